@@ -1,0 +1,258 @@
+#include "pipeline/bench.h"
+#include "base/error.h"
+#include "cli/cli.h"
+#include "engine/drag-bench.h"
+#include "image/codec.h"
+#include "image/generate.h"
+
+#include <glib/gi18n.h>
+
+enum {
+    DEFAULT_RUNS = 9,
+    MAX_RUNS = 100000,
+    MAX_VIEW_SIDE = 16384
+};
+
+typedef struct {
+    KlImage *image;
+    KlRecipe *recipe;
+    int runs;
+    KlSize view;          /* zero without --view */
+    KlSharedMemory *file; /* the image as a helper can open it, for --view */
+    JsonBuilder *json;    /* NULL to print a table */
+} Session;
+
+static void session_clear(Session *self)
+{
+    g_clear_pointer(&self->image, kl_image_unref);
+    g_clear_pointer(&self->recipe, g_array_unref);
+    g_clear_pointer(&self->file, kl_shared_memory_unref);
+    g_clear_object(&self->json);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
+
+static gboolean parse_size(const char *option, const char *text, int max, KlSize *size,
+                           GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
+    guint64 width = 0;
+    guint64 height = 0;
+
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(parts[0]), 10, 1, max, &width, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(parts[1]), 10, 1, max, &height, NULL))
+        return kl_fail(error, KL_ERROR_USAGE,
+                       _("%s cannot be “%s”. Write it like 1920x1080, with sides from 1 to %d"),
+                       option, text, max);
+    *size = (KlSize){ (int)width, (int)height };
+    return TRUE;
+}
+
+static KlSharedMemory *share_file(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
+    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+
+    return bytes ? kl_shared_memory_new_sealed(bytes, error) : NULL;
+}
+
+static KlSharedMemory *share_as_bmp(const KlImage *image, GError **error)
+{
+    int fd = kl_shared_memory_create_fd(error);
+
+    if (fd < 0)
+        return NULL;
+
+    FILE *stream = fdopen(fd, "wb");
+    KlSharedMemory *file = NULL;
+
+    if (kl_image_encode(image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, error))
+        file = kl_shared_memory_map(fd, FALSE, error);
+    fclose(stream);
+    return file;
+}
+
+static gboolean load_image(Session *session, char **inputs, const char *size_text, GError **error)
+{
+    KlSize size;
+
+    if (g_strv_length(inputs) != (size_text ? 0 : 1))
+        return kl_fail(error, KL_ERROR_USAGE, _("Name one image, or give --size, but not both"));
+    if (size_text && !parse_size("--size", size_text, KL_IMAGE_MAX_SIDE, &size, error))
+        return FALSE;
+    session->image =
+        size_text ? kl_generate_test_pattern(size, error) : kl_image_load(inputs[0], error);
+    if (!session->image || session->view.width == 0)
+        return session->image != NULL;
+    session->file = size_text ? share_as_bmp(session->image, error) : share_file(inputs[0], error);
+    return session->file != NULL;
+}
+
+/* Those named, where auto is what the window would use; or else the CPU and each OpenCL device. */
+static GArray *choose_backends(char **names, GError **error)
+{
+    g_autoptr(GArray) backends = g_array_new(FALSE, FALSE, sizeof(KlBackend));
+    KlBackend backend = { KL_BACKEND_CPU };
+
+    if (!names) {
+        g_array_append_val(backends, backend);
+        for (guint i = 0; i < kl_cl_devices()->len; i++)
+            g_array_append_vals(backends, &(KlBackend){ KL_BACKEND_OPENCL, (int)i }, 1);
+    }
+    for (; names && *names; names++) {
+        if (!kl_backend_parse(*names, &backend, error))
+            return NULL;
+        if (backend.kind == KL_BACKEND_AUTO)
+            backend.kind = kl_cl_has_gpu() ? KL_BACKEND_OPENCL : KL_BACKEND_CPU;
+        g_array_append_val(backends, backend);
+    }
+    return g_steal_pointer(&backends);
+}
+
+typedef struct {
+    const char *key;
+    const char *heading; /* untranslated */
+} Column;
+
+/* The last two are only there with --view. */
+static const Column columns[] = {
+    { "upload_ms", N_("upload") },     { "compute_ms", N_("compute") },
+    { "download_ms", N_("download") }, { "total_ms", N_("total") },
+    { "copy_ms", N_("copy") },         { "max_difference", N_("max diff") },
+    { "drag_ms", N_("drag") },         { "settle_ms", N_("settle") },
+};
+
+static guint count_columns(const Session *session)
+{
+    return G_N_ELEMENTS(columns) - (session->file ? 0 : 2);
+}
+
+static void print_start(const Session *session)
+{
+    KlSize size = kl_image_size(session->image);
+
+    if (session->json) {
+        json_builder_begin_object(session->json);
+        kl_json_add_int(session->json, "width", size.width);
+        kl_json_add_int(session->json, "height", size.height);
+        kl_json_add_int(session->json, "runs", session->runs);
+        json_builder_begin_array(json_builder_set_member_name(session->json, "results"));
+        return;
+    }
+    g_print(ngettext("%dx%d pixels; times in ms, from %d run\n",
+                     "%dx%d pixels; times in ms, the median of %d runs\n", session->runs),
+            size.width, size.height, session->runs);
+    g_print("\n%-10s", _("backend"));
+    for (guint i = 0; i < count_columns(session); i++)
+        g_print(" %9s", _(columns[i].heading));
+    g_print("  %s\n", _("device"));
+}
+
+static void print_result(const Session *session, KlBackend backend, const KlDeviceInfo *device,
+                         const double *values)
+{
+    g_autofree char *name = kl_backend_name(backend);
+
+    if (session->json) {
+        json_builder_begin_object(session->json);
+        kl_json_add_string(session->json, "backend", name);
+        kl_json_add_string(session->json, "device", device->name);
+        kl_json_add_string(session->json, "kind", device->is_gpu ? "gpu" : "cpu");
+        for (guint i = 0; i < count_columns(session); i++)
+            kl_json_add_number(session->json, columns[i].key, values[i]);
+        json_builder_end_object(session->json);
+        return;
+    }
+    g_print("%-10s", name);
+    for (guint i = 0; i < count_columns(session); i++)
+        g_print(" %9.*f", values[i] < 10 && values[i] != (int)values[i] ? 3 : 1, values[i]);
+    g_print("  %s: %s\n", device->is_gpu ? _("GPU") : _("CPU"), device->name);
+}
+
+static gboolean measure(const Session *session, KlBackend backend, GError **error)
+{
+    g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
+    KlBenchOptions options = { .runs = session->runs, .check = TRUE, .time_copy = TRUE };
+    KlBenchResult result;
+    KlDragTimes drag = { 0 };
+
+    if (!device || !kl_bench_run(device, session->image, session->recipe, &options, &result, error))
+        return FALSE;
+    if (session->file && !kl_drag_bench_run(session->file, session->recipe, backend, session->view,
+                                            session->runs, &drag, error))
+        return FALSE;
+    print_result(session, backend, kl_device_info(device),
+                 (double[]){ result.cost.upload_ms, result.cost.compute_ms, result.cost.download_ms,
+                             kl_cost_total_ms(&result.cost), result.copy_ms, result.max_difference,
+                             drag.drag_ms, drag.settle_ms });
+    return TRUE;
+}
+
+static int measure_all(const Session *session, const GArray *backends)
+{
+    int status = KL_EXIT_OK;
+
+    print_start(session);
+    for (guint i = 0; i < backends->len; i++) {
+        g_autoptr(GError) error = NULL;
+
+        if (!measure(session, g_array_index(backends, KlBackend, i), &error))
+            status = kl_cli_fail(error);
+    }
+    if (session->json)
+        kl_cli_print_json(json_builder_end_object(json_builder_end_array(session->json)));
+    return status;
+}
+
+static int run(char ***argv)
+{
+    g_auto(Session) session = { .runs = DEFAULT_RUNS };
+    g_autofree char *size = NULL;
+    g_autofree char *view = NULL;
+    g_autofree char *recipe_path = NULL;
+    g_auto(GStrv) filters = NULL;
+    g_auto(GStrv) backend_names = NULL;
+    gboolean json = FALSE;
+    const GOptionEntry entries[] = {
+        { "size", 0, 0, G_OPTION_ARG_STRING, &size, N_("Use a generated image of this size"),
+          "WxH" },
+        KL_OPTION_FILTER(&filters),
+        KL_OPTION_RECIPE(&recipe_path),
+        { "backend", 'b', 0, G_OPTION_ARG_STRING_ARRAY, &backend_names,
+          N_("Time this backend; may be repeated (default: cpu and each OpenCL device)"),
+          N_("BACKEND") },
+        { "view", 0, 0, G_OPTION_ARG_STRING, &view,
+          N_("Also time a slider’s move in a view of this size"), "WxH" },
+        { "runs", 0, 0, G_OPTION_ARG_INT, &session.runs, N_("How many runs to time (default 9)"),
+          "N" },
+        KL_OPTION_JSON(&json),
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GError) error = NULL;
+
+    if (!kl_cli_parse(&kl_command_bench, entries, argv, &error) ||
+        (view && !parse_size("--view", view, MAX_VIEW_SIDE, &session.view, &error)))
+        return kl_cli_fail(error);
+    if (session.runs < 1 || session.runs > MAX_RUNS) {
+        g_set_error(&error, KL_ERROR, KL_ERROR_USAGE, _("--runs must be from 1 to %d"), MAX_RUNS);
+        return kl_cli_fail(error);
+    }
+    session.recipe = kl_recipe_from_arguments(recipe_path, filters, &error);
+    session.json = json ? json_builder_new() : NULL;
+
+    g_autoptr(GArray) backends = session.recipe ? choose_backends(backend_names, &error) : NULL;
+
+    if (!backends || !load_image(&session, *argv + 1, size, &error))
+        return kl_cli_fail(error);
+    return measure_all(&session, backends);
+}
+
+const KlCommand kl_command_bench = {
+    .name = "bench",
+    .arguments = "(INPUT | --size WxH)",
+    .summary = N_("Time filters on the CPU and on each OpenCL device"),
+    .examples = "  kernlens-cli bench --size 6000x4000 -f box-blur:width=25\n"
+                "  kernlens-cli bench photo.jpg -f gaussian-blur --backend cpu --view 1920x1080\n",
+    .run = run,
+};

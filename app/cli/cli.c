@@ -1,0 +1,70 @@
+#include "cli/cli.h"
+
+#include "base/error.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+#include <stdio.h>
+
+gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
+                      GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_autofree char *name = g_strconcat("kernlens-cli ", command->name, NULL);
+    g_autofree char *examples = g_strconcat(_("Examples:"), "\n", command->examples, NULL);
+    g_autoptr(GError) cause = NULL;
+
+    g_set_prgname(name);
+    g_option_context_set_summary(context, _(command->summary));
+    g_option_context_set_description(context, examples);
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    if (!g_option_context_parse_strv(context, argv, &cause))
+        return kl_fail(error, KL_ERROR_USAGE, _("%s. See “%s --help”"), cause->message, name);
+
+    /* GLib leaves the "--" in if a name that starts with a dash follows it. */
+    for (char **word = *argv; *word; word++) {
+        if (g_str_equal(*word, "--")) {
+            g_free(*word);
+            memmove(word, word + 1, (g_strv_length(word + 1) + 1) * sizeof *word);
+            break;
+        }
+    }
+    return TRUE;
+}
+
+void kl_cli_say(const char *message)
+{
+    g_printerr("kernlens-cli: %s\n", message);
+}
+
+int kl_cli_fail(const GError *error)
+{
+    kl_cli_say(error->message);
+    return g_error_matches(error, KL_ERROR, KL_ERROR_USAGE) ? KL_EXIT_USAGE : KL_EXIT_FAILED;
+}
+
+void kl_cli_print_json(JsonBuilder *json)
+{
+    g_autoptr(JsonNode) root = json_builder_get_root(json);
+    g_autofree char *text = json_to_string(root, TRUE);
+
+    puts(text); /* JSON is UTF-8 in every locale */
+}
+
+void kl_json_add_string(JsonBuilder *json, const char *name, const char *value)
+{
+    json_builder_add_string_value(json_builder_set_member_name(json, name), value);
+}
+
+void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value)
+{
+    json_builder_add_int_value(json_builder_set_member_name(json, name), value);
+}
+
+void kl_json_add_number(JsonBuilder *json, const char *name, double value)
+{
+    if (value == floor(value))
+        kl_json_add_int(json, name, (gint64)value);
+    else
+        json_builder_add_double_value(json_builder_set_member_name(json, name), value);
+}

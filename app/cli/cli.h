@@ -1,0 +1,54 @@
+/* What the commands of kernlens-cli share. */
+#pragma once
+
+#include "pipeline/recipe.h"
+
+#include <json-glib/json-glib.h>
+
+enum {
+    KL_EXIT_OK = 0,
+    KL_EXIT_FAILED = 1, /* a file, filter or device failed */
+    KL_EXIT_USAGE = 2,
+};
+
+typedef struct {
+    const char *name;
+    const char *arguments, *summary, *examples; /* the summary untranslated */
+    /* @argv starts with the command's name, and stays the caller's. Returns the exit status. */
+    int (*run)(char ***argv);
+} KlCommand;
+
+extern const KlCommand kl_command_apply, kl_command_bench, kl_command_filters, kl_command_devices;
+
+/* Takes the options out of @argv, and leaves the name and the other arguments. Exits for --help. */
+gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
+                      GError **error);
+
+/* Prints a line to standard error, after the program's name. */
+void kl_cli_say(const char *message);
+
+/* Says @error, and returns the exit status for it. */
+int kl_cli_fail(const GError *error);
+
+/* Prints the finished @json to standard output. */
+void kl_cli_print_json(JsonBuilder *json);
+
+void kl_json_add_string(JsonBuilder *json, const char *name, const char *value);
+void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value);
+void kl_json_add_number(JsonBuilder *json, const char *name, double value);
+
+/* Options that several commands have. */
+#define KL_OPTION_FILTER(strv)                                                                     \
+    {                                                                                              \
+        "filter", 'f', 0, G_OPTION_ARG_STRING_ARRAY, strv,                                         \
+            N_("Add a filter, as ID[:name=value,...]; may be repeated"), N_("FILTER")              \
+    }
+#define KL_OPTION_RECIPE(path)                                                                     \
+    {                                                                                              \
+        "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \
+            N_("Start with the filters of a recipe file"), N_("FILE")                              \
+    }
+#define KL_OPTION_JSON(flag)                                                                       \
+    {                                                                                              \
+        "json", 0, 0, G_OPTION_ARG_NONE, flag, N_("Print JSON"), NULL                              \
+    }

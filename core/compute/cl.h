@@ -1,0 +1,55 @@
+/* The one door to OpenCL: programs, launches and memory. Every status is checked here, and every
+ * failure is a KL_ERROR_DEVICE that names the device. One thread at a time may use a KlCl. */
+#pragma once
+
+#include "compute/cl-devices.h"
+#include "image/pixels.h"
+
+typedef struct KlCl KlCl;
+
+typedef struct {
+    const char *kernel; /* from any file in kernels/ */
+    KlFormat format;    /* the kernels are compiled once for each format of image */
+    KlSize items;       /* rounded up to whole groups, so kernels check their bounds */
+    KlSize group;       /* only for a kernel that requires one size; else we fit the device */
+} KlLaunch;
+
+typedef struct {
+    gsize size_bytes;
+    const void *value;
+} KlArg;
+
+#define KL_ARG(variable)                                                                           \
+    {                                                                                              \
+        sizeof(__typeof__(variable)), &(variable)                                                  \
+    }
+
+KlCl *kl_cl_new(const KlClDevice *device, GError **error);
+void kl_cl_free(KlCl *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlCl, kl_cl_free)
+
+/* Compiles the kernels for @format now, which their first launch would otherwise do. */
+gboolean kl_cl_prepare(KlCl *self, KlFormat format, GError **error);
+
+/* Queues a kernel. The arguments after @error are KL_ARG()s. Work runs in the order queued. */
+#define kl_cl_run(self, launch, error, ...)                                                        \
+    kl_cl_run_args(self, launch, (KlArg[]){ __VA_ARGS__, { 0 } }, error)
+
+gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, GError **error);
+
+/* Waits for all that is queued. */
+gboolean kl_cl_finish(KlCl *self, GError **error);
+
+/* Release with clReleaseMemObject(). */
+cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error);
+
+/* A read-only copy of a small table, such as a blur's weights. Equal tables are sent only once.
+ * Owned by @self, and valid until the next kl_cl_finish(). */
+cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **error);
+
+gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError **error);
+
+/* Move @rect between @host, which contains it, and @memory, which holds exactly it. Both wait. */
+gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error);
+gboolean kl_cl_read(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error);

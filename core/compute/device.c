@@ -1,0 +1,215 @@
+#include "compute/device.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+
+#include <glib/gi18n-lib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MEGAPIXEL = 1 << 20,
+    MAX_SPARE_BUFFERS = 8,
+    /* Kernels index pixels with an int, and may need working space twice a buffer's size. */
+    MAX_CL_BUFFER_BYTES = 1 << 30,
+};
+
+struct KlDevice {
+    KlDeviceInfo info;
+    KlCl *cl;
+    GQueue spare; /* freed KlBuffers, the newest first */
+    gsize spare_bytes;
+};
+
+static void init_host(KlDevice *self)
+{
+    KlDeviceInfo *info = &self->info;
+    g_autofree char *model = kl_cpu_model_name();
+    gsize budget_bytes = (gsize)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
+    gboolean reference = info->backend.kind == KL_BACKEND_REFERENCE;
+    int threads = reference ? 1 : kl_parallel_threads();
+
+    /* Translators: such as "AMD EPYC (2 threads, AVX2)". */
+    info->name =
+        g_strdup_printf(ngettext("%s (%d thread, %s)", "%s (%d threads, %s)", threads), model,
+                        threads, reference ? _("plain C") : kl_cpu_level_name(info->cpu_level));
+    info->limits =
+        (KlDeviceLimits){ budget_bytes, budget_bytes, (reference ? 1 : 32) * (gint64)MEGAPIXEL };
+}
+
+static gboolean init_opencl(KlDevice *self, GError **error)
+{
+    KlDeviceInfo *info = &self->info;
+    const GArray *devices = kl_cl_devices();
+
+    info->backend.index = MAX(info->backend.index, 0);
+    if (devices->len == 0)
+        return kl_fail(error, KL_ERROR_DEVICE, _("No OpenCL device was found. %s"),
+                       kl_cl_install_advice());
+    if (info->backend.index >= (int)devices->len)
+        return kl_fail(error, KL_ERROR_DEVICE,
+                       _("There is no device opencl:%d; the last one is opencl:%d"),
+                       info->backend.index, (int)devices->len - 1);
+
+    const KlClDevice *device = &g_array_index(devices, KlClDevice, info->backend.index);
+
+    info->name = g_strdup(device->name);
+    info->is_gpu = device->is_gpu;
+    info->limits = (KlDeviceLimits){
+        .max_buffer_bytes = MIN(device->max_buffer_bytes / 2, MAX_CL_BUFFER_BYTES),
+        .budget_bytes = device->memory_bytes / 3,
+        .launch_pixels = (device->is_gpu ? 32 : 2) * (gint64)MEGAPIXEL,
+    };
+    self->cl = kl_cl_new(device, error);
+    return self->cl != NULL;
+}
+
+KlDevice *kl_device_new(KlBackend backend, const KlDeviceOptions *options, GError **error)
+{
+    g_autoptr(KlDevice) self = g_new0(KlDevice, 1);
+    KlDeviceOptions given = options ? *options : (KlDeviceOptions){ 0 };
+    KlDeviceLimits *limits = &self->info.limits;
+
+    g_assert(backend.kind != KL_BACKEND_AUTO);
+    self->info.backend = backend;
+    self->info.cpu_level = given.baseline_cpu ? KL_CPU_BASELINE : kl_cpu_best_level();
+    if (backend.kind != KL_BACKEND_OPENCL)
+        init_host(self);
+    else if (!init_opencl(self, error))
+        return NULL;
+    if (given.limits.max_buffer_bytes)
+        limits->max_buffer_bytes = given.limits.max_buffer_bytes;
+    if (given.limits.budget_bytes)
+        limits->budget_bytes = given.limits.budget_bytes;
+    if (given.limits.launch_pixels)
+        limits->launch_pixels = given.limits.launch_pixels;
+    return g_steal_pointer(&self);
+}
+
+static void drop_oldest_spare(KlDevice *self)
+{
+    KlBuffer *buffer = g_queue_pop_tail(&self->spare);
+
+    self->spare_bytes -= buffer->capacity_bytes;
+    g_clear_pointer(&buffer->memory, clReleaseMemObject);
+    g_aligned_free(buffer->pixels.data);
+    g_free(buffer);
+}
+
+void kl_device_free(KlDevice *self)
+{
+    while (self->spare.length > 0)
+        drop_oldest_spare(self);
+    g_clear_pointer(&self->cl, kl_cl_free);
+    g_free(self->info.name);
+    g_free(self);
+}
+
+const KlDeviceInfo *kl_device_info(const KlDevice *self)
+{
+    return &self->info;
+}
+
+KlCl *kl_device_cl(const KlDevice *self)
+{
+    return self->cl;
+}
+
+gboolean kl_device_finish(KlDevice *self, GError **error)
+{
+    return !self->cl || kl_cl_finish(self->cl, error);
+}
+
+/* The smallest spare that is large enough, unless most of it would be wasted. */
+static KlBuffer *take_spare(KlDevice *self, gsize size_bytes)
+{
+    KlBuffer *best = NULL;
+
+    for (GList *link = self->spare.head; link; link = link->next) {
+        KlBuffer *spare = link->data;
+
+        if (spare->capacity_bytes >= size_bytes && spare->capacity_bytes / 4 <= size_bytes &&
+            (!best || spare->capacity_bytes < best->capacity_bytes))
+            best = spare;
+    }
+    if (best) {
+        g_queue_remove(&self->spare, best);
+        self->spare_bytes -= best->capacity_bytes;
+    }
+    return best;
+}
+
+KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError **error)
+{
+    gsize size_bytes = kl_rect_pixels(rect) * kl_format_pixel_bytes(format);
+    KlBuffer *self = take_spare(device, size_bytes);
+
+    if (!self) {
+        KlBuffer fresh = { .device = device, .capacity_bytes = size_bytes };
+
+        if (device->cl)
+            fresh.memory = kl_cl_alloc(device->cl, size_bytes, error);
+        else
+            fresh.pixels.data = kl_memory_new(size_bytes, error);
+        if (!fresh.memory && !fresh.pixels.data)
+            return NULL;
+        self = g_memdup2(&fresh, sizeof fresh);
+    }
+    self->pixels.rect = rect;
+    self->pixels.format = format;
+    return self;
+}
+
+KlBuffer *kl_buffer_new_for(KlDevice *device, const KlPixels *host, KlRect rect, GError **error)
+{
+    KlBuffer borrowed = { .pixels = *host, .device = device };
+
+    if (device->cl)
+        return kl_buffer_new(device, rect, host->format, error);
+    return g_memdup2(&borrowed, sizeof borrowed);
+}
+
+KlBuffer *kl_buffer_upload(KlDevice *device, const KlPixels *host, KlRect rect, GError **error)
+{
+    g_autoptr(KlBuffer) self = kl_buffer_new_for(device, host, rect, error);
+
+    if (!self || (device->cl && !kl_cl_write(device->cl, self->memory, rect, host, error)))
+        return NULL;
+    return g_steal_pointer(&self);
+}
+
+gboolean kl_buffer_download(const KlBuffer *self, const KlPixels *host, GError **error)
+{
+    if (self->memory)
+        return kl_cl_read(self->device->cl, self->memory, self->pixels.rect, host, error);
+    if (self->pixels.data != host->data)
+        kl_pixels_copy(host, &self->pixels, self->pixels.rect);
+    return TRUE;
+}
+
+gboolean kl_buffer_copy(const KlBuffer *dst, const KlBuffer *src, GError **error)
+{
+    gsize size_bytes = kl_pixels_size_bytes(&src->pixels);
+
+    if (src->memory)
+        return kl_cl_copy(src->device->cl, dst->memory, src->memory, size_bytes, error);
+    memcpy(dst->pixels.data, src->pixels.data, size_bytes);
+    return TRUE;
+}
+
+void kl_buffer_free(KlBuffer *self)
+{
+    KlDevice *device = self->device;
+
+    if (self->capacity_bytes == 0) {
+        g_free(self);
+        return;
+    }
+    /* Kernels that use it may still be queued, but any that use it next will be queued later. */
+    g_queue_push_head(&device->spare, self);
+    device->spare_bytes += self->capacity_bytes;
+    while (device->spare.length > MAX_SPARE_BUFFERS ||
+           device->spare_bytes > device->info.limits.budget_bytes / 2)
+        drop_oldest_spare(device);
+}

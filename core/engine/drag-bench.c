@@ -1,0 +1,93 @@
+#include "engine/drag-bench.h"
+
+#include "base/clock.h"
+
+/* These open the image, start the device, and touch each buffer for the first time. */
+enum {
+    WARM_UP_RUNS = 4
+};
+
+typedef struct {
+    double first_frame_ms, settled_ms; /* 0 until they come */
+    GBytes *shown;                     /* held as the window would hold it */
+    GError *error;
+} Watch;
+
+static void on_failed(const GError *error, void *data)
+{
+    Watch *watch = data;
+
+    if (error && !watch->error)
+        watch->error = g_error_copy(error);
+}
+
+static void on_opened(const KlPixels *shape, const GError *error, void *data)
+{
+    on_failed(error, data);
+}
+
+static void on_frame(const KlFrame *frame, void *data)
+{
+    Watch *watch = data;
+    double now_ms = kl_now_ms();
+
+    if (watch->first_frame_ms == 0)
+        watch->first_frame_ms = now_ms;
+    if (frame->settled)
+        watch->settled_ms = now_ms;
+    g_bytes_unref(watch->shown);
+    watch->shown = g_bytes_ref(frame->pixels);
+}
+
+/* The smallest change that makes every stage run again. FALSE if no filter is on. */
+static gboolean nudge(KlRecipe *recipe)
+{
+    for (guint i = 0; i < recipe->len; i++) {
+        KlStep *step = kl_recipe_step(recipe, i);
+        gboolean plain = step->filter->n_params == 0;
+        const KlParam *param = plain ? &kl_param_opacity : &step->filter->params[0];
+        double *value = plain ? &step->opacity : &step->values[0];
+        double by = param->type == KL_PARAM_NUMBER ? 0.01 : 1;
+
+        if (step->enabled && step->opacity > 0) {
+            *value += *value - by >= param->valid.min ? -by : by;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean kl_drag_bench_run(KlSharedMemory *source, const KlRecipe *recipe, KlBackend backend,
+                           KlSize viewport, int runs, KlDragTimes *times, GError **error)
+{
+    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, on_failed };
+    Watch watch = { 0 };
+    g_autoptr(KlPreview) preview = kl_preview_new(backend, &callbacks, &watch);
+    g_autoptr(KlRecipe) nudged = kl_recipe_copy(recipe);
+    g_autofree double *drag_ms = g_new(double, runs);
+    g_autofree double *settle_ms = g_new(double, runs);
+    gboolean has_slider = nudge(nudged);
+
+    kl_preview_open(preview, source);
+    for (int i = -WARM_UP_RUNS; i < runs && !watch.error; i++) {
+        /* With no filter, what changes is the view's centre, which a fitted view ignores. */
+        KlView view = { viewport, KL_ZOOM_FIT, has_slider ? 0 : abs(i % 2) };
+        double start_ms = kl_now_ms();
+
+        watch.first_frame_ms = watch.settled_ms = 0;
+        kl_preview_request(preview, i % 2 ? nudged : recipe, &view, FALSE);
+        while (watch.settled_ms == 0 && !watch.error)
+            g_main_context_iteration(NULL, TRUE);
+        if (i >= 0) {
+            drag_ms[i] = watch.first_frame_ms - start_ms;
+            settle_ms[i] = watch.settled_ms - start_ms;
+        }
+    }
+    g_bytes_unref(watch.shown);
+    if (watch.error) {
+        g_propagate_error(error, watch.error);
+        return FALSE;
+    }
+    *times = (KlDragTimes){ kl_median(drag_ms, runs), kl_median(settle_ms, runs) };
+    return TRUE;
+}

@@ -1,0 +1,227 @@
+#include "engine/helper.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <gio/gunixfdlist.h>
+#include <glib/gi18n-lib.h>
+#include <sys/socket.h>
+
+/* Reference counted: each operation in flight holds a reference, as does the owner. */
+struct KlHelper {
+    KlHelperCallbacks callbacks;
+    void *data;
+    GCancellable *over; /* set once the owner has let go, or has been told of the death */
+    GSubprocess *process;
+    GDBusConnection *connection;
+    guint subscription;
+    GQueue unsent; /* of Call, until there is a connection */
+    GError *start_error;
+};
+
+typedef struct {
+    KlHelper *helper; /* a reference, once sent */
+    const char *method;
+    GVariant *args;
+    GUnixFDList *fds;
+    KlReplyFunc on_reply;
+} Call;
+
+static void call_free(void *data)
+{
+    Call *call = data;
+
+    g_clear_pointer(&call->args, g_variant_unref);
+    g_clear_object(&call->fds);
+    g_free(call);
+}
+
+static void clear(void *data)
+{
+    KlHelper *self = data;
+
+    g_queue_clear_full(&self->unsent, call_free);
+    g_clear_object(&self->connection);
+    g_clear_object(&self->process);
+    g_clear_object(&self->over);
+    g_clear_error(&self->start_error);
+}
+
+static void unref(KlHelper *self)
+{
+    g_rc_box_release_full(self, clear);
+}
+
+static void report_death(KlHelper *self, const GError *error)
+{
+    if (g_cancellable_is_cancelled(self->over))
+        return;
+    g_cancellable_cancel(self->over);
+    self->callbacks.died(error, self->data);
+}
+
+static void on_answer(GObject *connection, GAsyncResult *result, void *data)
+{
+    Call *call = data;
+    KlHelper *self = call->helper;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_finish(
+        G_DBUS_CONNECTION(connection), NULL, result, &error);
+
+    if (g_cancellable_is_cancelled(self->over)) {
+        /* Nobody is listening. */
+    } else if (error && !g_dbus_error_is_remote_error(error)) {
+        /* The line is broken. Make sure of the death, which is then reported once. */
+        g_subprocess_force_exit(self->process);
+    } else if (call->on_reply) {
+        if (error)
+            g_dbus_error_strip_remote_error(error);
+        call->on_reply(reply, error, self->data);
+    }
+    call_free(call);
+    unref(self);
+}
+
+static void send_call(KlHelper *self, Call *call)
+{
+    call->helper = g_rc_box_acquire(self);
+    g_dbus_connection_call_with_unix_fd_list(self->connection, NULL, KL_HELPER_PATH,
+                                             KL_HELPER_INTERFACE, call->method, call->args, NULL, 0,
+                                             G_MAXINT, call->fds, self->over, on_answer, call);
+}
+
+static void on_signal(GDBusConnection *connection, const char *sender, const char *path,
+                      const char *interface, const char *name, GVariant *args, void *data)
+{
+    KlHelper *self = data;
+
+    if (self->callbacks.signal && !g_cancellable_is_cancelled(self->over))
+        self->callbacks.signal(name, args, self->data);
+}
+
+static void on_connected(GObject *source, GAsyncResult *result, void *data)
+{
+    KlHelper *self = data;
+    g_autoptr(GDBusConnection) connection = g_dbus_connection_new_finish(result, NULL);
+
+    if (!connection || g_cancellable_is_cancelled(self->over)) {
+        g_subprocess_force_exit(self->process);
+    } else {
+        self->connection = g_steal_pointer(&connection);
+        self->subscription =
+            g_dbus_connection_signal_subscribe(self->connection, NULL, KL_HELPER_INTERFACE, NULL,
+                                               KL_HELPER_PATH, NULL, 0, on_signal, self, NULL);
+        while (self->unsent.length > 0)
+            send_call(self, g_queue_pop_head(&self->unsent));
+    }
+    unref(self);
+}
+
+static void on_process_ended(GObject *process, GAsyncResult *result, void *data)
+{
+    KlHelper *self = data;
+    g_autoptr(GError) error = NULL;
+
+    if (g_subprocess_get_if_signaled(self->process))
+        error = g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process stopped (%s)"),
+                            g_strsignal(g_subprocess_get_term_sig(self->process)));
+    else
+        error = g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process ended with status %d"),
+                            g_subprocess_get_exit_status(self->process));
+    report_death(self, error);
+    unref(self);
+}
+
+static void on_start_failed(void *data)
+{
+    KlHelper *self = data;
+    g_autoptr(GError) error =
+        g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process could not start: %s"),
+                    self->start_error->message);
+
+    report_death(self, error);
+    unref(self);
+}
+
+static char *find_program(void)
+{
+    g_autofree char *own = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(own ? own : KL_LIBEXECDIR);
+    g_autofree char *beside = g_build_filename(folder, KL_HELPER_PROGRAM, NULL);
+
+    if (g_file_test(beside, G_FILE_TEST_IS_EXECUTABLE))
+        return g_steal_pointer(&beside);
+    return g_build_filename(KL_LIBEXECDIR, KL_HELPER_PROGRAM, NULL);
+}
+
+static gboolean start(KlHelper *self, KlBackend backend, GError **error)
+{
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
+    g_autofree char *program = find_program();
+    g_autofree char *backend_name = kl_backend_name(backend);
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return kl_file_fail_errno(error);
+    g_subprocess_launcher_take_fd(launcher, ends[1], KL_HELPER_SOCKET_FD);
+
+    g_autoptr(GSocket) socket = g_socket_new_from_fd(ends[0], error);
+
+    if (socket)
+        self->process = g_subprocess_launcher_spawn(launcher, error, program, backend_name, NULL);
+    if (!self->process)
+        return FALSE;
+
+    g_autoptr(GSocketConnection) stream = g_socket_connection_factory_create_connection(socket);
+
+    g_subprocess_wait_async(self->process, NULL, on_process_ended, g_rc_box_acquire(self));
+    g_dbus_connection_new(G_IO_STREAM(stream), NULL, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT,
+                          NULL, self->over, on_connected, g_rc_box_acquire(self));
+    return TRUE;
+}
+
+KlHelper *kl_helper_new(KlBackend backend, const KlHelperCallbacks *callbacks, void *data)
+{
+    KlHelper *self = g_rc_box_new0(KlHelper);
+
+    kl_error_quark(); /* so that GDBus knows our errors when it sees them */
+    self->callbacks = *callbacks;
+    self->data = data;
+    self->over = g_cancellable_new();
+    if (!start(self, backend, &self->start_error))
+        g_idle_add_once(on_start_failed, g_rc_box_acquire(self));
+    return self;
+}
+
+void kl_helper_free(KlHelper *self)
+{
+    g_cancellable_cancel(self->over);
+    if (self->connection) {
+        g_dbus_connection_signal_unsubscribe(self->connection, self->subscription);
+        g_dbus_connection_close(self->connection, NULL, NULL, NULL);
+    }
+    unref(self);
+}
+
+void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
+                    KlReplyFunc on_reply)
+{
+    Call *call = g_new0(Call, 1);
+
+    call->method = method;
+    call->args = args ? g_variant_ref_sink(args) : NULL;
+    call->on_reply = on_reply;
+    if (fd >= 0) {
+        call->fds = g_unix_fd_list_new();
+        g_unix_fd_list_append(call->fds, fd, NULL);
+    }
+    if (self->connection)
+        send_call(self, call);
+    else
+        g_queue_push_tail(&self->unsent, call);
+}
+
+void kl_helper_open(KlHelper *self, const KlSharedMemory *source, KlReplyFunc on_reply)
+{
+    kl_helper_call(self, "Open", NULL, source ? source->fd : -1, on_reply);
+}

@@ -1,0 +1,106 @@
+#include "engine/protocol.h"
+
+#define VIEW "(iiddd)"
+#define DEVICE "(ssb)"
+#define FRAME "(iibdddi)"
+#define BENCH_RESULT "(ddddb)"
+
+#define METHOD(name, args) "<method name='" name "'>" args "</method>"
+#define IN(type) "<arg direction='in' type='" type "'/>"
+#define OUT(type) "<arg direction='out' type='" type "'/>"
+
+/* clang-format off */
+const char kl_protocol_xml[] =
+    "<node><interface name='" KL_HELPER_INTERFACE "'>"
+    METHOD("Open", OUT("i") OUT("i") OUT("i"))
+    METHOD("Render", IN("s") IN(VIEW) IN("i") OUT(FRAME) OUT(DEVICE))
+    METHOD("Thumbnails", IN("i") IN("i") OUT("a(iiay)"))
+    METHOD("ListDevices", OUT("a" DEVICE))
+    METHOD("Measure", IN("s") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
+    METHOD("Export", IN("s") IN("ay") IN("i") IN("b"))
+    METHOD("Cancel", "")
+    "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
+    "<signal name='GpuReady'/>"
+    "<signal name='GpuFailed'><arg name='notice' type='s'/></signal>"
+    "<signal name='GpuMissing'/>"
+    "</interface></node>";
+/* clang-format on */
+
+void kl_device_label_clear(KlDeviceLabel *self)
+{
+    g_clear_pointer(&self->backend, g_free);
+    g_clear_pointer(&self->name, g_free);
+}
+
+GVariant *kl_pack_recipe(const KlRecipe *recipe)
+{
+    return g_variant_new_take_string(kl_recipe_to_json(recipe));
+}
+
+KlRecipe *kl_unpack_recipe(GVariant *packed, GError **error)
+{
+    return kl_recipe_from_json(g_variant_get_string(packed, NULL), -1, error);
+}
+
+GVariant *kl_pack_view(const KlView *view)
+{
+    return g_variant_new(VIEW, view->viewport.width, view->viewport.height, view->zoom,
+                         view->centre_x, view->centre_y);
+}
+
+KlView kl_unpack_view(GVariant *packed)
+{
+    KlView view;
+
+    g_variant_get(packed, VIEW, &view.viewport.width, &view.viewport.height, &view.zoom,
+                  &view.centre_x, &view.centre_y);
+    return view;
+}
+
+GVariant *kl_pack_device(KlBackend backend, const char *name, gboolean is_gpu)
+{
+    g_autofree char *backend_name = kl_backend_name(backend);
+
+    return g_variant_new(DEVICE, backend_name, name, is_gpu);
+}
+
+KlDeviceLabel kl_unpack_device(GVariant *packed)
+{
+    KlDeviceLabel label;
+
+    g_variant_get(packed, DEVICE, &label.backend, &label.name, &label.is_gpu);
+    return label;
+}
+
+GVariant *kl_pack_frame(const KlFrameInfo *frame)
+{
+    return g_variant_new(FRAME, frame->result.width, frame->result.height, frame->draft,
+                         frame->cost.upload_ms, frame->cost.compute_ms, frame->cost.download_ms,
+                         frame->cost.stages_run);
+}
+
+KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
+{
+    KlFrameInfo frame;
+
+    g_variant_get(packed, FRAME, &frame.result.width, &frame.result.height, &frame.draft,
+                  &frame.cost.upload_ms, &frame.cost.compute_ms, &frame.cost.download_ms,
+                  &frame.cost.stages_run);
+    frame.layout = kl_view_layout(view, frame.result);
+    return frame;
+}
+
+GVariant *kl_pack_bench_result(const KlBenchResult *result)
+{
+    return g_variant_new(BENCH_RESULT, result->cost.upload_ms, result->cost.compute_ms,
+                         result->cost.download_ms, result->max_difference, result->estimate);
+}
+
+KlBenchResult kl_unpack_bench_result(GVariant *packed)
+{
+    KlBenchResult result = { 0 };
+
+    g_variant_get(packed, BENCH_RESULT, &result.cost.upload_ms, &result.cost.compute_ms,
+                  &result.cost.download_ms, &result.max_difference, &result.estimate);
+    return result;
+}

@@ -1,0 +1,122 @@
+/* The mean of a square. A running sum gains one pixel and loses one at each step, so the cost is
+ * the same at every width. */
+#include "base/memory.h"
+#include "filters/blur-width.h"
+#include "filters/filter.h"
+#include "filters/reference.h"
+
+#include <math.h>
+
+/* As in kernels/box-blur.cl. */
+enum {
+    GROUP_ITEMS = 64,
+    TILE_ROWS = 16
+};
+
+static int radius_of(const KlJob *job)
+{
+    return (int)lround(job->values[0]);
+}
+
+static KlRect input_rect(const KlJob *job)
+{
+    return kl_rect_grow(job->area, radius_of(job));
+}
+
+static void run_reference(const KlJob *job)
+{
+    int side = 2 * radius_of(job) + 1;
+    g_autofree double *weights = g_new(double, side);
+
+    for (int k = 0; k < side; k++)
+        weights[k] = 1.0 / side;
+    kl_reference_convolve(job, weights, radius_of(job), 0);
+}
+
+/* Keeps one row of column sums and slides along it at once, so nothing leaves the cache. */
+static void blur_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    const KlRowOps *ops = kl_job_row_ops(job);
+    const KlPixels *src = &job->src->pixels;
+    int radius = radius_of(job);
+    KlRect wanted = kl_rect_grow(tile, radius);
+    KlRect present = kl_rect_intersect(wanted, src->rect);
+    gsize cell_bytes = kl_box_sum_bytes(src->format);
+    guint8 *memory = kl_scratch_new((wanted.width + 2 * KL_BOX_MARGIN) * cell_bytes);
+    guint8 *sums = memory + KL_BOX_MARGIN * cell_bytes;
+    g_autofree void *nothing = g_malloc0_n(present.width, kl_format_pixel_bytes(src->format));
+
+    memset(memory, 0, (wanted.width + 2 * KL_BOX_MARGIN) * cell_bytes);
+    for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
+        int leaving = y - 2 * radius - 1;
+
+        ops->box_columns(sums + (present.x - wanted.x) * cell_bytes,
+                         kl_pixels_nearest(src, present.x, y),
+                         leaving < wanted.y ? nothing : kl_pixels_nearest(src, present.x, leaving),
+                         src->format, present.width);
+        if (y - radius < tile.y)
+            continue;
+        kl_row_repeat_edges(sums, cell_bytes, wanted.width, present.x - wanted.x, present.width);
+        ops->box_row(kl_pixels_at(&job->dst->pixels, tile.x, y - radius), sums, src->format,
+                     2 * radius + 1, tile.width);
+    }
+    g_aligned_free(memory);
+}
+
+static void run_cpu(const KlJob *job)
+{
+    kl_job_for_each_tile(job, radius_of(job), blur_tile, NULL);
+}
+
+static KlRect transposed(KlRect rect)
+{
+    return (KlRect){ rect.y, rect.x, rect.height, rect.width };
+}
+
+/* Blurs down the columns of @area of @src, and writes them as rows of @dst. */
+static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *src,
+                         const KlBuffer *dst, KlRect area, GError **error)
+{
+    int radius = radius_of(job);
+    /* Each work-item first sums a whole box, so a wide one must then go further to be worth it. */
+    int run_rows = kl_round_up(CLAMP(radius, 64, 512), TILE_ROWS);
+    KlLaunch launch = {
+        .kernel = kernel,
+        .format = job->src->pixels.format,
+        .items = { area.width, kl_ceil_div(area.height, run_rows) },
+        .group = { GROUP_ITEMS, 1 },
+    };
+
+    return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(src),
+                     KL_ARG_BUFFER(dst), KL_ARG(area), KL_ARG(radius), KL_ARG(run_rows));
+}
+
+static gboolean run_opencl(const KlJob *job, GError **error)
+{
+    /* Formats that have the size of the kernels' Mean type. */
+    static const KlFormat mean_formats[] = {
+        [KL_FORMAT_OPAQUE8] = KL_FORMAT_OPAQUE8,
+        [KL_FORMAT_ALPHA8] = KL_FORMAT_ALPHA16,
+        [KL_FORMAT_OPAQUE16] = KL_FORMAT_ALPHA16,
+        [KL_FORMAT_ALPHA16] = KL_FORMAT_FLOAT,
+    };
+    KlRect wanted = kl_rect_intersect(input_rect(job), job->src->pixels.rect);
+    KlRect columns = { wanted.x, job->area.y, wanted.width, job->area.height };
+    g_autoptr(KlBuffer) means = kl_buffer_new(job->device, transposed(columns),
+                                              mean_formats[job->src->pixels.format], error);
+
+    return means && run_pass(job, "box_first_pass", job->src, means, columns, error) &&
+           run_pass(job, "box_second_pass", means, job->dst, transposed(job->area), error);
+}
+
+const KlFilter kl_filter_box_blur = {
+    .id = "box-blur",
+    .title = N_("Box Blur"),
+    .summary = N_("Averages a square around each pixel"),
+    .category = KL_CATEGORY_BLUR,
+    KL_PARAMS(KL_PARAM_BLUR_WIDTH),
+    .input_rect = input_rect,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};

@@ -1,0 +1,59 @@
+/* What a filter is, and the registry of them. docs/architecture.md shows how to add one. */
+#pragma once
+
+#include "filters/job.h"
+#include "filters/param.h"
+
+#define KL_MAX_PARAMS 8
+
+typedef enum {
+    KL_CATEGORY_BLUR,
+    KL_CATEGORY_COLOR,
+    KL_CATEGORY_GEOMETRY, /* moves pixels, so "before" needs it too in order to line up */
+    KL_N_CATEGORIES,
+} KlCategory;
+
+struct KlFilter {
+    const char *id;
+    const char *title, *summary; /* untranslated */
+    KlCategory category;
+    const KlParam *params;
+    int n_params;
+
+    /* NULL if the size stays. */
+    KlSize (*output_size)(const double *values, KlSize input);
+    /* What job->area depends on. It may reach outside the image, and the job has no buffers yet.
+     * NULL if each pixel depends only on itself. */
+    KlRect (*input_rect)(const KlJob *job);
+
+    void (*reference)(const KlJob *job); /* plain C: the definition of correct */
+    void (*cpu)(const KlJob *job);
+    gboolean (*opencl)(const KlJob *job, GError **error); /* queues its kernels */
+};
+
+#define KL_PARAMS(...)                                                                             \
+    .params = (const KlParam[]){ __VA_ARGS__ },                                                    \
+    .n_params = sizeof((const KlParam[]){ __VA_ARGS__ }) / sizeof(KlParam)
+
+/* The filters that users can choose, in the order shown. Ends with NULL. */
+extern const KlFilter *const kl_filters[];
+
+/* Scales by area to the job's output size, and can write KL_FORMAT_DISPLAY: for views and drafts.
+ */
+extern const KlFilter kl_filter_scale;
+
+/* Runs after another filter, on the same buffers: keeps values[0] of its result, and takes the
+ * rest from its input. */
+extern const KlFilter kl_filter_fade;
+
+/* Fails with KL_ERROR_USAGE, and lists the ids. */
+const KlFilter *kl_filter_find(const char *id, GError **error);
+
+/* Does @job on its device. On OpenCL, the work is only queued. */
+gboolean kl_filter_run(const KlJob *job, GError **error);
+
+/* For scripts. */
+const char *kl_category_id(KlCategory category);
+
+/* For people, translated. */
+const char *kl_category_title(KlCategory category);

@@ -1,0 +1,55 @@
+/* One piece of work for a filter, and the means to share it between cores. */
+#pragma once
+
+#include "compute/device.h"
+#include "filters/simd/row-ops.h"
+
+#include <gio/gio.h>
+
+typedef struct KlFilter KlFilter;
+
+/* Tiles start every multiple of this many columns. */
+#define KL_STRIP_WIDTH 2048
+
+/* A filter fills @area of @dst, and touches nothing else. @src holds all of the input image that
+ * the filter asked for, so a pixel outside @src is outside the image: use the nearest one.
+ * The result must not depend on how an image is cut into areas. */
+typedef struct {
+    const KlFilter *filter;
+    KlDevice *device;
+    const double *values; /* one for each parameter, already checked */
+    KlSize input, output; /* of the whole images */
+    const KlBuffer *src, *dst;
+    KlRect area;
+    GCancellable *cancel; /* once set, the result is thrown away */
+} KlJob;
+
+typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);
+
+/* Cuts the area into tiles whose rows fit the caches, and calls @func for each, on every core.
+ * Tiles grow with @halo, the margin that each one works through again. */
+void kl_job_for_each_tile(const KlJob *job, int halo, KlTileFunc func, const void *data);
+
+/* Loops over rows ask this, so that a newer request waits for no more than one row. */
+static inline gboolean kl_job_cancelled(const KlJob *job)
+{
+    return g_cancellable_is_cancelled(job->cancel);
+}
+
+static inline const KlRowOps *kl_job_row_ops(const KlJob *job)
+{
+    return kl_row_ops_get(kl_device_info(job->device)->cpu_level);
+}
+
+/* A launch of @kernel with one work-item for each pixel of the area. */
+static inline KlLaunch kl_job_launch(const KlJob *job, const char *kernel)
+{
+    return (KlLaunch){ kernel, job->src->pixels.format, kl_rect_size(job->area) };
+}
+
+/* The arguments that most kernels start with. */
+#define KL_ARG_JOB(job) KL_ARG_BUFFER((job)->src), KL_ARG_BUFFER((job)->dst), KL_ARG((job)->area)
+
+/* A row holds @count cells of @cell_bytes, of which @filled from @first on are set. This repeats
+ * the outermost of those to both ends. */
+void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int filled);

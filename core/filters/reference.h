@@ -1,0 +1,25 @@
+/* The arithmetic that reference filters share: doubles, and nothing clever. */
+#pragma once
+
+#include "filters/job.h"
+
+/* Red, green and blue times alpha, then alpha; each from 0 to 1. */
+typedef struct {
+    double channel[4];
+} KlColour;
+
+/* The pixel at (@x, @y), or the nearest one. */
+KlColour kl_colour_read(const KlBuffer *buffer, int x, int y);
+
+/* Divides by alpha, clamps, and rounds to nearest. */
+void kl_colour_write(const KlBuffer *buffer, int x, int y, KlColour colour);
+
+static inline void kl_colour_add(KlColour *sum, KlColour colour, double weight)
+{
+    for (int c = 0; c < 4; c++)
+        sum->channel[c] += colour.channel[c] * weight;
+}
+
+/* Convolves down and across with 2 * @radius + 1 @weights. With @amount > 0, it then writes
+ * source + amount * (source - blur) instead of the blur. */
+void kl_reference_convolve(const KlJob *job, const double *weights, int radius, double amount);

@@ -1,0 +1,76 @@
+#include "image/image.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#include <glib/gi18n-lib.h>
+
+gboolean kl_image_check_size(gint64 width, gint64 height, GError **error)
+{
+    if (width < 1 || height < 1)
+        return kl_fail(error, KL_ERROR_FILE, _("The image has no pixels"));
+    if (width > KL_IMAGE_MAX_SIDE || height > KL_IMAGE_MAX_SIDE ||
+        width * height > (gint64)KL_IMAGE_MAX_MEGAPIXELS * 1000000)
+        return kl_fail(error, KL_ERROR_TOO_LARGE,
+                       _("An image of %lld × %lld pixels is too large; the limits are %d pixels "
+                         "a side and %d megapixels"),
+                       (long long)width, (long long)height, KL_IMAGE_MAX_SIDE,
+                       KL_IMAGE_MAX_MEGAPIXELS);
+    return TRUE;
+}
+
+KlImage *kl_image_new(gint64 width, gint64 height, KlFormat format, GError **error)
+{
+    if (!kl_image_check_size(width, height, error))
+        return NULL;
+
+    KlPixels pixels = { .rect = { 0, 0, (int)width, (int)height }, .format = format };
+
+    pixels.data = kl_memory_new(kl_pixels_size_bytes(&pixels), error);
+    if (!pixels.data)
+        return NULL;
+
+    KlImage *self = g_atomic_rc_box_new0(KlImage);
+
+    self->pixels = pixels;
+    return self;
+}
+
+KlImage *kl_image_ref(KlImage *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void clear(void *data)
+{
+    KlImage *self = data;
+
+    g_aligned_free(self->pixels.data);
+    g_bytes_unref(self->icc_profile);
+    g_bytes_unref(self->exif);
+}
+
+void kl_image_unref(KlImage *self)
+{
+    g_atomic_rc_box_release_full(self, clear);
+}
+
+void kl_image_inherit_metadata(KlImage *self, const KlImage *original)
+{
+    self->icc_profile = original->icc_profile ? g_bytes_ref(original->icc_profile) : NULL;
+    self->exif = original->exif ? g_bytes_ref(original->exif) : NULL;
+}
+
+void kl_image_detect_opaque(KlImage *self)
+{
+    KlFormat format = self->pixels.format;
+    const guint8 *end = self->pixels.data + kl_pixels_size_bytes(&self->pixels);
+
+    if (kl_format_is_opaque(format))
+        return;
+    for (const guint8 *p = self->pixels.data; p < end; p += kl_format_pixel_bytes(format)) {
+        if (kl_pixel_channel(p, format, 3) != kl_format_max(format))
+            return;
+    }
+    self->pixels.format = kl_format_for(kl_format_depth(format), TRUE);
+}

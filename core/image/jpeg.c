@@ -1,0 +1,203 @@
+/* JPEG, through libjpeg-turbo. It reports errors by longjmp(), so whatever needs freeing belongs
+ * to the caller of the function that calls setjmp(). */
+#include "base/error.h"
+#include "base/file.h"
+#include "image/codec.h"
+#include "image/exif.h"
+
+#include <glib/gi18n-lib.h>
+#include <setjmp.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+enum {
+    MARKER_EXIF = JPEG_APP0 + 1,
+    MARKER_PROFILE = JPEG_APP0 + 2,
+    MAX_MARKER_BYTES = 65533,
+    /* From this quality on, colour is stored at full resolution. */
+    FULL_CHROMA_QUALITY = 95,
+};
+
+typedef struct {
+    struct jpeg_error_mgr manager;
+    jmp_buf escape;
+    GError **error;
+} Errors;
+
+static void on_error(j_common_ptr jpeg)
+{
+    Errors *errors = (Errors *)jpeg->err;
+    char message[JMSG_LENGTH_MAX];
+
+    if (jpeg->err->msg_code == JERR_FILE_WRITE) {
+        kl_file_fail_errno(errors->error);
+    } else if (jpeg->err->msg_code == JWRN_JPEG_EOF) {
+        kl_codec_fail_truncated(errors->error);
+    } else {
+        jpeg->err->format_message(jpeg, message);
+        g_set_error(errors->error, KL_ERROR, KL_ERROR_FILE, _("Invalid JPEG data (%s)"), message);
+    }
+    longjmp(errors->escape, 1);
+}
+
+/* libjpeg only warns when it has to make pixels up. To us that is an error. */
+static void on_message(j_common_ptr jpeg, int level)
+{
+    int code = jpeg->err->msg_code;
+
+    if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE ||
+        code == JWRN_MUST_RESYNC)
+        on_error(jpeg);
+}
+
+static struct jpeg_error_mgr *errors_init(Errors *errors, GError **error)
+{
+    jpeg_std_error(&errors->manager);
+    errors->manager.error_exit = on_error;
+    errors->manager.emit_message = on_message;
+    errors->error = error;
+    return &errors->manager;
+}
+
+static void read_metadata(j_decompress_ptr jpeg, KlImage *image)
+{
+    JOCTET *profile = NULL;
+    unsigned profile_size = 0;
+
+    if (jpeg_read_icc_profile(jpeg, &profile, &profile_size))
+        kl_codec_keep_profile(image, profile, profile_size);
+    free(profile);
+    for (jpeg_saved_marker_ptr m = jpeg->marker_list; m && !image->exif; m = m->next) {
+        if (m->marker == MARKER_EXIF && m->data_length > KL_EXIF_PREFIX_BYTES &&
+            memcmp(m->data, KL_EXIF_PREFIX, KL_EXIF_PREFIX_BYTES) == 0)
+            image->exif =
+                g_bytes_new(m->data + KL_EXIF_PREFIX_BYTES, m->data_length - KL_EXIF_PREFIX_BYTES);
+    }
+}
+
+/* JPEG stores inks inverted, so each byte is the light that its ink lets through. */
+static void cmyk_to_rgba(guint8 *pixel, int count)
+{
+    for (int x = 0; x < count; x++, pixel += 4) {
+        for (int c = 0; c < 3; c++)
+            pixel[c] = (pixel[c] * pixel[3] + 127) / 255;
+        pixel[3] = 255;
+    }
+}
+
+static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes,
+                          KlImage **image)
+{
+    Errors *errors = (Errors *)jpeg->err;
+
+    if (setjmp(errors->escape))
+        return FALSE;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, data, size_bytes);
+    jpeg_save_markers(jpeg, MARKER_EXIF, MAX_MARKER_BYTES);
+    jpeg_save_markers(jpeg, MARKER_PROFILE, MAX_MARKER_BYTES);
+    jpeg_read_header(jpeg, TRUE);
+    *image = kl_image_new(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, errors->error);
+    if (!*image)
+        return FALSE;
+    read_metadata(jpeg, *image);
+    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBA;
+    jpeg_start_decompress(jpeg);
+    while (jpeg->output_scanline < jpeg->output_height) {
+        JSAMPROW row = kl_pixels_at(&(*image)->pixels, 0, (int)jpeg->output_scanline);
+
+        jpeg_read_scanlines(jpeg, &row, 1);
+        if (jpeg->out_color_space == JCS_CMYK)
+            cmyk_to_rgba(row, (int)jpeg->output_width);
+    }
+    return TRUE;
+}
+
+static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+{
+    Errors errors;
+    struct jpeg_decompress_struct jpeg = { .err = errors_init(&errors, error) };
+    KlImage *image = NULL;
+
+    if (!read_file(&jpeg, data, size_bytes, &image))
+        g_clear_pointer(&image, kl_image_unref);
+    jpeg_destroy_decompress(&jpeg);
+    return image;
+}
+
+static void write_metadata(j_compress_ptr jpeg, const KlEncoding *encoding)
+{
+    GBytes *profile = encoding->image->icc_profile;
+    gsize size = 0;
+    const guint8 *exif = encoding->exif ? g_bytes_get_data(encoding->exif, &size) : NULL;
+
+    if (exif && size + KL_EXIF_PREFIX_BYTES <= MAX_MARKER_BYTES) {
+        jpeg_write_m_header(jpeg, MARKER_EXIF, size + KL_EXIF_PREFIX_BYTES);
+        for (int i = 0; i < KL_EXIF_PREFIX_BYTES; i++)
+            jpeg_write_m_byte(jpeg, KL_EXIF_PREFIX[i]);
+        for (gsize i = 0; i < size; i++)
+            jpeg_write_m_byte(jpeg, exif[i]);
+    }
+    if (profile)
+        jpeg_write_icc_profile(jpeg, g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
+}
+
+static gboolean write_file(j_compress_ptr jpeg, const KlEncoding *encoding, guint8 *scratch)
+{
+    Errors *errors = (Errors *)jpeg->err;
+    KlSize size = kl_image_size(encoding->image);
+
+    if (setjmp(errors->escape))
+        return FALSE;
+    jpeg_create_compress(jpeg);
+    jpeg_stdio_dest(jpeg, encoding->stream);
+    jpeg->image_width = size.width;
+    jpeg->image_height = size.height;
+    jpeg->input_components = 4;
+    jpeg->in_color_space = JCS_EXT_RGBX;
+    jpeg_set_defaults(jpeg);
+    jpeg_set_quality(jpeg, encoding->quality, TRUE);
+    if (encoding->quality >= FULL_CHROMA_QUALITY)
+        jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(jpeg, TRUE);
+    write_metadata(jpeg, encoding);
+    for (int y = 0; y < size.height; y++) {
+        JSAMPROW row = (JSAMPROW)kl_codec_row8(encoding->image, y, TRUE, scratch);
+
+        if (!kl_progress_update(encoding->progress, (double)y / size.height, errors->error))
+            return FALSE;
+        jpeg_write_scanlines(jpeg, &row, 1);
+    }
+    jpeg_finish_compress(jpeg);
+    return TRUE;
+}
+
+static gboolean encode(const KlEncoding *encoding, GError **error)
+{
+    KlSize size = kl_image_size(encoding->image);
+
+    if (MAX(size.width, size.height) > JPEG_MAX_DIMENSION)
+        return kl_fail(error, KL_ERROR_TOO_LARGE, _("JPEG holds at most %d pixels a side"),
+                       (int)JPEG_MAX_DIMENSION);
+
+    Errors errors;
+    struct jpeg_compress_struct jpeg = { .err = errors_init(&errors, error) };
+    g_autofree guint8 *scratch = g_malloc_n(size.width, 4);
+    gboolean written = write_file(&jpeg, encoding, scratch);
+
+    jpeg_destroy_compress(&jpeg);
+    return written;
+}
+
+const KlCodec kl_codec_jpeg = {
+    .name = "JPEG",
+    .mime_type = "image/jpeg",
+    .extensions = { "jpg", "jpeg" },
+    .magic = "\xff\xd8\xff",
+    .lossy = TRUE,
+    .decode = decode,
+    .encode = encode,
+};

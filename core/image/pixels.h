@@ -1,0 +1,96 @@
+/* Pixel formats, and a borrowed rectangle of pixels in host memory. */
+#pragma once
+
+#include "base/rect.h"
+
+/* Images have one of the first four formats: red, green, blue and straight alpha, in the host's
+ * byte order. In the opaque ones alpha is stored too, and is always the maximum.
+ * kernels/pixel.cl repeats these numbers. */
+typedef enum {
+    KL_FORMAT_OPAQUE8,
+    KL_FORMAT_ALPHA8,
+    KL_FORMAT_OPAQUE16,
+    KL_FORMAT_ALPHA16,
+    KL_FORMAT_DISPLAY, /* blue, green, red, alpha; 8 bits, premultiplied: what GTK draws as it is */
+    KL_FORMAT_FLOAT,   /* working rows: colour x alpha, and alpha, all on the image's own scale */
+} KlFormat;
+
+static inline KlFormat kl_format_for(int depth_bits, gboolean opaque)
+{
+    if (depth_bits == 16)
+        return opaque ? KL_FORMAT_OPAQUE16 : KL_FORMAT_ALPHA16;
+    return opaque ? KL_FORMAT_OPAQUE8 : KL_FORMAT_ALPHA8;
+}
+
+static inline int kl_format_depth(KlFormat format)
+{
+    return format == KL_FORMAT_OPAQUE16 || format == KL_FORMAT_ALPHA16 ? 16 : 8;
+}
+
+static inline gboolean kl_format_is_opaque(KlFormat format)
+{
+    return format == KL_FORMAT_OPAQUE8 || format == KL_FORMAT_OPAQUE16;
+}
+
+/* The value of white, and of full alpha. */
+static inline int kl_format_max(KlFormat format)
+{
+    return (1 << kl_format_depth(format)) - 1;
+}
+
+static inline gsize kl_format_pixel_bytes(KlFormat format)
+{
+    return format == KL_FORMAT_FLOAT ? 16 : kl_format_depth(format) / 2;
+}
+
+/* Rows follow each other with no gap. Coordinates are those of the whole image, of which @rect
+ * may be a part. */
+typedef struct {
+    guint8 *data;
+    KlRect rect;
+    KlFormat format;
+} KlPixels;
+
+static inline gsize kl_pixels_stride_bytes(const KlPixels *self)
+{
+    return self->rect.width * kl_format_pixel_bytes(self->format);
+}
+
+static inline gsize kl_pixels_size_bytes(const KlPixels *self)
+{
+    return self->rect.height * kl_pixels_stride_bytes(self);
+}
+
+static inline void *kl_pixels_at(const KlPixels *self, int x, int y)
+{
+    return self->data + (y - self->rect.y) * kl_pixels_stride_bytes(self) +
+           (x - self->rect.x) * kl_format_pixel_bytes(self->format);
+}
+
+/* Outside the rectangle, this is the nearest pixel inside. */
+static inline void *kl_pixels_nearest(const KlPixels *self, int x, int y)
+{
+    return kl_pixels_at(self, CLAMP(x, self->rect.x, kl_rect_right(self->rect) - 1),
+                        CLAMP(y, self->rect.y, kl_rect_bottom(self->rect) - 1));
+}
+
+/* Channel @channel of the pixel at @pixel, as stored. */
+static inline int kl_pixel_channel(const void *pixel, KlFormat format, int channel)
+{
+    return kl_format_depth(format) == 16 ? ((const guint16 *)pixel)[channel]
+                                         : ((const guint8 *)pixel)[channel];
+}
+
+static inline void kl_pixel_set_channel(void *pixel, KlFormat format, int channel, int value)
+{
+    if (kl_format_depth(format) == 16)
+        ((guint16 *)pixel)[channel] = value;
+    else
+        ((guint8 *)pixel)[channel] = value;
+}
+
+/* Copies @area, which both must contain, on every core. The formats must be equal. */
+void kl_pixels_copy(const KlPixels *dst, const KlPixels *src, KlRect area);
+
+/* The largest difference within @area in alpha, or in colour weighted by alpha, in levels. */
+double kl_pixels_difference(const KlPixels *a, const KlPixels *b, KlRect area);

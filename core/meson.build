@@ -1,0 +1,97 @@
+core_include = include_directories('.')
+
+core_dependencies = [
+  dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
+  dependency('json-glib-1.0', version: '>= 1.6', include_type: 'system'),
+  dependency('libexif', include_type: 'system'),
+  dependency('libjpeg', include_type: 'system'),
+  dependency('libpng', version: '>= 1.6.31', include_type: 'system'),
+  dependency('OpenCL', include_type: 'system'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+
+# The inner loops, once for each instruction set. See filters/simd/row-ops.h.
+instruction_sets = {'baseline': []}
+simd_args = []
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+  simd_args += '-DKL_HAVE_AVX2'
+endif
+
+row_ops = []
+foreach name, flags : instruction_sets
+  row_ops += static_library('row-ops-' + name, 'filters/simd/row-ops.c',
+    c_args: flags + ['-DKL_ROW_OPS=kl_row_ops_' + name] + cc.get_supported_arguments('-Wno-psabi'),
+    dependencies: core_dependencies,
+    override_options: ['optimization=3'],
+  )
+endforeach
+
+core_library = static_library('kernlens-core',
+  kernel_resources,
+  files(
+    'base/clock.c',
+    'base/cpu.c',
+    'base/error.c',
+    'base/file.c',
+    'base/memory.c',
+    'base/parallel.c',
+    'base/text.c',
+    'image/bmp.c',
+    'image/codec.c',
+    'image/exif.c',
+    'image/image.c',
+    'image/jpeg.c',
+    'image/orientation.c',
+    'image/pixels.c',
+    'image/png.c',
+    'image/sample.c',
+    'image/test-pattern.c',
+    'compute/backend.c',
+    'compute/cl-devices.c',
+    'compute/cl.c',
+    'compute/device.c',
+    'filters/box-blur.c',
+    'filters/fade.c',
+    'filters/filter.c',
+    'filters/gaussian-blur.c',
+    'filters/gaussian-cpu.c',
+    'filters/gaussian-opencl.c',
+    'filters/gaussian.c',
+    'filters/grayscale.c',
+    'filters/job.c',
+    'filters/orient.c',
+    'filters/param.c',
+    'filters/reference.c',
+    'filters/resize.c',
+    'pipeline/bench.c',
+    'pipeline/cache.c',
+    'pipeline/chain.c',
+    'pipeline/pipeline.c',
+    'pipeline/processor.c',
+    'pipeline/recipe-json.c',
+    'pipeline/recipe.c',
+    'pipeline/thumbnails.c',
+    'pipeline/view.c',
+    'engine/comparison.c',
+    'engine/drag-bench.c',
+    'engine/export.c',
+    'engine/frame-pool.c',
+    'engine/helper.c',
+    'engine/preview.c',
+    'engine/protocol.c',
+    'engine/shared-memory.c',
+    'engine/worker.c',
+  ),
+  c_args: simd_args,
+  dependencies: core_dependencies,
+  link_whole: row_ops,
+)
+
+core = declare_dependency(
+  compile_args: simd_args,
+  dependencies: core_dependencies,
+  include_directories: core_include,
+  link_with: core_library,
+)

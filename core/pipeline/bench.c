@@ -1,0 +1,196 @@
+#include "pipeline/bench.h"
+
+#include "base/clock.h"
+#include "base/parallel.h"
+
+#include <math.h>
+
+/* Wide enough to cross a join between a GPU's work-groups, and tall enough for their rows. */
+enum {
+    PATCH_WIDTH = 136,
+    PATCH_HEIGHT = 18,
+    MAX_JOINS = 3
+};
+
+/* How long the reference gets for each stage before we scale its time up. */
+#define REFERENCE_SAMPLE_MS 40.0
+
+typedef struct {
+    KlDevice *device;
+    KlImage *image;
+    const KlRecipe *recipe;
+    KlChain *chain;
+    KlProgress progress;
+} Bench;
+
+static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlCost *median,
+                          GError **error)
+{
+    g_autofree double *upload_ms = g_new(double, runs + 1);
+    g_autofree double *compute_ms = g_new(double, runs + 1);
+    g_autofree double *download_ms = g_new(double, runs + 1);
+
+    for (int i = 0; i <= runs; i++) {
+        g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
+        KlCost cost;
+
+        if (!kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, &cost, error))
+            return FALSE;
+        upload_ms[i] = cost.upload_ms;
+        compute_ms[i] = cost.compute_ms;
+        download_ms[i] = cost.download_ms;
+    }
+    *median = (KlCost){ kl_median(upload_ms + 1, runs), kl_median(compute_ms + 1, runs),
+                        kl_median(download_ms + 1, runs) };
+    return TRUE;
+}
+
+static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GError **error)
+{
+    const KlPixels *pixels = &bench->image->pixels;
+    const KlDeviceLimits *limits = &kl_device_info(bench->device)->limits;
+    /* An image that the device can only take in tiles is timed on one of them. */
+    gsize most_bytes = MIN(limits->max_buffer_bytes, limits->budget_bytes / 2);
+    int parts = kl_device_cl(bench->device)
+                    ? (int)((kl_pixels_size_bytes(pixels) - 1) / most_bytes + 1)
+                    : 1;
+    KlRect rect = kl_rect_band(pixels->rect, 0, MIN(parts, pixels->rect.height));
+    g_autofree double *times_ms = g_new(double, runs + 1);
+    g_autoptr(KlBuffer) src = kl_buffer_upload(bench->device, pixels, rect, error);
+    g_autoptr(KlBuffer) dst =
+        src ? kl_buffer_new(bench->device, rect, pixels->format, error) : NULL;
+
+    if (!dst)
+        return FALSE;
+    for (int i = 0; i <= runs; i++) {
+        double start_ms = kl_now_ms();
+
+        if (!kl_buffer_copy(dst, src, error) || !kl_device_finish(bench->device, error))
+            return FALSE;
+        times_ms[i] = kl_now_ms() - start_ms;
+    }
+    *median_ms = kl_median(times_ms + 1, runs) * pixels->rect.height / rect.height;
+    return TRUE;
+}
+
+/* Adds the patch around (@x, @y), moved to lie inside the result. */
+static void add_patch(GArray *patches, KlSize size, int x, int y)
+{
+    KlRect patch = { 0, 0, MIN(PATCH_WIDTH, size.width), MIN(PATCH_HEIGHT, size.height) };
+
+    patch.x = CLAMP(x - patch.width / 2, 0, size.width - patch.width);
+    patch.y = CLAMP(y - patch.height / 2, 0, size.height - patch.height);
+    g_array_append_val(patches, patch);
+}
+
+/* Some of the joins between @bands bands, where they cross the first join between strips. */
+static void add_joins(GArray *patches, KlSize size, int bands)
+{
+    for (int i = 1; i < bands; i += kl_ceil_div(bands, MAX_JOINS))
+        add_patch(patches, size, KL_STRIP_WIDTH, kl_rect_band(kl_rect_of(size), i, bands).y);
+}
+
+/* The corners, the centre (where tiles meet), and the joins of threads and of launches. */
+static GArray *choose_patches(const Bench *bench)
+{
+    GArray *patches = g_array_new(FALSE, FALSE, sizeof(KlRect));
+    KlChain *chain = bench->chain;
+    KlSize size = chain->output;
+
+    for (int corner = 0; corner < 4; corner++)
+        add_patch(patches, size, corner % 2 * size.width, corner / 2 * size.height);
+    add_patch(patches, size, size.width / 2, size.height / 2);
+    if (!kl_device_cl(bench->device))
+        add_joins(patches, size, kl_parallel_threads());
+    kl_chain_plan(chain, kl_rect_of(size), 1);
+    if (chain->stages->len > 0)
+        add_joins(patches, size,
+                  kl_stage_bands(kl_chain_stage(chain, chain->stages->len - 1), bench->device));
+    return patches;
+}
+
+static gboolean check_patches(const Bench *bench, const KlPixels *out, double *levels,
+                              GError **error)
+{
+    g_autoptr(KlDevice) reference = kl_device_new((KlBackend){ KL_BACKEND_REFERENCE }, NULL, NULL);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(reference, bench->image);
+    g_autoptr(GArray) patches = choose_patches(bench);
+    g_autofree guint8 *memory =
+        g_malloc_n((gsize)PATCH_WIDTH * PATCH_HEIGHT, kl_format_pixel_bytes(out->format));
+
+    for (guint i = 0; i < patches->len; i++) {
+        KlPixels expected = { memory, g_array_index(patches, KlRect, i), out->format };
+
+        if (!kl_pipeline_render(pipeline, bench->recipe, &expected, &bench->progress, NULL, error))
+            return FALSE;
+        *levels = fmax(*levels, kl_pixels_difference(&expected, out, expected.rect) * 255 /
+                                    kl_format_max(out->format));
+    }
+    return TRUE;
+}
+
+/* Times the area of one stage alone. What the pixels are makes no difference to the reference, so
+ * where the source cannot stand in for the stage's input, gray does. */
+static gboolean time_stage(const Bench *bench, const KlStage *stage, double *elapsed_ms,
+                           GError **error)
+{
+    const KlPixels *source = &bench->image->pixels;
+    KlRect input = kl_stage_input_rect(stage);
+    gboolean real = kl_rect_contains(source->rect, input);
+    g_autoptr(KlBuffer) src = real ? kl_buffer_upload(bench->device, source, input, error)
+                                   : kl_buffer_new(bench->device, input, source->format, error);
+    g_autoptr(KlBuffer) dst =
+        src ? kl_buffer_new(bench->device, stage->area, stage->format, error) : NULL;
+
+    if (!dst)
+        return FALSE;
+    if (!real)
+        memset(src->pixels.data, 0x80, kl_pixels_size_bytes(&src->pixels));
+
+    double start_ms = kl_now_ms();
+    gboolean done = kl_stage_run(stage, src, dst, &bench->progress, error);
+
+    *elapsed_ms = kl_now_ms() - start_ms;
+    return done;
+}
+
+/* Each stage by itself, on ever more of its middle rows, until that takes long enough to trust. */
+static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **error)
+{
+    for (guint i = 0; i < bench->chain->stages->len; i++) {
+        KlStage stage = *kl_chain_stage(bench->chain, i);
+        int height = stage.output.height;
+        double elapsed_ms = 0;
+
+        for (int rows = 1;; rows = MIN(2 * rows, height)) {
+            stage.area = (KlRect){ 0, (height - rows) / 2, stage.output.width, rows };
+            if (!time_stage(bench, &stage, &elapsed_ms, error))
+                return FALSE;
+            if (rows == height || elapsed_ms >= REFERENCE_SAMPLE_MS)
+                break;
+        }
+        result->cost.compute_ms += elapsed_ms * height / stage.area.height;
+        result->estimate |= stage.area.height < height;
+    }
+    return TRUE;
+}
+
+gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
+                      const KlBenchOptions *options, KlBenchResult *result, GError **error)
+{
+    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, error);
+    Bench bench = { device, image, recipe, chain, { .cancel = options->cancel } };
+
+    *result = (KlBenchResult){ 0 };
+    if (!chain)
+        return FALSE;
+    if (options->short_reference && kl_device_info(device)->backend.kind == KL_BACKEND_REFERENCE)
+        return time_short(&bench, result, error);
+
+    g_autoptr(KlImage) out =
+        kl_image_new(chain->output.width, chain->output.height, chain->format, error);
+
+    return out && time_runs(&bench, options->runs, &out->pixels, &result->cost, error) &&
+           (!options->time_copy || time_copies(&bench, options->runs, &result->copy_ms, error)) &&
+           (!options->check || check_patches(&bench, &out->pixels, &result->max_difference, error));
+}

@@ -1,0 +1,22 @@
+/* Timing a recipe on a device, and checking what came out. docs/performance.md gives the method. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+typedef struct {
+    int runs;                 /* after one more to warm up */
+    gboolean check;           /* fill in max_difference */
+    gboolean time_copy;       /* fill in copy_ms */
+    gboolean short_reference; /* time a slow reference on a few rows only */
+    GCancellable *cancel;
+} KlBenchOptions;
+
+typedef struct {
+    KlCost cost; /* each a median */
+    double copy_ms;
+    double max_difference; /* from the reference, in 8-bit levels */
+    gboolean estimate;     /* compute_ms was scaled up from a part of the image */
+} KlBenchResult;
+
+gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
+                      const KlBenchOptions *options, KlBenchResult *result, GError **error);

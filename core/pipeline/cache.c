@@ -1,0 +1,68 @@
+#include "pipeline/cache.h"
+
+typedef struct {
+    KlStage stage;
+    KlBuffer *result;
+} Entry;
+
+struct KlCache {
+    GArray *entries; /* for the first stages of one chain */
+};
+
+static void clear_entry(void *entry)
+{
+    kl_buffer_free(((Entry *)entry)->result);
+}
+
+KlCache *kl_cache_new(void)
+{
+    KlCache *self = g_new(KlCache, 1);
+
+    self->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_array_set_clear_func(self->entries, clear_entry);
+    return self;
+}
+
+void kl_cache_free(KlCache *self)
+{
+    g_array_unref(self->entries);
+    g_free(self);
+}
+
+guint kl_cache_count_done(const KlCache *self, const KlChain *chain)
+{
+    guint done = 0;
+
+    for (guint i = 0; i < self->entries->len && i + 1 < chain->stages->len; i++) {
+        const Entry *entry = &g_array_index(self->entries, Entry, i);
+        const KlStage *stage = kl_chain_stage(chain, i);
+
+        if (!kl_stage_equal(&entry->stage, stage))
+            break;
+        if (kl_rect_contains(entry->result->pixels.rect, stage->area))
+            done = i + 1;
+    }
+    return done;
+}
+
+void kl_cache_trim(KlCache *self, const KlChain *chain)
+{
+    g_array_set_size(self->entries, kl_cache_count_done(self, chain));
+}
+
+const KlBuffer *kl_cache_get(const KlCache *self, guint index)
+{
+    return g_array_index(self->entries, Entry, index).result;
+}
+
+void kl_cache_add(KlCache *self, const KlStage *stage, KlBuffer *result)
+{
+    Entry entry = { *stage, result };
+
+    g_array_append_val(self->entries, entry);
+}
+
+void kl_cache_clear(KlCache *self)
+{
+    g_array_set_size(self->entries, 0);
+}

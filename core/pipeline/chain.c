@@ -1,0 +1,161 @@
+#include "pipeline/chain.h"
+
+#include "base/error.h"
+#include "image/image.h"
+
+#include <glib/gi18n-lib.h>
+#include <math.h>
+
+static void append_stage(KlChain *self, const KlStep *step, KlSize output, KlFormat format)
+{
+    KlStage stage = { *step, self->output, output, format };
+
+    g_array_append_val(self->stages, stage);
+    self->output = output;
+}
+
+void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format)
+{
+    KlStep step = kl_step_new(&kl_filter_scale);
+
+    append_stage(self, &step, size, format);
+}
+
+static gboolean append_step(KlChain *self, KlStep step, double scale, GError **error)
+{
+    const KlFilter *filter = step.filter;
+
+    for (int i = 0; i < filter->n_params; i++) {
+        if (filter->params[i].unit == KL_UNIT_PIXELS)
+            step.values[i] *= scale;
+    }
+
+    KlSize size =
+        filter->output_size ? filter->output_size(step.values, self->output) : self->output;
+
+    if (!kl_image_check_size(size.width, size.height, error))
+        return FALSE;
+    if (step.opacity < 1 && !kl_size_equal(size, self->output))
+        return kl_fail(error, KL_ERROR_USAGE,
+                       _("A filter that changes the size of the image cannot have an opacity"));
+    if (step.opacity > 0)
+        append_stage(self, &step, size, self->format);
+    return TRUE;
+}
+
+KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double scale, GError **error)
+{
+    g_autoptr(KlChain) self = g_new0(KlChain, 1);
+
+    self->source = self->output = kl_rect_size(source->rect);
+    self->format = source->format;
+    self->stages = g_array_new(FALSE, FALSE, sizeof(KlStage));
+    if (scale < 1) {
+        KlSize draft = { (int)ceil(self->source.width * scale),
+                         (int)ceil(self->source.height * scale) };
+
+        kl_chain_append_scale(self, draft, self->format);
+    }
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *step = kl_recipe_step(recipe, i);
+
+        if (step->enabled && !append_step(self, *step, scale, error)) {
+            g_prefix_error(error, "%s: ", step->filter->id);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&self);
+}
+
+void kl_chain_free(KlChain *self)
+{
+    g_array_unref(self->stages);
+    g_free(self);
+}
+
+static KlRect grow_to_grid(KlRect rect, int grid)
+{
+    int x = rect.x / grid * grid;
+    int y = rect.y / grid * grid;
+
+    return (KlRect){ x, y, kl_round_up(kl_rect_right(rect), grid) - x,
+                     kl_round_up(kl_rect_bottom(rect), grid) - y };
+}
+
+KlRect kl_chain_plan(KlChain *self, KlRect area, int grid)
+{
+    for (guint i = self->stages->len; i-- > 0;) {
+        KlStage *stage = kl_chain_stage(self, i);
+
+        stage->area = area;
+        area = kl_rect_intersect(grow_to_grid(kl_stage_input_rect(stage), grid),
+                                 kl_rect_of(stage->input));
+    }
+    return area;
+}
+
+gboolean kl_stage_equal(const KlStage *a, const KlStage *b)
+{
+    return kl_step_equal(&a->step, &b->step) && kl_size_equal(a->output, b->output) &&
+           a->format == b->format;
+}
+
+static KlJob job_for(const KlStage *self)
+{
+    return (KlJob){
+        .filter = self->step.filter,
+        .values = self->step.values,
+        .input = self->input,
+        .output = self->output,
+        .area = self->area,
+    };
+}
+
+KlRect kl_stage_input_rect(const KlStage *self)
+{
+    KlJob job = job_for(self);
+    KlRect rect = job.filter->input_rect ? job.filter->input_rect(&job) : self->area;
+
+    /* Fading also reads the pixels under the area, which a flip, for one, does not. */
+    if (self->step.opacity < 1)
+        rect = kl_rect_union(rect, self->area);
+    return kl_rect_intersect(rect, kl_rect_of(self->input));
+}
+
+gint64 kl_stage_pixels(const KlStage *self)
+{
+    return MAX(kl_rect_pixels(self->area), kl_rect_pixels(kl_stage_input_rect(self)));
+}
+
+int kl_stage_bands(const KlStage *self, const KlDevice *device)
+{
+    gint64 bands = (kl_stage_pixels(self) - 1) / kl_device_info(device)->limits.launch_pixels + 1;
+
+    return (int)MIN(bands, self->area.height);
+}
+
+gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
+                      const KlProgress *progress, GError **error)
+{
+    int bands = kl_stage_bands(self, dst->device);
+    KlJob job = job_for(self);
+
+    job.device = dst->device;
+    job.src = src;
+    job.dst = dst;
+    job.cancel = progress ? progress->cancel : NULL;
+    for (int i = 0; i < bands; i++) {
+        job.area = kl_rect_band(self->area, i, bands);
+
+        KlJob fade = job;
+
+        fade.filter = &kl_filter_fade;
+        fade.values = &self->step.opacity;
+        if (!kl_filter_run(&job, error) ||
+            (self->step.opacity < 1 && !kl_filter_run(&fade, error)) ||
+            !kl_device_finish(job.device, error) ||
+            !kl_progress_update(progress, (i + 1.0) / bands, error))
+            return FALSE;
+    }
+    return TRUE;
+}

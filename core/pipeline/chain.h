@@ -1,0 +1,55 @@
+/* A recipe worked out for one image: the size of each stage, and the part of it that is needed. */
+#pragma once
+
+#include "base/progress.h"
+#include "pipeline/recipe.h"
+
+typedef struct {
+    KlStep step;
+    KlSize input, output;
+    KlFormat format; /* of the output */
+    KlRect area;     /* the part of the output to compute */
+} KlStage;
+
+typedef struct {
+    KlSize source, output;
+    KlFormat format; /* of the source */
+    GArray *stages;  /* of KlStage */
+} KlChain;
+
+/* Steps that are off or fully faded get no stage. With @scale below 1, this is a draft: a first
+ * stage shrinks the source, and lengths shrink with it. Fails if a result would be too large, or a
+ * step that changes the size has an opacity. */
+KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double scale, GError **error);
+void kl_chain_free(KlChain *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlChain, kl_chain_free)
+
+static inline KlStage *kl_chain_stage(const KlChain *self, guint index)
+{
+    return &g_array_index(self->stages, KlStage, index);
+}
+
+/* Adds a stage that scales by area, to @size and @format. */
+void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format);
+
+/* Works back from @area of the output to every stage's area, and returns the source's. All but the
+ * last stage's grow to multiples of @grid, so that a cached one still serves after a small change.
+ */
+KlRect kl_chain_plan(KlChain *self, KlRect area, int grid);
+
+/* Whether the two give the same pixels for the same input. */
+gboolean kl_stage_equal(const KlStage *a, const KlStage *b);
+
+/* The part of its input that the stage needs for its area. */
+KlRect kl_stage_input_rect(const KlStage *self);
+
+/* A measure of the work in the stage. */
+gint64 kl_stage_pixels(const KlStage *self);
+
+/* Into how many bands kl_stage_run() cuts the area, so that no launch is long. */
+int kl_stage_bands(const KlStage *self, const KlDevice *device);
+
+/* Fills the area of @dst, and waits until that is done. */
+gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
+                      const KlProgress *progress, GError **error);

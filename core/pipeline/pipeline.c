@@ -1,0 +1,305 @@
+#include "pipeline/pipeline.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "pipeline/cache.h"
+
+#include <glib/gi18n-lib.h>
+#include <math.h>
+
+/* What a frame may take and still be on a 60 Hz display in time. */
+#define FRAME_BUDGET_MS 10.0
+
+/* Guesses for a filter that has not run yet. */
+#define GPU_MS_PER_PIXEL 0.1e-6
+#define CPU_MS_PER_PIXEL 3e-6
+
+enum {
+    CACHE_GRID = 64
+};
+
+struct KlPipeline {
+    KlDevice *device;
+    KlImage *source;
+    KlBuffer *resident; /* all of the source, once uploaded */
+    KlCache *exact_cache, *draft_cache;
+    GHashTable *ms_per_pixel; /* KlFilter → double, as last measured */
+};
+
+/* What the steps of one render share. */
+typedef struct {
+    KlPipeline *pipeline;
+    KlChain *chain;
+    const KlPixels *out;
+    KlCost cost;
+} Render;
+
+KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source)
+{
+    KlPipeline *self = g_new0(KlPipeline, 1);
+
+    self->device = device;
+    self->source = kl_image_ref(source);
+    self->exact_cache = kl_cache_new();
+    self->draft_cache = kl_cache_new();
+    self->ms_per_pixel = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return self;
+}
+
+void kl_pipeline_free(KlPipeline *self)
+{
+    kl_cache_free(self->exact_cache);
+    kl_cache_free(self->draft_cache);
+    g_clear_pointer(&self->resident, kl_buffer_free);
+    g_hash_table_unref(self->ms_per_pixel);
+    kl_image_unref(self->source);
+    g_free(self);
+}
+
+static gboolean source_can_stay(const KlPipeline *self)
+{
+    const KlDeviceLimits *limits = &kl_device_info(self->device)->limits;
+
+    return !kl_device_cl(self->device) ||
+           kl_pixels_size_bytes(&self->source->pixels) <=
+               MIN(limits->max_buffer_bytes, limits->budget_bytes / 2);
+}
+
+/* Whether the device can hold the buffers of a planned chain that needs @input of the source. */
+static gboolean fits(const KlPipeline *self, const KlChain *chain, KlRect input)
+{
+    const KlDeviceLimits *limits = &kl_device_info(self->device)->limits;
+    gboolean on_host = !kl_device_cl(self->device); /* where the source and result are borrowed */
+    KlRect uploaded = source_can_stay(self) ? self->source->pixels.rect : input;
+    gsize total = on_host ? 0 : kl_rect_pixels(uploaded) * kl_format_pixel_bytes(chain->format);
+    gsize largest = total;
+
+    for (guint i = 0; i + on_host < chain->stages->len; i++) {
+        const KlStage *stage = kl_chain_stage(chain, i);
+        gsize bytes = kl_rect_pixels(stage->area) * kl_format_pixel_bytes(stage->format);
+
+        largest = MAX(largest, bytes);
+        total += bytes;
+    }
+    return largest <= limits->max_buffer_bytes && total <= limits->budget_bytes;
+}
+
+/* A buffer with @rect of the source. If it is only for this once, it is also put in @owned. */
+static const KlBuffer *upload(Render *render, KlRect rect, KlBuffer **owned, GError **error)
+{
+    KlPipeline *self = render->pipeline;
+    const KlPixels *source = &self->source->pixels;
+    double start_ms = kl_now_ms();
+
+    if (self->resident)
+        return self->resident;
+    if (source_can_stay(self))
+        self->resident = kl_buffer_upload(self->device, source, source->rect, error);
+    else
+        *owned = kl_buffer_upload(self->device, source, rect, error);
+    if (kl_device_cl(self->device))
+        render->cost.upload_ms += kl_now_ms() - start_ms;
+    return self->resident ? self->resident : *owned;
+}
+
+static gboolean download(Render *render, const KlBuffer *result, GError **error)
+{
+    double start_ms = kl_now_ms();
+
+    if (!kl_buffer_download(result, render->out, error))
+        return FALSE;
+    if (kl_device_cl(render->pipeline->device))
+        render->cost.download_ms += kl_now_ms() - start_ms;
+    return TRUE;
+}
+
+static KlBuffer *run_stage(Render *render, guint index, const KlBuffer *input,
+                           const KlProgress *progress, GError **error)
+{
+    KlPipeline *self = render->pipeline;
+    const KlStage *stage = kl_chain_stage(render->chain, index);
+    double count = render->chain->stages->len;
+    KlProgress part = kl_progress_part(progress, index / count, (index + 1) / count);
+    double start_ms = kl_now_ms();
+    g_autoptr(KlBuffer) output =
+        index + 1 == render->chain->stages->len
+            ? kl_buffer_new_for(self->device, render->out, stage->area, error)
+            : kl_buffer_new(self->device, stage->area, stage->format, error);
+
+    if (!output || !kl_stage_run(stage, input, output, &part, error))
+        return NULL;
+
+    double elapsed_ms = kl_now_ms() - start_ms;
+    double rate = elapsed_ms / (double)kl_stage_pixels(stage);
+
+    g_hash_table_insert(self->ms_per_pixel, (void *)stage->step.filter,
+                        g_memdup2(&rate, sizeof rate));
+    render->cost.compute_ms += elapsed_ms;
+    render->cost.stages_run++;
+    return g_steal_pointer(&output);
+}
+
+/* Runs a planned chain that fits the device. Without a @cache, each result goes once it is used. */
+static gboolean run_chain(Render *render, KlRect source_rect, KlCache *cache,
+                          const KlProgress *progress, GError **error)
+{
+    guint count = render->chain->stages->len;
+    guint done = cache ? kl_cache_count_done(cache, render->chain) : 0;
+    g_autoptr(KlBuffer) owned = NULL;
+
+    if (cache)
+        kl_cache_trim(cache, render->chain);
+
+    const KlBuffer *input =
+        done ? kl_cache_get(cache, done - 1) : upload(render, source_rect, &owned, error);
+
+    for (guint i = done; input && i < count; i++) {
+        KlBuffer *output = run_stage(render, i, input, progress, error);
+
+        g_clear_pointer(&owned, kl_buffer_free);
+        if (output && cache && i + 1 < count)
+            kl_cache_add(cache, kl_chain_stage(render->chain, i), output);
+        else
+            owned = output;
+        input = output;
+    }
+    return input && download(render, input, error);
+}
+
+/* Halves the area until its pieces fit the device. */
+static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progress, GError **error)
+{
+    KlRect source_rect = kl_chain_plan(render->chain, area, 1);
+
+    if (fits(render->pipeline, render->chain, source_rect))
+        return run_chain(render, source_rect, NULL, progress, error);
+    if (kl_rect_pixels(area) == 1)
+        return kl_fail(error, KL_ERROR_DEVICE, _("%s has too little memory for these filters"),
+                       kl_device_info(render->pipeline->device)->name);
+
+    KlRect first = kl_rect_band(area, 0, 2);
+    KlRect second = kl_rect_band(area, 1, 2);
+    KlProgress first_part = kl_progress_part(progress, 0, 0.5);
+    KlProgress second_part = kl_progress_part(progress, 0.5, 1);
+
+    if (area.width > area.height) {
+        first = (KlRect){ area.x, area.y, area.width / 2, area.height };
+        second = (KlRect){ kl_rect_right(first), area.y, area.width - first.width, area.height };
+    }
+    return run_tiles(render, first, &first_part, error) &&
+           run_tiles(render, second, &second_part, error);
+}
+
+gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                            const KlProgress *progress, KlCost *cost, GError **error)
+{
+    g_autoptr(KlChain) chain = kl_chain_new(recipe, &self->source->pixels, 1, error);
+    Render render = { self, chain, out };
+
+    if (!chain)
+        return FALSE;
+    if (chain->stages->len == 0)
+        kl_pixels_copy(out, &self->source->pixels, out->rect);
+    else if (!run_tiles(&render, out->rect, progress, error))
+        return FALSE;
+    if (cost)
+        *cost = render.cost;
+    return TRUE;
+}
+
+KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
+                           GError **error)
+{
+    g_autoptr(KlChain) chain = kl_chain_new(recipe, &self->source->pixels, 1, error);
+
+    if (!chain)
+        return NULL;
+    if (chain->stages->len == 0)
+        return kl_image_ref(self->source);
+
+    g_autoptr(KlImage) result =
+        kl_image_new(chain->output.width, chain->output.height, chain->format, error);
+
+    if (!result || !kl_pipeline_render(self, recipe, &result->pixels, progress, NULL, error))
+        return NULL;
+    kl_image_inherit_metadata(result, self->source);
+    return g_steal_pointer(&result);
+}
+
+/* Turns the chain of a result or of its draft into that of a view. */
+static KlRect plan_view(KlChain *chain, const KlLayout *layout)
+{
+    kl_chain_append_scale(chain, kl_rect_size(layout->placed), KL_FORMAT_DISPLAY);
+    return kl_chain_plan(chain, layout->visible, CACHE_GRID);
+}
+
+static double predict_ms(const KlPipeline *self, const KlChain *chain, const KlCache *cache)
+{
+    double guess = kl_device_info(self->device)->is_gpu ? GPU_MS_PER_PIXEL : CPU_MS_PER_PIXEL;
+    double total_ms = 0;
+
+    for (guint i = kl_cache_count_done(cache, chain); i < chain->stages->len; i++) {
+        const KlStage *stage = kl_chain_stage(chain, i);
+        const double *rate = g_hash_table_lookup(self->ms_per_pixel, stage->step.filter);
+
+        total_ms += (rate ? *rate : guess) * (double)kl_stage_pixels(stage);
+    }
+    return total_ms;
+}
+
+static gboolean draft_pays(const KlPipeline *self, const KlChain *exact, const KlChain *draft)
+{
+    double exact_ms = predict_ms(self, exact, self->exact_cache);
+
+    return exact_ms > FRAME_BUDGET_MS &&
+           predict_ms(self, draft, self->draft_cache) < exact_ms * 0.8;
+}
+
+/* From half of @zoom up to just below it. A power of two, so that zooming seldom changes it. */
+static double draft_scale(double zoom)
+{
+    return exp2(ceil(log2(zoom)) - 1);
+}
+
+gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,
+                                 KlRenderMode mode, void *memory, GCancellable *cancel,
+                                 KlFrameInfo *frame, GError **error)
+{
+    g_autoptr(KlChain) exact = kl_chain_new(recipe, &self->source->pixels, 1, error);
+    g_autoptr(KlChain) draft = NULL;
+
+    if (!exact)
+        return FALSE;
+    *frame =
+        (KlFrameInfo){ .result = exact->output, .layout = kl_view_layout(view, exact->output) };
+
+    KlPixels out = { memory, frame->layout.visible, KL_FORMAT_DISPLAY };
+    KlProgress progress = { .cancel = cancel };
+    Render render = { self, exact, &out };
+    KlRect source_rect = plan_view(exact, &frame->layout);
+    KlCache *cache = mode == KL_RENDER_UNKEPT ? NULL : self->exact_cache;
+    double scale = draft_scale(frame->layout.zoom);
+
+    if (scale < 1 && (mode == KL_RENDER_QUICK || mode == KL_RENDER_DRAFT))
+        draft = kl_chain_new(recipe, &self->source->pixels, scale, NULL);
+    if (draft) {
+        KlRect draft_rect = plan_view(draft, &frame->layout);
+
+        if (mode == KL_RENDER_DRAFT || draft_pays(self, exact, draft)) {
+            frame->draft = TRUE;
+            render.chain = draft;
+            source_rect = draft_rect;
+            cache = self->draft_cache;
+        }
+    }
+
+    gboolean whole = fits(self, render.chain, source_rect);
+
+    if (cache && !whole)
+        kl_cache_clear(cache);
+    if (whole ? !run_chain(&render, source_rect, cache, &progress, error)
+              : !run_tiles(&render, out.rect, &progress, error))
+        return FALSE;
+    frame->cost = render.cost;
+    return TRUE;
+}

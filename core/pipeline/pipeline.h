@@ -1,0 +1,53 @@
+/* Runs recipes on one image and one device. The image is uploaded once if it fits; work too large
+ * for the device is cut into tiles. One thread at a time. */
+#pragma once
+
+#include "image/image.h"
+#include "pipeline/chain.h"
+#include "pipeline/view.h"
+
+typedef struct KlPipeline KlPipeline;
+
+typedef struct {
+    double upload_ms, compute_ms, download_ms;
+    int stages_run; /* counting each tile's; the rest came from the cache */
+} KlCost;
+
+static inline double kl_cost_total_ms(const KlCost *self)
+{
+    return self->upload_ms + self->compute_ms + self->download_ms;
+}
+
+/* Borrows @device, which must outlive it. */
+KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source);
+void kl_pipeline_free(KlPipeline *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlPipeline, kl_pipeline_free)
+
+/* Fills @out, which is any part of the full-size result, using no cached stage. @progress and
+ * @cost may be NULL. */
+gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                            const KlProgress *progress, KlCost *cost, GError **error);
+
+/* The whole result, with the source's metadata. */
+KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
+                           GError **error);
+
+typedef enum {
+    KL_RENDER_EXACT,  /* the export, scaled */
+    KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft */
+    KL_RENDER_DRAFT,  /* from a smaller source, at half the view's resolution or more */
+    KL_RENDER_UNKEPT, /* exact, and leaves the cache as it is */
+} KlRenderMode;
+
+typedef struct {
+    KlSize result; /* at full size */
+    KlLayout layout;
+    gboolean draft;
+    KlCost cost;
+} KlFrameInfo;
+
+/* Writes layout.visible in KL_FORMAT_DISPLAY to @memory, which has room for the whole viewport. */
+gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,
+                                 KlRenderMode mode, void *memory, GCancellable *cancel,
+                                 KlFrameInfo *frame, GError **error);

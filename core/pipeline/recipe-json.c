@@ -1,0 +1,194 @@
+/* Recipes as JSON. Values are checked as text, by the same code that reads the command line. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "pipeline/recipe.h"
+
+#include <glib/gi18n-lib.h>
+#include <json-glib/json-glib.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+/* A string as it is, and anything else as JSON. Free with g_free(). */
+static char *node_text(JsonNode *node)
+{
+    if (json_node_get_value_type(node) == G_TYPE_STRING)
+        return json_node_dup_string(node);
+    if (json_node_get_value_type(node) == G_TYPE_DOUBLE)
+        return kl_text_from_number(json_node_get_double(node));
+    return json_to_string(node, FALSE);
+}
+
+/* The member @name in any letter case; NULL if there is none, or @node is no object. */
+static JsonNode *find_member(JsonNode *node, const char *name)
+{
+    JsonObjectIter iter;
+    const char *key = NULL;
+    JsonNode *value = NULL;
+
+    if (!node || !JSON_NODE_HOLDS_OBJECT(node))
+        return NULL;
+    json_object_iter_init_ordered(&iter, json_node_get_object(node));
+    while (json_object_iter_next_ordered(&iter, &key, &value)) {
+        if (kl_name_matches(key, name))
+            return value;
+    }
+    return NULL;
+}
+
+typedef gboolean (*MemberFunc)(KlStep *step, const char *key, JsonNode *value, GError **error);
+
+static gboolean read_members(KlStep *step, JsonNode *object, MemberFunc read, GError **error)
+{
+    JsonObjectIter iter;
+    const char *key = NULL;
+    JsonNode *value = NULL;
+
+    json_object_iter_init_ordered(&iter, json_node_get_object(object));
+    while (json_object_iter_next_ordered(&iter, &key, &value)) {
+        if (!read(step, key, value, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_setting(KlStep *step, const char *key, JsonNode *value, GError **error)
+{
+    g_autofree char *text = node_text(value);
+
+    return kl_step_set(step, key, text, error);
+}
+
+static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value, GError **error)
+{
+    if (kl_name_matches(key, "id"))
+        return TRUE;
+    if (kl_name_matches(key, "opacity"))
+        return read_setting(step, key, value, error);
+    if (kl_name_matches(key, "params")) {
+        if (!JSON_NODE_HOLDS_OBJECT(value))
+            return kl_fail(error, KL_ERROR_FILE, _("“params” must be an object"));
+        return read_members(step, value, read_setting, error);
+    }
+    if (kl_name_matches(key, "enabled")) {
+        if (json_node_get_value_type(value) != G_TYPE_BOOLEAN)
+            return kl_fail(error, KL_ERROR_FILE, _("“enabled” must be true or false"));
+        step->enabled = json_node_get_boolean(value);
+        return TRUE;
+    }
+    return kl_fail(error, KL_ERROR_FILE, _("There is no key “%s”. Choose from: %s"), key,
+                   "id, params, enabled, opacity");
+}
+
+static gboolean read_step(JsonNode *node, KlStep *step, GError **error)
+{
+    JsonNode *id = find_member(node, "id");
+
+    if (!id)
+        return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
+
+    g_autofree char *name = node_text(id);
+    const KlFilter *filter = kl_filter_find(name, error);
+
+    if (!filter)
+        return FALSE;
+    *step = kl_step_new(filter);
+    return read_members(step, node, read_step_member, error);
+}
+
+static gboolean check_version(JsonNode *version, GError **error)
+{
+    g_autofree char *text = node_text(version);
+    double number = g_ascii_strtod(text, NULL);
+
+    if (number > FORMAT_VERSION)
+        return kl_fail(error, KL_ERROR_FILE,
+                       _("The recipe has version %s, so it needs a newer Kernlens"), text);
+    return number == FORMAT_VERSION ||
+           kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
+}
+
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error)
+{
+    g_autoptr(JsonParser) parser = json_parser_new_immutable();
+    g_autoptr(GError) cause = NULL;
+
+    if (!json_parser_load_from_data(parser, json, length, &cause)) {
+        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not valid JSON (%s)"), cause->message);
+        return NULL;
+    }
+
+    JsonNode *version = find_member(json_parser_get_root(parser), "version");
+    JsonNode *filters = find_member(json_parser_get_root(parser), "filters");
+
+    if (version && !check_version(version, error))
+        return NULL;
+    if (!version || !filters || !JSON_NODE_HOLDS_ARRAY(filters)) {
+        g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                    _("Not a recipe: it needs a “version” and a list of “filters”"));
+        return NULL;
+    }
+
+    g_autoptr(KlRecipe) self = kl_recipe_new();
+    JsonArray *steps = json_node_get_array(filters);
+
+    g_array_set_size(self, json_array_get_length(steps));
+    for (guint i = 0; i < self->len; i++) {
+        if (!read_step(json_array_get_element(steps, i), kl_recipe_step(self, i), &cause)) {
+            g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&self);
+}
+
+KlRecipe *kl_recipe_load(const char *path, GError **error)
+{
+    g_autofree char *json = NULL;
+    gsize length = 0;
+
+    if (!g_file_get_contents(path, &json, &length, error))
+        return NULL;
+
+    KlRecipe *self = kl_recipe_from_json(json, (gssize)length, error);
+
+    if (!self)
+        kl_file_prefix_error(error, path);
+    return self;
+}
+
+/* Ids are plain words, so nothing needs escaping. JSON-GLib would print 0.3 with 17 digits. */
+static void append_member(GString *json, const KlParam *param, double value)
+{
+    g_autofree char *text = kl_param_format(param, value);
+    const char *quote = g_ascii_isalpha(*text) ? "\"" : "";
+
+    g_string_append_printf(json, "\"%s\": %s%s%s", param->id, quote, text, quote);
+}
+
+char *kl_recipe_to_json(const KlRecipe *self)
+{
+    GString *json = g_string_new(NULL);
+
+    g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", FORMAT_VERSION);
+    for (guint i = 0; i < self->len; i++) {
+        const KlStep *step = kl_recipe_step(self, i);
+
+        g_string_append_printf(json, "%s\n    {\"id\": \"%s\", \"params\": {", i ? "," : "",
+                               step->filter->id);
+        for (int p = 0; p < step->filter->n_params; p++) {
+            g_string_append(json, p ? ", " : "");
+            append_member(json, &step->filter->params[p], step->values[p]);
+        }
+        g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");
+        if (step->opacity != 1) {
+            g_string_append(json, ", ");
+            append_member(json, &kl_param_opacity, step->opacity);
+        }
+        g_string_append_c(json, '}');
+    }
+    g_string_append(json, "\n  ]\n}\n");
+    return g_string_free(json, FALSE);
+}

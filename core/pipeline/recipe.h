@@ -1,0 +1,56 @@
+/* A stack of filters with their values: plain data, with no pixels. */
+#pragma once
+
+#include "filters/filter.h"
+
+typedef struct {
+    const KlFilter *filter;
+    double values[KL_MAX_PARAMS]; /* always valid; zero beyond the filter's parameters */
+    double opacity;
+    gboolean enabled;
+} KlStep;
+
+/* The setting that every step has besides its filter's parameters. */
+extern const KlParam kl_param_opacity;
+
+/* With every setting at its default. */
+KlStep kl_step_new(const KlFilter *filter);
+
+gboolean kl_step_equal(const KlStep *a, const KlStep *b);
+
+/* Sets a parameter, or the opacity, from what a user typed. Fails with KL_ERROR_USAGE. */
+gboolean kl_step_set(KlStep *self, const char *name, const char *text, GError **error);
+
+/* Reads ID[:name=value,...]. Fails with KL_ERROR_USAGE. */
+gboolean kl_step_parse(const char *text, KlStep *step, GError **error);
+
+/* The reverse; it does not say whether the step is enabled. Free with g_free(). */
+char *kl_step_format(const KlStep *self);
+
+/* An array of KlStep, in the order that they run. */
+typedef GArray KlRecipe;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipe, g_array_unref)
+
+KlRecipe *kl_recipe_new(void);
+KlRecipe *kl_recipe_copy(const KlRecipe *self);
+gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b);
+
+static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
+{
+    return &g_array_index(self, KlStep, index);
+}
+
+/* Just the steps that move pixels: what "before" needs to line up with the result. */
+KlRecipe *kl_recipe_geometry(const KlRecipe *self);
+
+/* The recipe file at @path, then each of @filters. Either may be NULL. */
+KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error);
+
+/* A shell command that does the same to @input. Free with g_free(). */
+char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
+
+/* Recipe files, described in docs/command-line.md. Reading fails with KL_ERROR_FILE. */
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error);
+char *kl_recipe_to_json(const KlRecipe *self);
+KlRecipe *kl_recipe_load(const char *path, GError **error);

@@ -1,0 +1,7 @@
+/* A small picture of what each filter does to an image. */
+#pragma once
+
+#include "image/image.h"
+
+/* One KlImage in KL_FORMAT_DISPLAY for each of kl_filters, each within @bounds. Runs on the CPU. */
+GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error);

@@ -1,0 +1,78 @@
+/* What every kernel shares. This file is put in front of all the others, and the whole is compiled
+ * once for each FORMAT of image (see core/image/pixels.h).
+ *
+ * A buffer comes with its rectangle (x, y, width, height) in the whole image, and all coordinates
+ * are those of the whole image. A kernel fills the rectangle `area` of `dst`. */
+
+#define OPAQUE8 0
+#define ALPHA8 1
+#define OPAQUE16 2
+#define ALPHA16 3
+
+#define IS_OPAQUE (FORMAT == OPAQUE8 || FORMAT == OPAQUE16)
+
+#if FORMAT == OPAQUE8 || FORMAT == ALPHA8
+typedef uchar4 Pixel;
+#define WHITE 255
+#define to_pixel convert_uchar4
+#else
+typedef ushort4 Pixel;
+#define WHITE 65535
+#define to_pixel convert_ushort4
+#endif
+
+/* Converting between integers and floats is slow on GPUs. A float of 2^23 has a last bit worth
+ * exactly one, so adding or subtracting it converts, and rounds to nearest, in one fast step. */
+#define TWO_TO_23 8388608.0f
+
+float4 small_to_float(uint4 value)
+{
+    return as_float4(value | as_uint(TWO_TO_23)) - TWO_TO_23;
+}
+
+uint4 round_small(float4 value)
+{
+    return as_uint4(value + TWO_TO_23) & 0x7fffffu;
+}
+
+/* Colour x alpha, and alpha, all from 0 to WHITE. */
+float4 premultiply(Pixel pixel)
+{
+    float4 colour = small_to_float(convert_uint4(pixel));
+
+    if (!IS_OPAQUE)
+        colour.xyz *= colour.w * (1.0f / WHITE);
+    return colour;
+}
+
+Pixel unpremultiply(float4 colour)
+{
+    if (IS_OPAQUE)
+        colour.w = WHITE;
+    else
+        colour.xyz = colour.w > 1e-20f ? colour.xyz * (WHITE / colour.w) : (float3)0.0f;
+    return to_pixel(round_small(clamp(colour, 0.0f, (float)WHITE)));
+}
+
+int index_of(int4 rect, int x, int y)
+{
+    return (y - rect.y) * rect.z + (x - rect.x);
+}
+
+/* Edges repeat: outside the rectangle, this is the nearest pixel inside. */
+int nearest(int4 rect, int x, int y)
+{
+    return clamp(y - rect.y, 0, rect.w - 1) * rect.z + clamp(x - rect.x, 0, rect.z - 1);
+}
+
+/* For a point that is known not to be left of the area or above it. */
+bool within(int4 area, int x, int y)
+{
+    return x < area.x + area.z && y < area.y + area.w;
+}
+
+/* This work-item's pixel, where there is one item for each. */
+int2 own_pixel(int4 area)
+{
+    return area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1));
+}

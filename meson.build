@@ -1,0 +1,48 @@
+project('kernlens', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+gnome = import('gnome')
+i18n = import('i18n')
+
+app_id = 'org.kernlens.Kernlens'
+prefix = get_option('prefix')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DG_LOG_DOMAIN="Kernlens"',
+  '-DGETTEXT_PACKAGE="kernlens"',
+  '-DKL_APP_ID="@0@"'.format(app_id),
+  '-DKL_VERSION="@0@"'.format(meson.project_version()),
+  '-DKL_LOCALEDIR="@0@"'.format(prefix / get_option('localedir')),
+  '-DKL_LIBEXECDIR="@0@"'.format(prefix / get_option('libexecdir')),
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
+  '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+  '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+  '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  cc.get_supported_arguments(
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wno-missing-field-initializers', # zero is every struct's default
+    '-Wno-unused-parameter',           # callbacks have fixed signatures
+  ),
+  language: 'c',
+)
+
+subdir('kernels')
+subdir('core')
+subdir('data')
+subdir('app')
+subdir('po')
+subdir('tests')
