@@ -1,0 +1,189 @@
+#include "support.h"
+
+typedef struct {
+    const TestBackend *backend;
+    BackendTestFunc func;
+    const void *data;
+} BackendTest;
+
+static const TestBackend reference = { "reference", { KL_BACKEND_REFERENCE } };
+
+void test_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, NULL);
+    g_setenv("LANGUAGE", "C", TRUE);
+}
+
+void test_skip(const char *reason)
+{
+    if (g_getenv("KERNLENS_NO_SKIPS"))
+        g_test_fail_printf("%s", reason);
+    else
+        g_test_skip(reason);
+}
+
+static const GPtrArray *all_backends(void)
+{
+    static const TestBackend baseline = { "cpu-baseline", { KL_BACKEND_CPU }, TRUE };
+    static const TestBackend avx2 = { "cpu-avx2", { KL_BACKEND_CPU } };
+    static GPtrArray *backends;
+
+    if (backends)
+        return backends;
+    backends = g_ptr_array_new();
+    g_ptr_array_add(backends, (void *)&reference);
+    g_ptr_array_add(backends, (void *)&baseline);
+    g_ptr_array_add(backends, (void *)&avx2);
+    for (int i = 0; i < MAX((int)kl_cl_devices()->len, 1); i++) {
+        TestBackend opencl = { g_strdup_printf("opencl-%d", i), { KL_BACKEND_OPENCL, i } };
+
+        g_ptr_array_add(backends, g_memdup2(&opencl, sizeof opencl));
+    }
+    return backends;
+}
+
+static void run_backend_test(const void *data)
+{
+    const BackendTest *test = data;
+    KlBackendKind kind = test->backend->backend.kind;
+
+    if (kind == KL_BACKEND_OPENCL && kl_cl_devices()->len == 0)
+        test_skip("no OpenCL device");
+    else if (kind == KL_BACKEND_CPU && !test->backend->baseline_cpu &&
+             kl_cpu_best_level() < KL_CPU_AVX2)
+        g_test_skip("this processor has no AVX2");
+    else
+        test->func(test->backend, test->data);
+}
+
+void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
+                           BackendTestFunc func, const void *data)
+{
+    for (guint i = with_reference ? 0 : 1; i < all_backends()->len; i++) {
+        BackendTest test = { all_backends()->pdata[i], func, data };
+        g_autofree char *path = g_strdup_printf("/%s/%s/%s", group, test.backend->name, name);
+
+        g_test_add_data_func_full(path, g_memdup2(&test, sizeof test), run_backend_test, g_free);
+    }
+}
+
+KlDevice *test_limited_device(const TestBackend *backend, KlDeviceLimits limits)
+{
+    g_autoptr(GError) error = NULL;
+    KlDevice *device = kl_device_new(backend->backend,
+                                     &(KlDeviceOptions){ backend->baseline_cpu, limits }, &error);
+
+    g_assert_no_error(error);
+    return device;
+}
+
+KlDevice *test_device(const TestBackend *backend)
+{
+    static GHashTable *devices;
+
+    if (!devices)
+        devices = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(devices, backend)) {
+        KlDevice *device = test_limited_device(backend, (KlDeviceLimits){ 0 });
+
+        g_test_message("%s is %s", backend->name, kl_device_info(device)->name);
+        g_hash_table_insert(devices, (void *)backend, device);
+    }
+    return g_hash_table_lookup(devices, backend);
+}
+
+KlDevice *test_reference(void)
+{
+    return test_device(&reference);
+}
+
+void test_set_pixel(KlImage *image, int x, int y, const int rgba[4])
+{
+    for (int c = 0; c < 4; c++)
+        kl_pixel_set_channel(kl_pixels_at(&image->pixels, x, y), image->pixels.format, c, rgba[c]);
+}
+
+int test_channel(const KlImage *image, int x, int y, int channel)
+{
+    return kl_pixel_channel(kl_pixels_at(&image->pixels, x, y), image->pixels.format, channel);
+}
+
+KlImage *test_random_image(KlSize size, KlFormat format)
+{
+    KlImage *image = kl_image_new(size.width, size.height, format, NULL);
+    int max = kl_format_max(format);
+
+    for (int y = 0; y < size.height; y++) {
+        for (int x = 0; x < size.width; x++) {
+            int rgba[4];
+            int alpha = g_test_rand_int_range(-max / 2, max * 3 / 2);
+
+            for (int c = 0; c < 3; c++)
+                rgba[c] = g_test_rand_int_range(0, max + 1);
+            rgba[3] = kl_format_is_opaque(format) ? max : CLAMP(alpha, 0, max);
+            test_set_pixel(image, x, y, rgba);
+        }
+    }
+    return image;
+}
+
+KlImage *test_flat_image(KlSize size, KlFormat format, const int rgba[4])
+{
+    KlImage *image = kl_image_new(size.width, size.height, format, NULL);
+
+    for (int y = 0; y < size.height; y++) {
+        for (int x = 0; x < size.width; x++)
+            test_set_pixel(image, x, y, rgba);
+    }
+    return image;
+}
+
+KlRecipe *test_recipe(const char *filters)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = g_strsplit(filters, " ", -1);
+    KlRecipe *recipe = kl_recipe_from_arguments(NULL, words, &error);
+
+    g_assert_no_error(error);
+    return recipe;
+}
+
+KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe = test_recipe(filters);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+    KlImage *result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
+
+    g_assert_no_error(error);
+    return result;
+}
+
+static char *describe_pixel(const KlPixels *pixels, KlRect at)
+{
+    const void *pixel = kl_pixels_at(pixels, at.x, at.y);
+
+    return g_strdup_printf("(%d, %d, %d, %d)", kl_pixel_channel(pixel, pixels->format, 0),
+                           kl_pixel_channel(pixel, pixels->format, 1),
+                           kl_pixel_channel(pixel, pixels->format, 2),
+                           kl_pixel_channel(pixel, pixels->format, 3));
+}
+
+void test_assert_close(const KlPixels *actual, const KlPixels *expected, double tolerance,
+                       const char *context)
+{
+    g_assert_cmpint(actual->format, ==, expected->format);
+    g_assert_true(kl_rect_contains(expected->rect, actual->rect));
+
+    double worst = kl_pixels_difference(actual, expected, actual->rect);
+
+    for (gint64 i = 0; worst > tolerance; i++) {
+        KlRect at = { actual->rect.x + (int)(i % actual->rect.width),
+                      actual->rect.y + (int)(i / actual->rect.width), 1, 1 };
+
+        if (kl_pixels_difference(actual, expected, at) == worst)
+            g_error("%s, format %d, %dx%d: pixel (%d, %d) is %s, not %s within %g", context,
+                    actual->format, expected->rect.width, expected->rect.height, at.x, at.y,
+                    describe_pixel(actual, at), describe_pixel(expected, at), tolerance);
+    }
+}

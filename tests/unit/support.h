@@ -1,0 +1,46 @@
+/* What the unit tests share. */
+#pragma once
+
+#include "pipeline/pipeline.h"
+
+/* g_test_init(), and the same surroundings for every test. */
+void test_init(int *argc, char ***argv);
+
+/* Skips the test; or fails it if KERNLENS_NO_SKIPS is set, as it is in CI. */
+void test_skip(const char *reason);
+
+typedef struct {
+    const char *name;
+    KlBackend backend;
+    gboolean baseline_cpu;
+} TestBackend;
+
+typedef void (*BackendTestFunc)(const TestBackend *backend, const void *data);
+
+/* Adds /GROUP/BACKEND/@name for the reference (if @with_reference), each level of SIMD, and each
+ * OpenCL device. One that this computer lacks is a visible skip. */
+void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
+                           BackendTestFunc func, const void *data);
+
+/* Borrowed: one device for each backend serves all tests, as building kernels is slow. */
+KlDevice *test_device(const TestBackend *backend);
+KlDevice *test_reference(void);
+
+/* A new device that has other limits. */
+KlDevice *test_limited_device(const TestBackend *backend, KlDeviceLimits limits);
+
+/* Seeded noise; with alpha, a good share of it is fully transparent or fully opaque. */
+KlImage *test_random_image(KlSize size, KlFormat format);
+KlImage *test_flat_image(KlSize size, KlFormat format, const int rgba[4]);
+
+void test_set_pixel(KlImage *image, int x, int y, const int rgba[4]);
+int test_channel(const KlImage *image, int x, int y, int channel);
+
+/* From filters as on the command line, with a space between them. */
+KlRecipe *test_recipe(const char *filters);
+
+KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters);
+
+/* On failure it prints @context and the worst pixel; GLib prints the seed. */
+void test_assert_close(const KlPixels *actual, const KlPixels *expected, double tolerance,
+                       const char *context);

@@ -1,0 +1,367 @@
+/* The clients of the helper, against the real helper process. */
+#include "base/error.h"
+#include "engine/comparison.h"
+#include "engine/export.h"
+#include "engine/preview.h"
+#include "image/generate.h"
+#include "support.h"
+
+#include <glib/gstdio.h>
+#include <signal.h>
+
+#define WAIT_UNTIL(condition)                                                                      \
+    while (!(condition))                                                                           \
+    g_main_context_iteration(NULL, TRUE)
+
+static const KlBackend cpu = { KL_BACKEND_CPU };
+static const KlView view = { { 200, 150 } };
+
+/* An open preview, and all that it has reported. */
+typedef struct {
+    KlImage *image;
+    KlSharedMemory *file;
+    KlPreview *preview;
+    int opens, frames, notices;
+    gboolean settled, finished;
+    GBytes *pixels, *before, *png;
+    GError *error;
+} Fixture;
+
+static void keep_error(const GError *error, void *data)
+{
+    Fixture *f = data;
+
+    g_clear_error(&f->error);
+    f->error = error ? g_error_copy(error) : NULL;
+}
+
+static void on_opened(const KlPixels *shape, const GError *error, void *data)
+{
+    ((Fixture *)data)->opens++;
+    keep_error(error, data);
+}
+
+static void on_frame(const KlFrame *frame, void *data)
+{
+    Fixture *f = data;
+    GBytes **kept = frame->before ? &f->before : &f->pixels;
+
+    f->frames++;
+    f->settled |= frame->settled;
+    g_bytes_unref(*kept);
+    *kept = g_bytes_ref(frame->pixels);
+}
+
+static void on_notice(const char *text, void *data)
+{
+    ((Fixture *)data)->notices++;
+}
+
+/* The helper's process id is kept nowhere, so this looks among our children. */
+static GArray *running_helpers(void)
+{
+    GArray *pids = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    g_autofree char *wanted = g_strdup_printf("*(" KL_HELPER_PROGRAM ") ? %d *", getpid());
+
+    for (const char *name = NULL; (name = g_dir_read_name(processes));) {
+        g_autofree char *path = g_strdup_printf("/proc/%s/stat", name);
+        g_autofree char *status = NULL;
+        int pid = (int)g_ascii_strtoll(name, NULL, 10);
+
+        if (pid && g_file_get_contents(path, &status, NULL, NULL) &&
+            g_pattern_match_simple(wanted, status))
+            g_array_append_val(pids, pid);
+    }
+    return pids;
+}
+
+static void kill_helpers(void)
+{
+    g_autoptr(GArray) pids = running_helpers();
+
+    g_assert_cmpint(pids->len, >, 0);
+    for (guint i = 0; i < pids->len; i++)
+        kill(g_array_index(pids, int, i), SIGKILL);
+}
+
+static void set_up(Fixture *f, const void *data)
+{
+    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, keep_error, on_notice };
+    int fd = kl_shared_memory_create_fd(NULL);
+    FILE *stream = fdopen(fd, "wb");
+
+    f->image = kl_generate_test_pattern((KlSize){ 800, 600 }, NULL);
+    kl_image_encode(f->image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL);
+    f->file = kl_shared_memory_map(fd, FALSE, NULL);
+    fclose(stream);
+    f->preview = kl_preview_new(cpu, &callbacks, f);
+    kl_preview_open(f->preview, f->file);
+    WAIT_UNTIL(f->opens == 1);
+    g_assert_no_error(f->error);
+}
+
+/* No helper outlives its client. */
+static void tear_down(Fixture *f, const void *data)
+{
+    kl_preview_free(f->preview);
+    for (guint left = 1; left > 0; g_usleep(1000)) {
+        g_autoptr(GArray) pids = running_helpers();
+
+        left = pids->len;
+        while (g_main_context_iteration(NULL, FALSE))
+            ;
+    }
+    kl_image_unref(f->image);
+    kl_shared_memory_unref(f->file);
+    g_bytes_unref(f->pixels);
+    g_bytes_unref(f->before);
+    g_bytes_unref(f->png);
+    g_clear_error(&f->error);
+}
+
+static void request(Fixture *f, const char *filters, gboolean before)
+{
+    g_autoptr(KlRecipe) recipe = test_recipe(filters);
+
+    f->settled = FALSE;
+    kl_preview_request(f->preview, recipe, &view, before);
+}
+
+static void assert_shows(const Fixture *f, GBytes *pixels, const char *filters)
+{
+    g_autoptr(KlDevice) device = kl_device_new(cpu, NULL, NULL);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, f->image);
+    g_autoptr(KlRecipe) recipe = test_recipe(filters);
+    g_autofree void *expected = g_malloc_n(kl_rect_pixels(kl_rect_of(view.viewport)), 4);
+    KlFrameInfo frame;
+
+    kl_pipeline_render_view(pipeline, recipe, &view, KL_RENDER_EXACT, expected, NULL, &frame, NULL);
+    g_assert_cmpmem(g_bytes_get_data(pixels, NULL), g_bytes_get_size(pixels), expected,
+                    kl_rect_pixels(frame.layout.visible) * 4);
+}
+
+static void test_newest_request_wins(Fixture *f, const void *data)
+{
+    for (int width = 2; width <= 100; width++) {
+        g_autofree char *filter = g_strdup_printf("box-blur:width=%d", width);
+
+        request(f, filter, FALSE);
+    }
+    WAIT_UNTIL(f->settled);
+    /* The first, the last, and the last again if that was a draft. */
+    g_assert_cmpint(f->frames, <=, 3);
+    assert_shows(f, f->pixels, "box-blur:width=100");
+}
+
+/* The first request would take the reference many minutes. */
+static void test_slow_render_is_cancelled(Fixture *f, const void *data)
+{
+    kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_REFERENCE });
+    request(f, "sharpen:width=1000 sharpen:width=1000 sharpen:width=1000 sharpen:width=1000",
+            FALSE);
+    request(f, "flip", FALSE);
+    WAIT_UNTIL(f->settled);
+    g_assert_no_error(f->error);
+    g_assert_cmpint(f->frames, <=, 2);
+}
+
+static void test_shown_frame_is_not_reused(Fixture *f, const void *data)
+{
+    request(f, "flip", FALSE);
+    WAIT_UNTIL(f->settled);
+
+    g_autoptr(GBytes) held = g_bytes_ref(f->pixels);
+
+    for (int i = 0; i < 6; i++) {
+        request(f, i % 2 ? "grayscale" : "box-blur", FALSE);
+        WAIT_UNTIL(f->settled);
+    }
+    assert_shows(f, held, "flip");
+}
+
+static void test_before_keeps_geometry(Fixture *f, const void *data)
+{
+    request(f, "box-blur rotate grayscale", TRUE);
+    WAIT_UNTIL(f->settled && f->before);
+    assert_shows(f, f->before, "rotate");
+    assert_shows(f, f->pixels, "box-blur rotate grayscale");
+}
+
+static void test_survives_a_kill(Fixture *f, const void *data)
+{
+    kill_helpers();
+    request(f, "gaussian-blur:width=30", FALSE);
+    WAIT_UNTIL(f->settled);
+    g_assert_cmpint(f->notices, ==, 1);
+    g_assert_no_error(f->error);
+    assert_shows(f, f->pixels, "gaussian-blur:width=30");
+}
+
+static void test_no_crash_loop(Fixture *f, const void *data)
+{
+    int kills = 0;
+
+    /* Each dies before it answers, so none lives long even on a slow computer. */
+    kl_preview_set_backend(f->preview, cpu);
+    request(f, "flip", FALSE);
+    for (; !f->error; kills++) {
+        kill_helpers();
+        WAIT_UNTIL(f->notices > kills || f->error);
+    }
+    g_assert_error(f->error, KL_ERROR, KL_ERROR_HELPER);
+    g_assert_cmpint(kills, ==, 3);
+
+    request(f, "grayscale", FALSE);
+    WAIT_UNTIL(f->settled);
+    assert_shows(f, f->pixels, "grayscale");
+}
+
+static void test_auto_leaves_a_crashing_gpu(Fixture *f, const void *data)
+{
+    kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_AUTO });
+    request(f, "flip", FALSE);
+    for (int kills = 1; kills <= 2; kills++) {
+        kill_helpers();
+        WAIT_UNTIL(f->notices == kills);
+    }
+    WAIT_UNTIL(f->settled);
+    g_assert_cmpint(kl_preview_backend(f->preview).kind, ==, KL_BACKEND_CPU);
+    assert_shows(f, f->pixels, "flip");
+}
+
+static void test_bad_file_keeps_the_image(Fixture *f, const void *data)
+{
+    g_autoptr(GBytes) text = g_bytes_new_static("no image", 8);
+    g_autoptr(KlSharedMemory) file = kl_shared_memory_new_sealed(text, NULL);
+
+    kl_preview_open(f->preview, file);
+    WAIT_UNTIL(f->opens == 2);
+    g_assert_error(f->error, KL_ERROR, KL_ERROR_FILE);
+    g_assert_cmpstr(f->error->message, ==, "Not a PNG, JPEG or BMP image");
+    g_assert_true(kl_preview_source(f->preview) == f->file);
+    request(f, "flip", FALSE);
+    WAIT_UNTIL(f->settled);
+    assert_shows(f, f->pixels, "flip");
+}
+
+static void test_named_backend_does_not_fall_back(Fixture *f, const void *data)
+{
+    kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_OPENCL, 99 });
+    request(f, "flip", FALSE);
+    WAIT_UNTIL(f->error);
+    g_assert_error(f->error, KL_ERROR, KL_ERROR_DEVICE);
+    g_assert_cmpint(f->frames, ==, 0);
+}
+
+static void on_progress(double fraction, void *data)
+{
+    g_assert_true(fraction > 0 && fraction <= 1);
+    ((Fixture *)data)->notices++;
+}
+
+static void on_exported(GBytes *png, const GError *error, void *data)
+{
+    Fixture *f = data;
+
+    f->finished = TRUE;
+    f->png = png ? g_bytes_ref(png) : NULL;
+    keep_error(error, f);
+}
+
+static const KlExportCallbacks export_callbacks = { on_progress, on_exported };
+
+static void test_export_to_memory(Fixture *f, const void *data)
+{
+    g_autoptr(KlRecipe) recipe = test_recipe("rotate");
+    KlExport *export =
+        kl_export_start(&(KlExportRequest){ f->file, recipe }, &export_callbacks, f, NULL);
+
+    WAIT_UNTIL(f->finished);
+    kl_export_free(export);
+    g_assert_no_error(f->error);
+    g_assert_cmpint(f->notices, >, 10);
+
+    g_autoptr(KlImage) result = kl_image_decode(f->png, NULL);
+    g_autoptr(KlImage) expected = test_apply(test_reference(), f->image, "rotate");
+
+    test_assert_close(&result->pixels, &expected->pixels, 0, "export");
+}
+
+static void test_cancelled_export_keeps_old_file(Fixture *f, const void *data)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "old.png", NULL);
+    g_autofree char *contents = NULL;
+    g_autoptr(KlRecipe) recipe = test_recipe("resize:percent=800");
+
+    g_file_set_contents(path, "old", -1, NULL);
+
+    KlExport *export = kl_export_start(&(KlExportRequest){ f->file, recipe, cpu, path },
+                                       &export_callbacks, f, NULL);
+
+    WAIT_UNTIL(f->notices >= 3); /* by now it is writing */
+    kl_export_free(export);
+    tear_down(f, NULL);
+    g_file_get_contents(path, &contents, NULL, NULL);
+    g_assert_cmpstr(contents, ==, "old");
+    g_assert_false(f->finished);
+    g_assert_cmpint(g_unlink(path), ==, 0);
+    g_assert_cmpint(g_rmdir(folder), ==, 0); /* so nothing else was left in it */
+}
+
+static void on_compared(void *data)
+{
+    ((Fixture *)data)->notices++;
+}
+
+static void test_comparison(Fixture *f, const void *data)
+{
+    KlComparison *comparison = kl_comparison_new(f->file, on_compared, f);
+    g_autoptr(KlRecipe) recipe = test_recipe("box-blur:width=1000");
+    const GArray *rows = kl_comparison_rows(comparison);
+
+    kl_comparison_set(comparison, recipe, (KlSweep){ 0, 0 });
+    WAIT_UNTIL(rows->len > 0 && g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
+    g_assert_true(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).result.estimate);
+
+    kl_recipe_step(recipe, 0)->values[0] = 4;
+    kl_comparison_set(comparison, recipe, (KlSweep){ 0, 0 });
+    g_assert_false(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
+    WAIT_UNTIL(kl_comparison_is_done(comparison));
+    g_assert_cmpint(rows->len, ==, KL_ROW_FIRST_OPENCL + kl_cl_devices()->len);
+    for (guint i = 0; i < rows->len; i++) {
+        const KlComparisonRow *row = &g_array_index(rows, KlComparisonRow, i);
+
+        g_assert_null(row->failure);
+        g_assert_true(row->timed && row->checked);
+        g_assert_cmpfloat(row->result.max_difference, <=, 1);
+        g_assert_true((row->result.cost.upload_ms > 0) == (i >= KL_ROW_FIRST_OPENCL));
+        g_assert_cmpint(row->n_points, ==, KL_SWEEP_POINTS);
+    }
+    kl_comparison_free(comparison);
+}
+
+static void add(const char *path, void (*test)(Fixture *, const void *))
+{
+    g_test_add(path, Fixture, NULL, set_up, test, tear_down);
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    add("/preview/newest-request-wins", test_newest_request_wins);
+    add("/preview/slow-render-is-cancelled", test_slow_render_is_cancelled);
+    add("/preview/shown-frame-is-not-reused", test_shown_frame_is_not_reused);
+    add("/preview/before-keeps-geometry", test_before_keeps_geometry);
+    add("/preview/survives-a-kill", test_survives_a_kill);
+    add("/preview/no-crash-loop", test_no_crash_loop);
+    add("/preview/auto-leaves-a-crashing-gpu", test_auto_leaves_a_crashing_gpu);
+    add("/preview/bad-file-keeps-the-image", test_bad_file_keeps_the_image);
+    add("/preview/named-backend-does-not-fall-back", test_named_backend_does_not_fall_back);
+    add("/export/to-memory", test_export_to_memory);
+    g_test_add("/export/cancel-keeps-old-file", Fixture, NULL, set_up,
+               test_cancelled_export_keeps_old_file, NULL);
+    add("/comparison/every-backend", test_comparison);
+    return g_test_run();
+}
