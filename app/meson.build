@@ -20,3 +20,38 @@ cli = executable('kernlens-cli',
   dependencies: core,
   install: true,
 )
+
+if get_option('window')
+  window_resources = gnome.compile_resources('window-resources', 'window/window.gresource.xml',
+    source_dir: ['window', data_folder],
+  )
+
+  window = executable('kernlens',
+    window_resources,
+    files(
+      'window/comparison-view.c',
+      'window/document.c',
+      'window/export-dialog.c',
+      'window/filter-card.c',
+      'window/filter-selector.c',
+      'window/image-paint.c',
+      'window/image-view.c',
+      'window/main.c',
+      'window/param-row.c',
+      'window/stack-panel.c',
+      'window/status-panel.c',
+      'window/timing-plot.c',
+      'window/timing-row.c',
+      'window/ui.c',
+      'window/window-export.c',
+      'window/window-open.c',
+      'window/window.c',
+    ),
+    dependencies: [
+      core,
+      dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+      dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
+    ],
+    install: true,
+  )
+endif

@@ -70,7 +70,7 @@ static int run(char ***argv)
     if (json)
         kl_cli_print_json(json_builder_end_object(json_builder_end_array(json)));
     else if (!kl_cl_has_gpu())
-        g_print("\n%s\n%s\n", _("No GPU was found."), kl_cl_install_advice());
+        g_print("\n%s\n", kl_cl_install_advice(kl_cl_devices()->len > 0));
     return KL_EXIT_OK;
 }
 

@@ -27,5 +27,15 @@ char *kl_text_shell_word(const char *word)
 {
     static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-_./:=,+";
 
-    return *word && strspn(word, plain) == strlen(word) ? g_strdup(word) : g_shell_quote(word);
+    if (*word && strspn(word, plain) == strlen(word))
+        return g_strdup(word);
+    if (g_utf8_validate(word, -1, NULL))
+        return g_shell_quote(word);
+
+    /* A file name need not be text, but a command on the clipboard must. */
+    g_autofree char *escaped = g_strescape(word, NULL);
+    GString *quoted = g_string_new(escaped);
+
+    g_string_replace(quoted, "'", "\\'", 0);
+    return g_string_free(g_string_append_c(g_string_prepend(quoted, "$'"), '\''), FALSE);
 }

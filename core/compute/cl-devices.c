@@ -94,9 +94,12 @@ gboolean kl_cl_has_gpu(void)
     return devices->len > 0 && g_array_index(devices, KlClDevice, 0).is_gpu;
 }
 
-const char *kl_cl_install_advice(void)
+const char *kl_cl_install_advice(gboolean has_opencl)
 {
-    return _("To use a GPU, install its OpenCL driver. On Debian that is nvidia-opencl-icd for "
-             "NVIDIA, mesa-opencl-icd for AMD, or intel-opencl-icd for Intel. With no GPU, "
-             "pocl-opencl-icd runs OpenCL on the processor.");
+    if (has_opencl)
+        return _("No GPU was found. To use one, install its OpenCL driver: on Debian, "
+                 "nvidia-opencl-icd, mesa-opencl-icd (AMD) or intel-opencl-icd.");
+    return _("No OpenCL device was found. Install your GPU’s driver: on Debian, nvidia-opencl-icd, "
+             "mesa-opencl-icd (AMD) or intel-opencl-icd; or pocl-opencl-icd to run OpenCL on the "
+             "processor.");
 }

@@ -20,5 +20,5 @@ const GArray *kl_cl_devices(void);
 /* Whether the first of them is a real GPU. */
 gboolean kl_cl_has_gpu(void);
 
-/* What to tell someone who has no GPU in that list: a translated paragraph. */
-const char *kl_cl_install_advice(void);
+/* What to tell someone who has no GPU in that list: a translated paragraph. It loads no driver. */
+const char *kl_cl_install_advice(gboolean has_opencl);

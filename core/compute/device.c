@@ -45,8 +45,7 @@ static gboolean init_opencl(KlDevice *self, GError **error)
 
     info->backend.index = MAX(info->backend.index, 0);
     if (devices->len == 0)
-        return kl_fail(error, KL_ERROR_DEVICE, _("No OpenCL device was found. %s"),
-                       kl_cl_install_advice());
+        return kl_fail(error, KL_ERROR_DEVICE, "%s", kl_cl_install_advice(FALSE));
     if (info->backend.index >= (int)devices->len)
         return kl_fail(error, KL_ERROR_DEVICE,
                        _("There is no device opencl:%d; the last one is opencl:%d"),

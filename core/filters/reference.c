@@ -2,19 +2,6 @@
 
 #include <math.h>
 
-KlColour kl_colour_read(const KlBuffer *buffer, int x, int y)
-{
-    KlFormat format = buffer->pixels.format;
-    const void *pixel = kl_pixels_nearest(&buffer->pixels, x, y);
-    double level = 1.0 / kl_format_max(format);
-    double alpha = kl_pixel_channel(pixel, format, 3) * level;
-    KlColour colour = { .channel[3] = alpha };
-
-    for (int c = 0; c < 3; c++)
-        colour.channel[c] = kl_pixel_channel(pixel, format, c) * level * alpha;
-    return colour;
-}
-
 void kl_colour_write(const KlBuffer *buffer, int x, int y, KlColour colour)
 {
     KlFormat format = buffer->pixels.format;

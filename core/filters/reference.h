@@ -9,7 +9,18 @@ typedef struct {
 } KlColour;
 
 /* The pixel at (@x, @y), or the nearest one. */
-KlColour kl_colour_read(const KlBuffer *buffer, int x, int y);
+static inline KlColour kl_colour_read(const KlBuffer *buffer, int x, int y)
+{
+    KlFormat format = buffer->pixels.format;
+    const void *pixel = kl_pixels_nearest(&buffer->pixels, x, y);
+    double level = 1.0 / kl_format_max(format);
+    double alpha = kl_pixel_channel(pixel, format, 3) * level;
+    KlColour colour = { .channel[3] = alpha };
+
+    for (int c = 0; c < 3; c++)
+        colour.channel[c] = kl_pixel_channel(pixel, format, c) * level * alpha;
+    return colour;
+}
 
 /* Divides by alpha, clamps, and rounds to nearest. */
 void kl_colour_write(const KlBuffer *buffer, int x, int y, KlColour colour);

@@ -346,6 +346,7 @@ const KlCodec kl_codec_bmp = {
     .mime_type = "image/bmp",
     .extensions = { "bmp" },
     .magic = "BM",
+    .max_depth = 8,
     .decode = decode,
     .encode = encode,
 };

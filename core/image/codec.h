@@ -27,7 +27,9 @@ typedef struct {
     const char *mime_type;
     const char *extensions[3]; /* the usual one first; ends with NULL */
     const char *magic;         /* what its files start with */
-    gboolean lossy;
+    gboolean lossy;            /* and with no transparency */
+    gboolean holds_exif;
+    int max_depth;
     KlImage *(*decode)(const guint8 *data, gsize size_bytes, GError **error);
     gboolean (*encode)(const KlEncoding *encoding, GError **error);
 } KlCodec;

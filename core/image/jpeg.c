@@ -198,6 +198,8 @@ const KlCodec kl_codec_jpeg = {
     .extensions = { "jpg", "jpeg" },
     .magic = "\xff\xd8\xff",
     .lossy = TRUE,
+    .holds_exif = TRUE,
+    .max_depth = 8,
     .decode = decode,
     .encode = encode,
 };

@@ -177,6 +177,8 @@ const KlCodec kl_codec_png = {
     .mime_type = "image/png",
     .extensions = { "png" },
     .magic = "\x89PNG",
+    .holds_exif = TRUE,
+    .max_depth = 16,
     .decode = decode,
     .encode = encode,
 };

@@ -114,7 +114,9 @@ static Colour lake(const Scene *scene, int column, int row)
     int mirror_row = SHORE_ROW - (int)((depth * 1.25f + ripple * depth * 0.10f) * HEIGHT);
     Colour colour = land(scene, CLAMP(mirror_column, 0, WIDTH - 1), MAX(mirror_row, 0));
 
-    return mix(colour, (Colour){ 26, 34, 84 }, 0.20f + depth * 0.9f);
+    /* Water darkens toward us, but glare stays bright. */
+    return mix(colour, (Colour){ 26, 30, 84 },
+               (0.24f + depth * 0.9f) * (1 - unit((colour[1] - 120) / 110)));
 }
 
 /* How much of the pixel the dark near bank and its pines cover. */

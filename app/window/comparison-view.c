@@ -1,0 +1,296 @@
+#include "window/comparison-view.h"
+
+#include "window/timing-plot.h"
+#include "window/timing-row.h"
+#include "window/ui.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+/* A reference up to this many times as slow as the rest gets its whole bar. */
+#define MOST_REFERENCE_RATIO 3.0
+
+struct _KlComparisonView {
+    GtkBox parent;
+    GtkSpinner *spinner;
+    GtkDropDown *backends, *sliders;
+    GtkBox *rows;
+    GtkLabel *verdict;
+    GtkWidget *plot_box;
+    KlTimingPlot *plot;
+
+    KlDocument *document;
+    KlSharedMemory *source;
+    gboolean has_source;
+    KlComparison *comparison; /* only while on screen */
+    KlBackend backend;
+    GArray *sweeps;   /* a KlSweep for each item of the sliders' list */
+    gboolean filling; /* the lists are being set, not used */
+};
+
+G_DEFINE_FINAL_TYPE(KlComparisonView, kl_comparison_view, GTK_TYPE_BOX)
+
+static guint backend_chosen_signal;
+
+/* The backends' list has these three first, and then each OpenCL device. */
+G_STATIC_ASSERT(KL_BACKEND_AUTO == 0 && KL_BACKEND_REFERENCE == 1 && KL_BACKEND_CPU == 2 &&
+                KL_BACKEND_OPENCL == 3);
+
+static const KlComparisonRow *row_at(const GArray *rows, guint index)
+{
+    return &g_array_index(rows, KlComparisonRow, index);
+}
+
+/* Replaces the items of @list, unless they are the same, which would close it under the pointer. */
+static void fill_list(KlComparisonView *self, GtkDropDown *list, GStrvBuilder *items,
+                      guint selected)
+{
+    g_auto(GStrv) wanted = g_strv_builder_end(items);
+    GtkStringList *model = GTK_STRING_LIST(gtk_drop_down_get_model(list));
+    guint count = g_list_model_get_n_items(G_LIST_MODEL(model));
+    gboolean same = count == g_strv_length(wanted);
+
+    for (guint i = 0; same && i < count; i++)
+        same = g_str_equal(wanted[i], gtk_string_list_get_string(model, i));
+    self->filling = TRUE;
+    if (!same)
+        gtk_string_list_splice(model, 0, count, (const char *const *)wanted);
+    gtk_drop_down_set_selected(list, selected < g_strv_length(wanted) ? selected : 0);
+    self->filling = FALSE;
+}
+
+static void fill_backends(KlComparisonView *self)
+{
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+    const GArray *rows = self->comparison ? kl_comparison_rows(self->comparison) : NULL;
+    gboolean opencl = self->backend.kind == KL_BACKEND_OPENCL;
+    guint selected = self->backend.kind + (opencl ? MAX(self->backend.index, 0) : 0);
+    guint count = KL_BACKEND_OPENCL;
+
+    g_strv_builder_add_many(items, _("Automatic"), _("Reference"), _("CPU"), NULL);
+    for (guint i = KL_ROW_FIRST_OPENCL; rows && i < rows->len; i++, count++) {
+        const KlDeviceLabel *device = &row_at(rows, i)->device;
+
+        g_strv_builder_add(items, device->is_gpu ? device->name : kl_device_title(device));
+    }
+    if (selected >= count) { /* asked for by name, but not found */
+        g_autofree char *name = kl_backend_name(self->backend);
+
+        g_strv_builder_add(items, name);
+        selected = count;
+    }
+    fill_list(self, self->backends, items, selected);
+}
+
+static void on_backend_selected(KlComparisonView *self)
+{
+    guint item = gtk_drop_down_get_selected(self->backends);
+    KlBackend backend = { MIN(item, KL_BACKEND_OPENCL), (int)item - KL_BACKEND_OPENCL };
+
+    if (!self->filling && item != GTK_INVALID_LIST_POSITION)
+        g_signal_emit(self, backend_chosen_signal, 0, &backend);
+}
+
+static KlSweep chosen_sweep(KlComparisonView *self)
+{
+    guint item = gtk_drop_down_get_selected(self->sliders);
+
+    return item < self->sweeps->len ? g_array_index(self->sweeps, KlSweep, item) : (KlSweep){ -1 };
+}
+
+static void fill_sliders(KlComparisonView *self)
+{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+    g_autoptr(GStrvBuilder) items = g_strv_builder_new();
+
+    g_array_set_size(self->sweeps, 0);
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
+
+        for (int p = 0; p < filter->n_params && kl_recipe_step(recipe, i)->enabled; p++) {
+            /* Translators: a filter and one of its sliders, such as "Sharpen: Amount". */
+            g_autofree char *name =
+                g_strdup_printf(_("%s: %s"), _(filter->title), _(filter->params[p].label));
+
+            if (filter->params[p].type == KL_PARAM_CHOICE)
+                continue;
+            g_strv_builder_add(items, name);
+            g_array_append_vals(self->sweeps, &(KlSweep){ (int)i, p }, 1);
+        }
+    }
+    fill_list(self, self->sliders, items, gtk_drop_down_get_selected(self->sliders));
+    gtk_widget_set_visible(self->plot_box, self->sweeps->len > 0);
+}
+
+static double full_bar_ms(const GArray *rows)
+{
+    double reference_ms = row_at(rows, KL_ROW_REFERENCE)->result.cost.compute_ms;
+    double most_ms = G_MINFLOAT;
+
+    for (guint i = KL_ROW_CPU; i < rows->len; i++)
+        most_ms = fmax(most_ms, kl_cost_total_ms(&row_at(rows, i)->result.cost));
+    /* Leave room, so that a bar that runs off the end is plainly the longest. */
+    return reference_ms > MOST_REFERENCE_RATIO * most_ms ? 1.3 * most_ms
+                                                         : fmax(most_ms, reference_ms);
+}
+
+static char *compare_with_gpu(const KlComparisonRow *cpu, const KlComparisonRow *gpu)
+{
+    double cpu_ms = cpu->result.cost.compute_ms;
+    double gpu_ms = gpu->result.cost.compute_ms;
+    double moved_ms = kl_cost_total_ms(&gpu->result.cost);
+
+    if (!cpu->timed || !gpu->timed)
+        return g_strdup("");
+    if (cpu_ms == 0 || gpu_ms == 0)
+        return g_strdup(_("There is no filter to time."));
+
+    g_autofree char *alone = kl_format_ratio(fmax(cpu_ms / gpu_ms, gpu_ms / cpu_ms));
+    g_autofree char *moved = kl_format_ratio(fmax(cpu_ms / moved_ms, moved_ms / cpu_ms));
+
+    if (gpu_ms > cpu_ms)
+        return g_strdup_printf(_("The CPU computes this %s as fast as the GPU."), alone);
+    if (moved_ms > cpu_ms)
+        return g_strdup_printf(_("The GPU computes this %s as fast as the CPU, but with transfers "
+                                 "the CPU wins by %s."),
+                               alone, moved);
+    return g_strdup_printf(_("The GPU computes this %s as fast as the CPU, or %s with transfers."),
+                           alone, moved);
+}
+
+static char *verdict_for(KlComparison *comparison)
+{
+    const GArray *rows = kl_comparison_rows(comparison);
+
+    if (rows->len == 0)
+        return g_strdup(kl_comparison_failure(comparison));
+    if (rows->len == KL_ROW_FIRST_OPENCL || !row_at(rows, KL_ROW_FIRST_OPENCL)->device.is_gpu)
+        return g_strdup(kl_cl_install_advice(rows->len > KL_ROW_FIRST_OPENCL));
+    return compare_with_gpu(row_at(rows, KL_ROW_CPU), row_at(rows, KL_ROW_FIRST_OPENCL));
+}
+
+static void show_figures(void *data)
+{
+    KlComparisonView *self = data;
+    const GArray *rows = kl_comparison_rows(self->comparison);
+    GtkWidget *widget = gtk_widget_get_first_child(GTK_WIDGET(self->rows));
+    g_autofree char *verdict = verdict_for(self->comparison);
+    KlSweep sweep = chosen_sweep(self);
+
+    for (guint i = 0; i < rows->len; i++, widget = gtk_widget_get_next_sibling(widget)) {
+        if (!widget) {
+            widget = g_object_new(KL_TYPE_TIMING_ROW, NULL);
+            gtk_box_append(self->rows, widget);
+        }
+        kl_timing_row_show(KL_TIMING_ROW(widget), rows, i, full_bar_ms(rows));
+    }
+    if (sweep.step >= 0) {
+        const KlStep *step = kl_recipe_step(kl_document_recipe(self->document), sweep.step);
+
+        kl_timing_plot_show(self->plot, rows, &step->filter->params[sweep.param],
+                            step->values[sweep.param]);
+    }
+    kl_ui_label_printf(self->verdict, "%s", verdict ? verdict : "");
+    gtk_spinner_set_spinning(self->spinner, !kl_comparison_is_done(self->comparison));
+    fill_backends(self);
+}
+
+static void on_slider_selected(KlComparisonView *self)
+{
+    if (self->comparison && !self->filling)
+        kl_comparison_set(self->comparison, kl_document_recipe(self->document), chosen_sweep(self));
+}
+
+static void on_document_changed(KlComparisonView *self)
+{
+    if (!self->comparison)
+        return;
+    fill_sliders(self);
+    on_slider_selected(self);
+}
+
+static void stop(KlComparisonView *self)
+{
+    g_clear_pointer(&self->comparison, kl_comparison_free);
+}
+
+static void restart(KlComparisonView *self)
+{
+    stop(self);
+    if (!self->has_source || !gtk_widget_get_mapped(GTK_WIDGET(self)))
+        return;
+    for (GtkWidget *row = NULL; (row = gtk_widget_get_first_child(GTK_WIDGET(self->rows)));)
+        gtk_box_remove(self->rows, row);
+    self->comparison = kl_comparison_new(self->source, show_figures, self);
+    on_document_changed(self);
+}
+
+void kl_comparison_view_set_document(KlComparisonView *self, KlDocument *document)
+{
+    self->document = g_object_ref(document);
+    g_signal_connect_object(document, "changed", G_CALLBACK(on_document_changed), self,
+                            G_CONNECT_SWAPPED);
+}
+
+void kl_comparison_view_set_source(KlComparisonView *self, KlSharedMemory *source)
+{
+    g_clear_pointer(&self->source, kl_shared_memory_unref);
+    self->source = source ? kl_shared_memory_ref(source) : NULL;
+    self->has_source = TRUE;
+    restart(self);
+}
+
+void kl_comparison_view_set_backend(KlComparisonView *self, KlBackend backend)
+{
+    self->backend = backend;
+    fill_backends(self);
+}
+
+void kl_comparison_view_give_way(KlComparisonView *self)
+{
+    if (self->comparison)
+        kl_comparison_give_way(self->comparison);
+}
+
+static void kl_comparison_view_finalize(GObject *object)
+{
+    KlComparisonView *self = KL_COMPARISON_VIEW(object);
+
+    g_clear_object(&self->document);
+    g_clear_pointer(&self->source, kl_shared_memory_unref);
+    g_array_unref(self->sweeps);
+    G_OBJECT_CLASS(kl_comparison_view_parent_class)->finalize(object);
+}
+
+static void kl_comparison_view_class_init(KlComparisonViewClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->finalize = kl_comparison_view_finalize;
+    backend_chosen_signal =
+        kl_ui_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
+    g_type_ensure(KL_TYPE_TIMING_PLOT);
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("comparison-view.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, spinner);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, backends);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, sliders);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, rows);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, verdict);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_box);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot);
+    gtk_widget_class_bind_template_callback(widget_class, on_backend_selected);
+    gtk_widget_class_bind_template_callback(widget_class, on_slider_selected);
+    gtk_widget_class_bind_template_callback(widget_class, restart);
+    gtk_widget_class_bind_template_callback(widget_class, stop);
+}
+
+static void kl_comparison_view_init(KlComparisonView *self)
+{
+    g_autoptr(GtkStringList) backends = gtk_string_list_new(NULL);
+    g_autoptr(GtkStringList) sliders = gtk_string_list_new(NULL);
+
+    self->sweeps = g_array_new(FALSE, FALSE, sizeof(KlSweep));
+    gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
+    gtk_drop_down_set_model(self->sliders, G_LIST_MODEL(sliders));
+}

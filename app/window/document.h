@@ -1,0 +1,33 @@
+/* The stack of filters that the user is editing, with its undo history. Emits "changed". */
+#pragma once
+
+#include "pipeline/recipe.h"
+
+#define KL_TYPE_DOCUMENT (kl_document_get_type())
+G_DECLARE_FINAL_TYPE(KlDocument, kl_document, KL, DOCUMENT, GObject)
+
+KlDocument *kl_document_new(const KlRecipe *recipe);
+
+/* Valid until the next change. */
+const KlRecipe *kl_document_recipe(KlDocument *self);
+
+/* Changes that follow each other with the same nonzero @gesture, such as those of one drag, are one
+ * step of the history. */
+void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, guint gesture);
+
+void kl_document_set_recipe(KlDocument *self, const KlRecipe *recipe);
+void kl_document_add(KlDocument *self, const KlFilter *filter);
+void kl_document_remove(KlDocument *self, guint index);
+void kl_document_move(KlDocument *self, guint from, guint to);
+
+gboolean kl_document_can_undo(KlDocument *self);
+gboolean kl_document_can_redo(KlDocument *self);
+void kl_document_undo(KlDocument *self);
+void kl_document_redo(KlDocument *self);
+
+/* Notes that the image itself is in no file, as after a paste; or that it is. */
+void kl_document_set_image_unsaved(KlDocument *self, gboolean unsaved);
+
+/* Notes that the result of @recipe is in a file. */
+void kl_document_mark_exported(KlDocument *self, const KlRecipe *recipe);
+gboolean kl_document_has_unexported_changes(KlDocument *self);

@@ -1,0 +1,20 @@
+/* Asks for the format and quality, and then for a file. It hides rather than closes, and so keeps
+ * its settings. Emits "chosen" with the path. */
+#pragma once
+
+#include "image/codec.h"
+
+#include <adwaita.h>
+
+#define KL_TYPE_EXPORT_DIALOG (kl_export_dialog_get_type())
+G_DECLARE_FINAL_TYPE(KlExportDialog, kl_export_dialog, KL, EXPORT_DIALOG, AdwWindow)
+
+KlExportDialog *kl_export_dialog_new(GtkWindow *parent);
+
+/* @original is the open file, or NULL; @result has the size and format of what will be exported. */
+void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlPixels *result);
+
+KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self);
+
+/* The name to suggest for a result, such as "photo-filtered.png". Free with g_free(). */
+char *kl_export_name(GFile *original, const KlCodec *codec);

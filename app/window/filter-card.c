@@ -1,0 +1,175 @@
+#include "window/filter-card.h"
+
+#include "window/param-row.h"
+#include "window/ui.h"
+
+#include <glib/gi18n.h>
+
+struct _KlFilterCard {
+    GtkBox parent;
+    GtkWidget *handle;
+    GtkLabel *title;
+    GtkSwitch *enabled;
+    GtkBox *settings;
+    KlParamRow *rows[KL_MAX_PARAMS];
+    KlParamRow *opacity;
+
+    KlDocument *document;
+    const KlFilter *filter;
+    guint index;
+};
+
+G_DEFINE_FINAL_TYPE(KlFilterCard, kl_filter_card, GTK_TYPE_BOX)
+
+static KlStep current_step(KlFilterCard *self)
+{
+    return *kl_recipe_step(kl_document_recipe(self->document), self->index);
+}
+
+static KlStep reset_step(KlFilterCard *self)
+{
+    KlStep step = kl_step_new(self->filter);
+
+    step.enabled = current_step(self).enabled;
+    return step;
+}
+
+const KlFilter *kl_filter_card_get_filter(KlFilterCard *self)
+{
+    return self->filter;
+}
+
+void kl_filter_card_show(KlFilterCard *self, guint index)
+{
+    GtkWidget *widget = GTK_WIDGET(self);
+
+    self->index = index;
+
+    KlStep step = current_step(self);
+    KlStep reset = reset_step(self);
+
+    for (int i = 0; i < self->filter->n_params; i++)
+        kl_param_row_set_value(self->rows[i], step.values[i]);
+    kl_param_row_set_value(self->opacity, step.opacity);
+    /* An image of another size cannot be faded into the one before. */
+    gtk_widget_set_visible(GTK_WIDGET(self->opacity),
+                           !self->filter->output_size || step.opacity < 1);
+    gtk_switch_set_active(self->enabled, step.enabled);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->settings), step.enabled);
+    gtk_widget_action_set_enabled(widget, "card.move-up", index > 0);
+    gtk_widget_action_set_enabled(widget, "card.move-down",
+                                  index + 1 < kl_document_recipe(self->document)->len);
+    gtk_widget_action_set_enabled(widget, "card.reset", !kl_step_equal(&step, &reset));
+}
+
+void kl_filter_card_retire(KlFilterCard *self)
+{
+    self->document = NULL;
+}
+
+static void on_edited(KlFilterCard *self, KlParamRow *row)
+{
+    if (!self->document)
+        return;
+
+    KlStep step = current_step(self);
+
+    for (int i = 0; i < self->filter->n_params; i++)
+        step.values[i] = kl_param_row_get_value(self->rows[i]);
+    step.opacity = kl_param_row_get_value(self->opacity);
+    kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
+}
+
+static void on_switched(KlFilterCard *self)
+{
+    KlStep step = current_step(self);
+
+    step.enabled = gtk_switch_get_active(self->enabled);
+    kl_document_set_step(self->document, self->index, &step, 0);
+}
+
+static void on_action(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    g_autoptr(KlFilterCard) self = g_object_ref(KL_FILTER_CARD(widget)); /* it may be removed */
+    KlStep reset = reset_step(self);
+
+    if (g_str_equal(action, "card.move-up"))
+        kl_document_move(self->document, self->index, self->index - 1);
+    else if (g_str_equal(action, "card.move-down"))
+        kl_document_move(self->document, self->index, self->index + 1);
+    else if (g_str_equal(action, "card.reset"))
+        kl_document_set_step(self->document, self->index, &reset, 0);
+    else
+        kl_document_remove(self->document, self->index);
+}
+
+static GdkContentProvider *on_drag_prepare(KlFilterCard *self, double x, double y,
+                                           GtkDragSource *source)
+{
+    g_autoptr(GdkPaintable) live = gtk_widget_paintable_new(GTK_WIDGET(self));
+    g_autoptr(GdkPaintable) picture = gdk_paintable_get_current_image(live);
+
+    gtk_drag_source_set_icon(source, picture, (int)x, (int)y);
+    return gdk_content_provider_new_typed(KL_TYPE_FILTER_CARD, self);
+}
+
+static gboolean on_drop(KlFilterCard *self, const GValue *value)
+{
+    KlFilterCard *dragged = g_value_get_object(value);
+
+    if (!dragged->document)
+        return FALSE;
+    kl_document_move(self->document, dragged->index, self->index);
+    return TRUE;
+}
+
+static KlParamRow *add_row(KlFilterCard *self, const KlParam *param, gboolean as_percent)
+{
+    KlParamRow *row = kl_param_row_new(param, as_percent);
+
+    g_signal_connect_swapped(row, "edited", G_CALLBACK(on_edited), self);
+    gtk_box_append(self->settings, GTK_WIDGET(row));
+    return row;
+}
+
+KlFilterCard *kl_filter_card_new(KlDocument *document, const KlFilter *filter)
+{
+    KlFilterCard *self = g_object_new(KL_TYPE_FILTER_CARD, NULL);
+
+    self->document = document;
+    self->filter = filter;
+    gtk_label_set_text(self->title, _(filter->title));
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->title), _(filter->summary));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->enabled), _(filter->title));
+    for (int i = 0; i < filter->n_params; i++)
+        self->rows[i] = add_row(self, &filter->params[i], FALSE);
+    self->opacity = add_row(self, &kl_param_opacity, TRUE);
+    return self;
+}
+
+static void kl_filter_card_class_init(KlFilterCardClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("filter-card.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, handle);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, title);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, enabled);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, settings);
+    gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);
+    gtk_widget_class_bind_template_callback(widget_class, on_switched);
+    gtk_widget_class_install_action(widget_class, "card.move-up", NULL, on_action);
+    gtk_widget_class_install_action(widget_class, "card.move-down", NULL, on_action);
+    gtk_widget_class_install_action(widget_class, "card.reset", NULL, on_action);
+    gtk_widget_class_install_action(widget_class, "card.remove", NULL, on_action);
+}
+
+static void kl_filter_card_init(KlFilterCard *self)
+{
+    GtkDropTarget *target = gtk_drop_target_new(KL_TYPE_FILTER_CARD, GDK_ACTION_MOVE);
+
+    gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_widget_set_cursor_from_name(self->handle, "grab");
+    g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
+}

@@ -1,0 +1,20 @@
+/* One step of the stack. All of its controls come from the filter's description. */
+#pragma once
+
+#include "window/document.h"
+
+#include <gtk/gtk.h>
+
+#define KL_TYPE_FILTER_CARD (kl_filter_card_get_type())
+G_DECLARE_FINAL_TYPE(KlFilterCard, kl_filter_card, KL, FILTER_CARD, GtkBox)
+
+/* Borrows @document. */
+KlFilterCard *kl_filter_card_new(KlDocument *document, const KlFilter *filter);
+
+const KlFilter *kl_filter_card_get_filter(KlFilterCard *self);
+
+/* Shows step @index of the document, which must have the card's filter. */
+void kl_filter_card_show(KlFilterCard *self, guint index);
+
+/* Its step is gone: from now on the card leaves the document alone. */
+void kl_filter_card_retire(KlFilterCard *self);

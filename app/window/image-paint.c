@@ -1,0 +1,88 @@
+#include "window/image-paint.h"
+
+#define CHECK_SIDE 8.0f
+#define HANDLE_RADIUS 15.0f
+#define CAPTION_MARGIN 12.0f
+#define CAPTION_PADDING 10.0f
+
+static const GdkRGBA white = { 1, 1, 1, 1 };
+static const GdkRGBA shade = { 0, 0, 0, 0.55f };
+
+void kl_paint_checkerboard(GtkSnapshot *snapshot, const graphene_rect_t *bounds)
+{
+    static const GdkRGBA light = { 0.8f, 0.8f, 0.8f, 1 };
+    static const GdkRGBA dark = { 0.6f, 0.6f, 0.6f, 1 };
+    graphene_rect_t tile = GRAPHENE_RECT_INIT(0, 0, 2 * CHECK_SIDE, 2 * CHECK_SIDE);
+
+    gtk_snapshot_push_repeat(snapshot, bounds, &tile);
+    gtk_snapshot_append_color(snapshot, &light, &tile);
+    gtk_snapshot_append_color(snapshot, &dark, &GRAPHENE_RECT_INIT(0, 0, CHECK_SIDE, CHECK_SIDE));
+    gtk_snapshot_append_color(snapshot, &dark,
+                              &GRAPHENE_RECT_INIT(CHECK_SIDE, CHECK_SIDE, CHECK_SIDE, CHECK_SIDE));
+    gtk_snapshot_pop(snapshot);
+}
+
+static void paint_pill(GtkSnapshot *snapshot, const graphene_rect_t *bounds, const GdkRGBA *color)
+{
+    GskRoundedRect pill;
+
+    gsk_rounded_rect_init_from_rect(&pill, bounds, bounds->size.height / 2);
+    gtk_snapshot_push_rounded_clip(snapshot, &pill);
+    gtk_snapshot_append_color(snapshot, color, bounds);
+    gtk_snapshot_pop(snapshot);
+}
+
+void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x)
+{
+    static const GdkRGBA edge = { 0, 0, 0, 0.25f }; /* so that it shows on white too */
+    float y = image->origin.y + image->size.height / 2;
+    graphene_rect_t line = GRAPHENE_RECT_INIT(x - 1, image->origin.y, 2, image->size.height);
+    graphene_rect_t handle = GRAPHENE_RECT_INIT(x - HANDLE_RADIUS, y - HANDLE_RADIUS,
+                                                2 * HANDLE_RADIUS, 2 * HANDLE_RADIUS);
+    graphene_rect_t outline;
+
+    graphene_rect_inset_r(&line, -1, 0, &outline);
+    gtk_snapshot_append_color(snapshot, &edge, &outline);
+    graphene_rect_inset_r(&handle, -1, -1, &outline);
+    paint_pill(snapshot, &outline, &edge);
+    gtk_snapshot_append_color(snapshot, &white, &line);
+    paint_pill(snapshot, &handle, &white);
+
+    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &handle);
+
+    for (int side = -1; side <= 1; side += 2) {
+        cairo_move_to(cr, x + 4.0 * side, y - 4);
+        cairo_line_to(cr, x + 8.0 * side, y);
+        cairo_line_to(cr, x + 4.0 * side, y + 4);
+    }
+    cairo_set_source_rgb(cr, 0.2, 0.2, 0.2);
+    cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
+    cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+    cairo_stroke(cr);
+    cairo_destroy(cr);
+}
+
+void kl_paint_caption(GtkSnapshot *snapshot, GtkWidget *widget, const char *text,
+                      const graphene_rect_t *side, gboolean at_right)
+{
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, text);
+    int text_width = 0;
+    int text_height = 0;
+
+    pango_layout_get_pixel_size(layout, &text_width, &text_height);
+
+    float width = (float)text_width + 2 * CAPTION_PADDING;
+    float height = (float)text_height + CAPTION_PADDING;
+    float x =
+        side->origin.x + (at_right ? side->size.width - CAPTION_MARGIN - width : CAPTION_MARGIN);
+    float y = side->origin.y + CAPTION_MARGIN;
+
+    if (width + 2 * CAPTION_MARGIN > side->size.width)
+        return;
+    paint_pill(snapshot, &GRAPHENE_RECT_INIT(x, y, width, height), &shade);
+    gtk_snapshot_save(snapshot);
+    gtk_snapshot_translate(snapshot,
+                           &GRAPHENE_POINT_INIT(x + CAPTION_PADDING, y + CAPTION_PADDING / 2));
+    gtk_snapshot_append_layout(snapshot, layout, &white);
+    gtk_snapshot_restore(snapshot);
+}

@@ -1,0 +1,13 @@
+/* How the image view draws. All lengths here are in GTK's pixels. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+void kl_paint_checkerboard(GtkSnapshot *snapshot, const graphene_rect_t *bounds);
+
+/* The line between before and after, at @x across @image, with its handle. */
+void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x);
+
+/* A caption at the top of @side, at its right end or else its left; left out if it does not fit. */
+void kl_paint_caption(GtkSnapshot *snapshot, GtkWidget *widget, const char *text,
+                      const graphene_rect_t *side, gboolean at_right);

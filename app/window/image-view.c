@@ -1,0 +1,392 @@
+#include "window/image-view.h"
+
+#include "window/image-paint.h"
+#include "window/ui.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#define WHEEL_ZOOM 1.25
+#define TOUCHPAD_PIXELS_PER_NOTCH 30.0
+#define KEY_PAN_PIXELS 60.0
+#define KEY_SPLIT_STEP 0.05
+#define SPLIT_GRIP_PIXELS 16.0
+
+typedef struct {
+    GdkTexture *texture;
+    KlFrameInfo info;
+} Picture;
+
+/* In GTK's pixels, relative to the widget. */
+typedef struct {
+    double x, y;
+} Point;
+
+struct _KlImageView {
+    GtkWidget parent;
+    GtkGestureDrag *drag;
+
+    KlView view;
+    Picture after, before;
+    gboolean has_alpha, split, peeking;
+    double split_at; /* from 0 to 1 across the visible part of the image */
+
+    Point pointer;
+    gboolean dragging_split;
+    Point held; /* the point of the image, from 0 to 1, that a drag or a pinch holds on to */
+    double pinch_zoom;
+};
+
+G_DEFINE_FINAL_TYPE(KlImageView, kl_image_view, GTK_TYPE_WIDGET)
+
+static guint view_changed_signal;
+
+static double screen_scale(KlImageView *self)
+{
+    return gtk_widget_get_scale_factor(GTK_WIDGET(self));
+}
+
+static Point middle(KlImageView *self)
+{
+    return (Point){ gtk_widget_get_width(GTK_WIDGET(self)) / 2.0,
+                    gtk_widget_get_height(GTK_WIDGET(self)) / 2.0 };
+}
+
+static KlLayout current_layout(KlImageView *self)
+{
+    return kl_view_layout(&self->view, self->after.info.result);
+}
+
+/* Where the visible part of the image is in the widget. */
+static graphene_rect_t image_bounds(KlImageView *self)
+{
+    KlLayout layout = current_layout(self);
+    float scale = (float)screen_scale(self);
+
+    return GRAPHENE_RECT_INIT((float)(layout.placed.x + layout.visible.x) / scale,
+                              (float)(layout.placed.y + layout.visible.y) / scale,
+                              (float)layout.visible.width / scale,
+                              (float)layout.visible.height / scale);
+}
+
+static float split_x(KlImageView *self)
+{
+    graphene_rect_t image = image_bounds(self);
+
+    return roundf(image.origin.x + image.size.width * (float)self->split_at);
+}
+
+static void view_changed(KlImageView *self)
+{
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+    g_signal_emit(self, view_changed_signal, 0);
+}
+
+/* ---- Zooming and panning ---- */
+
+/* The point of the image, from 0 to 1, that is at @point. */
+static Point image_point(KlImageView *self, Point point)
+{
+    KlRect placed = current_layout(self).placed;
+
+    return (Point){ (point.x * screen_scale(self) - placed.x) / placed.width,
+                    (point.y * screen_scale(self) - placed.y) / placed.height };
+}
+
+/* Sets the zoom, and puts @held of the image at @point. */
+static void place(KlImageView *self, double zoom, Point held, Point point)
+{
+    KlSize result = self->after.info.result;
+    KlView *view = &self->view;
+    gboolean fits = zoom <= kl_view_fit_zoom(view, result) * 1.001;
+
+    view->zoom = fits ? KL_ZOOM_FIT : MIN(zoom, KL_ZOOM_MAX);
+    view->centre_x = view->centre_y = 0.5;
+    if (!fits) {
+        double scale = screen_scale(self) / view->zoom;
+
+        view->centre_x = held.x - (point.x - middle(self).x) * scale / result.width;
+        view->centre_y = held.y - (point.y - middle(self).y) * scale / result.height;
+    }
+    view_changed(self);
+}
+
+static void zoom_at(KlImageView *self, double zoom, Point point)
+{
+    if (self->after.texture)
+        place(self, zoom, image_point(self, point), point);
+}
+
+static void pan_by(KlImageView *self, double dx, double dy)
+{
+    if (self->after.texture)
+        place(self, self->view.zoom, image_point(self, (Point){ dx, dy }), (Point){ 0, 0 });
+}
+
+double kl_image_view_get_zoom(KlImageView *self)
+{
+    return self->after.texture ? current_layout(self).zoom : 0;
+}
+
+void kl_image_view_set_zoom(KlImageView *self, double zoom)
+{
+    zoom_at(self, zoom, middle(self));
+}
+
+void kl_image_view_step_zoom(KlImageView *self, int direction)
+{
+    /* Powers of two, where every pixel is equally large. */
+    double level = log2(kl_image_view_get_zoom(self));
+
+    kl_image_view_set_zoom(self, exp2(direction > 0 ? floor(level + 1.1) : ceil(level - 1.1)));
+}
+
+/* ---- Input ---- */
+
+static gboolean grips_split(KlImageView *self, double x)
+{
+    return self->split && self->after.texture && fabs(x - split_x(self)) <= SPLIT_GRIP_PIXELS;
+}
+
+static void move_split(KlImageView *self, double split_at)
+{
+    self->split_at = CLAMP(split_at, 0, 1);
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void on_motion(KlImageView *self, double x, double y)
+{
+    gboolean dragging = gtk_gesture_is_active(GTK_GESTURE(self->drag));
+    const char *cursor = dragging ? "grabbing" : "grab";
+
+    self->pointer = (Point){ x, y };
+    if (dragging ? self->dragging_split : grips_split(self, x))
+        cursor = "col-resize";
+    else if (self->view.zoom == KL_ZOOM_FIT)
+        cursor = NULL;
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(self), cursor);
+}
+
+/* A wheel zooms. Two fingers on a touchpad pan, as they can pinch to zoom. */
+static gboolean on_scroll(KlImageView *self, double dx, double dy, GtkEventControllerScroll *scroll)
+{
+    GdkModifierType keys =
+        gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(scroll));
+    gboolean wheel = gtk_event_controller_scroll_get_unit(scroll) == GDK_SCROLL_UNIT_WHEEL;
+    double notches = wheel ? dy : dy / TOUCHPAD_PIXELS_PER_NOTCH;
+
+    if (wheel || (keys & GDK_CONTROL_MASK))
+        zoom_at(self, kl_image_view_get_zoom(self) * pow(WHEEL_ZOOM, -notches), self->pointer);
+    else
+        pan_by(self, dx, dy);
+    return GDK_EVENT_STOP;
+}
+
+static gboolean on_key(KlImageView *self, guint key, guint code, GdkModifierType keys)
+{
+    int dx = (key == GDK_KEY_Right) - (key == GDK_KEY_Left);
+    int dy = (key == GDK_KEY_Down) - (key == GDK_KEY_Up);
+
+    if (dx && self->split && (keys & GDK_SHIFT_MASK))
+        move_split(self, self->split_at + dx * KEY_SPLIT_STEP);
+    else if (dx || dy)
+        pan_by(self, dx * KEY_PAN_PIXELS, dy * KEY_PAN_PIXELS);
+    return dx || dy;
+}
+
+static void on_drag_begin(KlImageView *self, double x, double y)
+{
+    self->dragging_split = grips_split(self, x);
+    if (self->after.texture)
+        self->held = image_point(self, (Point){ x, y });
+}
+
+static void on_pressed(KlImageView *self, int clicks, double x, double y)
+{
+    gtk_widget_grab_focus(GTK_WIDGET(self));
+    if (clicks == 2 && !grips_split(self, x))
+        zoom_at(self, self->view.zoom == KL_ZOOM_FIT ? 1 : KL_ZOOM_FIT, (Point){ x, y });
+}
+
+static void on_drag_update(KlImageView *self, double dx, double dy)
+{
+    Point start;
+
+    if (!self->after.texture || !gtk_gesture_drag_get_start_point(self->drag, &start.x, &start.y))
+        return;
+    if (self->dragging_split)
+        move_split(self,
+                   (start.x + dx - image_bounds(self).origin.x) / image_bounds(self).size.width);
+    else
+        place(self, self->view.zoom, self->held, (Point){ start.x + dx, start.y + dy });
+}
+
+static Point pinch_centre(KlImageView *self, GtkGesture *pinch)
+{
+    Point centre = self->pointer;
+
+    gtk_gesture_get_bounding_box_center(pinch, &centre.x, &centre.y);
+    return centre;
+}
+
+static void on_pinch_begin(KlImageView *self, GdkEventSequence *sequence, GtkGesture *pinch)
+{
+    gtk_gesture_set_state(pinch, GTK_EVENT_SEQUENCE_CLAIMED);
+    self->pinch_zoom = kl_image_view_get_zoom(self);
+    if (self->after.texture)
+        self->held = image_point(self, pinch_centre(self, pinch));
+}
+
+static void on_pinch(KlImageView *self, double scale, GtkGesture *pinch)
+{
+    if (self->after.texture)
+        place(self, self->pinch_zoom * scale, self->held, pinch_centre(self, pinch));
+}
+
+/* ---- Frames ---- */
+
+const KlView *kl_image_view_get_view(KlImageView *self)
+{
+    return &self->view;
+}
+
+gboolean kl_image_view_wants_before(KlImageView *self)
+{
+    return self->split || self->peeking;
+}
+
+void kl_image_view_set_split(KlImageView *self, gboolean split)
+{
+    self->split = split;
+    self->split_at = 0.5;
+    if (!kl_image_view_wants_before(self))
+        g_clear_object(&self->before.texture);
+    view_changed(self);
+}
+
+void kl_image_view_set_peeking(KlImageView *self, gboolean peeking)
+{
+    self->peeking = peeking;
+    if (!kl_image_view_wants_before(self))
+        g_clear_object(&self->before.texture);
+    view_changed(self);
+}
+
+void kl_image_view_reset(KlImageView *self, gboolean has_alpha)
+{
+    g_clear_object(&self->after.texture);
+    g_clear_object(&self->before.texture);
+    self->has_alpha = has_alpha;
+    self->view = (KlView){ self->view.viewport, KL_ZOOM_FIT, 0.5, 0.5 };
+    view_changed(self);
+}
+
+void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
+{
+    Picture *picture = frame->before ? &self->before : &self->after;
+
+    if (frame->before && !kl_image_view_wants_before(self))
+        return;
+    g_clear_object(&picture->texture);
+    picture->texture = kl_ui_texture_new(kl_rect_size(frame->info.layout.visible), frame->pixels);
+    picture->info = frame->info;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+/* A frame for the current view lands exactly on the screen's pixels. An older one is moved and
+ * stretched to where its part of the image now is. */
+static void paint_picture(KlImageView *self, GtkSnapshot *snapshot, const Picture *picture,
+                          const graphene_rect_t *clip)
+{
+    const KlLayout *then = &picture->info.layout;
+    KlRect now = kl_view_layout(&self->view, picture->info.result).placed;
+    double scale = screen_scale(self);
+    double grow_x = (double)now.width / then->placed.width;
+    double grow_y = (double)now.height / then->placed.height;
+    graphene_rect_t bounds = GRAPHENE_RECT_INIT((float)((now.x + then->visible.x * grow_x) / scale),
+                                                (float)((now.y + then->visible.y * grow_y) / scale),
+                                                (float)(then->visible.width * grow_x / scale),
+                                                (float)(then->visible.height * grow_y / scale));
+
+    gtk_snapshot_push_clip(snapshot, clip);
+    gtk_snapshot_append_texture(snapshot, picture->texture, &bounds);
+    gtk_snapshot_pop(snapshot);
+}
+
+static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
+{
+    KlImageView *self = KL_IMAGE_VIEW(widget);
+
+    if (!self->after.texture)
+        return;
+
+    graphene_rect_t image = image_bounds(self);
+    graphene_rect_t left = image;
+    graphene_rect_t right = image;
+
+    if (!self->before.texture)
+        left.size.width = 0;
+    else if (!self->peeking)
+        left.size.width = CLAMP(split_x(self) - image.origin.x, 0, image.size.width);
+    right.origin.x += left.size.width;
+    right.size.width -= left.size.width;
+
+    if (self->has_alpha)
+        kl_paint_checkerboard(snapshot, &image);
+    paint_picture(self, snapshot, &self->after, &right);
+    if (!self->before.texture)
+        return;
+    paint_picture(self, snapshot, &self->before, &left);
+    kl_paint_caption(snapshot, widget, _("Before"), &left, !self->peeking);
+    kl_paint_caption(snapshot, widget, _("After"), &right, FALSE);
+    if (!self->peeking)
+        kl_paint_split_line(snapshot, &image, right.origin.x);
+}
+
+static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height, int baseline)
+{
+    KlImageView *self = KL_IMAGE_VIEW(widget);
+    int scale = gtk_widget_get_scale_factor(widget);
+    KlSize viewport = { width * scale, height * scale };
+
+    if (kl_size_equal(viewport, self->view.viewport))
+        return;
+    self->view.viewport = viewport;
+    view_changed(self);
+}
+
+static void kl_image_view_dispose(GObject *object)
+{
+    KlImageView *self = KL_IMAGE_VIEW(object);
+
+    g_clear_object(&self->after.texture);
+    g_clear_object(&self->before.texture);
+    G_OBJECT_CLASS(kl_image_view_parent_class)->dispose(object);
+}
+
+static void kl_image_view_class_init(KlImageViewClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = kl_image_view_dispose;
+    widget_class->snapshot = kl_image_view_snapshot;
+    widget_class->size_allocate = kl_image_view_size_allocate;
+    view_changed_signal = kl_ui_signal_new(KL_TYPE_IMAGE_VIEW, "view-changed", G_TYPE_NONE);
+    gtk_widget_class_set_css_name(widget_class, "imageview");
+    gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("image-view.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);
+    gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
+    gtk_widget_class_bind_template_callback(widget_class, on_drag_update);
+    gtk_widget_class_bind_template_callback(widget_class, on_key);
+    gtk_widget_class_bind_template_callback(widget_class, on_motion);
+    gtk_widget_class_bind_template_callback(widget_class, on_pinch);
+    gtk_widget_class_bind_template_callback(widget_class, on_pinch_begin);
+    gtk_widget_class_bind_template_callback(widget_class, on_pressed);
+    gtk_widget_class_bind_template_callback(widget_class, on_scroll);
+}
+
+static void kl_image_view_init(KlImageView *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

@@ -1,0 +1,34 @@
+/* Shows frames, and lets the user zoom, pan and compare. It scales no pixels itself, except for the
+ * moment until the frame for a new view arrives. Emits "view-changed" when it wants other frames.
+ */
+#pragma once
+
+#include "engine/preview.h"
+
+#include <gtk/gtk.h>
+
+#define KL_TYPE_IMAGE_VIEW (kl_image_view_get_type())
+G_DECLARE_FINAL_TYPE(KlImageView, kl_image_view, KL, IMAGE_VIEW, GtkWidget)
+
+/* Its viewport is empty until the widget has a size. */
+const KlView *kl_image_view_get_view(KlImageView *self);
+gboolean kl_image_view_wants_before(KlImageView *self);
+
+/* Forgets the frames of the last image, and fits the view. */
+void kl_image_view_reset(KlImageView *self, gboolean has_alpha);
+void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame);
+
+/* Screen pixels for each pixel of the result; 0 before the first frame. */
+double kl_image_view_get_zoom(KlImageView *self);
+
+/* About the middle. A zoom at which all of the image would show, or KL_ZOOM_FIT, fits it. */
+void kl_image_view_set_zoom(KlImageView *self, double zoom);
+
+/* To the next round zoom above (@direction 1) or below (-1). */
+void kl_image_view_step_zoom(KlImageView *self, int direction);
+
+/* Shows the image without its filters left of a line that can be dragged. */
+void kl_image_view_set_split(KlImageView *self, gboolean split);
+
+/* Shows all of it without its filters. */
+void kl_image_view_set_peeking(KlImageView *self, gboolean peeking);

@@ -1,0 +1,121 @@
+#include "window/stack-panel.h"
+
+#include "window/filter-card.h"
+#include "window/ui.h"
+
+struct _KlStackPanel {
+    GtkBox parent;
+    GtkMenuButton *add_button;
+    KlFilterSelector *selector;
+    GtkScrolledWindow *scroller;
+    GtkBox *cards;
+    GtkWidget *empty;
+
+    KlDocument *document;
+    gboolean just_added; /* so scroll to the end once the new card has its size */
+};
+
+G_DEFINE_FINAL_TYPE(KlStackPanel, kl_stack_panel, GTK_TYPE_BOX)
+
+/* The first card from @card on that is for @filter. */
+static GtkWidget *find_card(GtkWidget *card, const KlFilter *filter)
+{
+    while (card && kl_filter_card_get_filter(KL_FILTER_CARD(card)) != filter)
+        card = gtk_widget_get_next_sibling(card);
+    return card;
+}
+
+static GtkWidget *card_after(KlStackPanel *self, GtkWidget *card)
+{
+    return card ? gtk_widget_get_next_sibling(card)
+                : gtk_widget_get_first_child(GTK_WIDGET(self->cards));
+}
+
+/* Cards are kept where possible, so that a slider survives its own drag, and keeps the focus. */
+static void show_document(KlStackPanel *self)
+{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+    GtkWidget *previous = NULL;
+
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
+        GtkWidget *card = find_card(card_after(self, previous), filter);
+
+        if (!card) {
+            card = GTK_WIDGET(kl_filter_card_new(self->document, filter));
+            gtk_box_insert_child_after(self->cards, card, previous);
+        } else if (card != card_after(self, previous)) {
+            gtk_box_reorder_child_after(self->cards, card, previous);
+        }
+        kl_filter_card_show(KL_FILTER_CARD(card), i);
+        previous = card;
+    }
+    for (GtkWidget *spare = NULL; (spare = card_after(self, previous));) {
+        /* A number field that loses the focus as it goes must not edit the step now in its place.
+         */
+        kl_filter_card_retire(KL_FILTER_CARD(spare));
+        gtk_box_remove(self->cards, spare);
+    }
+    gtk_widget_set_visible(GTK_WIDGET(self->scroller), recipe->len > 0);
+    gtk_widget_set_visible(self->empty, recipe->len == 0);
+    self->just_added = FALSE;
+}
+
+static void on_chosen(KlStackPanel *self, const KlFilter *filter)
+{
+    kl_document_add(self->document, filter);
+    self->just_added = TRUE;
+}
+
+static void on_extent_changed(KlStackPanel *self, GtkAdjustment *adjustment)
+{
+    if (self->just_added)
+        gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+    self->just_added = FALSE;
+}
+
+void kl_stack_panel_set_document(KlStackPanel *self, KlDocument *document)
+{
+    self->document = g_object_ref(document);
+    g_signal_connect_object(document, "changed", G_CALLBACK(show_document), self,
+                            G_CONNECT_SWAPPED);
+    show_document(self);
+}
+
+KlFilterSelector *kl_stack_panel_get_selector(KlStackPanel *self)
+{
+    return self->selector;
+}
+
+void kl_stack_panel_open_selector(KlStackPanel *self)
+{
+    gtk_menu_button_popup(self->add_button);
+}
+
+static void kl_stack_panel_finalize(GObject *object)
+{
+    g_clear_object(&KL_STACK_PANEL(object)->document);
+    G_OBJECT_CLASS(kl_stack_panel_parent_class)->finalize(object);
+}
+
+static void kl_stack_panel_class_init(KlStackPanelClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->finalize = kl_stack_panel_finalize;
+    g_type_ensure(KL_TYPE_FILTER_SELECTOR);
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("stack-panel.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, add_button);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, selector);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, scroller);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, cards);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, empty);
+    gtk_widget_class_bind_template_callback(widget_class, on_chosen);
+}
+
+static void kl_stack_panel_init(KlStackPanel *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    g_signal_connect_object(gtk_scrolled_window_get_vadjustment(self->scroller), "changed",
+                            G_CALLBACK(on_extent_changed), self, G_CONNECT_SWAPPED);
+}

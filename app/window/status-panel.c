@@ -1,0 +1,100 @@
+#include "window/status-panel.h"
+
+#include "window/timing-row.h"
+#include "window/ui.h"
+
+#include <glib/gi18n.h>
+
+struct _KlStatusPanel {
+    GtkBox parent;
+    GtkLabel *kind, *device, *time, *state;
+    GtkWidget *no_gpu;
+    GtkToggleButton *expand;
+    AdwButtonContent *expand_content;
+    KlComparisonView *comparison;
+};
+
+G_DEFINE_FINAL_TYPE(KlStatusPanel, kl_status_panel, GTK_TYPE_BOX)
+
+void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
+{
+    const KlCost *cost = &frame->info.cost;
+    g_autofree char *total = kl_ui_format_duration(kl_cost_total_ms(cost));
+    g_autofree char *parts =
+        g_strdup_printf(_("The last frame: upload %.2f ms, compute %.2f ms, download %.2f ms"),
+                        cost->upload_ms, cost->compute_ms, cost->download_ms);
+
+    kl_ui_label_printf(self->kind, "%s", kl_device_title(&frame->device));
+    kl_ui_label_printf(self->device, "%s", frame->device.name);
+    kl_ui_label_printf(self->time, "%s", total);
+    kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
+    kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", frame->device.is_gpu);
+    kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
+    gtk_widget_set_visible(GTK_WIDGET(self->kind), TRUE);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->state),
+                                frame->info.draft
+                                    ? _("Computed from a smaller image; the exact frame follows")
+                                    : _("What you see is the export, scaled"));
+}
+
+void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
+{
+    gtk_label_set_text(self->time, "");
+    gtk_label_set_text(self->state, state);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->state), NULL);
+    gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
+}
+
+void kl_status_panel_show_gpu_missing(KlStatusPanel *self)
+{
+    gtk_widget_set_tooltip_text(self->no_gpu, kl_cl_install_advice(TRUE));
+    gtk_widget_set_visible(self->no_gpu, TRUE);
+}
+
+void kl_status_panel_toggle(KlStatusPanel *self)
+{
+    gtk_toggle_button_set_active(self->expand, !gtk_toggle_button_get_active(self->expand));
+}
+
+KlComparisonView *kl_status_panel_get_comparison(KlStatusPanel *self)
+{
+    return self->comparison;
+}
+
+static void on_no_gpu_clicked(KlStatusPanel *self)
+{
+    gtk_toggle_button_set_active(self->expand, TRUE);
+}
+
+static void on_toggled(KlStatusPanel *self)
+{
+    gboolean expanded = gtk_toggle_button_get_active(self->expand);
+
+    gtk_widget_set_visible(GTK_WIDGET(self->comparison), expanded);
+    adw_button_content_set_icon_name(self->expand_content,
+                                     expanded ? "pan-down-symbolic" : "pan-up-symbolic");
+}
+
+static void kl_status_panel_class_init(KlStatusPanelClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    g_type_ensure(KL_TYPE_COMPARISON_VIEW);
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("status-panel.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kind);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, device);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, time);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand_content);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, comparison);
+    gtk_widget_class_bind_template_callback(widget_class, on_no_gpu_clicked);
+    gtk_widget_class_bind_template_callback(widget_class, on_toggled);
+}
+
+static void kl_status_panel_init(KlStatusPanel *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

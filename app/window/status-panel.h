@@ -1,0 +1,20 @@
+/* The strip along the bottom that says what the last frame cost, and opens into the comparison. */
+#pragma once
+
+#include "engine/preview.h"
+#include "window/comparison-view.h"
+
+#define KL_TYPE_STATUS_PANEL (kl_status_panel_get_type())
+G_DECLARE_FINAL_TYPE(KlStatusPanel, kl_status_panel, KL, STATUS_PANEL, GtkBox)
+
+void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame);
+
+/* Replaces the last frame's figures, which no longer describe the view, with @state. */
+void kl_status_panel_show_state(KlStatusPanel *self, const char *state);
+
+/* Points to the advice on drivers, which the comparison shows. */
+void kl_status_panel_show_gpu_missing(KlStatusPanel *self);
+
+void kl_status_panel_toggle(KlStatusPanel *self);
+
+KlComparisonView *kl_status_panel_get_comparison(KlStatusPanel *self);

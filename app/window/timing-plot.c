@@ -1,0 +1,197 @@
+#include "window/timing-plot.h"
+
+#include "window/timing-row.h"
+#include "window/ui.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+/* Room around the curves: for the times, the legend and the slider's values. */
+#define LEFT 52.0
+#define RIGHT 14.0
+#define TOP 26.0
+#define BOTTOM 20.0
+
+#define LEAST_MS 0.01
+#define LEAST_GRID_PIXELS 18.0
+
+struct _KlTimingPlot {
+    GtkWidget parent;
+    GArray *rows;
+    const KlParam *param;
+    double value;
+};
+
+G_DEFINE_FINAL_TYPE(KlTimingPlot, kl_timing_plot, GTK_TYPE_WIDGET)
+
+typedef struct {
+    KlTimingPlot *plot;
+    cairo_t *cr;
+    double width, height; /* of the area within the margins */
+    int low, high;        /* the powers of ten, in ms, at the bottom and the top */
+    GdkRGBA ink;
+} Canvas;
+
+void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const KlParam *param, double value)
+{
+    GArray *kept = rows ? g_array_ref((GArray *)rows) : NULL;
+
+    g_clear_pointer(&self->rows, g_array_unref);
+    self->rows = kept;
+    self->param = param;
+    self->value = value;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static double x_of(const Canvas *canvas, double value)
+{
+    KlRange range = canvas->plot->param->slider;
+
+    return LEFT + canvas->width * (value - range.min) / (range.max - range.min);
+}
+
+static double y_of(const Canvas *canvas, double ms)
+{
+    return TOP + canvas->height * (canvas->high - log10(fmax(ms, LEAST_MS))) /
+                     (canvas->high - canvas->low);
+}
+
+static void choose_decades(Canvas *canvas)
+{
+    double least = INFINITY;
+    double most = LEAST_MS;
+
+    for (guint i = 0; i < canvas->plot->rows->len; i++) {
+        const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, i);
+
+        for (int p = 0; p < row->n_points; p++) {
+            least = fmin(least, fmax(row->curve_ms[p], LEAST_MS));
+            most = fmax(most, row->curve_ms[p]);
+        }
+    }
+    canvas->low = isinf(least) ? 0 : (int)floor(log10(least));
+    canvas->high = isinf(least) ? 4 : MAX((int)ceil(log10(most)), canvas->low + 1);
+}
+
+static void set_ink(const Canvas *canvas, double alpha)
+{
+    cairo_set_source_rgba(canvas->cr, canvas->ink.red, canvas->ink.green, canvas->ink.blue,
+                          canvas->ink.alpha * alpha);
+}
+
+/* Centred on @y; @align is 0 to start at @x and 1 to end there. Returns its width. */
+static int draw_text(const Canvas *canvas, const char *text, double x, double y, double align)
+{
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(canvas->plot), text);
+    int width = 0;
+    int height = 0;
+
+    pango_layout_get_pixel_size(layout, &width, &height);
+    set_ink(canvas, 0.75);
+    cairo_move_to(canvas->cr, round(x - width * align), round(y - height / 2.0));
+    pango_cairo_show_layout(canvas->cr, layout);
+    cairo_new_path(canvas->cr);
+    return width;
+}
+
+static void draw_axes(const Canvas *canvas)
+{
+    const KlParam *param = canvas->plot->param;
+    int stride = (int)ceil(LEAST_GRID_PIXELS * (canvas->high - canvas->low) / canvas->height);
+
+    for (int power = canvas->low; power <= canvas->high; power++) {
+        double ms = pow(10, power);
+        double y = round(y_of(canvas, ms));
+        g_autofree char *text =
+            ms < 1000 ? g_strdup_printf(_("%g ms"), ms) : g_strdup_printf(_("%g s"), ms / 1000);
+
+        set_ink(canvas, 0.12);
+        cairo_rectangle(canvas->cr, LEFT, y, canvas->width, 1);
+        cairo_fill(canvas->cr);
+        if ((power - canvas->low) % stride == 0)
+            draw_text(canvas, text, LEFT - 8, y, 1);
+    }
+    for (int i = 0; i < KL_SWEEP_POINTS; i += 2) {
+        double value = kl_sweep_value(param, i);
+        g_autofree char *text = g_strdup_printf("%.3g", value);
+
+        draw_text(canvas, text, x_of(canvas, value), TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
+    }
+    if (canvas->plot->value >= param->slider.min && canvas->plot->value <= param->slider.max) {
+        set_ink(canvas, 0.3);
+        cairo_rectangle(canvas->cr, round(x_of(canvas, canvas->plot->value)), TOP, 1,
+                        canvas->height);
+        cairo_fill(canvas->cr);
+    }
+}
+
+static void draw_dot(const Canvas *canvas, double x, double y, double radius)
+{
+    cairo_arc(canvas->cr, x, y, radius, 0, 2 * G_PI);
+    cairo_fill(canvas->cr);
+}
+
+/* Returns where the legend's next entry starts. */
+static double draw_curve(const Canvas *canvas, guint index, double legend_x)
+{
+    static const char *const colors[] = { "#9a9996", "#ff7800", "#2ec27e", "#e01b24", "#62a0ea" };
+    const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, index);
+    const KlParam *param = canvas->plot->param;
+    GdkRGBA color;
+
+    gdk_rgba_parse(&color, colors[index % G_N_ELEMENTS(colors)]);
+    gdk_cairo_set_source_rgba(canvas->cr, &color);
+    for (int p = 0; p < row->n_points; p++)
+        cairo_line_to(canvas->cr, x_of(canvas, kl_sweep_value(param, p)),
+                      y_of(canvas, row->curve_ms[p]));
+    cairo_stroke(canvas->cr);
+    for (int p = 0; p < row->n_points; p++)
+        draw_dot(canvas, x_of(canvas, kl_sweep_value(param, p)), y_of(canvas, row->curve_ms[p]),
+                 2.5);
+    draw_dot(canvas, legend_x + 4, 8, 4);
+
+    g_autofree char *name = row->result.estimate
+                                ? g_strdup_printf(_("%s (estimate)"), kl_device_title(&row->device))
+                                : g_strdup(kl_device_title(&row->device));
+
+    return legend_x + 24 + draw_text(canvas, name, legend_x + 12, 8, 0);
+}
+
+static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
+{
+    KlTimingPlot *self = KL_TIMING_PLOT(widget);
+    float width = (float)gtk_widget_get_width(widget);
+    float height = (float)gtk_widget_get_height(widget);
+    Canvas canvas = { self, NULL, width - LEFT - RIGHT, height - TOP - BOTTOM };
+    double legend_x = 0;
+
+    if (!self->rows || !self->param)
+        return;
+    canvas.cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
+    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.ink);
+    choose_decades(&canvas);
+    draw_axes(&canvas);
+    for (guint i = 0; i < self->rows->len; i++)
+        legend_x = draw_curve(&canvas, i, legend_x);
+    cairo_destroy(canvas.cr);
+}
+
+static void kl_timing_plot_finalize(GObject *object)
+{
+    g_clear_pointer(&KL_TIMING_PLOT(object)->rows, g_array_unref);
+    G_OBJECT_CLASS(kl_timing_plot_parent_class)->finalize(object);
+}
+
+static void kl_timing_plot_class_init(KlTimingPlotClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = kl_timing_plot_finalize;
+    GTK_WIDGET_CLASS(class)->snapshot = kl_timing_plot_snapshot;
+    gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
+}
+
+static void kl_timing_plot_init(KlTimingPlot *self)
+{
+    gtk_widget_set_size_request(GTK_WIDGET(self), 200, 150);
+    gtk_widget_add_css_class(GTK_WIDGET(self), "caption");
+    kl_ui_set_accessible_name(GTK_WIDGET(self), _("Plot of compute time"));
+}

@@ -1,0 +1,209 @@
+/* Results, recipes and commands on their way out, and the question before closing. */
+#include "base/error.h"
+#include "window/ui.h"
+#include "window/window-private.h"
+
+#include <glib/gi18n.h>
+
+static void clear_export(KlWindow *self)
+{
+    g_clear_pointer(&self->export, kl_export_free);
+    g_clear_pointer(&self->export_recipe, g_array_unref);
+    g_clear_pointer(&self->export_path, g_free);
+    self->close_after_export = FALSE;
+}
+
+void kl_window_export_dispose(KlWindow *self)
+{
+    clear_export(self);
+    g_clear_object(&self->export_dialog);
+}
+
+void kl_window_cancel_export(KlWindow *self)
+{
+    clear_export(self);
+    gtk_revealer_set_reveal_child(self->task, FALSE);
+    kl_window_update_actions(self);
+}
+
+static void on_progress(double fraction, void *data)
+{
+    KlWindow *self = data;
+
+    gtk_progress_bar_set_fraction(self->task_progress, fraction);
+    kl_comparison_view_give_way(kl_status_panel_get_comparison(self->status_panel));
+}
+
+static void on_exported(GBytes *png, const GError *error, void *data)
+{
+    KlWindow *self = data;
+    gboolean close = self->close_after_export && !error;
+
+    if (error) {
+        kl_ui_show_error(GTK_WINDOW(self),
+                         self->export_path ? _("Could Not Export") : _("Could Not Copy"), error);
+    } else if (png) {
+        g_autoptr(GdkContentProvider) content =
+            gdk_content_provider_new_for_bytes(kl_codec_png.mime_type, png);
+
+        gdk_clipboard_set_content(gtk_widget_get_clipboard(GTK_WIDGET(self)), content);
+        kl_window_toast(self, _("Result copied"));
+    } else {
+        g_autofree char *name = g_filename_display_basename(self->export_path);
+        g_autofree char *message = g_strdup_printf(_("Exported “%s”"), name);
+
+        /* Unless another image has been opened meanwhile. */
+        if (self->export_recipe)
+            kl_document_mark_exported(self->document, self->export_recipe);
+        kl_window_toast(self, message);
+    }
+    kl_window_cancel_export(self);
+    if (close)
+        gtk_window_close(GTK_WINDOW(self));
+}
+
+/* To @path, or to the clipboard for NULL. */
+static void start_export(KlWindow *self, const char *path, KlEncodeOptions options)
+{
+    static const KlExportCallbacks callbacks = { on_progress, on_exported };
+    g_autoptr(GError) error = NULL;
+    g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
+    KlExportRequest request = { kl_preview_source(self->preview),
+                                kl_document_recipe(self->document),
+                                kl_preview_backend(self->preview), path, options };
+
+    self->export_recipe = kl_recipe_copy(request.recipe);
+    self->export_path = g_strdup(path);
+    self->export = kl_export_start(&request, &callbacks, self, &error);
+    if (!self->export) {
+        on_exported(NULL, error, self);
+        return;
+    }
+    if (path)
+        kl_ui_label_printf(self->task_label, _("Exporting “%s”"), name);
+    else
+        gtk_label_set_text(self->task_label, _("Copying the result"));
+    on_progress(0, self);
+    gtk_revealer_set_reveal_child(self->task, TRUE);
+    kl_window_update_actions(self);
+}
+
+static void on_path_chosen(KlWindow *self, const char *path)
+{
+    start_export(self, path, kl_export_dialog_get_options(self->export_dialog));
+}
+
+static gboolean on_dialog_cancelled(KlWindow *self)
+{
+    self->close_after_export = FALSE;
+    return GDK_EVENT_PROPAGATE;
+}
+
+void kl_window_export(KlWindow *self)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlChain) chain =
+        kl_chain_new(kl_document_recipe(self->document), &self->shape, 1, &error);
+
+    if (!chain) {
+        on_dialog_cancelled(self);
+        kl_ui_show_error(GTK_WINDOW(self), _("Could Not Export"), error);
+        return;
+    }
+    if (!self->export_dialog) {
+        self->export_dialog = g_object_ref(kl_export_dialog_new(GTK_WINDOW(self)));
+        g_signal_connect_swapped(self->export_dialog, "chosen", G_CALLBACK(on_path_chosen), self);
+        g_signal_connect_swapped(self->export_dialog, "close-request",
+                                 G_CALLBACK(on_dialog_cancelled), self);
+    }
+    kl_export_dialog_present(self->export_dialog, self->origin.file,
+                             &(KlPixels){ NULL, kl_rect_of(chain->output), chain->format });
+}
+
+void kl_window_copy_result(KlWindow *self)
+{
+    start_export(self, NULL, (KlEncodeOptions){ .strip_metadata = TRUE });
+}
+
+void kl_window_copy_command(KlWindow *self)
+{
+    GFile *file = self->origin.file;
+    const char *path = file ? g_file_peek_path(file) : NULL;
+    g_autofree char *output = kl_export_name(file, &kl_codec_png);
+    g_autofree char *command =
+        kl_recipe_to_command(kl_document_recipe(self->document), path ? path : "INPUT", output);
+
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(self)), command);
+    kl_window_toast(self, path ? _("Command copied")
+                               : _("Command copied; replace INPUT with the name of a file"));
+}
+
+static void on_recipe_saved(GObject *file, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (g_file_replace_contents_finish(G_FILE(file), result, NULL, &error))
+        kl_window_toast(data, _("Recipe saved"));
+    else if (!kl_error_is_cancelled(error))
+        kl_ui_show_error(data, _("Could Not Save the Recipe"), error);
+}
+
+static void on_recipe_file_chosen(GFile *file, void *data)
+{
+    KlWindow *self = data;
+    char *json = kl_recipe_to_json(kl_document_recipe(self->document));
+    g_autoptr(GBytes) bytes = g_bytes_new_take(json, strlen(json));
+
+    g_file_replace_contents_bytes_async(file, bytes, NULL, FALSE, G_FILE_CREATE_NONE,
+                                        self->lifetime, on_recipe_saved, self);
+}
+
+void kl_window_save_recipe(KlWindow *self)
+{
+    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
+        _("Save Recipe"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+
+    kl_window_filter_recipes(chooser);
+    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), _("recipe.json"));
+    kl_ui_run_chooser(chooser, on_recipe_file_chosen);
+}
+
+static void on_close_response(KlWindow *self, const char *response)
+{
+    if (g_str_equal(response, "discard")) {
+        gtk_window_destroy(GTK_WINDOW(self));
+    } else if (g_str_equal(response, "export")) {
+        self->close_after_export = TRUE;
+        /* An export that was running may have ended while the question was open. */
+        if (!self->export && kl_document_has_unexported_changes(self->document))
+            kl_window_export(self);
+        else if (!self->export)
+            gtk_window_destroy(GTK_WINDOW(self));
+    }
+}
+
+gboolean kl_window_confirm_close(KlWindow *self)
+{
+    gboolean exporting = self->export_path != NULL;
+
+    if (!exporting && !kl_document_has_unexported_changes(self->document))
+        return FALSE;
+    if (!exporting)
+        kl_window_cancel_export(self); /* a copy could not outlive the window anyway */
+
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(
+        GTK_WINDOW(self), exporting ? _("Stop Exporting?") : _("Export Changes?"),
+        exporting ? _("The export has not finished.")
+                  : _("Changes that you have not exported will be lost.")));
+
+    adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "discard",
+                                     exporting ? _("_Stop") : _("_Discard"), "export",
+                                     exporting ? _("Close _When Done") : _("_Export…"), NULL);
+    adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+    adw_message_dialog_set_response_appearance(dialog, "export", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_default_response(dialog, "export");
+    adw_message_dialog_set_close_response(dialog, "cancel");
+    g_signal_connect_swapped(dialog, "response", G_CALLBACK(on_close_response), self);
+    gtk_window_present(GTK_WINDOW(dialog));
+    return TRUE;
+}

@@ -1,0 +1,386 @@
+#include "window/ui.h"
+#include "window/window-private.h"
+
+#include <glib/gi18n.h>
+
+G_DEFINE_FINAL_TYPE(KlWindow, kl_window, ADW_TYPE_APPLICATION_WINDOW)
+
+void kl_window_toast(KlWindow *self, const char *text)
+{
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+
+    adw_toast_overlay_add_toast(self->toasts, adw_toast_new(markup));
+}
+
+void kl_window_update_actions(KlWindow *self)
+{
+    GtkWidget *widget = GTK_WIDGET(self);
+    gboolean can_export = self->shape.rect.width > 0 && !self->export;
+
+    gtk_widget_action_set_enabled(widget, "win.undo", kl_document_can_undo(self->document));
+    gtk_widget_action_set_enabled(widget, "win.redo", kl_document_can_redo(self->document));
+    gtk_widget_action_set_enabled(widget, "win.export", can_export);
+    gtk_widget_action_set_enabled(widget, "win.copy-result", can_export);
+    gtk_widget_action_set_enabled(widget, "win.cancel-export", self->export != NULL);
+}
+
+static KlComparisonView *comparison_of(KlWindow *self)
+{
+    return kl_status_panel_get_comparison(self->status_panel);
+}
+
+/* ---- To the preview and back ---- */
+
+static void request_frames(KlWindow *self)
+{
+    const KlView *view = kl_image_view_get_view(self->image_view);
+
+    if (!self->preview || view->viewport.width == 0 || view->viewport.height == 0)
+        return;
+    kl_comparison_view_give_way(comparison_of(self));
+    kl_preview_request(self->preview, kl_document_recipe(self->document), view,
+                       kl_image_view_wants_before(self->image_view));
+}
+
+static void on_document_changed(KlWindow *self)
+{
+    kl_window_update_actions(self);
+    request_frames(self);
+}
+
+/* An outdated picture stays, but dimmed, so that nobody takes it for the result. */
+static void show_problem(KlWindow *self, const char *message)
+{
+    gtk_label_set_text(self->problem, message ? message : "");
+    gtk_widget_set_visible(GTK_WIDGET(self->problem), message != NULL);
+    gtk_widget_set_opacity(GTK_WIDGET(self->image_view), message ? 0.3 : 1);
+}
+
+static void show_heading(KlWindow *self, KlSize result)
+{
+    KlSize size = kl_rect_size(self->shape.rect);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "%d × %d", size.width, size.height);
+    if (!kl_size_equal(size, result))
+        g_string_append_printf(text, " → %d × %d", result.width, result.height);
+    if (kl_format_depth(self->shape.format) == 16)
+        g_string_append_printf(text, " · %s", _("16 bits"));
+    adw_window_title_set_title(self->heading, self->origin.name);
+    adw_window_title_set_subtitle(self->heading, text->str);
+}
+
+static void on_opened(const KlPixels *shape, const GError *error, void *data)
+{
+    KlWindow *self = data;
+
+    if (!kl_window_finish_open(self, error))
+        return;
+
+    g_autofree char *title = g_strdup_printf("%s – Kernlens", self->origin.name);
+
+    self->shape = *shape;
+    self->has_thumbnails = FALSE;
+    gtk_window_set_title(GTK_WINDOW(self), title);
+    show_heading(self, kl_rect_size(shape->rect));
+    kl_window_update_actions(self);
+    kl_image_view_reset(self->image_view, !kl_format_is_opaque(shape->format));
+    kl_comparison_view_set_source(comparison_of(self), kl_preview_source(self->preview));
+}
+
+static void on_frame(const KlFrame *frame, void *data)
+{
+    KlWindow *self = data;
+
+    kl_image_view_show_frame(self->image_view, frame);
+    kl_comparison_view_give_way(comparison_of(self));
+    if (frame->before)
+        return;
+
+    double percent = 100 * kl_image_view_get_zoom(self->image_view);
+    g_autofree char *zoom = g_strdup_printf("%.*f%%", percent < 10 ? 1 : 0, percent);
+
+    if (g_strcmp0(zoom, gtk_button_get_label(self->zoom_button)) != 0)
+        gtk_button_set_label(self->zoom_button, zoom);
+    kl_status_panel_show_frame(self->status_panel, frame);
+    show_heading(self, frame->info.result);
+    show_problem(self, NULL);
+}
+
+static void on_failed(const GError *error, void *data)
+{
+    KlWindow *self = data;
+
+    show_problem(self, error->message);
+    kl_status_panel_show_state(self->status_panel, _("Failed"));
+}
+
+static void on_notice(const char *text, void *data)
+{
+    KlWindow *self = data;
+
+    kl_window_toast(self, text);
+    kl_comparison_view_set_backend(comparison_of(self), kl_preview_backend(self->preview));
+}
+
+static void on_gpu_missing(void *data)
+{
+    kl_status_panel_show_gpu_missing(KL_WINDOW(data)->status_panel);
+}
+
+static void on_thumbnail(int index, KlSize size, GBytes *pixels, void *data)
+{
+    g_autoptr(GdkTexture) texture = kl_ui_texture_new(size, pixels);
+
+    kl_filter_selector_set_thumbnail(kl_stack_panel_get_selector(KL_WINDOW(data)->stack_panel),
+                                     index, texture);
+}
+
+static void on_selector_shown(KlWindow *self)
+{
+    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
+
+    if (!self->has_thumbnails)
+        kl_preview_request_thumbnails(self->preview, (KlSize){ KL_THUMBNAIL_SIZE.width * scale,
+                                                               KL_THUMBNAIL_SIZE.height * scale });
+    self->has_thumbnails = TRUE;
+}
+
+static void on_backend_chosen(KlWindow *self, const KlBackend *backend)
+{
+    kl_status_panel_show_state(self->status_panel, _("Switching…"));
+    kl_comparison_view_give_way(comparison_of(self));
+    kl_preview_set_backend(self->preview, *backend);
+    kl_comparison_view_set_backend(comparison_of(self), *backend);
+}
+
+/* ---- Before and after ---- */
+
+static void on_split_toggled(KlWindow *self)
+{
+    kl_image_view_set_split(self->image_view, gtk_toggle_button_get_active(self->split_button));
+}
+
+static void set_peeking(KlWindow *self, gboolean peeking)
+{
+    if (self->peeking != peeking)
+        kl_image_view_set_peeking(self->image_view, peeking);
+    self->peeking = peeking;
+}
+
+static void stop_peeking(KlWindow *self)
+{
+    set_peeking(self, FALSE);
+}
+
+static gboolean is_peek_key(guint key)
+{
+    return gdk_keyval_to_lower(key) == GDK_KEY_b || key == GDK_KEY_backslash;
+}
+
+static gboolean on_key_pressed(KlWindow *self, guint key, guint code, GdkModifierType keys)
+{
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(self));
+    /* Popovers are the only place where letters can be typed. */
+    gboolean typing =
+        focus && gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER) && gtk_widget_get_mapped(focus);
+
+    if (typing || !is_peek_key(key) || (keys & (GDK_CONTROL_MASK | GDK_ALT_MASK)))
+        return GDK_EVENT_PROPAGATE;
+    set_peeking(self, TRUE);
+    return GDK_EVENT_STOP;
+}
+
+static void on_key_released(KlWindow *self, guint key)
+{
+    if (is_peek_key(key))
+        stop_peeking(self);
+}
+
+/* ---- Actions ---- */
+
+static void undo(KlWindow *self)
+{
+    kl_document_undo(self->document);
+}
+
+static void redo(KlWindow *self)
+{
+    kl_document_redo(self->document);
+}
+
+static void add_filter(KlWindow *self)
+{
+    kl_stack_panel_open_selector(self->stack_panel);
+}
+
+static void zoom_in(KlWindow *self)
+{
+    kl_image_view_step_zoom(self->image_view, 1);
+}
+
+static void zoom_out(KlWindow *self)
+{
+    kl_image_view_step_zoom(self->image_view, -1);
+}
+
+static void zoom_fit(KlWindow *self)
+{
+    kl_image_view_set_zoom(self->image_view, KL_ZOOM_FIT);
+}
+
+static void zoom_actual(KlWindow *self)
+{
+    kl_image_view_set_zoom(self->image_view, 1);
+}
+
+static void toggle_split(KlWindow *self)
+{
+    gtk_toggle_button_set_active(self->split_button,
+                                 !gtk_toggle_button_get_active(self->split_button));
+}
+
+static void toggle_comparison(KlWindow *self)
+{
+    kl_status_panel_toggle(self->status_panel);
+}
+
+static void show_about(KlWindow *self)
+{
+    adw_show_about_window(GTK_WINDOW(self), "application-name", "Kernlens", "application-icon",
+                          KL_APP_ID, "version", KL_VERSION, "developer-name",
+                          _("The Kernlens authors"), "license-type", GTK_LICENSE_MIT_X11, NULL);
+}
+
+static void quit(KlWindow *self)
+{
+    gtk_window_close(GTK_WINDOW(self));
+}
+
+static const struct {
+    const char *name;
+    void (*run)(KlWindow *self);
+    const char *keys;
+    gboolean after_fields; /* a text field gets these keys first */
+} actions[] = {
+    { "win.open", kl_window_choose_image, "<Control>o" },
+    { "win.open-recipe", kl_window_choose_recipe, "<Control><Shift>o" },
+    { "win.save-recipe", kl_window_save_recipe, "<Control>s" },
+    { "win.export", kl_window_export, "<Control>e" },
+    { "win.cancel-export", kl_window_cancel_export },
+    { "win.paste", kl_window_paste, "<Control>v", TRUE },
+    { "win.copy-result", kl_window_copy_result, "<Control>c", TRUE },
+    { "win.copy-command", kl_window_copy_command, "<Control><Shift>c" },
+    { "win.undo", undo, "<Control>z" },
+    { "win.redo", redo, "<Control><Shift>z|<Control>y" },
+    { "win.add-filter", add_filter, "<Control>f" },
+    { "win.zoom-in", zoom_in, "<Control>plus|<Control>equal|<Control>KP_Add" },
+    { "win.zoom-out", zoom_out, "<Control>minus|<Control>KP_Subtract" },
+    { "win.zoom-fit", zoom_fit, "<Control>0" },
+    { "win.zoom-actual", zoom_actual, "<Control>1" },
+    { "win.split", toggle_split, "<Control>b" },
+    { "win.compare", toggle_comparison, "F9" },
+    { "win.about", show_about },
+    { "win.quit", quit, "<Control>q|<Control>w" },
+};
+
+static void on_action(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
+        if (g_str_equal(name, actions[i].name))
+            actions[i].run(KL_WINDOW(widget));
+    }
+}
+
+static void add_shortcuts(KlWindow *self, gboolean after_fields)
+{
+    GtkEventController *controller = gtk_shortcut_controller_new();
+
+    gtk_event_controller_set_propagation_phase(controller,
+                                               after_fields ? GTK_PHASE_BUBBLE : GTK_PHASE_CAPTURE);
+    for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
+        if (actions[i].keys && actions[i].after_fields == after_fields)
+            gtk_shortcut_controller_add_shortcut(
+                GTK_SHORTCUT_CONTROLLER(controller),
+                gtk_shortcut_new(gtk_shortcut_trigger_parse_string(actions[i].keys),
+                                 gtk_named_action_new(actions[i].name)));
+    }
+    gtk_widget_add_controller(GTK_WIDGET(self), controller);
+}
+
+/* ---- The widget ---- */
+
+KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe *recipe,
+                        KlBackend backend)
+{
+    static const KlPreviewCallbacks callbacks = { on_opened, on_frame,       on_failed,
+                                                  on_notice, on_gpu_missing, on_thumbnail };
+    KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
+
+    self->document = kl_document_new(recipe);
+    self->preview = kl_preview_new(backend, &callbacks, self);
+    kl_window_open_file(self, file);
+    kl_stack_panel_set_document(self->stack_panel, self->document);
+    kl_comparison_view_set_document(comparison_of(self), self->document);
+    kl_comparison_view_set_backend(comparison_of(self), backend);
+    g_signal_connect_swapped(self->document, "changed", G_CALLBACK(on_document_changed), self);
+    gtk_toggle_button_set_active(self->split_button, file == NULL);
+    kl_window_update_actions(self);
+    return self;
+}
+
+static void kl_window_dispose(GObject *object)
+{
+    KlWindow *self = KL_WINDOW(object);
+
+    kl_window_open_dispose(self);
+    kl_window_export_dispose(self);
+    g_clear_pointer(&self->preview, kl_preview_free);
+    if (self->document)
+        g_signal_handlers_disconnect_by_data(self->document, self);
+    g_clear_object(&self->document);
+    G_OBJECT_CLASS(kl_window_parent_class)->dispose(object);
+}
+
+static void kl_window_class_init(KlWindowClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+
+    G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
+    for (guint i = 0; i < G_N_ELEMENTS(actions); i++)
+        gtk_widget_class_install_action(widget_class, actions[i].name, NULL, on_action);
+    g_type_ensure(KL_TYPE_IMAGE_VIEW);
+    g_type_ensure(KL_TYPE_STACK_PANEL);
+    g_type_ensure(KL_TYPE_STATUS_PANEL);
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("window.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, heading);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, toasts);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, image_view);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, problem);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, split_button);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, zoom_button);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, task);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, task_label);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, task_progress);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, stack_panel);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, status_panel);
+    gtk_widget_class_bind_template_callback(widget_class, kl_window_confirm_close);
+    gtk_widget_class_bind_template_callback(widget_class, on_key_pressed);
+    gtk_widget_class_bind_template_callback(widget_class, on_key_released);
+    gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
+    gtk_widget_class_bind_template_callback(widget_class, request_frames);
+    gtk_widget_class_bind_template_callback(widget_class, stop_peeking);
+}
+
+static void kl_window_init(KlWindow *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    add_shortcuts(self, FALSE);
+    add_shortcuts(self, TRUE);
+    kl_window_open_init(self);
+    g_signal_connect_swapped(kl_stack_panel_get_selector(self->stack_panel), "show",
+                             G_CALLBACK(on_selector_shown), self);
+    g_signal_connect_swapped(comparison_of(self), "backend-chosen", G_CALLBACK(on_backend_chosen),
+                             self);
+    gtk_window_set_focus(GTK_WINDOW(self), GTK_WIDGET(self->image_view));
+}
