@@ -1,11 +1,11 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/kernlens/kernels">
-    <file>box-blur.cl</file>
-    <file>gaussian.cl</file>
-    <file>orient.cl</file>
-    <file>pixel.cl</file>
-    <file>point.cl</file>
-    <file>resize.cl</file>
+    <file>filters/box-blur.cl</file>
+    <file>filters/gaussian.cl</file>
+    <file>filters/orient.cl</file>
+    <file>filters/common.cl</file>
+    <file>filters/point.cl</file>
+    <file>filters/resize.cl</file>
   </gresource>
 </gresources>

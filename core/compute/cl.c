@@ -6,10 +6,9 @@
 #include <glib/gi18n-lib.h>
 
 #define KERNEL_FOLDER "/org/kernlens/kernels/"
-#define KERNEL_PRELUDE "pixel.cl"
+#define KERNEL_PRELUDE "common.cl"
 
 enum {
-    IMAGE_FORMATS = KL_FORMAT_ALPHA16 + 1,
     MAX_TABLES = 256,
     /* Drivers move pinned memory several times as fast as ordinary memory. Pixels pass through
      * two pinned chunks, so that the host copies one while the other is on the bus. */
@@ -20,9 +19,9 @@ struct KlCl {
     const KlClDevice *device;
     cl_context context;
     cl_command_queue queue;
-    cl_program programs[IMAGE_FORMATS];
-    GHashTable *kernels[IMAGE_FORMATS]; /* name → cl_kernel */
-    GHashTable *tables;                 /* GBytes → cl_mem */
+    GHashTable *programs; /* "folder/format" → cl_program */
+    GHashTable *kernels;  /* "folder/format/name" → cl_kernel */
+    GHashTable *tables;   /* GBytes → cl_mem */
     cl_mem staging;
     guint8 *staged; /* where the two chunks of it are mapped */
 };
@@ -35,6 +34,11 @@ static gboolean check(const KlCl *self, cl_int status, const char *call, GError 
         return kl_fail(error, KL_ERROR_DEVICE, _("%s ran out of memory"), self->device->name);
     return kl_fail(error, KL_ERROR_DEVICE, _("%s failed in %s with OpenCL error %d"),
                    self->device->name, call, status);
+}
+
+static void release_program(void *program)
+{
+    clReleaseProgram(program);
 }
 
 static void release_kernel(void *kernel)
@@ -55,8 +59,8 @@ KlCl *kl_cl_new(const KlClDevice *device, GError **error)
     self->device = device;
     self->tables = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                          release_memory);
-    for (int i = 0; i < IMAGE_FORMATS; i++)
-        self->kernels[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
+    self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_program);
+    self->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
     self->context = clCreateContext(NULL, 1, &device->id, NULL, NULL, &status);
     if (!check(self, status, "clCreateContext", error))
         return NULL;
@@ -72,10 +76,8 @@ void kl_cl_free(KlCl *self)
         clEnqueueUnmapMemObject(self->queue, self->staging, self->staged, 0, NULL, NULL);
     if (self->queue)
         clFinish(self->queue);
-    for (int i = 0; i < IMAGE_FORMATS; i++) {
-        g_hash_table_unref(self->kernels[i]);
-        g_clear_pointer(&self->programs[i], clReleaseProgram);
-    }
+    g_hash_table_unref(self->kernels);
+    g_hash_table_unref(self->programs);
     g_hash_table_unref(self->tables);
     g_clear_pointer(&self->staging, clReleaseMemObject);
     g_clear_pointer(&self->queue, clReleaseCommandQueue);
@@ -83,26 +85,30 @@ void kl_cl_free(KlCl *self)
     g_free(self);
 }
 
-static void append_kernel_file(GString *source, const char *name)
+/* The prelude comes first, and the other files in the order of their names. */
+static int compare_files(const void *a, const void *b)
 {
-    g_autofree char *path = g_strconcat(KERNEL_FOLDER, name, NULL);
-    g_autoptr(GBytes) text = g_resource_lookup_data(kl_kernels_get_resource(), path, 0, NULL);
+    const char *left = *(char *const *)a;
+    const char *right = *(char *const *)b;
+    int order = g_str_equal(right, KERNEL_PRELUDE) - g_str_equal(left, KERNEL_PRELUDE);
 
-    g_string_append_printf(source, "#line 1 \"%s\"\n%s", name,
-                           (const char *)g_bytes_get_data(text, NULL));
+    return order ? order : strcmp(left, right);
 }
 
-/* All files make one program, so that no build interrupts a drag from one method to the next. */
-static char *kernel_source(void)
+/* A folder makes one program, so that no build interrupts a drag from one method to the next. */
+static char *program_source(const char *program)
 {
-    g_auto(GStrv) names =
-        g_resource_enumerate_children(kl_kernels_get_resource(), KERNEL_FOLDER, 0, NULL);
+    g_autofree char *folder = g_strconcat(KERNEL_FOLDER, program, "/", NULL);
+    g_auto(GStrv) names = g_resource_enumerate_children(kl_kernels_get_resource(), folder, 0, NULL);
     GString *source = g_string_new(NULL);
 
-    append_kernel_file(source, KERNEL_PRELUDE);
+    qsort(names, g_strv_length(names), sizeof *names, compare_files);
     for (char **name = names; *name; name++) {
-        if (!g_str_equal(*name, KERNEL_PRELUDE))
-            append_kernel_file(source, *name);
+        g_autofree char *path = g_strconcat(folder, *name, NULL);
+        g_autoptr(GBytes) text = g_resource_lookup_data(kl_kernels_get_resource(), path, 0, NULL);
+
+        g_string_append_printf(source, "#line 1 \"%s\"\n%s", *name,
+                               (const char *)g_bytes_get_data(text, NULL));
     }
     return g_string_free(source, FALSE);
 }
@@ -123,40 +129,53 @@ static gboolean fail_build(KlCl *self, cl_program program, GError **error)
                    self->device->name, g_strstrip(text));
 }
 
-gboolean kl_cl_prepare(KlCl *self, KlFormat format, GError **error)
+static cl_program find_program(KlCl *self, const char *name, KlFormat format, GError **error)
 {
-    if (self->programs[format])
-        return TRUE;
+    g_autofree char *key = g_strdup_printf("%s/%d", name, format);
+    cl_program program = g_hash_table_lookup(self->programs, key);
 
-    g_autofree char *source = kernel_source();
+    if (program)
+        return program;
+
+    g_autofree char *source = program_source(name);
     /* Without -w, PoCL counts its remarks on standard error. "./dev lint" checks the kernels. */
     g_autofree char *options = g_strdup_printf("-cl-std=CL1.2 -w -DFORMAT=%d", format);
     cl_int status = CL_SUCCESS;
-    cl_program program =
-        clCreateProgramWithSource(self->context, 1, (const char **)&source, NULL, &status);
 
+    program = clCreateProgramWithSource(self->context, 1, (const char **)&source, NULL, &status);
     if (!check(self, status, "clCreateProgramWithSource", error))
-        return FALSE;
+        return NULL;
     if (clBuildProgram(program, 1, &self->device->id, options, NULL, NULL) != CL_SUCCESS) {
         fail_build(self, program, error);
         clReleaseProgram(program);
-        return FALSE;
+        return NULL;
     }
-    self->programs[format] = program;
-    return TRUE;
+    g_hash_table_insert(self->programs, g_steal_pointer(&key), program);
+    return program;
+}
+
+gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error)
+{
+    return find_program(self, program, format, error) != NULL;
 }
 
 static cl_kernel find_kernel(KlCl *self, const KlLaunch *launch, GError **error)
 {
-    cl_kernel kernel = g_hash_table_lookup(self->kernels[launch->format], launch->kernel);
+    const char *name = launch->program ? launch->program : KL_FILTERS_PROGRAM;
+    char key[128];
     cl_int status = CL_SUCCESS;
 
-    if (kernel || !kl_cl_prepare(self, launch->format, error))
+    g_snprintf(key, sizeof key, "%s/%d/%s", name, launch->format, launch->kernel);
+
+    cl_kernel kernel = g_hash_table_lookup(self->kernels, key);
+    cl_program program = kernel ? NULL : find_program(self, name, launch->format, error);
+
+    if (!program)
         return kernel;
-    kernel = clCreateKernel(self->programs[launch->format], launch->kernel, &status);
+    kernel = clCreateKernel(program, launch->kernel, &status);
     if (!check(self, status, "clCreateKernel", error))
         return NULL;
-    g_hash_table_insert(self->kernels[launch->format], g_strdup(launch->kernel), kernel);
+    g_hash_table_insert(self->kernels, g_strdup(key), kernel);
     return kernel;
 }
 
@@ -234,6 +253,24 @@ gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError
 {
     return check(self, clEnqueueCopyBuffer(self->queue, src, dst, 0, 0, size_bytes, 0, NULL, NULL),
                  "clEnqueueCopyBuffer", error);
+}
+
+gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
+                           const void *host, GError **error)
+{
+    cl_int status = clEnqueueWriteBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
+                                         host, 0, NULL, NULL);
+
+    return check(self, status, "clEnqueueWriteBuffer", error);
+}
+
+gboolean kl_cl_read_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
+                          void *host, GError **error)
+{
+    cl_int status = clEnqueueReadBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
+                                        host, 0, NULL, NULL);
+
+    return check(self, status, "clEnqueueReadBuffer", error);
 }
 
 static gboolean map_staging(KlCl *self, GError **error)

@@ -8,11 +8,14 @@
 typedef struct KlCl KlCl;
 
 typedef struct {
-    const char *kernel; /* from any file in kernels/ */
-    KlFormat format;    /* the kernels are compiled once for each format of image */
-    KlSize items;       /* rounded up to whole groups, so kernels check their bounds */
-    KlSize group;       /* only for a kernel that requires one size; else we fit the device */
+    const char *kernel;  /* from any file of the program */
+    KlFormat format;     /* the kernels are compiled once for each format of image */
+    KlSize items;        /* rounded up to whole groups, so kernels check their bounds */
+    KlSize group;        /* only for a kernel that requires one size; else we fit the device */
+    const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
 } KlLaunch;
+
+#define KL_FILTERS_PROGRAM "filters"
 
 typedef struct {
     gsize size_bytes;
@@ -29,8 +32,8 @@ void kl_cl_free(KlCl *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlCl, kl_cl_free)
 
-/* Compiles the kernels for @format now, which their first launch would otherwise do. */
-gboolean kl_cl_prepare(KlCl *self, KlFormat format, GError **error);
+/* Compiles @program for @format now, which its first launch would otherwise do. */
+gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error);
 
 /* Queues a kernel. The arguments after @error are KL_ARG()s. Work runs in the order queued. */
 #define kl_cl_run(self, launch, error, ...)                                                        \
@@ -49,6 +52,12 @@ cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error);
 cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **error);
 
 gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError **error);
+
+/* Move data that are not pixels. Both wait. */
+gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
+                           const void *host, GError **error);
+gboolean kl_cl_read_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
+                          void *host, GError **error);
 
 /* Move @rect between @host, which contains it, and @memory, which holds exactly it. Both wait. */
 gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error);

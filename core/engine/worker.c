@@ -106,7 +106,7 @@ static void *start_gpu(void *data)
     g_autoptr(KlDevice) gpu =
         kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, &error);
 
-    if (gpu && kl_cl_prepare(kl_device_cl(gpu), self->gpu_format, &error)) {
+    if (gpu && kl_cl_prepare(kl_device_cl(gpu), KL_FILTERS_PROGRAM, self->gpu_format, &error)) {
         g_atomic_pointer_set(&self->ready_gpu, g_steal_pointer(&gpu));
         emit(self, "GpuReady", NULL);
     } else {

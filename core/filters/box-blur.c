@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* As in kernels/box-blur.cl. */
+/* As in kernels/filters/box-blur.cl. */
 enum {
     GROUP_ITEMS = 64,
     TILE_ROWS = 16

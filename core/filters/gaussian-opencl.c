@@ -1,6 +1,6 @@
 #include "filters/gaussian.h"
 
-/* As in kernels/gaussian.cl. */
+/* As in kernels/filters/gaussian.cl. */
 enum {
     CONVOLVE_ITEMS = 128,
     RUN = 8,

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* As in kernels/orient.cl. */
+/* As in kernels/filters/orient.cl. */
 enum {
     TILE_SIDE = 32,
     GROUP_ROWS = 8

@@ -5,7 +5,7 @@
 
 /* Images have one of the first four formats: red, green, blue and straight alpha, in the host's
  * byte order. In the opaque ones alpha is stored too, and is always the maximum.
- * kernels/pixel.cl repeats these numbers. */
+ * kernels/filters/common.cl repeats these numbers. */
 typedef enum {
     KL_FORMAT_OPAQUE8,
     KL_FORMAT_ALPHA8,
