@@ -4,6 +4,7 @@ test_env = environment({
   'KERNLENS_PROGRAMS': fs.parent(cli.full_path()),
   'KERNLENS_TEST_DATA': get_option('test_data'),
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
+  'PYTHONDONTWRITEBYTECODE': '1',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 })
 
@@ -17,17 +18,52 @@ helper_copy = custom_target('test-helper',
 
 support = static_library('test-support', 'unit/support.c', dependencies: core)
 
-foreach name : ['answers', 'backends', 'engine', 'parsers', 'pipeline']
+oclgrind = find_program('run-oclgrind')
+
+# The suites "quick" and "brief" run under ASan and UBSan, and "threads" under ThreadSanitizer.
+unit_tests = {
+  'answers': ['quick'],
+  'backends': [],
+  'engine': ['quick'],
+  'parsers': ['quick'],
+  'pipeline': ['quick'],
+}
+unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
+programs = {}
+
+foreach name, suites : unit_tests
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
     dependencies: core,
     link_with: support,
   )
-  test(name, program,
-    args: ['--tap'],
-    depends: helper_copy,
-    env: test_env,
-    protocol: 'tap',
-    suite: 'unit',
-    timeout: 900,
-  )
+  programs += {name: program}
+  test(name, program, suite: ['unit'] + suites, kwargs: unit)
 endforeach
+
+test('backends-briefly', programs['backends'],
+  args: ['-p', '/tiny', '-p', '/strips', '-p', '/tiles'],
+  suite: 'brief',
+  kwargs: unit,
+)
+test('threads', programs['backends'],
+  args: ['-p', '/strips/cpu-avx2', '-p', '/tiles/cpu-avx2', '-p', '/tiles/cpu-baseline'],
+  suite: 'threads',
+  kwargs: unit,
+)
+foreach name : ['backends', 'pipeline']
+  test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
+endforeach
+
+# Debian's own Python is the one that has Debian's modules.
+pytest = find_program('pytest-3', 'pytest', required: false)
+if pytest.found()
+  driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
+  test('cli', pytest, args: 'cli', depends: [cli, helper], suite: ['cli', 'quick'], kwargs: driven)
+  if get_option('window')
+    test('window', pytest, args: 'window', depends: [window, cli, helper], suite: 'window', kwargs: driven)
+  endif
+endif
+
+add_test_setup('default', exclude_suites: ['brief', 'oclgrind', 'threads'], is_default: true)
+add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
+add_test_setup('threads', env: {'TSAN_OPTIONS': 'halt_on_error=1'})

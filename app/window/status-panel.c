@@ -16,6 +16,13 @@ struct _KlStatusPanel {
 
 G_DEFINE_FINAL_TYPE(KlStatusPanel, kl_status_panel, GTK_TYPE_BOX)
 
+static void show_figures(KlStatusPanel *self, gboolean visible)
+{
+    gtk_widget_set_visible(GTK_WIDGET(self->kind), visible);
+    gtk_widget_set_visible(GTK_WIDGET(self->device), visible);
+    gtk_widget_set_visible(GTK_WIDGET(self->time), visible);
+}
+
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
 {
     const KlCost *cost = &frame->info.cost;
@@ -30,7 +37,7 @@ void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
     kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", frame->device.is_gpu);
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
-    gtk_widget_set_visible(GTK_WIDGET(self->kind), TRUE);
+    show_figures(self, TRUE);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state),
                                 frame->info.draft
@@ -40,7 +47,7 @@ void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
 
 void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
 {
-    gtk_label_set_text(self->time, "");
+    show_figures(self, FALSE);
     gtk_label_set_text(self->state, state);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state), NULL);
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
@@ -97,4 +104,5 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
 static void kl_status_panel_init(KlStatusPanel *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_status_panel_show_state(self, _("Opening…"));
 }

@@ -73,9 +73,13 @@ static void show_heading(KlWindow *self, KlSize result)
 static void on_opened(const KlPixels *shape, const GError *error, void *data)
 {
     KlWindow *self = data;
+    gboolean was_sample = self->origin.name && !self->origin.file && !self->origin.pasted;
 
     if (!kl_window_finish_open(self, error))
         return;
+    /* The sample shows off the split; the user's first image starts without it. */
+    if (was_sample || !kl_preview_source(self->preview))
+        gtk_toggle_button_set_active(self->split_button, !was_sample);
 
     g_autofree char *title = g_strdup_printf("%s – Kernlens", self->origin.name);
 
@@ -324,7 +328,6 @@ KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe
     kl_comparison_view_set_document(comparison_of(self), self->document);
     kl_comparison_view_set_backend(comparison_of(self), backend);
     g_signal_connect_swapped(self->document, "changed", G_CALLBACK(on_document_changed), self);
-    gtk_toggle_button_set_active(self->split_button, file == NULL);
     kl_window_update_actions(self);
     return self;
 }

@@ -14,6 +14,11 @@ void test_init(int *argc, char ***argv)
     g_setenv("LANGUAGE", "C", TRUE);
 }
 
+gboolean test_is_slow(void)
+{
+    return g_test_slow() || g_getenv("KERNLENS_SLOW");
+}
+
 void test_skip(const char *reason)
 {
     if (g_getenv("KERNLENS_NO_SKIPS"))
@@ -177,7 +182,9 @@ void test_assert_close(const KlPixels *actual, const KlPixels *expected, double 
 
     double worst = kl_pixels_difference(actual, expected, actual->rect);
 
-    for (gint64 i = 0; worst > tolerance; i++) {
+    if (worst <= tolerance)
+        return;
+    for (gint64 i = 0;; i++) {
         KlRect at = { actual->rect.x + (int)(i % actual->rect.width),
                       actual->rect.y + (int)(i / actual->rect.width), 1, 1 };
 

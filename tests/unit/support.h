@@ -6,6 +6,9 @@
 /* g_test_init(), and the same surroundings for every test. */
 void test_init(int *argc, char ***argv);
 
+/* Whether to try many more cases, as "./dev test --full" does. */
+gboolean test_is_slow(void);
+
 /* Skips the test; or fails it if KERNLENS_NO_SKIPS is set, as it is in CI. */
 void test_skip(const char *reason);
 

@@ -111,7 +111,7 @@ static void test_flat_stays_flat(const TestBackend *backend, const void *data)
     /* The reference takes too long at the far end, where it does nothing new. */
     int last = backend->backend.kind == KL_BACKEND_REFERENCE ? 100 : 1000;
 
-    for (int width = 1; width <= last; width += width < 100 || g_test_slow() ? 1 : 100) {
+    for (int width = 1; width <= last; width += width < 100 || test_is_slow() ? 1 : 100) {
         for (int b = 0; b < 3; b++) {
             g_autofree char *filter = g_strdup_printf(
                 "%s%swidth=%d", b < 2 ? blurs[b] : "sharpen:amount=5", b < 2 ? ":" : ",", width);

@@ -101,7 +101,7 @@ static gboolean affordable(const KlStep *step, KlSize size)
                        ? 4 * step->values[0]
                        : 1;
 
-    return size.height * (size.width + reach) * reach < 5e7 * (g_test_slow() ? 10 : 1) / 4 ||
+    return size.height * (size.width + reach) * reach < 5e7 * (test_is_slow() ? 10 : 1) / 4 ||
            size.height == 1;
 }
 

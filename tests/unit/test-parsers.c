@@ -93,7 +93,7 @@ static void test_command_is_quoted(void)
 
 static int mutation_count(void)
 {
-    return g_test_slow() ? 100000 : 3000;
+    return test_is_slow() ? 100000 : 3000;
 }
 
 /* A copy with a few bytes changed, and sometimes cut short. It has no spare byte at its end. */

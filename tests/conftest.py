@@ -1,0 +1,55 @@
+"""Fixtures for the tests that drive the built programs."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def programs():
+    return Path(os.environ.get("KERNLENS_PROGRAMS", Path(__file__).parents[1] / "build/app"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test images."""
+    folder = os.environ.get("KERNLENS_TEST_DATA")
+    if not folder:
+        give_up = pytest.fail if os.environ.get("KERNLENS_NO_SKIPS") else pytest.skip
+        give_up("no test data; see docs/testing.md")
+    return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.delenv("LANGUAGE", raising=False)
+
+
+@pytest.fixture
+def no_drivers(tmp_path_factory):
+    """Variables under which the OpenCL loader finds no driver."""
+    return {"OCL_ICD_VENDORS": str(tmp_path_factory.mktemp("no-drivers"))}
+
+
+@pytest.fixture
+def cli(programs):
+    """Runs kernlens-cli, and checks its exit status."""
+
+    def run(*arguments, status=0, env=None, **options):
+        result = subprocess.run(
+            [programs / "kernlens-cli", *map(os.fspath, arguments)],
+            capture_output=True,
+            text=True,
+            env=os.environ | (env or {}),
+            timeout=300,
+            **options,
+        )
+        assert result.returncode == status, result.stderr
+        assert "Sanitizer" not in result.stderr
+        return result
+
+    return run

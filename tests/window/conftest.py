@@ -1,0 +1,77 @@
+"""An X server and message buses of our own, and windows on them."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import ImageGrab
+
+
+@pytest.fixture(scope="session")
+def desktop(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    for name in ("WAYLAND_DISPLAY", "NO_AT_BRIDGE", "GTK_A11Y", "GDK_SCALE"):
+        os.environ.pop(name, None)
+    os.environ.update(
+        GDK_BACKEND="x11",
+        GIO_USE_VFS="local",
+        GSETTINGS_BACKEND="memory",
+        GSK_RENDERER="cairo",
+        GTK_USE_PORTAL="0",
+        ADW_DISABLE_PORTAL="1",
+        XDG_CONFIG_HOME=str(home),
+        XDG_DATA_HOME=str(home),
+        XDG_RUNTIME_DIR=str(home),
+    )
+    servers = []
+
+    def start(*command):
+        servers.append(
+            subprocess.Popen(
+                ["setpriv", "--pdeathsig", "TERM", *command],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                text=True,
+                env=os.environ | {"G_DEBUG": ""},  # their warnings are not ours
+                start_new_session=True,
+            )
+        )
+        return servers[-1].stdout.readline().strip()
+
+    screen = ["-screen", "0", "2600x1700x24", "-nolisten", "tcp", "-noreset"]
+    os.environ["DISPLAY"] = ":" + start("Xvfb", "-displayfd", "1", *screen)
+    for name, config in {
+        "DBUS_SESSION_BUS_ADDRESS": Path(__file__).with_name("session-bus.conf"),
+        "AT_SPI_BUS_ADDRESS": "/usr/share/defaults/at-spi2/accessibility.conf",
+    }.items():
+        # Set first: what a bus starts must know its address.
+        address = os.environ[name] = f"unix:abstract=kernlens-{os.getpid()}-{name}"
+        start("dbus-daemon", f"--config-file={config}", f"--address={address}", "--print-address")
+    yield
+    for server in servers:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
+
+
+@pytest.fixture
+def start(desktop, programs):
+    """Opens a window, and waits for its first exact frame."""
+    from driver import Window
+
+    windows = []
+
+    def start(*arguments, env=None, until="Exact"):
+        windows.append(Window(programs / "kernlens", arguments, env or {}))
+        windows[-1].wait_for_text(until)
+        return windows[-1]
+
+    yield start
+    # For whoever looks into a failure: pytest keeps the folders of its last few runs.
+    ImageGrab.grab((0, 0, 1300, 840), xdisplay=os.environ["DISPLAY"]).save("last-screen.bmp")
+    for window in windows:
+        status = window.process.poll()
+        window.process.kill()
+        window.process.wait()
+        assert status in (None, 0)
