@@ -168,8 +168,9 @@ void kl_window_save_recipe(KlWindow *self)
     kl_ui_run_chooser(chooser, on_recipe_file_chosen);
 }
 
-static void on_close_response(KlWindow *self, const char *response)
+static void on_close_response(KlWindow *self, const char *response, GtkWindow *dialog)
 {
+    gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
     if (g_str_equal(response, "discard")) {
         gtk_window_destroy(GTK_WINDOW(self));
     } else if (g_str_equal(response, "export")) {
