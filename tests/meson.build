@@ -40,16 +40,14 @@ foreach name, suites : unit_tests
   test(name, program, suite: ['unit'] + suites, kwargs: unit)
 endforeach
 
-test('backends-briefly', programs['backends'],
-  args: ['-p', '/tiny', '-p', '/strips', '-p', '/tiles'],
-  suite: 'brief',
-  kwargs: unit,
-)
-test('threads', programs['backends'],
-  args: ['-p', '/strips/cpu-avx2', '-p', '/tiles/cpu-avx2', '-p', '/tiles/cpu-baseline'],
-  suite: 'threads',
-  kwargs: unit,
-)
+foreach suite, paths : {
+  'brief': ['/tiny', '/strips', '/tiles'],
+  'threads': ['/strips/cpu-avx2', '/strips/cpu-baseline', '/tiles/cpu-avx2'],
+}
+  foreach path : paths
+    test('backends' + path, programs['backends'], args: ['-p', path], suite: suite, kwargs: unit)
+  endforeach
+endforeach
 foreach name : ['backends', 'pipeline']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Room around the curves: for the times, the legend and the slider's values. */
-#define LEFT 52.0
+#define LEFT 62.0
 #define RIGHT 14.0
 #define TOP 26.0
 #define BOTTOM 20.0

@@ -31,7 +31,9 @@ const char *kl_device_title(const KlDeviceLabel *device)
 
 char *kl_format_ratio(double ratio)
 {
-    return g_strdup_printf("%.*f×", ratio < 10 ? 1 : 0, ratio);
+    double unit = pow(10, floor(log10(ratio)) - 1); /* timings are good for two digits */
+
+    return g_strdup_printf("%.*f×", ratio < 10 ? 1 : 0, round(ratio / unit) * unit);
 }
 
 static void draw_bar(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data)

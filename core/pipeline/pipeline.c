@@ -15,7 +15,8 @@
 #define CPU_MS_PER_PIXEL 3e-6
 
 enum {
-    CACHE_GRID = 64
+    CACHE_GRID = 64,
+    FRAMES_PER_DRAG = 5,
 };
 
 struct KlPipeline {
@@ -241,8 +242,10 @@ static double predict_ms(const KlPipeline *self, const KlChain *chain, const KlC
     for (guint i = kl_cache_count_done(cache, chain); i < chain->stages->len; i++) {
         const KlStage *stage = kl_chain_stage(chain, i);
         const double *rate = g_hash_table_lookup(self->ms_per_pixel, stage->step.filter);
+        /* A draft shrinks the source once for a whole drag. */
+        double share = i == 0 && cache == self->draft_cache ? 1.0 / FRAMES_PER_DRAG : 1;
 
-        total_ms += (rate ? *rate : guess) * (double)kl_stage_pixels(stage);
+        total_ms += share * (rate ? *rate : guess) * (double)kl_stage_pixels(stage);
     }
     return total_ms;
 }

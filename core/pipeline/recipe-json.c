@@ -116,7 +116,10 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error)
     g_autoptr(GError) cause = NULL;
 
     if (!json_parser_load_from_data(parser, json, length, &cause)) {
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not valid JSON (%s)"), cause->message);
+        g_autoptr(GString) where = g_string_new(cause->message);
+
+        g_string_replace(where, "<data>:", _("line "), 1);
+        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not valid JSON (%s)"), where->str);
         return NULL;
     }
 

@@ -126,9 +126,7 @@ def test_without_a_driver(cli, no_drivers):
 def test_only_opencl_loads_a_driver(cli, backend, loads):
     arguments = ["apply", "a.png", "-f", "flip", "--backend", backend, "-o", "out.png"]
     log = cli(*arguments, env={"LD_DEBUG": "files"}).stderr
-    assert (
-        "dynamically loaded by" in "".join(x for x in log.splitlines() if "OpenCL" in x)
-    ) == loads
+    assert ("libpocl" in log) == loads
 
 
 def test_progress_bar_on_a_terminal(programs):

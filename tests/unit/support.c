@@ -64,11 +64,14 @@ static void run_backend_test(const void *data)
 void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
                            BackendTestFunc func, const void *data)
 {
+    static GSList *kept; /* GLib frees a test's data only if the test runs */
+
     for (guint i = with_reference ? 0 : 1; i < all_backends()->len; i++) {
         BackendTest test = { all_backends()->pdata[i], func, data };
         g_autofree char *path = g_strdup_printf("/%s/%s/%s", group, test.backend->name, name);
 
-        g_test_add_data_func_full(path, g_memdup2(&test, sizeof test), run_backend_test, g_free);
+        kept = g_slist_prepend(kept, g_memdup2(&test, sizeof test));
+        g_test_add_data_func(path, kept->data, run_backend_test);
     }
 }
 
