@@ -22,7 +22,7 @@ endif
 row_ops = []
 foreach name, flags : instruction_sets
   row_ops += static_library('row-ops-' + name, 'filters/simd/row-ops.c',
-    c_args: flags + ['-DKL_ROW_OPS=kl_row_ops_' + name] + cc.get_supported_arguments('-Wno-psabi'),
+    c_args: flags + ['-DKL_ROW_OPS=kl_row_ops_' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-trapping-math'),
     dependencies: core_dependencies,
     override_options: ['optimization=3'],
   )

@@ -5,12 +5,19 @@
 #define SHRINK_ITEMS 256
 #define ENLARGE_ROWS 16
 
+/* Detail below this share of a value is only the blur's rounding, and must not be amplified. */
+#define LEAST_DETAIL 0x1p-18f
+
 /* The blur itself or, with an amount, the source pushed away from it. */
 Pixel finish(float4 blur, float amount, __global const Pixel *src, int index)
 {
-    if (amount > 0.0f)
-        blur = premultiply(src[index]) * (1.0f + amount) - blur * amount;
-    return unpremultiply(blur);
+    if (amount == 0.0f)
+        return unpremultiply(blur);
+
+    float4 source = premultiply(src[index]);
+    float4 detail = source - blur;
+
+    return unpremultiply(source + (fabs(detail) > source * LEAST_DETAIL ? detail * amount : 0.0f));
 }
 
 /* Adds input k of a run to all RUN sums. `weights` starts and ends with zeros, so each sum only

@@ -24,43 +24,43 @@ static void sum_down(const KlJob *job, KlFloat4 *out, KlRect from, const float *
     kl_row_repeat_edges(out, sizeof *out, from.width, left - from.x, count);
 }
 
-/* Writes the output @row, where the blur is a weighted sum of @rows. To sharpen, the source becomes
- * one more row of that sum, so both arrays need a spare place, and @scratch room for the row. */
-static void write_row(const KlJob *job, const KlGaussian *plan, KlRect row, const void **rows,
-                      float *weights, int n_rows, KlFloat4 *scratch)
+/* Writes the output @row, where the blur is a weighted sum of @rows. To sharpen, it needs @scratch
+ * of twice the row's width. */
+static void write_row(const KlJob *job, const KlGaussian *plan, KlRect row, const void *const *rows,
+                      const float *weights, int n_rows, KlFloat4 *scratch)
 {
+    static const float one = 1;
+    const KlRowOps *ops = kl_job_row_ops(job);
     const KlPixels *dst = &job->dst->pixels;
+    void *out = kl_pixels_at(dst, row.x, row.y);
+    KlFloat4 *blur = scratch + row.width;
 
-    if (plan->amount > 0) {
-        for (int k = 0; k < n_rows; k++)
-            weights[k] *= -plan->amount;
-        sum_down(job, scratch, row, &(float){ 1 });
-        rows[n_rows] = scratch;
-        weights[n_rows++] = 1 + plan->amount;
+    if (plan->amount == 0) {
+        ops->mix(out, dst->format, rows, KL_FORMAT_FLOAT, weights, n_rows, row.width);
+        return;
     }
-    kl_job_row_ops(job)->mix(kl_pixels_at(dst, row.x, row.y), dst->format, rows, KL_FORMAT_FLOAT,
-                             weights, n_rows, row.width);
+    sum_down(job, scratch, row, &one);
+    ops->mix(blur, KL_FORMAT_FLOAT, rows, KL_FORMAT_FLOAT, weights, n_rows, row.width);
+    ops->unsharp((float *)scratch, (float *)blur, plan->amount, row.width);
+    ops->mix(out, dst->format, &(const void *){ scratch }, KL_FORMAT_FLOAT, &one, 1, row.width);
 }
 
 static void direct_tile(const KlJob *job, KlRect tile, const void *data)
 {
     const KlGaussian *plan = data;
     int taps = 2 * plan->radius + 1;
-    KlFloat4 *columns = kl_scratch_new((2 * (gsize)tile.width + taps) * sizeof(KlFloat4));
+    KlFloat4 *columns = kl_scratch_new((3 * (gsize)tile.width + taps) * sizeof(KlFloat4));
     KlFloat4 *scratch = columns + tile.width + taps;
+    const void *shifted[MAX_TAPS];
 
+    /* To convolve along a row is to add up shifted copies of it. */
+    for (int k = 0; k < taps; k++)
+        shifted[k] = columns + k;
     for (int y = tile.y; y < kl_rect_bottom(tile) && !kl_job_cancelled(job); y++) {
         KlRect row = { tile.x, y, tile.width, 1 };
-        const void *shifted[MAX_TAPS];
-        float weights[MAX_TAPS];
 
         sum_down(job, columns, kl_rect_grow(row, plan->radius), plan->weights);
-        /* To convolve along a row is to add up shifted copies of it. */
-        for (int k = 0; k < taps; k++) {
-            shifted[k] = columns + k;
-            weights[k] = plan->weights[k];
-        }
-        write_row(job, plan, row, shifted, weights, taps, scratch);
+        write_row(job, plan, row, shifted, plan->weights, taps, scratch);
     }
     g_aligned_free(columns);
 }
@@ -167,15 +167,15 @@ static void enlarge_rows(const Pyramid *self, int j)
     KlRect part = kl_rect_intersect(cell, self->tile);
 
     for (int y = part.y; y < kl_rect_bottom(part); y++) {
-        const void *rows[5];
-        float weights[5];
+        const void *rows[4];
+        float weights[4];
 
         for (int k = 0; k < 4; k++) {
             rows[k] = ring_row(&self->wide_rows, j - 1 + k);
             weights[k] = self->plan->spline[y % factor + (3 - k) * factor];
         }
         write_row(self->job, self->plan, (KlRect){ part.x, y, part.width, 1 }, rows, weights, 4,
-                  ring_row(&self->scratch, 0));
+                  self->scratch.memory);
     }
 }
 

@@ -119,6 +119,7 @@ static void test_flat_stays_flat(const TestBackend *backend, const void *data)
             assert_stays_flat(backend, filter);
         }
     }
+    assert_stays_flat(backend, "sharpen:amount=5,width=623");
     assert_stays_flat(backend, "resize:percent=37");
     assert_stays_flat(backend, "resize:percent=313");
     assert_stays_flat(backend, "box-blur:opacity=0.3");

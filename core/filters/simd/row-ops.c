@@ -3,6 +3,8 @@
 
 #include "filters/simd/vector.h"
 
+#include <math.h>
+
 /* ---- Blocks of pixels, to and from colour x alpha in floats ---- */
 
 /* At the end of a row, @count is less than a block, and nothing after it may be touched. */
@@ -319,7 +321,20 @@ static void box_row(void *dst, const void *sums, KlFormat format, int side, int 
         box_double_row(dst, sums, KL_FORMAT_ALPHA16, side, count);
 }
 
-/* ---- Grayscale, in plain loops that the compiler turns into vectors ---- */
+/* ---- Plain loops, which the compiler turns into vectors ---- */
+
+/* Detail below this share of a value is only the blur's rounding. Amplified, it could move a flat
+ * 16-bit image by a level. As in kernels/gaussian.cl. */
+#define LEAST_DETAIL 0x1p-18f
+
+static void unsharp(float *restrict row, const float *restrict blur, float amount, int count)
+{
+    for (int i = 0; i < 4 * count; i++) {
+        float detail = row[i] - blur[i];
+
+        row[i] += detail * (fabsf(detail) > row[i] * LEAST_DETAIL ? amount : 0);
+    }
+}
 
 /* Rec. 709's weights in 65536ths. They add up to exactly one. */
 INLINE guint32 luma(guint32 red, guint32 green, guint32 blue)
@@ -353,4 +368,4 @@ static void grayscale(void *dst, const void *src, KlFormat format, int count)
         grayscale16(dst, src, count);
 }
 
-const KlRowOps KL_ROW_OPS = { mix, resample, box_columns, box_row, grayscale };
+const KlRowOps KL_ROW_OPS = { mix, resample, box_columns, box_row, unsharp, grayscale };

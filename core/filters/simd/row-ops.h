@@ -41,6 +41,9 @@ typedef struct {
     /* @dst[i] = the mean of @sums[i] to @sums[i + side - 1], each a sum of @side pixels. */
     void (*box_row)(void *dst, const void *sums, KlFormat format, int side, int count);
 
+    /* @row += @amount * (@row - @blur), for rows of KL_FORMAT_FLOAT. */
+    void (*unsharp)(float *row, const float *blur, float amount, int count);
+
     void (*grayscale)(void *dst, const void *src, KlFormat format, int count);
 } KlRowOps;
 
