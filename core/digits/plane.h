@@ -42,3 +42,11 @@ KlRect kl_plane_bounds(const KlPlane *self, float threshold);
 
 /* The value that @share of the pixels, from 0 to 1, lie below. For values from 0 to 1. */
 float kl_plane_quantile(const KlPlane *self, double share);
+
+double kl_plane_sum(const KlPlane *self);
+
+/* How fast the value changes at a pixel, in the steepest direction. */
+float kl_plane_slope(const KlPlane *self, int x, int y);
+
+/* Each value becomes 1 - value. */
+void kl_plane_invert(KlPlane *self);
