@@ -24,6 +24,8 @@ oclgrind = find_program('run-oclgrind')
 unit_tests = {
   'answers': ['quick'],
   'backends': [],
+  'digits-files': ['quick'],
+  'digits-input': ['quick'],
   'engine': ['quick'],
   'parsers': ['quick'],
   'pipeline': ['quick'],
@@ -48,7 +50,7 @@ foreach suite, paths : {
     test('backends' + path, programs['backends'], args: ['-p', path], suite: suite, kwargs: unit)
   endforeach
 endforeach
-foreach name : ['backends', 'pipeline']
+foreach name : ['backends', 'digits-input', 'pipeline']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 

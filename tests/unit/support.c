@@ -61,17 +61,30 @@ static void run_backend_test(const void *data)
         test->func(test->backend, test->data);
 }
 
+static void add_backend_test(const char *group, const char *name, BackendTest test)
+{
+    static GSList *kept; /* GLib frees a test's data only if the test runs */
+    g_autofree char *path = g_strdup_printf("/%s/%s/%s", group, test.backend->name, name);
+
+    kept = g_slist_prepend(kept, g_memdup2(&test, sizeof test));
+    g_test_add_data_func(path, kept->data, run_backend_test);
+}
+
 void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
                            BackendTestFunc func, const void *data)
 {
-    static GSList *kept; /* GLib frees a test's data only if the test runs */
+    for (guint i = with_reference ? 0 : 1; i < all_backends()->len; i++)
+        add_backend_test(group, name, (BackendTest){ all_backends()->pdata[i], func, data });
+}
 
-    for (guint i = with_reference ? 0 : 1; i < all_backends()->len; i++) {
-        BackendTest test = { all_backends()->pdata[i], func, data };
-        g_autofree char *path = g_strdup_printf("/%s/%s/%s", group, test.backend->name, name);
+void test_add_for_opencl(const char *group, const char *name, BackendTestFunc func,
+                         const void *data)
+{
+    for (guint i = 0; i < all_backends()->len; i++) {
+        const TestBackend *backend = all_backends()->pdata[i];
 
-        kept = g_slist_prepend(kept, g_memdup2(&test, sizeof test));
-        g_test_add_data_func(path, kept->data, run_backend_test);
+        if (backend->backend.kind == KL_BACKEND_OPENCL)
+            add_backend_test(group, name, (BackendTest){ backend, func, data });
     }
 }
 

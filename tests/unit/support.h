@@ -25,6 +25,10 @@ typedef void (*BackendTestFunc)(const TestBackend *backend, const void *data);
 void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
                            BackendTestFunc func, const void *data);
 
+/* The same for the OpenCL devices alone. */
+void test_add_for_opencl(const char *group, const char *name, BackendTestFunc func,
+                         const void *data);
+
 /* Borrowed: one device for each backend serves all tests, as building kernels is slow. */
 KlDevice *test_device(const TestBackend *backend);
 KlDevice *test_reference(void);
