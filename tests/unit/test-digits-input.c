@@ -223,17 +223,14 @@ static double distance_to_seven(const Scene *scene, double x, double y)
     return sqrt(nearest) * scene->height;
 }
 
-static void paint_pixel(KlImage *image, const Scene *scene, int x, int y)
+static void paint_pixel(KlImage *image, const Scene *scene, GRand *grain, int x, int y)
 {
     double distance = distance_to_seven(scene, x + 0.5, y + 0.5);
     double ink = scene->line_width ? CLAMP(scene->line_width / 2 + 0.5 - distance, 0, 1) : 0;
     double u = (double)x / scene->size.width, v = (double)y / scene->size.height;
     double light = (1 - scene->slope * (u + v) / 2) * (1 - scene->shadow * (u > 0.55)) *
                    (1 - scene->vignette * 2 * (pow(u - 0.5, 2) + pow(v - 0.5, 2)));
-    double noise =
-        scene->noise
-            ? scene->noise * (g_test_rand_double_range(-1, 1) + g_test_rand_double_range(-1, 1))
-            : 0;
+    double noise = scene->noise * 2 * (g_rand_double(grain) + g_rand_double(grain) - 1);
     KlRect sheet = kl_rect_grow(image->pixels.rect, -scene->clear_margin);
     int rgba[4];
 
@@ -253,10 +250,11 @@ static KlInk *ink_of(const Scene *scene, int depth_bits)
 {
     g_autoptr(KlImage) image =
         kl_image_new(scene->size.width, scene->size.height, kl_format_for(depth_bits, FALSE), NULL);
+    g_autoptr(GRand) grain = g_rand_new_with_seed(depth_bits);
 
     for (int y = 0; y < scene->size.height; y++)
         for (int x = 0; x < scene->size.width; x++)
-            paint_pixel(image, scene, x, y);
+            paint_pixel(image, scene, grain, x, y);
     kl_image_detect_opaque(image);
     return kl_ink_find(image);
 }
