@@ -1,0 +1,21 @@
+/* A model on one device, with its most recent plans. */
+#pragma once
+
+#include "nn/plan.h"
+
+/* It belongs to its device's thread, and must be freed before the device. */
+typedef struct KlPlanner KlPlanner;
+
+KlPlanner *kl_planner_new(KlModel *model, KlDevice *device);
+void kl_planner_free(KlPlanner *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlPlanner, kl_planner_free)
+
+/* Like kl_plan_new(), but equal arguments give the same plan again. Release it with
+ * kl_plan_unref(). */
+KlPlan *kl_planner_get(KlPlanner *self, const KlPlanInput *inputs, const KlPlanOptions *options,
+                       GError **error);
+
+/* Plans, uploads, runs and downloads. Takes a host tensor for each input, and returns an array of
+ * one for each output. Inputs that hold several times the model's fixed batch run as a batch. */
+GPtrArray *kl_planner_run(KlPlanner *self, KlTensor *const *inputs, GError **error);
