@@ -6,6 +6,7 @@ core_dependencies = [
   dependency('libexif', include_type: 'system'),
   dependency('libjpeg', include_type: 'system'),
   dependency('libpng', version: '>= 1.6.31', include_type: 'system'),
+  dependency('libprotobuf-c', include_type: 'system'),
   dependency('OpenCL', include_type: 'system'),
   dependency('threads'),
   cc.find_library('m'),
@@ -28,8 +29,31 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
+tensor_ops = []
+foreach name, flags : instruction_sets
+  tensor_ops += static_library('tensor-ops-' + name, 'nn/simd/tensor-ops.c',
+    c_args: flags + ['-DKL_TENSOR_OPS=kl_tensor_ops_' + name],
+    dependencies: core_dependencies,
+    override_options: ['optimization=3'],
+  )
+endforeach
+
+# The reader of ONNX files is generated from the format's own definition.
+onnx_definition = get_option('onnx_proto')
+onnx_messages = custom_target('onnx-messages',
+  input: onnx_definition,
+  output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
+  command: [
+    find_program('protoc-c'),
+    '--proto_path', fs.parent(onnx_definition),
+    '--c_out', '@OUTDIR@',
+    '@INPUT@',
+  ],
+)
+
 core_library = static_library('kernlens-core',
   kernel_resources,
+  onnx_messages,
   files(
     'base/clock.c',
     'base/cpu.c',
@@ -52,6 +76,32 @@ core_library = static_library('kernlens-core',
     'compute/cl-devices.c',
     'compute/cl.c',
     'compute/device.c',
+    'nn/graph.c',
+    'nn/npy.c',
+    'nn/onnx-load.c',
+    'nn/onnx-proto.c',
+    'nn/operator.c',
+    'nn/ops/activation.c',
+    'nn/ops/batch-norm.c',
+    'nn/ops/binary.c',
+    'nn/ops/conv-cpu.c',
+    'nn/ops/conv.c',
+    'nn/ops/matmul.c',
+    'nn/ops/move.c',
+    'nn/ops/pool.c',
+    'nn/ops/softmax.c',
+    'nn/ops/static.c',
+    'nn/ops/views.c',
+    'nn/ops/window.c',
+    'nn/optimise.c',
+    'nn/plan.c',
+    'nn/planner.c',
+    'nn/schedule.c',
+    'nn/step.c',
+    'nn/tensor-file.c',
+    'nn/tensor-image.c',
+    'nn/tensor.c',
+    'nn/walk.c',
     'filters/box-blur.c',
     'filters/fade.c',
     'filters/filter.c',
@@ -86,7 +136,7 @@ core_library = static_library('kernlens-core',
   ),
   c_args: simd_args,
   dependencies: core_dependencies,
-  link_whole: row_ops,
+  link_whole: row_ops + tensor_ops,
 )
 
 core = declare_dependency(

@@ -7,5 +7,11 @@
     <file>filters/common.cl</file>
     <file>filters/point.cl</file>
     <file>filters/resize.cl</file>
+    <file>nn/common.cl</file>
+    <file>nn/conv.cl</file>
+    <file>nn/elements.cl</file>
+    <file>nn/matmul.cl</file>
+    <file>nn/move.cl</file>
+    <file>nn/pool.cl</file>
   </gresource>
 </gresources>

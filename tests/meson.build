@@ -31,3 +31,19 @@ foreach name : ['answers', 'backends', 'engine', 'parsers', 'pipeline']
     timeout: 900,
   )
 endforeach
+
+nn_support = static_library('test-nn-support', 'unit/nn-support.c', dependencies: core)
+
+foreach name : ['nn-backends', 'onnx-conformance']
+  program = executable('test-' + name, 'unit/test-@0@.c'.format(name), onnx_messages[1],
+    dependencies: [core, dependency('dl')],
+    link_with: [nn_support, support],
+  )
+  test(name, program,
+    args: ['--tap'],
+    env: test_env,
+    protocol: 'tap',
+    suite: 'unit',
+    timeout: 900,
+  )
+endforeach

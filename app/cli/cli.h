@@ -19,6 +19,7 @@ typedef struct {
 } KlCommand;
 
 extern const KlCommand kl_command_apply, kl_command_bench, kl_command_filters, kl_command_devices;
+extern const KlCommand kl_command_infer;
 
 /* Takes the options out of @argv, and leaves the name and the other arguments. Exits for --help. */
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,

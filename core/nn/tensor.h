@@ -24,6 +24,7 @@ typedef struct {
 
 /* Makes a shape of numbers from outside. Fails beyond the limits above, or if one is negative. */
 gboolean kl_shape_init(KlShape *self, const gint64 *dims, gsize rank, GError **error);
+gboolean kl_shape_check(KlShape self, GError **error);
 
 /* The product of the axes from @first up to, but not including, @end. */
 int kl_shape_product(KlShape self, int first, int end);
@@ -65,7 +66,7 @@ KlTensor *kl_tensor_new_placeholder(KlTensorType type, KlShape shape);
 void kl_tensor_share(KlTensor *self, KlTensor *storage);
 
 KlTensor *kl_tensor_ref(KlTensor *self);
-void kl_tensor_unref(KlTensor *self);
+void kl_tensor_unref(KlTensor *self); /* @self may be NULL */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlTensor, kl_tensor_unref)
 
@@ -76,6 +77,9 @@ KlTensor *kl_tensor_reshape(KlTensor *self, KlShape shape, GError **error);
 
 /* A copy of a host tensor, whose axis i is axis @order[i] of @self. */
 KlTensor *kl_tensor_transpose(const KlTensor *self, const int *order, GError **error);
+
+/* Reverses the bytes of each element of a host tensor, for files in the other byte order. */
+void kl_tensor_swap_bytes(KlTensor *self);
 
 /* Move the first @count elements from or to host memory. Both wait for the device's queued work,
  * and allocate nothing. */
@@ -91,13 +95,13 @@ KlTensor *kl_tensor_download(const KlTensor *self, GError **error);
 typedef enum {
     KL_LAYOUT_NCHW,
     KL_LAYOUT_NHWC,
-} KlLayout;
+} KlTensorLayout;
 
 /* A host tensor of one image, in which white is @scale. @channels is 1 for luma, 3 for RGB or 4 for
  * RGBA. */
-KlTensor *kl_tensor_from_image(const KlImage *image, KlLayout layout, int channels, float scale,
-                               GError **error);
+KlTensor *kl_tensor_from_image(const KlImage *image, KlTensorLayout layout, int channels,
+                               float scale, GError **error);
 
 /* The reverse, for a host tensor of one image. Values are rounded and clamped. */
-KlImage *kl_tensor_to_image(const KlTensor *self, KlLayout layout, float scale, int depth_bits,
-                            GError **error);
+KlImage *kl_tensor_to_image(const KlTensor *self, KlTensorLayout layout, float scale,
+                            int depth_bits, GError **error);

@@ -1,0 +1,206 @@
+#include "nn/graph.h"
+
+#include "nn/operator.h"
+
+#include <glib/gi18n-lib.h>
+
+/* ---- Nodes ---- */
+
+static void clear_attribute(void *data)
+{
+    KlAttribute *attribute = data;
+
+    g_free(attribute->name);
+    g_free(attribute->text);
+    kl_tensor_unref(attribute->tensor);
+}
+
+KlNode *kl_node_new(const KlOperator *op, const char *name, int opset)
+{
+    KlNode *self = g_new0(KlNode, 1);
+
+    self->op = op;
+    self->name = g_utf8_make_valid(name, -1);
+    self->opset = opset;
+    self->inputs = g_ptr_array_new();
+    self->attributes = g_array_new(FALSE, FALSE, sizeof(KlAttribute));
+    g_array_set_clear_func(self->attributes, clear_attribute);
+    return self;
+}
+
+void kl_node_free(KlNode *self)
+{
+    if (!self)
+        return;
+    g_ptr_array_unref(self->inputs);
+    g_array_unref(self->attributes);
+    g_free(self->name);
+    g_free(self);
+}
+
+KlValue *kl_node_input(const KlNode *self, guint index)
+{
+    return index < self->inputs->len ? self->inputs->pdata[index] : NULL;
+}
+
+const KlAttribute *kl_node_attribute(const KlNode *self, const char *name)
+{
+    for (guint i = 0; i < self->attributes->len; i++) {
+        const KlAttribute *attribute = &g_array_index(self->attributes, KlAttribute, i);
+
+        if (g_str_equal(attribute->name, name))
+            return attribute;
+    }
+    return NULL;
+}
+
+const KlTensor *kl_node_list(const KlNode *self, const char *name)
+{
+    const KlAttribute *attribute = kl_node_attribute(self, name);
+
+    return attribute ? attribute->tensor : NULL;
+}
+
+gint64 kl_node_int(const KlNode *self, const char *name, gint64 fallback)
+{
+    const KlTensor *number = kl_node_list(self, name);
+
+    return number ? *(const gint64 *)number->data : fallback;
+}
+
+float kl_node_float(const KlNode *self, const char *name, float fallback)
+{
+    const KlTensor *number = kl_node_list(self, name);
+
+    return number ? *(const float *)number->data : fallback;
+}
+
+const char *kl_node_text(const KlNode *self, const char *name, const char *fallback)
+{
+    const KlAttribute *attribute = kl_node_attribute(self, name);
+
+    return attribute ? attribute->text : fallback;
+}
+
+gboolean kl_node_prefix_error(const KlNode *self, GError **error)
+{
+    /* Translators: an operator and the name of its node, before a message. */
+    g_prefix_error(error, _("%s “%s”: "), self->op->name, self->name);
+    return FALSE;
+}
+
+/* ---- Models ---- */
+
+static void free_value(void *data)
+{
+    KlValue *value = data;
+
+    kl_tensor_unref(value->constant);
+    g_free(value);
+}
+
+static void clear_port(void *port)
+{
+    g_free(((KlPort *)port)->name);
+}
+
+KlModel *kl_model_new_empty(void)
+{
+    KlModel *self = g_atomic_rc_box_new0(KlModel);
+
+    self->values = g_ptr_array_new_with_free_func(free_value);
+    self->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)kl_node_free);
+    self->inputs = g_ptr_array_new();
+    self->outputs = g_ptr_array_new();
+    self->input_ports = g_array_new(FALSE, FALSE, sizeof(KlPort));
+    self->output_ports = g_array_new(FALSE, FALSE, sizeof(KlPort));
+    g_array_set_clear_func(self->input_ports, clear_port);
+    g_array_set_clear_func(self->output_ports, clear_port);
+    return self;
+}
+
+KlValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant)
+{
+    KlValue *value = g_new(KlValue, 1);
+
+    *value = (KlValue){ (int)self->values->len, type, constant };
+    g_ptr_array_add(self->values, value);
+    return value;
+}
+
+KlModel *kl_model_ref(KlModel *self)
+{
+    return g_atomic_rc_box_acquire(self);
+}
+
+static void clear_model(void *data)
+{
+    KlModel *self = data;
+
+    g_ptr_array_unref(self->values);
+    g_ptr_array_unref(self->nodes);
+    g_ptr_array_unref(self->inputs);
+    g_ptr_array_unref(self->outputs);
+    g_array_unref(self->input_ports);
+    g_array_unref(self->output_ports);
+}
+
+void kl_model_unref(KlModel *self)
+{
+    g_atomic_rc_box_release_full(self, clear_model);
+}
+
+int kl_model_n_inputs(const KlModel *self)
+{
+    return (int)self->inputs->len;
+}
+
+int kl_model_n_outputs(const KlModel *self)
+{
+    return (int)self->outputs->len;
+}
+
+const KlPort *kl_model_input(const KlModel *self, int index)
+{
+    return &g_array_index(self->input_ports, KlPort, index);
+}
+
+const KlPort *kl_model_output(const KlModel *self, int index)
+{
+    return &g_array_index(self->output_ports, KlPort, index);
+}
+
+const char *kl_model_output_operator(const KlModel *self, int index)
+{
+    const KlValue *value = self->outputs->pdata[index];
+
+    for (int i = (int)self->nodes->len - 1; i >= 0; i--) {
+        const KlNode *node = self->nodes->pdata[i];
+
+        if (node->outputs[0] != value && node->outputs[1] != value)
+            continue;
+        if (node->op->kind != KL_OPERATOR_VIEW && node->op->kind != KL_OPERATOR_REORDER)
+            return node->activation ? node->activation->name : node->op->name;
+        value = kl_node_input(node, 0);
+    }
+    return NULL;
+}
+
+char *kl_model_describe(const KlModel *self)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < self->nodes->len; i++) {
+        const KlNode *node = self->nodes->pdata[i];
+
+        g_string_append_printf(text, "%s%s", i ? " " : "", node->op->name);
+        if (node->activation)
+            g_string_append_printf(text, "+%s", node->activation->name);
+    }
+    return g_string_free(text, FALSE);
+}
+
+gboolean kl_model_supports_operator(const char *name)
+{
+    return kl_operator_find(name) != NULL;
+}

@@ -1,0 +1,49 @@
+#include "nn/operator.h"
+
+static const KlOperator *const operators[] = {
+    &kl_op_add,      &kl_op_average_pool, &kl_op_batch_normalization,
+    &kl_op_concat,   &kl_op_constant,     &kl_op_conv,
+    &kl_op_div,      &kl_op_dropout,      &kl_op_flatten,
+    &kl_op_gather,   &kl_op_gemm,         &kl_op_global_average_pool,
+    &kl_op_identity, &kl_op_log_softmax,  &kl_op_mat_mul,
+    &kl_op_max_pool, &kl_op_mul,          &kl_op_relu,
+    &kl_op_reshape,  &kl_op_shape,        &kl_op_sigmoid,
+    &kl_op_softmax,  &kl_op_squeeze,      &kl_op_sub,
+    &kl_op_tanh,     &kl_op_transpose,    &kl_op_unsqueeze,
+};
+
+const KlOperator *kl_operator_find(const char *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(operators); i++) {
+        if (g_str_equal(operators[i]->name, name))
+            return operators[i];
+    }
+    return NULL;
+}
+
+char kl_operator_input_letter(const KlOperator *self, guint index)
+{
+    for (const char *letter = self->inputs; *letter; letter++) {
+        if (*letter != '|' && (letter[1] == '+' || index-- == 0))
+            return *letter;
+    }
+    return 0;
+}
+
+guint kl_operator_required_inputs(const KlOperator *self)
+{
+    return strcspn(self->inputs, "|+");
+}
+
+char kl_operator_attribute_letter(const KlOperator *self, const char *name)
+{
+    for (const char *entry = self->attributes; entry && *entry;) {
+        gsize length = strcspn(entry, ":");
+
+        if (strlen(name) == length && strncmp(entry, name, length) == 0)
+            return entry[length + 1];
+        entry += length + 2;
+        entry += strspn(entry, " ");
+    }
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* What the backends of Conv share. */
+#pragma once
+
+#include "nn/ops/window.h"
+
+/* kernels/nn/conv.cl repeats it. */
+typedef struct {
+    KlNnWindow window;
+    int images, groups;
+    int inputs, outputs; /* channels, in each group */
+    int depth;           /* the weights of one output channel */
+    int activation;
+} KlConv;
+
+static inline double kl_conv_cost(const KlConv *self)
+{
+    return (double)self->images * self->groups * self->outputs *
+           kl_nn_window_outputs(&self->window) * self->depth;
+}
+
+/* Sets the step's params, which start with a copy of @conv, and its needs for memory. */
+gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv);
+void kl_conv_run_cpu(const KlNnStep *step);

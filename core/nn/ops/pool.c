@@ -1,0 +1,254 @@
+/* MaxPool, AveragePool and GlobalAveragePool. */
+#include "nn/ops/window.h"
+
+#define POOL_ATTRIBUTES KL_WINDOW_ATTRIBUTES " ceil_mode:i"
+#define COST_PER_INPUT 16
+
+/* kernels/nn/pool.cl repeats it. */
+typedef struct {
+    KlNnWindow window;
+    int planes;
+    int binary;        /* how taps combine: KL_BINARY_MAX, or KL_BINARY_ADD for a mean */
+    int count_padding; /* in a mean */
+    int column_major;  /* for the indices of the maxima */
+} Pool;
+
+static gboolean check(const KlNode *node, GError **error)
+{
+    if (!kl_node_list(node, "kernel_shape"))
+        return kl_fail_attribute("kernel_shape", error);
+    return kl_nn_window_check(node, error);
+}
+
+static gboolean keep_pool(KlNnStep *step, const KlNnWindow *window)
+{
+    Pool pool = {
+        .window = *window,
+        .planes = kl_shape_product(step->shape, 0, 2),
+        .binary = step->node->op->variant,
+        .count_padding = kl_node_int(step->node, "count_include_pad", 0) != 0,
+        .column_major = kl_node_int(step->node, "storage_order", 0) != 0,
+    };
+
+    step->batch_inputs = step->node->outputs[1] ? 0 : 1; /* indices count through the batch */
+    step->scratch_bytes = window->axes[KL_X].input * sizeof(float);
+    return kl_nn_step_keep(step, pool);
+}
+
+static gboolean plan(KlNnStep *step, GError **error)
+{
+    KlNnWindow window;
+
+    return kl_nn_window_plan(&window, step, NULL, error) && keep_pool(step, &window);
+}
+
+/* One window, as long as a whole channel. */
+static gboolean plan_global(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    int size = kl_shape_product(input, 2, input.rank);
+    KlNnWindow window = { { { 1, 1, 1, 1, 1 }, { 1, 1, 1, 1, 1 }, { size, 1, size, 1, 1 } } };
+
+    if (input.rank < 3 || size == 0)
+        return kl_nn_step_fail_shapes(step, error);
+    step->shape = input;
+    for (int i = 2; i < input.rank; i++)
+        step->shape.dims[i] = 1;
+    return keep_pool(step, &window);
+}
+
+/* What a mean divides by, along one axis. */
+static float count_taps(const Pool *pool, int which, int output)
+{
+    const KlNnWindowAxis *axis = &pool->window.axes[which];
+    KlSpan taps = pool->count_padding ? kl_nn_window_taps_within(axis, output, -axis->pad,
+                                                                 axis->input + axis->pad_end)
+                                      : kl_nn_window_taps(axis, output);
+
+    return (float)MAX(taps.end - taps.first, 1);
+}
+
+static int stored_index(const Pool *pool, int index)
+{
+    const KlNnWindowAxis *axes = pool->window.axes;
+    int x = index % axes[KL_X].input;
+    int y = index / axes[KL_X].input % axes[KL_Y].input;
+    int z = index / axes[KL_X].input / axes[KL_Y].input;
+
+    return pool->column_major ? (x * axes[KL_Y].input + y) * axes[KL_Z].input + z : index;
+}
+
+/* Output @index of one channel. Sets @winner to the input that is the maximum. */
+static float pool_one(const Pool *pool, const float *input, int index, int *winner)
+{
+    int at[KL_WINDOW_AXES];
+    float max = -INFINITY;
+    double sum = 0;
+
+    kl_nn_window_locate(&pool->window, index, at);
+
+    KlSpan z = kl_nn_window_taps(&pool->window.axes[KL_Z], at[KL_Z]);
+    KlSpan y = kl_nn_window_taps(&pool->window.axes[KL_Y], at[KL_Y]);
+    KlSpan x = kl_nn_window_taps(&pool->window.axes[KL_X], at[KL_X]);
+
+    for (int kz = z.first; kz < z.end; kz++) {
+        for (int ky = y.first; ky < y.end; ky++) {
+            for (int kx = x.first; kx < x.end; kx++) {
+                int from = kl_nn_window_index(&pool->window, at, kz, ky, kx);
+
+                sum += input[from];
+                if (input[from] > max) {
+                    max = input[from];
+                    *winner = from;
+                }
+            }
+        }
+    }
+    for (int i = 0; i < KL_WINDOW_AXES; i++)
+        sum /= count_taps(pool, i, at[i]);
+    return pool->binary == KL_BINARY_MAX ? max : (float)sum;
+}
+
+static void run_reference(const KlNnStep *step)
+{
+    const Pool *pool = step->params;
+    const float *input = step->inputs[0]->data;
+    float *output = step->outputs[0]->data;
+    gint64 *indices = step->outputs[1] ? step->outputs[1]->data : NULL;
+
+    for (int plane = 0; plane < pool->planes; plane++) {
+        int start = plane * kl_nn_window_inputs(&pool->window);
+
+        for (int i = 0; i < kl_nn_window_outputs(&pool->window); i++) {
+            int winner = 0;
+
+            *output++ = pool_one(pool, input + start, i, &winner);
+            if (indices)
+                *indices++ = start + stored_index(pool, winner);
+        }
+    }
+}
+
+/* ---- cpu: whole rows are combined with vectors, and then the taps along the one that is left ----
+ */
+
+static inline void pool_along_row(const Pool *pool, float *output, const float *row,
+                                  KlBinary binary, float rows)
+{
+    KlNnWindowAxis axis = pool->window.axes[KL_X];
+
+    for (int x = 0; x < axis.output; x++) {
+        KlSpan taps = kl_nn_window_taps(&axis, x);
+        float result = binary == KL_BINARY_MAX ? -INFINITY : 0;
+
+        for (int tap = taps.first; tap < taps.end; tap++)
+            result = kl_combine(binary, result, row[kl_nn_window_position(&axis, x, tap)]);
+        output[x] = binary == KL_BINARY_MAX ? result : result / (rows * count_taps(pool, KL_X, x));
+    }
+}
+
+/* Combines the input rows under one row of outputs, in @scratch if there are several. */
+static const float *pool_rows(const KlNnStep *step, const float *input, int z, int y,
+                              float *scratch)
+{
+    const Pool *pool = step->params;
+    const KlNnWindowAxis *axes = pool->window.axes;
+    KlSpan slices = kl_nn_window_taps(&axes[KL_Z], z);
+    KlSpan rows = kl_nn_window_taps(&axes[KL_Y], y);
+    int width = axes[KL_X].input;
+    const float *result = NULL;
+
+    for (int kz = slices.first; kz < slices.end; kz++) {
+        for (int ky = rows.first; ky < rows.end; ky++) {
+            int row = kl_nn_window_position(&axes[KL_Z], z, kz) * axes[KL_Y].input +
+                      kl_nn_window_position(&axes[KL_Y], y, ky);
+
+            if (result)
+                kl_nn_step_tensor_ops(step)->combine(scratch, result, 1, input + row * width, 1,
+                                                     width, pool->binary);
+            result = result ? scratch : input + row * width;
+        }
+    }
+    for (int x = 0; !result && x < width; x++)
+        scratch[x] = pool->binary == KL_BINARY_MAX ? -INFINITY : 0;
+    return result ? result : scratch;
+}
+
+static void run_plane(const KlNnStep *step, int plane, void *scratch)
+{
+    const Pool *pool = step->params;
+    const KlNnWindowAxis *axes = pool->window.axes;
+    const float *input =
+        (float *)step->inputs[0]->data + plane * kl_nn_window_inputs(&pool->window);
+    float *output = (float *)step->outputs[0]->data + plane * kl_nn_window_outputs(&pool->window);
+
+    for (int z = 0; z < axes[KL_Z].output; z++) {
+        for (int y = 0; y < axes[KL_Y].output; y++, output += axes[KL_X].output) {
+            const float *row = pool_rows(step, input, z, y, scratch);
+
+            if (pool->binary == KL_BINARY_MAX)
+                pool_along_row(pool, output, row, KL_BINARY_MAX, 1);
+            else
+                pool_along_row(pool, output, row, KL_BINARY_ADD,
+                               count_taps(pool, KL_Z, z) * count_taps(pool, KL_Y, y));
+        }
+    }
+}
+
+static void run_cpu(const KlNnStep *step)
+{
+    const Pool *pool = step->params;
+    double inputs = kl_shape_elements(step->inputs[0]->shape);
+
+    if (step->outputs[1])
+        run_reference(step);
+    else
+        kl_nn_step_share(step, pool->planes, inputs * COST_PER_INPUT, run_plane);
+}
+
+static gboolean run_opencl(const KlNnStep *step, GError **error)
+{
+    const Pool *pool = step->params;
+    cl_mem indices = kl_tensor_memory(step->outputs[1]);
+
+    return kl_nn_step_launch(step, "pool", kl_shape_elements(step->shape), error,
+                             KL_ARG(step->inputs[0]->memory), KL_ARG(step->outputs[0]->memory),
+                             KL_ARG(indices), KL_ARG(*pool));
+}
+
+const KlOperator kl_op_max_pool = {
+    .name = "MaxPool",
+    .variant = KL_BINARY_MAX,
+    .inputs = "f",
+    .outputs = "fi",
+    .attributes = POOL_ATTRIBUTES " storage_order:i",
+    .check = check,
+    .plan = plan,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};
+
+const KlOperator kl_op_average_pool = {
+    .name = "AveragePool",
+    .variant = KL_BINARY_ADD,
+    .inputs = "f",
+    .outputs = "f",
+    .attributes = POOL_ATTRIBUTES " count_include_pad:i",
+    .check = check,
+    .plan = plan,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};
+
+const KlOperator kl_op_global_average_pool = {
+    .name = "GlobalAveragePool",
+    .variant = KL_BINARY_ADD,
+    .inputs = "f",
+    .outputs = "f",
+    .plan = plan_global,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};

@@ -1,0 +1,91 @@
+/* Softmax and LogSoftmax. */
+#include "nn/step.h"
+
+enum {
+    COST_PER_ELEMENT = 400
+};
+
+/* Each line of @length elements, @stride apart, is normalised by itself. */
+typedef struct {
+    int lines, length, stride;
+} Params;
+
+static gboolean plan(KlNnStep *step, GError **error)
+{
+    KlShape shape = step->inputs[0]->shape;
+    /* Before opset 13, a line spans the axis and all those after it. */
+    gboolean flattens = step->node->opset < 13;
+    int axis = 0;
+
+    if (!kl_resolve_axis(kl_node_int(step->node, "axis", flattens ? 1 : -1), shape.rank, &axis,
+                         error))
+        return FALSE;
+
+    int end = flattens ? shape.rank : axis + 1;
+    int stride = kl_shape_product(shape, end, shape.rank);
+    Params params = { kl_shape_product(shape, 0, axis) * stride, kl_shape_product(shape, axis, end),
+                      stride };
+
+    step->shape = shape;
+    step->batch_inputs = axis > 0;
+    return kl_nn_step_keep(step, params);
+}
+
+static void run_line(const KlNnStep *step, int line, void *scratch)
+{
+    const Params *params = step->params;
+    gboolean logarithm = step->node->op->variant;
+    int stride = params->stride;
+    int first = line / stride * params->length * stride + line % stride;
+    const float *input = (float *)step->inputs[0]->data + first;
+    float *output = (float *)step->outputs[0]->data + first;
+    double max = -INFINITY;
+    double sum = 0;
+
+    /* Taking the maximum away changes no result, but keeps exp() from overflowing. */
+    for (int i = 0; i < params->length; i++)
+        max = MAX(max, input[i * stride]);
+    for (int i = 0; i < params->length; i++)
+        sum += exp(input[i * stride] - max);
+    for (int i = 0; i < params->length; i++) {
+        double shifted = input[i * stride] - max;
+
+        output[i * stride] = (float)(logarithm ? shifted - log(sum) : exp(shifted) / sum);
+    }
+}
+
+static void run_reference(const KlNnStep *step)
+{
+    const Params *params = step->params;
+
+    for (int line = 0; line < params->lines; line++)
+        run_line(step, line, NULL);
+}
+
+static void run_cpu(const KlNnStep *step)
+{
+    const Params *params = step->params;
+
+    kl_nn_step_share(step, params->lines, (double)kl_shape_elements(step->shape) * COST_PER_ELEMENT,
+                     run_line);
+}
+
+static gboolean run_opencl(const KlNnStep *step, GError **error)
+{
+    const Params *params = step->params;
+
+    return kl_nn_step_launch(step, "softmax", params->lines, error, KL_ARG(step->inputs[0]->memory),
+                             KL_ARG(step->outputs[0]->memory), KL_ARG(params->lines),
+                             KL_ARG(params->length), KL_ARG(params->stride),
+                             KL_ARG(step->node->op->variant));
+}
+
+#define SOFTMAX(operator_name, logarithm)                                                          \
+    {                                                                                              \
+        .name = (operator_name), .variant = (logarithm), .inputs = "f", .outputs = "f",            \
+        .attributes = "axis:i", .plan = plan, .reference = run_reference, .cpu = run_cpu,          \
+        .opencl = run_opencl,                                                                      \
+    }
+
+const KlOperator kl_op_softmax = SOFTMAX("Softmax", FALSE);
+const KlOperator kl_op_log_softmax = SOFTMAX("LogSoftmax", TRUE);

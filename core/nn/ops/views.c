@@ -1,0 +1,168 @@
+/* Operators that move no data: their result is their input's memory, in a shape that they plan. */
+#include "nn/step.h"
+
+#include <glib/gi18n-lib.h>
+
+static gboolean plan_identity(KlNnStep *step, GError **error)
+{
+    step->shape = step->inputs[0]->shape;
+    return TRUE;
+}
+
+static gboolean plan_dropout(KlNnStep *step, GError **error)
+{
+    const KlTensor *training = kl_nn_step_input(step, 2);
+
+    if (training && (kl_shape_elements(training->shape) != 1 || *(gint64 *)training->data != 0))
+        return kl_fail(error, KL_ERROR_FILE, _("Training mode is not supported"));
+    return plan_identity(step, error);
+}
+
+static gboolean plan_flatten(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    gint64 given = kl_node_int(step->node, "axis", 1);
+    int axis = input.rank;
+
+    if (given != input.rank && !kl_resolve_axis(given, input.rank, &axis, error))
+        return FALSE;
+    step->shape =
+        KL_SHAPE(kl_shape_product(input, 0, axis), kl_shape_product(input, axis, input.rank));
+    return TRUE;
+}
+
+/* In the wanted shape, 0 keeps the input's size, and one -1 takes whatever is left. */
+static gboolean plan_reshape(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    const gint64 *wanted = step->inputs[1]->data;
+    int rank = kl_shape_elements(step->inputs[1]->shape);
+    gboolean zero_keeps = kl_node_int(step->node, "allowzero", 0) == 0;
+    gint64 dims[KL_MAX_RANK] = { 0 };
+    int open = -1;
+
+    for (int i = 0; i < MIN(rank, KL_MAX_RANK); i++) {
+        dims[i] = wanted[i] == 0 && zero_keeps && i < input.rank ? input.dims[i] : wanted[i];
+        if (wanted[i] == -1 && open < 0) {
+            open = i;
+            dims[i] = 1;
+        }
+    }
+    if (!kl_shape_init(&step->shape, dims, rank, error))
+        return FALSE;
+    if (open >= 0 && kl_shape_elements(step->shape) > 0)
+        step->shape.dims[open] = kl_shape_elements(input) / kl_shape_elements(step->shape);
+    if (kl_shape_elements(step->shape) != kl_shape_elements(input))
+        return kl_fail(error, KL_ERROR_FILE, _("The new shape holds %d elements, not %d"),
+                       kl_shape_elements(step->shape), kl_shape_elements(input));
+    return TRUE;
+}
+
+/* An attribute up to opset 12, and an input since. NULL if there is neither. */
+static const KlTensor *find_axes(const KlNnStep *step)
+{
+    return kl_nn_step_input(step, 1) ? step->inputs[1] : kl_node_list(step->node, "axes");
+}
+
+static gboolean mark_axes(const KlTensor *axes, int rank, gboolean *marked, GError **error)
+{
+    for (int i = 0; i < kl_shape_elements(axes->shape); i++) {
+        int axis = 0;
+
+        if (!kl_resolve_axis(((const gint64 *)axes->data)[i], rank, &axis, error))
+            return FALSE;
+        if (marked[axis])
+            return kl_fail(error, KL_ERROR_FILE, _("Axis %d is named twice"), axis);
+        marked[axis] = TRUE;
+    }
+    return TRUE;
+}
+
+static gboolean plan_squeeze(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    const KlTensor *axes = find_axes(step);
+    gboolean all = !axes || kl_shape_elements(axes->shape) == 0;
+    gboolean dropped[KL_MAX_RANK] = { 0 };
+
+    if (!all && !mark_axes(axes, input.rank, dropped, error))
+        return FALSE;
+    for (int i = 0; i < input.rank; i++) {
+        if (dropped[i] && input.dims[i] != 1)
+            return kl_nn_step_fail_shapes(step, error);
+        if (all ? input.dims[i] != 1 : !dropped[i])
+            step->shape.dims[step->shape.rank++] = input.dims[i];
+    }
+    return TRUE;
+}
+
+static gboolean plan_unsqueeze(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    const KlTensor *axes = find_axes(step);
+    gboolean added[KL_MAX_RANK] = { 0 };
+
+    if (!axes)
+        return kl_fail_attribute("axes", error);
+    step->shape.rank = input.rank + kl_shape_elements(axes->shape);
+    if (!kl_shape_check(step->shape, error) || !mark_axes(axes, step->shape.rank, added, error))
+        return FALSE;
+    for (int i = 0, from = 0; i < step->shape.rank; i++)
+        step->shape.dims[i] = added[i] ? 1 : input.dims[from++];
+    return TRUE;
+}
+
+const KlOperator kl_op_identity = {
+    .name = "Identity",
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "t",
+    .outputs = "t",
+    .plan = plan_identity,
+};
+
+const KlOperator kl_op_dropout = {
+    .name = "Dropout",
+    .since = 6,
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "f|xs",
+    .outputs = "fx",
+    .attributes = "is_test:i ratio:f seed:i",
+    .plan = plan_dropout,
+};
+
+const KlOperator kl_op_flatten = {
+    .name = "Flatten",
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "t",
+    .outputs = "t",
+    .attributes = "axis:i",
+    .plan = plan_flatten,
+};
+
+const KlOperator kl_op_reshape = {
+    .name = "Reshape",
+    .since = 5,
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "ts",
+    .outputs = "t",
+    .attributes = "allowzero:i",
+    .plan = plan_reshape,
+};
+
+const KlOperator kl_op_squeeze = {
+    .name = "Squeeze",
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "t|s",
+    .outputs = "t",
+    .attributes = "axes:I",
+    .plan = plan_squeeze,
+};
+
+const KlOperator kl_op_unsqueeze = {
+    .name = "Unsqueeze",
+    .kind = KL_OPERATOR_VIEW,
+    .inputs = "t|s",
+    .outputs = "t",
+    .attributes = "axes:I",
+    .plan = plan_unsqueeze,
+};

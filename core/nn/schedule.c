@@ -1,0 +1,231 @@
+#include "nn/schedule.h"
+
+#include <gio/gio.h>
+#include <glib/gi18n-lib.h>
+
+static KlSchedule *schedule_new_empty(KlModel *model)
+{
+    KlSchedule *self = g_new0(KlSchedule, 1);
+
+    self->model = kl_model_ref(model);
+    self->tensors = g_ptr_array_new_with_free_func((GDestroyNotify)kl_tensor_unref);
+    self->steps = g_ptr_array_new_with_free_func((GDestroyNotify)kl_nn_step_free);
+    g_ptr_array_set_size(self->tensors, (int)model->values->len);
+    return self;
+}
+
+void kl_schedule_free(KlSchedule *self)
+{
+    g_ptr_array_unref(self->steps);
+    g_ptr_array_unref(self->tensors);
+    kl_model_unref(self->model);
+    g_free(self);
+}
+
+/* Takes @tensor. */
+static void set_tensor(KlSchedule *self, const KlValue *value, KlTensor *tensor)
+{
+    self->tensors->pdata[value->index] = tensor;
+}
+
+static void set_outputs(KlSchedule *self, const KlNnStep *step)
+{
+    for (int i = 0; i < KL_MAX_NODE_OUTPUTS && step->outputs[i]; i++)
+        set_tensor(self, step->node->outputs[i], kl_tensor_ref(step->outputs[i]));
+}
+
+/* Free with g_free(). */
+static KlTensor **inputs_of(const KlSchedule *self, const KlNode *node)
+{
+    KlTensor **inputs = g_new(KlTensor *, node->inputs->len);
+
+    for (guint i = 0; i < node->inputs->len; i++)
+        inputs[i] = kl_schedule_tensor(self, kl_node_input(node, i));
+    return inputs;
+}
+
+/* ---- One run ---- */
+
+static gboolean fits_port(const KlPort *port, KlShape shape)
+{
+    if (!port->has_shape)
+        return TRUE;
+    for (int i = 0; i < MIN(shape.rank, port->shape.rank); i++) {
+        if (port->shape.dims[i] != KL_DIM_UNKNOWN && port->shape.dims[i] != shape.dims[i])
+            return FALSE;
+    }
+    return shape.rank == port->shape.rank;
+}
+
+static gboolean add_input(KlSchedule *self, int index, KlPlanInput input, GError **error)
+{
+    const KlPort *port = kl_model_input(self->model, index);
+    KlTensor *tensor = kl_tensor_new_placeholder(port->type, input.shape);
+
+    set_tensor(self, self->model->inputs->pdata[index], tensor);
+    if (!kl_shape_check(input.shape, error))
+        return FALSE;
+    if (!fits_port(port, input.shape)) {
+        g_autofree char *wanted = kl_shape_to_string(port->shape);
+        g_autofree char *given = kl_shape_to_string(input.shape);
+
+        return kl_fail(error, KL_ERROR_FILE, _("The input “%s” must have the shape %s, not %s"),
+                       port->name, wanted, given);
+    }
+    if (!port->carries_shape)
+        return TRUE;
+    if (!input.values || input.values->type != port->type ||
+        !kl_shape_equal(input.values->shape, input.shape))
+        return kl_fail(error, KL_ERROR_FILE,
+                       _("The input “%s” decides sizes, so a plan needs its values"), port->name);
+
+    g_autoptr(KlTensor) copy = kl_tensor_download(input.values, error);
+
+    if (copy)
+        kl_tensor_share(tensor, copy);
+    return copy != NULL;
+}
+
+/* What depends only on constants and shapes is computed now. */
+static gboolean add_node(KlSchedule *self, const KlNode *node, KlDevice *device, GError **error)
+{
+    KlTensor **inputs = inputs_of(self, node);
+    gboolean constant = kl_nn_step_is_constant(node, inputs);
+    g_autoptr(KlNnStep) step = kl_nn_step_new(node, constant ? NULL : device, inputs, error);
+
+    if (!step)
+        return FALSE;
+    set_outputs(self, step);
+    if (constant)
+        return kl_nn_step_fold(step, &self->folded_bytes, error);
+    g_ptr_array_add(self->steps, g_steal_pointer(&step));
+    return TRUE;
+}
+
+static KlSchedule *schedule_one(KlModel *model, KlDevice *device, const KlPlanInput *inputs,
+                                GError **error)
+{
+    g_autoptr(KlSchedule) self = schedule_new_empty(model);
+
+    /* Views of the constants, so that a plan can move them to its device. */
+    for (guint i = 0; i < model->values->len; i++) {
+        const KlValue *value = model->values->pdata[i];
+
+        if (value->constant)
+            set_tensor(self, value,
+                       kl_tensor_reshape(value->constant, value->constant->shape, NULL));
+    }
+    for (int i = 0; i < kl_model_n_inputs(model); i++) {
+        if (!add_input(self, i, inputs[i], error))
+            return NULL;
+    }
+    for (guint i = 0; i < model->nodes->len; i++) {
+        if (!add_node(self, model->nodes->pdata[i], device, error))
+            return NULL;
+    }
+    return g_steal_pointer(&self);
+}
+
+/* ---- A batch of runs ----
+ *
+ * The constants are those of one run, computed shapes included. Every other tensor holds its runs
+ * one after another, so its first axis grows. A view keeps that order whatever shape the model asks
+ * for; any other step must treat the slices of that axis separately. */
+
+static gboolean fail_batch(const char *culprit, GError **error)
+{
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                _("The model cannot run as a batch, because of “%s”"), culprit);
+    return FALSE;
+}
+
+static gboolean stack(KlShape *shape, int batch, const char *name, GError **error)
+{
+    if (shape->rank == 0)
+        return fail_batch(name, error);
+    shape->dims[0] = (int)MIN((gint64)shape->dims[0] * batch, G_MAXINT);
+    return kl_shape_check(*shape, error);
+}
+
+static gboolean keeps_runs_apart(const KlNnStep *step)
+{
+    for (int i = 0; i < step->n_inputs; i++) {
+        gboolean varies = step->inputs[i] && !step->inputs[i]->data;
+
+        if (varies && !(step->batch_inputs & 1U << MIN(i, 31)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static KlNnStep *batch_step(KlSchedule *self, const KlNnStep *one, int batch, GError **error)
+{
+    const KlNode *node = one->node;
+    KlShape shape = one->shape;
+    g_autoptr(KlNnStep) step = NULL;
+
+    if (!stack(&shape, batch, node->name, error))
+        return NULL;
+    if (node->op->kind == KL_OPERATOR_VIEW) {
+        step = g_new(KlNnStep, 1);
+        *step = (KlNnStep){
+            .node = node,
+            .n_inputs = one->n_inputs,
+            .inputs = inputs_of(self, node),
+            .outputs = { kl_tensor_new_placeholder(node->outputs[0]->type, shape) },
+            .shape = shape,
+        };
+        return g_steal_pointer(&step);
+    }
+    step = kl_nn_step_new(node, one->device, inputs_of(self, node), NULL);
+    if (step && keeps_runs_apart(step) && kl_shape_equal(step->shape, shape))
+        return g_steal_pointer(&step);
+    fail_batch(node->name, error);
+    return NULL;
+}
+
+static KlSchedule *schedule_batch(const KlSchedule *one, int batch, GError **error)
+{
+    KlModel *model = one->model;
+    g_autoptr(KlSchedule) self = schedule_new_empty(model);
+
+    for (guint i = 0; i < one->tensors->len; i++) {
+        KlTensor *tensor = one->tensors->pdata[i];
+
+        if (tensor && tensor->data)
+            self->tensors->pdata[i] = kl_tensor_ref(tensor);
+    }
+    for (int i = 0; i < kl_model_n_inputs(model); i++) {
+        const KlTensor *input = kl_schedule_tensor(one, model->inputs->pdata[i]);
+        KlShape shape = input->shape;
+
+        if (input->data)
+            continue;
+        if (!stack(&shape, batch, kl_model_input(model, i)->name, error))
+            return NULL;
+        set_tensor(self, model->inputs->pdata[i], kl_tensor_new_placeholder(input->type, shape));
+    }
+    for (guint i = 0; i < one->steps->len; i++) {
+        KlNnStep *step = batch_step(self, one->steps->pdata[i], batch, error);
+
+        if (!step)
+            return NULL;
+        set_outputs(self, step);
+        g_ptr_array_add(self->steps, step);
+    }
+    for (int i = 0; i < kl_model_n_outputs(model); i++) {
+        if (kl_schedule_tensor(self, model->outputs->pdata[i])->data) {
+            fail_batch(kl_model_output(model, i)->name, error);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&self);
+}
+
+KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput *inputs, int batch,
+                            GError **error)
+{
+    g_autoptr(KlSchedule) one = schedule_one(model, device, inputs, error);
+
+    return one && batch > 1 ? schedule_batch(one, batch, error) : g_steal_pointer(&one);
+}

@@ -1,0 +1,25 @@
+/* The shape of every value of a model for given inputs, and the steps that are left to run. No
+ * memory is set aside yet. */
+#pragma once
+
+#include "nn/plan.h"
+#include "nn/step.h"
+
+typedef struct {
+    KlModel *model;
+    GPtrArray *tensors; /* for each value: a constant, a placeholder, or NULL if it is unused */
+    GPtrArray *steps;   /* KlNnStep, in order */
+    gsize folded_bytes;
+} KlSchedule;
+
+/* @device may be NULL, to learn only whether the shapes fit. For @batch, see KlPlanOptions. */
+KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput *inputs, int batch,
+                            GError **error);
+void kl_schedule_free(KlSchedule *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlSchedule, kl_schedule_free)
+
+static inline KlTensor *kl_schedule_tensor(const KlSchedule *self, const KlValue *value)
+{
+    return value ? self->tensors->pdata[value->index] : NULL;
+}

@@ -1,0 +1,118 @@
+/* Compiled once for each instruction set, with KL_TENSOR_OPS naming its table. */
+#include "nn/simd/tensor-ops.h"
+
+#ifdef __AVX2__
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+/* 4 x 3 sums, 3 vectors of b and 1 of a are all 16 registers of x86-64. */
+#define TILE_VECTORS 3
+
+/* Callers pass sizes and kinds as constants, which only pays if the function is inlined. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
+
+/* May lie at any float's address. */
+typedef float Floats __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+
+/* ---- Matrix products ---- */
+
+/* The sums stay in registers for the whole depth, and each value loaded is used 3 or 4 times. */
+INLINE void multiply_tile(const KlProduct *p, int row, int column, int rows, int vectors)
+{
+    Floats sums[KL_TILE_ROWS][TILE_VECTORS] = { 0 };
+    const float *a = p->a + row * p->a_row_stride;
+
+    for (int k = 0; k < p->depth; k++, a += p->a_depth_stride) {
+        const Floats *b = (const Floats *)(p->b + column + p->b_rows[k]);
+
+        UNROLLED
+        for (int r = 0; r < rows; r++) {
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                sums[r][v] += a[r * p->a_row_stride] * b[v];
+        }
+    }
+    UNROLLED
+    for (int r = 0; r < rows; r++) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            ((Floats *)(p->c + (row + r) * p->columns + column))[v] = sums[r][v];
+    }
+}
+
+INLINE void multiply_rows(const KlProduct *p, int row, int rows)
+{
+    int column = 0;
+
+    for (; column + TILE_VECTORS * LANES <= p->columns; column += TILE_VECTORS * LANES)
+        multiply_tile(p, row, column, rows, TILE_VECTORS);
+    if (p->columns - column == 2 * LANES)
+        multiply_tile(p, row, column, rows, 2);
+    else if (p->columns - column == LANES)
+        multiply_tile(p, row, column, rows, 1);
+}
+
+static void multiply(const KlProduct *product)
+{
+    int row = 0;
+
+    for (; row + KL_TILE_ROWS <= product->rows; row += KL_TILE_ROWS)
+        multiply_rows(product, row, KL_TILE_ROWS);
+    for (; row < product->rows; row++)
+        multiply_rows(product, row, 1);
+}
+
+/* ---- Element by element: plain loops, which the compiler vectorises ---- */
+
+INLINE void activate_as(float *dst, const float *src, int count, float scale, float shift,
+                        KlActivation activation)
+{
+    for (int i = 0; i < count; i++)
+        dst[i] = kl_activate(activation, src[i] * scale + shift);
+}
+
+static void activate(float *dst, const float *src, int count, float scale, float shift,
+                     KlActivation activation)
+{
+    if (activation == KL_ACTIVATION_NONE)
+        activate_as(dst, src, count, scale, shift, KL_ACTIVATION_NONE);
+    else if (activation == KL_ACTIVATION_RELU)
+        activate_as(dst, src, count, scale, shift, KL_ACTIVATION_RELU);
+    else
+        activate_as(dst, src, count, scale, shift, activation);
+}
+
+INLINE void combine_as(float *dst, const float *a, int a_stride, const float *b, int b_stride,
+                       int count, KlBinary binary)
+{
+    if (a_stride && b_stride) {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, a[i], b[i]);
+    } else if (a_stride) {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, a[i], *b);
+    } else {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, *a, b[i * b_stride]);
+    }
+}
+
+static void combine(float *dst, const float *a, int a_stride, const float *b, int b_stride,
+                    int count, KlBinary binary)
+{
+    if (binary == KL_BINARY_ADD)
+        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_ADD);
+    else if (binary == KL_BINARY_SUB)
+        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_SUB);
+    else if (binary == KL_BINARY_MUL)
+        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_MUL);
+    else if (binary == KL_BINARY_DIV)
+        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_DIV);
+    else
+        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_MAX);
+}
+
+const KlTensorOps KL_TENSOR_OPS = { multiply, activate, combine };

@@ -1,0 +1,46 @@
+/* The inner loops of inference on the cpu backend. They are written once, in tensor-ops.c, and
+ * compiled for each instruction set at its own vector width. */
+#pragma once
+
+#include "base/cpu.h"
+#include "nn/arithmetic.h"
+
+#define KL_TILE_ROWS 4     /* multiply() is quickest for multiples of these, */
+#define KL_TILE_COLUMNS 24 /* which fill the registers */
+#define KL_COLUMN_MULTIPLE 8
+
+/* c = a x b. The rows of b can lie anywhere, and may overlap, so for a convolution they are just
+ * the input, shifted by each tap. */
+typedef struct {
+    int rows, depth;
+    int columns; /* a multiple of KL_COLUMN_MULTIPLE */
+    const float *a;
+    gsize a_row_stride, a_depth_stride;
+    const float *b;
+    const int *b_rows; /* where in b each of its @depth rows starts */
+    float *c;          /* with no gap between its rows */
+} KlProduct;
+
+typedef struct {
+    void (*multiply)(const KlProduct *product);
+
+    /* @dst[i] = activation(@src[i] x @scale + @shift). @dst may be @src. */
+    void (*activate)(float *dst, const float *src, int count, float scale, float shift,
+                     KlActivation activation);
+
+    /* @dst[i] = binary(@a[i x @a_stride], @b[i x @b_stride]), where a stride is 0 or 1. @dst may be
+     * @a. */
+    void (*combine)(float *dst, const float *a, int a_stride, const float *b, int b_stride,
+                    int count, KlBinary binary);
+} KlTensorOps;
+
+extern const KlTensorOps kl_tensor_ops_baseline, kl_tensor_ops_avx2;
+
+static inline const KlTensorOps *kl_tensor_ops_get(KlCpuLevel level)
+{
+#ifdef KL_HAVE_AVX2
+    if (level >= KL_CPU_AVX2)
+        return &kl_tensor_ops_avx2;
+#endif
+    return &kl_tensor_ops_baseline;
+}

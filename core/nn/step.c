@@ -1,0 +1,168 @@
+#include "nn/step.h"
+
+#include "base/parallel.h"
+
+#include <glib/gi18n-lib.h>
+
+/* About 50 µs of work, which is more than it costs to wake a thread. */
+#define COST_PER_THREAD 2e6
+
+KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error)
+{
+    g_autoptr(KlNnStep) self = g_new0(KlNnStep, 1);
+
+    self->node = node;
+    self->device = device;
+    self->backend = device ? kl_device_info(device)->backend.kind : KL_BACKEND_REFERENCE;
+    self->n_inputs = (int)node->inputs->len;
+    self->inputs = inputs;
+    for (int i = 0; i < self->n_inputs; i++) {
+        if (kl_operator_input_letter(node->op, i) == 's' && inputs[i] && !inputs[i]->data) {
+            g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                        _("Input %d must be known before the model runs"), i + 1);
+            kl_node_prefix_error(node, error);
+            return NULL;
+        }
+    }
+    if (!node->op->plan(self, error) || !kl_shape_check(self->shape, error)) {
+        kl_node_prefix_error(node, error);
+        return NULL;
+    }
+    for (int i = 0; i < KL_MAX_NODE_OUTPUTS && node->outputs[i]; i++)
+        self->outputs[i] = kl_tensor_new_placeholder(node->outputs[i]->type, self->shape);
+    return g_steal_pointer(&self);
+}
+
+void kl_nn_step_free(KlNnStep *self)
+{
+    for (int i = 0; i < KL_MAX_NODE_OUTPUTS; i++)
+        kl_tensor_unref(self->outputs[i]);
+    kl_tensor_unref(self->table);
+    g_free(self->inputs);
+    g_free(self->params);
+    g_free(self);
+}
+
+gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs)
+{
+    for (guint i = 0; i < node->inputs->len; i++) {
+        if (!kl_node_input(node, i))
+            continue;
+        if (!inputs[i] || (!inputs[i]->data && node->op->kind != KL_OPERATOR_STATIC))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error)
+{
+    if (self->node->op->kind == KL_OPERATOR_VIEW) {
+        kl_tensor_share(self->outputs[0], self->inputs[0]);
+        return TRUE;
+    }
+    for (int i = 0; i < KL_MAX_NODE_OUTPUTS && self->outputs[i]; i++) {
+        *used_bytes += kl_tensor_size_bytes(self->outputs[i]);
+        if (*used_bytes > KL_MAX_FOLDED_BYTES)
+            return kl_fail(error, KL_ERROR_TOO_LARGE,
+                           _("The constants that the model computes take more than 1 GiB"));
+
+        g_autoptr(KlTensor) storage =
+            kl_tensor_new(NULL, self->outputs[i]->type, self->shape, error);
+
+        if (!storage)
+            return FALSE;
+        kl_tensor_share(self->outputs[i], storage);
+    }
+    return kl_nn_step_run(self, error);
+}
+
+gboolean kl_nn_step_run(KlNnStep *self, GError **error)
+{
+    const KlOperator *op = self->node->op;
+
+    if (op->kind == KL_OPERATOR_VIEW || kl_shape_elements(self->shape) == 0)
+        return TRUE;
+    if (self->backend == KL_BACKEND_OPENCL) {
+        if (!op->opencl(self, error))
+            return FALSE;
+    } else if (self->backend == KL_BACKEND_CPU && op->cpu) {
+        op->cpu(self);
+    } else {
+        op->reference(self);
+    }
+    self->has_run = TRUE;
+    return TRUE;
+}
+
+gboolean kl_resolve_axis(gint64 given, int rank, int *axis, GError **error)
+{
+    if (given < -rank || given >= rank)
+        return kl_fail(error, KL_ERROR_FILE, _("There is no axis %lld"), (long long)given);
+    *axis = (int)(given < 0 ? given + rank : given);
+    return TRUE;
+}
+
+gboolean kl_nn_step_fail_shapes(const KlNnStep *self, GError **error)
+{
+    g_autoptr(GString) shapes = g_string_new(NULL);
+
+    for (int i = 0; i < self->n_inputs; i++) {
+        g_autofree char *shape =
+            self->inputs[i] ? kl_shape_to_string(self->inputs[i]->shape) : NULL;
+
+        if (shape)
+            g_string_append_printf(shapes, "%s%s", shapes->len ? ", " : "", shape);
+    }
+    return kl_fail(error, KL_ERROR_FILE, _("The shapes of its inputs do not fit: %s"), shapes->str);
+}
+
+gboolean kl_fail_attribute(const char *name, GError **error)
+{
+    return kl_fail(error, KL_ERROR_FILE, _("The attribute “%s” is missing or has a wrong value"),
+                   name);
+}
+
+typedef struct {
+    const KlNnStep *step;
+    KlTaskFunc func;
+    int n_tasks, run; /* a thread takes a run of neighbouring tasks at a time */
+    int next;
+} Shared;
+
+static void take_tasks(int thread, void *data)
+{
+    Shared *shared = data;
+    const KlNnStep *step = shared->step;
+    void *scratch = step->scratch + thread * step->scratch_bytes;
+
+    for (int first; (first = g_atomic_int_add(&shared->next, shared->run)) < shared->n_tasks;) {
+        for (int task = first; task < MIN(first + shared->run, shared->n_tasks); task++)
+            shared->func(step, task, scratch);
+    }
+}
+
+int kl_threads_for_cost(double cost)
+{
+    return (int)CLAMP(cost / COST_PER_THREAD, 1, kl_parallel_threads());
+}
+
+void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc func)
+{
+    int threads = CLAMP(n_tasks, 1, kl_threads_for_cost(cost));
+    Shared shared = { self, func, n_tasks, MAX(n_tasks / threads / 16, 1) };
+
+    kl_parallel_for(threads, take_tasks, &shared);
+}
+
+gboolean kl_nn_step_launch_args(const KlNnStep *self, const char *kernel, int items,
+                                const KlArg *args, GError **error)
+{
+    KlLaunch launch = {
+        .program = KL_NN_PROGRAM,
+        .kernel = kernel,
+        .items = { items, 1 },
+        .group = { KL_NN_GROUP, 1 },
+    };
+
+    return items == 0 || kl_cl_run_args(kl_device_cl(self->device), &launch, args, error);
+}

@@ -1,0 +1,102 @@
+/* A node with tensors of known shapes, and the help that operators need to plan and run one. */
+#pragma once
+
+#include "base/error.h"
+#include "nn/operator.h"
+#include "nn/simd/tensor-ops.h"
+
+#define KL_NN_PROGRAM "nn"
+#define KL_MAX_FOLDED_BYTES ((gsize)1 << 30) /* of the tensors computed from constants */
+#define KL_DEFAULT_EPSILON 1e-5f
+
+struct KlNnStep {
+    const KlNode *node;
+    KlBackendKind backend;
+    KlDevice *device; /* NULL for a step that runs while loading or planning */
+    int n_inputs;
+    KlTensor **inputs; /* NULL if left out. While planning, only constants have data. */
+    KlTensor *outputs[KL_MAX_NODE_OUTPUTS];
+
+    /* The results of planning. */
+    KlShape shape;       /* of every output */
+    void *params;        /* the operator's own; see kl_nn_step_keep() */
+    guint batch_inputs;  /* a bit for each input whose first axis maps, slice by slice, to ours */
+    gsize scratch_bytes; /* for each thread of kl_nn_step_share() */
+    gint64 table_floats; /* of device memory that stays the step's own, for rearranged weights */
+
+    /* Provided by the plan. */
+    KlTensor *table;
+    gboolean has_run; /* so a table that was made from constants is still good */
+    guint8 *scratch;
+};
+
+#define KL_ALL_INPUTS G_MAXUINT
+
+/* Plans @node for @inputs, an array that it takes. Its outputs are new placeholders. */
+KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error);
+void kl_nn_step_free(KlNnStep *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlNnStep, kl_nn_step_free)
+
+/* Whether @node can run before any input of the model has arrived. */
+gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs);
+
+/* Runs a constant step that has no device, and adds the memory of its outputs to @used_bytes. */
+gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error);
+
+gboolean kl_nn_step_run(KlNnStep *self, GError **error);
+
+/* ---- For planning ---- */
+
+/* Makes a copy of the variable @value the step's params. Returns TRUE. */
+#define kl_nn_step_keep(self, value) ((self)->params = g_memdup2(&(value), sizeof(value)), TRUE)
+
+/* NULL if it is left out. */
+static inline const KlTensor *kl_nn_step_input(const KlNnStep *self, int index)
+{
+    return index < self->n_inputs ? self->inputs[index] : NULL;
+}
+
+/* Makes @given, which counts from the end if it is negative, an axis below @rank. */
+gboolean kl_resolve_axis(gint64 given, int rank, int *axis, GError **error);
+
+/* Says that the shapes of the inputs, which it lists, do not suit the operator. Returns FALSE. */
+gboolean kl_nn_step_fail_shapes(const KlNnStep *self, GError **error);
+
+/* Says that the attribute @name has a wrong value. Returns FALSE. */
+gboolean kl_fail_attribute(const char *name, GError **error);
+
+/* ---- For running ---- */
+
+static inline KlActivation kl_nn_step_activation(const KlNnStep *self)
+{
+    return self->node->activation ? self->node->activation->variant : KL_ACTIVATION_NONE;
+}
+
+static inline const KlTensorOps *kl_nn_step_tensor_ops(const KlNnStep *self)
+{
+    return kl_tensor_ops_get(kl_device_info(self->device)->cpu_level);
+}
+
+/* For KL_ARG(): a null buffer if the tensor is left out. */
+static inline cl_mem kl_tensor_memory(const KlTensor *tensor)
+{
+    return tensor ? tensor->memory : NULL;
+}
+
+typedef void (*KlTaskFunc)(const KlNnStep *step, int task, void *scratch);
+
+/* How many threads repay their waking, for work that takes as long as @cost multiply-adds. */
+int kl_threads_for_cost(double cost);
+
+/* Calls @func for each task, on as many threads as the @cost of all of them repays. */
+void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc func);
+
+/* Queues @items work-items of a kernel of kernels/nn. The arguments after @error are KL_ARG()s. */
+#define kl_nn_step_launch(self, kernel, items, error, ...)                                         \
+    kl_nn_step_launch_args(self, kernel, items, (KlArg[]){ __VA_ARGS__, { 0 } }, error)
+
+#define KL_NN_GROUP 128 /* work-items; kernels/nn/common.cl repeats it */
+
+gboolean kl_nn_step_launch_args(const KlNnStep *self, const char *kernel, int items,
+                                const KlArg *args, GError **error);

@@ -1,0 +1,35 @@
+/* Visiting the elements of a result in order, while stepping through one or two sources at strides
+ * of their own. Broadcasting is a stride of 0, and transposing is strides in another order. */
+#pragma once
+
+#include "nn/tensor.h"
+
+/* The last axis comes first, and axes are merged where they can be, so that dims[0] is the longest
+ * possible row. Passed to kernels as it is: kernels/nn/common.cl repeats it. */
+typedef struct {
+    int rank; /* at least 1 */
+    int dims[KL_MAX_RANK];
+    int strides[2][KL_MAX_RANK];
+} KlWalk;
+
+/* By NumPy's rules. Sets @result to the shape that both @a and @b stretch to. */
+gboolean kl_walk_broadcast(KlWalk *self, KlShape *result, KlShape a, KlShape b, GError **error);
+
+/* Sets @result to the shape whose axis i is axis @order[i] of @source. */
+gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const int *order,
+                           GError **error);
+
+/* Where in source @which the result's element @index comes from. */
+static inline int kl_walk_offset(const KlWalk *self, int which, int index)
+{
+    int offset = 0;
+
+    for (int axis = 0; axis < self->rank; axis++) {
+        offset += index % self->dims[axis] * self->strides[which][axis];
+        index /= self->dims[axis];
+    }
+    return offset;
+}
+
+/* Fills @dst from @src, which is the first source. Both are in host memory. */
+void kl_walk_copy(const KlWalk *self, KlTensor *dst, const KlTensor *src);

@@ -1,0 +1,38 @@
+/* What the tests of inference share. */
+#pragma once
+
+#include "nn/planner.h"
+#include "support.h"
+
+/* An ONNX file, from statements with a semicolon between them:
+ *
+ *     opset 11                          13 if there is none
+ *     in x [?,2,5,5]                    a float32 input; "in64" for int64, "inf16" for float16
+ *     random w [4,2,3,3]                weights from -1 to 1; "positive" for 0.5 to 1.5
+ *     ints s [1,-1]                     a list of int64
+ *     external w [4] FILE OFFSET        float32 weights in another file
+ *     y,i = MaxPool x strides=[2,2]     a node; values are 1, 1.5, [1,2] or WORD
+ *     out y                             a float32 output; "out64" for int64
+ *
+ * The weights depend only on their names. */
+GBytes *test_onnx(const char *text);
+KlModel *test_model(const char *text);
+
+/* Protocol buffers: appends field @number, with @contents, which it frees. */
+void test_put_message(GByteArray *message, int number, GByteArray *contents);
+
+/* Seeded noise from -1 to 1. */
+KlTensor *test_random_tensor(KlShape shape);
+
+/* Random inputs in the declared shapes, whose first axes are multiplied by @batch. */
+GPtrArray *test_random_inputs(const KlModel *model, int batch);
+
+/* The outputs of a run that must succeed. */
+GPtrArray *test_infer(KlModel *model, KlDevice *device, const GPtrArray *inputs);
+
+/* Within @absolute + @relative x |expected|. On failure it prints @context and the element. */
+void test_assert_tensor(const KlTensor *actual, const KlTensor *expected, double absolute,
+                        double relative, const char *context);
+
+/* Checks the error's code and that its message contains @words, and then clears it. */
+void test_assert_refused(GError **error, int code, const char *words);
