@@ -34,7 +34,7 @@ endforeach
 
 nn_support = static_library('test-nn-support', 'unit/nn-support.c', dependencies: core)
 
-foreach name : ['nn-backends', 'onnx-conformance']
+foreach name : ['nn-backends', 'nn-files', 'nn-plan', 'onnx-conformance']
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name), onnx_messages[1],
     dependencies: [core, dependency('dl')],
     link_with: [nn_support, support],
