@@ -7,6 +7,9 @@
 
 #include <glib/gi18n-lib.h>
 
+/* A message must stay below 2 GiB, and an int64 can take ten bytes in it. */
+#define MAX_PB_BYTES ((gsize)3 << 29)
+
 KlTensor *kl_tensor_decode(GBytes *bytes, GError **error)
 {
     if (kl_npy_recognise(bytes))
@@ -67,6 +70,9 @@ gboolean kl_tensor_save(const KlTensor *self, const char *name, const char *path
 {
     if (!kl_tensor_check_extension(path, error))
         return FALSE;
+
+    if (g_str_has_suffix(path, ".pb") && kl_tensor_size_bytes(self) > MAX_PB_BYTES)
+        return kl_fail(error, KL_ERROR_TOO_LARGE, _("This tensor is too large for .pb; use .npy"));
 
     g_autoptr(GBytes) bytes =
         g_str_has_suffix(path, ".npy") ? kl_npy_encode(self) : kl_onnx_pack_tensor(self, name);

@@ -2,8 +2,6 @@
 
 import gzip
 import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -11,20 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 BACKENDS = ["reference", "cpu", "opencl"]
-
-
-def infer(folder, *arguments, status=0):
-    program = Path(os.environ["KERNLENS_PROGRAMS"]).resolve() / "kernlens-cli"
-    result = subprocess.run(
-        [program, "infer", *arguments],
-        cwd=folder,
-        env=os.environ | {"LANGUAGE": "C", "LC_ALL": "C.UTF-8"},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert result.returncode == status, result.stderr
-    assert result.stdout == ""
-    return result.stderr
+SLOW = "KERNLENS_SLOW" in os.environ
 
 
 def save_model(path, nodes, inputs, outputs, weights=(), **options):
@@ -58,21 +43,21 @@ def folder(tmp_path):
     ],
     ids=["plain", "big-endian", "fortran", "scalar", "empty"],
 )
-def test_npy_and_pb_round_trip(folder, array):
+def test_npy_and_pb_round_trip(cli, folder, array):
     np.save(folder / "x.npy", array)
-    infer(folder, "m.onnx", "x.npy", "-o", "y.pb", "-o", "s.npy")
+    cli("infer", "m.onnx", "x.npy", "-o", "y.pb", "-o", "s.npy")
     written = onnx.load_tensor(str(folder / "y.pb"))
     assert written.name == "y"
     assert np.array_equal(numpy_helper.to_array(written), array)
     assert np.load(folder / "s.npy").dtype == np.int64
     assert tuple(np.load(folder / "s.npy")) == array.shape
 
-    infer(folder, "m.onnx", "y.pb", "-o", "y.npy")
+    cli("infer", "m.onnx", "y.pb", "-o", "y.npy")
     assert np.array_equal(np.load(folder / "y.npy"), array)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_external_weights_and_a_symbolic_batch(tmp_path, backend):
+def test_external_weights_and_a_symbolic_batch(cli, tmp_path, backend):
     random = np.random.default_rng(1)
     x, w, b = (random.normal(size=size).astype(np.float32) for size in [(5, 40), (40, 30), 30])
     save_model(
@@ -96,24 +81,19 @@ def test_external_weights_and_a_symbolic_batch(tmp_path, backend):
     )
     assert (tmp_path / "m.onnx").stat().st_size < w.nbytes
     np.save(tmp_path / "x.npy", x)
-    infer(tmp_path, "m.onnx", "x.npy", "-o", "y.npy", "--backend", backend)
+    cli("infer", "m.onnx", "x.npy", "-o", "y.npy", "--backend", backend)
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), (x @ w + b)[:, [3, -1]], atol=1e-4)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_mnist_8_scores_as_under_onnx_runtime(tmp_path, backend):
-    if not os.environ.get("KERNLENS_TEST_DATA"):
-        assert not os.environ.get("KERNLENS_NO_SKIPS")
-        pytest.skip("needs the test data")
-    data = Path(os.environ["KERNLENS_TEST_DATA"]).resolve()
-
+@pytest.mark.parametrize("backend", BACKENDS if SLOW else ["cpu", "opencl"])
+def test_mnist_8_scores_as_under_onnx_runtime(cli, data, tmp_path, backend):
     def read_idx(name, header_bytes):
         contents = gzip.decompress((data / "mnist" / name).read_bytes())
         return np.frombuffer(contents, np.uint8, offset=header_bytes)
 
     images = read_idx("t10k-images-idx3-ubyte.gz", 16).reshape(-1, 1, 28, 28)
     np.save(tmp_path / "x.npy", images.astype(np.float32) / 255)
-    infer(tmp_path, data / "models" / "mnist-8.onnx", "x.npy", "-o", "y.npy", "-b", backend)
+    cli("infer", data / "models" / "mnist-8.onnx", "x.npy", "-o", "y.npy", "-b", backend)
     digits = np.load(tmp_path / "y.npy").argmax(axis=1)
     assert (digits == read_idx("t10k-labels-idx1-ubyte.gz", 8)).sum() == 9890
 
@@ -137,11 +117,11 @@ def test_mnist_8_scores_as_under_onnx_runtime(tmp_path, backend):
         ("custom.onnx x.npy -o y.npy", 1, "not supported: org.example.Relu"),
     ],
 )
-def test_failures_name_their_cause(folder, arguments, status, words):
+def test_failures_name_their_cause(cli, folder, arguments, status, words):
     np.save(folder / "double.npy", np.zeros(3))
     np.save(folder / "long.npy", np.zeros(3, np.int64))
     (folder / "cut.npy").write_bytes((folder / "x.npy").read_bytes()[:-1])
     custom = helper.make_node("Relu", ["x"], ["y"], domain="org.example")
     save_model(folder / "custom.onnx", [custom], [port("x")], [port("y")])
-    assert words in infer(folder, *arguments.split(), status=status)
+    assert words in cli("infer", *arguments.split(), status=status).stderr
     assert not (folder / "y.npy").exists()

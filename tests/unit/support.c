@@ -14,6 +14,11 @@ void test_init(int *argc, char ***argv)
     g_setenv("LANGUAGE", "C", TRUE);
 }
 
+gboolean test_is_slow(void)
+{
+    return g_test_slow() || g_getenv("KERNLENS_SLOW");
+}
+
 void test_skip(const char *reason)
 {
     if (g_getenv("KERNLENS_NO_SKIPS"))
@@ -59,11 +64,14 @@ static void run_backend_test(const void *data)
 void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
                            BackendTestFunc func, const void *data)
 {
+    static GSList *kept; /* GLib frees a test's data only if the test runs */
+
     for (guint i = with_reference ? 0 : 1; i < all_backends()->len; i++) {
         BackendTest test = { all_backends()->pdata[i], func, data };
         g_autofree char *path = g_strdup_printf("/%s/%s/%s", group, test.backend->name, name);
 
-        g_test_add_data_func_full(path, g_memdup2(&test, sizeof test), run_backend_test, g_free);
+        kept = g_slist_prepend(kept, g_memdup2(&test, sizeof test));
+        g_test_add_data_func(path, kept->data, run_backend_test);
     }
 }
 
@@ -177,7 +185,9 @@ void test_assert_close(const KlPixels *actual, const KlPixels *expected, double 
 
     double worst = kl_pixels_difference(actual, expected, actual->rect);
 
-    for (gint64 i = 0; worst > tolerance; i++) {
+    if (worst <= tolerance)
+        return;
+    for (gint64 i = 0;; i++) {
         KlRect at = { actual->rect.x + (int)(i % actual->rect.width),
                       actual->rect.y + (int)(i / actual->rect.width), 1, 1 };
 

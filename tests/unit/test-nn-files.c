@@ -198,7 +198,7 @@ static GBytes *mutate(GBytes *original)
 
 static int count_mutations(void)
 {
-    return g_test_slow() ? 200000 : 10000;
+    return test_is_slow() ? 200000 : 10000;
 }
 
 static gboolean try_model(GBytes *bytes, KlDevice *device, GError **error)
