@@ -16,7 +16,7 @@ helper_copy = custom_target('test-helper',
   build_by_default: true,
 )
 
-support = static_library('test-support', 'unit/support.c', dependencies: core)
+support = static_library('test-support', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
 
 oclgrind = find_program('run-oclgrind')
 
@@ -27,6 +27,10 @@ unit_tests = {
   'digits-files': ['quick'],
   'digits-input': ['quick'],
   'engine': ['quick'],
+  'nn-backends': ['quick'],
+  'nn-files': ['quick'],
+  'nn-plan': ['quick'],
+  'onnx-conformance': [],
   'parsers': ['quick'],
   'pipeline': ['quick'],
 }
@@ -34,8 +38,8 @@ unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_c
 programs = {}
 
 foreach name, suites : unit_tests
-  program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
-    dependencies: core,
+  program = executable('test-' + name, 'unit/test-@0@.c'.format(name), onnx_messages[1],
+    dependencies: [core, dependency('dl')],
     link_with: support,
   )
   programs += {name: program}
@@ -50,7 +54,9 @@ foreach suite, paths : {
     test('backends' + path, programs['backends'], args: ['-p', path], suite: suite, kwargs: unit)
   endforeach
 endforeach
-foreach name : ['backends', 'digits-input', 'pipeline']
+test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
+  suite: 'threads', kwargs: unit)
+foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'pipeline']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 
