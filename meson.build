@@ -41,8 +41,8 @@ add_project_arguments(
 )
 
 subdir('kernels')
-subdir('core')
 subdir('data')
+subdir('core')
 subdir('app')
 subdir('po')
 subdir('tests')

@@ -3,6 +3,7 @@
   <gresource prefix="/org/kernlens/kernels">
     <file>digits/common.cl</file>
     <file>digits/ink.cl</file>
+    <file>digits/scores.cl</file>
     <file>digits/strokes.cl</file>
     <file>filters/box-blur.cl</file>
     <file>filters/gaussian.cl</file>

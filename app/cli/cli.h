@@ -18,7 +18,8 @@ typedef struct {
     int (*run)(char ***argv);
 } KlCommand;
 
-extern const KlCommand kl_command_apply, kl_command_bench, kl_command_filters, kl_command_devices;
+extern const KlCommand kl_command_apply, kl_command_bench, kl_command_classify, kl_command_filters,
+    kl_command_devices;
 extern const KlCommand kl_command_infer;
 
 /* Takes the options out of @argv, and leaves the name and the other arguments. Exits for --help. */
@@ -48,6 +49,11 @@ void kl_json_add_number(JsonBuilder *json, const char *name, double value);
     {                                                                                              \
         "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \
             N_("Start with the filters of a recipe file"), N_("FILE")                              \
+    }
+#define KL_OPTION_BACKEND(name)                                                                    \
+    {                                                                                              \
+        "backend", 'b', 0, G_OPTION_ARG_STRING, name,                                              \
+            N_("auto (the default), reference, cpu, opencl or opencl:N"), N_("BACKEND")            \
     }
 #define KL_OPTION_JSON(flag)                                                                       \
     {                                                                                              \

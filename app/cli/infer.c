@@ -87,8 +87,7 @@ static int run(char ***argv)
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs,
           N_("A .npy or .pb file for the model’s next output; may be repeated"), N_("TENSOR") },
-        { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend_name,
-          N_("auto (the default), reference, cpu, opencl or opencl:N"), N_("BACKEND") },
+        KL_OPTION_BACKEND(&backend_name),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

@@ -10,21 +10,32 @@
 /* A reference up to this many times as slow as the rest gets its whole bar. */
 #define MOST_REFERENCE_RATIO 3.0
 
+enum {
+    SHOWN_BATCH = 1000
+}; /* as its button says */
+
+/* A slider: parameter @param of step @step, or none if that is negative. */
+typedef struct {
+    int step, param;
+} Sweep;
+
 struct _KlComparisonView {
     GtkBox parent;
     GtkSpinner *spinner;
     GtkDropDown *backends, *sliders;
     GtkBox *rows;
-    GtkLabel *verdict;
-    GtkWidget *plot_box;
+    GtkLabel *verdict, *plot_title;
+    GtkWidget *title, *sizes, *difference, *plot_box;
+    GtkToggleButton *one_image;
     KlTimingPlot *plot;
 
-    KlDocument *document;
+    KlDocument *document; /* NULL when it times digits */
+    KlModelSource model;
     KlSharedMemory *source;
     gboolean has_source;
     KlComparison *comparison; /* only while on screen */
     KlBackend backend;
-    GArray *sweeps;   /* a KlSweep for each item of the sliders' list */
+    GArray *sweeps;   /* a Sweep for each item of the sliders' list */
     gboolean filling; /* the lists are being set, not used */
 };
 
@@ -91,11 +102,11 @@ static void on_backend_selected(KlComparisonView *self)
         g_signal_emit(self, backend_chosen_signal, 0, &backend);
 }
 
-static KlSweep chosen_sweep(KlComparisonView *self)
+static Sweep chosen_sweep(KlComparisonView *self)
 {
     guint item = gtk_drop_down_get_selected(self->sliders);
 
-    return item < self->sweeps->len ? g_array_index(self->sweeps, KlSweep, item) : (KlSweep){ -1 };
+    return item < self->sweeps->len ? g_array_index(self->sweeps, Sweep, item) : (Sweep){ -1 };
 }
 
 static void fill_sliders(KlComparisonView *self)
@@ -115,7 +126,7 @@ static void fill_sliders(KlComparisonView *self)
             if (filter->params[p].type == KL_PARAM_CHOICE)
                 continue;
             g_strv_builder_add(items, name);
-            g_array_append_vals(self->sweeps, &(KlSweep){ (int)i, p }, 1);
+            g_array_append_vals(self->sweeps, &(Sweep){ (int)i, p }, 1);
         }
     }
     fill_list(self, self->sliders, items, gtk_drop_down_get_selected(self->sliders));
@@ -169,13 +180,23 @@ static char *verdict_for(KlComparison *comparison)
     return compare_with_gpu(row_at(rows, KL_ROW_CPU), row_at(rows, KL_ROW_FIRST_OPENCL));
 }
 
+/* Where on the sweep the bars were measured. */
+static double swept_value(KlComparisonView *self)
+{
+    Sweep sweep = chosen_sweep(self);
+
+    if (!self->document)
+        return gtk_toggle_button_get_active(self->one_image) ? 1 : SHOWN_BATCH;
+    return kl_recipe_step(kl_document_recipe(self->document), sweep.step)->values[sweep.param];
+}
+
 static void show_figures(void *data)
 {
     KlComparisonView *self = data;
     const GArray *rows = kl_comparison_rows(self->comparison);
     GtkWidget *widget = gtk_widget_get_first_child(GTK_WIDGET(self->rows));
     g_autofree char *verdict = verdict_for(self->comparison);
-    KlSweep sweep = chosen_sweep(self);
+    const double *sweep = kl_comparison_sweep(self->comparison);
 
     for (guint i = 0; i < rows->len; i++, widget = gtk_widget_get_next_sibling(widget)) {
         if (!widget) {
@@ -184,29 +205,31 @@ static void show_figures(void *data)
         }
         kl_timing_row_show(KL_TIMING_ROW(widget), rows, i, full_bar_ms(rows));
     }
-    if (sweep.step >= 0) {
-        const KlStep *step = kl_recipe_step(kl_document_recipe(self->document), sweep.step);
-
-        kl_timing_plot_show(self->plot, rows, &step->filter->params[sweep.param],
-                            step->values[sweep.param]);
-    }
+    if (sweep)
+        kl_timing_plot_show(self->plot, rows, sweep, swept_value(self));
     kl_ui_label_printf(self->verdict, "%s", verdict ? verdict : "");
     gtk_spinner_set_spinning(self->spinner, !kl_comparison_is_done(self->comparison));
     fill_backends(self);
 }
 
-static void on_slider_selected(KlComparisonView *self)
+static void set_work(KlComparisonView *self)
 {
-    if (self->comparison && !self->filling)
-        kl_comparison_set(self->comparison, kl_document_recipe(self->document), chosen_sweep(self));
+    Sweep sweep = chosen_sweep(self);
+
+    if (!self->comparison || self->filling)
+        return;
+    if (self->document)
+        kl_comparison_set_filters(self->comparison, kl_document_recipe(self->document), sweep.step,
+                                  sweep.param);
+    else
+        kl_comparison_set_digits(self->comparison, (int)swept_value(self));
 }
 
 static void on_document_changed(KlComparisonView *self)
 {
-    if (!self->comparison)
-        return;
-    fill_sliders(self);
-    on_slider_selected(self);
+    if (self->comparison && self->document)
+        fill_sliders(self);
+    set_work(self);
 }
 
 static void stop(KlComparisonView *self)
@@ -221,8 +244,23 @@ static void restart(KlComparisonView *self)
         return;
     for (GtkWidget *row = NULL; (row = gtk_widget_get_first_child(GTK_WIDGET(self->rows)));)
         gtk_box_remove(self->rows, row);
-    self->comparison = kl_comparison_new(self->source, show_figures, self);
+    self->comparison =
+        kl_comparison_new(self->source, self->document ? NULL : &self->model, show_figures, self);
     on_document_changed(self);
+}
+
+void kl_comparison_view_set_model(KlComparisonView *self, const KlModelSource *model)
+{
+    kl_model_source_set(&self->model, model);
+    self->has_source = TRUE;
+    gtk_widget_set_visible(self->title, FALSE);
+    gtk_widget_set_visible(self->sizes, TRUE);
+    gtk_widget_set_visible(GTK_WIDGET(self->sliders), FALSE);
+    gtk_label_set_text(self->plot_title, _("Compute Time by Batch Size"));
+    gtk_widget_set_tooltip_text(
+        self->difference,
+        _("The largest difference from the reference’s scores, in percentage points"));
+    restart(self);
 }
 
 void kl_comparison_view_set_document(KlComparisonView *self, KlDocument *document)
@@ -257,6 +295,7 @@ static void kl_comparison_view_finalize(GObject *object)
     KlComparisonView *self = KL_COMPARISON_VIEW(object);
 
     g_clear_object(&self->document);
+    kl_model_source_clear(&self->model);
     g_clear_pointer(&self->source, kl_shared_memory_unref);
     g_array_unref(self->sweeps);
     G_OBJECT_CLASS(kl_comparison_view_parent_class)->finalize(object);
@@ -271,7 +310,12 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
         kl_ui_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
     g_type_ensure(KL_TYPE_TIMING_PLOT);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("comparison-view.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, title);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, sizes);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, one_image);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, spinner);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, difference);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_title);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, backends);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, sliders);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, rows);
@@ -279,7 +323,7 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_box);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot);
     gtk_widget_class_bind_template_callback(widget_class, on_backend_selected);
-    gtk_widget_class_bind_template_callback(widget_class, on_slider_selected);
+    gtk_widget_class_bind_template_callback(widget_class, set_work);
     gtk_widget_class_bind_template_callback(widget_class, restart);
     gtk_widget_class_bind_template_callback(widget_class, stop);
 }
@@ -289,7 +333,7 @@ static void kl_comparison_view_init(KlComparisonView *self)
     g_autoptr(GtkStringList) backends = gtk_string_list_new(NULL);
     g_autoptr(GtkStringList) sliders = gtk_string_list_new(NULL);
 
-    self->sweeps = g_array_new(FALSE, FALSE, sizeof(KlSweep));
+    self->sweeps = g_array_new(FALSE, FALSE, sizeof(Sweep));
     gtk_widget_init_template(GTK_WIDGET(self));
     gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
     gtk_drop_down_set_model(self->sliders, G_LIST_MODEL(sliders));

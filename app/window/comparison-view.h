@@ -2,7 +2,7 @@
  * Emits "backend-chosen" with a pointer to a KlBackend. */
 #pragma once
 
-#include "engine/shared-memory.h"
+#include "engine/model-source.h"
 #include "window/document.h"
 
 #include <gtk/gtk.h>
@@ -10,7 +10,10 @@
 #define KL_TYPE_COMPARISON_VIEW (kl_comparison_view_get_type())
 G_DECLARE_FINAL_TYPE(KlComparisonView, kl_comparison_view, KL, COMPARISON_VIEW, GtkBox)
 
-/* Once. Keeps a reference. */
+/* Makes it time digits with a copy of @model. */
+void kl_comparison_view_set_model(KlComparisonView *self, const KlModelSource *model);
+
+/* Makes it time filters. Once; it keeps a reference. */
 void kl_comparison_view_set_document(KlComparisonView *self, KlDocument *document);
 
 /* The bytes of the open image, or NULL for the sample. */

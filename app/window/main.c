@@ -15,6 +15,7 @@ typedef struct {
     GFile *file;
     KlRecipe *recipe;
     KlBackend backend;
+    char *page;
     gboolean version;
 } Arguments;
 
@@ -34,6 +35,8 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
           N_("Start with the filters of a recipe file"), N_("FILE") },
         { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend,
           N_("auto (the default), reference, cpu, opencl or opencl:N"), N_("BACKEND") },
+        { "page", 0, 0, G_OPTION_ARG_STRING, &arguments->page,
+          N_("The page to start on: filters (the default) or digits"), N_("PAGE") },
         { "version", 0, 0, G_OPTION_ARG_NONE, &arguments->version, N_("Print the version"), NULL },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, N_("[FILE]") },
         G_OPTION_ENTRY_NULL,
@@ -46,6 +49,10 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     if (files && files[1])
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Name one image. For many, use “kernlens-cli apply”"));
+    if (arguments->page &&
+        !g_strv_contains((const char *[]){ "filters", "digits", NULL }, arguments->page))
+        return kl_fail(error, KL_ERROR_USAGE, _("There is no page “%s”. Choose from: %s"),
+                       arguments->page, "filters, digits");
     if (backend && !kl_backend_parse(backend, &arguments->backend, error))
         return FALSE;
     arguments->recipe =
@@ -58,7 +65,8 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
 static void on_activate(GtkApplication *application, const Arguments *arguments)
 {
     KlWindow *window =
-        kl_window_new(application, arguments->file, arguments->recipe, arguments->backend);
+        kl_window_new(application, arguments->file, arguments->recipe, arguments->backend,
+                      arguments->page ? arguments->page : "filters");
 
     gtk_window_set_icon_name(GTK_WINDOW(window), KL_APP_ID);
     gtk_window_present(GTK_WINDOW(window));
@@ -88,5 +96,6 @@ int main(int argc, char **argv)
     }
     g_clear_object(&arguments.file);
     g_array_unref(arguments.recipe);
+    g_free(arguments.page);
     return status;
 }

@@ -23,22 +23,27 @@ static void show_figures(KlStatusPanel *self, gboolean visible)
     gtk_widget_set_visible(GTK_WIDGET(self->time), visible);
 }
 
+void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device, const KlCost *cost)
+{
+    g_autofree char *total = kl_ui_format_duration(kl_cost_total_ms(cost));
+    g_autofree char *parts = g_strdup_printf(_("Upload %.2f ms, compute %.2f ms, download %.2f ms"),
+                                             cost->upload_ms, cost->compute_ms, cost->download_ms);
+
+    kl_ui_label_printf(self->kind, "%s", kl_device_title(device));
+    kl_ui_label_printf(self->device, "%s", device->name);
+    kl_ui_label_printf(self->time, "%s", total);
+    kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", device->is_gpu);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
+    gtk_widget_set_opacity(GTK_WIDGET(self->state), 0);
+    show_figures(self, TRUE);
+}
+
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
 {
-    const KlCost *cost = &frame->info.cost;
-    g_autofree char *total = kl_ui_format_duration(kl_cost_total_ms(cost));
-    g_autofree char *parts =
-        g_strdup_printf(_("The last frame: upload %.2f ms, compute %.2f ms, download %.2f ms"),
-                        cost->upload_ms, cost->compute_ms, cost->download_ms);
-
-    kl_ui_label_printf(self->kind, "%s", kl_device_title(&frame->device));
-    kl_ui_label_printf(self->device, "%s", frame->device.name);
-    kl_ui_label_printf(self->time, "%s", total);
+    kl_status_panel_show_cost(self, &frame->device, &frame->info.cost);
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
-    kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", frame->device.is_gpu);
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
-    show_figures(self, TRUE);
-    gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
+    gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state),
                                 frame->info.draft
                                     ? _("Computed from a smaller image; the exact frame follows")
@@ -49,6 +54,7 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
 {
     show_figures(self, FALSE);
     gtk_label_set_text(self->state, state);
+    gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state), NULL);
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
 }

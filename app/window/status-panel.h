@@ -7,6 +7,9 @@
 #define KL_TYPE_STATUS_PANEL (kl_status_panel_get_type())
 G_DECLARE_FINAL_TYPE(KlStatusPanel, kl_status_panel, KL, STATUS_PANEL, GtkBox)
 
+/* What the last result took, and where. A frame also has a state: draft or exact. */
+void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
+                               const KlCost *cost);
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame);
 
 /* Replaces the last frame's figures, which no longer describe the view, with @state. */

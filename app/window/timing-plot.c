@@ -8,7 +8,7 @@
 
 /* Room around the curves: for the times, the legend and the slider's values. */
 #define LEFT 62.0
-#define RIGHT 14.0
+#define RIGHT 20.0
 #define TOP 26.0
 #define BOTTOM 20.0
 
@@ -18,7 +18,7 @@
 struct _KlTimingPlot {
     GtkWidget parent;
     GArray *rows;
-    const KlParam *param;
+    double sweep[KL_SWEEP_POINTS];
     double value;
 };
 
@@ -32,22 +32,21 @@ typedef struct {
     GdkRGBA ink;
 } Canvas;
 
-void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const KlParam *param, double value)
+void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const double *sweep, double value)
 {
-    GArray *kept = rows ? g_array_ref((GArray *)rows) : NULL;
+    GArray *kept = g_array_ref((GArray *)rows);
 
     g_clear_pointer(&self->rows, g_array_unref);
     self->rows = kept;
-    self->param = param;
+    memcpy(self->sweep, sweep, sizeof self->sweep);
     self->value = value;
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
-static double x_of(const Canvas *canvas, double value)
+/* @point counts along the sweep, and may lie between two. */
+static double x_of(const Canvas *canvas, double point)
 {
-    KlRange range = canvas->plot->param->slider;
-
-    return LEFT + canvas->width * (value - range.min) / (range.max - range.min);
+    return LEFT + canvas->width * point / (KL_SWEEP_POINTS - 1);
 }
 
 static double y_of(const Canvas *canvas, double ms)
@@ -96,7 +95,8 @@ static int draw_text(const Canvas *canvas, const char *text, double x, double y,
 
 static void draw_axes(const Canvas *canvas)
 {
-    const KlParam *param = canvas->plot->param;
+    const double *sweep = canvas->plot->sweep;
+    double value = canvas->plot->value;
     int stride = (int)ceil(LEAST_GRID_PIXELS * (canvas->high - canvas->low) / canvas->height);
 
     for (int power = canvas->low; power <= canvas->high; power++) {
@@ -112,16 +112,19 @@ static void draw_axes(const Canvas *canvas)
             draw_text(canvas, text, LEFT - 8, y, 1);
     }
     for (int i = 0; i < KL_SWEEP_POINTS; i += 2) {
-        double value = kl_sweep_value(param, i);
-        g_autofree char *text = g_strdup_printf("%.3g", value);
+        g_autofree char *text = g_strdup_printf("%.5g", sweep[i]);
 
-        draw_text(canvas, text, x_of(canvas, value), TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
+        draw_text(canvas, text, x_of(canvas, i), TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
     }
-    if (canvas->plot->value >= param->slider.min && canvas->plot->value <= param->slider.max) {
-        set_ink(canvas, 0.3);
-        cairo_rectangle(canvas->cr, round(x_of(canvas, canvas->plot->value)), TOP, 1,
-                        canvas->height);
-        cairo_fill(canvas->cr);
+    for (int i = 0; i + 1 < KL_SWEEP_POINTS; i++) {
+        double between = (value - sweep[i]) / (sweep[i + 1] - sweep[i]);
+
+        if (between >= 0 && between <= 1) {
+            set_ink(canvas, 0.3);
+            cairo_rectangle(canvas->cr, round(x_of(canvas, i + between)), TOP, 1, canvas->height);
+            cairo_fill(canvas->cr);
+            break;
+        }
     }
 }
 
@@ -136,18 +139,15 @@ static double draw_curve(const Canvas *canvas, guint index, double legend_x)
 {
     static const char *const colors[] = { "#9a9996", "#ff7800", "#2ec27e", "#e01b24", "#62a0ea" };
     const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, index);
-    const KlParam *param = canvas->plot->param;
     GdkRGBA color;
 
     gdk_rgba_parse(&color, colors[index % G_N_ELEMENTS(colors)]);
     gdk_cairo_set_source_rgba(canvas->cr, &color);
     for (int p = 0; p < row->n_points; p++)
-        cairo_line_to(canvas->cr, x_of(canvas, kl_sweep_value(param, p)),
-                      y_of(canvas, row->curve_ms[p]));
+        cairo_line_to(canvas->cr, x_of(canvas, p), y_of(canvas, row->curve_ms[p]));
     cairo_stroke(canvas->cr);
     for (int p = 0; p < row->n_points; p++)
-        draw_dot(canvas, x_of(canvas, kl_sweep_value(param, p)), y_of(canvas, row->curve_ms[p]),
-                 2.5);
+        draw_dot(canvas, x_of(canvas, p), y_of(canvas, row->curve_ms[p]), 2.5);
     draw_dot(canvas, legend_x + 4, 8, 4);
 
     g_autofree char *name = row->result.estimate
@@ -165,7 +165,7 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     Canvas canvas = { self, NULL, width - LEFT - RIGHT, height - TOP - BOTTOM };
     double legend_x = 0;
 
-    if (!self->rows || !self->param)
+    if (!self->rows)
         return;
     canvas.cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
     gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.ink);

@@ -1,4 +1,5 @@
-/* Compute time against a slider's range, one curve for each backend, on a logarithmic scale. */
+/* Compute time against a slider's range or a batch's size, one curve for each backend, on a
+ * logarithmic scale. */
 #pragma once
 
 #include "engine/comparison.h"
@@ -8,7 +9,6 @@
 #define KL_TYPE_TIMING_PLOT (kl_timing_plot_get_type())
 G_DECLARE_FINAL_TYPE(KlTimingPlot, kl_timing_plot, KL, TIMING_PLOT, GtkWidget)
 
-/* Keeps a reference to @rows, of KlComparisonRow, and marks where the slider is now. With no
- * @param it shows nothing. */
-void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const KlParam *param,
-                         double value);
+/* Keeps a reference to @rows, of KlComparisonRow. The KL_SWEEP_POINTS values of @sweep are spaced
+ * evenly, and a line marks @value among them. */
+void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const double *sweep, double value);

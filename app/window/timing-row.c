@@ -84,7 +84,7 @@ static void show_parts(KlTimingRow *self, const KlComparisonRow *row)
     else if (!row->timed)
         gtk_label_set_text(self->parts, _("Measuring…"));
     else if (row->result.estimate)
-        gtk_label_set_text(self->parts, _("Estimate, from a part of the image"));
+        gtk_label_set_text(self->parts, _("Estimate, from a part of the work"));
     else if (cost->upload_ms > 0)
         kl_ui_label_printf(self->parts, "%s + %s + %s", upload, compute, download);
     else
@@ -121,10 +121,11 @@ void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, doub
     if (row != reference && total_ms > 0 && row->timed && reference->timed) {
         g_autofree char *ratio = kl_format_ratio(reference->result.cost.compute_ms / total_ms);
 
-        kl_ui_label_printf(self->speed_up, "%s%s", reference->result.estimate ? "≈ " : "", ratio);
+        kl_ui_label_printf(self->speed_up, "%s%s",
+                           reference->result.estimate || row->result.estimate ? "≈ " : "", ratio);
     }
     if (row != reference && row->checked)
-        kl_ui_label_printf(self->difference, "%g", round(row->result.max_difference * 100) / 100);
+        kl_ui_label_printf(self->difference, "%g", round(row->result.max_difference * 1e4) / 1e4);
 }
 
 static void kl_timing_row_class_init(KlTimingRowClass *class)

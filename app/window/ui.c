@@ -61,6 +61,20 @@ void kl_ui_show_error(GtkWindow *parent, const char *heading, const GError *erro
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
+void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *error)
+{
+    g_autofree char *heading = g_strdup_printf(_("Could Not Open “%s”"), name);
+
+    kl_ui_show_error(parent, heading, error);
+}
+
+void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
+{
+    g_autofree char *markup = g_markup_escape_text(text, -1);
+
+    adw_toast_overlay_add_toast(overlay, adw_toast_new(markup));
+}
+
 static void on_chooser_response(GtkNativeDialog *chooser, int response, void *data)
 {
     void (*chosen)(GFile *, void *) = data;

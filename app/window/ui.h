@@ -23,6 +23,12 @@ guint kl_ui_signal_new(GType type, const char *name, GType argument);
 /* A dialog with @heading that shows @error. Silent if the user cancelled. */
 void kl_ui_show_error(GtkWindow *parent, const char *heading, const GError *error);
 
+/* The same for the file @name, which could not be opened. */
+void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *error);
+
+/* @text is plain text. */
+void kl_ui_toast(AdwToastOverlay *overlay, const char *text);
+
 /* Shows a file chooser, which it takes. @chosen gets the file and @parent, unless the user cancels.
  */
 void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent));

@@ -1,5 +1,5 @@
-/* Images and recipes come in by dialog, argument, drop and paste. The window only reads their
- * bytes: images are decoded in the helper. */
+/* Images, recipes and models come in by dialog, argument, drop and paste. The window only reads
+ * their bytes: images and models are decoded in a helper. */
 #include "base/error.h"
 #include "window/ui.h"
 #include "window/window-private.h"
@@ -24,9 +24,7 @@ static GCancellable *start_reading(KlWindow *self)
 
 static void report(KlWindow *self, const char *name, const GError *error)
 {
-    g_autofree char *heading = g_strdup_printf(_("Could Not Open “%s”"), name);
-
-    kl_ui_show_error(GTK_WINDOW(self), heading, error);
+    kl_ui_show_open_error(GTK_WINDOW(self), name, error);
     /* The window is never left empty. */
     if (!self->origin.name && !self->next_origin.name)
         kl_window_open_file(self, NULL);
@@ -40,6 +38,10 @@ static void open_image(KlWindow *self, GBytes *bytes, GFile *file, const char *n
 
     if (error) {
         report(self, name, error);
+        return;
+    }
+    if (source && kl_window_shows_digits(self)) {
+        kl_digits_page_open_picture(self->digits_page, source, name);
         return;
     }
     origin_clear(&self->next_origin);
@@ -101,10 +103,12 @@ static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
                                      : NULL;
     KlWindow *self = data;
 
-    if (recipe)
+    if (recipe) {
+        adw_view_stack_set_visible_child_name(self->pages, "filters");
         kl_document_set_recipe(self->document, recipe);
-    else if (!kl_error_is_cancelled(error))
+    } else if (!kl_error_is_cancelled(error)) {
         report(self, name, error);
+    }
 }
 
 static void open_recipe(GFile *file, void *data)
@@ -112,17 +116,50 @@ static void open_recipe(GFile *file, void *data)
     g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_recipe_read, data);
 }
 
+static void on_model_read(GObject *file, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = g_file_load_bytes_finish(G_FILE(file), result, NULL, &error);
+    g_autoptr(KlSharedMemory) model = bytes ? kl_shared_memory_new_sealed(bytes, &error) : NULL;
+    g_autoptr(GFile) folder = g_file_get_parent(G_FILE(file));
+    g_autofree char *name = display_name(G_FILE(file));
+    KlWindow *self = data;
+
+    if (model) {
+        adw_view_stack_set_visible_child_name(self->pages, "digits");
+        kl_digits_page_open_model(self->digits_page, model,
+                                  folder ? g_file_peek_path(folder) : NULL, name);
+    } else if (!kl_error_is_cancelled(error)) {
+        report(self, name, error);
+    }
+}
+
+static void open_model(GFile *file, void *data)
+{
+    g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_model_read, data);
+}
+
+static gboolean has_extension(GFile *file, const char *extension)
+{
+    g_autofree char *name = file ? g_file_get_basename(file) : NULL;
+    const char *dot = name ? strrchr(name, '.') : NULL;
+
+    return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
+}
+
 void kl_window_open_file(KlWindow *self, GFile *file)
 {
-    g_autofree char *name = file ? display_name(file) : NULL;
-    const char *dot = name ? strrchr(name, '.') : NULL;
-    gboolean is_recipe = dot && g_ascii_strcasecmp(dot, ".json") == 0;
+    gboolean for_filters = FALSE;
 
-    if (is_recipe)
+    if (has_extension(file, "json")) {
         open_recipe(file, self);
-    if (file && !is_recipe)
+    } else if (has_extension(file, "onnx")) {
+        open_model(file, self);
+    } else if (file) {
         g_file_load_bytes_async(file, start_reading(self), on_image_read, self);
-    else if (!self->origin.name && !self->next_origin.name)
+        for_filters = !kl_window_shows_digits(self);
+    }
+    if (!for_filters && !self->origin.name && !self->next_origin.name)
         open_image(self, NULL, NULL, _("Sample"));
 }
 
@@ -148,13 +185,28 @@ void kl_window_choose_image(KlWindow *self)
     kl_ui_run_chooser(chooser, on_image_chosen);
 }
 
+static void filter_by_extension(GtkFileChooserNative *chooser, const char *name,
+                                const char *extension)
+{
+    g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
+
+    gtk_file_filter_set_name(filter, name);
+    gtk_file_filter_add_suffix(filter, extension);
+    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), filter);
+}
+
 void kl_window_filter_recipes(GtkFileChooserNative *chooser)
 {
-    g_autoptr(GtkFileFilter) recipes = gtk_file_filter_new();
+    filter_by_extension(chooser, _("Recipes"), "json");
+}
 
-    gtk_file_filter_set_name(recipes, _("Recipes"));
-    gtk_file_filter_add_suffix(recipes, "json");
-    gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), recipes);
+void kl_window_choose_model(KlWindow *self)
+{
+    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
+        _("Open Model"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+
+    filter_by_extension(chooser, _("ONNX Models"), "onnx");
+    kl_ui_run_chooser(chooser, open_model);
 }
 
 void kl_window_choose_recipe(KlWindow *self)

@@ -1,8 +1,9 @@
-/* What the parts of the main window share: window.c shows the picture, window-open.c brings images
- * and recipes in, and window-export.c takes them out. */
+/* What the parts of the main window share: window.c shows the picture, window-actions.c has the
+ * commands, window-open.c brings files in, and window-export.c takes them out. */
 #pragma once
 
 #include "engine/export.h"
+#include "window/digits-page.h"
 #include "window/export-dialog.h"
 #include "window/image-view.h"
 #include "window/stack-panel.h"
@@ -19,6 +20,9 @@ typedef struct {
 struct _KlWindow {
     AdwApplicationWindow parent;
     AdwWindowTitle *heading;
+    GtkWidget *export_button;
+    AdwViewStack *pages;
+    KlDigitsPage *digits_page;
     AdwToastOverlay *toasts;
     KlImageView *image_view;
     GtkButton *zoom_button;
@@ -48,6 +52,12 @@ struct _KlWindow {
 
 /* @text is plain text. */
 void kl_window_toast(KlWindow *self, const char *text);
+gboolean kl_window_shows_digits(KlWindow *self);
+
+/* window-actions.c */
+
+void kl_window_install_actions(GtkWidgetClass *class);
+void kl_window_add_shortcuts(KlWindow *self);
 void kl_window_update_actions(KlWindow *self);
 
 /* window-open.c */
@@ -55,7 +65,7 @@ void kl_window_update_actions(KlWindow *self);
 void kl_window_open_init(KlWindow *self);
 void kl_window_open_dispose(KlWindow *self);
 
-/* An image or a recipe; or the sample, for NULL. */
+/* A recipe, a digit model, or an image for the page that is showing; or the sample, for NULL. */
 void kl_window_open_file(KlWindow *self, GFile *file);
 
 /* The preview's answer to an open. Returns whether there is a new image. */
@@ -63,6 +73,7 @@ gboolean kl_window_finish_open(KlWindow *self, const GError *error);
 
 void kl_window_choose_image(KlWindow *self);
 void kl_window_choose_recipe(KlWindow *self);
+void kl_window_choose_model(KlWindow *self);
 void kl_window_paste(KlWindow *self);
 
 /* Makes @chooser show only recipes. */

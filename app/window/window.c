@@ -5,23 +5,17 @@
 
 G_DEFINE_FINAL_TYPE(KlWindow, kl_window, ADW_TYPE_APPLICATION_WINDOW)
 
-void kl_window_toast(KlWindow *self, const char *text)
+gboolean kl_window_shows_digits(KlWindow *self)
 {
-    g_autofree char *markup = g_markup_escape_text(text, -1);
-
-    adw_toast_overlay_add_toast(self->toasts, adw_toast_new(markup));
+    return adw_view_stack_get_visible_child(self->pages) == GTK_WIDGET(self->digits_page);
 }
 
-void kl_window_update_actions(KlWindow *self)
+void kl_window_toast(KlWindow *self, const char *text)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
-    gboolean can_export = self->shape.rect.width > 0 && !self->export;
-
-    gtk_widget_action_set_enabled(widget, "win.undo", kl_document_can_undo(self->document));
-    gtk_widget_action_set_enabled(widget, "win.redo", kl_document_can_redo(self->document));
-    gtk_widget_action_set_enabled(widget, "win.export", can_export);
-    gtk_widget_action_set_enabled(widget, "win.copy-result", can_export);
-    gtk_widget_action_set_enabled(widget, "win.cancel-export", self->export != NULL);
+    if (kl_window_shows_digits(self))
+        kl_digits_page_toast(self->digits_page, text);
+    else
+        kl_ui_toast(self->toasts, text);
 }
 
 static KlComparisonView *comparison_of(KlWindow *self)
@@ -156,6 +150,7 @@ static void on_backend_chosen(KlWindow *self, const KlBackend *backend)
     kl_comparison_view_give_way(comparison_of(self));
     kl_preview_set_backend(self->preview, *backend);
     kl_comparison_view_set_backend(comparison_of(self), *backend);
+    kl_digits_page_set_backend(self->digits_page, *backend);
 }
 
 /* ---- Before and after ---- */
@@ -201,133 +196,31 @@ static void on_key_released(KlWindow *self, guint key)
         stop_peeking(self);
 }
 
-/* ---- Actions ---- */
-
-static void undo(KlWindow *self)
-{
-    kl_document_undo(self->document);
-}
-
-static void redo(KlWindow *self)
-{
-    kl_document_redo(self->document);
-}
-
-static void add_filter(KlWindow *self)
-{
-    kl_stack_panel_open_selector(self->stack_panel);
-}
-
-static void zoom_in(KlWindow *self)
-{
-    kl_image_view_step_zoom(self->image_view, 1);
-}
-
-static void zoom_out(KlWindow *self)
-{
-    kl_image_view_step_zoom(self->image_view, -1);
-}
-
-static void zoom_fit(KlWindow *self)
-{
-    kl_image_view_set_zoom(self->image_view, KL_ZOOM_FIT);
-}
-
-static void zoom_actual(KlWindow *self)
-{
-    kl_image_view_set_zoom(self->image_view, 1);
-}
-
-static void toggle_split(KlWindow *self)
-{
-    gtk_toggle_button_set_active(self->split_button,
-                                 !gtk_toggle_button_get_active(self->split_button));
-}
-
-static void toggle_comparison(KlWindow *self)
-{
-    kl_status_panel_toggle(self->status_panel);
-}
-
-static void show_about(KlWindow *self)
-{
-    adw_show_about_window(GTK_WINDOW(self), "application-name", "Kernlens", "application-icon",
-                          KL_APP_ID, "version", KL_VERSION, "developer-name",
-                          _("The Kernlens authors"), "license-type", GTK_LICENSE_MIT_X11, NULL);
-}
-
-static void quit(KlWindow *self)
-{
-    gtk_window_close(GTK_WINDOW(self));
-}
-
-static const struct {
-    const char *name;
-    void (*run)(KlWindow *self);
-    const char *keys;
-    gboolean after_fields; /* a text field gets these keys first */
-} actions[] = {
-    { "win.open", kl_window_choose_image, "<Control>o" },
-    { "win.open-recipe", kl_window_choose_recipe, "<Control><Shift>o" },
-    { "win.save-recipe", kl_window_save_recipe, "<Control>s" },
-    { "win.export", kl_window_export, "<Control>e" },
-    { "win.cancel-export", kl_window_cancel_export },
-    { "win.paste", kl_window_paste, "<Control>v", TRUE },
-    { "win.copy-result", kl_window_copy_result, "<Control>c", TRUE },
-    { "win.copy-command", kl_window_copy_command, "<Control><Shift>c" },
-    { "win.undo", undo, "<Control>z" },
-    { "win.redo", redo, "<Control><Shift>z|<Control>y" },
-    { "win.add-filter", add_filter, "<Control>f" },
-    { "win.zoom-in", zoom_in, "<Control>plus|<Control>equal|<Control>KP_Add" },
-    { "win.zoom-out", zoom_out, "<Control>minus|<Control>KP_Subtract" },
-    { "win.zoom-fit", zoom_fit, "<Control>0" },
-    { "win.zoom-actual", zoom_actual, "<Control>1" },
-    { "win.split", toggle_split, "<Control>b" },
-    { "win.compare", toggle_comparison, "F9" },
-    { "win.about", show_about },
-    { "win.quit", quit, "<Control>q|<Control>w" },
-};
-
-static void on_action(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
-        if (g_str_equal(name, actions[i].name))
-            actions[i].run(KL_WINDOW(widget));
-    }
-}
-
-static void add_shortcuts(KlWindow *self, gboolean after_fields)
-{
-    GtkEventController *controller = gtk_shortcut_controller_new();
-
-    gtk_event_controller_set_propagation_phase(controller,
-                                               after_fields ? GTK_PHASE_BUBBLE : GTK_PHASE_CAPTURE);
-    for (guint i = 0; i < G_N_ELEMENTS(actions); i++) {
-        if (actions[i].keys && actions[i].after_fields == after_fields)
-            gtk_shortcut_controller_add_shortcut(
-                GTK_SHORTCUT_CONTROLLER(controller),
-                gtk_shortcut_new(gtk_shortcut_trigger_parse_string(actions[i].keys),
-                                 gtk_named_action_new(actions[i].name)));
-    }
-    gtk_widget_add_controller(GTK_WIDGET(self), controller);
-}
-
 /* ---- The widget ---- */
 
 KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe *recipe,
-                        KlBackend backend)
+                        KlBackend backend, const char *page)
 {
     static const KlPreviewCallbacks callbacks = { on_opened, on_frame,       on_failed,
                                                   on_notice, on_gpu_missing, on_thumbnail };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
+    KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
 
     self->document = kl_document_new(recipe);
     self->preview = kl_preview_new(backend, &callbacks, self);
+    kl_digits_page_set_backend(self->digits_page, backend);
+    adw_view_stack_set_visible_child_name(self->pages, page);
     kl_window_open_file(self, file);
     kl_stack_panel_set_document(self->stack_panel, self->document);
     kl_comparison_view_set_document(comparison_of(self), self->document);
     kl_comparison_view_set_backend(comparison_of(self), backend);
     g_signal_connect_swapped(self->document, "changed", G_CALLBACK(on_document_changed), self);
+    g_signal_connect_swapped(self->pages, "notify::visible-child",
+                             G_CALLBACK(kl_window_update_actions), self);
+    g_signal_connect_swapped(canvas, "changed", G_CALLBACK(kl_window_update_actions), self);
+    gtk_window_set_focus(GTK_WINDOW(self), kl_window_shows_digits(self)
+                                               ? GTK_WIDGET(canvas)
+                                               : GTK_WIDGET(self->image_view));
     kl_window_update_actions(self);
     return self;
 }
@@ -339,8 +232,10 @@ static void kl_window_dispose(GObject *object)
     kl_window_open_dispose(self);
     kl_window_export_dispose(self);
     g_clear_pointer(&self->preview, kl_preview_free);
-    if (self->document)
+    if (self->document) {
         g_signal_handlers_disconnect_by_data(self->document, self);
+        g_signal_handlers_disconnect_by_data(self->pages, self);
+    }
     g_clear_object(&self->document);
     G_OBJECT_CLASS(kl_window_parent_class)->dispose(object);
 }
@@ -350,13 +245,16 @@ static void kl_window_class_init(KlWindowClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
-    for (guint i = 0; i < G_N_ELEMENTS(actions); i++)
-        gtk_widget_class_install_action(widget_class, actions[i].name, NULL, on_action);
+    kl_window_install_actions(widget_class);
+    g_type_ensure(KL_TYPE_DIGITS_PAGE);
     g_type_ensure(KL_TYPE_IMAGE_VIEW);
     g_type_ensure(KL_TYPE_STACK_PANEL);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("window.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlWindow, heading);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, export_button);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, pages);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, digits_page);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, image_view);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, problem);
@@ -378,12 +276,13 @@ static void kl_window_class_init(KlWindowClass *class)
 static void kl_window_init(KlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    add_shortcuts(self, FALSE);
-    add_shortcuts(self, TRUE);
+    kl_window_add_shortcuts(self);
     kl_window_open_init(self);
     g_signal_connect_swapped(kl_stack_panel_get_selector(self->stack_panel), "show",
                              G_CALLBACK(on_selector_shown), self);
     g_signal_connect_swapped(comparison_of(self), "backend-chosen", G_CALLBACK(on_backend_chosen),
                              self);
-    gtk_window_set_focus(GTK_WINDOW(self), GTK_WIDGET(self->image_view));
+    g_signal_connect_swapped(
+        kl_status_panel_get_comparison(kl_digits_page_get_status(self->digits_page)),
+        "backend-chosen", G_CALLBACK(on_backend_chosen), self);
 }

@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/org/kernlens/Kernlens">
     <file>comparison-view.ui</file>
+    <file>digits-page.ui</file>
     <file>export-dialog.ui</file>
     <file>filter-card.ui</file>
     <file>filter-selector.ui</file>

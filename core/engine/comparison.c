@@ -29,8 +29,11 @@ struct KlComparison {
     void (*changed)(void *data);
     void *data;
     KlSharedMemory *source;
-    KlRecipe *recipe;
-    KlSweep sweep;
+    KlModelSource model;
+    gboolean of_digits;
+    GVariant *work;  /* the first argument of a Measure call */
+    GVariant *sweep; /* an array of such, or NULL */
+    double sweep_values[KL_SWEEP_POINTS];
     GArray *rows;
     char *failure;
 
@@ -42,14 +45,6 @@ struct KlComparison {
 
 static void pump(KlComparison *self);
 
-double kl_sweep_value(const KlParam *param, int index)
-{
-    KlRange range = param->slider;
-    double value = range.min + (range.max - range.min) * index / (KL_SWEEP_POINTS - 1);
-
-    return param->type == KL_PARAM_INTEGER ? round(value) : value;
-}
-
 static Phase phase_of(const KlComparison *self, const KlComparisonRow *row)
 {
     if (row->failure)
@@ -58,7 +53,7 @@ static Phase phase_of(const KlComparison *self, const KlComparisonRow *row)
         return TIMING;
     if (!row->checked)
         return CHECKING;
-    return self->sweep.step >= 0 && row->n_points < KL_SWEEP_POINTS ? SWEEPING : DONE;
+    return self->sweep && row->n_points < KL_SWEEP_POINTS ? SWEEPING : DONE;
 }
 
 /* The row that is furthest behind, so that all bars and all curves grow together. */
@@ -150,30 +145,29 @@ static void ensure_helper(KlComparison *self)
     self->helper = kl_helper_new((KlBackend){ KL_BACKEND_CPU }, &callbacks, self);
     if (self->rows->len == 0)
         kl_helper_call(self->helper, "ListDevices", NULL, -1, on_devices);
-    kl_helper_open(self->helper, self->source, NULL);
+    if (self->of_digits)
+        kl_model_source_send(&self->model, self->helper, NULL);
+    else
+        kl_helper_open(self->helper, self->source, NULL);
 }
 
 static void pump(KlComparison *self)
 {
     Task task = next_task(self);
 
-    if (self->running.row || self->quiet_timer || !self->recipe || !task.row)
+    if (self->running.row || self->quiet_timer || !self->work || !task.row)
         return;
 
-    g_autoptr(KlRecipe) recipe = kl_recipe_copy(self->recipe);
+    g_autoptr(GVariant) work = task.phase == SWEEPING
+                                   ? g_variant_get_child_value(self->sweep, task.row->n_points)
+                                   : g_variant_ref(self->work);
     gboolean slow = task.row->timed && task.row->result.cost.compute_ms > SLOW_RUN_MS;
 
-    if (task.phase == SWEEPING) {
-        KlStep *step = kl_recipe_step(recipe, self->sweep.step);
-
-        step->values[self->sweep.param] =
-            kl_sweep_value(&step->filter->params[self->sweep.param], task.row->n_points);
-    }
     ensure_helper(self);
     self->running = task;
     self->outdated = FALSE;
-    kl_helper_call(self->helper, "Measure",
-                   g_variant_new("(@ssib)", kl_pack_recipe(recipe), task.row->device.backend,
+    kl_helper_call(self->helper, self->of_digits ? "MeasureDigits" : "MeasureFilters",
+                   g_variant_new("(@*sib)", work, task.row->device.backend,
                                  slow || task.phase == CHECKING ? 1 : TIMED_RUNS,
                                  task.phase == CHECKING),
                    -1, on_measured);
@@ -187,13 +181,17 @@ static void clear_row(void *data)
     g_free(row->failure);
 }
 
-KlComparison *kl_comparison_new(KlSharedMemory *source, void (*changed)(void *data), void *data)
+KlComparison *kl_comparison_new(KlSharedMemory *source, const KlModelSource *model,
+                                void (*changed)(void *data), void *data)
 {
     KlComparison *self = g_new0(KlComparison, 1);
 
     self->changed = changed;
     self->data = data;
     self->source = source ? kl_shared_memory_ref(source) : NULL;
+    self->of_digits = model != NULL;
+    if (model)
+        kl_model_source_set(&self->model, model);
     self->rows = g_array_new(FALSE, FALSE, sizeof(KlComparisonRow));
     g_array_set_clear_func(self->rows, clear_row);
     ensure_helper(self);
@@ -205,7 +203,9 @@ void kl_comparison_free(KlComparison *self)
     g_clear_handle_id(&self->quiet_timer, g_source_remove);
     g_clear_pointer(&self->helper, kl_helper_free);
     g_clear_pointer(&self->source, kl_shared_memory_unref);
-    g_clear_pointer(&self->recipe, g_array_unref);
+    kl_model_source_clear(&self->model);
+    g_clear_pointer(&self->work, g_variant_unref);
+    g_clear_pointer(&self->sweep, g_variant_unref);
     g_array_unref(self->rows);
     g_free(self->failure);
     g_free(self);
@@ -228,26 +228,23 @@ void kl_comparison_give_way(KlComparison *self)
     self->quiet_timer = g_timeout_add_once(QUIET_MS, on_quiet, self);
 }
 
-/* Whether the curves still hold: they do while only the swept slider itself moves. */
-static gboolean same_curves(const KlComparison *self, const KlRecipe *recipe, KlSweep sweep)
+static gboolean same(GVariant *a, GVariant *b)
 {
-    if (!self->recipe || self->recipe->len != recipe->len || sweep.step != self->sweep.step ||
-        sweep.param != self->sweep.param)
-        return FALSE;
-
-    g_autoptr(KlRecipe) moved = kl_recipe_copy(self->recipe);
-
-    if (sweep.step >= 0)
-        kl_recipe_step(moved, sweep.step)->values[sweep.param] =
-            kl_recipe_step(recipe, sweep.step)->values[sweep.param];
-    return kl_recipe_equal(moved, recipe);
+    return a && b ? g_variant_equal(a, b) : a == b;
 }
 
-void kl_comparison_set(KlComparison *self, const KlRecipe *recipe, KlSweep sweep)
+/* Consumes @work and the KL_SWEEP_POINTS @points, which may be NULL. */
+static void set_work(KlComparison *self, GVariant *work, GVariant *const *points)
 {
-    gboolean keep_bars = self->recipe && kl_recipe_equal(self->recipe, recipe);
-    gboolean keep_curves = same_curves(self, recipe, sweep);
+    GVariant *sweep =
+        points ? g_variant_ref_sink(g_variant_new_array(NULL, points, KL_SWEEP_POINTS)) : NULL;
+    gboolean keep_bars = same(self->work, work);
+    gboolean keep_curves = same(self->sweep, sweep); /* as while the swept slider itself moves */
 
+    g_clear_pointer(&self->work, g_variant_unref);
+    g_clear_pointer(&self->sweep, g_variant_unref);
+    self->work = g_variant_ref_sink(work);
+    self->sweep = sweep;
     if (keep_bars && keep_curves)
         return;
     for (guint i = 0; i < self->rows->len; i++) {
@@ -259,11 +256,42 @@ void kl_comparison_set(KlComparison *self, const KlRecipe *recipe, KlSweep sweep
             row->n_points = 0;
         g_clear_pointer(&row->failure, g_free);
     }
-    g_clear_pointer(&self->recipe, g_array_unref);
-    self->recipe = kl_recipe_copy(recipe);
-    self->sweep = sweep;
     kl_comparison_give_way(self);
     self->changed(self->data);
+}
+
+void kl_comparison_set_filters(KlComparison *self, const KlRecipe *recipe, int step, int param)
+{
+    g_autoptr(KlRecipe) swept = kl_recipe_copy(recipe);
+    GVariant *points[KL_SWEEP_POINTS];
+
+    for (int i = 0; step >= 0 && i < KL_SWEEP_POINTS; i++) {
+        const KlParam *slider = &kl_recipe_step(recipe, step)->filter->params[param];
+        KlRange range = slider->slider;
+        double value = range.min + (range.max - range.min) * i / (KL_SWEEP_POINTS - 1);
+
+        self->sweep_values[i] = slider->type == KL_PARAM_INTEGER ? round(value) : value;
+        kl_recipe_step(swept, step)->values[param] = self->sweep_values[i];
+        points[i] = kl_pack_recipe(swept);
+    }
+    set_work(self, kl_pack_recipe(recipe), step >= 0 ? points : NULL);
+}
+
+void kl_comparison_set_digits(KlComparison *self, int batch)
+{
+    GVariant *points[KL_SWEEP_POINTS];
+
+    /* 1, 3, 10, 32, and on to 10,000. */
+    for (int i = 0; i < KL_SWEEP_POINTS; i++) {
+        self->sweep_values[i] = round(pow(10, i / 2.0));
+        points[i] = g_variant_new_int32((int)self->sweep_values[i]);
+    }
+    set_work(self, g_variant_new_int32(batch), points);
+}
+
+const double *kl_comparison_sweep(const KlComparison *self)
+{
+    return self->sweep ? self->sweep_values : NULL;
 }
 
 const GArray *kl_comparison_rows(const KlComparison *self)

@@ -1,9 +1,9 @@
-/* Times one recipe on every backend, in the background and in a helper of its own. It first times
- * them all, then checks each against the reference, then sweeps a slider. Use it on the main
- * thread. */
+/* Times one piece of work on every backend, in the background and in a helper of its own. It first
+ * times them all, then checks each against the reference, then sweeps. Use it on the main thread.
+ */
 #pragma once
 
-#include "engine/helper.h"
+#include "engine/model-source.h"
 
 #define KL_SWEEP_POINTS 9
 
@@ -23,19 +23,22 @@ enum {
     KL_ROW_FIRST_OPENCL
 };
 
-/* A slider: parameter @param of step @step, or none if that is negative. */
-typedef struct {
-    int step, param;
-} KlSweep;
-
 typedef struct KlComparison KlComparison;
 
-/* @source is the bytes of the image, or NULL for the sample. @changed follows each new figure. */
-KlComparison *kl_comparison_new(KlSharedMemory *source, void (*changed)(void *data), void *data);
+/* With a @model it times digits, and else filters on @source: the bytes of an image, or NULL for
+ * the sample. @changed follows each new figure. */
+KlComparison *kl_comparison_new(KlSharedMemory *source, const KlModelSource *model,
+                                void (*changed)(void *data), void *data);
 void kl_comparison_free(KlComparison *self);
 
-/* Forgets the figures that no longer hold, and measures again after a quiet moment. */
-void kl_comparison_set(KlComparison *self, const KlRecipe *recipe, KlSweep sweep);
+/* These say what to time. They forget the figures that no longer hold, and measure again after a
+ * quiet moment. The sweep is across parameter @param of step @step, unless that is negative; or
+ * across the size of the batch. */
+void kl_comparison_set_filters(KlComparison *self, const KlRecipe *recipe, int step, int param);
+void kl_comparison_set_digits(KlComparison *self, int batch);
+
+/* The KL_SWEEP_POINTS rising values of the sweep, or NULL if there is none. */
+const double *kl_comparison_sweep(const KlComparison *self);
 
 /* Stops measuring, and goes on after a quiet moment: the preview needs the cores. */
 void kl_comparison_give_way(KlComparison *self);
@@ -47,6 +50,3 @@ const GArray *kl_comparison_rows(const KlComparison *self);
 const char *kl_comparison_failure(const KlComparison *self);
 
 gboolean kl_comparison_is_done(const KlComparison *self);
-
-/* The value of @param at point @index of a sweep. */
-double kl_sweep_value(const KlParam *param, int index);

@@ -1,20 +1,14 @@
 #include "engine/preview.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "engine/frame-pool.h"
+#include "engine/restarts.h"
 #include "pipeline/processor.h"
-
-#include <glib/gi18n-lib.h>
 
 enum {
     /* A quick frame may finish even if it is outdated, or a drag would show nothing; but not if it
      * takes this much longer. */
     PATIENCE_MS = 250,
-    /* A helper that dies sooner than this may well do so again. */
-    SHORT_LIFE_MS = 5000,
-    DEATHS_TO_LEAVE_GPU = 2,
-    DEATHS_TO_GIVE_UP = 3,
 };
 
 typedef enum {
@@ -52,8 +46,7 @@ struct KlPreview {
     KlView rendered_view;
     guint patience;
 
-    double born_ms;
-    int early_deaths;
+    KlRestarts restarts;
 };
 
 static void pump(KlPreview *self);
@@ -104,21 +97,21 @@ static void on_died(const GError *error, void *data)
 {
     KlPreview *self = data;
     gboolean file_to_blame = self->activity == OPENING;
+    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, self->backend);
 
-    self->early_deaths = kl_now_ms() - self->born_ms < SHORT_LIFE_MS ? self->early_deaths + 1 : 1;
     if (file_to_blame)
         end_activity(self);
     drop_helper(self);
 
     if (file_to_blame) {
         self->callbacks.opened(NULL, error, self->data);
-    } else if (self->early_deaths >= DEATHS_TO_LEAVE_GPU && self->backend.kind == KL_BACKEND_AUTO) {
+    } else if (plan == KL_RESTART_ON_CPU) {
         fall_back(self, error);
-    } else if (self->early_deaths >= DEATHS_TO_GIVE_UP) {
+    } else if (plan == KL_GIVE_UP) {
         self->callbacks.failed(error, self->data);
-        return; /* until the user asks for something */
+        return;
     } else {
-        tell(self, _("The helper process stopped, and was started again"));
+        tell(self, KL_RESTART_NOTICE);
     }
     pump(self);
 }
@@ -207,13 +200,9 @@ static void on_thumbnails(GVariant *reply, const GError *error, void *data)
     g_autoptr(GVariant) list = reply ? g_variant_get_child_value(reply, 0) : NULL;
 
     for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
-        g_autoptr(GVariant) array = NULL;
+        g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
         KlSize size;
-
-        g_variant_get_child(list, i, "(ii@ay)", &size.width, &size.height, &array);
-
-        g_autoptr(GBytes) pixels =
-            g_bytes_new(g_variant_get_data(array), g_variant_get_size(array));
+        g_autoptr(GBytes) pixels = kl_unpack_picture(packed, &size);
 
         self->callbacks.thumbnail((int)i, size, pixels, self->data);
     }
@@ -248,7 +237,7 @@ static void pump(KlPreview *self)
         return;
     if (!self->helper) {
         self->helper = kl_helper_new(self->backend, &callbacks, self);
-        self->born_ms = kl_now_ms();
+        self->restarts.born_ms = kl_now_ms();
         if (self->has_image)
             kl_helper_open(self->helper, self->source, NULL);
     }
@@ -339,7 +328,7 @@ KlSharedMemory *kl_preview_source(const KlPreview *self)
 void kl_preview_set_backend(KlPreview *self, KlBackend backend)
 {
     self->backend = backend;
-    self->early_deaths = 0;
+    self->restarts.early_deaths = 0;
     drop_helper(self);
     pump(self);
 }

@@ -1,8 +1,11 @@
 #include "engine/protocol.h"
 
+#include "digits/strokes.h"
+
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
 #define FRAME "(iibdddi)"
+#define PICTURE "(iiay)"
 #define BENCH_RESULT "(ddddb)"
 
 #define METHOD(name, args) "<method name='" name "'>" args "</method>"
@@ -14,10 +17,15 @@ const char kl_protocol_xml[] =
     "<node><interface name='" KL_HELPER_INTERFACE "'>"
     METHOD("Open", OUT("i") OUT("i") OUT("i"))
     METHOD("Render", IN("s") IN(VIEW) IN("i") OUT(FRAME) OUT(DEVICE))
-    METHOD("Thumbnails", IN("i") IN("i") OUT("a(iiay)"))
+    METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
     METHOD("ListDevices", OUT("a" DEVICE))
-    METHOD("Measure", IN("s") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
+    METHOD("MeasureFilters", IN("s") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Export", IN("s") IN("ay") IN("i") IN("b"))
+    METHOD("LoadModel", IN("ay") IN("i"))
+    METHOD("OpenDigit", IN("i") OUT(PICTURE))
+    METHOD("Classify", IN(KL_STROKES_VARIANT_TYPE) IN("b") IN("b")
+           OUT("i") OUT("ad") OUT("ay") OUT("a(iiiay)") OUT("(ddd)") OUT(DEVICE))
+    METHOD("MeasureDigits", IN("i") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Cancel", "")
     "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
     "<signal name='GpuReady'/>"
@@ -88,6 +96,21 @@ KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
                   &frame.cost.stages_run);
     frame.layout = kl_view_layout(view, frame.result);
     return frame;
+}
+
+GVariant *kl_pack_picture(const KlPixels *pixels)
+{
+    return g_variant_new("(ii@ay)", pixels->rect.width, pixels->rect.height,
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, pixels->data,
+                                                   kl_pixels_size_bytes(pixels), 1));
+}
+
+GBytes *kl_unpack_picture(GVariant *packed, KlSize *size)
+{
+    g_autoptr(GVariant) array = NULL;
+
+    g_variant_get(packed, "(ii@ay)", &size->width, &size->height, &array);
+    return g_bytes_new(g_variant_get_data(array), g_variant_get_size(array)); /* aligned */
 }
 
 GVariant *kl_pack_bench_result(const KlBenchResult *result)

@@ -5,8 +5,12 @@
  *   Render(recipe, view, mode)         with the descriptor of the memory to draw into
  *   Thumbnails(width, height)
  *   ListDevices()                      loads the OpenCL drivers
- *   Measure(recipe, backend, runs, check)
+ *   MeasureFilters(recipe, backend, runs, check)
  *   Export(recipe, path, quality, strip)   with a descriptor, writes a PNG there instead
+ *   LoadModel(folder, range)           with the file's descriptor, or none for the bundled one
+ *   OpenDigit(side)                    with the descriptor of a picture of a digit
+ *   Classify(strokes, of_picture, with_maps)
+ *   MeasureDigits(batch, backend, runs, check)
  *   Cancel()                           stops the renders and measurements asked for so far
  *
  * Recipes travel as their JSON. */
@@ -44,6 +48,10 @@ KlDeviceLabel kl_unpack_device(GVariant *packed);
 /* The layout does not travel: it follows from the @view that was asked for. */
 GVariant *kl_pack_frame(const KlFrameInfo *frame);
 KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view);
+
+/* A small picture in KL_FORMAT_DISPLAY. */
+GVariant *kl_pack_picture(const KlPixels *pixels);
+GBytes *kl_unpack_picture(GVariant *packed, KlSize *size);
 
 GVariant *kl_pack_bench_result(const KlBenchResult *result);
 KlBenchResult kl_unpack_bench_result(GVariant *packed);

@@ -26,22 +26,15 @@ typedef struct {
 static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlCost *median,
                           GError **error)
 {
-    g_autofree double *upload_ms = g_new(double, runs + 1);
-    g_autofree double *compute_ms = g_new(double, runs + 1);
-    g_autofree double *download_ms = g_new(double, runs + 1);
+    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
 
     for (int i = 0; i <= runs; i++) {
         g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
-        KlCost cost;
 
-        if (!kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, &cost, error))
+        if (!kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, &costs[i], error))
             return FALSE;
-        upload_ms[i] = cost.upload_ms;
-        compute_ms[i] = cost.compute_ms;
-        download_ms[i] = cost.download_ms;
     }
-    *median = (KlCost){ kl_median(upload_ms + 1, runs), kl_median(compute_ms + 1, runs),
-                        kl_median(download_ms + 1, runs) };
+    *median = kl_cost_median(costs + 1, runs);
     return TRUE;
 }
 

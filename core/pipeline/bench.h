@@ -11,12 +11,5 @@ typedef struct {
     GCancellable *cancel;
 } KlBenchOptions;
 
-typedef struct {
-    KlCost cost; /* each a median */
-    double copy_ms;
-    double max_difference; /* from the reference, in 8-bit levels */
-    gboolean estimate;     /* compute_ms was scaled up from a part of the image */
-} KlBenchResult;
-
 gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
                       const KlBenchOptions *options, KlBenchResult *result, GError **error);

@@ -2,21 +2,12 @@
  * for the device is cut into tiles. One thread at a time. */
 #pragma once
 
+#include "compute/cost.h"
 #include "image/image.h"
 #include "pipeline/chain.h"
 #include "pipeline/view.h"
 
 typedef struct KlPipeline KlPipeline;
-
-typedef struct {
-    double upload_ms, compute_ms, download_ms;
-    int stages_run; /* counting each tile's; the rest came from the cache */
-} KlCost;
-
-static inline double kl_cost_total_ms(const KlCost *self)
-{
-    return self->upload_ms + self->compute_ms + self->download_ms;
-}
 
 /* Borrows @device, which must outlive it. */
 KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source);

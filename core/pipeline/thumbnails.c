@@ -18,6 +18,14 @@ static KlImage *render_fitted(KlDevice *cpu, KlImage *image, const KlRecipe *rec
     return g_steal_pointer(&fitted);
 }
 
+KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
+{
+    g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
+    g_autoptr(KlRecipe) nothing = kl_recipe_new();
+
+    return render_fitted(cpu, image, nothing, bounds, error);
+}
+
 /* Filters run on an image that is already this small, so that their defaults show plainly. */
 static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **error)
 {

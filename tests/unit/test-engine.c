@@ -317,16 +317,16 @@ static void on_compared(void *data)
 
 static void test_comparison(Fixture *f, const void *data)
 {
-    KlComparison *comparison = kl_comparison_new(f->file, on_compared, f);
+    KlComparison *comparison = kl_comparison_new(f->file, NULL, on_compared, f);
     g_autoptr(KlRecipe) recipe = test_recipe("box-blur:width=1000");
     const GArray *rows = kl_comparison_rows(comparison);
 
-    kl_comparison_set(comparison, recipe, (KlSweep){ 0, 0 });
+    kl_comparison_set_filters(comparison, recipe, 0, 0);
     WAIT_UNTIL(rows->len > 0 && g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
     g_assert_true(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).result.estimate);
 
     kl_recipe_step(recipe, 0)->values[0] = 4;
-    kl_comparison_set(comparison, recipe, (KlSweep){ 0, 0 });
+    kl_comparison_set_filters(comparison, recipe, 0, 0);
     g_assert_false(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
     WAIT_UNTIL(kl_comparison_is_done(comparison));
     g_assert_cmpint(rows->len, ==, KL_ROW_FIRST_OPENCL + kl_cl_devices()->len);

@@ -1,0 +1,22 @@
+/* Draw a digit, and see its scores. It starts its helper when it is first shown.
+ * Its buttons use the actions win.open-model and win.clear. */
+#pragma once
+
+#include "window/digit-canvas.h"
+#include "window/status-panel.h"
+
+#define KL_TYPE_DIGITS_PAGE (kl_digits_page_get_type())
+G_DECLARE_FINAL_TYPE(KlDigitsPage, kl_digits_page, KL, DIGITS_PAGE, GtkBox)
+
+KlDigitCanvas *kl_digits_page_get_canvas(KlDigitsPage *self);
+KlStatusPanel *kl_digits_page_get_status(KlDigitsPage *self);
+
+void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend);
+
+/* These take the bytes of a file, and its @name for people. */
+void kl_digits_page_open_picture(KlDigitsPage *self, KlSharedMemory *file, const char *name);
+void kl_digits_page_open_model(KlDigitsPage *self, KlSharedMemory *file, const char *folder,
+                               const char *name);
+
+/* @text is plain text. */
+void kl_digits_page_toast(KlDigitsPage *self, const char *text);

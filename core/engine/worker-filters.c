@@ -1,0 +1,164 @@
+#include "base/file.h"
+#include "engine/worker-private.h"
+#include "image/codec.h"
+#include "image/generate.h"
+#include "pipeline/processor.h"
+#include "pipeline/thumbnails.h"
+
+#include <unistd.h>
+
+/* Mapping a frame's memory afresh costs more than a GPU takes to fill it. */
+enum {
+    MAX_MAPPED_FRAMES = 8
+};
+
+/* The share of an export's progress bar that filtering gets; encoding takes far longer. */
+#define FILTER_SHARE 0.2
+
+static KlRecipe *recipe_argument(const KlCall *call, GError **error)
+{
+    g_autoptr(GVariant) packed = g_variant_get_child_value(call->args, 0);
+
+    return kl_unpack_recipe(packed, error);
+}
+
+static KlImage *decode(const KlCall *call, GError **error)
+{
+    g_autoptr(GBytes) bytes = kl_call_read_file(call, error);
+
+    return bytes ? kl_image_decode(bytes, error) : NULL;
+}
+
+GVariant *kl_worker_open(KlWorker *self, const KlCall *call, GError **error)
+{
+    KlImage *image = call->fd < 0 ? kl_generate_sample(error) : decode(call, error);
+
+    if (!image)
+        return NULL;
+    g_clear_pointer(&self->pipeline, kl_pipeline_free);
+    g_clear_pointer(&self->image, kl_image_unref);
+    self->image = image;
+    return g_variant_new("(iii)", image->pixels.rect.width, image->pixels.rect.height,
+                         image->pixels.format);
+}
+
+static gboolean ensure_pipeline(KlWorker *self, GError **error)
+{
+    if (!kl_worker_ensure_device(self, error))
+        return FALSE;
+    if (!self->pipeline)
+        self->pipeline = kl_pipeline_new(self->device, self->image);
+    return TRUE;
+}
+
+static KlSharedMemory *map_frame(KlWorker *self, int fd, GError **error)
+{
+    for (GList *link = self->frames.head; link; link = link->next) {
+        if (kl_shared_memory_is(link->data, fd))
+            return link->data;
+    }
+
+    KlSharedMemory *memory = kl_shared_memory_map(fd, TRUE, error);
+
+    if (memory)
+        g_queue_push_head(&self->frames, memory);
+    if (self->frames.length > MAX_MAPPED_FRAMES)
+        kl_shared_memory_unref(g_queue_pop_tail(&self->frames));
+    return memory;
+}
+
+GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
+{
+    static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
+    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
+    g_autoptr(GVariant) packed_view = NULL;
+    KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
+    KlFrameInfo frame;
+    int mode = 0;
+
+    g_variant_get(call->args, "(s@*i)", NULL, &packed_view, &mode);
+
+    KlView view = kl_unpack_view(packed_view);
+
+    if (!memory || !ensure_pipeline(self, error) ||
+        !kl_pipeline_render_view(self->pipeline, recipe, &view, mode, memory->data, call->cancel,
+                                 &frame, error))
+        return NULL;
+    kl_worker_start_gpu(self, programs, self->image->pixels.format);
+    return g_variant_new("(@*@*)", kl_pack_frame(&frame), kl_worker_pack_device(self->device));
+}
+
+GVariant *kl_worker_thumbnails(KlWorker *self, const KlCall *call, GError **error)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(iiay)"));
+    KlSize bounds;
+
+    g_variant_get(call->args, "(ii)", &bounds.width, &bounds.height);
+
+    g_autoptr(GPtrArray) thumbnails = kl_thumbnails_render(self->image, bounds, error);
+
+    if (!thumbnails)
+        return NULL;
+    for (guint i = 0; i < thumbnails->len; i++)
+        g_variant_builder_add_value(&list,
+                                    kl_pack_picture(&((KlImage *)thumbnails->pdata[i])->pixels));
+    return g_variant_new("(a(iiay))", &list);
+}
+
+GVariant *kl_worker_measure_filters(KlWorker *self, const KlCall *call, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
+    KlBenchOptions options = { .short_reference = TRUE, .cancel = call->cancel };
+    const char *backend = NULL;
+    KlBenchResult result;
+
+    g_variant_get(call->args, "(s&sib)", NULL, &backend, &options.runs, &options.check);
+
+    KlDevice *device = recipe ? kl_worker_bench_device(self, backend, error) : NULL;
+
+    if (!device || !kl_bench_run(device, self->image, recipe, &options, &result, error))
+        return NULL;
+    return g_variant_new("(@*)", kl_pack_bench_result(&result));
+}
+
+static void report_progress(double fraction, void *data)
+{
+    KlWorker *self = data;
+
+    if (fraction - self->reported < 0.01)
+        return;
+    self->reported = fraction;
+    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
+}
+
+static gboolean write_png(const KlImage *image, int fd, KlEncodeOptions options,
+                          const KlProgress *progress, GError **error)
+{
+    FILE *stream = fdopen(dup(fd), "wb");
+
+    if (!stream)
+        return kl_file_fail_errno(error);
+
+    gboolean written = kl_image_encode(image, &kl_codec_png, stream, options, progress, error);
+
+    fclose(stream);
+    return written;
+}
+
+GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
+    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
+    KlProgress filtering = { call->cancel, report_progress, self, 0, FILTER_SHARE };
+    KlProgress encoding = { call->cancel, report_progress, self, FILTER_SHARE, 1 };
+    g_autoptr(KlImage) result =
+        processor ? kl_processor_apply(processor, self->image, recipe, 0, &filtering, error) : NULL;
+    KlEncodeOptions options;
+    const char *path = NULL;
+
+    g_variant_get(call->args, "(s^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
+    if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, error)
+                                  : write_png(result, call->fd, options, &encoding, error)))
+        return NULL;
+    return g_variant_new("()");
+}

@@ -1,0 +1,59 @@
+/* What the parts of the worker share: worker.c has the devices, worker-filters.c the calls about an
+ * image, and worker-digits.c those about digits. */
+#pragma once
+
+#include "digits/classifier.h"
+#include "engine/shared-memory.h"
+#include "engine/worker.h"
+
+struct KlWorker {
+    GDBusConnection *connection;
+    KlBackend backend;
+    KlDevice *device;
+    GHashTable *bench_devices; /* backend name → KlDevice */
+
+    /* Under auto, the CPU works while another thread starts the GPU. */
+    gboolean gpu_wanted;
+    const char *const *gpu_programs;
+    KlFormat gpu_format;
+    KlDevice *ready_gpu; /* atomic */
+
+    KlImage *image;
+    KlPipeline *pipeline;
+    GQueue frames;   /* of KlSharedMemory, the newest first */
+    double reported; /* the export's last progress */
+
+    KlModel *model;
+    KlInputRange range;
+    KlClassifier *classifier;
+    KlInk *ink; /* of the last picture of a digit; NULL if that was blank */
+};
+
+typedef struct {
+    GVariant *args;
+    int fd;
+    GCancellable *cancel;
+} KlCall;
+
+void kl_worker_emit(KlWorker *self, const char *signal, GVariant *args);
+
+/* Sets self->device. When that changes, the pipeline and the classifier go. */
+gboolean kl_worker_ensure_device(KlWorker *self, GError **error);
+
+/* Under auto, starts the GPU with @programs, once. Call it after the first answer is computed, so
+ * that loading a driver does not hold that up. */
+void kl_worker_start_gpu(KlWorker *self, const char *const *programs, KlFormat format);
+
+/* The device of a Measure call, owned by @self. */
+KlDevice *kl_worker_bench_device(KlWorker *self, const char *backend, GError **error);
+
+GVariant *kl_worker_pack_device(const KlDevice *device);
+
+/* The contents of the call's descriptor. */
+GBytes *kl_call_read_file(const KlCall *self, GError **error);
+
+typedef GVariant *KlMethod(KlWorker *self, const KlCall *call, GError **error);
+
+KlMethod kl_worker_open, kl_worker_render, kl_worker_thumbnails, kl_worker_measure_filters,
+    kl_worker_export;
+KlMethod kl_worker_load_model, kl_worker_open_digit, kl_worker_classify, kl_worker_measure_digits;

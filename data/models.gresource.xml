@@ -1,0 +1,6 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/kernlens">
+    <file>models/digits.onnx</file>
+  </gresource>
+</gresources>
