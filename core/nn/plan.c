@@ -66,7 +66,7 @@ static void keep_for_ever(int *last_use, const GPtrArray *values)
 static int *find_last_uses(const KlPlan *self)
 {
     const KlModel *model = self->schedule->model;
-    int *last_use = g_new(int, model->values->len);
+    int *last_use = g_new0(int, model->values->len);
 
     for (guint i = 0; i < model->values->len; i++)
         last_use[i] = -1;
@@ -117,7 +117,7 @@ static int take_slot(GArray *slots, gsize size_bytes, int now, int until)
 static int *assign_slots(const KlSchedule *schedule, const int *last_use, GArray *slots)
 {
     const KlModel *model = schedule->model;
-    int *slot_of = g_new(int, model->values->len);
+    int *slot_of = g_new0(int, model->values->len);
 
     for (guint i = 0; i < model->values->len; i++)
         slot_of[i] = -1;
@@ -173,7 +173,7 @@ static gboolean allocate_values(KlPlan *self, GError **error)
         if (!slot->storage)
             return FALSE;
     }
-    for (guint i = 0; i < self->schedule->tensors->len; i++) {
+    for (guint i = 0; i < self->schedule->model->values->len; i++) {
         KlTensor *tensor = self->schedule->tensors->pdata[i];
 
         if (slot_of[i] >= 0)

@@ -125,7 +125,7 @@ static int find_batch(const KlModel *model, KlTensor *const *tensors)
 
 static KlPlan *plan_for(KlPlanner *self, KlTensor *const *tensors, GError **error)
 {
-    g_autofree KlPlanInput *inputs = g_new(KlPlanInput, kl_model_n_inputs(self->model));
+    g_autofree KlPlanInput *inputs = g_new0(KlPlanInput, kl_model_n_inputs(self->model));
     KlPlanOptions options = { .batch = find_batch(self->model, tensors) };
 
     for (int i = 0; i < kl_model_n_inputs(self->model); i++) {

@@ -58,7 +58,8 @@ __kernel void matmul(__global const float *restrict a, __global const float8 *re
     int block = id % blocks;
     int top = id / blocks % bands * ITEM_ROWS;
     int matrix = id / blocks / bands;
-    float8 sums[ITEM_ROWS] = { 0.0f, 0.0f, 0.0f, 0.0f };
+    float8 sums[ITEM_ROWS];
+    int starts[ITEM_ROWS];
 
     if (matrix >= p.matrices)
         return;
@@ -67,14 +68,18 @@ __kernel void matmul(__global const float *restrict a, __global const float8 *re
 
     a += sources.x * p.rows * p.depth;
     b += sources.y * p.depth * blocks + block;
+#pragma unroll
+    for (int i = 0; i < ITEM_ROWS; i++) {
+        sums[i] = 0.0f;
+        starts[i] = min(top + i, p.rows - 1) * p.a_row_stride;
+    }
 #pragma unroll 4
     for (int k = 0; k < p.depth; k++) {
         float8 weights = b[k * blocks];
 
 #pragma unroll
         for (int i = 0; i < ITEM_ROWS; i++)
-            sums[i] +=
-                a[min(top + i, p.rows - 1) * p.a_row_stride + k * p.a_depth_stride] * weights;
+            sums[i] += a[starts[i] + k * p.a_depth_stride] * weights;
     }
 #pragma unroll
     for (int i = 0; i < ITEM_ROWS; i++) {

@@ -209,6 +209,7 @@ static void test_limits(const TestBackend *backend, const void *data)
         kl_plan_new(model, device, &(KlPlanInput){ KL_SHAPE(1000, 250) }, NULL, &error);
 
     g_assert_no_error(error);
+    g_assert_cmpuint(kl_plan_size_bytes(plan), >=, 3000000);
     g_assert_null(kl_plan_new(model, device, &(KlPlanInput){ KL_SHAPE(2000, 250) }, NULL, &error));
     test_assert_refused(&error, KL_ERROR_TOO_LARGE, "more memory");
     g_assert_null(kl_plan_new(model, device, &(KlPlanInput){ KL_SHAPE(2, 250) },

@@ -156,22 +156,23 @@ static const float *pool_rows(const KlNnStep *step, const float *input, int z, i
     KlSpan slices = kl_nn_window_taps(&axes[KL_Z], z);
     KlSpan rows = kl_nn_window_taps(&axes[KL_Y], y);
     int width = axes[KL_X].input;
-    const float *result = NULL;
+    const float *result = scratch;
+    int n_rows = 0;
 
     for (int kz = slices.first; kz < slices.end; kz++) {
         for (int ky = rows.first; ky < rows.end; ky++) {
             int row = kl_nn_window_position(&axes[KL_Z], z, kz) * axes[KL_Y].input +
                       kl_nn_window_position(&axes[KL_Y], y, ky);
 
-            if (result)
+            if (n_rows > 0)
                 kl_nn_step_tensor_ops(step)->combine(scratch, result, 1, input + row * width, 1,
                                                      width, pool->binary);
-            result = result ? scratch : input + row * width;
+            result = n_rows++ > 0 ? scratch : input + row * width;
         }
     }
-    for (int x = 0; !result && x < width; x++)
+    for (int x = 0; n_rows == 0 && x < width; x++)
         scratch[x] = pool->binary == KL_BINARY_MAX ? -INFINITY : 0;
-    return result ? result : scratch;
+    return result;
 }
 
 static void run_plane(const KlNnStep *step, int plane, void *scratch)
