@@ -1,11 +1,21 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/kernlens/kernels">
-    <file>box-blur.cl</file>
-    <file>gaussian.cl</file>
-    <file>orient.cl</file>
-    <file>pixel.cl</file>
-    <file>point.cl</file>
-    <file>resize.cl</file>
+    <file>digits/common.cl</file>
+    <file>digits/ink.cl</file>
+    <file>digits/scores.cl</file>
+    <file>digits/strokes.cl</file>
+    <file>filters/box-blur.cl</file>
+    <file>filters/gaussian.cl</file>
+    <file>filters/orient.cl</file>
+    <file>filters/common.cl</file>
+    <file>filters/point.cl</file>
+    <file>filters/resize.cl</file>
+    <file>nn/common.cl</file>
+    <file>nn/conv.cl</file>
+    <file>nn/elements.cl</file>
+    <file>nn/matmul.cl</file>
+    <file>nn/move.cl</file>
+    <file>nn/pool.cl</file>
   </gresource>
 </gresources>
