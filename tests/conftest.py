@@ -39,13 +39,13 @@ def no_drivers(tmp_path_factory):
 def cli(programs):
     """Runs kernlens-cli, and checks its exit status."""
 
-    def run(*arguments, status=0, env=None, **options):
+    def run(*arguments, status=0, env=None, timeout=300, **options):
         result = subprocess.run(
             [programs / "kernlens-cli", *map(os.fspath, arguments)],
             capture_output=True,
             text=True,
             env=os.environ | (env or {}),
-            timeout=300,
+            timeout=timeout,
             **options,
         )
         assert result.returncode == status, result.stderr

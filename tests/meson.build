@@ -16,6 +16,8 @@ helper_copy = custom_target('test-helper',
   build_by_default: true,
 )
 
+executable('bench-digits', 'bench/digits.c', dependencies: core)
+
 support = static_library('test-support', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
 
 oclgrind = find_program('run-oclgrind')
@@ -64,12 +66,18 @@ endforeach
 pytest = find_program('pytest-3', 'pytest', required: false)
 if pytest.found()
   driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
-  test('cli', pytest, args: 'cli', depends: [cli, helper], suite: ['cli', 'quick'], kwargs: driven)
+  foreach name, choice : {
+    'cli': ['not dataset', ['cli', 'quick']],
+    'accuracy': ['dataset and not slow', 'cli'],
+    'accuracy-of-reference': ['slow', 'slow'],
+  }
+    test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper], suite: choice[1], kwargs: driven)
+  endforeach
   if get_option('window')
     test('window', pytest, args: 'window', depends: [window, cli, helper], suite: 'window', kwargs: driven)
   endif
 endif
 
-add_test_setup('default', exclude_suites: ['brief', 'oclgrind', 'threads'], is_default: true)
+add_test_setup('default', exclude_suites: ['brief', 'oclgrind', 'slow', 'threads'], is_default: true)
 add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
 add_test_setup('threads', env: {'TSAN_OPTIONS': 'halt_on_error=1'})

@@ -128,10 +128,22 @@ static void draw_axes(const Canvas *canvas)
     }
 }
 
-static void draw_dot(const Canvas *canvas, double x, double y, double radius)
+/* An estimate is a ring. */
+static void draw_dot(const Canvas *canvas, double x, double y, gboolean estimate)
 {
-    cairo_arc(canvas->cr, x, y, radius, 0, 2 * G_PI);
+    cairo_arc(canvas->cr, x, y, 3.5, 0, 2 * G_PI);
+    if (estimate) {
+        cairo_new_sub_path(canvas->cr);
+        cairo_arc_negative(canvas->cr, x, y, 2.2, 2 * G_PI, 0);
+    }
     cairo_fill(canvas->cr);
+}
+
+/* Returns where the next entry starts. */
+static double draw_legend_entry(const Canvas *canvas, const char *name, double x, gboolean estimate)
+{
+    draw_dot(canvas, x + 4, 8, estimate);
+    return x + 21 + draw_text(canvas, name, x + 11, 8, 0);
 }
 
 /* Returns where the legend's next entry starts. */
@@ -143,18 +155,24 @@ static double draw_curve(const Canvas *canvas, guint index, double legend_x)
 
     gdk_rgba_parse(&color, colors[index % G_N_ELEMENTS(colors)]);
     gdk_cairo_set_source_rgba(canvas->cr, &color);
-    for (int p = 0; p < row->n_points; p++)
-        cairo_line_to(canvas->cr, x_of(canvas, p), y_of(canvas, row->curve_ms[p]));
-    cairo_stroke(canvas->cr);
-    for (int p = 0; p < row->n_points; p++)
-        draw_dot(canvas, x_of(canvas, p), y_of(canvas, row->curve_ms[p]), 2.5);
-    draw_dot(canvas, legend_x + 4, 8, 4);
+    for (int p = 0; p < row->n_points; p++) {
+        double x = x_of(canvas, p);
+        double y = y_of(canvas, row->curve_ms[p]);
 
-    g_autofree char *name = row->result.estimate
-                                ? g_strdup_printf(_("%s (estimate)"), kl_device_title(&row->device))
-                                : g_strdup(kl_device_title(&row->device));
+        draw_dot(canvas, x, y, row->curve_estimated[p]);
+        if (p == 0)
+            continue;
 
-    return legend_x + 24 + draw_text(canvas, name, legend_x + 12, 8, 0);
+        /* From the edge of the last dot to the edge of this one. */
+        double dx = x - x_of(canvas, p - 1);
+        double dy = y - y_of(canvas, row->curve_ms[p - 1]);
+        double gap = 3 / hypot(dx, dy);
+
+        cairo_move_to(canvas->cr, x - dx * (1 - gap), y - dy * (1 - gap));
+        cairo_line_to(canvas->cr, x - dx * gap, y - dy * gap);
+        cairo_stroke(canvas->cr);
+    }
+    return draw_legend_entry(canvas, kl_device_title(&row->device), legend_x, FALSE);
 }
 
 static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
@@ -173,6 +191,8 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     draw_axes(&canvas);
     for (guint i = 0; i < self->rows->len; i++)
         legend_x = draw_curve(&canvas, i, legend_x);
+    set_ink(&canvas, 0.6);
+    draw_legend_entry(&canvas, _("Estimate"), legend_x, TRUE);
     cairo_destroy(canvas.cr);
 }
 

@@ -65,7 +65,7 @@ GVariant *kl_strokes_to_variant(const KlStrokes *self)
         length++;
         if (i + 1 == self->count || self->points[i + 1].starts_stroke) {
             GVariant *stroke =
-                g_variant_new_fixed_array(G_VARIANT_TYPE("(dd)"), pairs, length, 2 * sizeof *pairs);
+                g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, pairs, 2 * length, sizeof *pairs);
 
             g_variant_builder_add_value(&strokes, stroke);
             length = 0;
@@ -81,10 +81,10 @@ KlStrokes *kl_strokes_from_variant(GVariant *variant)
     for (gsize s = 0; s < g_variant_n_children(variant); s++) {
         g_autoptr(GVariant) stroke = g_variant_get_child_value(variant, s);
         gsize length = 0;
-        const double *pairs = g_variant_get_fixed_array(stroke, &length, 2 * sizeof *pairs);
+        const double *pairs = g_variant_get_fixed_array(stroke, &length, sizeof *pairs);
         int first = self->count;
 
-        for (gsize i = 0; i < length; i++)
+        for (gsize i = 0; i < length / 2; i++)
             kl_strokes_add(self, pairs[2 * i], pairs[2 * i + 1], self->count == first);
     }
     return self;

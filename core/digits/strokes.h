@@ -6,8 +6,8 @@
 #define KL_STROKES_MAX_POINTS 20000
 #define KL_STROKES_MAX_COORDINATE 1e15
 
-/* An array of strokes, each an array of (x, y). */
-#define KL_STROKES_VARIANT_TYPE "aa(dd)"
+/* An array of strokes, each x, y, x, y and so on: D-Bus copies such arrays whole. */
+#define KL_STROKES_VARIANT_TYPE "aad"
 
 typedef struct {
     double x, y;

@@ -84,6 +84,7 @@ static void record(KlComparison *self, Task task, const KlBenchResult *result)
         row->result.max_difference = result->max_difference;
         row->checked = TRUE;
     } else {
+        row->curve_estimated[row->n_points] = result->estimate;
         row->curve_ms[row->n_points++] = result->cost.compute_ms;
     }
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *failure; /* why there will be no more, or NULL */
     int n_points;
     double curve_ms[KL_SWEEP_POINTS]; /* compute time along the sweep */
+    gboolean curve_estimated[KL_SWEEP_POINTS];
 } KlComparisonRow;
 
 /* The rows of the host's backends; OpenCL devices follow, the best first. */

@@ -81,7 +81,7 @@ def test_devices_without_a_driver(cli, no_drivers):
 
 
 def test_unknown_command(cli):
-    assert "apply, bench, filters, devices" in cli("aply", status=2).stderr
+    assert "Choose from: apply, bench," in cli("aply", status=2).stderr
     assert "Commands:" in cli(status=2).stderr
 
 

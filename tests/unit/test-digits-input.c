@@ -152,8 +152,8 @@ static void assert_repacks_as(const char *given, const char *expected)
 static void test_variant(void)
 {
     assert_repacks_as("[]", "[]");
-    assert_repacks_as("[[(1, 2), (3, 4.5)], [(5, 6)]]", "[[(1.0, 2.0), (3.0, 4.5)], [(5.0, 6.0)]]");
-    assert_repacks_as("[[(1, 2)], [], [(nan, 0), (5, 6)]]", "[[(1.0, 2.0)], [(5.0, 6.0)]]");
+    assert_repacks_as("[[1, 2, 3, 4.5], [5, 6]]", "[[1.0, 2.0, 3.0, 4.5], [5.0, 6.0]]");
+    assert_repacks_as("[[1, 2, 3], [], [nan, 0, 5, 6]]", "[[1.0, 2.0], [5.0, 6.0]]");
 }
 
 /* A picture of CROSSED_SEVEN. Colours are from 0 to 1. */

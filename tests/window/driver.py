@@ -52,7 +52,7 @@ class Window:
         self.app = wait_for(self._find_application, "the application")
         self.app.set_cache_mask(Atspi.Cache.NONE)
         self.border = 0
-        self.preview = self.find("Preview")
+        self.preview = self.find("Canvas" if "digits" in arguments else "Preview")
         self.border = (WINDOW_WIDTH - self.bounds(self.app.get_child_at_index(0))[2]) // 2
         self.focus("Kernlens")
 
