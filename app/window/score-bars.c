@@ -45,7 +45,7 @@ static Row row_new(int digit)
     Row row = {
         gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10),
         g_object_new(GTK_TYPE_PROGRESS_BAR, "hexpand", TRUE, "valign", GTK_ALIGN_CENTER, NULL),
-        g_object_new(GTK_TYPE_LABEL, "width-chars", 6, "xalign", 1.0f, NULL),
+        g_object_new(GTK_TYPE_LABEL, "width-chars", 7, "xalign", 1.0f, NULL),
     };
 
     kl_ui_set_accessible_name(GTK_WIDGET(row.bar), name);

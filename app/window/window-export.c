@@ -110,6 +110,7 @@ void kl_window_export(KlWindow *self)
         kl_ui_show_error(GTK_WINDOW(self), _("Could Not Export"), error);
         return;
     }
+    adw_view_stack_set_visible_child_name(self->pages, "filters"); /* where its progress shows */
     if (!self->export_dialog) {
         self->export_dialog = g_object_ref(kl_export_dialog_new(GTK_WINDOW(self)));
         g_signal_connect_swapped(self->export_dialog, "chosen", G_CALLBACK(on_path_chosen), self);
