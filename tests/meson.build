@@ -67,9 +67,9 @@ pytest = find_program('pytest-3', 'pytest', required: false)
 if pytest.found()
   driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
   foreach name, choice : {
-    'cli': ['not dataset', ['cli', 'quick']],
+    'cli': ['not dataset and not slow', ['cli', 'quick']],
     'accuracy': ['dataset and not slow', 'cli'],
-    'accuracy-of-reference': ['slow', 'slow'],
+    'cli-slow': ['slow', 'slow'],
   }
     test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper], suite: choice[1], kwargs: driven)
   endforeach

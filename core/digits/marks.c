@@ -112,6 +112,17 @@ static void keep_marks_near(const Marks *self, Mark core)
     }
 }
 
+int kl_marks_count(const KlPlane *plane, float threshold)
+{
+    g_auto(Marks) all = find_marks(plane, threshold);
+    float least_mass = SPECK_SHARE * heaviest(&all).mass;
+    int count = 0;
+
+    for (guint i = 0; i < all.marks->len; i++)
+        count += mark_at(&all, i)->mass >= least_mass;
+    return count;
+}
+
 KlPlane *kl_marks_keep_digit(const KlPlane *contrast)
 {
     KlPlane *coverage = kl_plane_new(contrast->width, contrast->height);

@@ -1,11 +1,13 @@
 #include "digits/paper.h"
 
 #include "base/parallel.h"
+#include "digits/marks.h"
 
 #include <math.h>
 
 #define FAINTEST_INK 0.04f     /* as a share of the paper's brightness */
 #define FAINTEST_SHRUNK 0.012f /* shrinking dilutes a thin line, and the grain with it */
+#define CROWDED_CONTRAST 0.2f  /* two shades closer than this may be only grain */
 #define DARKEST_PAPER 0.25f    /* contrast in deeper shade than this is mostly noise */
 
 /* Ink stands out by this many standard deviations of the noise. But grain is stronger in shade and
@@ -77,11 +79,49 @@ static double border_mean(const KlPlane *plane)
     return sum / (2 * (plane->width + plane->height));
 }
 
+/* Whether the picture has just two shades, and plenty of each, as a bold digit with little margin
+ * has. If so, @middle lies between them. */
+static gboolean is_crowded(const KlPlane *grey, float *middle)
+{
+    float dark = kl_plane_quantile(grey, 0.02);
+    float light = kl_plane_quantile(grey, 0.98);
+    float slack = (light - dark) / 5;
+    int darks = 0, lights = 0;
+
+    for (int i = 0; i < kl_plane_count(grey); i++) {
+        darks += grey->values[i] < dark + slack;
+        lights += grey->values[i] > light - slack;
+    }
+    *middle = (dark + light) / 2;
+    return light - dark > CROWDED_CONTRAST && MIN(darks, lights) > kl_plane_count(grey) / 5 &&
+           darks + lights > 0.85 * kl_plane_count(grey);
+}
+
+/* In a crowded picture, the digit is in one piece, and cuts its paper into several. Returns 1 for
+ * light ink, -1 for dark, and 0 if this does not tell. */
+static int vote_by_pieces(const KlPlane *grey)
+{
+    float middle = 0;
+
+    if (!is_crowded(grey, &middle))
+        return 0;
+
+    g_autoptr(KlPlane) inverse = kl_plane_crop(grey, (KlRect){ 0, 0, grey->width, grey->height });
+
+    kl_plane_invert(inverse);
+    return (kl_marks_count(grey, middle) == 1) - (kl_marks_count(inverse, 1 - middle) == 1);
+}
+
 /* Ink is scarcer than paper, so of the two sides of an edge, it is the one further from the mean
  * of the surroundings. Sharp edges and great differences get the say, rather than shading or
  * grain. If the vote is close, the digit is very bold, and the border tells what is paper. */
 static gboolean ink_is_light(const KlPlane *grey)
 {
+    int by_pieces = vote_by_pieces(grey);
+
+    if (by_pieces != 0)
+        return by_pieces > 0;
+
     g_autoptr(KlPlane) surroundings = kl_plane_blur(grey, longer_side(grey) / 3);
     double for_light = 0, total = 0;
 

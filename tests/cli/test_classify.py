@@ -3,6 +3,7 @@
 import gzip
 import json
 import struct
+import subprocess
 from pathlib import Path
 
 import handwriting
@@ -114,6 +115,15 @@ def test_pictures(classify, backend, draw):
     assert digits(classify(*names, "--backend", backend)) == [*range(10), None]
 
 
+@pytest.mark.parametrize(("paper", "ink"), [(0, 255), (255, 0)])
+def test_bold_digit_with_no_margin(classify, paper, ink):
+    """It has more ink than paper."""
+    for digit in (0, 6, 8):
+        bounds = handwriting.picture(digit, 0, 255, pen=0.13, mode="L").getbbox()
+        handwriting.picture(digit, paper, ink, pen=0.13, mode="L").crop(bounds).save(f"{digit}.png")
+    assert digits(classify("0.png", "6.png", "8.png")) == [0, 6, 8]
+
+
 def test_goes_on_past_a_bad_picture(cli):
     handwriting.picture(4).save("4.jpg")
     result = cli("classify", "gone.png", "4.jpg", status=1)
@@ -176,6 +186,15 @@ def test_other_exports(classify, backend, shape, last, input_range):
     scores = [result["scores"] for result in report["results"]]
     assert np.allclose(scores, odds / odds.sum(1, keepdims=True), atol=1e-4)
     assert report["accuracy"] == np.mean(odds.argmax(1) == 0)
+
+
+@pytest.mark.slow
+def test_softmax_kernel_under_oclgrind(programs):
+    write_linear_model([1, 784])
+    simulator = ["oclgrind", "--data-races", "--max-wgsize", "256", "--log", "log"]
+    options = ["--idx", "images", "labels", "--model", "model.onnx", "--backend", "opencl"]
+    subprocess.run([*simulator, programs / "kernlens-cli", "classify", *options], check=True)
+    assert Path("log").read_text() == ""
 
 
 @pytest.mark.parametrize(
