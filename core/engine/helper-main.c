@@ -31,10 +31,14 @@ static void answer(void *data, void *user_data)
                                      fds ? g_unix_fd_list_peek_fds(fds, NULL)[0] : -1,
                                      g_object_get_data(G_OBJECT(call), "cancel"), &error);
 
-    if (reply)
+    if (reply) {
         g_dbus_method_invocation_return_value(call, reply);
-    else
-        g_dbus_method_invocation_return_gerror(call, error);
+    } else {
+        /* A message may quote a damaged file, and D-Bus carries only UTF-8. */
+        g_autofree char *message = g_utf8_make_valid(error->message, -1);
+
+        g_dbus_method_invocation_return_error_literal(call, error->domain, error->code, message);
+    }
     g_atomic_int_add(&server->unanswered, -1);
 }
 
