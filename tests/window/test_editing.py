@@ -38,7 +38,7 @@ def drag_width(window, to, **options):
 
 
 def stack(window):
-    return [w.get_name() for w in window.widgets("check box")]
+    return [w.get_name() for w in window.widgets("check box") if window.bounds(w)[2] > 0]
 
 
 def wait_for_stack(window, *titles):
