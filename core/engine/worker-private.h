@@ -44,8 +44,8 @@ gboolean kl_worker_ensure_device(KlWorker *self, GError **error);
  * that loading a driver does not hold that up. */
 void kl_worker_start_gpu(KlWorker *self, const char *const *programs, KlFormat format);
 
-/* The device of a Measure call, owned by @self. */
-KlDevice *kl_worker_bench_device(KlWorker *self, const char *backend, GError **error);
+/* The device of the backend @name, for a Measure call, owned by @self. */
+KlDevice *kl_worker_bench_device(KlWorker *self, const char *name, GError **error);
 
 GVariant *kl_worker_pack_device(const KlDevice *device);
 
