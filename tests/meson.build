@@ -53,7 +53,7 @@ foreach suite, paths : {
   'threads': ['/strips/cpu-avx2', '/strips/cpu-baseline', '/tiles/cpu-avx2'],
 }
   foreach path : paths
-    test('backends' + path, programs['backends'], args: ['-p', path], suite: suite, kwargs: unit)
+    test('backends' + path, programs['backends'], args: ['--run-prefix', path], suite: suite, kwargs: unit)
   endforeach
 endforeach
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
