@@ -19,13 +19,13 @@ static void add_param(JsonBuilder *json, const KlParam *param)
     kl_json_add_string(json, "label", _(param->label));
     kl_json_add_string(json, "type", types[param->type]);
     if (param->type == KL_PARAM_CHOICE) {
-        kl_json_add_string(json, "default", param->choices[(int)param->initial].id);
+        kl_json_add_string(json, "default", param->choices[(int)*param->initial].id);
         json_builder_begin_array(json_builder_set_member_name(json, "choices"));
         for (const KlChoice *choice = param->choices; choice->id; choice++)
             json_builder_add_string_value(json, choice->id);
         json_builder_end_array(json);
     } else {
-        kl_json_add_number(json, "default", param->initial);
+        kl_json_add_number(json, "default", *param->initial);
         add_range(json, "min", "max", param->valid);
         add_range(json, "slider_min", "slider_max", param->slider);
     }
@@ -84,7 +84,7 @@ static int run(char ***argv)
 
     g_autofree char *id = (*argv)[1] ? g_utf8_make_valid((*argv)[1], -1) : NULL;
     const KlFilter *one[] = { id ? kl_filter_find(id, &error) : NULL, NULL };
-    const KlFilter *const *filters = id ? one : kl_filters;
+    const KlFilter *const *filters = id ? one : kl_filters();
 
     if (error)
         return kl_cli_fail(error);

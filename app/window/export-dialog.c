@@ -11,7 +11,7 @@ static const KlParam quality_param = {
     .label = N_("Quality"),
     .valid = { 1, 100 },
     .slider = { 1, 100 },
-    .initial = KL_DEFAULT_QUALITY,
+    .initial = { KL_DEFAULT_QUALITY },
 };
 
 struct _KlExportDialog {

@@ -165,6 +165,6 @@ static void kl_filter_selector_init(KlFilterSelector *self)
     self->tiles = g_array_new(FALSE, FALSE, sizeof(Tile));
     for (int c = 0; c < KL_N_CATEGORIES; c++)
         add_category(self, c);
-    for (const KlFilter *const *filter = kl_filters; *filter; filter++)
+    for (const KlFilter *const *filter = kl_filters(); *filter; filter++)
         add_tile(self, *filter);
 }

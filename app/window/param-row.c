@@ -152,7 +152,7 @@ KlParamRow *kl_param_row_new(const KlParam *param, gboolean as_percent)
         set_up_choices(self);
     else
         set_up_number(self);
-    kl_param_row_set_value(self, param->initial);
+    kl_param_row_set_value(self, *param->initial);
     return self;
 }
 

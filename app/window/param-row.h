@@ -2,7 +2,7 @@
  * Emits "edited" when the user changes the value. */
 #pragma once
 
-#include "filters/param.h"
+#include "base/param.h"
 
 #include <gtk/gtk.h>
 

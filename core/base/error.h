@@ -11,6 +11,7 @@ typedef enum {
     KL_ERROR_TOO_LARGE, /* beyond our limits, or beyond the host's memory */
     KL_ERROR_DEVICE,    /* OpenCL is missing or failed; the same work may succeed on the CPU */
     KL_ERROR_HELPER,    /* the helper process could not start, or died */
+    KL_ERROR_PROGRAM,   /* a user's filter does not compile, or had to be stopped */
 } KlError;
 
 /* Codes of this domain survive the trip from the helper process to its client. */

@@ -6,6 +6,7 @@
 #include "image/pixels.h"
 
 typedef struct KlCl KlCl;
+typedef struct KlClProgram KlClProgram;
 
 typedef struct {
     const char *kernel;  /* from any file of the program */
@@ -13,6 +14,7 @@ typedef struct {
     KlSize items;        /* rounded up to whole groups, so kernels check their bounds */
     KlSize group;        /* only for a kernel that requires one size; else we fit the device */
     const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
+    KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
 } KlLaunch;
 
 #define KL_FILTERS_PROGRAM "filters"
@@ -34,6 +36,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlCl, kl_cl_free)
 
 /* Compiles @program for @format now, which its first launch would otherwise do. */
 gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error);
+
+/* Compiles OpenCL C 1.2 that is not ours, or finds it among the last few that were. The result is
+ * valid until the next call. Division and square roots round correctly where the device can.
+ * Fails with KL_ERROR_PROGRAM and the driver's log if the text is at fault. */
+KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GError **error);
+
+/* The most work-items that a group of @kernel may have on this device. */
+int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel);
 
 /* Queues a kernel. The arguments after @error are KL_ARG()s. Work runs in the order queued. */
 #define kl_cl_run(self, launch, error, ...)                                                        \

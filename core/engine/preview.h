@@ -7,12 +7,21 @@
 
 typedef struct KlPreview KlPreview;
 
+/* What one kernel of a filter that is made from text took in a frame. */
+typedef struct {
+    const KlFilter *filter;
+    const char *kernel;
+    double elapsed_ms;
+} KlKernelTime;
+
 typedef struct {
     GBytes *pixels; /* of info.layout.visible, in KL_FORMAT_DISPLAY; keep a reference to show it */
     KlFrameInfo info;
     KlDeviceLabel device;
-    gboolean before;  /* it shows the image without the filters */
-    gboolean settled; /* it is exact, and no newer request is waiting */
+    gboolean before;             /* it shows the image without the filters */
+    gboolean settled;            /* it is exact, and no newer request is waiting */
+    const KlKernelTime *kernels; /* in the order that they ran; none for a cached stage */
+    int n_kernels;
 } KlFrame;
 
 /* Their arguments last until they return. Only the first three are required. */
@@ -26,8 +35,11 @@ typedef struct {
     void (*notice)(const char *text, void *data);
     /* Under auto, there turned out to be no GPU. */
     void (*gpu_missing)(void *data);
-    /* The thumbnail of kl_filters[@index]. */
+    /* The thumbnail of kl_filters()[@index]. */
     void (*thumbnail)(int index, KlSize size, GBytes *pixels, void *data);
+    /* If given, it is called instead of failed(): @filter crashed, ran too long and was stopped, or
+     * could not be built. The same recipe is not tried again. */
+    void (*filter_failed)(const KlFilter *filter, const GError *error, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);

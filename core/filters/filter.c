@@ -7,7 +7,7 @@
 extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sharpen,
     kl_filter_grayscale, kl_filter_rotate, kl_filter_flip, kl_filter_resize;
 
-const KlFilter *const kl_filters[] = {
+static const KlFilter *const built_in[] = {
     &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_grayscale,
     &kl_filter_rotate,        &kl_filter_flip,     &kl_filter_resize,  NULL,
 };
@@ -15,14 +15,21 @@ const KlFilter *const kl_filters[] = {
 static const KlChoice categories[KL_N_CATEGORIES] = {
     [KL_CATEGORY_BLUR] = { "blur", N_("Blur and Sharpen") },
     [KL_CATEGORY_COLOR] = { "color", N_("Color") },
+    [KL_CATEGORY_EFFECT] = { "effect", N_("Effects") },
     [KL_CATEGORY_GEOMETRY] = { "geometry", N_("Geometry") },
+    [KL_CATEGORY_USER] = { "user", N_("Your Filters") },
 };
+
+const KlFilter *const *kl_filters(void)
+{
+    return built_in;
+}
 
 const KlFilter *kl_filter_find(const char *id, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
 
-    for (const KlFilter *const *filter = kl_filters; *filter; filter++) {
+    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
         if (kl_name_matches(id, (*filter)->id))
             return *filter;
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*filter)->id);
@@ -34,6 +41,8 @@ const KlFilter *kl_filter_find(const char *id, GError **error)
 
 gboolean kl_filter_run(const KlJob *job, GError **error)
 {
+    if (job->filter->run)
+        return job->filter->run(job, error);
     switch (kl_device_info(job->device)->backend.kind) {
     case KL_BACKEND_OPENCL:
         return job->filter->opencl(job, error);

@@ -1,15 +1,16 @@
 /* What a filter is, and the registry of them. docs/architecture.md shows how to add one. */
 #pragma once
 
+#include "base/param.h"
 #include "filters/job.h"
-#include "filters/param.h"
-
-#define KL_MAX_PARAMS 8
+#include "filters/source.h"
 
 typedef enum {
     KL_CATEGORY_BLUR,
     KL_CATEGORY_COLOR,
+    KL_CATEGORY_EFFECT,
     KL_CATEGORY_GEOMETRY, /* moves pixels, so "before" needs it too in order to line up */
+    KL_CATEGORY_USER,     /* every filter from a user's file */
     KL_N_CATEGORIES,
 } KlCategory;
 
@@ -29,14 +30,31 @@ struct KlFilter {
     void (*reference)(const KlJob *job); /* plain C: the definition of correct */
     void (*cpu)(const KlJob *job);
     gboolean (*opencl)(const KlJob *job, GError **error); /* queues its kernels */
+
+    /* The rest is for filters that are made from text; see script.h. */
+    const KlFilterSource *source;
+    gboolean (*run)(const KlJob *job, GError **error); /* on any backend, instead of those three */
+    gboolean bundled;
+    gboolean needs_opencl; /* it is native code, too */
+    gboolean adds_alpha;   /* an opaque image may come out with transparency */
+    gboolean exact_only;   /* it does not say which values are lengths, so it has no drafts */
+    gboolean reads_all;    /* it needs the whole input for any area, so bands only repeat work */
 };
 
 #define KL_PARAMS(...)                                                                             \
     .params = (const KlParam[]){ __VA_ARGS__ },                                                    \
     .n_params = sizeof((const KlParam[]){ __VA_ARGS__ }) / sizeof(KlParam)
 
-/* The filters that users can choose, in the order shown. Ends with NULL. */
-extern const KlFilter *const kl_filters[];
+/* A filter that is made from text is counted; for the others these do nothing. */
+const KlFilter *kl_filter_ref(const KlFilter *self);
+void kl_filter_unref(const KlFilter *self);
+
+typedef const KlFilter KlFilterRef;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterRef, kl_filter_unref)
+
+/* The built-in and the bundled filters, in the order shown. Ends with NULL. */
+const KlFilter *const *kl_filters(void);
 
 /* Scales by area to the job's output size, and can write KL_FORMAT_DISPLAY: for views and drafts.
  */
@@ -46,7 +64,7 @@ extern const KlFilter kl_filter_scale;
  * rest from its input. */
 extern const KlFilter kl_filter_fade;
 
-/* Fails with KL_ERROR_USAGE, and lists the ids. */
+/* One of kl_filters(). Fails with KL_ERROR_USAGE, and lists the ids. */
 const KlFilter *kl_filter_find(const char *id, GError **error);
 
 /* Does @job on its device. On OpenCL, the work is only queued. */

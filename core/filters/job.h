@@ -11,6 +11,14 @@ typedef struct KlFilter KlFilter;
 /* Tiles start every multiple of this many columns. */
 #define KL_STRIP_WIDTH 2048
 
+/* Told of each piece of a script's work that cannot be interrupted, such as one launch, before it
+ * starts and once it is done. A kernel may take many pieces. Compiling is not one. */
+typedef struct {
+    void (*begin)(const KlFilter *filter, const char *kernel, void *data);
+    void (*end)(const KlFilter *filter, const char *kernel, double elapsed_ms, void *data);
+    void *data;
+} KlKernelWatch;
+
 /* A filter fills @area of @dst, and touches nothing else. @src holds all of the input image that
  * the filter asked for, so a pixel outside @src is outside the image: use the nearest one.
  * The result must not depend on how an image is cut into areas. */
@@ -21,7 +29,8 @@ typedef struct {
     KlSize input, output; /* of the whole images */
     const KlBuffer *src, *dst;
     KlRect area;
-    GCancellable *cancel; /* once set, the result is thrown away */
+    GCancellable *cancel;       /* once set, the result is thrown away */
+    const KlKernelWatch *watch; /* or NULL */
 } KlJob;
 
 typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);

@@ -137,12 +137,14 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error)
     g_autoptr(KlRecipe) self = kl_recipe_new();
     JsonArray *steps = json_node_get_array(filters);
 
-    g_array_set_size(self, json_array_get_length(steps));
-    for (guint i = 0; i < self->len; i++) {
-        if (!read_step(json_array_get_element(steps, i), kl_recipe_step(self, i), &cause)) {
+    for (guint i = 0; i < json_array_get_length(steps); i++) {
+        KlStep step;
+
+        if (!read_step(json_array_get_element(steps, i), &step, &cause)) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
             return NULL;
         }
+        kl_recipe_append(self, &step);
     }
     return g_steal_pointer(&self);
 }
@@ -163,7 +165,7 @@ KlRecipe *kl_recipe_load(const char *path, GError **error)
 }
 
 /* Ids are plain words, so nothing needs escaping. JSON-GLib would print 0.3 with 17 digits. */
-static void append_member(GString *json, const KlParam *param, double value)
+static void append_member(GString *json, const KlParam *param, const double *value)
 {
     g_autofree char *text = kl_param_format(param, value);
     const char *quote = g_ascii_isalpha(*text) ? "\"" : "";
@@ -183,12 +185,12 @@ char *kl_recipe_to_json(const KlRecipe *self)
                                step->filter->id);
         for (int p = 0; p < step->filter->n_params; p++) {
             g_string_append(json, p ? ", " : "");
-            append_member(json, &step->filter->params[p], step->values[p]);
+            append_member(json, &step->filter->params[p], kl_step_value(step, p));
         }
         g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");
         if (step->opacity != 1) {
             g_string_append(json, ", ");
-            append_member(json, &kl_param_opacity, step->opacity);
+            append_member(json, &kl_param_opacity, &step->opacity);
         }
         g_string_append_c(json, '}');
     }

@@ -11,21 +11,49 @@ const KlParam kl_param_opacity = {
     .type = KL_PARAM_NUMBER,
     .valid = { 0, 1 },
     .slider = { 0, 1 },
-    .initial = 1,
+    .initial = { 1 },
 };
+
+static gsize value_bytes(const KlParam *param)
+{
+    return kl_param_count_values(param) * sizeof(double);
+}
 
 KlStep kl_step_new(const KlFilter *filter)
 {
     KlStep step = { .filter = filter, .opacity = 1, .enabled = TRUE };
 
     for (int i = 0; i < filter->n_params; i++)
-        step.values[i] = filter->params[i].initial;
+        memcpy(kl_step_value(&step, i), filter->params[i].initial, value_bytes(&filter->params[i]));
+    return step;
+}
+
+static void carry_value(const KlParam *old, const double *from, const KlParam *param, double *to)
+{
+    if (old->type != param->type || !g_str_equal(old->id, param->id) ||
+        memcmp(from, old->initial, value_bytes(old)) == 0)
+        return;
+    for (int i = 0; i < kl_param_count_values(param); i++)
+        to[i] = CLAMP(from[i], param->valid.min, param->valid.max);
+}
+
+KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
+{
+    KlStep step = kl_step_new(filter);
+
+    step.opacity = self->opacity;
+    step.enabled = self->enabled;
+    for (int i = 0; i < filter->n_params; i++) {
+        for (int old = 0; old < self->filter->n_params; old++)
+            carry_value(&self->filter->params[old], kl_step_value(self, old), &filter->params[i],
+                        kl_step_value(&step, i));
+    }
     return step;
 }
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b)
 {
-    for (int i = 0; i < KL_MAX_PARAMS; i++) {
+    for (int i = 0; i < KL_MAX_VALUES; i++) {
         if (a->values[i] != b->values[i])
             return FALSE;
     }
@@ -39,7 +67,7 @@ static gboolean set_value(KlStep *self, const char *name, const char *text, GErr
 
     for (int i = 0; i < filter->n_params; i++) {
         if (kl_name_matches(name, filter->params[i].id))
-            return kl_param_parse(&filter->params[i], text, &self->values[i], error);
+            return kl_param_parse(&filter->params[i], text, kl_step_value(self, i), error);
         g_string_append_printf(known, "%s, ", filter->params[i].id);
     }
     if (kl_name_matches(name, kl_param_opacity.id))
@@ -84,7 +112,7 @@ gboolean kl_step_parse(const char *text, KlStep *step, GError **error)
     return TRUE;
 }
 
-static void append_setting(GString *text, const KlParam *param, double value)
+static void append_setting(GString *text, const KlParam *param, const double *value)
 {
     g_autofree char *formatted = kl_param_format(param, value);
 
@@ -97,20 +125,51 @@ char *kl_step_format(const KlStep *self)
     GString *text = g_string_new(self->filter->id);
 
     for (int i = 0; i < self->filter->n_params; i++)
-        append_setting(text, &self->filter->params[i], self->values[i]);
+        append_setting(text, &self->filter->params[i], kl_step_value(self, i));
     if (self->opacity != 1)
-        append_setting(text, &kl_param_opacity, self->opacity);
+        append_setting(text, &kl_param_opacity, &self->opacity);
     return g_string_free(text, FALSE);
+}
+
+static void release_step(void *step)
+{
+    kl_filter_unref(((KlStep *)step)->filter);
 }
 
 KlRecipe *kl_recipe_new(void)
 {
-    return g_array_new(FALSE, FALSE, sizeof(KlStep));
+    KlRecipe *self = g_array_new(FALSE, FALSE, sizeof(KlStep));
+
+    g_array_set_clear_func(self, release_step);
+    return self;
+}
+
+void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step)
+{
+    KlStep copy = *step; /* it may lie in @self, which is about to move */
+
+    kl_filter_ref(copy.filter);
+    g_array_insert_val(self, index, copy);
+}
+
+void kl_recipe_append(KlRecipe *self, const KlStep *step)
+{
+    kl_recipe_insert(self, self->len, step);
+}
+
+void kl_recipe_replace(KlRecipe *self, guint index, const KlStep *step)
+{
+    kl_recipe_insert(self, index + 1, step);
+    g_array_remove_index(self, index);
 }
 
 KlRecipe *kl_recipe_copy(const KlRecipe *self)
 {
-    return g_array_append_vals(kl_recipe_new(), self->data, self->len);
+    KlRecipe *copy = kl_recipe_new();
+
+    for (guint i = 0; i < self->len; i++)
+        kl_recipe_append(copy, kl_recipe_step(self, i));
+    return copy;
 }
 
 gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
@@ -128,7 +187,7 @@ KlRecipe *kl_recipe_geometry(const KlRecipe *self)
 
     for (guint i = 0; i < self->len; i++) {
         if (kl_recipe_step(self, i)->filter->category == KL_CATEGORY_GEOMETRY)
-            g_array_append_vals(geometry, kl_recipe_step(self, i), 1);
+            kl_recipe_append(geometry, kl_recipe_step(self, i));
     }
     return geometry;
 }
@@ -142,7 +201,7 @@ KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GErro
 
         if (!kl_step_parse(*filters, &step, error))
             return NULL;
-        g_array_append_val(self, step);
+        kl_recipe_append(self, &step);
     }
     return g_steal_pointer(&self);
 }

@@ -3,9 +3,10 @@
 
 #include "filters/filter.h"
 
+/* A step borrows its filter. A recipe holds a reference for each of its steps. */
 typedef struct {
     const KlFilter *filter;
-    double values[KL_MAX_PARAMS]; /* always valid; zero beyond the filter's parameters */
+    double values[KL_MAX_VALUES]; /* see kl_param_offset(); always valid, and zero beyond */
     double opacity;
     gboolean enabled;
 } KlStep;
@@ -15,6 +16,16 @@ extern const KlParam kl_param_opacity;
 
 /* With every setting at its default. */
 KlStep kl_step_new(const KlFilter *filter);
+
+/* The one to four values of parameter @index. */
+static inline double *kl_step_value(const KlStep *self, int index)
+{
+    return (double *)&self->values[kl_param_offset(self->filter->params, index)];
+}
+
+/* @self with another @filter, such as a newer version of its own. Parameters of the same name and
+ * type keep their values, within the new range; but one left at its default follows the default. */
+KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 
@@ -34,6 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipe, g_array_unref)
 
 KlRecipe *kl_recipe_new(void);
 KlRecipe *kl_recipe_copy(const KlRecipe *self);
+void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step);
+void kl_recipe_append(KlRecipe *self, const KlStep *step);
+void kl_recipe_replace(KlRecipe *self, guint index, const KlStep *step);
 gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b);
 
 static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)

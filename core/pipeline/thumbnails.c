@@ -58,7 +58,7 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
 
     if (!small)
         return NULL;
-    for (const KlFilter *const *filter = kl_filters; *filter; filter++) {
+    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
         KlStep step = kl_step_new(*filter);
         g_autoptr(KlRecipe) recipe = g_array_append_vals(kl_recipe_new(), &step, 1);
         KlImage *thumbnail = render_fitted(cpu, small, recipe, bounds, error);

@@ -190,7 +190,7 @@ static void test_tiny(const TestBackend *backend, const void *filter)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
-    for (const KlFilter *const *each = kl_filters; *each; each++) {
+    for (const KlFilter *const *each = kl_filters(); *each; each++) {
         const KlFilter *filter = *each;
 
         test_add_for_backends("tiny", filter->id, FALSE, test_tiny, filter);

@@ -1,4 +1,4 @@
-#include "filters/param.h"
+#include "base/param.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -49,11 +49,11 @@ gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GE
     return kl_fail(error, KL_ERROR_USAGE, _("%s cannot be “%s”. Valid: %s"), self->id, text, valid);
 }
 
-char *kl_param_format(const KlParam *self, double value)
+char *kl_param_format(const KlParam *self, const double *value)
 {
     if (self->type == KL_PARAM_CHOICE)
-        return g_strdup(self->choices[(int)value].id);
-    return kl_text_from_number(value);
+        return g_strdup(self->choices[(int)*value].id);
+    return kl_text_from_number(*value);
 }
 
 char *kl_param_describe_valid(const KlParam *self)

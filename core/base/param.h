@@ -3,10 +3,18 @@
 
 #include <glib.h>
 
+#define KL_MAX_PARAMS 32
+#define KL_MAX_PARAM_VALUES 4
+#define KL_MAX_VALUES (KL_MAX_PARAMS * KL_MAX_PARAM_VALUES)
+
 typedef enum {
     KL_PARAM_INTEGER,
     KL_PARAM_NUMBER,
     KL_PARAM_CHOICE, /* its value is an index into the choices */
+    KL_PARAM_SWITCH, /* 0 or 1 */
+    KL_PARAM_ANGLE,  /* radians from -π to π: 0 points right, and more turns clockwise */
+    KL_PARAM_POINT,  /* two values: x and y, each from 0 to 1 across the image */
+    KL_PARAM_COLOR,  /* four values: red, green, blue and alpha, each from 0 to 1 */
 } KlParamType;
 
 typedef enum {
@@ -31,15 +39,30 @@ typedef struct {
     KlUnit unit;
     KlRange valid;  /* what can be typed */
     KlRange slider; /* what can be dragged */
-    double initial;
+    double initial[KL_MAX_PARAM_VALUES];
     const KlChoice *choices; /* ends with a NULL id */
 } KlParam;
+
+static inline int kl_param_count_values(const KlParam *self)
+{
+    return self->type == KL_PARAM_COLOR ? 4 : self->type == KL_PARAM_POINT ? 2 : 1;
+}
+
+/* A filter's values are one array. This is where those of @params[@index] start in it. */
+static inline int kl_param_offset(const KlParam *params, int index)
+{
+    int offset = 0;
+
+    for (int i = 0; i < index; i++)
+        offset += kl_param_count_values(&params[i]);
+    return offset;
+}
 
 /* Reads and checks what a user typed. Fails with KL_ERROR_USAGE, and says what is valid. */
 gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GError **error);
 
 /* The text that kl_param_parse() reads as @value. Free with g_free(). */
-char *kl_param_format(const KlParam *self, double value);
+char *kl_param_format(const KlParam *self, const double *value);
 
 /* Such as "a whole number from 1 to 1000", translated. Free with g_free(). */
 char *kl_param_describe_valid(const KlParam *self);

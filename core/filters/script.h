@@ -1,0 +1,57 @@
+/* Filters that are made from text: MFG and plain OpenCL. All of this may run on any thread. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/diagnostic.h"
+#include "filters/filter.h"
+
+/* Loads no driver and decodes no picture, so the window may call it. Adds warnings and errors to
+ * @diagnostics, and returns a new reference, or NULL if there was an error. The filter's id is the
+ * source's path, and it keeps a copy of @source. */
+const KlFilter *kl_script_compile(const KlFilterSource *source, KlDiagnostics *diagnostics);
+
+/* The same, but fails with KL_ERROR_PROGRAM and the formatted diagnostics. */
+const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError **error);
+
+/* Has the driver of @device compile the filter now, which its first run would otherwise do. What
+ * the driver finds wrong goes to @diagnostics, and to @error as KL_ERROR_PROGRAM. */
+gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
+                         GError **error);
+
+/* The OpenCL C that the driver is given for an 8-bit image. Free with g_free(). */
+char *kl_script_to_opencl(const KlFilter *filter);
+
+/* The names for KlFilterSource.shown_tensor. Owned by @filter; ends with NULL. */
+const char *const *kl_script_tensor_names(const KlFilter *filter);
+
+/* What follows is for the two languages. */
+
+typedef struct KlScript KlScript;
+typedef struct KlHints KlHints;
+
+typedef struct {
+    gsize size_bytes; /* of the language's own struct, which starts with a KlScript */
+    /* Fills in the language's part, and then calls kl_script_describe(). */
+    gboolean (*compile)(KlScript *self, KlDiagnostics *diagnostics);
+    void (*clear)(KlScript *self); /* also after a failed compile */
+    gboolean (*build)(const KlScript *self, KlDevice *device, KlDiagnostics *diagnostics,
+                      GError **error);
+    char *(*to_opencl)(const KlScript *self);
+    gboolean (*run)(const KlJob *job, GError **error); /* job->filter is the KlScript */
+} KlScriptClass;
+
+extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl;
+
+struct KlScript {
+    KlFilter filter;
+    const KlScriptClass *class;
+    KlArena *arena;
+    KlFilterSource *source;
+    KlHints *hints;
+    const char *const *tensor_names;
+};
+
+/* Completes self->filter from the "kernlens:" comments of the source. Without a @title, it is the
+ * file's name. @params must last as long as @self does; lengths among them get their unit. */
+gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, int n_params,
+                            KlDiagnostics *diagnostics);

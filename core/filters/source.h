@@ -1,0 +1,39 @@
+/* The text of a filter, with the files that it uses: a plain value, so that a helper runs just what
+ * the editor holds, whatever is on the disk. */
+#pragma once
+
+#include <glib.h>
+
+#define KL_MAX_SOURCE_BYTES (256 << 10)
+
+typedef enum {
+    KL_LANGUAGE_MFG,
+    KL_LANGUAGE_OPENCL,
+} KlLanguage;
+
+typedef struct {
+    KlLanguage language;
+    char *path;         /* as the user gave it; it need not exist. For a bundled filter, ID.mfg */
+    char *text;         /* UTF-8, with \n between lines and no byte-order mark */
+    GHashTable *files;  /* name → GBytes: strings.json, and pictures for load() */
+    gboolean packaged;  /* @files is all there is; else they are fetched from beside @path */
+    char *shown_tensor; /* of MFG: the intermediate tensor to show instead of the result, or NULL */
+} KlFilterSource;
+
+/* Whether @path ends in .mfg, .mar or .cl, in any letter case. */
+gboolean kl_filter_source_is_path(const char *path);
+
+/* With no files yet. The language follows from the extension of @path. */
+KlFilterSource *kl_filter_source_new(const char *path, const char *text);
+
+/* Reads an .mfg file, a .mar package or a .cl file. An error names the file. */
+KlFilterSource *kl_filter_source_load(const char *path, GError **error);
+
+KlFilterSource *kl_filter_source_copy(const KlFilterSource *self);
+void kl_filter_source_free(KlFilterSource *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterSource, kl_filter_source_free)
+
+/* The file @name of the filter's package or folder, never of another folder; it stays in
+ * self->files, which owns it. Fails with G_FILE_ERROR_NOENT if there is none. */
+GBytes *kl_filter_source_fetch(KlFilterSource *self, const char *name, GError **error);
