@@ -13,6 +13,9 @@ const KlFilter *kl_script_compile(const KlFilterSource *source, KlDiagnostics *d
 /* The same, but fails with KL_ERROR_PROGRAM and the formatted diagnostics. */
 const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError **error);
 
+/* For the MFG filters that come with Kernlens, whose @text is known to be right. */
+const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
+
 /* Has the driver of @device compile the filter now, which its first run would otherwise do. What
  * the driver finds wrong goes to @diagnostics, and to @error as KL_ERROR_PROGRAM. */
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
@@ -55,3 +58,7 @@ struct KlScript {
  * file's name. @params must last as long as @self does; lengths among them get their unit. */
 gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, int n_params,
                             KlDiagnostics *diagnostics);
+
+/* Value @component of parameter @param, as the program must see it: a length that a draft has
+ * scaled is brought back into its range, and rounded if it is an integer. */
+double kl_script_value(const KlJob *job, int param, int component);

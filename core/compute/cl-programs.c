@@ -1,0 +1,226 @@
+/* Compiling OpenCL C, ours and users', and keeping the results. */
+#include "base/error.h"
+#include "compute/cl-private.h"
+#include "kernel-resources.h"
+
+#include <fcntl.h>
+#include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+#define KERNEL_FOLDER "/org/kernlens/kernels/"
+#define KERNEL_PRELUDE "common.cl"
+/* Warnings would only bury the errors in a log. "./dev lint" checks our own kernels. */
+#define COMMON_OPTIONS "-cl-std=CL1.2 -w"
+
+enum {
+    /* Enough for the thumbnails of all bundled filters and a long stack besides. */
+    MAX_BUILT_PROGRAMS = 48
+};
+
+struct KlClProgram {
+    cl_program program;
+    GHashTable *kernels;    /* name → cl_kernel */
+    char *source, *options; /* only from kl_cl_build() */
+};
+
+static void release_kernel(void *kernel)
+{
+    clReleaseKernel(kernel);
+}
+
+void kl_cl_program_free(void *program)
+{
+    KlClProgram *self = program;
+
+    g_hash_table_unref(self->kernels);
+    clReleaseProgram(self->program);
+    g_free(self->source);
+    g_free(self->options);
+    g_free(self);
+}
+
+/* The prelude comes first, and the other files in the order of their names. */
+static int compare_files(const void *a, const void *b)
+{
+    const char *left = *(char *const *)a;
+    const char *right = *(char *const *)b;
+    int order = g_str_equal(right, KERNEL_PRELUDE) - g_str_equal(left, KERNEL_PRELUDE);
+
+    return order ? order : strcmp(left, right);
+}
+
+/* A folder makes one program, so that no build interrupts a drag from one method to the next. */
+static char *program_source(const char *program)
+{
+    g_autofree char *folder = g_strconcat(KERNEL_FOLDER, program, "/", NULL);
+    g_auto(GStrv) names = g_resource_enumerate_children(kl_kernels_get_resource(), folder, 0, NULL);
+    GString *source = g_string_new(NULL);
+
+    qsort(names, g_strv_length(names), sizeof *names, compare_files);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_strconcat(folder, *name, NULL);
+        g_autoptr(GBytes) text = g_resource_lookup_data(kl_kernels_get_resource(), path, 0, NULL);
+
+        g_string_append_printf(source, "#line 1 \"%s\"\n%s", *name,
+                               (const char *)g_bytes_get_data(text, NULL));
+    }
+    return g_string_free(source, FALSE);
+}
+
+static char *build_log(KlCl *self, cl_program program)
+{
+    size_t size = 0;
+
+    clGetProgramBuildInfo(program, self->device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+
+    g_autofree char *log = g_malloc0(size + 1);
+
+    clGetProgramBuildInfo(program, self->device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    return g_strstrip(g_utf8_make_valid(log, -1));
+}
+
+/* Drivers that are built on clang print "1 error generated." whatever options they are given. */
+static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
+{
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+    if (saved >= 0)
+        dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+
+    cl_int status = clBuildProgram(program, 1, &self->device->id, options, NULL, NULL);
+
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    return status;
+}
+
+static KlClProgram *compile(KlCl *self, const char *source, const char *options, gboolean ours,
+                            GError **error)
+{
+    cl_int status = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(self->context, 1, &source, NULL, &status);
+
+    if (!kl_cl_check(self, status, "clCreateProgramWithSource", error))
+        return NULL;
+    status = ours ? clBuildProgram(program, 1, &self->device->id, options, NULL, NULL)
+                  : build_quietly(self, program, options);
+    if (status == CL_SUCCESS) {
+        KlClProgram *result = g_new0(KlClProgram, 1);
+
+        result->program = program;
+        result->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
+        return result;
+    }
+
+    g_autofree char *log = build_log(self, program);
+
+    if (ours)
+        g_set_error(error, KL_ERROR, KL_ERROR_DEVICE, _("%s could not compile the kernels: %s"),
+                    self->device->name, log);
+    else if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
+        g_set_error_literal(error, KL_ERROR, KL_ERROR_PROGRAM, log); /* the latter is NVIDIA's */
+    else
+        kl_cl_check(self, status, "clBuildProgram", error);
+    clReleaseProgram(program);
+    return NULL;
+}
+
+static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, GError **error)
+{
+    g_autofree char *key = g_strdup_printf("%s/%d", name, format);
+    KlClProgram *program = g_hash_table_lookup(self->programs, key);
+
+    if (program)
+        return program;
+
+    g_autofree char *source = program_source(name);
+    g_autofree char *options = g_strdup_printf(COMMON_OPTIONS " -DFORMAT=%d", format);
+
+    program = compile(self, source, options, TRUE, error);
+    if (program)
+        g_hash_table_insert(self->programs, g_steal_pointer(&key), program);
+    return program;
+}
+
+gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error)
+{
+    return find_program(self, program, format, error) != NULL;
+}
+
+static gboolean can_round_correctly(KlCl *self)
+{
+    cl_device_fp_config config = 0;
+
+    clGetDeviceInfo(self->device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config, NULL);
+    return (config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+}
+
+KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GError **error)
+{
+    for (GList *link = self->built.head; link; link = link->next) {
+        KlClProgram *known = link->data;
+
+        if (g_strcmp0(known->options, options) == 0 && g_str_equal(known->source, source)) {
+            g_queue_unlink(&self->built, link);
+            g_queue_push_head_link(&self->built, link);
+            return known;
+        }
+    }
+
+    g_autofree char *all_options = g_strconcat(
+        COMMON_OPTIONS, can_round_correctly(self) ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+        " ", options, NULL);
+    KlClProgram *program = compile(self, source, all_options, FALSE, error);
+
+    if (!program)
+        return NULL;
+    program->source = g_strdup(source);
+    program->options = g_strdup(options);
+    g_queue_push_head(&self->built, program);
+    if (self->built.length > MAX_BUILT_PROGRAMS)
+        kl_cl_program_free(g_queue_pop_tail(&self->built));
+    return program;
+}
+
+static cl_kernel program_kernel(KlCl *self, KlClProgram *program, const char *name, GError **error)
+{
+    cl_kernel kernel = g_hash_table_lookup(program->kernels, name);
+    cl_int status = CL_SUCCESS;
+
+    if (kernel)
+        return kernel;
+    kernel = clCreateKernel(program->program, name, &status);
+    if (!kl_cl_check(self, status, "clCreateKernel", error))
+        return NULL;
+    g_hash_table_insert(program->kernels, g_strdup(name), kernel);
+    return kernel;
+}
+
+cl_kernel kl_cl_find_kernel(KlCl *self, const KlLaunch *launch, GError **error)
+{
+    const char *name = launch->program ? launch->program : KL_FILTERS_PROGRAM;
+    KlClProgram *program =
+        launch->built ? launch->built : find_program(self, name, launch->format, error);
+
+    return program ? program_kernel(self, program, launch->kernel, error) : NULL;
+}
+
+int kl_cl_kernel_max_group(KlCl *self, cl_kernel kernel)
+{
+    size_t limit = 1;
+
+    clGetKernelWorkGroupInfo(kernel, self->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                             &limit, NULL);
+    return (int)limit;
+}
+
+int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel)
+{
+    cl_kernel found = program_kernel(self, program, kernel, NULL);
+
+    return found ? kl_cl_kernel_max_group(self, found) : 1;
+}
