@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from PIL import ImageGrab
+from driver import Window, screen
+from PIL import Image
 
 
 @pytest.fixture(scope="session")
@@ -40,8 +41,10 @@ def desktop(tmp_path_factory):
         )
         return servers[-1].stdout.readline().strip()
 
-    screen = ["-screen", "0", "2600x1700x24", "-nolisten", "tcp", "-noreset"]
-    os.environ["DISPLAY"] = ":" + start("Xvfb", "-displayfd", "1", *screen)
+    # The driver reads the pixels from a file, where the pointer would be drawn over them.
+    options = ["-screen", "0", "2600x1700x24", "-fbdir", home, "-nocursor"]
+    options += ["-nolisten", "tcp", "-noreset"]
+    os.environ["DISPLAY"] = ":" + start("Xvfb", "-displayfd", "1", *options)
     for name, config in {
         "DBUS_SESSION_BUS_ADDRESS": Path(__file__).with_name("session-bus.conf"),
         "AT_SPI_BUS_ADDRESS": "/usr/share/defaults/at-spi2/accessibility.conf",
@@ -58,8 +61,6 @@ def desktop(tmp_path_factory):
 @pytest.fixture
 def start(desktop, programs):
     """Opens a window, and waits for its first exact frame."""
-    from driver import Window
-
     windows = []
 
     def start(*arguments, env=None, until="Exact"):
@@ -69,7 +70,7 @@ def start(desktop, programs):
 
     yield start
     # For whoever looks into a failure: pytest keeps the folders of its last few runs.
-    ImageGrab.grab((0, 0, 1300, 840), xdisplay=os.environ["DISPLAY"]).save("last-screen.bmp")
+    Image.fromarray(screen(0, 0, 1300, 840)).save("last-screen.bmp")
     for window in windows:
         status = window.process.poll()
         window.process.kill()

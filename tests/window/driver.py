@@ -5,33 +5,32 @@ import subprocess
 import time
 from pathlib import Path
 
-import gi
+import accessible
 import numpy as np
-from PIL import ImageGrab
-
-gi.require_version("Atspi", "2.0")
-from gi.repository import Atspi, GLib  # noqa: E402
+from gi.repository import GLib
 
 PATIENCE_S = 60
 WINDOW_WIDTH = 1280
 
-# Warnings are fatal in the window, but here they only say that a window has gone.
-GLib.log_set_always_fatal(GLib.LogLevelFlags.LEVEL_ERROR)
 
-
-def wait_for(probe, what="a condition"):
-    """Returns the first true value of probe()."""
-    deadline = time.monotonic() + PATIENCE_S
+def soon(probe, patience_s):
+    """The first true value of probe(), or None if there is none in time."""
+    deadline = time.monotonic() + patience_s
     while time.monotonic() < deadline:
-        while GLib.MainContext.default().iteration(False):
-            pass
         try:
             if value := probe():
                 return value
         except GLib.Error:  # a widget went away while we looked at it
             pass
         time.sleep(0.05)
-    raise AssertionError(f"gave up waiting for {what}")
+    return None
+
+
+def wait_for(probe, what="a condition"):
+    """Returns the first true value of probe()."""
+    value = soon(probe, PATIENCE_S)
+    assert value, f"gave up waiting for {what}"
+    return value
 
 
 def xdotool(*arguments):
@@ -39,36 +38,37 @@ def xdotool(*arguments):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
-def descendants(widget):
-    for index in range(widget.get_child_count()):
-        if child := widget.get_child_at_index(index):
-            yield child
-            yield from descendants(child)
+def screen(x, y, width, height):
+    """Rows of RGB. The X server keeps its pixels in a file, after an XWD header and a palette."""
+    file = np.memmap(Path(os.environ["XDG_RUNTIME_DIR"]) / "Xvfb_screen0", np.uint8, "r")
+    header = file[:100].view(">u4")
+    header_bytes, rows, row_bytes, colours = (int(header[i]) for i in (0, 5, 12, 19))
+    pixels = file[header_bytes + 12 * colours :][: rows * row_bytes].reshape(rows, -1, 4)
+    return np.array(pixels[y : y + height, x : x + width, 2::-1])
 
 
 class Window:
     def __init__(self, program, arguments, env):
         self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | env)
         self.app = wait_for(self._find_application, "the application")
-        self.app.set_cache_mask(Atspi.Cache.NONE)
         self.border = 0
         self.preview = self.find("Canvas" if "digits" in arguments else "Preview")
-        self.border = (WINDOW_WIDTH - self.bounds(self.app.get_child_at_index(0))[2]) // 2
+        self.border = (WINDOW_WIDTH - self.bounds(self.app.children()[0])[2]) // 2
         self.focus("Kernlens")
 
     def _find_application(self):
         assert self.process.poll() is None, "the window has ended"
-        desktop = Atspi.get_desktop(0)
-        desktop.clear_cache()
-        apps = (desktop.get_child_at_index(i) for i in range(desktop.get_child_count()))
-        return next((a for a in apps if a and a.get_process_id() == self.process.pid), None)
+        return accessible.application(self.process.pid)
+
+    def _survey(self, role):
+        assert self.process.poll() is None, "the window has ended"
+        return [(w, name) for w, its, name in accessible.survey(self.app) if role in (None, its)]
 
     def widgets(self, role=None):
-        assert self.process.poll() is None, "the window has ended"
-        return [w for w in descendants(self.app) if role in (None, w.get_role_name())]
+        return [widget for widget, _ in self._survey(role)]
 
     def texts(self):
-        return wait_for(lambda: [w.get_name() for w in self.widgets("label")])
+        return wait_for(lambda: [name for _, name in self._survey("label")])
 
     def wait_for_text(self, part):
         return wait_for(lambda: next((t for t in self.texts() if part in t), None), repr(part))
@@ -76,7 +76,7 @@ class Window:
     def find(self, name, role=None, index=0):
         def probe():
             names = (name, f"{name} {name}")  # GTK 4.8 says a button's label twice
-            named = [w for w in self.widgets(role) if w.get_name().replace("_", "") in names]
+            named = [w for w, its in self._survey(role) if its.replace("_", "") in names]
             shown = [w for w in named if self.bounds(w)[2] > 0]
             return len(shown) > index and shown[index]
 
@@ -84,8 +84,8 @@ class Window:
 
     def bounds(self, widget):
         """In the main window, which is at the corner of the screen."""
-        rect = widget.get_extents(Atspi.CoordType.WINDOW)
-        return rect.x + self.border, rect.y + self.border, rect.width, rect.height
+        x, y, width, height = widget.get_extents()
+        return x + self.border, y + self.border, width, height
 
     def point(self, widget, across=0.5, down=0.5):
         x, y, width, height = self.bounds(widget)
@@ -122,10 +122,16 @@ class Window:
 
     def choose_file(self, title, path):
         search = self.focus(title)
-        xdotool("sleep", 0.5, "key", "ctrl+l" if title.startswith("Open") else "ctrl+a")
-        xdotool("sleep", 0.3, "type", Path(path).absolute())
+        path = str(Path(path).absolute())
+
+        def typed():
+            xdotool("key", *["ctrl+l"] * title.startswith("Open"), "ctrl+a")
+            xdotool("type", "--delay", 2, path)
+            return soon(lambda: path in (entry.get_text() for entry in self.widgets("text")), 3)
+
+        wait_for(typed, "the chooser to take the name")
         # The chooser ignores Enter while it is still looking the name up.
-        wait_for(lambda: xdotool("sleep", 0.5, "key", "Return", "sleep", 1) or not xdotool(*search))
+        wait_for(lambda: xdotool("key", "Return") or soon(lambda: not xdotool(*search), 1))
         self.focus("Kernlens")
 
     def export(self, path, file_format="PNG"):
@@ -147,6 +153,4 @@ class Window:
 
     def view(self, scale=1):
         """What the screen shows of the image view, as rows of RGB."""
-        x, y, width, height = (n * scale for n in self.bounds(self.preview))
-        screen = ImageGrab.grab(xdisplay=os.environ["DISPLAY"])
-        return np.asarray(screen.convert("RGB")).astype(int)[y : y + height, x : x + width]
+        return screen(*(n * scale for n in self.bounds(self.preview))).astype(int)

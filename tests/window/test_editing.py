@@ -162,7 +162,7 @@ def test_copied_command_and_result(start, programs, name):
     (made,) = Path().glob("*-filtered.png")
 
     xdotool("key", "ctrl+c")
-    window.wait_for_text("Result copied")
+    wait_for(lambda: b"image/png" in clipboard("TARGETS"), "the result")
     Path("copied.png").write_bytes(clipboard("image/png"))
     assert oracle.read(made).shape == (480, 320, 4)
     assert np.array_equal(oracle.read("copied.png"), oracle.read(made))
