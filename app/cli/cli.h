@@ -42,7 +42,7 @@ void kl_json_add_number(JsonBuilder *json, const char *name, double value);
 /* Options that several commands have. */
 #define KL_OPTION_FILTER(strv)                                                                     \
     {                                                                                              \
-        "filter", 'f', 0, G_OPTION_ARG_STRING_ARRAY, strv,                                         \
+        "filter", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, strv,                                       \
             N_("Add a filter, as ID[:name=value,...]; may be repeated"), N_("FILTER")              \
     }
 #define KL_OPTION_RECIPE(path)                                                                     \

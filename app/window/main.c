@@ -29,7 +29,7 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     g_autofree char *backend = NULL;
     g_autoptr(GError) cause = NULL;
     const GOptionEntry entries[] = {
-        { "filter", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &filters,
+        { "filter", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &filters,
           N_("Add a filter, as ID[:name=value,...]; may be repeated"), N_("FILTER") },
         { "recipe", 'r', 0, G_OPTION_ARG_FILENAME, &recipe,
           N_("Start with the filters of a recipe file"), N_("FILE") },

@@ -152,7 +152,8 @@ static void on_recipe_saved(GObject *file, GAsyncResult *result, void *data)
 static void on_recipe_file_chosen(GFile *file, void *data)
 {
     KlWindow *self = data;
-    char *json = kl_recipe_to_json(kl_document_recipe(self->document));
+    g_autoptr(GFile) folder = g_file_get_parent(file);
+    char *json = kl_recipe_to_json(kl_document_recipe(self->document), g_file_peek_path(folder));
     g_autoptr(GBytes) bytes = g_bytes_new_take(json, strlen(json));
 
     g_file_replace_contents_bytes_async(file, bytes, NULL, FALSE, G_FILE_CREATE_NONE,

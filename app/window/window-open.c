@@ -97,10 +97,11 @@ static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = g_file_load_bytes_finish(G_FILE(file), result, NULL, &error);
     g_autofree char *name = display_name(G_FILE(file));
-    g_autoptr(KlRecipe) recipe = bytes
-                                     ? kl_recipe_from_json(g_bytes_get_data(bytes, NULL),
-                                                           (gssize)g_bytes_get_size(bytes), &error)
-                                     : NULL;
+    g_autoptr(GFile) folder = g_file_get_parent(G_FILE(file));
+    g_autoptr(KlRecipe) recipe =
+        bytes ? kl_recipe_from_json(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                                    folder ? g_file_peek_path(folder) : NULL, &error)
+              : NULL;
     KlWindow *self = data;
 
     if (recipe) {

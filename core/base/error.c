@@ -10,6 +10,7 @@ GQuark kl_error_quark(void)
         { KL_ERROR_TOO_LARGE, "org.kernlens.Error.TooLarge" },
         { KL_ERROR_DEVICE, "org.kernlens.Error.Device" },
         { KL_ERROR_HELPER, "org.kernlens.Error.Helper" },
+        { KL_ERROR_PROGRAM, "org.kernlens.Error.Program" },
     };
     static gsize quark;
 

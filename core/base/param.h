@@ -61,7 +61,7 @@ static inline int kl_param_offset(const KlParam *params, int index)
 /* Reads and checks what a user typed. Fails with KL_ERROR_USAGE, and says what is valid. */
 gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GError **error);
 
-/* The text that kl_param_parse() reads as @value. Free with g_free(). */
+/* The text that kl_param_parse() reads as exactly @value. It has no comma. Free with g_free(). */
 char *kl_param_format(const KlParam *self, const double *value);
 
 /* Such as "a whole number from 1 to 1000", translated. Free with g_free(). */

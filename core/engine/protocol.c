@@ -42,12 +42,12 @@ void kl_device_label_clear(KlDeviceLabel *self)
 
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
 {
-    return g_variant_new_take_string(kl_recipe_to_json(recipe));
+    return g_variant_new_take_string(kl_recipe_to_json(recipe, NULL));
 }
 
 KlRecipe *kl_unpack_recipe(GVariant *packed, GError **error)
 {
-    return kl_recipe_from_json(g_variant_get_string(packed, NULL), -1, error);
+    return kl_recipe_from_json(g_variant_get_string(packed, NULL), -1, NULL, error);
 }
 
 GVariant *kl_pack_view(const KlView *view)

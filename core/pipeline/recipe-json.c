@@ -3,13 +3,18 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "pipeline/recipe.h"
+#include "pipeline/user-filters.h"
 
 #include <glib/gi18n-lib.h>
 #include <json-glib/json-glib.h>
+#include <stdlib.h>
 
 enum {
     FORMAT_VERSION = 1
 };
+
+/* Starts a path that is written with %-escapes, as JSON cannot hold it as it is. */
+#define ESCAPED_PATH "file:"
 
 /* A string as it is, and anything else as JSON. Free with g_free(). */
 static char *node_text(JsonNode *node)
@@ -66,7 +71,7 @@ static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value,
     if (kl_name_matches(key, "id"))
         return TRUE;
     if (kl_name_matches(key, "opacity"))
-        return read_setting(step, key, value, error);
+        return read_setting(step, KL_STEP_OPACITY, value, error);
     if (kl_name_matches(key, "params")) {
         if (!JSON_NODE_HOLDS_OBJECT(value))
             return kl_fail(error, KL_ERROR_FILE, _("“params” must be an object"));
@@ -82,20 +87,34 @@ static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value,
                    "id, params, enabled, opacity");
 }
 
-static gboolean read_step(JsonNode *node, KlStep *step, GError **error)
+static const KlFilter *open_filter(JsonNode *id, const char *folder, GError **error)
+{
+    g_autofree char *text = g_strstrip(node_text(id));
+    g_autofree char *path = g_str_has_prefix(text, ESCAPED_PATH)
+                                ? g_uri_unescape_string(text + strlen(ESCAPED_PATH), NULL)
+                                : NULL;
+
+    return kl_filter_open(path ? path : text, folder, error);
+}
+
+static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder, GError **error)
 {
     JsonNode *id = find_member(node, "id");
 
     if (!id)
         return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
 
-    g_autofree char *name = node_text(id);
-    const KlFilter *filter = kl_filter_find(name, error);
+    g_autoptr(KlFilterRef) filter = open_filter(id, folder, error);
 
     if (!filter)
         return FALSE;
-    *step = kl_step_new(filter);
-    return read_members(step, node, read_step_member, error);
+
+    KlStep step = kl_step_new(filter);
+
+    if (!read_members(&step, node, read_step_member, error))
+        return FALSE;
+    kl_recipe_append(self, &step);
+    return TRUE;
 }
 
 static gboolean check_version(JsonNode *version, GError **error)
@@ -110,7 +129,7 @@ static gboolean check_version(JsonNode *version, GError **error)
            kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
 }
 
-KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error)
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error)
 {
     g_autoptr(JsonParser) parser = json_parser_new_immutable();
     g_autoptr(GError) cause = NULL;
@@ -138,13 +157,10 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error)
     JsonArray *steps = json_node_get_array(filters);
 
     for (guint i = 0; i < json_array_get_length(steps); i++) {
-        KlStep step;
-
-        if (!read_step(json_array_get_element(steps, i), &step, &cause)) {
+        if (!read_step(self, json_array_get_element(steps, i), folder, &cause)) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
             return NULL;
         }
-        kl_recipe_append(self, &step);
     }
     return g_steal_pointer(&self);
 }
@@ -157,32 +173,95 @@ KlRecipe *kl_recipe_load(const char *path, GError **error)
     if (!g_file_get_contents(path, &json, &length, error))
         return NULL;
 
-    KlRecipe *self = kl_recipe_from_json(json, (gssize)length, error);
+    g_autofree char *folder = strchr(path, '/') ? g_path_get_dirname(path) : NULL;
+    KlRecipe *self = kl_recipe_from_json(json, (gssize)length, folder, error);
 
     if (!self)
         kl_file_prefix_error(error, path);
     return self;
 }
 
-/* Ids are plain words, so nothing needs escaping. JSON-GLib would print 0.3 with 17 digits. */
+/* The names from the root to @folder. Links are resolved, as ".." does not go back through one. */
+static GStrv split_folder(const char *folder)
+{
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(real ? real : folder, NULL);
+
+    return g_strsplit(g_path_skip_root(absolute), "/", -1);
+}
+
+static char *relative_path(const char *path, const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_auto(GStrv) from = split_folder(folder);
+    g_auto(GStrv) to = split_folder(parent);
+    GString *relative = g_string_new(NULL);
+    int shared = 0;
+
+    while (from[shared] && g_strcmp0(from[shared], to[shared]) == 0)
+        shared++;
+    for (int i = shared; from[i]; i++)
+        g_string_append(relative, "../");
+    for (int i = shared; to[i]; i++)
+        g_string_append_printf(relative, "%s/", to[i]);
+    return g_string_free(g_string_append(relative, name), FALSE);
+}
+
+static char *written_id(const KlFilter *filter, const char *folder)
+{
+    if (!kl_filter_is_users(filter))
+        return g_strdup(filter->id);
+
+    g_autofree char *path = relative_path(filter->id, folder ? folder : ".");
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+
+    if (g_utf8_validate(path, -1, NULL) && !g_ascii_isspace(*path) &&
+        !g_str_has_prefix(path, ESCAPED_PATH))
+        return g_steal_pointer(&path);
+    return g_strconcat(ESCAPED_PATH, escaped, NULL);
+}
+
+static void append_string(GString *json, const char *text)
+{
+    g_string_append_c(json, '"');
+    for (const char *c = text; *c; c++) {
+        if (g_ascii_iscntrl(*c))
+            g_string_append_printf(json, "\\u%04x", *c);
+        else
+            g_string_append_printf(json, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+    }
+    g_string_append_c(json, '"');
+}
+
+/* JSON-GLib would print 0.3 with 17 digits. */
 static void append_member(GString *json, const KlParam *param, const double *value)
 {
     g_autofree char *text = kl_param_format(param, value);
-    const char *quote = g_ascii_isalpha(*text) ? "\"" : "";
+    gboolean bare = param->type == KL_PARAM_CHOICE
+                        ? g_regex_match_simple("^(0|[1-9][0-9]{0,8})$", text, 0, 0)
+                        : kl_param_count_values(param) == 1;
 
-    g_string_append_printf(json, "\"%s\": %s%s%s", param->id, quote, text, quote);
+    append_string(json, param->id);
+    g_string_append(json, ": ");
+    if (bare)
+        g_string_append(json, text);
+    else
+        append_string(json, text);
 }
 
-char *kl_recipe_to_json(const KlRecipe *self)
+char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
 {
     GString *json = g_string_new(NULL);
 
     g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", FORMAT_VERSION);
     for (guint i = 0; i < self->len; i++) {
         const KlStep *step = kl_recipe_step(self, i);
+        g_autofree char *id = written_id(step->filter, folder);
 
-        g_string_append_printf(json, "%s\n    {\"id\": \"%s\", \"params\": {", i ? "," : "",
-                               step->filter->id);
+        g_string_append_printf(json, "%s\n    {\"id\": ", i ? "," : "");
+        append_string(json, id);
+        g_string_append(json, ", \"params\": {");
         for (int p = 0; p < step->filter->n_params; p++) {
             g_string_append(json, p ? ", " : "");
             append_member(json, &step->filter->params[p], kl_step_value(step, p));

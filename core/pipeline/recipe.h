@@ -14,6 +14,9 @@ typedef struct {
 /* The setting that every step has besides its filter's parameters. */
 extern const KlParam kl_param_opacity;
 
+/* Its name that is free even where a filter has a parameter called opacity. */
+#define KL_STEP_OPACITY "step-opacity"
+
 /* With every setting at its default. */
 KlStep kl_step_new(const KlFilter *filter);
 
@@ -32,7 +35,8 @@ gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 /* Sets a parameter, or the opacity, from what a user typed. Fails with KL_ERROR_USAGE. */
 gboolean kl_step_set(KlStep *self, const char *name, const char *text, GError **error);
 
-/* Reads ID[:name=value,...]. Fails with KL_ERROR_USAGE. */
+/* Reads ID[:name=value,...], with any ID of kl_filter_open(). Here alone, the caller gets a
+ * reference to the step's filter. A wrong name or value fails with KL_ERROR_USAGE. */
 gboolean kl_step_parse(const char *text, KlStep *step, GError **error);
 
 /* The reverse; it does not say whether the step is enabled. Free with g_free(). */
@@ -58,13 +62,17 @@ static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
 /* Just the steps that move pixels: what "before" needs to line up with the result. */
 KlRecipe *kl_recipe_geometry(const KlRecipe *self);
 
+/* The first filter that would run and needs OpenCL, or NULL. */
+const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);
+
 /* The recipe file at @path, then each of @filters. Either may be NULL. */
 KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error);
 
 /* A shell command that does the same to @input. Free with g_free(). */
 char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
 
-/* Recipe files, described in docs/command-line.md. Reading fails with KL_ERROR_FILE. */
-KlRecipe *kl_recipe_from_json(const char *json, gssize length, GError **error);
-char *kl_recipe_to_json(const KlRecipe *self);
+/* Recipe files, described in docs/command-line.md. The paths in one are relative to @folder, where
+ * it lies; NULL is the current one. Reading fails with KL_ERROR_FILE. */
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error);
+char *kl_recipe_to_json(const KlRecipe *self, const char *folder);
 KlRecipe *kl_recipe_load(const char *path, GError **error);

@@ -10,7 +10,7 @@
 static void assert_reads_as(const char *json, const char *filters)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_json(json, -1, &error);
+    g_autoptr(KlRecipe) recipe = kl_recipe_from_json(json, -1, NULL, &error);
     g_autoptr(KlRecipe) expected = test_recipe(filters);
 
     g_assert_no_error(error);
@@ -24,8 +24,8 @@ static void test_recipe_round_trip(void)
     kl_recipe_step(recipe, 2)->enabled = FALSE;
     kl_recipe_step(recipe, 1)->opacity = 1e-7;
 
-    g_autofree char *json = kl_recipe_to_json(recipe);
-    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL);
+    g_autofree char *json = kl_recipe_to_json(recipe, NULL);
+    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, NULL);
 
     g_assert_true(kl_recipe_equal(recipe, again));
     g_assert_nonnull(
@@ -67,7 +67,7 @@ static void test_recipe_errors(void)
         g_autofree char *json = g_strdelimit(g_strdup(cases[i][0]), "'", '"');
         g_autoptr(GError) error = NULL;
 
-        g_assert_null(kl_recipe_from_json(json, -1, &error));
+        g_assert_null(kl_recipe_from_json(json, -1, NULL, &error));
         g_assert_error(error, KL_ERROR, KL_ERROR_FILE);
         if (!strstr(error->message, cases[i][1]))
             g_test_fail_printf("%s gave: %s", json, error->message);
@@ -114,7 +114,7 @@ static GBytes *mutate(const void *data, gsize size)
 static void test_damaged_text(void)
 {
     g_autoptr(KlRecipe) recipe = test_recipe(EVERYTHING);
-    g_autofree char *json = kl_recipe_to_json(recipe);
+    g_autofree char *json = kl_recipe_to_json(recipe, NULL);
     static const char argument[] = "sharpen:width=2,amount=0.5,opacity=1";
 
     for (int i = 0; i < mutation_count(); i++) {
@@ -124,8 +124,8 @@ static void test_damaged_text(void)
             g_utf8_make_valid(g_bytes_get_data(word, NULL), (gssize)g_bytes_get_size(word));
         g_autoptr(GError) file_error = NULL;
         g_autoptr(GError) word_error = NULL;
-        g_autoptr(KlRecipe) read = kl_recipe_from_json(g_bytes_get_data(file, NULL),
-                                                       (gssize)g_bytes_get_size(file), &file_error);
+        g_autoptr(KlRecipe) read = kl_recipe_from_json(
+            g_bytes_get_data(file, NULL), (gssize)g_bytes_get_size(file), NULL, &file_error);
         KlStep step;
 
         g_assert_true((read == NULL) == (file_error != NULL));
