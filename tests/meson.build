@@ -17,6 +17,7 @@ helper_copy = custom_target('test-helper',
 )
 
 executable('bench-digits', 'bench/digits.c', dependencies: core)
+executable('bench-mfg', 'bench/mfg.c', dependencies: core)
 
 support = static_library('test-support', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
 

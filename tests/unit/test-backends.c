@@ -12,23 +12,82 @@ enum {
 static const KlFormat formats[] = { KL_FORMAT_OPAQUE8, KL_FORMAT_ALPHA8, KL_FORMAT_OPAQUE16,
                                     KL_FORMAT_ALPHA16 };
 
+static gboolean is_one_of(const KlStep *step, const char *const *ids)
+{
+    return g_strv_contains(ids, step->filter->id);
+}
+
+#define IS(step, ...) is_one_of(step, (const char *const[]){ __VA_ARGS__, NULL })
+
 /* The accuracy that docs/filters.md promises. */
 static double tolerance_of(const KlStep *step, KlFormat format)
 {
-    gboolean sharpen = g_str_equal(step->filter->id, "sharpen");
-    gboolean gaussian = sharpen || g_str_equal(step->filter->id, "gaussian-blur");
-    double levels = kl_format_depth(format) == 8 ? 1 : gaussian ? 128 : 2;
+    double fading = step->opacity < 1 ? 1 : 0;
+    double levels = kl_format_depth(format) == 8           ? 1
+                    : IS(step, "halftone")                 ? 256
+                    : IS(step, "gaussian-blur", "sharpen") ? 128
+                                                           : 2;
 
-    if (g_str_equal(step->filter->id, "rotate") || g_str_equal(step->filter->id, "flip"))
-        return step->opacity < 1 ? 1 : 0;
-    return levels * (sharpen ? ceil(1 + step->values[1]) : 1) + (step->opacity < 1 ? 1 : 0);
+    if (IS(step, "rotate", "flip", "invert", "threshold", "median"))
+        return fading;
+    return levels * (IS(step, "sharpen") ? ceil(1 + step->values[1]) : 1) + fading;
 }
 
-static double random_value(const KlParam *param)
+/* A driver compiles a bundled filter once for each depth, and that is most of what its tests cost.
+ * So a processor that plays the GPU gets only the stricter depth, unless there is time. */
+static gboolean worth_trying(KlDevice *device, const KlFilter *filter, KlFormat format)
 {
-    double value = g_test_rand_double_range(param->slider.min, param->slider.max);
+    return !filter->bundled || !kl_device_cl(device) || kl_device_info(device)->is_gpu ||
+           test_is_slow() || kl_format_depth(format) == 16;
+}
 
-    return param->type == KL_PARAM_INTEGER ? round(value) : value;
+static gboolean is_whole_number(const KlParam *param)
+{
+    return param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_SWITCH ||
+           param->type == KL_PARAM_CHOICE;
+}
+
+static KlRange range_to_drag(const KlParam *param)
+{
+    int choices = 0;
+
+    while (param->choices && param->choices[choices].id)
+        choices++;
+    if (choices > 0)
+        return (KlRange){ 0, choices - 1 };
+    return param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER ? param->slider
+                                                                             : param->valid;
+}
+
+static KlStep random_step(const KlFilter *filter)
+{
+    KlStep step = kl_step_new(filter);
+
+    for (int p = 0; p < filter->n_params; p++) {
+        const KlParam *param = &filter->params[p];
+        KlRange range = range_to_drag(param);
+
+        for (int i = 0; i < kl_param_count_values(param); i++) {
+            double value = g_test_rand_double_range(range.min, range.max);
+
+            kl_step_value(&step, p)[i] = is_whole_number(param) ? round(value) : value;
+        }
+    }
+    return step;
+}
+
+/* Adds the defaults with parameter @index at @value, unless @steps has that already. */
+static void add_setting(KlRecipe *steps, const KlFilter *filter, int index, double value)
+{
+    KlStep step = kl_step_new(filter);
+
+    for (int i = 0; i < kl_param_count_values(&filter->params[index]); i++)
+        kl_step_value(&step, index)[i] = value;
+    for (guint i = 0; i < steps->len; i++) {
+        if (kl_step_equal(kl_recipe_step(steps, i), &step))
+            return;
+    }
+    kl_recipe_append(steps, &step);
 }
 
 /* The defaults; each parameter at every choice, or at its extremes; and random mixtures. */
@@ -37,28 +96,20 @@ static KlRecipe *settings_to_try(const KlFilter *filter)
     KlRecipe *steps = kl_recipe_new();
     KlStep step = kl_step_new(filter);
 
-    g_array_append_val(steps, step);
+    kl_recipe_append(steps, &step);
     for (int p = 0; p < filter->n_params; p++) {
         const KlParam *param = &filter->params[p];
-        double extremes[] = { param->valid.min, param->valid.max, param->slider.min,
-                              param->slider.max };
+        KlRange dragged = range_to_drag(param);
+        double extremes[] = { param->valid.min, param->valid.max, dragged.min, dragged.max };
 
-        step = kl_step_new(filter);
-        for (guint i = 0;
-             param->choices ? param->choices[i].id != NULL : i < G_N_ELEMENTS(extremes); i++) {
-            step.values[p] = param->choices ? i : extremes[i];
-            g_array_append_val(steps, step);
-        }
+        for (guint i = 0; param->choices ? i <= dragged.max : i < G_N_ELEMENTS(extremes); i++)
+            add_setting(steps, filter, p, param->choices ? i : extremes[i]);
     }
     for (int i = 0; i < RANDOM_SETTINGS; i++) {
-        step = kl_step_new(filter);
-        for (int p = 0; p < filter->n_params; p++) {
-            if (!filter->params[p].choices)
-                step.values[p] = random_value(&filter->params[p]);
-        }
+        step = random_step(filter);
         if (i == 0 && !filter->output_size)
             step.opacity = g_test_rand_double_range(0.1, 0.9);
-        g_array_append_val(steps, step);
+        kl_recipe_append(steps, &step);
     }
     return steps;
 }
@@ -85,11 +136,55 @@ static void check_rect(KlDevice *device, KlImage *image, const char *filters, Kl
     test_assert_close(&out, &expected->pixels, tolerance, filters);
 }
 
-static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlFormat format)
+static KlImage *apply_step(KlDevice *device, KlImage *image, const KlStep *step)
 {
     g_autofree char *text = kl_step_format(step);
+
+    return test_apply(device, image, text);
+}
+
+static KlStep nudged(const KlStep *step, double factor)
+{
+    KlStep result = *step;
+
+    for (int p = 0; p < step->filter->n_params; p++) {
+        const KlParam *param = &step->filter->params[p];
+        double *value = kl_step_value(&result, p);
+
+        if (!is_whole_number(param))
+            *value = CLAMP(*value * factor, param->valid.min, param->valid.max);
+    }
+    return result;
+}
+
+/* These two round sines to whole pixels, so a last bit can move a sample by a pixel. The result is
+ * then the right one for values that are a hair's breadth away. All other thresholds in the library
+ * are decided by integers, or by arithmetic that every backend rounds alike. */
+static KlImage *reference_result(KlDevice *device, KlImage *image, const KlStep *step)
+{
+    static const double factors[] = { 1, 1 - 2e-6, 1 + 2e-6 };
+    g_autoptr(KlImage) actual =
+        IS(step, "motion-blur", "lens-blur") ? apply_step(device, image, step) : NULL;
+
+    for (guint i = 0; actual && i < G_N_ELEMENTS(factors); i++) {
+        KlStep near = nudged(step, factors[i]);
+        g_autoptr(KlImage) expected = apply_step(test_reference(), image, &near);
+
+        if (kl_pixels_difference(&actual->pixels, &expected->pixels, actual->pixels.rect) <=
+            tolerance_of(step, image->pixels.format))
+            return g_steal_pointer(&expected);
+    }
+    return apply_step(test_reference(), image, step);
+}
+
+static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlFormat format)
+{
+    if (!worth_trying(device, step->filter, format))
+        return;
+
+    g_autofree char *text = kl_step_format(step);
     g_autoptr(KlImage) image = test_random_image(size, format);
-    g_autoptr(KlImage) expected = test_apply(test_reference(), image, text);
+    g_autoptr(KlImage) expected = reference_result(device, image, step);
 
     check_rect(device, image, text, expected->pixels.rect, expected, tolerance_of(step, format));
 }
@@ -121,14 +216,32 @@ static void test_matches_reference(const TestBackend *backend, const void *filte
     }
 }
 
+/* The interpreter is the reference here, and it is slow: the images are smaller, and the formats
+ * take turns. */
+static void test_matches_interpreter(const TestBackend *backend, const void *filter)
+{
+    static const KlSize sizes[] = { { 1, 1 }, { 17, 3 }, { 1, 40 }, { 43, 29 } };
+    g_autoptr(KlRecipe) steps = settings_to_try(filter);
+
+    for (guint i = 0; i < steps->len; i++) {
+        for (guint s = 0; s < G_N_ELEMENTS(sizes); s++) {
+            for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
+                if (test_is_slow() || s == G_N_ELEMENTS(sizes) - 1 || (i + s) % 4 == f)
+                    check_step(test_device(backend), kl_recipe_step(steps, i), sizes[s],
+                               formats[f]);
+            }
+        }
+    }
+}
+
 /* Wide enough for several strips, so that the joins between threads are checked too. */
 static void test_across_strips(const TestBackend *backend, const void *filter)
 {
     KlStep step = kl_step_new(filter);
+    KlSize size = { 2 * KL_STRIP_WIDTH + 19, step.filter->bundled && !test_is_slow() ? 2 : 23 };
 
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++)
-        check_step(test_device(backend), &step, (KlSize){ 2 * KL_STRIP_WIDTH + 19, 23 },
-                   formats[f]);
+        check_step(test_device(backend), &step, size, formats[f]);
 }
 
 /* The slow widths, and the faults, lie where one method hands over to the next. */
@@ -171,6 +284,36 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
     }
 }
 
+/* With random values, and lengths that leave most of the image outside the halo. A filter that has
+ * none is still asked for a part of its result. */
+static void test_halo_is_enough(const TestBackend *backend, const void *data)
+{
+    static const KlRect part = { 51, 43, 19, 11 };
+    const KlFilter *filter = data;
+    g_autoptr(KlDevice) small =
+        test_limited_device(backend, (KlDeviceLimits){ .launch_pixels = 4000 });
+
+    for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
+        KlStep step = random_step(filter);
+
+        if (!worth_trying(small, filter, formats[f]))
+            continue;
+        for (int p = 0; p < filter->n_params; p++) {
+            if (filter->params[p].unit == KL_UNIT_PIXELS)
+                *kl_step_value(&step, p) =
+                    MIN(g_test_rand_int_range(2, 20), filter->params[p].valid.max);
+        }
+
+        g_autofree char *text = kl_step_format(&step);
+        g_autofree char *chain = g_strconcat("flip flip ", text, NULL);
+        g_autoptr(KlImage) image = test_random_image((KlSize){ 113, 97 }, formats[f]);
+        g_autoptr(KlImage) whole = test_apply(test_device(backend), image, text);
+
+        check_rect(small, image, chain, whole->pixels.rect, whole, 0);
+        check_rect(test_device(backend), image, chain, part, whole, 0);
+    }
+}
+
 /* Few enough pixels for oclgrind, yet every kernel runs, in every format. */
 static void test_tiny(const TestBackend *backend, const void *filter)
 {
@@ -187,18 +330,39 @@ static void test_tiny(const TestBackend *backend, const void *filter)
     }
 }
 
+static void test_tiny_bundled(const TestBackend *backend, const void *filter)
+{
+    KlStep step = kl_step_new(filter);
+
+    check_step(test_device(backend), &step, (KlSize){ 17, 5 }, KL_FORMAT_ALPHA16);
+    check_step(test_device(backend), &step, (KlSize){ 3, 2 }, KL_FORMAT_OPAQUE8);
+}
+
+static void add_built_in_tests(const KlFilter *filter)
+{
+    test_add_for_backends("tiny", filter->id, FALSE, test_tiny, filter);
+    test_add_for_backends("reference", filter->id, FALSE, test_matches_reference, filter);
+    test_add_for_backends("tiles", filter->id, TRUE, test_tiled_equals_untiled, filter);
+    if (filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS)
+        test_add_for_backends("widths", filter->id, FALSE, test_every_width, filter);
+}
+
+static void add_bundled_tests(const KlFilter *filter)
+{
+    test_add_for_backends("tiny", filter->id, FALSE, test_tiny_bundled, filter);
+    test_add_for_backends("interpreter", filter->id, FALSE, test_matches_interpreter, filter);
+    test_add_for_backends("halo", filter->id, test_is_slow(), test_halo_is_enough, filter);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     for (const KlFilter *const *each = kl_filters(); *each; each++) {
-        const KlFilter *filter = *each;
-
-        test_add_for_backends("tiny", filter->id, FALSE, test_tiny, filter);
-        test_add_for_backends("reference", filter->id, FALSE, test_matches_reference, filter);
-        test_add_for_backends("strips", filter->id, FALSE, test_across_strips, filter);
-        test_add_for_backends("tiles", filter->id, TRUE, test_tiled_equals_untiled, filter);
-        if (filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS)
-            test_add_for_backends("widths", filter->id, FALSE, test_every_width, filter);
+        if ((*each)->bundled)
+            add_bundled_tests(*each);
+        else
+            add_built_in_tests(*each);
+        test_add_for_backends("strips", (*each)->id, FALSE, test_across_strips, *each);
     }
     return g_test_run();
 }
