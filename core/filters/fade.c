@@ -1,4 +1,5 @@
-/* A filter's opacity. */
+/* A filter's opacity. Its result may have alpha where its input has none; as an opaque format
+ * stores alpha too, the result's format serves for both. */
 #include "filters/filter.h"
 #include "filters/reference.h"
 
@@ -17,7 +18,7 @@ static void run_reference(const KlJob *job)
 
 static void fade_tile(const KlJob *job, KlRect tile, const void *data)
 {
-    KlFormat format = job->src->pixels.format;
+    KlFormat format = job->dst->pixels.format;
     float weights[] = { (float)job->values[0], (float)(1 - job->values[0]) };
 
     for (int y = tile.y; y < kl_rect_bottom(tile); y++) {
@@ -38,6 +39,7 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     KlLaunch launch = kl_job_launch(job, "fade");
     float opacity = (float)job->values[0];
 
+    launch.format = job->dst->pixels.format;
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job), KL_ARG(opacity));
 }
 

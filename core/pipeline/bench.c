@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "filters/script.h"
 
 #include <math.h>
 
@@ -9,7 +10,10 @@
 enum {
     PATCH_WIDTH = 136,
     PATCH_HEIGHT = 18,
-    MAX_JOINS = 3
+    MAX_JOINS = 3,
+    /* Of the cutting that is checked where patches would be no quicker than the whole. */
+    CUTTING_WIDTH = 200,
+    CUTTING_HEIGHT = 100,
 };
 
 /* How long the reference gets for each stage before we scale its time up. */
@@ -21,7 +25,17 @@ typedef struct {
     const KlRecipe *recipe;
     KlChain *chain;
     KlProgress progress;
+    const KlWatch *watch;
 } Bench;
+
+static gboolean render(const Bench *bench, KlDevice *device, KlImage *image, const KlPixels *out,
+                       KlCost *cost, GError **error)
+{
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+
+    kl_pipeline_set_watch(pipeline, bench->watch);
+    return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, cost, error);
+}
 
 static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlCost *median,
                           GError **error)
@@ -29,9 +43,7 @@ static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlC
     g_autofree KlCost *costs = g_new(KlCost, runs + 1);
 
     for (int i = 0; i <= runs; i++) {
-        g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
-
-        if (!kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, &costs[i], error))
+        if (!render(bench, bench->device, bench->image, out, &costs[i], error))
             return FALSE;
     }
     *median = kl_cost_median(costs + 1, runs);
@@ -102,22 +114,74 @@ static GArray *choose_patches(const Bench *bench)
     return patches;
 }
 
-static gboolean check_patches(const Bench *bench, const KlPixels *out, double *levels,
-                              GError **error)
+static gboolean compare(const Bench *bench, KlImage *image, const KlPixels *out, KlRect patch,
+                        double *levels, GError **error)
 {
     g_autoptr(KlDevice) reference = kl_device_new((KlBackend){ KL_BACKEND_REFERENCE }, NULL, NULL);
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(reference, bench->image);
+    g_autoptr(KlImage) expected = kl_image_new(patch.width, patch.height, out->format, error);
+
+    if (!expected)
+        return FALSE;
+    expected->pixels.rect = patch;
+    if (!render(bench, reference, image, &expected->pixels, NULL, error))
+        return FALSE;
+    *levels = fmax(*levels, kl_pixels_difference(&expected->pixels, out, patch) * 255 /
+                                kl_format_max(out->format));
+    return TRUE;
+}
+
+/* Whether even one pixel of the result takes a whole earlier stage, or a whole tensor. */
+static gboolean patches_are_dear(const KlChain *chain)
+{
+    for (guint i = 0; i < chain->stages->len; i++) {
+        const KlFilter *filter = kl_chain_stage(chain, i)->step.filter;
+
+        if (filter->reads_all && (i > 0 || *kl_script_tensor_names(filter)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Runs both on a piece from the middle of the image, as if that were all of it. */
+static gboolean check_cutting(const Bench *bench, double *levels, GError **error)
+{
+    const KlPixels *source = &bench->image->pixels;
+    KlSize size = { MIN(CUTTING_WIDTH, source->rect.width),
+                    MIN(CUTTING_HEIGHT, source->rect.height) };
+    g_autoptr(KlImage) cutting = kl_image_new(size.width, size.height, source->format, error);
+
+    if (!cutting)
+        return FALSE;
+
+    KlPixels placed = cutting->pixels;
+
+    placed.rect.x = (source->rect.width - size.width) / 2;
+    placed.rect.y = (source->rect.height - size.height) / 2;
+    kl_pixels_copy(&placed, source, placed.rect);
+
+    g_autoptr(KlChain) chain = kl_chain_new(bench->recipe, &cutting->pixels, 1, error);
+    g_autoptr(KlImage) out =
+        chain ? kl_image_new(chain->output.width, chain->output.height, chain->format, error)
+              : NULL;
+
+    return out && render(bench, bench->device, cutting, &out->pixels, NULL, error) &&
+           compare(bench, cutting, &out->pixels, out->pixels.rect, levels, error);
+}
+
+static gboolean check(const Bench *bench, const KlPixels *out, double *levels, GError **error)
+{
+    if (kl_recipe_opencl_filter(bench->recipe)) {
+        *levels = NAN;
+        return TRUE;
+    }
+    if (patches_are_dear(bench->chain))
+        return check_cutting(bench, levels, error);
+
     g_autoptr(GArray) patches = choose_patches(bench);
-    g_autofree guint8 *memory =
-        g_malloc_n((gsize)PATCH_WIDTH * PATCH_HEIGHT, kl_format_pixel_bytes(out->format));
 
     for (guint i = 0; i < patches->len; i++) {
-        KlPixels expected = { memory, g_array_index(patches, KlRect, i), out->format };
-
-        if (!kl_pipeline_render(pipeline, bench->recipe, &expected, &bench->progress, NULL, error))
+        if (!compare(bench, bench->image, out, g_array_index(patches, KlRect, i), levels, error))
             return FALSE;
-        *levels = fmax(*levels, kl_pixels_difference(&expected, out, expected.rect) * 255 /
-                                    kl_format_max(out->format));
     }
     return TRUE;
 }
@@ -127,11 +191,16 @@ static gboolean check_patches(const Bench *bench, const KlPixels *out, double *l
 static gboolean time_stage(const Bench *bench, const KlStage *stage, double *elapsed_ms,
                            GError **error)
 {
-    const KlPixels *source = &bench->image->pixels;
+    KlPixels source = bench->image->pixels;
     KlRect input = kl_stage_input_rect(stage);
-    gboolean real = kl_rect_contains(source->rect, input);
-    g_autoptr(KlBuffer) src = real ? kl_buffer_upload(bench->device, source, input, error)
-                                   : kl_buffer_new(bench->device, input, source->format, error);
+    gboolean real =
+        source.rect.width == stage->input.width && source.rect.height >= stage->input.height;
+
+    source.rect = kl_rect_of(stage->input);
+    source.format = stage->format;
+
+    g_autoptr(KlBuffer) src = real ? kl_buffer_upload(bench->device, &source, input, error)
+                                   : kl_buffer_new(bench->device, input, source.format, error);
     g_autoptr(KlBuffer) dst =
         src ? kl_buffer_new(bench->device, stage->area, stage->format, error) : NULL;
 
@@ -155,8 +224,14 @@ static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **e
         int height = stage.output.height;
         double elapsed_ms = 0;
 
+        stage.watch = bench->watch;
         for (int rows = 1;; rows = MIN(2 * rows, height)) {
             stage.area = (KlRect){ 0, (height - rows) / 2, stage.output.width, rows };
+            /* A script's tensors take in all of its halo, so only a shorter image is less work. */
+            if (stage.step.filter->source) {
+                stage.area.y = 0;
+                stage.input.height = stage.output.height = rows;
+            }
             if (!time_stage(bench, &stage, &elapsed_ms, error))
                 return FALSE;
             if (rows == height || elapsed_ms >= REFERENCE_SAMPLE_MS)
@@ -172,10 +247,10 @@ gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
                       const KlBenchOptions *options, KlBenchResult *result, GError **error)
 {
     g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, error);
-    Bench bench = { device, image, recipe, chain, { .cancel = options->cancel } };
+    Bench bench = { device, image, recipe, chain, { .cancel = options->cancel }, options->watch };
 
     *result = (KlBenchResult){ 0 };
-    if (!chain)
+    if (!chain || !kl_recipe_check_backend(recipe, kl_device_info(device)->backend, error))
         return FALSE;
     if (options->short_reference && kl_device_info(device)->backend.kind == KL_BACKEND_REFERENCE)
         return time_short(&bench, result, error);
@@ -185,5 +260,5 @@ gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
 
     return out && time_runs(&bench, options->runs, &out->pixels, &result->cost, error) &&
            (!options->time_copy || time_copies(&bench, options->runs, &result->copy_ms, error)) &&
-           (!options->check || check_patches(&bench, &out->pixels, &result->max_difference, error));
+           (!options->check || check(&bench, &out->pixels, &result->max_difference, error));
 }

@@ -11,6 +11,7 @@ struct KlCache {
 
 static void clear_entry(void *entry)
 {
+    kl_filter_unref(((Entry *)entry)->stage.step.filter);
     kl_buffer_free(((Entry *)entry)->result);
 }
 
@@ -59,6 +60,7 @@ void kl_cache_add(KlCache *self, const KlStage *stage, KlBuffer *result)
 {
     Entry entry = { *stage, result };
 
+    kl_filter_ref(stage->step.filter); /* or a new filter could get its address */
     g_array_append_val(self->entries, entry);
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/chain.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "image/image.h"
 
 #include <glib/gi18n-lib.h>
@@ -27,7 +28,7 @@ static gboolean append_step(KlChain *self, KlStep step, double scale, GError **e
 
     for (int i = 0; i < filter->n_params; i++) {
         if (filter->params[i].unit == KL_UNIT_PIXELS)
-            step.values[i] *= scale;
+            *kl_step_value(&step, i) *= scale;
     }
 
     KlSize size =
@@ -38,8 +39,11 @@ static gboolean append_step(KlChain *self, KlStep step, double scale, GError **e
     if (step.opacity < 1 && !kl_size_equal(size, self->output))
         return kl_fail(error, KL_ERROR_USAGE,
                        _("A filter that changes the size of the image cannot have an opacity"));
-    if (step.opacity > 0)
-        append_stage(self, &step, size, self->format);
+    if (step.opacity == 0)
+        return TRUE;
+    if (filter->adds_alpha)
+        self->format = kl_format_for(kl_format_depth(self->format), FALSE);
+    append_stage(self, &step, size, self->format);
     return TRUE;
 }
 
@@ -49,6 +53,7 @@ KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double sca
 
     self->source = self->output = kl_rect_size(source->rect);
     self->format = source->format;
+    self->scale = scale;
     self->stages = g_array_new(FALSE, FALSE, sizeof(KlStage));
     if (scale < 1) {
         KlSize draft = { (int)ceil(self->source.width * scale),
@@ -60,7 +65,7 @@ KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double sca
         const KlStep *step = kl_recipe_step(recipe, i);
 
         if (step->enabled && !append_step(self, *step, scale, error)) {
-            g_prefix_error(error, "%s: ", step->filter->id);
+            kl_file_prefix_error(error, step->filter->id);
             return NULL;
         }
     }
@@ -94,6 +99,15 @@ KlRect kl_chain_plan(KlChain *self, KlRect area, int grid)
     return area;
 }
 
+const KlFilter *kl_chain_whole_image_filter(const KlChain *self)
+{
+    for (guint i = 0; i < self->stages->len; i++) {
+        if (kl_chain_stage(self, i)->step.filter->reads_all)
+            return kl_chain_stage(self, i)->step.filter;
+    }
+    return NULL;
+}
+
 gboolean kl_stage_equal(const KlStage *a, const KlStage *b)
 {
     return kl_step_equal(&a->step, &b->step) && kl_size_equal(a->output, b->output) &&
@@ -108,6 +122,7 @@ static KlJob job_for(const KlStage *self)
         .input = self->input,
         .output = self->output,
         .area = self->area,
+        .watch = self->watch ? &self->watch->kernels : NULL,
     };
 }
 
@@ -131,7 +146,13 @@ int kl_stage_bands(const KlStage *self, const KlDevice *device)
 {
     gint64 bands = (kl_stage_pixels(self) - 1) / kl_device_info(device)->limits.launch_pixels + 1;
 
-    return (int)MIN(bands, self->area.height);
+    return self->step.filter->reads_all ? 1 : (int)MIN(bands, self->area.height);
+}
+
+static void announce(const KlWatch *watch, const KlFilter *filter)
+{
+    if (watch)
+        watch->stage(filter, watch->kernels.data);
 }
 
 gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
@@ -144,6 +165,7 @@ gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *
     job.src = src;
     job.dst = dst;
     job.cancel = progress ? progress->cancel : NULL;
+    announce(self->watch, job.filter);
     for (int i = 0; i < bands; i++) {
         job.area = kl_rect_band(self->area, i, bands);
 
@@ -157,5 +179,6 @@ gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *
             !kl_progress_update(progress, (i + 1.0) / bands, error))
             return FALSE;
     }
+    announce(self->watch, NULL);
     return TRUE;
 }

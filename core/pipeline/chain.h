@@ -4,17 +4,27 @@
 #include "base/progress.h"
 #include "pipeline/recipe.h"
 
+/* Follows the work of a chain, to time its kernels and to know what to blame. */
+typedef struct {
+    KlKernelWatch kernels;
+    /* Gets the filter of a stage that starts, and NULL once that has succeeded; and kernels.data.
+     */
+    void (*stage)(const KlFilter *filter, void *data);
+} KlWatch;
+
 typedef struct {
     KlStep step;
     KlSize input, output;
-    KlFormat format; /* of the output */
-    KlRect area;     /* the part of the output to compute */
+    KlFormat format;      /* of the output */
+    KlRect area;          /* the part of the output to compute */
+    const KlWatch *watch; /* or NULL */
 } KlStage;
 
 typedef struct {
     KlSize source, output;
-    KlFormat format; /* of the source */
-    GArray *stages;  /* of KlStage */
+    KlFormat format; /* of the result: the source's, or with alpha if a filter may add that */
+    double scale;
+    GArray *stages; /* of KlStage, which borrow the recipe's filters */
 } KlChain;
 
 /* Steps that are off or fully faded get no stage. With @scale below 1, this is a draft: a first
@@ -37,6 +47,9 @@ void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format);
  * last stage's grow to multiples of @grid, so that a cached one still serves after a small change.
  */
 KlRect kl_chain_plan(KlChain *self, KlRect area, int grid);
+
+/* The first filter that needs all of its input, or NULL. */
+const KlFilter *kl_chain_whole_image_filter(const KlChain *self);
 
 /* Whether the two give the same pixels for the same input. */
 gboolean kl_stage_equal(const KlStage *a, const KlStage *b);

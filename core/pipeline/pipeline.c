@@ -3,20 +3,18 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "pipeline/cache.h"
+#include "pipeline/pace.h"
 
 #include <glib/gi18n-lib.h>
-#include <math.h>
 
 /* What a frame may take and still be on a 60 Hz display in time. */
 #define FRAME_BUDGET_MS 10.0
 
-/* Guesses for a filter that has not run yet. */
-#define GPU_MS_PER_PIXEL 0.1e-6
-#define CPU_MS_PER_PIXEL 3e-6
-
 enum {
     CACHE_GRID = 64,
     FRAMES_PER_DRAG = 5,
+    /* Each tile repeats the work of a filter that needs the whole image. */
+    MAX_WHOLE_IMAGE_TILES = 16,
 };
 
 struct KlPipeline {
@@ -24,7 +22,8 @@ struct KlPipeline {
     KlImage *source;
     KlBuffer *resident; /* all of the source, once uploaded */
     KlCache *exact_cache, *draft_cache;
-    GHashTable *ms_per_pixel; /* KlFilter → double, as last measured */
+    KlPace *pace;
+    const KlWatch *watch;
 };
 
 /* What the steps of one render share. */
@@ -43,7 +42,7 @@ KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source)
     self->source = kl_image_ref(source);
     self->exact_cache = kl_cache_new();
     self->draft_cache = kl_cache_new();
-    self->ms_per_pixel = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    self->pace = kl_pace_new(kl_device_info(device)->is_gpu);
     return self;
 }
 
@@ -52,9 +51,35 @@ void kl_pipeline_free(KlPipeline *self)
     kl_cache_free(self->exact_cache);
     kl_cache_free(self->draft_cache);
     g_clear_pointer(&self->resident, kl_buffer_free);
-    g_hash_table_unref(self->ms_per_pixel);
+    kl_pace_free(self->pace);
     kl_image_unref(self->source);
     g_free(self);
+}
+
+void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch)
+{
+    self->watch = watch;
+}
+
+gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GError **error)
+{
+    const KlFilter *filter = kl_recipe_opencl_filter(recipe);
+
+    if (!filter || backend.kind == KL_BACKEND_AUTO || backend.kind == KL_BACKEND_OPENCL)
+        return TRUE;
+
+    g_autofree char *name = g_filename_display_name(filter->id);
+    g_autofree char *backend_name = kl_backend_name(backend);
+
+    return kl_fail(error, KL_ERROR_DEVICE, _("%s needs OpenCL, so the %s backend cannot run it"),
+                   name, backend_name);
+}
+
+static KlChain *exact_chain(const KlPipeline *self, const KlRecipe *recipe, GError **error)
+{
+    if (!kl_recipe_check_backend(recipe, kl_device_info(self->device)->backend, error))
+        return NULL;
+    return kl_chain_new(recipe, &self->source->pixels, 1, error);
 }
 
 static gboolean source_can_stay(const KlPipeline *self)
@@ -118,7 +143,7 @@ static KlBuffer *run_stage(Render *render, guint index, const KlBuffer *input,
                            const KlProgress *progress, GError **error)
 {
     KlPipeline *self = render->pipeline;
-    const KlStage *stage = kl_chain_stage(render->chain, index);
+    KlStage *stage = kl_chain_stage(render->chain, index);
     double count = render->chain->stages->len;
     KlProgress part = kl_progress_part(progress, index / count, (index + 1) / count);
     double start_ms = kl_now_ms();
@@ -127,14 +152,16 @@ static KlBuffer *run_stage(Render *render, guint index, const KlBuffer *input,
             ? kl_buffer_new_for(self->device, render->out, stage->area, error)
             : kl_buffer_new(self->device, stage->area, stage->format, error);
 
-    if (!output || !kl_stage_run(stage, input, output, &part, error))
+    if (!output)
         return NULL;
+    stage->watch = self->watch;
 
+    gboolean finished = kl_stage_run(stage, input, output, &part, error);
     double elapsed_ms = kl_now_ms() - start_ms;
-    double rate = elapsed_ms / (double)kl_stage_pixels(stage);
 
-    g_hash_table_insert(self->ms_per_pixel, (void *)stage->step.filter,
-                        g_memdup2(&rate, sizeof rate));
+    kl_pace_note(self->pace, stage, render->chain->scale, elapsed_ms, finished);
+    if (!finished)
+        return NULL;
     render->cost.compute_ms += elapsed_ms;
     render->cost.stages_run++;
     return g_steal_pointer(&output);
@@ -167,6 +194,19 @@ static gboolean run_chain(Render *render, KlRect source_rect, KlCache *cache,
     return input && download(render, input, error);
 }
 
+static gboolean fail_to_fit(const Render *render, GError **error)
+{
+    const KlFilter *whole = kl_chain_whole_image_filter(render->chain);
+    const char *device = kl_device_info(render->pipeline->device)->name;
+    g_autofree char *name = whole ? g_filename_display_name(whole->id) : NULL;
+
+    if (whole)
+        return kl_fail(error, KL_ERROR_DEVICE,
+                       _("%s needs the whole image at once, and %s has too little memory for that"),
+                       name, device);
+    return kl_fail(error, KL_ERROR_DEVICE, _("%s has too little memory for these filters"), device);
+}
+
 /* Halves the area until its pieces fit the device. */
 static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progress, GError **error)
 {
@@ -174,9 +214,10 @@ static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progres
 
     if (fits(render->pipeline, render->chain, source_rect))
         return run_chain(render, source_rect, NULL, progress, error);
-    if (kl_rect_pixels(area) == 1)
-        return kl_fail(error, KL_ERROR_DEVICE, _("%s has too little memory for these filters"),
-                       kl_device_info(render->pipeline->device)->name);
+    if (kl_rect_pixels(area) == 1 ||
+        (kl_chain_whole_image_filter(render->chain) &&
+         kl_rect_pixels(area) * MAX_WHOLE_IMAGE_TILES <= kl_rect_pixels(render->out->rect)))
+        return fail_to_fit(render, error);
 
     KlRect first = kl_rect_band(area, 0, 2);
     KlRect second = kl_rect_band(area, 1, 2);
@@ -194,7 +235,7 @@ static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progres
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error)
 {
-    g_autoptr(KlChain) chain = kl_chain_new(recipe, &self->source->pixels, 1, error);
+    g_autoptr(KlChain) chain = exact_chain(self, recipe, error);
     Render render = { self, chain, out };
 
     if (!chain)
@@ -211,7 +252,7 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
                            GError **error)
 {
-    g_autoptr(KlChain) chain = kl_chain_new(recipe, &self->source->pixels, 1, error);
+    g_autoptr(KlChain) chain = exact_chain(self, recipe, error);
 
     if (!chain)
         return NULL;
@@ -223,6 +264,8 @@ KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlPro
 
     if (!result || !kl_pipeline_render(self, recipe, &result->pixels, progress, NULL, error))
         return NULL;
+    if (chain->format != self->source->pixels.format)
+        kl_image_detect_opaque(result);
     kl_image_inherit_metadata(result, self->source);
     return g_steal_pointer(&result);
 }
@@ -236,16 +279,13 @@ static KlRect plan_view(KlChain *chain, const KlLayout *layout)
 
 static double predict_ms(const KlPipeline *self, const KlChain *chain, const KlCache *cache)
 {
-    double guess = kl_device_info(self->device)->is_gpu ? GPU_MS_PER_PIXEL : CPU_MS_PER_PIXEL;
     double total_ms = 0;
 
     for (guint i = kl_cache_count_done(cache, chain); i < chain->stages->len; i++) {
-        const KlStage *stage = kl_chain_stage(chain, i);
-        const double *rate = g_hash_table_lookup(self->ms_per_pixel, stage->step.filter);
         /* A draft shrinks the source once for a whole drag. */
         double share = i == 0 && cache == self->draft_cache ? 1.0 / FRAMES_PER_DRAG : 1;
 
-        total_ms += share * (rate ? *rate : guess) * (double)kl_stage_pixels(stage);
+        total_ms += share * kl_pace_predict_ms(self->pace, kl_chain_stage(chain, i), chain->scale);
     }
     return total_ms;
 }
@@ -258,17 +298,11 @@ static gboolean draft_pays(const KlPipeline *self, const KlChain *exact, const K
            predict_ms(self, draft, self->draft_cache) < exact_ms * 0.8;
 }
 
-/* From half of @zoom up to just below it. A power of two, so that zooming seldom changes it. */
-static double draft_scale(double zoom)
-{
-    return exp2(ceil(log2(zoom)) - 1);
-}
-
 gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,
                                  KlRenderMode mode, void *memory, GCancellable *cancel,
                                  KlFrameInfo *frame, GError **error)
 {
-    g_autoptr(KlChain) exact = kl_chain_new(recipe, &self->source->pixels, 1, error);
+    g_autoptr(KlChain) exact = exact_chain(self, recipe, error);
     g_autoptr(KlChain) draft = NULL;
 
     if (!exact)
@@ -281,7 +315,8 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
     Render render = { self, exact, &out };
     KlRect source_rect = plan_view(exact, &frame->layout);
     KlCache *cache = mode == KL_RENDER_UNKEPT ? NULL : self->exact_cache;
-    double scale = draft_scale(frame->layout.zoom);
+    double scale =
+        kl_pace_draft_scale(self->pace, exact, frame->layout.zoom, mode == KL_RENDER_QUICK);
 
     if (scale < 1 && (mode == KL_RENDER_QUICK || mode == KL_RENDER_DRAFT))
         draft = kl_chain_new(recipe, &self->source->pixels, scale, NULL);

@@ -15,19 +15,27 @@ void kl_pipeline_free(KlPipeline *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlPipeline, kl_pipeline_free)
 
+/* Borrows @watch, which may be NULL. */
+void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch);
+
+/* Fails with KL_ERROR_DEVICE, naming both, if a filter needs OpenCL and @backend rules that out. */
+gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GError **error);
+
 /* Fills @out, which is any part of the full-size result, using no cached stage. @progress and
  * @cost may be NULL. */
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
-/* The whole result, with the source's metadata. */
+/* The whole result, with the source's metadata. It gains alpha only if it has transparency. */
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
                            GError **error);
 
 typedef enum {
     KL_RENDER_EXACT,  /* the export, scaled */
-    KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft */
-    KL_RENDER_DRAFT,  /* from a smaller source, at half the view's resolution or more */
+    KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft
+                       * that does; see kl_pace_draft_scale() */
+    KL_RENDER_DRAFT,  /* from a smaller source, at half the view's resolution or more, if every
+                       * filter allows it */
     KL_RENDER_UNKEPT, /* exact, and leaves the cache as it is */
 } KlRenderMode;
 

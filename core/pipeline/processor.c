@@ -14,6 +14,7 @@ static const KlBackend cpu = { KL_BACKEND_CPU };
 struct KlProcessor {
     KlDevice *device;
     gboolean automatic, tried_gpu;
+    const KlWatch *watch;
     char *notice;
 };
 
@@ -37,6 +38,37 @@ void kl_processor_use(KlProcessor *self, KlDevice *device)
     kl_device_free(self->device);
     self->device = device;
     self->tried_gpu = TRUE;
+}
+
+void kl_processor_set_watch(KlProcessor *self, const KlWatch *watch)
+{
+    self->watch = watch;
+}
+
+KlDevice *kl_device_new_for_filter(const KlFilter *filter, GError **error)
+{
+    KlDevice *device = kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, error);
+    g_autofree char *name = g_filename_display_name(filter->id);
+
+    if (!device)
+        g_prefix_error(error, _("%s needs OpenCL. "), name);
+    return device;
+}
+
+gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError **error)
+{
+    const KlFilter *filter = kl_recipe_opencl_filter(recipe);
+
+    if (!self->automatic)
+        return kl_recipe_check_backend(recipe, kl_device_info(self->device)->backend, error);
+    if (!filter || kl_device_cl(self->device))
+        return TRUE;
+
+    KlDevice *device = kl_device_new_for_filter(filter, error);
+
+    if (device)
+        kl_processor_use(self, device);
+    return device != NULL;
 }
 
 char *kl_fallback_notice(const GError *cause)
@@ -72,12 +104,16 @@ static KlImage *apply_once(KlProcessor *self, KlImage *image, const KlRecipe *re
 {
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, image);
 
+    kl_pipeline_set_watch(pipeline, self->watch);
     return kl_pipeline_apply(pipeline, recipe, progress, error);
 }
 
 KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
                             int remaining, const KlProgress *progress, GError **error)
 {
+    if (!kl_processor_prepare(self, recipe, error))
+        return NULL;
+
     g_autoptr(GError) cause = NULL;
     double start_ms = kl_now_ms();
     KlImage *result = apply_once(self, image, recipe, progress, &cause);
@@ -85,7 +121,7 @@ KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *r
                        (double)kl_pixels_size_bytes(&image->pixels) / ROUND_TRIP_BYTES_PER_MS;
 
     if (self->automatic && g_error_matches(cause, KL_ERROR, KL_ERROR_DEVICE) &&
-        kl_device_cl(self->device)) {
+        kl_device_cl(self->device) && !kl_recipe_opencl_filter(recipe)) {
         fall_back(self, cause);
         return apply_once(self, image, recipe, progress, error);
     }

@@ -1,7 +1,8 @@
 /* Filters whole images one after another, on the backend that the user chose.
  *
  * For auto, that is the CPU until enough work is left to repay starting a GPU, and the CPU again if
- * the GPU fails. A backend that was asked for by name never changes. One thread at a time. */
+ * the GPU fails; but always OpenCL for a filter that needs it. A backend that was asked for by name
+ * never changes. One thread at a time. */
 #pragma once
 
 #include "pipeline/pipeline.h"
@@ -13,6 +14,12 @@ void kl_processor_free(KlProcessor *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlProcessor, kl_processor_free)
 
+/* Borrows @watch, which may be NULL. */
+void kl_processor_set_watch(KlProcessor *self, const KlWatch *watch);
+
+/* Makes sure of a device that can run @recipe, so that a batch need not fail file by file. */
+gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError **error);
+
 /* @remaining is how many more images will follow this one. */
 KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
                             int remaining, const KlProgress *progress, GError **error);
@@ -22,6 +29,9 @@ char *kl_processor_take_notice(KlProcessor *self);
 
 /* Goes on with @device, which it takes. */
 void kl_processor_use(KlProcessor *self, KlDevice *device);
+
+/* What auto means for a @filter that needs OpenCL: the best device, even if that is no GPU. */
+KlDevice *kl_device_new_for_filter(const KlFilter *filter, GError **error);
 
 /* The notice for work that moves to the CPU because of @cause. Free with g_free(). */
 char *kl_fallback_notice(const GError *cause);

@@ -60,7 +60,10 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
         return NULL;
     for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
         KlStep step = kl_step_new(*filter);
-        g_autoptr(KlRecipe) recipe = g_array_append_vals(kl_recipe_new(), &step, 1);
+        g_autoptr(KlRecipe) recipe = kl_recipe_new();
+
+        kl_recipe_append(recipe, &step);
+
         KlImage *thumbnail = render_fitted(cpu, small, recipe, bounds, error);
 
         if (!thumbnail)
