@@ -31,8 +31,9 @@ struct KlComparison {
     KlSharedMemory *source;
     KlModelSource model;
     gboolean of_digits;
-    GVariant *work;  /* the first argument of a Measure call */
-    GVariant *sweep; /* an array of such, or NULL */
+    KlRecipe *recipe; /* keeps the filters that the work names */
+    GVariant *work;   /* the first argument of a Measure call */
+    GVariant *sweep;  /* an array of such, or NULL */
     double sweep_values[KL_SWEEP_POINTS];
     GArray *rows;
     char *failure;
@@ -103,6 +104,9 @@ static void on_measured(GVariant *reply, const GError *error, void *data)
     } else if (!self->outdated) {
         task.row->failure = g_strdup(error->message);
     }
+    /* A device may be of no more use after a kernel's fault. */
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) && kl_helper_culprit(self->helper))
+        g_clear_pointer(&self->helper, kl_helper_free);
     pump(self);
     self->changed(self->data);
 }
@@ -165,6 +169,9 @@ static void pump(KlComparison *self)
     gboolean slow = task.row->timed && task.row->result.cost.compute_ms > SLOW_RUN_MS;
 
     ensure_helper(self);
+    kl_helper_set_impatient(self->helper, FALSE);
+    if (self->recipe)
+        kl_helper_share_filters(self->helper, self->recipe);
     self->running = task;
     self->outdated = FALSE;
     kl_helper_call(self->helper, self->of_digits ? "MeasureDigits" : "MeasureFilters",
@@ -205,6 +212,7 @@ void kl_comparison_free(KlComparison *self)
     g_clear_pointer(&self->helper, kl_helper_free);
     g_clear_pointer(&self->source, kl_shared_memory_unref);
     kl_model_source_clear(&self->model);
+    g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->work, g_variant_unref);
     g_clear_pointer(&self->sweep, g_variant_unref);
     g_array_unref(self->rows);
@@ -222,8 +230,10 @@ static void on_quiet(void *data)
 
 void kl_comparison_give_way(KlComparison *self)
 {
-    if (self->running.row && !self->outdated)
+    if (self->running.row && !self->outdated) {
         kl_helper_call(self->helper, "Cancel", NULL, -1, NULL);
+        kl_helper_set_impatient(self->helper, TRUE);
+    }
     self->outdated = TRUE;
     g_clear_handle_id(&self->quiet_timer, g_source_remove);
     self->quiet_timer = g_timeout_add_once(QUIET_MS, on_quiet, self);
@@ -263,16 +273,18 @@ static void set_work(KlComparison *self, GVariant *work, GVariant *const *points
 
 void kl_comparison_set_filters(KlComparison *self, const KlRecipe *recipe, int step, int param)
 {
+    g_autoptr(KlRecipe) old = g_steal_pointer(&self->recipe);
     g_autoptr(KlRecipe) swept = kl_recipe_copy(recipe);
     GVariant *points[KL_SWEEP_POINTS];
 
+    self->recipe = kl_recipe_copy(recipe);
     for (int i = 0; step >= 0 && i < KL_SWEEP_POINTS; i++) {
         const KlParam *slider = &kl_recipe_step(recipe, step)->filter->params[param];
         KlRange range = slider->slider;
         double value = range.min + (range.max - range.min) * i / (KL_SWEEP_POINTS - 1);
 
         self->sweep_values[i] = slider->type == KL_PARAM_INTEGER ? round(value) : value;
-        kl_recipe_step(swept, step)->values[param] = self->sweep_values[i];
+        *kl_step_value(kl_recipe_step(swept, step), param) = self->sweep_values[i];
         points[i] = kl_pack_recipe(swept);
     }
     set_work(self, kl_pack_recipe(recipe), step >= 0 ? points : NULL);

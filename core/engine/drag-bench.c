@@ -39,20 +39,33 @@ static void on_frame(const KlFrame *frame, void *data)
     watch->shown = g_bytes_ref(frame->pixels);
 }
 
+/* FALSE if @param has only one value. */
+static gboolean nudge_value(const KlParam *param, double *value)
+{
+    gboolean choice = param->type == KL_PARAM_CHOICE;
+    gboolean whole = choice || param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_SWITCH;
+    double span = param->valid.max - param->valid.min;
+    double by = whole ? 1 : MIN(0.01, span / 2);
+
+    if (choice ? !param->choices[1].id : span <= 0)
+        return FALSE;
+    *value += *value - by >= param->valid.min ? -by : by;
+    return TRUE;
+}
+
 /* The smallest change that makes every stage run again. FALSE if no filter is on. */
 static gboolean nudge(KlRecipe *recipe)
 {
     for (guint i = 0; i < recipe->len; i++) {
         KlStep *step = kl_recipe_step(recipe, i);
-        gboolean plain = step->filter->n_params == 0;
-        const KlParam *param = plain ? &kl_param_opacity : &step->filter->params[0];
-        double *value = plain ? &step->opacity : &step->values[0];
-        double by = param->type == KL_PARAM_NUMBER ? 0.01 : 1;
 
-        if (step->enabled && step->opacity > 0) {
-            *value += *value - by >= param->valid.min ? -by : by;
-            return TRUE;
+        if (!step->enabled || step->opacity == 0)
+            continue;
+        for (int p = 0; p < step->filter->n_params; p++) {
+            if (nudge_value(&step->filter->params[p], kl_step_value(step, p)))
+                return TRUE;
         }
+        return nudge_value(&kl_param_opacity, &step->opacity);
     }
     return FALSE;
 }

@@ -67,8 +67,9 @@ KlExport *kl_export_start(const KlExportRequest *request, const KlExportCallback
     *self = (KlExport){ *callbacks, data, kl_helper_new(request->backend, &helper_callbacks, self),
                         png_fd };
     kl_helper_open(self->helper, request->source, on_opened);
+    kl_helper_share_filters(self->helper, request->recipe);
     kl_helper_call(self->helper, "Export",
-                   g_variant_new("(@s^ayib)", kl_pack_recipe(request->recipe),
+                   g_variant_new("(@*^ayib)", kl_pack_recipe(request->recipe),
                                  request->path ? request->path : "", request->options.quality,
                                  request->options.strip_metadata),
                    png_fd, on_exported);

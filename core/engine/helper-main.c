@@ -88,13 +88,15 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    g_autoptr(GDBusConnection) connection = connect_to_client(NULL);
+    g_autoptr(KlSharedMemory) pulse = kl_shared_memory_map(KL_HELPER_PULSE_FD, TRUE, NULL);
+    g_autoptr(GDBusConnection) connection = pulse ? connect_to_client(NULL) : NULL;
 
     if (!connection)
         return 1;
 
     g_autoptr(GDBusNodeInfo) node = g_dbus_node_info_new_for_xml(kl_protocol_xml, NULL);
-    Server server = { .worker = kl_worker_new(connection, backend), .cancel = g_cancellable_new() };
+    Server server = { .worker = kl_worker_new(connection, backend, pulse->data),
+                      .cancel = g_cancellable_new() };
 
     server.queue = g_thread_pool_new(answer, &server, 1, TRUE, NULL);
     g_dbus_connection_register_object(connection, KL_HELPER_PATH, node->interfaces[0], &vtable,

@@ -2,10 +2,19 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "engine/watchdog.h"
 
+#include <fcntl.h>
 #include <gio/gunixfdlist.h>
 #include <glib/gi18n-lib.h>
 #include <sys/socket.h>
+
+enum {
+    /* A helper gives itself one second to end. */
+    LINGER_MS = 3000,
+    /* Besides those of the current recipe: enough for undo, and for the last good version. */
+    SPARE_FILTERS = 4,
+};
 
 /* Reference counted: each operation in flight holds a reference, as does the owner. */
 struct KlHelper {
@@ -17,6 +26,13 @@ struct KlHelper {
     guint subscription;
     GQueue unsent; /* of Call, until there is a connection */
     GError *start_error;
+
+    GQueue filters; /* references to those that the helper has, the last used first */
+    const KlFilter *culprit;
+    KlWatchdog watchdog;
+    guint poll, last_resort;
+    int unanswered;
+    gboolean impatient;
 };
 
 typedef struct {
@@ -41,6 +57,10 @@ static void clear(void *data)
     KlHelper *self = data;
 
     g_queue_clear_full(&self->unsent, call_free);
+    g_queue_clear_full(&self->filters, (GDestroyNotify)kl_filter_unref);
+    g_clear_pointer(&self->watchdog.memory, kl_shared_memory_unref);
+    g_clear_handle_id(&self->poll, g_source_remove);
+    g_clear_handle_id(&self->last_resort, g_source_remove);
     g_clear_object(&self->connection);
     g_clear_object(&self->process);
     g_clear_object(&self->over);
@@ -60,6 +80,44 @@ static void report_death(KlHelper *self, const GError *error)
     self->callbacks.died(error, self->data);
 }
 
+static void find_culprit(KlHelper *self, guint64 handle)
+{
+    self->culprit = NULL;
+    for (GList *link = self->filters.head; link; link = link->next) {
+        if (kl_filter_handle(link->data) == handle)
+            self->culprit = link->data;
+    }
+}
+
+/* The helper met its @death by itself; or with none, it was stuck. */
+static void report_with_blame(KlHelper *self, const GError *death)
+{
+    find_culprit(self, kl_watchdog_pulse(&self->watchdog)->running);
+
+    g_autoptr(GError) error = self->culprit && (death || !self->impatient)
+                                  ? kl_watchdog_blame(&self->watchdog, self->culprit->id, death)
+                              : death ? g_error_copy(death)
+                                      : g_error_new_literal(G_IO_ERROR, G_IO_ERROR_CANCELLED, "");
+
+    report_death(self, error);
+}
+
+static gboolean on_poll(void *data)
+{
+    KlHelper *self = data;
+    const char *pid = g_subprocess_get_identifier(self->process);
+
+    if (!pid || self->unanswered == 0 || g_cancellable_is_cancelled(self->over)) {
+        self->poll = 0;
+        return G_SOURCE_REMOVE;
+    }
+    if (kl_watchdog_poll(&self->watchdog, (pid_t)g_ascii_strtoll(pid, NULL, 10), self->impatient)) {
+        g_subprocess_force_exit(self->process);
+        report_with_blame(self, NULL);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
 static void on_answer(GObject *connection, GAsyncResult *result, void *data)
 {
     Call *call = data;
@@ -68,6 +126,7 @@ static void on_answer(GObject *connection, GAsyncResult *result, void *data)
     g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_finish(
         G_DBUS_CONNECTION(connection), NULL, result, &error);
 
+    self->unanswered--;
     if (g_cancellable_is_cancelled(self->over)) {
         /* Nobody is listening. */
     } else if (error && !g_dbus_error_is_remote_error(error)) {
@@ -76,6 +135,7 @@ static void on_answer(GObject *connection, GAsyncResult *result, void *data)
     } else if (call->on_reply) {
         if (error)
             g_dbus_error_strip_remote_error(error);
+        find_culprit(self, kl_watchdog_pulse(&self->watchdog)->failed);
         call->on_reply(reply, error, self->data);
     }
     call_free(call);
@@ -128,7 +188,7 @@ static void on_process_ended(GObject *process, GAsyncResult *result, void *data)
     else
         error = g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process ended with status %d"),
                             g_subprocess_get_exit_status(self->process));
-    report_death(self, error);
+    report_with_blame(self, error);
     unref(self);
 }
 
@@ -161,6 +221,11 @@ static gboolean start(KlHelper *self, KlBackend backend, GError **error)
     g_autofree char *backend_name = kl_backend_name(backend);
     int ends[2];
 
+    self->watchdog.memory = kl_shared_memory_new(sizeof(KlPulse), error);
+    if (!self->watchdog.memory)
+        return FALSE;
+    g_subprocess_launcher_take_fd(launcher, fcntl(self->watchdog.memory->fd, F_DUPFD_CLOEXEC, 0),
+                                  KL_HELPER_PULSE_FD);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return kl_file_fail_errno(error);
     g_subprocess_launcher_take_fd(launcher, ends[1], KL_HELPER_SOCKET_FD);
@@ -193,9 +258,21 @@ KlHelper *kl_helper_new(KlBackend backend, const KlHelperCallbacks *callbacks, v
     return self;
 }
 
+static void kill_lingerer(void *data)
+{
+    KlHelper *self = data;
+
+    self->last_resort = 0;
+    g_subprocess_force_exit(self->process);
+}
+
 void kl_helper_free(KlHelper *self)
 {
     g_cancellable_cancel(self->over);
+    /* In the middle of a user's filter, there is nothing to tidy up. */
+    if (self->process)
+        self->last_resort = g_timeout_add_once(
+            kl_watchdog_pulse(&self->watchdog)->running ? 0 : LINGER_MS, kill_lingerer, self);
     if (self->connection) {
         g_dbus_connection_signal_unsubscribe(self->connection, self->subscription);
         g_dbus_connection_close(self->connection, NULL, NULL, NULL);
@@ -215,10 +292,53 @@ void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
         call->fds = g_unix_fd_list_new();
         g_unix_fd_list_append(call->fds, fd, NULL);
     }
+    self->unanswered++;
+    if (self->process && !self->poll && self->filters.length > 0)
+        self->poll = g_timeout_add(KL_WATCHDOG_POLL_MS, on_poll, self);
     if (self->connection)
         send_call(self, call);
     else
         g_queue_push_tail(&self->unsent, call);
+}
+
+/* If this fails, so does the call that needs the filter. */
+static gboolean send_filter(KlHelper *self, const KlFilter *filter)
+{
+    g_autoptr(GBytes) source = kl_pack_source(filter->source);
+    g_autoptr(KlSharedMemory) memory = kl_shared_memory_new_sealed(source, NULL);
+
+    if (memory)
+        kl_helper_call(self, "AddFilter", g_variant_new("(t)", kl_filter_handle(filter)),
+                       memory->fd, NULL);
+    return memory != NULL;
+}
+
+void kl_helper_share_filters(KlHelper *self, const KlRecipe *recipe)
+{
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
+
+        if (g_queue_remove(&self->filters, filter))
+            g_queue_push_head(&self->filters, (void *)filter);
+        else if (kl_filter_handle(filter) && send_filter(self, filter))
+            g_queue_push_head(&self->filters, (void *)kl_filter_ref(filter));
+    }
+    while (self->filters.length > recipe->len + SPARE_FILTERS) {
+        g_autoptr(KlFilterRef) oldest = g_queue_pop_tail(&self->filters);
+
+        kl_helper_call(self, "DropFilter", g_variant_new("(t)", kl_filter_handle(oldest)), -1,
+                       NULL);
+    }
+}
+
+const KlFilter *kl_helper_culprit(const KlHelper *self)
+{
+    return self->culprit;
+}
+
+void kl_helper_set_impatient(KlHelper *self, gboolean impatient)
+{
+    self->impatient = impatient;
 }
 
 void kl_helper_open(KlHelper *self, const KlSharedMemory *source, KlReplyFunc on_reply)

@@ -19,6 +19,7 @@ typedef enum {
     RENDERING_EXACT,
     RENDERING_BEFORE,
     MAKING_THUMBNAILS,
+    REFUSING, /* the recipe that failed, from the main loop like any answer */
 } Activity;
 
 struct KlPreview {
@@ -28,6 +29,7 @@ struct KlPreview {
 
     /* All that a new helper needs to be told. */
     KlBackend backend;
+    gboolean fell_back; /* from auto */
     KlSharedMemory *source;
     gboolean has_image;
     KlRecipe *recipe;
@@ -43,17 +45,21 @@ struct KlPreview {
     KlHelper *helper;
     Activity activity, last_activity;
     KlSharedMemory *memory; /* the file being opened, or the frame being drawn */
+    KlRecipe *rendered_recipe;
     KlView rendered_view;
-    guint patience;
+    guint timer; /* to cancel it, or to refuse */
 
     KlRestarts restarts;
+    const KlFilter *culprit; /* of the recipe, which is therefore not tried again */
+    GError *verdict;
 };
 
 static void pump(KlPreview *self);
 
 static void end_activity(KlPreview *self)
 {
-    g_clear_handle_id(&self->patience, g_source_remove);
+    g_clear_handle_id(&self->timer, g_source_remove);
+    g_clear_pointer(&self->rendered_recipe, g_array_unref);
     g_clear_pointer(&self->memory, kl_shared_memory_unref);
     self->last_activity = self->activity;
     self->activity = IDLE;
@@ -89,15 +95,55 @@ static void fall_back(KlPreview *self, const GError *cause)
     g_autofree char *notice = kl_fallback_notice(cause);
 
     self->backend = (KlBackend){ KL_BACKEND_CPU };
+    self->fell_back = TRUE;
     drop_helper(self);
     tell(self, notice);
 }
 
-static void on_died(const GError *error, void *data)
+static void pardon(KlPreview *self)
+{
+    self->culprit = NULL;
+    g_clear_error(&self->verdict);
+}
+
+/* Has the running render's recipe refused from now on, unless another is wanted already. */
+static void convict(KlPreview *self, const KlFilter *culprit, const GError *error)
+{
+    if (!self->rendered_recipe || !kl_recipe_equal(self->rendered_recipe, self->recipe))
+        return;
+    pardon(self);
+    self->culprit = culprit;
+    self->verdict = g_error_copy(error);
+    self->quick_due = TRUE;
+}
+
+static void refuse(void *data)
 {
     KlPreview *self = data;
+    g_autoptr(KlFilterRef) culprit = self->culprit ? kl_filter_ref(self->culprit) : NULL;
+    g_autoptr(GError) verdict = culprit ? g_error_copy(self->verdict) : NULL;
+
+    self->timer = 0;
+    end_activity(self);
+    if (culprit && self->callbacks.filter_failed)
+        self->callbacks.filter_failed(culprit, verdict, self->data);
+    else if (culprit)
+        self->callbacks.failed(verdict, self->data);
+    pump(self);
+}
+
+/* Then auto must not fall back. */
+static gboolean needs_opencl(const KlPreview *self)
+{
+    return (self->rendered_recipe && kl_recipe_opencl_filter(self->rendered_recipe)) ||
+           (self->recipe && kl_recipe_opencl_filter(self->recipe));
+}
+
+static void on_died_unexplained(KlPreview *self, const GError *error)
+{
     gboolean file_to_blame = self->activity == OPENING;
-    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, self->backend);
+    KlBackend backend = needs_opencl(self) ? (KlBackend){ KL_BACKEND_OPENCL } : self->backend;
+    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, backend);
 
     if (file_to_blame)
         end_activity(self);
@@ -113,6 +159,20 @@ static void on_died(const GError *error, void *data)
     } else {
         tell(self, KL_RESTART_NOTICE);
     }
+    pump(self);
+}
+
+static void on_died(const GError *error, void *data)
+{
+    KlPreview *self = data;
+
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_HELPER)) {
+        on_died_unexplained(self, error);
+        return;
+    }
+    if (!kl_error_is_cancelled(error))
+        convict(self, kl_helper_culprit(self->helper), error);
+    drop_helper(self);
     pump(self);
 }
 
@@ -143,6 +203,7 @@ static void on_opened(GVariant *reply, const GError *error, void *data)
         g_clear_pointer(&self->source, kl_shared_memory_unref);
         self->source = g_steal_pointer(&self->memory);
         self->has_image = TRUE;
+        pardon(self);
         outdate_frames(self);
     }
     end_activity(self);
@@ -156,10 +217,15 @@ static void deliver_frame(KlPreview *self, GVariant *reply)
 {
     g_autoptr(GVariant) info = g_variant_get_child_value(reply, 0);
     g_autoptr(GVariant) device = g_variant_get_child_value(reply, 1);
+    g_autoptr(GVariant) times = g_variant_get_child_value(reply, 2);
+    g_autoptr(KlRecipe) recipe = g_array_ref(self->rendered_recipe);
+    g_autoptr(GArray) kernels = kl_unpack_kernel_times(times, recipe);
     KlFrame frame = {
         .info = kl_unpack_frame(info, &self->rendered_view),
         .device = kl_unpack_device(device),
         .before = self->activity == RENDERING_BEFORE,
+        .kernels = (const KlKernelTime *)(void *)kernels->data,
+        .n_kernels = (int)kernels->len,
     };
 
     frame.pixels = kl_frame_pool_lend(self->pool, g_steal_pointer(&self->memory),
@@ -169,6 +235,27 @@ static void deliver_frame(KlPreview *self, GVariant *reply)
     self->callbacks.frame(&frame, self->data);
     g_bytes_unref(frame.pixels);
     kl_device_label_clear(&frame.device);
+}
+
+static void on_render_failed(KlPreview *self, const GError *error)
+{
+    const KlFilter *culprit = kl_helper_culprit(self->helper);
+    gboolean of_device = g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE);
+    gboolean may_fall_back = self->backend.kind == KL_BACKEND_AUTO && !needs_opencl(self);
+
+    if (culprit && g_error_matches(error, KL_ERROR, KL_ERROR_PROGRAM)) {
+        convict(self, culprit, error);
+        end_activity(self);
+    } else if (culprit && culprit->needs_opencl && of_device) {
+        convict(self, culprit, error);
+        drop_helper(self); /* a device may be of no more use after a kernel's fault */
+    } else if (of_device && may_fall_back) {
+        fall_back(self, error);
+    } else {
+        end_activity(self);
+        if (!self->quick_due)
+            self->callbacks.failed(error, self->data);
+    }
 }
 
 static void on_rendered(GVariant *reply, const GError *error, void *data)
@@ -185,12 +272,10 @@ static void on_rendered(GVariant *reply, const GError *error, void *data)
         self->exact_due |= self->activity == RENDERING_EXACT;
         self->before_due |= self->activity == RENDERING_BEFORE && self->show_before;
     }
-    end_activity(self);
-
-    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) && self->backend.kind == KL_BACKEND_AUTO)
-        fall_back(self, error);
-    else if (error && !kl_error_is_cancelled(error) && !self->quick_due)
-        self->callbacks.failed(error, self->data);
+    if (reply || kl_error_is_cancelled(error))
+        end_activity(self);
+    else
+        on_render_failed(self, error);
     pump(self);
 }
 
@@ -221,10 +306,13 @@ static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, K
         return;
     }
     self->activity = activity;
+    self->rendered_recipe = kl_recipe_copy(recipe);
     self->rendered_view = self->view;
+    kl_helper_set_impatient(self->helper, FALSE);
+    kl_helper_share_filters(self->helper, recipe);
     kl_helper_call(
         self->helper, "Render",
-        g_variant_new("(@s@*i)", kl_pack_recipe(recipe), kl_pack_view(&self->view), mode),
+        g_variant_new("(@*@*i)", kl_pack_recipe(recipe), kl_pack_view(&self->view), mode),
         self->memory->fd, on_rendered);
 }
 
@@ -252,6 +340,10 @@ static void pump(KlPreview *self)
 
         self->before_due = FALSE;
         render(self, RENDERING_BEFORE, geometry, KL_RENDER_UNKEPT);
+    } else if (self->culprit && (self->quick_due || self->exact_due)) {
+        self->quick_due = self->exact_due = FALSE;
+        self->activity = REFUSING;
+        self->timer = g_timeout_add_once(0, refuse, self);
     } else if (self->quick_due) {
         self->quick_due = self->exact_due = FALSE;
         render(self, RENDERING_QUICK, self->recipe, KL_RENDER_QUICK);
@@ -272,7 +364,7 @@ static void cancel_render(void *data)
 {
     KlPreview *self = data;
 
-    self->patience = 0;
+    self->timer = 0;
     kl_helper_call(self->helper, "Cancel", NULL, -1, NULL);
 }
 
@@ -281,10 +373,13 @@ static void hurry(KlPreview *self)
 {
     gboolean quick = self->activity == RENDERING_QUICK || self->activity == RENDERING_BEFORE;
 
+    if (self->rendered_recipe)
+        kl_helper_set_impatient(
+            self->helper, self->open_due || !kl_recipe_equal(self->rendered_recipe, self->recipe));
     if (self->activity == RENDERING_EXACT)
         cancel_render(self);
-    else if (quick && !self->patience && (self->quick_due || self->open_due))
-        self->patience = g_timeout_add_once(PATIENCE_MS, cancel_render, self);
+    else if (quick && !self->timer && (self->quick_due || self->open_due))
+        self->timer = g_timeout_add_once(PATIENCE_MS, cancel_render, self);
     pump(self);
 }
 
@@ -302,6 +397,7 @@ KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks
 void kl_preview_free(KlPreview *self)
 {
     drop_helper(self);
+    pardon(self);
     g_clear_pointer(&self->source, kl_shared_memory_unref);
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
@@ -328,7 +424,9 @@ KlSharedMemory *kl_preview_source(const KlPreview *self)
 void kl_preview_set_backend(KlPreview *self, KlBackend backend)
 {
     self->backend = backend;
+    self->fell_back = FALSE;
     self->restarts.early_deaths = 0;
+    pardon(self);
     drop_helper(self);
     pump(self);
 }
@@ -342,17 +440,22 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
                         gboolean before)
 {
     gboolean moved = !self->recipe || !kl_view_equal(view, &self->view);
+    gboolean changed = !self->recipe || !kl_recipe_equal(recipe, self->recipe);
     g_autoptr(KlRecipe) geometry = kl_recipe_geometry(recipe);
     g_autoptr(KlRecipe) old_geometry = moved ? NULL : kl_recipe_geometry(self->recipe);
 
-    self->quick_due |= moved || !kl_recipe_equal(recipe, self->recipe);
+    if (changed)
+        pardon(self);
+    self->quick_due |= moved || changed;
     self->before_due = before && (self->before_due || !self->show_before || moved ||
                                   !kl_recipe_equal(geometry, old_geometry));
     g_clear_pointer(&self->recipe, g_array_unref);
     self->recipe = kl_recipe_copy(recipe);
     self->view = *view;
     self->show_before = before;
-    if (self->quick_due || self->before_due)
+    if (self->fell_back && kl_recipe_opencl_filter(recipe))
+        kl_preview_set_backend(self, (KlBackend){ KL_BACKEND_AUTO });
+    else if (self->quick_due || self->before_due)
         hurry(self);
 }
 

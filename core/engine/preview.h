@@ -7,13 +7,6 @@
 
 typedef struct KlPreview KlPreview;
 
-/* What one kernel of a filter that is made from text took in a frame. */
-typedef struct {
-    const KlFilter *filter;
-    const char *kernel;
-    double elapsed_ms;
-} KlKernelTime;
-
 typedef struct {
     GBytes *pixels; /* of info.layout.visible, in KL_FORMAT_DISPLAY; keep a reference to show it */
     KlFrameInfo info;
@@ -38,7 +31,8 @@ typedef struct {
     /* The thumbnail of kl_filters()[@index]. */
     void (*thumbnail)(int index, KlSize size, GBytes *pixels, void *data);
     /* If given, it is called instead of failed(): @filter crashed, ran too long and was stopped, or
-     * could not be built. The same recipe is not tried again. */
+     * could not be built. The same recipe is not tried again; asking for it in another view gets
+     * the same answer. Only a user's filter is ever blamed. */
     void (*filter_failed)(const KlFilter *filter, const GError *error, void *data);
 } KlPreviewCallbacks;
 
@@ -56,7 +50,8 @@ KlSharedMemory *kl_preview_source(const KlPreview *self);
 
 void kl_preview_set_backend(KlPreview *self, KlBackend backend);
 
-/* The backend that was set, or the CPU if auto has fallen back to it. */
+/* The backend that was set, or the CPU if auto has fallen back to it, which lasts until a filter
+ * needs OpenCL. */
 KlBackend kl_preview_backend(const KlPreview *self);
 
 /* Asks for frames of @recipe, which it copies, and with @before for the image without it too. One

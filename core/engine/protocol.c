@@ -2,6 +2,7 @@
 
 #include "digits/strokes.h"
 
+#define RECIPE KL_RECIPE_VARIANT_TYPE
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
 #define FRAME "(iibdddi)"
@@ -16,11 +17,15 @@
 const char kl_protocol_xml[] =
     "<node><interface name='" KL_HELPER_INTERFACE "'>"
     METHOD("Open", OUT("i") OUT("i") OUT("i"))
-    METHOD("Render", IN("s") IN(VIEW) IN("i") OUT(FRAME) OUT(DEVICE))
+    METHOD("Render", IN(RECIPE) IN(VIEW) IN("i")
+           OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
     METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
     METHOD("ListDevices", OUT("a" DEVICE))
-    METHOD("MeasureFilters", IN("s") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
-    METHOD("Export", IN("s") IN("ay") IN("i") IN("b"))
+    METHOD("MeasureFilters", IN(RECIPE) IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
+    METHOD("Export", IN(RECIPE) IN("ay") IN("i") IN("b"))
+    METHOD("AddFilter", IN("t"))
+    METHOD("DropFilter", IN("t"))
+    METHOD("BuildFilter", IN("t") OUT(KL_DIAGNOSTICS_VARIANT_TYPE))
     METHOD("LoadModel", IN("ay") IN("i"))
     METHOD("OpenDigit", IN("i") OUT(PICTURE))
     METHOD("Classify", IN(KL_STROKES_VARIANT_TYPE) IN("b") IN("b")
@@ -38,16 +43,6 @@ void kl_device_label_clear(KlDeviceLabel *self)
 {
     g_clear_pointer(&self->backend, g_free);
     g_clear_pointer(&self->name, g_free);
-}
-
-GVariant *kl_pack_recipe(const KlRecipe *recipe)
-{
-    return g_variant_new_take_string(kl_recipe_to_json(recipe, NULL));
-}
-
-KlRecipe *kl_unpack_recipe(GVariant *packed, GError **error)
-{
-    return kl_recipe_from_json(g_variant_get_string(packed, NULL), -1, NULL, error);
 }
 
 GVariant *kl_pack_view(const KlView *view)

@@ -7,21 +7,31 @@
  *   ListDevices()                      loads the OpenCL drivers
  *   MeasureFilters(recipe, backend, runs, check)
  *   Export(recipe, path, quality, strip)   with a descriptor, writes a PNG there instead
+ *   AddFilter(handle)                  with the descriptor of a packed KlFilterSource
+ *   DropFilter(handle)
+ *   BuildFilter(handle)                has the driver compile it, and gives the diagnostics
  *   LoadModel(folder, range)           with the file's descriptor, or none for the bundled one
  *   OpenDigit(side)                    with the descriptor of a picture of a digit
  *   Classify(strokes, of_picture, with_maps)
  *   MeasureDigits(batch, backend, runs, check)
  *   Cancel()                           stops the renders and measurements asked for so far
  *
- * Recipes travel as their JSON. */
+ * A recipe names a user's filter by its handle, which is its address in the client. The filter's
+ * text and files travel only once, with AddFilter. */
 #pragma once
 
+#include "base/diagnostic.h"
 #include "pipeline/bench.h"
 
 #define KL_HELPER_PROGRAM "kernlens-helper"
 #define KL_HELPER_SOCKET_FD 3
+#define KL_HELPER_PULSE_FD 4
 #define KL_HELPER_PATH "/org/kernlens/Helper"
 #define KL_HELPER_INTERFACE "org.kernlens.Helper"
+
+#define KL_RECIPE_VARIANT_TYPE "a(staddb)"
+#define KL_KERNEL_TIMES_VARIANT_TYPE "a(usd)"
+#define KL_DIAGNOSTICS_VARIANT_TYPE "a(iiiis)"
 
 /* The interface as D-Bus introspection data. */
 extern const char kl_protocol_xml[];
@@ -35,9 +45,35 @@ typedef struct {
 
 void kl_device_label_clear(KlDeviceLabel *self);
 
-/* Each pack function returns a floating reference. */
+/* What one kernel of a filter that is made from text took in a frame. */
+typedef struct {
+    const KlFilter *filter;
+    const char *kernel;
+    double elapsed_ms;
+} KlKernelTime;
+
+/* An array of KlKernelTime, which frees their kernels' names. */
+GArray *kl_kernel_times_new(void);
+
+/* 0 for one of kl_filters(), which every helper has. */
+guint64 kl_filter_handle(const KlFilter *filter);
+
+/* In the helper, @filters leads from a pointer to a handle to its KlFilter. */
+const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GError **error);
+
+GBytes *kl_pack_source(const KlFilterSource *source);
+KlFilterSource *kl_unpack_source(GBytes *bytes);
+
+/* Each pack function below returns a floating reference. */
 GVariant *kl_pack_recipe(const KlRecipe *recipe);
-KlRecipe *kl_unpack_recipe(GVariant *packed, GError **error);
+KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error);
+
+/* Each side gives its own copy of the @recipe that ran. */
+GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe);
+GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe);
+
+GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics);
+KlDiagnostics *kl_unpack_diagnostics(GVariant *packed);
 
 GVariant *kl_pack_view(const KlView *view);
 KlView kl_unpack_view(GVariant *packed);

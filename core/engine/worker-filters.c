@@ -15,11 +15,11 @@ enum {
 /* The share of an export's progress bar that filtering gets; encoding takes far longer. */
 #define FILTER_SHARE 0.2
 
-static KlRecipe *recipe_argument(const KlCall *call, GError **error)
+static KlRecipe *recipe_argument(const KlWorker *self, const KlCall *call, GError **error)
 {
     g_autoptr(GVariant) packed = g_variant_get_child_value(call->args, 0);
 
-    return kl_unpack_recipe(packed, error);
+    return kl_unpack_recipe(packed, self->filters, error);
 }
 
 static KlImage *decode(const KlCall *call, GError **error)
@@ -36,19 +36,35 @@ GVariant *kl_worker_open(KlWorker *self, const KlCall *call, GError **error)
     if (!image)
         return NULL;
     g_clear_pointer(&self->pipeline, kl_pipeline_free);
+    g_clear_pointer(&self->opencl_pipeline, kl_pipeline_free);
     g_clear_pointer(&self->image, kl_image_unref);
     self->image = image;
     return g_variant_new("(iii)", image->pixels.rect.width, image->pixels.rect.height,
                          image->pixels.format);
 }
 
-static gboolean ensure_pipeline(KlWorker *self, GError **error)
+static KlDevice *device_for(KlWorker *self, const KlRecipe *recipe, GError **error)
 {
+    const KlFilter *filter = kl_recipe_opencl_filter(recipe);
+
     if (!kl_worker_ensure_device(self, error))
-        return FALSE;
-    if (!self->pipeline)
-        self->pipeline = kl_pipeline_new(self->device, self->image);
-    return TRUE;
+        return NULL;
+    if (!filter || self->backend.kind != KL_BACKEND_AUTO || kl_device_cl(self->device))
+        return self->device;
+    if (!self->opencl_device)
+        self->opencl_device = kl_device_new_for_filter(filter, error);
+    return self->opencl_device;
+}
+
+static KlPipeline *pipeline_on(KlWorker *self, KlDevice *device)
+{
+    KlPipeline **pipeline = device == self->device ? &self->pipeline : &self->opencl_pipeline;
+
+    if (!*pipeline) {
+        *pipeline = kl_pipeline_new(device, self->image);
+        kl_pipeline_set_watch(*pipeline, &self->watch);
+    }
+    return *pipeline;
 }
 
 static KlSharedMemory *map_frame(KlWorker *self, int fd, GError **error)
@@ -70,22 +86,23 @@ static KlSharedMemory *map_frame(KlWorker *self, int fd, GError **error)
 GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
 {
     static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
-    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
+    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
     g_autoptr(GVariant) packed_view = NULL;
     KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
     KlFrameInfo frame;
     int mode = 0;
 
-    g_variant_get(call->args, "(s@*i)", NULL, &packed_view, &mode);
+    g_variant_get(call->args, "(@*@*i)", NULL, &packed_view, &mode);
 
     KlView view = kl_unpack_view(packed_view);
+    KlDevice *device = memory ? device_for(self, recipe, error) : NULL;
 
-    if (!memory || !ensure_pipeline(self, error) ||
-        !kl_pipeline_render_view(self->pipeline, recipe, &view, mode, memory->data, call->cancel,
-                                 &frame, error))
+    if (!device || !kl_pipeline_render_view(pipeline_on(self, device), recipe, &view, mode,
+                                            memory->data, call->cancel, &frame, error))
         return NULL;
     kl_worker_start_gpu(self, programs, self->image->pixels.format);
-    return g_variant_new("(@*@*)", kl_pack_frame(&frame), kl_worker_pack_device(self->device));
+    return g_variant_new("(@*@*@*)", kl_pack_frame(&frame), kl_worker_pack_device(device),
+                         kl_pack_kernel_times(self->kernel_times, recipe));
 }
 
 GVariant *kl_worker_thumbnails(KlWorker *self, const KlCall *call, GError **error)
@@ -107,12 +124,14 @@ GVariant *kl_worker_thumbnails(KlWorker *self, const KlCall *call, GError **erro
 
 GVariant *kl_worker_measure_filters(KlWorker *self, const KlCall *call, GError **error)
 {
-    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
-    KlBenchOptions options = { .short_reference = TRUE, .cancel = call->cancel };
+    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
+    KlBenchOptions options = { .short_reference = TRUE,
+                               .cancel = call->cancel,
+                               .watch = &self->watch };
     const char *backend = NULL;
     KlBenchResult result;
 
-    g_variant_get(call->args, "(s&sib)", NULL, &backend, &options.runs, &options.check);
+    g_variant_get(call->args, "(@*&sib)", NULL, &backend, &options.runs, &options.check);
 
     KlDevice *device = recipe ? kl_worker_bench_device(self, backend, error) : NULL;
 
@@ -147,16 +166,21 @@ static gboolean write_png(const KlImage *image, int fd, KlEncodeOptions options,
 
 GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 {
-    g_autoptr(KlRecipe) recipe = recipe_argument(call, error);
+    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
     g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
     KlProgress filtering = { call->cancel, report_progress, self, 0, FILTER_SHARE };
     KlProgress encoding = { call->cancel, report_progress, self, FILTER_SHARE, 1 };
+
+    if (!processor)
+        return NULL;
+    kl_processor_set_watch(processor, &self->watch);
+
     g_autoptr(KlImage) result =
-        processor ? kl_processor_apply(processor, self->image, recipe, 0, &filtering, error) : NULL;
+        kl_processor_apply(processor, self->image, recipe, 0, &filtering, error);
     KlEncodeOptions options;
     const char *path = NULL;
 
-    g_variant_get(call->args, "(s^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
+    g_variant_get(call->args, "(@*^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
     if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, error)
                                   : write_png(result, call->fd, options, &encoding, error)))
         return NULL;

@@ -1,5 +1,5 @@
 /* What the parts of the worker share: worker.c has the devices, worker-filters.c the calls about an
- * image, and worker-digits.c those about digits. */
+ * image, worker-scripts.c those about users' filters, and worker-digits.c those about digits. */
 #pragma once
 
 #include "digits/classifier.h"
@@ -17,6 +17,15 @@ struct KlWorker {
     const char *const *gpu_programs;
     KlFormat gpu_format;
     KlDevice *ready_gpu; /* atomic */
+
+    /* Under auto, while the CPU does all else, for recipes that need OpenCL. */
+    KlDevice *opencl_device;
+    KlPipeline *opencl_pipeline;
+
+    GHashTable *filters; /* see kl_shared_filter_find() */
+    KlPulse *pulse;
+    KlWatch watch;
+    GArray *kernel_times; /* of this call */
 
     KlImage *image;
     KlPipeline *pipeline;
@@ -37,7 +46,12 @@ typedef struct {
 
 void kl_worker_emit(KlWorker *self, const char *signal, GVariant *args);
 
-/* Sets self->device. When that changes, the pipeline and the classifier go. */
+void kl_worker_init_scripts(KlWorker *self, KlPulse *pulse);
+
+/* Notes for the client which filter was running, if any, and forgets the kernels' times. */
+void kl_worker_end_call(KlWorker *self);
+
+/* Sets self->device. When that changes, the pipelines and the classifier go. */
 gboolean kl_worker_ensure_device(KlWorker *self, GError **error);
 
 /* Under auto, starts the GPU with @programs, once. Call it after the first answer is computed, so
@@ -56,4 +70,5 @@ typedef GVariant *KlMethod(KlWorker *self, const KlCall *call, GError **error);
 
 KlMethod kl_worker_open, kl_worker_render, kl_worker_thumbnails, kl_worker_measure_filters,
     kl_worker_export;
+KlMethod kl_worker_add_filter, kl_worker_drop_filter, kl_worker_build_filter;
 KlMethod kl_worker_load_model, kl_worker_open_digit, kl_worker_classify, kl_worker_measure_digits;

@@ -4,7 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
-KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend)
+KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend, KlPulse *pulse)
 {
     KlWorker *self = g_new0(KlWorker, 1);
 
@@ -12,6 +12,7 @@ KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend)
     self->backend = backend;
     self->bench_devices = g_hash_table_new(g_str_hash, g_str_equal);
     self->gpu_wanted = backend.kind == KL_BACKEND_AUTO;
+    kl_worker_init_scripts(self, pulse);
     return self;
 }
 
@@ -78,6 +79,8 @@ gboolean kl_worker_ensure_device(KlWorker *self, GError **error)
 
     if (gpu) {
         g_clear_pointer(&self->pipeline, kl_pipeline_free);
+        g_clear_pointer(&self->opencl_pipeline, kl_pipeline_free);
+        g_clear_pointer(&self->opencl_device, kl_device_free);
         g_clear_pointer(&self->classifier, kl_classifier_free);
         kl_device_free(self->device);
         self->device = gpu;
@@ -134,12 +137,16 @@ GVariant *kl_worker_call(KlWorker *self, const char *method, GVariant *args, int
         { "Thumbnails", kl_worker_thumbnails, .needs_image = TRUE },
         { "MeasureFilters", kl_worker_measure_filters, .needs_image = TRUE },
         { "Export", kl_worker_export, .needs_image = TRUE },
+        { "AddFilter", kl_worker_add_filter },
+        { "DropFilter", kl_worker_drop_filter },
+        { "BuildFilter", kl_worker_build_filter },
         { "LoadModel", kl_worker_load_model },
         { "OpenDigit", kl_worker_open_digit },
         { "Classify", kl_worker_classify, .needs_model = TRUE },
         { "MeasureDigits", kl_worker_measure_digits, .needs_model = TRUE },
     };
     KlCall call = { args, fd, cancel };
+    GVariant *reply = NULL;
     guint i = 0;
 
     /* GDBus lets through only the methods of the interface. */
@@ -150,6 +157,7 @@ GVariant *kl_worker_call(KlWorker *self, const char *method, GVariant *args, int
     else if (methods[i].needs_model && !self->model)
         g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("The model could not be loaded again"));
     else
-        return methods[i].run(self, &call, error);
-    return NULL;
+        reply = methods[i].run(self, &call, error);
+    kl_worker_end_call(self);
+    return reply;
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "engine/protocol.h"
+#include "engine/watchdog.h"
 
 typedef struct KlWorker KlWorker;
 
 /* Signals go out on @connection. A worker lasts as long as its process. */
-KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend);
+KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend, KlPulse *pulse);
 
 /* Does one call, with its descriptor @fd or -1, and returns the reply. Always on the same thread.
  */
