@@ -124,7 +124,7 @@ void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, doub
         kl_ui_label_printf(self->speed_up, "%s%s",
                            reference->result.estimate || row->result.estimate ? "≈ " : "", ratio);
     }
-    if (row != reference && row->checked)
+    if (row != reference && row->checked && !isnan(row->result.max_difference))
         kl_ui_label_printf(self->difference, "%g", round(row->result.max_difference * 1e4) / 1e4);
 }
 
