@@ -1,5 +1,6 @@
 #include "window/comparison-view.h"
 
+#include "window/param-row.h"
 #include "window/timing-plot.h"
 #include "window/timing-row.h"
 #include "window/ui.h"
@@ -119,11 +120,9 @@ static void fill_sliders(KlComparisonView *self)
         const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
 
         for (int p = 0; p < filter->n_params && kl_recipe_step(recipe, i)->enabled; p++) {
-            /* Translators: a filter and one of its sliders, such as "Sharpen: Amount". */
-            g_autofree char *name =
-                g_strdup_printf(_("%s: %s"), _(filter->title), _(filter->params[p].label));
+            g_autofree char *name = kl_ui_name_param(filter, p);
 
-            if (filter->params[p].type == KL_PARAM_CHOICE)
+            if (!kl_param_has_slider(&filter->params[p]))
                 continue;
             g_strv_builder_add(items, name);
             g_array_append_vals(self->sweeps, &(Sweep){ (int)i, p }, 1);
@@ -187,7 +186,8 @@ static double swept_value(KlComparisonView *self)
 
     if (!self->document)
         return gtk_toggle_button_get_active(self->one_image) ? 1 : SHOWN_BATCH;
-    return kl_recipe_step(kl_document_recipe(self->document), sweep.step)->values[sweep.param];
+    return *kl_step_value(kl_recipe_step(kl_document_recipe(self->document), sweep.step),
+                          sweep.param);
 }
 
 static void show_figures(void *data)
@@ -335,6 +335,7 @@ static void kl_comparison_view_init(KlComparisonView *self)
 
     self->sweeps = g_array_new(FALSE, FALSE, sizeof(Sweep));
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_drop_down_cut_to_fit(self->sliders);
     gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
     gtk_drop_down_set_model(self->sliders, G_LIST_MODEL(sliders));
 }

@@ -48,7 +48,7 @@ char *kl_export_name(GFile *original, const KlCodec *codec)
 
 KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self)
 {
-    return (KlEncodeOptions){ (int)kl_param_row_get_value(self->quality),
+    return (KlEncodeOptions){ (int)*kl_param_row_get_value(self->quality),
                               !gtk_switch_get_active(self->keep_metadata) };
 }
 

@@ -7,11 +7,11 @@
 
 struct _KlFilterCard {
     GtkBox parent;
-    GtkWidget *handle;
+    GtkWidget *handle, *edit;
     GtkLabel *title;
     GtkSwitch *enabled;
-    GtkBox *settings;
-    KlParamRow *rows[KL_MAX_PARAMS];
+    GtkBox *settings, *params;
+    KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params */
     KlParamRow *opacity;
 
     KlDocument *document;
@@ -39,6 +39,74 @@ const KlFilter *kl_filter_card_get_filter(KlFilterCard *self)
     return self->filter;
 }
 
+static void on_edited(KlFilterCard *self, KlParamRow *row)
+{
+    if (!self->document)
+        return;
+
+    KlStep step = current_step(self);
+
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (row == self->rows[i])
+            memcpy(kl_step_value(&step, i), kl_param_row_get_value(row),
+                   kl_param_count_values(&self->filter->params[i]) * sizeof(double));
+    }
+    if (row == self->opacity)
+        step.opacity = *kl_param_row_get_value(row);
+    kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
+}
+
+/* Puts a row for parameter @index after @previous: one of those that follow, if one suits. */
+static KlParamRow *place_row(KlFilterCard *self, int index, GtkWidget *previous)
+{
+    GtkWidget *row = kl_ui_child_after(GTK_WIDGET(self->params), previous);
+
+    while (row && !kl_param_row_suits(KL_PARAM_ROW(row), self->filter, index))
+        row = gtk_widget_get_next_sibling(row);
+    if (row) {
+        gtk_box_reorder_child_after(self->params, row, previous);
+    } else {
+        row = GTK_WIDGET(kl_param_row_new_for_filter(self->filter, index));
+        g_signal_connect_swapped(row, "edited", G_CALLBACK(on_edited), self);
+        gtk_box_insert_child_after(self->params, row, previous);
+    }
+    return KL_PARAM_ROW(row);
+}
+
+static void show_heading(KlFilterCard *self)
+{
+    const KlFilter *filter = self->filter;
+    const char *title = kl_ui_filter_text(filter, filter->title);
+    const char *summary = kl_ui_filter_text(filter, filter->summary);
+    gboolean in_file = filter->source && !filter->bundled && !filter->source->packaged;
+    const char *edit = in_file ? _("Edit") : _("Edit a Copy");
+
+    kl_ui_label_printf(self->title, "%s", title);
+    gtk_widget_set_tooltip_text(self->handle, *summary ? summary : NULL);
+    kl_ui_set_accessible_name(GTK_WIDGET(self->enabled), title);
+    gtk_widget_set_visible(self->edit, filter->source != NULL);
+    gtk_widget_set_tooltip_text(self->edit, edit);
+    kl_ui_set_accessible_name(self->edit, edit);
+}
+
+static void set_filter(KlFilterCard *self, const KlFilter *filter)
+{
+    g_autoptr(KlFilterRef) old = self->filter;
+    GtkWidget *previous = NULL;
+
+    self->filter = kl_filter_ref(filter);
+    show_heading(self);
+    for (int i = 0; i < filter->n_params; i++) {
+        self->rows[i] = place_row(self, i, previous);
+        previous = GTK_WIDGET(self->rows[i]);
+    }
+    for (GtkWidget *spare = NULL;
+         (spare = kl_ui_child_after(GTK_WIDGET(self->params), previous));) {
+        g_signal_handlers_disconnect_by_data(spare, self);
+        gtk_box_remove(self->params, spare);
+    }
+}
+
 void kl_filter_card_show(KlFilterCard *self, guint index)
 {
     GtkWidget *widget = GTK_WIDGET(self);
@@ -46,11 +114,16 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     self->index = index;
 
     KlStep step = current_step(self);
+
+    if (step.filter != self->filter)
+        set_filter(self, step.filter);
+
     KlStep reset = reset_step(self);
 
     for (int i = 0; i < self->filter->n_params; i++)
-        kl_param_row_set_value(self->rows[i], step.values[i]);
-    kl_param_row_set_value(self->opacity, step.opacity);
+        kl_param_row_set_value(self->rows[i], kl_step_value(&step, i));
+    kl_param_row_set_value(self->opacity, &step.opacity);
+    gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
     gtk_widget_set_visible(GTK_WIDGET(self->opacity),
                            !self->filter->output_size || step.opacity < 1);
@@ -65,19 +138,6 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
 void kl_filter_card_retire(KlFilterCard *self)
 {
     self->document = NULL;
-}
-
-static void on_edited(KlFilterCard *self, KlParamRow *row)
-{
-    if (!self->document)
-        return;
-
-    KlStep step = current_step(self);
-
-    for (int i = 0; i < self->filter->n_params; i++)
-        step.values[i] = kl_param_row_get_value(self->rows[i]);
-    step.opacity = kl_param_row_get_value(self->opacity);
-    kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
 }
 
 static void on_switched(KlFilterCard *self)
@@ -123,39 +183,32 @@ static gboolean on_drop(KlFilterCard *self, const GValue *value)
     return TRUE;
 }
 
-static KlParamRow *add_row(KlFilterCard *self, const KlParam *param, gboolean as_percent)
-{
-    KlParamRow *row = kl_param_row_new(param, as_percent);
-
-    g_signal_connect_swapped(row, "edited", G_CALLBACK(on_edited), self);
-    gtk_box_append(self->settings, GTK_WIDGET(row));
-    return row;
-}
-
-KlFilterCard *kl_filter_card_new(KlDocument *document, const KlFilter *filter)
+KlFilterCard *kl_filter_card_new(KlDocument *document)
 {
     KlFilterCard *self = g_object_new(KL_TYPE_FILTER_CARD, NULL);
 
     self->document = document;
-    self->filter = filter;
-    gtk_label_set_text(self->title, _(filter->title));
-    gtk_widget_set_tooltip_text(GTK_WIDGET(self->title), _(filter->summary));
-    kl_ui_set_accessible_name(GTK_WIDGET(self->enabled), _(filter->title));
-    for (int i = 0; i < filter->n_params; i++)
-        self->rows[i] = add_row(self, &filter->params[i], FALSE);
-    self->opacity = add_row(self, &kl_param_opacity, TRUE);
     return self;
+}
+
+static void kl_filter_card_finalize(GObject *object)
+{
+    g_clear_pointer(&KL_FILTER_CARD(object)->filter, kl_filter_unref);
+    G_OBJECT_CLASS(kl_filter_card_parent_class)->finalize(object);
 }
 
 static void kl_filter_card_class_init(KlFilterCardClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    G_OBJECT_CLASS(class)->finalize = kl_filter_card_finalize;
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("filter-card.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, handle);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, title);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, enabled);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, settings);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, params);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, edit);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);
     gtk_widget_class_bind_template_callback(widget_class, on_switched);
     gtk_widget_class_install_action(widget_class, "card.move-up", NULL, on_action);
@@ -169,6 +222,10 @@ static void kl_filter_card_init(KlFilterCard *self)
     GtkDropTarget *target = gtk_drop_target_new(KL_TYPE_FILTER_CARD, GDK_ACTION_MOVE);
 
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_label_cut_to_fit(self->title);
+    self->opacity = kl_param_row_new(&kl_param_opacity, TRUE);
+    g_signal_connect_swapped(self->opacity, "edited", G_CALLBACK(on_edited), self);
+    gtk_box_append(self->settings, GTK_WIDGET(self->opacity));
     gtk_widget_set_cursor_from_name(self->handle, "grab");
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));

@@ -8,12 +8,13 @@
 #define KL_TYPE_FILTER_CARD (kl_filter_card_get_type())
 G_DECLARE_FINAL_TYPE(KlFilterCard, kl_filter_card, KL, FILTER_CARD, GtkBox)
 
-/* Borrows @document. */
-KlFilterCard *kl_filter_card_new(KlDocument *document, const KlFilter *filter);
+/* Borrows @document. It is blank until it is shown. */
+KlFilterCard *kl_filter_card_new(KlDocument *document);
 
 const KlFilter *kl_filter_card_get_filter(KlFilterCard *self);
 
-/* Shows step @index of the document, which must have the card's filter. */
+/* Shows step @index of the document. If that has another filter, such as a newer version, only the
+ * controls that differ are replaced. */
 void kl_filter_card_show(KlFilterCard *self, guint index);
 
 /* Its step is gone: from now on the card leaves the document alone. */

@@ -1,6 +1,7 @@
 #include "window/image-view.h"
 
 #include "window/image-paint.h"
+#include "window/point-handles.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -25,6 +26,7 @@ typedef struct {
 struct _KlImageView {
     GtkWidget parent;
     GtkGestureDrag *drag;
+    KlPointHandles *handles;
 
     KlView view;
     Picture after, before;
@@ -76,9 +78,17 @@ static float split_x(KlImageView *self)
     return roundf(image.origin.x + image.size.width * (float)self->split_at);
 }
 
+static void redraw(KlImageView *self)
+{
+    gboolean shown = self->after.texture && !self->peeking;
+
+    kl_point_handles_place(self->handles, shown ? current_layout(self).placed : (KlRect){ 0 });
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void view_changed(KlImageView *self)
 {
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    redraw(self);
     g_signal_emit(self, view_changed_signal, 0);
 }
 
@@ -245,6 +255,11 @@ static void on_pinch(KlImageView *self, double scale, GtkGesture *pinch)
 
 /* ---- Frames ---- */
 
+void kl_image_view_set_document(KlImageView *self, KlDocument *document)
+{
+    kl_point_handles_set_document(self->handles, document);
+}
+
 const KlView *kl_image_view_get_view(KlImageView *self)
 {
     return &self->view;
@@ -290,7 +305,7 @@ void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
     g_clear_object(&picture->texture);
     picture->texture = kl_ui_texture_new(kl_rect_size(frame->info.layout.visible), frame->pixels);
     picture->info = frame->info;
-    gtk_widget_queue_draw(GTK_WIDGET(self));
+    redraw(self);
 }
 
 /* A frame for the current view lands exactly on the screen's pixels. An older one is moved and
@@ -334,13 +349,14 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     if (self->has_alpha)
         kl_paint_checkerboard(snapshot, &image);
     paint_picture(self, snapshot, &self->after, &right);
-    if (!self->before.texture)
-        return;
-    paint_picture(self, snapshot, &self->before, &left);
-    kl_paint_caption(snapshot, widget, _("Before"), &left, !self->peeking);
-    kl_paint_caption(snapshot, widget, _("After"), &right, FALSE);
-    if (!self->peeking)
+    if (self->before.texture) {
+        paint_picture(self, snapshot, &self->before, &left);
+        kl_paint_caption(snapshot, widget, _("Before"), &left, !self->peeking);
+        kl_paint_caption(snapshot, widget, _("After"), &right, FALSE);
+    }
+    if (self->before.texture && !self->peeking)
         kl_paint_split_line(snapshot, &image, right.origin.x);
+    gtk_widget_snapshot_child(widget, GTK_WIDGET(self->handles), snapshot);
 }
 
 static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height, int baseline)
@@ -349,10 +365,11 @@ static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height
     int scale = gtk_widget_get_scale_factor(widget);
     KlSize viewport = { width * scale, height * scale };
 
-    if (kl_size_equal(viewport, self->view.viewport))
-        return;
-    self->view.viewport = viewport;
-    view_changed(self);
+    if (!kl_size_equal(viewport, self->view.viewport)) {
+        self->view.viewport = viewport;
+        view_changed(self);
+    }
+    kl_ui_allocate(GTK_WIDGET(self->handles), (KlRect){ 0, 0, width, height });
 }
 
 static void kl_image_view_dispose(GObject *object)
@@ -361,6 +378,7 @@ static void kl_image_view_dispose(GObject *object)
 
     g_clear_object(&self->after.texture);
     g_clear_object(&self->before.texture);
+    gtk_widget_dispose_template(GTK_WIDGET(self), KL_TYPE_IMAGE_VIEW);
     G_OBJECT_CLASS(kl_image_view_parent_class)->dispose(object);
 }
 
@@ -374,8 +392,10 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     view_changed_signal = kl_ui_signal_new(KL_TYPE_IMAGE_VIEW, "view-changed", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+    g_type_ensure(KL_TYPE_POINT_HANDLES);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("image-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);
+    gtk_widget_class_bind_template_child(widget_class, KlImageView, handles);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_update);
     gtk_widget_class_bind_template_callback(widget_class, on_key);

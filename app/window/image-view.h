@@ -4,11 +4,15 @@
 #pragma once
 
 #include "engine/preview.h"
+#include "window/document.h"
 
 #include <gtk/gtk.h>
 
 #define KL_TYPE_IMAGE_VIEW (kl_image_view_get_type())
 G_DECLARE_FINAL_TYPE(KlImageView, kl_image_view, KL, IMAGE_VIEW, GtkWidget)
+
+/* Once. From then on, the points among its parameters can be dragged on the image. */
+void kl_image_view_set_document(KlImageView *self, KlDocument *document);
 
 /* Its viewport is empty until the widget has a size. */
 const KlView *kl_image_view_get_view(KlImageView *self);

@@ -1,91 +1,52 @@
-#include "window/param-row.h"
-
+#include "window/param-row-private.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
-
-struct _KlParamRow {
-    GtkBox parent;
-    GtkLabel *label, *unit;
-    GtkSpinButton *field;
-    GtkRange *slider;
-    GtkBox *choices;
-
-    const KlParam *param;
-    double value;
-    double scale;     /* from the value to the number shown */
-    gboolean showing; /* the controls are being set, not used */
-    guint gesture;
-    gboolean key_down;
-};
 
 G_DEFINE_FINAL_TYPE(KlParamRow, kl_param_row, GTK_TYPE_BOX)
 
 static guint edited_signal;
-static guint last_gesture;
 
-double kl_param_row_get_value(KlParamRow *self)
+static gsize value_bytes(KlParamRow *self)
+{
+    return kl_param_count_values(self->param) * sizeof(double);
+}
+
+const double *kl_param_row_get_value(KlParamRow *self)
 {
     return self->value;
 }
 
 guint kl_param_row_get_gesture(KlParamRow *self)
 {
-    return self->gesture;
+    return self->controls->draggable ? self->gesture : 0;
 }
 
-void kl_param_row_set_value(KlParamRow *self, double value)
+void kl_param_row_set_value(KlParamRow *self, const double *value)
 {
-    GtkWidget *button = gtk_widget_get_first_child(GTK_WIDGET(self->choices));
-
-    self->value = value;
+    memmove(self->value, value, value_bytes(self));
     self->showing = TRUE;
-    gtk_range_set_value(self->slider, value * self->scale);
-    gtk_spin_button_set_value(self->field, value * self->scale);
-    for (int i = 0; button; i++, button = gtk_widget_get_next_sibling(button))
-        gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(button), i == (int)value);
+    for (guint i = 0; i < G_N_ELEMENTS(self->fields) && self->fields[i]; i++)
+        kl_number_field_set_value(self->fields[i], value[i]);
+    if (self->controls->show)
+        self->controls->show(self);
     self->showing = FALSE;
 }
 
-static void edit(KlParamRow *self, double value)
+void kl_param_row_edit(KlParamRow *self, const double *value)
 {
-    if (self->showing || value == self->value)
+    if (self->showing || memcmp(value, self->value, value_bytes(self)) == 0)
         return;
     kl_param_row_set_value(self, value);
     g_signal_emit(self, edited_signal, 0);
 }
 
-/* The value that a number stands for, to as many digits as the field shows. */
-static double from_shown(KlParamRow *self, double number)
+void kl_param_row_add_control(KlParamRow *self, GtkBox *box, GtkWidget *control)
 {
-    double steps = pow(10, gtk_spin_button_get_digits(self->field));
-
-    return round(number * steps) / (steps * self->scale);
-}
-
-static void on_slider_changed(KlParamRow *self)
-{
-    edit(self, from_shown(self, gtk_range_get_value(self->slider)));
-}
-
-static void on_field_changed(KlParamRow *self)
-{
-    double value = from_shown(self, gtk_spin_button_get_value(self->field));
-
-    /* Leaving the field reads its text back, which must not cut a recipe's finer value short. */
-    if (value != from_shown(self, self->value * self->scale))
-        edit(self, value);
-}
-
-static void on_choice_toggled(KlParamRow *self, GtkToggleButton *button)
-{
-    int index = 0;
-
-    for (GtkWidget *w = GTK_WIDGET(button); (w = gtk_widget_get_prev_sibling(w));)
-        index++;
-    if (gtk_toggle_button_get_active(button))
-        edit(self, index);
+    self->control = control;
+    kl_ui_set_accessible_name(control, gtk_label_get_text(self->label));
+    gtk_widget_set_valign(control, GTK_ALIGN_CENTER);
+    gtk_box_append(box, control);
 }
 
 static gboolean on_event(KlParamRow *self, GdkEvent *event)
@@ -95,84 +56,139 @@ static gboolean on_event(KlParamRow *self, GdkEvent *event)
                       (type == GDK_KEY_PRESS && !self->key_down);
 
     if (starts)
-        self->gesture = ++last_gesture;
+        self->gesture = kl_ui_new_gesture();
     if (starts || type == GDK_KEY_RELEASE)
         self->key_down = type == GDK_KEY_PRESS;
     return GDK_EVENT_PROPAGATE;
 }
 
-static void set_up_choices(KlParamRow *self)
+static void set_takes_wheel(GtkWidget *widget, gboolean takes)
 {
-    GtkToggleButton *group = NULL;
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(widget);
 
-    for (const KlChoice *choice = self->param->choices; choice->id; choice++) {
-        GtkWidget *button = gtk_toggle_button_new_with_label(_(choice->label));
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
 
-        gtk_toggle_button_set_group(GTK_TOGGLE_BUTTON(button), group);
-        group = GTK_TOGGLE_BUTTON(button);
-        g_signal_connect_swapped(button, "toggled", G_CALLBACK(on_choice_toggled), self);
-        gtk_box_append(self->choices, button);
+        if (GTK_IS_EVENT_CONTROLLER_SCROLL(controller))
+            gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(controller),
+                                                       takes ? GTK_PHASE_BUBBLE : GTK_PHASE_NONE);
     }
-    gtk_widget_set_visible(GTK_WIDGET(self->field), FALSE);
-    gtk_widget_set_visible(GTK_WIDGET(self->slider), FALSE);
 }
 
-static void set_up_number(KlParamRow *self)
+/* The wheel changes a value only in the row that has the focus. Elsewhere it scrolls the panel,
+ * which would otherwise be a minefield. */
+static void share_wheel(KlParamRow *self)
 {
-    const KlParam *param = self->param;
-    double scale = self->scale;
-    gboolean fine =
-        param->type == KL_PARAM_NUMBER && (param->slider.max - param->slider.min) * scale < 20;
-    double step = fine ? 0.05 : 1;
+    gboolean focused =
+        (gtk_widget_get_state_flags(GTK_WIDGET(self)) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;
 
-    gtk_spin_button_set_digits(self->field, fine ? 2 : param->unit == KL_UNIT_PERCENT ? 1 : 0);
-    gtk_spin_button_set_range(self->field, param->valid.min * scale, param->valid.max * scale);
-    gtk_spin_button_set_increments(self->field, step, 10 * step);
-    gtk_range_set_range(self->slider, param->slider.min * scale, param->slider.max * scale);
-    gtk_range_set_increments(self->slider, step, 10 * step);
-    gtk_range_set_round_digits(self->slider, fine ? 2 : 0);
-    kl_ui_set_accessible_name(GTK_WIDGET(self->slider), _(param->label));
-    kl_ui_set_accessible_name(GTK_WIDGET(self->field), _(param->label));
-    gtk_widget_set_visible(GTK_WIDGET(self->choices), FALSE);
+    if (!gtk_widget_get_first_child(GTK_WIDGET(self))) /* it is being taken apart */
+        return;
+    if (GTK_IS_RANGE(self->control))
+        set_takes_wheel(self->control, focused);
+    for (guint i = 0; i < G_N_ELEMENTS(self->fields) && self->fields[i]; i++)
+        set_takes_wheel(adw_bin_get_child(ADW_BIN(self->fields[i])), focused);
+}
+
+static gboolean is_seed(const KlParam *param)
+{
+    return param->type == KL_PARAM_INTEGER && g_str_equal(param->id, "seed");
+}
+
+gboolean kl_param_has_slider(const KlParam *param)
+{
+    return (param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER) && !is_seed(param) &&
+           param->slider.min < param->slider.max;
+}
+
+static const KlControls *controls_for(const KlFilter *filter, const KlParam *param)
+{
+    switch (param->type) {
+    case KL_PARAM_CHOICE:
+        return kl_param_fits_buttons(filter, param) ? &kl_controls_buttons : &kl_controls_list;
+    case KL_PARAM_SWITCH:
+        return &kl_controls_switch;
+    case KL_PARAM_ANGLE:
+        return &kl_controls_angle;
+    case KL_PARAM_POINT:
+        return &kl_controls_point;
+    case KL_PARAM_COLOR:
+        return &kl_controls_color;
+    default:
+        return is_seed(param) ? &kl_controls_seed : &kl_controls_number;
+    }
+}
+
+static KlParamRow *new_row(const KlFilter *filter, const KlParam *param, gboolean as_percent)
+{
+    KlParamRow *self = g_object_new(KL_TYPE_PARAM_ROW, NULL);
+
+    self->filter = filter ? kl_filter_ref(filter) : NULL;
+    self->param = param;
+    self->as_percent = as_percent;
+    self->controls = controls_for(filter, param);
+    self->showing = TRUE;
+    gtk_label_set_text(self->label, kl_ui_filter_text(filter, param->label));
+    self->controls->build(self);
+    share_wheel(self);
+    kl_param_row_set_value(self, param->initial);
+    return self;
 }
 
 KlParamRow *kl_param_row_new(const KlParam *param, gboolean as_percent)
 {
-    KlParamRow *self = g_object_new(KL_TYPE_PARAM_ROW, NULL);
+    return new_row(NULL, param, as_percent);
+}
 
-    self->param = param;
-    self->scale = as_percent ? 100 : 1;
-    self->showing = TRUE;
-    gtk_label_set_text(self->label, _(param->label));
-    if (param->unit == KL_UNIT_PIXELS)
-        gtk_label_set_text(self->unit, _("px"));
-    else if (param->unit == KL_UNIT_PERCENT || as_percent)
-        gtk_label_set_text(self->unit, "%");
-    if (param->type == KL_PARAM_CHOICE)
-        set_up_choices(self);
-    else
-        set_up_number(self);
-    kl_param_row_set_value(self, *param->initial);
-    return self;
+KlParamRow *kl_param_row_new_for_filter(const KlFilter *filter, int index)
+{
+    return new_row(filter, &filter->params[index], FALSE);
+}
+
+static gboolean same_range(KlRange a, KlRange b)
+{
+    return a.min == b.min && a.max == b.max;
+}
+
+gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index)
+{
+    const KlParam *old = self->param;
+    const KlParam *param = &filter->params[index];
+
+    if (old->type != param->type || old->unit != param->unit || !g_str_equal(old->id, param->id) ||
+        !same_range(old->valid, param->valid) || !same_range(old->slider, param->slider) ||
+        !g_str_equal(gtk_label_get_text(self->label), kl_ui_filter_text(filter, param->label)))
+        return FALSE;
+    /* The ranges say that there are equally many. */
+    for (int i = 0; param->type == KL_PARAM_CHOICE && param->choices[i].id; i++) {
+        if (g_strcmp0(old->choices[i].label, param->choices[i].label) != 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void kl_param_row_finalize(GObject *object)
+{
+    g_clear_pointer(&KL_PARAM_ROW(object)->filter, kl_filter_unref);
+    G_OBJECT_CLASS(kl_param_row_parent_class)->finalize(object);
 }
 
 static void kl_param_row_class_init(KlParamRowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    G_OBJECT_CLASS(class)->finalize = kl_param_row_finalize;
     edited_signal = kl_ui_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("param-row.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlParamRow, line);
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, label);
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, unit);
-    gtk_widget_class_bind_template_child(widget_class, KlParamRow, field);
-    gtk_widget_class_bind_template_child(widget_class, KlParamRow, slider);
-    gtk_widget_class_bind_template_child(widget_class, KlParamRow, choices);
     gtk_widget_class_bind_template_callback(widget_class, on_event);
-    gtk_widget_class_bind_template_callback(widget_class, on_field_changed);
-    gtk_widget_class_bind_template_callback(widget_class, on_slider_changed);
+    gtk_widget_class_bind_template_callback(widget_class, share_wheel);
 }
 
 static void kl_param_row_init(KlParamRow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_label_cut_to_fit(self->label);
 }

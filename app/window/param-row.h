@@ -1,19 +1,29 @@
-/* The controls for one parameter: a slider with a number field, or a button for each choice.
- * Emits "edited" when the user changes the value. */
+/* The controls for one parameter, of any type. Emits "edited" when the user changes the value. */
 #pragma once
 
-#include "base/param.h"
+#include "filters/filter.h"
 
 #include <gtk/gtk.h>
 
 #define KL_TYPE_PARAM_ROW (kl_param_row_get_type())
 G_DECLARE_FINAL_TYPE(KlParamRow, kl_param_row, KL, PARAM_ROW, GtkBox)
 
-/* With @as_percent, a value from 0 to 1 is shown from 0 to 100. */
+/* For a constant @param. With @as_percent, a value from 0 to 1 is shown from 0 to 100. */
 KlParamRow *kl_param_row_new(const KlParam *param, gboolean as_percent);
 
-double kl_param_row_get_value(KlParamRow *self);
-void kl_param_row_set_value(KlParamRow *self, double value);
+/* For parameter @index of @filter, to which it keeps a reference. */
+KlParamRow *kl_param_row_new_for_filter(const KlFilter *filter, int index);
 
-/* The same number for all edits of one drag or one held key, and for no others. */
+/* Whether a row for parameter @index of @filter would be just like this one. */
+gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index);
+
+/* As many values as the parameter has. */
+const double *kl_param_row_get_value(KlParamRow *self);
+void kl_param_row_set_value(KlParamRow *self, const double *value);
+
+/* The same number for all edits of one drag or one held key, and for no others; 0 for an edit that
+ * stands alone. */
 guint kl_param_row_get_gesture(KlParamRow *self);
+
+/* Whether @param is a quantity with a range to drag through. */
+gboolean kl_param_has_slider(const KlParam *param);

@@ -17,18 +17,35 @@ struct _KlStackPanel {
 
 G_DEFINE_FINAL_TYPE(KlStackPanel, kl_stack_panel, GTK_TYPE_BOX)
 
-/* The first card from @card on that is for @filter. */
-static GtkWidget *find_card(GtkWidget *card, const KlFilter *filter)
+static gboolean has_filter(const KlRecipe *recipe, const KlFilter *filter)
 {
-    while (card && kl_filter_card_get_filter(KL_FILTER_CARD(card)) != filter)
-        card = gtk_widget_get_next_sibling(card);
-    return card;
+    for (guint i = 0; i < recipe->len; i++) {
+        if (kl_recipe_step(recipe, i)->filter == filter)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The first card from @first on that is for @filter. A filter that is made from text and has none
+ * takes over the card of one that has left @recipe: most likely, its own older version. */
+static GtkWidget *find_card(GtkWidget *first, const KlFilter *filter, const KlRecipe *recipe)
+{
+    GtkWidget *vacant = NULL;
+
+    for (GtkWidget *card = first; card; card = gtk_widget_get_next_sibling(card)) {
+        const KlFilter *shown = kl_filter_card_get_filter(KL_FILTER_CARD(card));
+
+        if (shown == filter)
+            return card;
+        if (!vacant && filter->source && shown->source && !has_filter(recipe, shown))
+            vacant = card;
+    }
+    return vacant;
 }
 
 static GtkWidget *card_after(KlStackPanel *self, GtkWidget *card)
 {
-    return card ? gtk_widget_get_next_sibling(card)
-                : gtk_widget_get_first_child(GTK_WIDGET(self->cards));
+    return kl_ui_child_after(GTK_WIDGET(self->cards), card);
 }
 
 /* Cards are kept where possible, so that a slider survives its own drag, and keeps the focus. */
@@ -39,10 +56,10 @@ static void show_document(KlStackPanel *self)
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
-        GtkWidget *card = find_card(card_after(self, previous), filter);
+        GtkWidget *card = find_card(card_after(self, previous), filter, recipe);
 
         if (!card) {
-            card = GTK_WIDGET(kl_filter_card_new(self->document, filter));
+            card = GTK_WIDGET(kl_filter_card_new(self->document));
             gtk_box_insert_child_after(self->cards, card, previous);
         } else if (card != card_after(self, previous)) {
             gtk_box_reorder_child_after(self->cards, card, previous);

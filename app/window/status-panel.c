@@ -1,5 +1,6 @@
 #include "window/status-panel.h"
 
+#include "window/kernel-times.h"
 #include "window/timing-row.h"
 #include "window/ui.h"
 
@@ -8,10 +9,13 @@
 struct _KlStatusPanel {
     GtkBox parent;
     GtkLabel *kind, *device, *time, *state;
+    KlKernelTimes *kernels;
     GtkWidget *no_gpu;
     GtkToggleButton *expand;
     AdwButtonContent *expand_content;
     KlComparisonView *comparison;
+
+    KlDocument *document;
 };
 
 G_DEFINE_FINAL_TYPE(KlStatusPanel, kl_status_panel, GTK_TYPE_BOX)
@@ -21,6 +25,13 @@ static void show_figures(KlStatusPanel *self, gboolean visible)
     gtk_widget_set_visible(GTK_WIDGET(self->kind), visible);
     gtk_widget_set_visible(GTK_WIDGET(self->device), visible);
     gtk_widget_set_visible(GTK_WIDGET(self->time), visible);
+    gtk_widget_set_visible(adw_bin_get_child(ADW_BIN(self->kernels)), visible);
+}
+
+void kl_status_panel_set_document(KlStatusPanel *self, KlDocument *document)
+{
+    self->document = g_object_ref(document);
+    kl_comparison_view_set_document(self->comparison, document);
 }
 
 void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device, const KlCost *cost)
@@ -41,6 +52,7 @@ void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
 {
     kl_status_panel_show_cost(self, &frame->device, &frame->info.cost);
+    kl_kernel_times_show(self->kernels, kl_document_recipe(self->document), frame);
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
     gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
@@ -89,16 +101,25 @@ static void on_toggled(KlStatusPanel *self)
                                      expanded ? "pan-down-symbolic" : "pan-up-symbolic");
 }
 
+static void kl_status_panel_finalize(GObject *object)
+{
+    g_clear_object(&KL_STATUS_PANEL(object)->document);
+    G_OBJECT_CLASS(kl_status_panel_parent_class)->finalize(object);
+}
+
 static void kl_status_panel_class_init(KlStatusPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    G_OBJECT_CLASS(class)->finalize = kl_status_panel_finalize;
     g_type_ensure(KL_TYPE_COMPARISON_VIEW);
+    g_type_ensure(KL_TYPE_KERNEL_TIMES);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("status-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kind);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, device);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, time);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kernels);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand_content);

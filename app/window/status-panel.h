@@ -7,7 +7,11 @@
 #define KL_TYPE_STATUS_PANEL (kl_status_panel_get_type())
 G_DECLARE_FINAL_TYPE(KlStatusPanel, kl_status_panel, KL, STATUS_PANEL, GtkBox)
 
-/* What the last result took, and where. A frame also has a state: draft or exact. */
+/* Once, for a panel that shows frames. Keeps a reference. */
+void kl_status_panel_set_document(KlStatusPanel *self, KlDocument *document);
+
+/* What the last result took, and where. A frame also has a state: draft or exact; and the
+ * times of its kernels. */
 void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
                                const KlCost *cost);
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame);

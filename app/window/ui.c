@@ -4,6 +4,8 @@
 
 #include <glib/gi18n.h>
 
+#define MOST_ITEM_CHARS 36
+
 GdkTexture *kl_ui_texture_new(KlSize size, GBytes *pixels)
 {
     return gdk_memory_texture_new(size.width, size.height, GDK_MEMORY_B8G8R8A8_PREMULTIPLIED,
@@ -41,6 +43,69 @@ void kl_ui_set_css_class(GtkWidget *widget, const char *name, gboolean set)
 void kl_ui_set_accessible_name(GtkWidget *widget, const char *name)
 {
     gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
+GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child)
+{
+    return child ? gtk_widget_get_next_sibling(child) : gtk_widget_get_first_child(parent);
+}
+
+void kl_ui_allocate(GtkWidget *child, KlRect rect)
+{
+    /* GTK wants a widget measured first, even if the answer is not used. */
+    gtk_widget_measure(child, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
+    gtk_widget_size_allocate(child, &(GtkAllocation){ rect.x, rect.y, rect.width, rect.height },
+                             -1);
+}
+
+static gboolean on_query_tooltip(GtkLabel *label, int x, int y, gboolean keyboard,
+                                 GtkTooltip *tooltip)
+{
+    gtk_tooltip_set_text(tooltip, gtk_label_get_text(label));
+    return pango_layout_is_ellipsized(gtk_label_get_layout(label));
+}
+
+void kl_ui_label_cut_to_fit(GtkLabel *label)
+{
+    g_object_set(label, "ellipsize", PANGO_ELLIPSIZE_END, "single-line-mode", TRUE, "has-tooltip",
+                 TRUE, NULL);
+    g_signal_connect(label, "query-tooltip", G_CALLBACK(on_query_tooltip), NULL);
+}
+
+/* The list's own factory is kept for its check mark, which comes after the label. */
+static void on_item_set_up(GtkListItemFactory *factory, GtkListItem *item)
+{
+    GtkLabel *label = GTK_LABEL(gtk_widget_get_first_child(gtk_list_item_get_child(item)));
+
+    kl_ui_label_cut_to_fit(label);
+    gtk_label_set_max_width_chars(label, MOST_ITEM_CHARS);
+}
+
+void kl_ui_drop_down_cut_to_fit(GtkDropDown *list)
+{
+    g_signal_connect_after(gtk_drop_down_get_factory(list), "setup", G_CALLBACK(on_item_set_up),
+                           NULL);
+}
+
+const char *kl_ui_filter_text(const KlFilter *filter, const char *text)
+{
+    if (!text || !*text)
+        return "";
+    return filter && filter->category == KL_CATEGORY_USER ? text : _(text);
+}
+
+char *kl_ui_name_param(const KlFilter *filter, int index)
+{
+    /* Translators: a filter and one of its settings, such as "Sharpen: Amount". */
+    return g_strdup_printf(_("%s: %s"), kl_ui_filter_text(filter, filter->title),
+                           kl_ui_filter_text(filter, filter->params[index].label));
+}
+
+guint kl_ui_new_gesture(void)
+{
+    static guint last;
+
+    return ++last;
 }
 
 guint kl_ui_signal_new(GType type, const char *name, GType argument)

@@ -1,7 +1,7 @@
 /* Small things that several widgets need. */
 #pragma once
 
-#include "base/rect.h"
+#include "filters/filter.h"
 
 #include <adwaita.h>
 
@@ -16,6 +16,26 @@ char *kl_ui_format_duration(double ms);
 void kl_ui_label_printf(GtkLabel *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void kl_ui_set_css_class(GtkWidget *widget, const char *name, gboolean set);
 void kl_ui_set_accessible_name(GtkWidget *widget, const char *name);
+
+/* The child of @parent that follows @child, or its first for NULL. */
+GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child);
+
+/* Gives @child exactly @rect of its parent. */
+void kl_ui_allocate(GtkWidget *child, KlRect rect);
+
+/* For users' text, of any length: it stays on one line and ends in an ellipsis where it must, and
+ * then a tooltip has all of it. For a list, call this before it has items. */
+void kl_ui_label_cut_to_fit(GtkLabel *label);
+void kl_ui_drop_down_cut_to_fit(GtkDropDown *list);
+
+/* A title, summary or label of @filter, translated unless a user wrote it. Either may be NULL. */
+const char *kl_ui_filter_text(const KlFilter *filter, const char *text);
+
+/* Such as "Sharpen: Amount". Free with g_free(). */
+char *kl_ui_name_param(const KlFilter *filter, int index);
+
+/* A number for kl_document_set_step() that no other drag has had. */
+guint kl_ui_new_gesture(void);
 
 /* Declares a signal of @type with at most one argument; G_TYPE_NONE for none. */
 guint kl_ui_signal_new(GType type, const char *name, GType argument);

@@ -212,7 +212,8 @@ KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe
     adw_view_stack_set_visible_child_name(self->pages, page);
     kl_window_open_file(self, file);
     kl_stack_panel_set_document(self->stack_panel, self->document);
-    kl_comparison_view_set_document(comparison_of(self), self->document);
+    kl_status_panel_set_document(self->status_panel, self->document);
+    kl_image_view_set_document(self->image_view, self->document);
     kl_comparison_view_set_backend(comparison_of(self), backend);
     g_signal_connect_swapped(self->document, "changed", G_CALLBACK(on_document_changed), self);
     g_signal_connect_swapped(self->pages, "notify::visible-child",

@@ -2,11 +2,13 @@
 <gresources>
   <gresource prefix="/org/kernlens/Kernlens">
     <file>comparison-view.ui</file>
+    <file>dial.ui</file>
     <file>digits-page.ui</file>
     <file>export-dialog.ui</file>
     <file>filter-card.ui</file>
     <file>filter-selector.ui</file>
     <file>image-view.ui</file>
+    <file>kernel-times.ui</file>
     <file>param-row.ui</file>
     <file>stack-panel.ui</file>
     <file>status-panel.ui</file>

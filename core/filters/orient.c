@@ -1,6 +1,5 @@
 /* rotate and flip, which both only move pixels. */
-#include "filters/filter.h"
-#include "image/orientation.h"
+#include "filters/orient.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -18,11 +17,18 @@ static const KlOrientation rotations[] = {
 };
 static const KlOrientation flips[] = { { .mirror_x = TRUE }, { .mirror_y = TRUE } };
 
-extern const KlFilter kl_filter_rotate;
+extern const KlFilter kl_filter_rotate, kl_filter_flip;
+
+KlOrientation kl_filter_orientation(const KlFilter *filter, const double *values)
+{
+    if (filter == &kl_filter_rotate)
+        return rotations[(int)values[0]];
+    return filter == &kl_filter_flip ? flips[(int)values[0]] : (KlOrientation){ 0 };
+}
 
 static KlOrientation orientation_of(const KlJob *job)
 {
-    return (job->filter == &kl_filter_rotate ? rotations : flips)[(int)job->values[0]];
+    return kl_filter_orientation(job->filter, job->values);
 }
 
 static KlSize rotated_size(const double *values, KlSize input)

@@ -98,6 +98,19 @@ class Window:
         """For dialogs and popovers, whose place on the screen is not known."""
         self.find(name, role).do_action(0)
 
+    def open_popover(self, name, text, role="push button", index=0):
+        """Clicks a button until its popover, which has @text, shows.
+
+        A click can be lost while the last popover is still letting go of the pointer.
+        """
+
+        def opens():
+            self.click(name, role, index)
+            return soon(lambda: text in self.texts(), 3)
+
+        wait_for(lambda: text not in self.texts(), "the last popover to close")
+        wait_for(opens, f"the popover of {name!r}")
+
     def drag(self, start, end, steps=12, halfway=lambda: None):
         xdotool("mousemove", *start, "mousedown", 1)
         for step in range(1, steps + 1):

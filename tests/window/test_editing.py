@@ -117,8 +117,8 @@ def test_stack(start):
         ("Move Up", "Flip Rotate"),
         ("Remove", "Flip"),
     ]:
-        window.click("Filter Menu", "push button", index=3)
-        xdotool("sleep", 0.5, "key", {"Reset": "s", "Move Up": "u", "Remove": "r"}[action])
+        window.open_popover("Filter Menu", "Move Down", index=3)
+        xdotool("key", {"Reset": "s", "Move Up": "u", "Remove": "r"}[action])
         wait_for_stack(window, *titles.split())
         wait_for(lambda: shows(window, np.fliplr(PHOTO)), f"a whole flip after {action}")
 

@@ -1,0 +1,42 @@
+/* What the parts of a parameter's row share: param-row.c has the label and the value,
+ * param-numbers.c the controls that are dragged and typed in, and param-choices.c the others. */
+#pragma once
+
+#include "window/number-field.h"
+#include "window/param-row.h"
+
+/* The controls for one type of parameter. */
+typedef struct {
+    void (*build)(KlParamRow *self);
+    void (*show)(KlParamRow *self); /* makes them show self->value */
+    gboolean draggable;
+} KlControls;
+
+extern const KlControls kl_controls_number, kl_controls_seed, kl_controls_angle, kl_controls_point,
+    kl_controls_switch, kl_controls_buttons, kl_controls_list, kl_controls_color;
+
+struct _KlParamRow {
+    GtkBox parent;
+    GtkBox *line; /* the label's, where controls are added */
+    GtkLabel *label, *unit;
+    GtkWidget *control;       /* the one that is not a number field, or NULL */
+    KlNumberField *fields[2]; /* for the first values, or NULL */
+
+    const KlFilter *filter; /* that owns the parameter, or NULL */
+    const KlParam *param;
+    const KlControls *controls;
+    gboolean as_percent;
+    double value[KL_MAX_PARAM_VALUES];
+    gboolean showing; /* the controls are being set, not used */
+    guint gesture;
+    gboolean key_down;
+};
+
+/* A control has been changed to @value. */
+void kl_param_row_edit(KlParamRow *self, const double *value);
+
+/* Makes @control self->control, names it after the parameter, and adds it to @box. */
+void kl_param_row_add_control(KlParamRow *self, GtkBox *box, GtkWidget *control);
+
+/* Whether the choices of @param fit on a line as buttons. */
+gboolean kl_param_fits_buttons(const KlFilter *filter, const KlParam *param);
