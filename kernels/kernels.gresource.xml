@@ -11,6 +11,7 @@
     <file>filters/common.cl</file>
     <file>filters/point.cl</file>
     <file>filters/resize.cl</file>
+    <file>layouts/convert.cl</file>
     <file>nn/common.cl</file>
     <file>nn/conv.cl</file>
     <file>nn/elements.cl</file>

@@ -224,3 +224,19 @@ int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel)
 
     return found ? kl_cl_kernel_max_group(self, found) : 1;
 }
+
+KlKernelInfo kl_cl_kernel_info(KlCl *self, KlClProgram *program, const char *kernel)
+{
+    cl_kernel found = program_kernel(self, program, kernel, NULL);
+    cl_device_id device = self->device->id;
+    KlKernelInfo info = { 0 };
+
+    if (!found)
+        return info;
+    clGetKernelInfo(found, CL_KERNEL_NUM_ARGS, sizeof info.n_args, &info.n_args, NULL);
+    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof info.required_group, info.required_group, NULL);
+    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof info.local_bytes, &info.local_bytes, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info.device_group, &info.device_group, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof info.device_local_bytes, &info.device_local_bytes, NULL);
+    return info;
+}

@@ -14,7 +14,7 @@ gboolean kl_cl_check(const KlCl *self, cl_int status, const char *call, GError *
 {
     if (status == CL_SUCCESS)
         return TRUE;
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE)
         return kl_fail(error, KL_ERROR_DEVICE, _("%s ran out of memory"), self->device->name);
     return kl_fail(error, KL_ERROR_DEVICE, _("%s failed in %s with OpenCL error %d"),
                    self->device->name, call, status);
@@ -81,12 +81,13 @@ gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, G
     }
 
     KlSize group = launch->group.width ? launch->group : fit_group(self, kernel);
+    size_t first[] = { launch->first_item[0], launch->first_item[1] };
     size_t local[] = { group.width, group.height };
     size_t global[] = { kl_round_up(launch->items.width, group.width),
                         kl_round_up(launch->items.height, group.height) };
 
     return kl_cl_check(
-        self, clEnqueueNDRangeKernel(self->queue, kernel, 2, NULL, global, local, 0, NULL, NULL),
+        self, clEnqueueNDRangeKernel(self->queue, kernel, 2, first, global, local, 0, NULL, NULL),
         launch->kernel, error);
 }
 
@@ -109,6 +110,23 @@ static cl_mem create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, co
 cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error)
 {
     return create_buffer(self, CL_MEM_READ_WRITE, size_bytes, NULL, error);
+}
+
+cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes, GError **error)
+{
+    cl_buffer_region region = { offset_bytes, size_bytes };
+    cl_int status = CL_SUCCESS;
+    cl_mem part = clCreateSubBuffer(whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+
+    return kl_cl_check(self, status, "clCreateSubBuffer", error) ? part : NULL;
+}
+
+gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes, GError **error)
+{
+    static const cl_uchar zero = 0;
+    cl_int status = clEnqueueFillBuffer(self->queue, memory, &zero, sizeof zero, offset_bytes, size_bytes, 0, NULL, NULL);
+
+    return kl_cl_check(self, status, "clEnqueueFillBuffer", error);
 }
 
 cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **error)

@@ -15,6 +15,7 @@ typedef struct {
     KlSize group;        /* only for a kernel that requires one size; else we fit the device */
     const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
     KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
+    int first_item[2];   /* where get_global_id() starts */
 } KlLaunch;
 
 #define KL_FILTERS_PROGRAM "filters"
@@ -45,6 +46,16 @@ KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GE
 /* The most work-items that a group of @kernel may have on this device. */
 int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel);
 
+/* What a kernel asks for, and what the device has. */
+typedef struct {
+    int n_args;               /* 0 if there is no such kernel */
+    size_t required_group[3]; /* zeros, without reqd_work_group_size */
+    size_t device_group;
+    cl_ulong local_bytes, device_local_bytes;
+} KlKernelInfo;
+
+KlKernelInfo kl_cl_kernel_info(KlCl *self, KlClProgram *program, const char *kernel);
+
 /* Queues a kernel. The arguments after @error are KL_ARG()s. Work runs in the order queued. */
 #define kl_cl_run(self, launch, error, ...)                                                        \
     kl_cl_run_args(self, launch, (KlArg[]){ __VA_ARGS__, { 0 } }, error)
@@ -56,6 +67,12 @@ gboolean kl_cl_finish(KlCl *self, GError **error);
 
 /* Release with clReleaseMemObject(). */
 cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error);
+
+/* The bytes of @whole from @offset_bytes on, which must be aligned as the device asks. Release with
+ * clReleaseMemObject(). */
+cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes, GError **error);
+
+gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes, GError **error);
 
 /* A read-only copy of a small table, such as a blur's weights. Equal tables are sent only once.
  * Owned by @self, and valid until the next kl_cl_finish(). */

@@ -9,7 +9,7 @@
 
 static const KlScriptClass *const classes[] = {
     [KL_LANGUAGE_MFG] = NULL,
-    [KL_LANGUAGE_OPENCL] = NULL,
+    [KL_LANGUAGE_OPENCL] = &kl_script_class_opencl,
 };
 
 const KlFilter *kl_filter_ref(const KlFilter *self)
