@@ -34,6 +34,8 @@ unit_tests = {
   'nn-files': ['quick'],
   'nn-plan': ['quick'],
   'onnx-conformance': [],
+  'opencl-run': ['quick'],
+  'opencl-text': ['quick'],
   'parsers': ['quick'],
   'pipeline': ['quick'],
 }
@@ -59,7 +61,7 @@ foreach suite, paths : {
 endforeach
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'pipeline']
+foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 

@@ -234,9 +234,13 @@ KlKernelInfo kl_cl_kernel_info(KlCl *self, KlClProgram *program, const char *ker
     if (!found)
         return info;
     clGetKernelInfo(found, CL_KERNEL_NUM_ARGS, sizeof info.n_args, &info.n_args, NULL);
-    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof info.required_group, info.required_group, NULL);
-    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof info.local_bytes, &info.local_bytes, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info.device_group, &info.device_group, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof info.device_local_bytes, &info.device_local_bytes, NULL);
+    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                             sizeof info.required_group, info.required_group, NULL);
+    clGetKernelWorkGroupInfo(found, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof info.local_bytes,
+                             &info.local_bytes, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info.device_group,
+                    &info.device_group, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof info.device_local_bytes,
+                    &info.device_local_bytes, NULL);
     return info;
 }

@@ -14,7 +14,8 @@ gboolean kl_cl_check(const KlCl *self, cl_int status, const char *call, GError *
 {
     if (status == CL_SUCCESS)
         return TRUE;
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE)
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+        status == CL_INVALID_BUFFER_SIZE)
         return kl_fail(error, KL_ERROR_DEVICE, _("%s ran out of memory"), self->device->name);
     return kl_fail(error, KL_ERROR_DEVICE, _("%s failed in %s with OpenCL error %d"),
                    self->device->name, call, status);
@@ -116,7 +117,8 @@ cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes
 {
     cl_buffer_region region = { offset_bytes, size_bytes };
     cl_int status = CL_SUCCESS;
-    cl_mem part = clCreateSubBuffer(whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    cl_mem part =
+        clCreateSubBuffer(whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
 
     return kl_cl_check(self, status, "clCreateSubBuffer", error) ? part : NULL;
 }
@@ -124,7 +126,8 @@ cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes
 gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes, GError **error)
 {
     static const cl_uchar zero = 0;
-    cl_int status = clEnqueueFillBuffer(self->queue, memory, &zero, sizeof zero, offset_bytes, size_bytes, 0, NULL, NULL);
+    cl_int status = clEnqueueFillBuffer(self->queue, memory, &zero, sizeof zero, offset_bytes,
+                                        size_bytes, 0, NULL, NULL);
 
     return kl_cl_check(self, status, "clEnqueueFillBuffer", error);
 }

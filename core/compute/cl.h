@@ -72,7 +72,8 @@ cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error);
  * clReleaseMemObject(). */
 cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes, GError **error);
 
-gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes, GError **error);
+gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
+                    GError **error);
 
 /* A read-only copy of a small table, such as a blur's weights. Equal tables are sent only once.
  * Owned by @self, and valid until the next kl_cl_finish(). */

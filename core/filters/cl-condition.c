@@ -22,10 +22,16 @@ static gboolean match(Parser *p, const char *text)
 static int precedence(const KlClToken *token)
 {
     static const char *const levels[][5] = {
-        { "||" },     { "&&" },       { "|" },
-        { "^" },      { "&" },        { "==", "!=" },
-        { "<", ">", "<=", ">=" },     { "<<", ">>" },
-        { "+", "-" }, { "*", "/", "%" },
+        { "||" },
+        { "&&" },
+        { "|" },
+        { "^" },
+        { "&" },
+        { "==", "!=" },
+        { "<", ">", "<=", ">=" },
+        { "<<", ">>" },
+        { "+", "-" },
+        { "*", "/", "%" },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(levels); i++) {

@@ -43,7 +43,8 @@ static KlSpan span_at(const char *text, int line, int column)
 
     int offset = (int)(start - text);
 
-    return (KlSpan){ offset, offset + (int)strspn(start, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_") };
+    return (KlSpan){ offset,
+                     offset + (int)strspn(start, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_") };
 }
 
 static KlSpan span_of_missing_function(const char *log, const char *text)

@@ -11,8 +11,10 @@ enum {
 };
 
 static const KlClScalar scalars[] = {
-    { "char", 1, FALSE, TRUE },  { "uchar", 1 },  { "short", 2, FALSE, TRUE }, { "ushort", 2 },
-    { "int", 4, FALSE, TRUE },   { "uint", 4 },   { "long", 8, FALSE, TRUE },  { "ulong", 8 },
+    { "char", 1, FALSE, TRUE },  { "uchar", 1 },
+    { "short", 2, FALSE, TRUE }, { "ushort", 2 },
+    { "int", 4, FALSE, TRUE },   { "uint", 4 },
+    { "long", 8, FALSE, TRUE },  { "ulong", 8 },
     { "float", 4, TRUE, TRUE },  { "double", 8, TRUE, TRUE },
 };
 
@@ -137,16 +139,16 @@ static const KlClScalar *scalar_type(Parser *p, const Declaration *declared)
     return NULL;
 }
 
-static gboolean read_layout(Parser *p, const Declaration *declared, KlLayout *layout)
+static gboolean read_layout(Parser *p, const Declaration *declared, KlClLayout *layout)
 {
     const char *type = declared->pointers == 1 && !declared->is_local ? type_name(p, declared) : "";
 
     if (g_str_equal(type, "uchar"))
-        *layout = KL_LAYOUT_RGB8;
+        *layout = KL_CL_RGB8;
     else if (g_str_equal(type, "uchar4"))
-        *layout = KL_LAYOUT_RGBA8;
+        *layout = KL_CL_RGBA8;
     else if (g_str_equal(type, "float4"))
-        *layout = KL_LAYOUT_FLOAT;
+        *layout = KL_CL_FLOAT;
     else
         return fail(p, declared->span,
                     _("The first two arguments are the source and the destination. Each must be a "
@@ -160,7 +162,7 @@ static gboolean read_buffers(Parser *p, const Declaration *args, KlClPass *pass)
         return FALSE;
     if (args[1].is_constant)
         return fail(p, args[1].span, _("The second argument is the destination: make it global"));
-    if ((pass->src == KL_LAYOUT_RGB8) != (pass->dst == KL_LAYOUT_RGB8))
+    if ((pass->src == KL_CL_RGB8) != (pass->dst == KL_CL_RGB8))
         return fail(p, args[1].span,
                     _("If one of the source and the destination is packed RGB (uchar *), both must "
                       "be"));
@@ -251,7 +253,7 @@ static gboolean body_has_local_memory(const KlClToken *token)
 static gboolean add_pass(Parser *p, KlClPass *pass)
 {
     KlClScript *script = p->script;
-    gboolean packed = pass->src == KL_LAYOUT_RGB8;
+    gboolean packed = pass->src == KL_CL_RGB8;
 
     if (script->passes->len == MAX_PASSES)
         return fail(p, pass->span, _("A filter can have at most %d kernels"), MAX_PASSES);
@@ -262,7 +264,8 @@ static gboolean add_pass(Parser *p, KlClPass *pass)
                            pass->span,
                            _("“%s” has local memory but no reqd_work_group_size, so it runs in "
                              "groups of %d × %d"),
-                           pass->name, packed ? KL_CL_LOCAL_GROUP_ITEMS : KL_CL_LOCAL_GROUP_SIDE, packed ? 1 : KL_CL_LOCAL_GROUP_SIDE);
+                           pass->name, packed ? KL_CL_LOCAL_GROUP_ITEMS : KL_CL_LOCAL_GROUP_SIDE,
+                           packed ? 1 : KL_CL_LOCAL_GROUP_SIDE);
     g_array_append_vals(script->passes, pass, 1);
     return TRUE;
 }

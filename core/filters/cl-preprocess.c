@@ -95,7 +95,8 @@ static GPtrArray *take_arguments(GArray *stack, const Macro *macro)
 {
     while (stack->len > 0 && g_array_index(stack, Pending, stack->len - 1).ends)
         pop(stack);
-    if (stack->len == 0 || !kl_cl_token_is(&g_array_index(stack, Pending, stack->len - 1).token, "("))
+    if (stack->len == 0 ||
+        !kl_cl_token_is(&g_array_index(stack, Pending, stack->len - 1).token, "("))
         return NULL;
 
     GPtrArray *arguments = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
@@ -210,7 +211,8 @@ static void define(Preprocessor *p, const KlClToken *line)
         for (token++; *token->text && !kl_cl_token_is(token, ")"); token++) {
             macro->variadic = kl_cl_token_is(token, "...");
             if (!kl_cl_token_is(token, ","))
-                g_ptr_array_add(macro->params, macro->variadic ? "__VA_ARGS__" : (char *)token->text);
+                g_ptr_array_add(macro->params,
+                                macro->variadic ? "__VA_ARGS__" : (char *)token->text);
         }
         token += kl_cl_token_is(token, ")");
     }

@@ -12,16 +12,16 @@ enum {
 };
 
 static const int pixel_bytes[] = {
-    [KL_LAYOUT_RGB8] = 3,
-    [KL_LAYOUT_RGBA8] = 4,
-    [KL_LAYOUT_RGBA16] = 8,
-    [KL_LAYOUT_FLOAT] = 16,
+    [KL_CL_RGB8] = 3,
+    [KL_CL_RGBA8] = 4,
+    [KL_CL_RGBA16] = 8,
+    [KL_CL_FLOAT] = 16,
 };
 
 typedef struct {
     cl_mem memory; /* starts at the first pixel */
     KlRect rect;
-    KlLayout layout;
+    KlClLayout layout;
     KlBuffer *storage; /* what @memory is a part of; NULL if it is borrowed from the job */
     gsize margin_bytes;
 } Plane;
@@ -53,7 +53,7 @@ static Plane borrow_plane(const KlBuffer *buffer)
 {
     gboolean deep = kl_format_depth(buffer->pixels.format) == 16;
 
-    return (Plane){ buffer->memory, buffer->pixels.rect, deep ? KL_LAYOUT_RGBA16 : KL_LAYOUT_RGBA8 };
+    return (Plane){ buffer->memory, buffer->pixels.rect, deep ? KL_CL_RGBA16 : KL_CL_RGBA8 };
 }
 
 /* Zeroes what a kernel may reach above and below the window. */
@@ -71,11 +71,11 @@ static gboolean zero_margins(const Run *run, const Plane *plane, GError **error)
 }
 
 /* A packed @from takes its alpha from run->alpha. */
-static gboolean convert(const Run *run, const Plane *from, const Plane *to, KlRect area,
-                        int opaque, GError **error)
+static gboolean convert(const Run *run, const Plane *from, const Plane *to, KlRect area, int opaque,
+                        GError **error)
 {
     KlLaunch launch = { "convert_layout", .items = kl_rect_size(area), .program = "layouts" };
-    const Plane *alpha = from->layout == KL_LAYOUT_RGB8 ? &run->alpha : from;
+    const Plane *alpha = from->layout == KL_CL_RGB8 ? &run->alpha : from;
 
     return kl_cl_run(run->cl, &launch, error, KL_ARG(from->memory), KL_ARG(from->rect),
                      KL_ARG(from->layout), KL_ARG(alpha->memory), KL_ARG(alpha->rect),
@@ -84,7 +84,7 @@ static gboolean convert(const Run *run, const Plane *from, const Plane *to, KlRe
 }
 
 /* Makes @plane a copy of the current one, in @layout and with margins. */
-static gboolean copy_current(const Run *run, KlLayout layout, Plane *plane, GError **error)
+static gboolean copy_current(const Run *run, KlClLayout layout, Plane *plane, GError **error)
 {
     int margin_pages = (int)(run->margin_pixels * pixel_bytes[layout] / PAGE_BYTES) + 1;
     int pages = (int)(kl_rect_pixels(run->frame) * pixel_bytes[layout] / PAGE_BYTES) + 1;
@@ -106,7 +106,7 @@ static gboolean copy_current(const Run *run, KlLayout layout, Plane *plane, GErr
 /* Takes @plane, and leaves it empty. */
 static void make_current(Run *run, Plane *plane)
 {
-    if (run->current.layout != KL_LAYOUT_RGB8 && plane->layout == KL_LAYOUT_RGB8) {
+    if (run->current.layout != KL_CL_RGB8 && plane->layout == KL_CL_RGB8) {
         clear_plane(&run->alpha);
         run->alpha = run->current;
     } else {
@@ -209,7 +209,8 @@ static int widest_pixel_bytes(const KlClScript *script)
 }
 
 /* Kernels see the whole image's size and coordinates even if only some rows are wanted, so that a
- * halo changes no result. Only when the device has no room for that are they given bands instead. */
+ * halo changes no result. Only when the device has no room for that are they given bands instead.
+ */
 gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError **error)
 {
     const KlClScript *script = (const KlClScript *)job->filter;

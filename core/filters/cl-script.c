@@ -20,7 +20,7 @@ static gboolean is_used(const KlClScript *self, int param)
 static gboolean touches_alpha(const KlClScript *self)
 {
     for (guint i = 0; i < self->passes->len; i++) {
-        if (kl_cl_script_pass(self, i)->dst != KL_LAYOUT_RGB8)
+        if (kl_cl_script_pass(self, i)->dst != KL_CL_RGB8)
             return TRUE;
     }
     return FALSE;
@@ -66,7 +66,7 @@ static gboolean check_pass(const KlClScript *self, const KlClPass *pass, KlDevic
 {
     const char *name = kl_device_info(device)->name;
     KlKernelInfo info = kl_cl_kernel_info(kl_device_cl(device), program, pass->name);
-    gboolean packed = pass->src == KL_LAYOUT_RGB8;
+    gboolean packed = pass->src == KL_CL_RGB8;
 
     if (info.n_args != 2 + pass->n_scalars)
         return kl_cl_script_fail(self, diagnostics, pass->span,
@@ -74,11 +74,10 @@ static gboolean check_pass(const KlClScript *self, const KlClPass *pass, KlDevic
                                    "name and arguments must be the same on every device"),
                                  pass->name);
     if (info.required_group[2] > 1 || (packed && info.required_group[1] > 1))
-        return kl_cl_script_fail(self, diagnostics, pass->span,
-                                 _("The grid of “%s” is %d-D, so it needs %s"), pass->name,
-                                 packed ? 1 : 2,
-                                 packed ? "reqd_work_group_size(N, 1, 1)"
-                                        : "reqd_work_group_size(X, Y, 1)");
+        return kl_cl_script_fail(
+            self, diagnostics, pass->span, _("The grid of “%s” is %d-D, so it needs %s"),
+            pass->name, packed ? 1 : 2,
+            packed ? "reqd_work_group_size(N, 1, 1)" : "reqd_work_group_size(X, Y, 1)");
     if ((double)info.required_group[0] * (double)info.required_group[1] > (double)info.device_group)
         return kl_cl_script_fail(self, diagnostics, pass->span,
                                  _("“%s” asks for groups of %zu × %zu items, but %s allows at most "

@@ -7,17 +7,18 @@
 /* Source, destination, width and height. */
 #define KL_CL_FIXED_ARGS 4
 
-/* The groups of a kernel that has local memory but names no size: on a 2-D grid, and on a 1-D one. */
+/* The groups of a kernel that has local memory but names no size: on a 2-D grid, and on a 1-D one.
+ */
 #define KL_CL_LOCAL_GROUP_SIDE 16
 #define KL_CL_LOCAL_GROUP_ITEMS 64
 
 /* kernels/layouts/convert.cl repeats these numbers. */
 typedef enum {
-    KL_LAYOUT_RGB8,
-    KL_LAYOUT_RGBA8,
-    KL_LAYOUT_RGBA16, /* only of images */
-    KL_LAYOUT_FLOAT,
-} KlLayout;
+    KL_CL_RGB8,
+    KL_CL_RGBA8,
+    KL_CL_RGBA16, /* only of images */
+    KL_CL_FLOAT,
+} KlClLayout;
 
 typedef struct {
     const char *name;
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     const char *name;
     KlSpan span;
-    KlLayout src, dst;
+    KlClLayout src, dst;
     KlClScalarArg scalars[2 + KL_MAX_PARAMS]; /* the arguments after the two buffers */
     int n_scalars;
     gboolean has_local_memory;
@@ -83,7 +84,7 @@ typedef struct {
     KlClProgram *program;
     const KlClPass *pass;
     cl_mem src, dst;
-    KlSize size;      /* of the image in them */
+    KlSize size;     /* of the image in them */
     int top, bottom; /* only the rows from @top, and before @bottom, are wanted */
 } KlClPassRun;
 

@@ -17,8 +17,8 @@ static const char *skip_quoted(const char *at, char closing)
 
 static const char *token_end(const char *at)
 {
-    static const char *const symbols[] = { "...", "##", "&&", "||", "==", "!=",
-                                           "<=",  ">=", "<<", ">>" };
+    static const char *const symbols[] = { "...", "##", "&&", "||", "==",
+                                           "!=",  "<=", ">=", "<<", ">>" };
 
     if (at[0] == '/' && at[1] == '/')
         return skip_quoted(at, '\0');

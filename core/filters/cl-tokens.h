@@ -18,7 +18,8 @@ GArray *kl_cl_tokenize(const char *text, GStringChunk *strings);
 GArray *kl_cl_preprocess(const char *text, GStringChunk *strings, GArray *comments,
                          KlDiagnostics *diagnostics);
 
-/* The value of the condition of an #if, whose macros are expanded. @tokens end with an empty one. */
+/* The value of the condition of an #if, whose macros are expanded. @tokens end with an empty one.
+ */
 gboolean kl_cl_condition_holds(const KlClToken *tokens);
 
 static inline GArray *kl_cl_tokens_new(void)
