@@ -77,7 +77,9 @@ if pytest.found()
     test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper], suite: choice[1], kwargs: driven)
   endforeach
   if get_option('window')
-    test('window', pytest, args: 'window', depends: [window, cli, helper], suite: 'window', kwargs: driven)
+    foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
+      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], kwargs: driven)
+    endforeach
   endif
 endif
 

@@ -1,30 +1,82 @@
 #include "window/document.h"
 
+#include "window/ui.h"
+
+/* One state of the stack. What the user made is kept beside what has become of it, so a value comes
+ * back when a parameter that was missing for a few keystrokes does. */
+typedef struct {
+    KlRecipe *made;
+    KlRecipe *recipe; /* with the newest version of each filter, and the held ones switched off */
+} State;
+
 struct _KlDocument {
     GObject parent;
-    GPtrArray *history; /* of KlRecipe, the oldest first */
+    GPtrArray *history; /* of State, the oldest first */
     guint current;
     guint gesture; /* that made the current recipe */
-    KlRecipe *exported;
+    State *exported;
+    GPtrArray *held; /* of KlFilter */
     gboolean image_unsaved;
 };
 
 G_DEFINE_FINAL_TYPE(KlDocument, kl_document, G_TYPE_OBJECT)
 
-static guint changed_signal;
+static guint changed_signal, consent_needed_signal;
+
+gboolean kl_document_is_held(KlDocument *self, const KlFilter *filter)
+{
+    return g_ptr_array_find(self->held, filter, NULL);
+}
+
+/* Works the recipe of @state out again, with @newer in place of @older. Both may be NULL. */
+static void derive(KlDocument *self, State *state, const KlFilter *older, const KlFilter *newer)
+{
+    for (guint i = 0; i < state->made->len; i++) {
+        const KlStep *made = kl_recipe_step(state->made, i);
+        KlStep step = *kl_recipe_step(state->recipe, i);
+
+        if (step.filter == older)
+            step = kl_step_with_filter(made, newer);
+        step.enabled = made->enabled && !kl_document_is_held(self, step.filter);
+        kl_recipe_replace(state->recipe, i, &step);
+    }
+}
+
+static State *state_new(KlDocument *self, const KlRecipe *recipe)
+{
+    State *state = g_new(State, 1);
+
+    *state = (State){ kl_recipe_copy(recipe), kl_recipe_copy(recipe) };
+    derive(self, state, NULL, NULL);
+    return state;
+}
+
+static void state_free(void *data)
+{
+    State *state = data;
+
+    g_array_unref(state->made);
+    g_array_unref(state->recipe);
+    g_free(state);
+}
+
+static const KlRecipe *recipe_at(KlDocument *self, guint index)
+{
+    return ((State *)self->history->pdata[index])->recipe;
+}
 
 KlDocument *kl_document_new(const KlRecipe *recipe)
 {
     KlDocument *self = g_object_new(KL_TYPE_DOCUMENT, NULL);
 
-    g_ptr_array_add(self->history, kl_recipe_copy(recipe));
-    self->exported = kl_recipe_copy(recipe);
+    g_ptr_array_add(self->history, state_new(self, recipe));
+    self->exported = state_new(self, recipe);
     return self;
 }
 
 const KlRecipe *kl_document_recipe(KlDocument *self)
 {
-    return self->history->pdata[self->current];
+    return recipe_at(self, self->current);
 }
 
 static void go_to(KlDocument *self, guint index, guint gesture)
@@ -34,58 +86,117 @@ static void go_to(KlDocument *self, guint index, guint gesture)
     g_signal_emit(self, changed_signal, 0);
 }
 
-/* Takes @recipe. */
-static void commit(KlDocument *self, KlRecipe *recipe, guint gesture)
+static void commit(KlDocument *self, const KlRecipe *recipe, guint gesture)
 {
     gboolean continues = gesture && gesture == self->gesture;
     guint kept = continues ? self->current : self->current + 1;
 
-    if (kl_recipe_equal(recipe, kl_document_recipe(self))) {
-        g_array_unref(recipe);
+    if (kl_recipe_equal(recipe, kl_document_recipe(self)))
         return;
-    }
+
+    State *state = state_new(self, recipe);
+
     g_ptr_array_set_size(self->history, (int)kept);
     /* A drag that comes back to where it began leaves nothing to undo. */
-    if (kl_recipe_equal(recipe, self->history->pdata[kept - 1])) {
-        g_array_unref(recipe);
+    if (kl_recipe_equal(recipe, recipe_at(self, kept - 1))) {
+        state_free(state);
         go_to(self, kept - 1, 0);
     } else {
-        g_ptr_array_add(self->history, recipe);
+        g_ptr_array_add(self->history, state);
         go_to(self, kept, gesture);
     }
 }
 
 void kl_document_set_recipe(KlDocument *self, const KlRecipe *recipe)
 {
-    commit(self, kl_recipe_copy(recipe), 0);
+    commit(self, recipe, 0);
 }
 
 void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, guint gesture)
 {
-    KlRecipe *recipe = kl_recipe_copy(kl_document_recipe(self));
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
 
-    *kl_recipe_step(recipe, index) = *step;
+    if (step->enabled && kl_document_is_held(self, step->filter)) {
+        g_signal_emit(self, changed_signal, 0); /* its switch goes back */
+        g_signal_emit(self, consent_needed_signal, 0, index);
+        return;
+    }
+    kl_recipe_replace(recipe, index, step);
     commit(self, recipe, gesture);
+}
+
+void kl_document_insert(KlDocument *self, guint index, const KlFilter *filter)
+{
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
+    KlStep step = kl_step_new(filter);
+
+    kl_recipe_insert(recipe, MIN(index, recipe->len), &step);
+    commit(self, recipe, 0);
 }
 
 void kl_document_add(KlDocument *self, const KlFilter *filter)
 {
-    KlStep step = kl_step_new(filter);
-
-    commit(self, g_array_append_val(kl_recipe_copy(kl_document_recipe(self)), step), 0);
+    kl_document_insert(self, G_MAXUINT, filter);
 }
 
 void kl_document_remove(KlDocument *self, guint index)
 {
-    commit(self, g_array_remove_index(kl_recipe_copy(kl_document_recipe(self)), index), 0);
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
+
+    commit(self, g_array_remove_index(recipe, index), 0);
 }
 
 void kl_document_move(KlDocument *self, guint from, guint to)
 {
-    KlRecipe *recipe = kl_recipe_copy(kl_document_recipe(self));
-    KlStep step = *kl_recipe_step(recipe, from);
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
 
-    commit(self, g_array_insert_val(g_array_remove_index(recipe, from), to, step), 0);
+    g_array_remove_index(recipe, from);
+    kl_recipe_insert(recipe, to, kl_recipe_step(kl_document_recipe(self), from));
+    commit(self, recipe, 0);
+}
+
+static void derive_all(KlDocument *self, const KlFilter *older, const KlFilter *newer)
+{
+    g_autoptr(KlRecipe) before = kl_recipe_copy(kl_document_recipe(self));
+
+    for (guint i = 0; i < self->history->len; i++)
+        derive(self, self->history->pdata[i], older, newer);
+    derive(self, self->exported, older, newer);
+    if (!kl_recipe_equal(before, kl_document_recipe(self)))
+        g_signal_emit(self, changed_signal, 0);
+}
+
+static void set_held(KlDocument *self, const KlFilter *filter, gboolean held)
+{
+    if (!held)
+        g_ptr_array_remove(self->held, (void *)filter);
+    else if (!kl_document_is_held(self, filter))
+        g_ptr_array_add(self->held, (void *)kl_filter_ref(filter));
+}
+
+void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const KlFilter *newer)
+{
+    g_autoptr(KlFilterRef) kept = kl_filter_ref(older);
+
+    if (kl_document_is_held(self, older)) {
+        set_held(self, older, FALSE);
+        set_held(self, newer, TRUE);
+    }
+    derive_all(self, older, newer);
+}
+
+void kl_document_set_held(KlDocument *self, const KlFilter *filter, gboolean held)
+{
+    set_held(self, filter, held);
+    derive_all(self, NULL, NULL);
+}
+
+gboolean kl_document_awaits_consent(KlDocument *self, guint index)
+{
+    const State *state = self->history->pdata[self->current];
+
+    return kl_recipe_step(state->made, index)->enabled &&
+           !kl_recipe_step(state->recipe, index)->enabled;
 }
 
 gboolean kl_document_can_undo(KlDocument *self)
@@ -117,14 +228,15 @@ void kl_document_set_image_unsaved(KlDocument *self, gboolean unsaved)
 
 void kl_document_mark_exported(KlDocument *self, const KlRecipe *recipe)
 {
-    g_array_unref(self->exported);
-    self->exported = kl_recipe_copy(recipe);
+    state_free(self->exported);
+    self->exported = state_new(self, recipe);
     self->image_unsaved = FALSE;
 }
 
 gboolean kl_document_has_unexported_changes(KlDocument *self)
 {
-    return self->image_unsaved || !kl_recipe_equal(self->exported, kl_document_recipe(self));
+    return self->image_unsaved ||
+           !kl_recipe_equal(self->exported->recipe, kl_document_recipe(self));
 }
 
 static void kl_document_finalize(GObject *object)
@@ -132,18 +244,20 @@ static void kl_document_finalize(GObject *object)
     KlDocument *self = KL_DOCUMENT(object);
 
     g_ptr_array_unref(self->history);
-    g_array_unref(self->exported);
+    g_ptr_array_unref(self->held);
+    state_free(self->exported);
     G_OBJECT_CLASS(kl_document_parent_class)->finalize(object);
 }
 
 static void kl_document_class_init(KlDocumentClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_document_finalize;
-    changed_signal = g_signal_new("changed", KL_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                  NULL, G_TYPE_NONE, 0);
+    changed_signal = kl_ui_signal_new(KL_TYPE_DOCUMENT, "changed", G_TYPE_NONE);
+    consent_needed_signal = kl_ui_signal_new(KL_TYPE_DOCUMENT, "consent-needed", G_TYPE_UINT);
 }
 
 static void kl_document_init(KlDocument *self)
 {
-    self->history = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    self->history = g_ptr_array_new_with_free_func(state_free);
+    self->held = g_ptr_array_new_with_free_func((GDestroyNotify)kl_filter_unref);
 }

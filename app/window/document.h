@@ -17,8 +17,21 @@ void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, gui
 
 void kl_document_set_recipe(KlDocument *self, const KlRecipe *recipe);
 void kl_document_add(KlDocument *self, const KlFilter *filter);
+/* An @index beyond the last step is the end. */
+void kl_document_insert(KlDocument *self, guint index, const KlFilter *filter);
 void kl_document_remove(KlDocument *self, guint index);
 void kl_document_move(KlDocument *self, guint from, guint to);
+
+/* Puts a new version of a filter into every state of the history. There is nothing to undo. */
+void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const KlFilter *newer);
+
+/* A held filter, and its later versions, stay switched off until the user consents. An attempt to
+ * switch one on emits "consent-needed" with the step's index. */
+void kl_document_set_held(KlDocument *self, const KlFilter *filter, gboolean held);
+gboolean kl_document_is_held(KlDocument *self, const KlFilter *filter);
+
+/* Whether step @index is off only because its filter is held. */
+gboolean kl_document_awaits_consent(KlDocument *self, guint index);
 
 gboolean kl_document_can_undo(KlDocument *self);
 gboolean kl_document_can_redo(KlDocument *self);

@@ -12,15 +12,40 @@ enum {
 static char *const first_filters[] = { "gaussian-blur:width=20", NULL };
 
 typedef struct {
-    GFile *file;
-    KlRecipe *recipe;
-    KlBackend backend;
-    char *page;
+    KlStartup startup;
     gboolean version;
 } Arguments;
 
+static gboolean read_filters(KlStartup *startup, const char *recipe, char *const *filters,
+                             GError **error)
+{
+    startup->recipe = kl_recipe_from_arguments(recipe, NULL, error);
+    if (!startup->recipe)
+        return FALSE;
+    startup->n_foreign = startup->recipe->len;
+    for (; filters && *filters; filters++) {
+        g_autoptr(GError) cause = NULL;
+        KlStep step;
+
+        if (kl_step_parse(*filters, &step, &cause)) {
+            kl_recipe_append(startup->recipe, &step);
+            kl_filter_unref(step.filter);
+        } else if (g_error_matches(cause, KL_ERROR, KL_ERROR_PROGRAM) &&
+                   kl_filter_source_is_path(*filters) && !startup->broken_path) {
+            /* The editor can show one file, which has no parameters yet to take values. */
+            startup->broken_path = g_strdup(*filters);
+            startup->broken_index = startup->recipe->len;
+        } else {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 static gboolean parse_arguments(char **argv, Arguments *arguments, GError **error)
 {
+    KlStartup *startup = &arguments->startup;
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_auto(GStrv) words = g_strdupv(argv);
     g_auto(GStrv) files = NULL;
@@ -35,7 +60,7 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
           N_("Start with the filters of a recipe file"), N_("FILE") },
         { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend,
           N_("auto (the default), reference, cpu, opencl or opencl:N"), N_("BACKEND") },
-        { "page", 0, 0, G_OPTION_ARG_STRING, &arguments->page,
+        { "page", 0, 0, G_OPTION_ARG_STRING, &startup->page,
           N_("The page to start on: filters (the default) or digits"), N_("PAGE") },
         { "version", 0, 0, G_OPTION_ARG_NONE, &arguments->version, N_("Print the version"), NULL },
         { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, N_("[FILE]") },
@@ -49,27 +74,20 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     if (files && files[1])
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Name one image. For many, use “kernlens-cli apply”"));
-    if (arguments->page &&
-        !g_strv_contains((const char *[]){ "filters", "digits", NULL }, arguments->page))
+    if (startup->page &&
+        !g_strv_contains((const char *[]){ "filters", "digits", NULL }, startup->page))
         return kl_fail(error, KL_ERROR_USAGE, _("There is no page “%s”. Choose from: %s"),
-                       arguments->page, "filters, digits");
-    if (backend && !kl_backend_parse(backend, &arguments->backend, error))
+                       startup->page, "filters, digits");
+    if (backend && !kl_backend_parse(backend, &startup->backend, error))
         return FALSE;
-    arguments->recipe =
-        kl_recipe_from_arguments(recipe, recipe || filters ? filters : first_filters, error);
-    if (arguments->recipe && files)
-        arguments->file = g_file_new_for_commandline_arg(files[0]);
-    return arguments->recipe != NULL;
-}
+    if (!startup->page)
+        startup->page = g_strdup("filters");
+    if (files)
+        startup->file = g_file_new_for_commandline_arg(files[0]);
 
-static void on_activate(GtkApplication *application, const Arguments *arguments)
-{
-    KlWindow *window =
-        kl_window_new(application, arguments->file, arguments->recipe, arguments->backend,
-                      arguments->page ? arguments->page : "filters");
+    gboolean names_filters = recipe || filters || (files && kl_filter_source_is_path(files[0]));
 
-    gtk_window_set_icon_name(GTK_WINDOW(window), KL_APP_ID);
-    gtk_window_present(GTK_WINDOW(window));
+    return read_filters(startup, recipe, names_filters ? filters : first_filters, error);
 }
 
 int main(int argc, char **argv)
@@ -91,11 +109,12 @@ int main(int argc, char **argv)
         g_autoptr(AdwApplication) application =
             adw_application_new(KL_APP_ID, G_APPLICATION_NON_UNIQUE);
 
-        g_signal_connect(application, "activate", G_CALLBACK(on_activate), &arguments);
+        g_signal_connect(application, "activate", G_CALLBACK(kl_window_start), &arguments.startup);
         status = g_application_run(G_APPLICATION(application), 1, argv);
     }
-    g_clear_object(&arguments.file);
-    g_array_unref(arguments.recipe);
-    g_free(arguments.page);
+    g_clear_object(&arguments.startup.file);
+    g_array_unref(arguments.startup.recipe);
+    g_free(arguments.startup.page);
+    g_free(arguments.startup.broken_path);
     return status;
 }

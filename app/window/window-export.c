@@ -128,6 +128,9 @@ void kl_window_copy_result(KlWindow *self)
 
 void kl_window_copy_command(KlWindow *self)
 {
+    if (kl_window_ask_about_files(self, "win.copy-command", TRUE))
+        return;
+
     GFile *file = self->origin.file;
     const char *path = file ? g_file_peek_path(file) : NULL;
     g_autofree char *output = kl_export_name(file, &kl_codec_png);
@@ -162,6 +165,9 @@ static void on_recipe_file_chosen(GFile *file, void *data)
 
 void kl_window_save_recipe(KlWindow *self)
 {
+    if (kl_window_ask_about_files(self, "win.save-recipe", FALSE))
+        return;
+
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Save Recipe"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
 
@@ -189,6 +195,8 @@ gboolean kl_window_confirm_close(KlWindow *self)
 {
     gboolean exporting = self->export_path != NULL;
 
+    if (kl_window_ask_about_text(self, "win.quit", NULL))
+        return TRUE;
     if (!exporting && !kl_document_has_unexported_changes(self->document))
         return FALSE;
     if (!exporting)

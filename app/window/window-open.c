@@ -1,5 +1,5 @@
-/* Images, recipes and models come in by dialog, argument, drop and paste. The window only reads
- * their bytes: images and models are decoded in a helper. */
+/* Images, recipes, filters and models come in by dialog, argument, drop and paste. The window only
+ * reads their bytes: images and models are decoded in a helper. */
 #include "base/error.h"
 #include "window/ui.h"
 #include "window/window-private.h"
@@ -106,7 +106,8 @@ static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
 
     if (recipe) {
         adw_view_stack_set_visible_child_name(self->pages, "filters");
-        kl_document_set_recipe(self->document, recipe);
+        kl_workbench_use_recipe(self->workbench, recipe);
+        kl_window_ask_to_run(self);
     } else if (!kl_error_is_cancelled(error)) {
         report(self, name, error);
     }
@@ -140,9 +141,16 @@ static void open_model(GFile *file, void *data)
     g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_model_read, data);
 }
 
-static gboolean has_extension(GFile *file, const char *extension)
+static void open_filter(GFile *file, void *data)
 {
-    g_autofree char *name = file ? g_file_get_basename(file) : NULL;
+    if (g_file_peek_path(file))
+        kl_window_add_filter_file(data, g_file_peek_path(file), G_MAXUINT);
+    else
+        kl_window_toast(data, _("A filter must be a file on this computer"));
+}
+
+static gboolean has_extension(const char *name, const char *extension)
+{
     const char *dot = name ? strrchr(name, '.') : NULL;
 
     return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
@@ -150,12 +158,15 @@ static gboolean has_extension(GFile *file, const char *extension)
 
 void kl_window_open_file(KlWindow *self, GFile *file)
 {
+    g_autofree char *name = file ? g_file_get_basename(file) : NULL;
     gboolean for_filters = FALSE;
 
-    if (has_extension(file, "json")) {
+    if (has_extension(name, "json")) {
         open_recipe(file, self);
-    } else if (has_extension(file, "onnx")) {
+    } else if (has_extension(name, "onnx")) {
         open_model(file, self);
+    } else if (name && kl_filter_source_is_path(name)) {
+        open_filter(file, self);
     } else if (file) {
         g_file_load_bytes_async(file, start_reading(self), on_image_read, self);
         for_filters = !kl_window_shows_digits(self);
@@ -187,18 +198,28 @@ void kl_window_choose_image(KlWindow *self)
 }
 
 static void filter_by_extension(GtkFileChooserNative *chooser, const char *name,
-                                const char *extension)
+                                const char *const *extensions)
 {
     g_autoptr(GtkFileFilter) filter = gtk_file_filter_new();
 
     gtk_file_filter_set_name(filter, name);
-    gtk_file_filter_add_suffix(filter, extension);
+    for (; *extensions; extensions++)
+        gtk_file_filter_add_suffix(filter, *extensions);
     gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), filter);
 }
 
 void kl_window_filter_recipes(GtkFileChooserNative *chooser)
 {
-    filter_by_extension(chooser, _("Recipes"), "json");
+    filter_by_extension(chooser, _("Recipes"), (const char *[]){ "json", NULL });
+}
+
+void kl_window_choose_filter(KlWindow *self)
+{
+    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
+        _("Open Filter"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+
+    filter_by_extension(chooser, _("Filters"), (const char *[]){ "mfg", "mar", "cl", NULL });
+    kl_ui_run_chooser(chooser, open_filter);
 }
 
 void kl_window_choose_model(KlWindow *self)
@@ -206,7 +227,7 @@ void kl_window_choose_model(KlWindow *self)
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Open Model"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
 
-    filter_by_extension(chooser, _("ONNX Models"), "onnx");
+    filter_by_extension(chooser, _("ONNX Models"), (const char *[]){ "onnx", NULL });
     kl_ui_run_chooser(chooser, open_model);
 }
 
@@ -341,6 +362,8 @@ void kl_window_open_init(KlWindow *self)
         gdk_content_formats_new((const char **)types, g_strv_length(types)), GDK_ACTION_COPY);
 
     self->lifetime = g_cancellable_new();
+    /* Or else the editor would take a dropped file's name as text. */
+    gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(target), GTK_PHASE_CAPTURE);
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
 }

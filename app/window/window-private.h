@@ -1,9 +1,13 @@
 /* What the parts of the main window share: window.c shows the picture, window-actions.c has the
- * commands, window-open.c brings files in, and window-export.c takes them out. */
+ * commands, window-open.c brings files in, and window-export.c takes them out. The other three are
+ * about the user's own filters. */
 #pragma once
 
 #include "engine/export.h"
 #include "window/digits-page.h"
+#include "window/editor/editor-pane.h"
+#include "window/editor/preview-plan.h"
+#include "window/editor/workbench.h"
 #include "window/export-dialog.h"
 #include "window/image-view.h"
 #include "window/stack-panel.h"
@@ -16,6 +20,13 @@ typedef struct {
     char *name;  /* for people */
     gboolean pasted;
 } KlOrigin;
+
+/* A filter to save, and the action that waits for that. */
+typedef struct {
+    KlEditSession *session;
+    const char *action; /* or NULL */
+    GVariant *target;
+} KlErrand;
 
 struct _KlWindow {
     AdwApplicationWindow parent;
@@ -32,6 +43,10 @@ struct _KlWindow {
     GtkProgressBar *task_progress;
     KlStackPanel *stack_panel;
     KlStatusPanel *status_panel;
+    KlEditorPane *editor;
+    GtkWidget *notice;
+    GtkLabel *notice_label;
+    GtkButton *notice_button;
 
     KlDocument *document;
     KlPreview *preview;
@@ -40,6 +55,10 @@ struct _KlWindow {
     gboolean has_thumbnails, peeking;
     GCancellable *reading;  /* of the newest image */
     GCancellable *lifetime; /* set when the window goes */
+
+    KlWorkbench *workbench;
+    KlPreviewPlan *plan;
+    KlErrand errand;
 
     KlExportDialog *export_dialog;
     KlExport *export;
@@ -53,6 +72,7 @@ struct _KlWindow {
 /* @text is plain text. */
 void kl_window_toast(KlWindow *self, const char *text);
 gboolean kl_window_shows_digits(KlWindow *self);
+void kl_window_request_frames(KlWindow *self);
 
 /* window-actions.c */
 
@@ -65,7 +85,8 @@ void kl_window_update_actions(KlWindow *self);
 void kl_window_open_init(KlWindow *self);
 void kl_window_open_dispose(KlWindow *self);
 
-/* A recipe, a digit model, or an image for the page that is showing; or the sample, for NULL. */
+/* A recipe, a filter, a digit model, or an image for the page that is showing; or the sample, for
+ * NULL. */
 void kl_window_open_file(KlWindow *self, GFile *file);
 
 /* The preview's answer to an open. Returns whether there is a new image. */
@@ -73,6 +94,7 @@ gboolean kl_window_finish_open(KlWindow *self, const GError *error);
 
 void kl_window_choose_image(KlWindow *self);
 void kl_window_choose_recipe(KlWindow *self);
+void kl_window_choose_filter(KlWindow *self);
 void kl_window_choose_model(KlWindow *self);
 void kl_window_paste(KlWindow *self);
 
@@ -90,3 +112,54 @@ void kl_window_save_recipe(KlWindow *self);
 
 /* Asks first if work would be lost. Returns whether the window must stay for now. */
 gboolean kl_window_confirm_close(KlWindow *self);
+
+/* window-editor.c */
+
+/* The first @n_foreign steps of the document came from a recipe. */
+void kl_window_editor_init(KlWindow *self, guint n_foreign, KlBackend backend);
+void kl_window_editor_dispose(KlWindow *self);
+
+/* Brings the notice over the picture, and the editor's bar, up to date. */
+void kl_window_update_editor(KlWindow *self);
+void kl_window_filter_failed(const KlFilter *filter, const GError *error, void *data);
+
+/* A filter that had to be stopped may do better with another image, device or tensor. */
+void kl_window_retry_filters(KlWindow *self);
+
+/* NULL while the editor is closed. */
+KlEditSession *kl_window_edited(KlWindow *self);
+gboolean kl_window_editor_has_focus(KlWindow *self);
+
+/* Shows @session in the editor, without a question, and sees that it is in the stack. */
+void kl_window_edit(KlWindow *self, KlEditSession *session);
+
+/* Adds it as step @index. If it does not compile, the editor opens on it first. */
+void kl_window_add_filter_file(KlWindow *self, const char *path, guint index);
+
+void kl_window_new_filter(KlWindow *self, GVariant *kind);
+void kl_window_edit_filter(KlWindow *self, GVariant *step_index);
+void kl_window_edit_file(KlWindow *self, GVariant *path);
+void kl_window_edit_last_filter(KlWindow *self);
+void kl_window_close_editor(KlWindow *self);
+
+/* window-save-filter.c */
+
+void kl_window_save_filter(KlWindow *self);
+void kl_window_save_filter_as(KlWindow *self);
+void kl_window_forget_errand(KlWindow *self);
+
+/* These return whether they had to ask. @action, a static string, is then activated again once the
+ * user has settled the matter. */
+
+/* About unsaved text in the editor. */
+gboolean kl_window_ask_about_text(KlWindow *self, const char *action, GVariant *target);
+
+/* About a filter in the stack that is not what its file holds. */
+gboolean kl_window_ask_about_files(KlWindow *self, const char *action, gboolean enabled_only);
+
+/* window-consent.c */
+
+/* About the steps that await consent. Returns the dialog, or NULL if there are none. */
+GtkWidget *kl_window_ask_to_run(KlWindow *self);
+void kl_window_ask_to_switch_on(KlWindow *self, guint index);
+void kl_window_offer_backup(KlWindow *self);

@@ -25,21 +25,25 @@ static KlComparisonView *comparison_of(KlWindow *self)
 
 /* ---- To the preview and back ---- */
 
-static void request_frames(KlWindow *self)
+void kl_window_request_frames(KlWindow *self)
 {
     const KlView *view = kl_image_view_get_view(self->image_view);
 
     if (!self->preview || view->viewport.width == 0 || view->viewport.height == 0)
         return;
+
+    g_autoptr(KlRecipe) recipe =
+        kl_preview_plan_apply(self->plan, kl_document_recipe(self->document));
+
     kl_comparison_view_give_way(comparison_of(self));
-    kl_preview_request(self->preview, kl_document_recipe(self->document), view,
-                       kl_image_view_wants_before(self->image_view));
+    kl_preview_request(self->preview, recipe, view, kl_image_view_wants_before(self->image_view));
 }
 
 static void on_document_changed(KlWindow *self)
 {
     kl_window_update_actions(self);
-    request_frames(self);
+    kl_window_update_editor(self);
+    kl_window_request_frames(self);
 }
 
 /* An outdated picture stays, but dimmed, so that nobody takes it for the result. */
@@ -84,6 +88,7 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
     kl_window_update_actions(self);
     kl_image_view_reset(self->image_view, !kl_format_is_opaque(shape->format));
     kl_comparison_view_set_source(comparison_of(self), kl_preview_source(self->preview));
+    kl_window_retry_filters(self);
 }
 
 static void on_frame(const KlFrame *frame, void *data)
@@ -151,6 +156,8 @@ static void on_backend_chosen(KlWindow *self, const KlBackend *backend)
     kl_preview_set_backend(self->preview, *backend);
     kl_comparison_view_set_backend(comparison_of(self), *backend);
     kl_digits_page_set_backend(self->digits_page, *backend);
+    kl_workbench_set_backend(self->workbench, *backend);
+    kl_window_retry_filters(self);
 }
 
 /* ---- Before and after ---- */
@@ -180,9 +187,10 @@ static gboolean is_peek_key(guint key)
 static gboolean on_key_pressed(KlWindow *self, guint key, guint code, GdkModifierType keys)
 {
     GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(self));
-    /* Popovers are the only place where letters can be typed. */
+    /* Popovers and the editor are the only places where letters can be typed. */
     gboolean typing =
-        focus && gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER) && gtk_widget_get_mapped(focus);
+        kl_window_editor_has_focus(self) ||
+        (focus && gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER) && gtk_widget_get_mapped(focus));
 
     if (typing || !is_peek_key(key) || (keys & (GDK_CONTROL_MASK | GDK_ALT_MASK)))
         return GDK_EVENT_PROPAGATE;
@@ -198,19 +206,25 @@ static void on_key_released(KlWindow *self, guint key)
 
 /* ---- The widget ---- */
 
-KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe *recipe,
-                        KlBackend backend, const char *page)
+static KlWindow *window_new(GtkApplication *application, const KlStartup *startup)
 {
-    static const KlPreviewCallbacks callbacks = { on_opened, on_frame,       on_failed,
-                                                  on_notice, on_gpu_missing, on_thumbnail };
+    static const KlPreviewCallbacks callbacks = { on_opened,
+                                                  on_frame,
+                                                  on_failed,
+                                                  on_notice,
+                                                  on_gpu_missing,
+                                                  on_thumbnail,
+                                                  kl_window_filter_failed };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
+    KlBackend backend = startup->backend;
 
-    self->document = kl_document_new(recipe);
+    self->document = kl_document_new(startup->recipe);
+    kl_window_editor_init(self, startup->n_foreign, backend);
     self->preview = kl_preview_new(backend, &callbacks, self);
     kl_digits_page_set_backend(self->digits_page, backend);
-    adw_view_stack_set_visible_child_name(self->pages, page);
-    kl_window_open_file(self, file);
+    adw_view_stack_set_visible_child_name(self->pages, startup->page);
+    kl_window_open_file(self, startup->file);
     kl_stack_panel_set_document(self->stack_panel, self->document);
     kl_status_panel_set_document(self->status_panel, self->document);
     kl_image_view_set_document(self->image_view, self->document);
@@ -226,6 +240,23 @@ KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe
     return self;
 }
 
+void kl_window_start(GtkApplication *application, const KlStartup *startup)
+{
+    KlWindow *self = window_new(application, startup);
+
+    gtk_window_set_icon_name(GTK_WINDOW(self), KL_APP_ID);
+    gtk_window_present(GTK_WINDOW(self));
+    if (startup->broken_path)
+        kl_window_add_filter_file(self, startup->broken_path, startup->broken_index);
+
+    GtkWidget *question = kl_window_ask_to_run(self);
+
+    if (question)
+        g_signal_connect_swapped(question, "response", G_CALLBACK(kl_window_offer_backup), self);
+    else
+        kl_window_offer_backup(self);
+}
+
 static void kl_window_dispose(GObject *object)
 {
     KlWindow *self = KL_WINDOW(object);
@@ -233,6 +264,7 @@ static void kl_window_dispose(GObject *object)
     kl_window_open_dispose(self);
     kl_window_export_dispose(self);
     g_clear_pointer(&self->preview, kl_preview_free);
+    kl_window_editor_dispose(self);
     if (self->document) {
         g_signal_handlers_disconnect_by_data(self->document, self);
         g_signal_handlers_disconnect_by_data(self->pages, self);
@@ -248,6 +280,7 @@ static void kl_window_class_init(KlWindowClass *class)
     G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
     kl_window_install_actions(widget_class);
     g_type_ensure(KL_TYPE_DIGITS_PAGE);
+    g_type_ensure(KL_TYPE_EDITOR_PANE);
     g_type_ensure(KL_TYPE_IMAGE_VIEW);
     g_type_ensure(KL_TYPE_STACK_PANEL);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
@@ -266,11 +299,15 @@ static void kl_window_class_init(KlWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlWindow, task_progress);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, stack_panel);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, status_panel);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, editor);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_label);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_button);
     gtk_widget_class_bind_template_callback(widget_class, kl_window_confirm_close);
     gtk_widget_class_bind_template_callback(widget_class, on_key_pressed);
     gtk_widget_class_bind_template_callback(widget_class, on_key_released);
     gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
-    gtk_widget_class_bind_template_callback(widget_class, request_frames);
+    gtk_widget_class_bind_template_callback(widget_class, kl_window_request_frames);
     gtk_widget_class_bind_template_callback(widget_class, stop_peeking);
 }
 

@@ -4,6 +4,7 @@
     <file>comparison-view.ui</file>
     <file>dial.ui</file>
     <file>digits-page.ui</file>
+    <file>editor/editor-pane.ui</file>
     <file>export-dialog.ui</file>
     <file>filter-card.ui</file>
     <file>filter-selector.ui</file>
@@ -15,6 +16,11 @@
     <file>timing-row.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
+    <file alias="languages/mfg.lang">editor/mfg.lang</file>
+    <file>templates/color.mfg</file>
+    <file>templates/neighbors.mfg</file>
+    <file>templates/rgb.cl</file>
+    <file>templates/rgba.cl</file>
     <file alias="icons/scalable/apps/org.kernlens.Kernlens.svg">icons/org.kernlens.Kernlens.svg</file>
   </gresource>
 </gresources>

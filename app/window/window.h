@@ -8,7 +8,16 @@
 #define KL_TYPE_WINDOW (kl_window_get_type())
 G_DECLARE_FINAL_TYPE(KlWindow, kl_window, KL, WINDOW, AdwApplicationWindow)
 
-/* @page is "filters" or "digits", and is where @file opens. The filters have the sample otherwise.
- */
-KlWindow *kl_window_new(GtkApplication *application, GFile *file, const KlRecipe *recipe,
-                        KlBackend backend, const char *page);
+/* What a window starts with. */
+typedef struct {
+    char *page;  /* "filters" or "digits" */
+    GFile *file; /* opens on that page; the filters have the sample otherwise */
+    KlRecipe *recipe;
+    guint n_foreign;   /* so many of its first steps came from a recipe file */
+    char *broken_path; /* a filter that belongs in it but does not compile, or NULL */
+    guint broken_index;
+    KlBackend backend;
+} KlStartup;
+
+/* Opens a window, and asks what there is to ask. */
+void kl_window_start(GtkApplication *application, const KlStartup *startup);

@@ -43,6 +43,16 @@ void kl_diagnostics_add(KlDiagnostics *self, KlSeverity severity, const char *te
     g_array_append_val(self, diagnostic);
 }
 
+void kl_diagnostics_append(KlDiagnostics *self, const KlDiagnostics *others)
+{
+    for (guint i = 0; i < others->len; i++) {
+        KlDiagnostic copy = g_array_index(others, KlDiagnostic, i);
+
+        copy.message = g_strdup(copy.message);
+        g_array_append_val(self, copy);
+    }
+}
+
 const KlDiagnostic *kl_diagnostics_first_error(const KlDiagnostics *self)
 {
     for (guint i = 0; i < self->len; i++) {

@@ -31,6 +31,9 @@ KlDiagnostics *kl_diagnostics_new(void);
 void kl_diagnostics_add(KlDiagnostics *self, KlSeverity severity, const char *text, KlSpan span,
                         const char *format, ...) G_GNUC_PRINTF(5, 6);
 
+/* Adds a copy of each of @others. */
+void kl_diagnostics_append(KlDiagnostics *self, const KlDiagnostics *others);
+
 /* NULL if there are only warnings. */
 const KlDiagnostic *kl_diagnostics_first_error(const KlDiagnostics *self);
 

@@ -59,8 +59,10 @@ def desktop(tmp_path_factory):
 
 
 @pytest.fixture
-def start(desktop, programs):
+def start(desktop, programs, monkeypatch, tmp_path_factory):
     """Opens a window, and waits for its first exact frame."""
+    # A killed window leaves its unsaved text there, for the next one to offer.
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     windows = []
 
     def start(*arguments, env=None, until="Exact"):

@@ -153,6 +153,12 @@ class Window:
         self.activate("Save As…")
         self.choose_file("Export Image", path)
 
+    def kill(self):
+        """An end that the test wants, unlike a crash."""
+        self.process.kill()
+        self.process.wait()
+        self.process.returncode = 0
+
     def helpers(self):
         children = []
         for stat in Path("/proc").glob("[0-9]*/stat"):

@@ -1,0 +1,171 @@
+#include "window/editor/backup.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/file.h>
+
+/* The path, the text, the saved text, whether there is a file, and the files of a package. */
+#define BACKUP_TYPE "(ayssba{say})"
+
+struct KlBackup {
+    char *folder, *path;
+    int lock;            /* the folder; the kernel lets go of it however the process ends */
+    GThreadPool *writer; /* one thread, so that writes keep their order */
+    GError *failure;     /* atomic */
+};
+
+static char *backups_folder(void)
+{
+    return g_build_filename(g_get_user_state_dir(), "kernlens", "unsaved", NULL);
+}
+
+static void write_in_thread(void *contents, void *data)
+{
+    KlBackup *self = data;
+    g_autoptr(GVariant) value = contents;
+    g_autoptr(GError) error = NULL;
+
+    if (g_thread_pool_unprocessed(self->writer) > 0)
+        return; /* a newer text waits */
+    if (!g_file_set_contents(self->path, g_variant_get_data(value),
+                             (gssize)g_variant_get_size(value), &error) &&
+        g_atomic_pointer_compare_and_exchange(&self->failure, NULL, error))
+        error = NULL;
+}
+
+/* NULL, with errno set, if @folder cannot be locked. */
+static KlBackup *lock_folder(const char *folder, int flags)
+{
+    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (lock < 0)
+        return NULL;
+    if (flock(lock, LOCK_EX | flags) != 0) {
+        close(lock);
+        return NULL;
+    }
+
+    KlBackup *self = g_new(KlBackup, 1);
+
+    *self = (KlBackup){ g_strdup(folder), g_build_filename(folder, "text", NULL), lock,
+                        g_thread_pool_new(write_in_thread, self, 1, FALSE, NULL) };
+    return self;
+}
+
+KlBackup *kl_backup_new(GError **error)
+{
+    g_autofree char *parent = backups_folder();
+    g_autofree char *folder = g_build_filename(parent, "XXXXXX", NULL);
+    /* It waits for the lock: a window that is starting may be looking inside. */
+    KlBackup *self = g_mkdir_with_parents(parent, 0700) == 0 && g_mkdtemp(folder)
+                         ? lock_folder(folder, 0)
+                         : NULL;
+
+    if (!self) {
+        kl_file_fail_errno(error);
+        kl_file_prefix_error(error, parent);
+    }
+    return self;
+}
+
+gboolean kl_backup_write(KlBackup *self, const KlUnsavedText *text, GError **error)
+{
+    GError *failure = g_atomic_pointer_exchange(&self->failure, NULL);
+    GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a{say}"));
+    GHashTableIter iter;
+    void *name = NULL;
+    void *bytes = NULL;
+
+    g_hash_table_iter_init(&iter, text->source->files);
+    while (g_hash_table_iter_next(&iter, &name, &bytes)) {
+        if (g_utf8_validate(name, -1, NULL)) /* or else no filter could name it */
+            g_variant_builder_add(&files, "{s@ay}", name,
+                                  g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+    }
+
+    GVariant *value = g_variant_new("(^ayssba{say})", text->source->path, text->source->text,
+                                    text->saved_text, text->has_file, &files);
+
+    g_thread_pool_push(self->writer, g_variant_ref_sink(value), NULL);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}
+
+static gboolean read_text(KlBackup *self, KlUnsavedText *text)
+{
+    char *contents = NULL;
+    gsize length = 0;
+
+    if (!g_file_get_contents(self->path, &contents, &length, NULL))
+        return FALSE;
+
+    g_autoptr(GVariant) value = g_variant_ref_sink(g_variant_new_from_data(
+        G_VARIANT_TYPE(BACKUP_TYPE), contents, length, FALSE, g_free, contents));
+    g_autoptr(GVariantIter) files = NULL;
+    const char *path = NULL;
+    const char *typed = NULL;
+    const char *name = NULL;
+    GVariant *bytes = NULL;
+
+    g_variant_get(value, "(^&ay&ssba{say})", &path, &typed, &text->saved_text, &text->has_file,
+                  &files);
+    if (!g_path_is_absolute(path)) { /* a damaged value reads as an empty one */
+        kl_unsaved_text_clear(text);
+        return FALSE;
+    }
+    text->source = kl_filter_source_new(path, typed);
+    text->source->packaged = g_variant_iter_n_children(files) > 0;
+    while (g_variant_iter_loop(files, "{&s@ay}", &name, &bytes))
+        g_hash_table_insert(text->source->files, g_strdup(name),
+                            g_variant_get_data_as_bytes(bytes));
+    return TRUE;
+}
+
+KlBackup *kl_backup_claim(KlUnsavedText *text)
+{
+    g_autofree char *parent = backups_folder();
+    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *folder = g_build_filename(parent, name, NULL);
+        KlBackup *self = lock_folder(folder, LOCK_NB);
+
+        if (self && read_text(self, text))
+            return self;
+        g_clear_pointer(&self, kl_backup_free);
+    }
+    return NULL;
+}
+
+void kl_unsaved_text_clear(KlUnsavedText *self)
+{
+    g_clear_pointer(&self->source, kl_filter_source_free);
+    g_clear_pointer(&self->saved_text, g_free);
+}
+
+static void close_backup(KlBackup *self, gboolean discard)
+{
+    g_thread_pool_free(self->writer, FALSE, TRUE);
+    if (discard) {
+        g_remove(self->path);
+        g_remove(self->folder);
+    }
+    close(self->lock);
+    g_clear_error(&self->failure);
+    g_free(self->folder);
+    g_free(self->path);
+    g_free(self);
+}
+
+void kl_backup_free(KlBackup *self)
+{
+    close_backup(self, FALSE);
+}
+
+void kl_backup_discard(KlBackup *self)
+{
+    close_backup(self, TRUE);
+}

@@ -1,0 +1,24 @@
+/* Source code, highlighted in the colours of the desktop's style, with its errors underlined. */
+#pragma once
+
+#include "base/diagnostic.h"
+#include "filters/source.h"
+
+#include <gtksourceview/gtksource.h>
+
+#define KL_TYPE_CODE_VIEW (kl_code_view_get_type())
+G_DECLARE_FINAL_TYPE(KlCodeView, kl_code_view, KL, CODE_VIEW, GtkSourceView)
+
+/* Starts on another text, with nothing to undo. */
+void kl_code_view_load(KlCodeView *self, const char *text, KlLanguage language);
+
+/* Changes only the part that differs, so the cursor and the scrolling stay. It can be undone. */
+void kl_code_view_update(KlCodeView *self, const char *text);
+
+/* Free with g_free(). */
+char *kl_code_view_get_text(KlCodeView *self);
+
+void kl_code_view_mark(KlCodeView *self, const KlDiagnostics *diagnostics);
+
+/* Puts the cursor on @diagnostic, and takes the focus. Returns FALSE if it was there already. */
+gboolean kl_code_view_go_to(KlCodeView *self, const KlDiagnostic *diagnostic);

@@ -1,0 +1,53 @@
+/* Keeps the user's filters in a document up to date: there is one edit session for each file, and
+ * each version that compiles takes the place of the last. Emits "changed" and "backup-failed" when
+ * a session does, and "broken" with a session that was to be placed but does not compile. */
+#pragma once
+
+#include "window/document.h"
+#include "window/editor/edit-session.h"
+
+#define KL_TYPE_WORKBENCH (kl_workbench_get_type())
+G_DECLARE_FINAL_TYPE(KlWorkbench, kl_workbench, KL, WORKBENCH, GObject)
+
+/* Where a filter goes in the stack, once it compiles. */
+typedef struct {
+    guint index;
+    const KlFilter *instead_of; /* if step @index still has this filter, it is replaced */
+} KlPlace;
+
+#define KL_PLACE_LAST ((KlPlace){ G_MAXUINT })
+
+/* Make it before anything else listens to @document. The .cl filters among the first @n_foreign
+ * steps are held. */
+KlWorkbench *kl_workbench_new(KlDocument *document, guint n_foreign, KlBackend backend);
+
+void kl_workbench_set_backend(KlWorkbench *self, KlBackend backend);
+
+/* The sessions that follow are the workbench's. */
+
+/* Of the file at @path; NULL if there is none. */
+KlEditSession *kl_workbench_find(KlWorkbench *self, const char *path);
+
+/* NULL unless @filter is one of the user's. */
+KlEditSession *kl_workbench_session_of(KlWorkbench *self, const KlFilter *filter);
+
+/* Finds the session of the file at @path, or reads the file. */
+KlEditSession *kl_workbench_open(KlWorkbench *self, const char *path, GError **error);
+
+/* A filter with the contents of @source and no file yet, called @name or the like. */
+KlEditSession *kl_workbench_begin(KlWorkbench *self, const KlFilterSource *source,
+                                  const char *name);
+
+/* Goes on with @text, and takes @backup. A .cl filter is held. */
+KlEditSession *kl_workbench_restore(KlWorkbench *self, const KlUnsavedText *text, KlBackup *backup);
+
+void kl_workbench_place(KlWorkbench *self, KlEditSession *session, KlPlace place);
+
+/* The place that the filter has or waits for, for another to take. */
+KlPlace kl_workbench_vacate(KlWorkbench *self, KlEditSession *session);
+
+/* Whether the filter is in the stack, or will be once it compiles. */
+gboolean kl_workbench_is_placed(KlWorkbench *self, KlEditSession *session);
+
+/* Makes @recipe the document's, and holds the .cl filters that are new to this window. */
+void kl_workbench_use_recipe(KlWorkbench *self, const KlRecipe *recipe);

@@ -1,0 +1,201 @@
+/* Saving a filter, and the questions that keep its text from being lost or left out. */
+#include "base/error.h"
+#include "window/editor/filter-file.h"
+#include "window/ui.h"
+#include "window/window-private.h"
+
+#include <glib/gi18n.h>
+
+void kl_window_forget_errand(KlWindow *self)
+{
+    g_clear_object(&self->errand.session);
+    g_clear_pointer(&self->errand.target, g_variant_unref);
+    self->errand.action = NULL;
+}
+
+static void start_errand(KlWindow *self, KlEditSession *session, const char *action,
+                         GVariant *target)
+{
+    kl_window_forget_errand(self);
+    self->errand =
+        (KlErrand){ g_object_ref(session), action, target ? g_variant_ref(target) : NULL };
+}
+
+static void finish_errand(KlWindow *self)
+{
+    const char *action = self->errand.action;
+    g_autoptr(GVariant) target = g_steal_pointer(&self->errand.target);
+
+    kl_window_forget_errand(self);
+    if (action)
+        gtk_widget_activate_action_variant(GTK_WIDGET(self), action, target);
+}
+
+/* ---- Saving the errand's session ---- */
+
+static void save_to(KlWindow *self, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (kl_edit_session_save(self->errand.session, path, &error))
+        finish_errand(self);
+    else
+        kl_ui_show_error(GTK_WINDOW(self), _("Could Not Save the Filter"), error);
+}
+
+/* The extension says which language a file is in, so it is added unless it is there. */
+static char *path_for(GFile *file, KlLanguage language, GError **error)
+{
+    const char *typed = g_file_peek_path(file);
+    const char *extension = language == KL_LANGUAGE_OPENCL ? ".cl" : ".mfg";
+    const char *dot = typed ? strrchr(typed, '.') : NULL;
+
+    if (!typed) {
+        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Choose a folder on this computer"));
+        return NULL;
+    }
+    if (dot && g_ascii_strcasecmp(dot, extension) == 0)
+        return g_strdup(typed);
+
+    g_autofree char *path = g_strconcat(typed, extension, NULL);
+    g_autofree char *name = g_filename_display_basename(path);
+
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&path);
+    g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                _("“%s” exists already. To replace it, type its whole name"), name);
+    return NULL;
+}
+
+static void on_file_chosen(GFile *file, void *data)
+{
+    KlWindow *self = data;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path =
+        path_for(file, kl_edit_session_state(self->errand.session)->source->language, &error);
+
+    if (path)
+        save_to(self, path);
+    else
+        kl_ui_show_error(GTK_WINDOW(self), _("Could Not Save the Filter"), error);
+}
+
+static void choose_file(KlWindow *self)
+{
+    const KlEditState *state = kl_edit_session_state(self->errand.session);
+    GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
+        _("Save Filter"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+    g_autofree char *path = g_path_get_dirname(state->source->path);
+    g_autoptr(GFile) folder = g_file_new_for_path(path);
+
+    g_file_make_directory_with_parents(folder, NULL, NULL); /* the user's, the first time */
+    gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(chooser), folder, NULL);
+    gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), state->name);
+    kl_ui_run_chooser(chooser, on_file_chosen);
+}
+
+static void save(KlWindow *self)
+{
+    const KlEditState *state = kl_edit_session_state(self->errand.session);
+
+    /* Neither another program's changes nor a file that we could not read is replaced unasked. */
+    if (state->has_file && !state->conflict && !state->file_problem)
+        save_to(self, state->source->path);
+    else
+        choose_file(self);
+}
+
+void kl_window_save_filter(KlWindow *self)
+{
+    start_errand(self, kl_window_edited(self), NULL, NULL);
+    save(self);
+}
+
+void kl_window_save_filter_as(KlWindow *self)
+{
+    start_errand(self, kl_window_edited(self), NULL, NULL);
+    choose_file(self);
+}
+
+/* ---- Questions ---- */
+
+static void on_response(KlWindow *self, const char *response, GtkWindow *dialog)
+{
+    gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
+    if (g_str_equal(response, "save")) {
+        save(self);
+    } else if (g_str_equal(response, "discard")) {
+        kl_edit_session_revert(self->errand.session);
+        finish_errand(self);
+    }
+}
+
+static void ask_to_save(KlWindow *self, const char *heading, const char *body, gboolean can_discard)
+{
+    AdwMessageDialog *dialog =
+        ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), heading, body));
+
+    adw_message_dialog_add_response(dialog, "close", _("_Cancel"));
+    if (can_discard) {
+        adw_message_dialog_add_response(dialog, "discard", _("_Discard"));
+        adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+    }
+    adw_message_dialog_add_response(dialog, "save", _("_Save Filter"));
+    adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
+    adw_message_dialog_set_default_response(dialog, "save");
+    g_signal_connect_swapped(dialog, "response", G_CALLBACK(on_response), self);
+    gtk_window_present(GTK_WINDOW(dialog));
+}
+
+gboolean kl_window_ask_about_text(KlWindow *self, const char *action, GVariant *target)
+{
+    KlEditSession *session = kl_window_edited(self);
+
+    if (!session || !kl_edit_session_state(session)->modified)
+        return FALSE;
+
+    g_autofree char *body = g_strdup_printf(_("“%s” has changes that would be lost."),
+                                            kl_edit_session_state(session)->name);
+
+    start_errand(self, session, action, target);
+    ask_to_save(self, _("Save Changes?"), body, TRUE);
+    return TRUE;
+}
+
+static void explain_mismatch(KlWindow *self, KlEditSession *session, const char *action)
+{
+    const KlEditState *state = kl_edit_session_state(session);
+    g_autoptr(GError) error = NULL;
+
+    if (state->modified || (!state->has_file && !kl_filter_file_is_package(state->source->path))) {
+        g_autofree char *body = g_strdup_printf(
+            _("A recipe or a command names a filter’s file, and what you see of “%s” is in no "
+              "file yet."),
+            state->name);
+
+        start_errand(self, session, action, NULL);
+        ask_to_save(self, _("Save the Filter First?"), body, FALSE);
+        return;
+    }
+    g_set_error(&error, KL_ERROR, KL_ERROR_PROGRAM,
+                _("The picture has an earlier version of “%s”, so a recipe or a command would not "
+                  "give it. Correct the file first."),
+                state->name);
+    kl_ui_show_error(GTK_WINDOW(self), _("A Filter’s File Does Not Work"), error);
+}
+
+gboolean kl_window_ask_about_files(KlWindow *self, const char *action, gboolean enabled_only)
+{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *step = kl_recipe_step(recipe, i);
+        KlEditSession *session = kl_workbench_session_of(self->workbench, step->filter);
+
+        if (session && (step->enabled || !enabled_only) && !kl_edit_session_matches_file(session)) {
+            explain_mismatch(self, session, action);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
