@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/cli.h"
+#include "cli/crash-report.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
 #include "image/codec.h"
@@ -134,7 +135,10 @@ static int run(char ***argv)
     g_autoptr(KlProcessor) processor = outputs ? kl_processor_new(backend, &error) : NULL;
     Batch batch = { processor, recipe, options, kl_outputs_is_batch(output) };
 
-    return processor ? run_batch(&batch, inputs, outputs) : kl_cli_fail(error);
+    if (!processor || !kl_processor_prepare(processor, recipe, &error))
+        return kl_cli_fail(error);
+    kl_processor_set_watch(processor, &kl_crash_report_watch);
+    return run_batch(&batch, inputs, outputs);
 }
 
 const KlCommand kl_command_apply = {
@@ -143,6 +147,7 @@ const KlCommand kl_command_apply = {
     .summary = N_("Filter images, or convert them to another format"),
     .examples = "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
                 "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"
+                "  kernlens-cli apply photo.jpg -f glow.mfg:at=0.5x0.25,tint=#ffcc88 -o lit.png\n"
                 "  kernlens-cli apply *.png --recipe look.json -o 'out/{name}.jpg' --quality 85\n",
     .run = run,
 };

@@ -1,11 +1,14 @@
 #include "pipeline/bench.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/crash-report.h"
 #include "engine/drag-bench.h"
 #include "image/codec.h"
 #include "image/generate.h"
+#include "pipeline/processor.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 enum {
     DEFAULT_RUNS = 9,
@@ -89,22 +92,29 @@ static gboolean load_image(Session *session, char **inputs, const char *size_tex
     return session->file != NULL;
 }
 
-/* Those named, where auto is what the window would use; or else the CPU and each OpenCL device. */
-static GArray *choose_backends(char **names, GError **error)
+/* Those named, where auto is what the window would use; or else each of the CPU and the OpenCL
+ * devices that can run @recipe. */
+static GArray *choose_backends(char **names, const KlRecipe *recipe, GError **error)
 {
+    const KlFilter *needy = kl_recipe_opencl_filter(recipe);
     g_autoptr(GArray) backends = g_array_new(FALSE, FALSE, sizeof(KlBackend));
     KlBackend backend = { KL_BACKEND_CPU };
 
     if (!names) {
-        g_array_append_val(backends, backend);
+        if (!needy)
+            g_array_append_val(backends, backend);
+        else if (!kl_filter_check_opencl(needy, error))
+            return NULL;
         for (guint i = 0; i < kl_cl_devices()->len; i++)
             g_array_append_vals(backends, &(KlBackend){ KL_BACKEND_OPENCL, (int)i }, 1);
     }
     for (; names && *names; names++) {
         if (!kl_backend_parse(*names, &backend, error))
             return NULL;
+        if (backend.kind == KL_BACKEND_AUTO && needy && !kl_filter_check_opencl(needy, error))
+            return NULL;
         if (backend.kind == KL_BACKEND_AUTO)
-            backend.kind = kl_cl_has_gpu() ? KL_BACKEND_OPENCL : KL_BACKEND_CPU;
+            backend.kind = needy || kl_cl_has_gpu() ? KL_BACKEND_OPENCL : KL_BACKEND_CPU;
         g_array_append_val(backends, backend);
     }
     return g_steal_pointer(&backends);
@@ -165,15 +175,21 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
         return;
     }
     g_print("%-10s", name);
-    for (guint i = 0; i < count_columns(session); i++)
-        g_print(" %9.*f", values[i] < 10 && values[i] != (int)values[i] ? 3 : 1, values[i]);
+    for (guint i = 0; i < count_columns(session); i++) {
+        if (isnan(values[i]))
+            g_print(" %9s", "-");
+        else
+            g_print(" %9.*f", values[i] < 10 && values[i] != (int)values[i] ? 3 : 1, values[i]);
+    }
     g_print("  %s: %s\n", device->is_gpu ? _("GPU") : _("CPU"), device->name);
 }
 
 static gboolean measure(const Session *session, KlBackend backend, GError **error)
 {
     g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
-    KlBenchOptions options = { .runs = session->runs, .check = TRUE, .time_copy = TRUE };
+    KlBenchOptions options = {
+        .runs = session->runs, .check = TRUE, .time_copy = TRUE, .watch = &kl_crash_report_watch
+    };
     KlBenchResult result;
     KlDragTimes drag = { 0 };
 
@@ -241,7 +257,8 @@ static int run(char ***argv)
     session.recipe = kl_recipe_from_arguments(recipe_path, filters, &error);
     session.json = json ? json_builder_new() : NULL;
 
-    g_autoptr(GArray) backends = session.recipe ? choose_backends(backend_names, &error) : NULL;
+    g_autoptr(GArray) backends =
+        session.recipe ? choose_backends(backend_names, session.recipe, &error) : NULL;
 
     if (!backends || !load_image(&session, *argv + 1, size, &error))
         return kl_cli_fail(error);

@@ -34,7 +34,9 @@ gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, cha
 
 void kl_cli_say(const char *message)
 {
-    g_printerr("kernlens-cli: %s\n", message);
+    g_autofree char *text = g_utf8_make_valid(message, -1); /* it may quote a file's name */
+
+    g_printerr("kernlens-cli: %s\n", text);
 }
 
 int kl_cli_fail(const GError *error)
@@ -63,7 +65,9 @@ void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value)
 
 void kl_json_add_number(JsonBuilder *json, const char *name, double value)
 {
-    if (value == floor(value))
+    if (isnan(value))
+        json_builder_add_null_value(json_builder_set_member_name(json, name));
+    else if (value == floor(value) && fabs(value) < 1e15)
         kl_json_add_int(json, name, (gint64)value);
     else
         json_builder_add_double_value(json_builder_set_member_name(json, name), value);

@@ -20,7 +20,7 @@ typedef struct {
 
 extern const KlCommand kl_command_apply, kl_command_bench, kl_command_classify, kl_command_filters,
     kl_command_devices;
-extern const KlCommand kl_command_infer;
+extern const KlCommand kl_command_check, kl_command_infer;
 
 /* Takes the options out of @argv, and leaves the name and the other arguments. Exits for --help. */
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
@@ -37,13 +37,15 @@ void kl_cli_print_json(JsonBuilder *json);
 
 void kl_json_add_string(JsonBuilder *json, const char *name, const char *value);
 void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value);
+/* NAN becomes null. */
 void kl_json_add_number(JsonBuilder *json, const char *name, double value);
 
 /* Options that several commands have. */
 #define KL_OPTION_FILTER(strv)                                                                     \
     {                                                                                              \
         "filter", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, strv,                                       \
-            N_("Add a filter, as ID[:name=value,...]; may be repeated"), N_("FILTER")              \
+            N_("Add a filter, as ID[:name=value,...], where ID may be a file; may be repeated"),   \
+            N_("FILTER")                                                                           \
     }
 #define KL_OPTION_RECIPE(path)                                                                     \
     {                                                                                              \

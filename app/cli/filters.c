@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "pipeline/user-filters.h"
 
 #include <glib/gi18n.h>
 
@@ -9,97 +10,188 @@ static void add_range(JsonBuilder *json, const char *min_name, const char *max_n
     kl_json_add_number(json, max_name, range.max);
 }
 
-static void add_param(JsonBuilder *json, const KlParam *param)
+/* A user's own words are not looked up among ours. */
+static const char *translate(const KlFilter *filter, const char *text)
 {
-    static const char *const types[] = { "integer", "number", "choice" };
+    return kl_filter_is_users(filter) ? text : _(text);
+}
+
+static void add_default(JsonBuilder *json, const KlParam *param)
+{
+    g_autofree char *text = kl_param_format(param, param->initial);
+
+    if (param->type == KL_PARAM_SWITCH)
+        json_builder_add_boolean_value(json_builder_set_member_name(json, "default"),
+                                       *param->initial != 0);
+    else
+        kl_json_add_string(json, "default", text);
+}
+
+static void add_param(JsonBuilder *json, const KlFilter *filter, const KlParam *param)
+{
+    static const char *const types[] = {
+        [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number", [KL_PARAM_CHOICE] = "choice",
+        [KL_PARAM_SWITCH] = "switch",   [KL_PARAM_ANGLE] = "angle",   [KL_PARAM_POINT] = "point",
+        [KL_PARAM_COLOR] = "color",
+    };
     static const char *const units[] = { NULL, "pixels", "percent" };
 
     json_builder_begin_object(json);
     kl_json_add_string(json, "id", param->id);
-    kl_json_add_string(json, "label", _(param->label));
+    kl_json_add_string(json, "label", translate(filter, param->label));
     kl_json_add_string(json, "type", types[param->type]);
+    if (param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER ||
+        param->type == KL_PARAM_ANGLE) {
+        kl_json_add_number(json, "default", *param->initial);
+        add_range(json, "min", "max", param->valid);
+        add_range(json, "slider_min", "slider_max", param->slider);
+    } else {
+        add_default(json, param);
+    }
     if (param->type == KL_PARAM_CHOICE) {
-        kl_json_add_string(json, "default", param->choices[(int)*param->initial].id);
         json_builder_begin_array(json_builder_set_member_name(json, "choices"));
         for (const KlChoice *choice = param->choices; choice->id; choice++)
             json_builder_add_string_value(json, choice->id);
         json_builder_end_array(json);
-    } else {
-        kl_json_add_number(json, "default", *param->initial);
-        add_range(json, "min", "max", param->valid);
-        add_range(json, "slider_min", "slider_max", param->slider);
     }
     if (units[param->unit])
         kl_json_add_string(json, "unit", units[param->unit]);
     json_builder_end_object(json);
 }
 
-static void print_json(const KlFilter *const *filters)
+/* A filter, and what to give -f for it. */
+typedef struct {
+    const KlFilter *filter;
+    char *id;
+} Entry;
+
+static void clear_entry(void *data)
+{
+    Entry *entry = data;
+
+    kl_filter_unref(entry->filter);
+    g_free(entry->id);
+}
+
+static void print_json(const GArray *entries)
 {
     g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
 
     json_builder_begin_array(json_builder_set_member_name(json, "filters"));
-    for (; *filters; filters++) {
-        const KlFilter *filter = *filters;
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        const KlFilter *filter = entry->filter;
+        g_autofree char *path = g_filename_display_name(filter->id);
 
         json_builder_begin_object(json);
-        kl_json_add_string(json, "id", filter->id);
-        kl_json_add_string(json, "title", _(filter->title));
-        kl_json_add_string(json, "summary", _(filter->summary));
+        kl_json_add_string(json, "id", entry->id);
+        kl_json_add_string(json, "title", translate(filter, filter->title));
+        kl_json_add_string(json, "summary", translate(filter, filter->summary));
         kl_json_add_string(json, "category", kl_category_id(filter->category));
+        if (kl_filter_is_users(filter))
+            kl_json_add_string(json, "path", path);
+        json_builder_add_boolean_value(json_builder_set_member_name(json, "needs_opencl"),
+                                       filter->needs_opencl);
         json_builder_begin_array(json_builder_set_member_name(json, "params"));
-        for (int i = 0; i < filter->n_params; i++)
-            add_param(json, &filter->params[i]);
+        for (int p = 0; p < filter->n_params; p++)
+            add_param(json, filter, &filter->params[p]);
         json_builder_end_object(json_builder_end_array(json));
     }
     kl_cli_print_json(json_builder_end_object(json_builder_end_array(json)));
 }
 
-static void print_filter(const KlFilter *filter)
+static void print_entry(const Entry *entry)
 {
-    g_print("%-15s %s\n", filter->id, _(filter->summary));
+    const KlFilter *filter = entry->filter;
+
+    g_print("%-19s %s\n", entry->id, translate(filter, filter->summary));
     for (int i = 0; i < filter->n_params; i++) {
         const KlParam *param = &filter->params[i];
         g_autofree char *valid = kl_param_describe_valid(param);
         g_autofree char *initial = kl_param_format(param, param->initial);
 
-        g_print("  %-13s ", param->id);
+        g_print("  %-17s ", param->id);
         /* Translators: such as "a whole number from 1 to 1000 (default 5)". */
         g_print(_("%s (default %s)\n"), valid, initial);
+    }
+}
+
+/* Takes @filter. */
+static void add_entry(GArray *entries, const KlFilter *filter, const char *id)
+{
+    Entry entry = { filter, g_filename_display_name(id) };
+
+    g_array_append_val(entries, entry);
+}
+
+/* Whether the name of the user's file at @path leads to it, and to nothing else. */
+static gboolean goes_by_name(const char *path, const char *name, char **paths)
+{
+    for (; *paths; paths++) {
+        g_autofree char *other = kl_user_filter_name(*paths);
+
+        if (*paths != path && kl_name_matches(name, other))
+            return FALSE;
+    }
+    return !kl_filter_find(name, NULL) && !strchr(name, ':') && !kl_filter_source_is_path(name);
+}
+
+/* A file of the user's that is wrong is reported, and the others are still listed. */
+static void add_all(GArray *entries)
+{
+    g_auto(GStrv) paths = kl_user_filters_list();
+
+    for (const KlFilter *const *filter = kl_filters(); *filter; filter++)
+        add_entry(entries, kl_filter_ref(*filter), (*filter)->id);
+    for (char **path = paths; *path; path++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *name = kl_user_filter_name(*path);
+        const KlFilter *filter = kl_filter_open(*path, NULL, &error);
+
+        if (filter)
+            add_entry(entries, filter, goes_by_name(*path, name, paths) ? name : *path);
+        else
+            kl_cli_say(error->message);
     }
 }
 
 static int run(char ***argv)
 {
     gboolean json = FALSE;
-    const GOptionEntry entries[] = { KL_OPTION_JSON(&json), G_OPTION_ENTRY_NULL };
+    const GOptionEntry options[] = { KL_OPTION_JSON(&json), G_OPTION_ENTRY_NULL };
     g_autoptr(GError) error = NULL;
 
-    if (!kl_cli_parse(&kl_command_filters, entries, argv, &error))
+    if (!kl_cli_parse(&kl_command_filters, options, argv, &error))
         return kl_cli_fail(error);
     if (g_strv_length(*argv) > 2) {
         g_set_error(&error, KL_ERROR, KL_ERROR_USAGE, _("Name one filter, or none to see all"));
         return kl_cli_fail(error);
     }
 
-    g_autofree char *id = (*argv)[1] ? g_utf8_make_valid((*argv)[1], -1) : NULL;
-    const KlFilter *one[] = { id ? kl_filter_find(id, &error) : NULL, NULL };
-    const KlFilter *const *filters = id ? one : kl_filters();
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    const char *id = (*argv)[1];
+    const KlFilter *named = id ? kl_filter_open(id, NULL, &error) : NULL;
 
+    g_array_set_clear_func(entries, clear_entry);
     if (error)
         return kl_cli_fail(error);
+    if (named)
+        add_entry(entries, named, kl_filter_is_users(named) ? id : named->id);
+    else
+        add_all(entries);
     if (json)
-        print_json(filters);
-    for (; !json && *filters; filters++)
-        print_filter(*filters);
+        print_json(entries);
+    for (guint i = 0; !json && i < entries->len; i++)
+        print_entry(&g_array_index(entries, Entry, i));
     return KL_EXIT_OK;
 }
 
 const KlCommand kl_command_filters = {
     .name = "filters",
-    .arguments = "[ID]",
+    .arguments = "[ID | FILE]",
     .summary = N_("List the filters and their parameters"),
     .examples = "  kernlens-cli filters sharpen\n"
+                "  kernlens-cli filters glow.mfg\n"
                 "  kernlens-cli filters --json\n",
     .run = run,
 };

@@ -6,13 +6,8 @@
 #include <signal.h>
 
 static const KlCommand *const commands[] = {
-    &kl_command_apply,
-    &kl_command_bench,
-    &kl_command_filters,
-    &kl_command_devices,
-    &kl_command_classify,
-    &kl_command_infer,
-    NULL,
+    &kl_command_apply,   &kl_command_bench,    &kl_command_filters, &kl_command_check,
+    &kl_command_devices, &kl_command_classify, &kl_command_infer,   NULL,
 };
 
 static char *help_text(void)

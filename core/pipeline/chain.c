@@ -151,7 +151,7 @@ int kl_stage_bands(const KlStage *self, const KlDevice *device)
 
 static void announce(const KlWatch *watch, const KlFilter *filter)
 {
-    if (watch)
+    if (watch && watch->stage)
         watch->stage(filter, watch->kernels.data);
 }
 

@@ -7,7 +7,8 @@
 /* Follows the work of a chain, to time its kernels and to know what to blame. */
 typedef struct {
     KlKernelWatch kernels;
-    /* Gets the filter of a stage that starts, and NULL once that has succeeded; and kernels.data.
+    /* Optional. Gets the filter of a stage that starts, and NULL once that has succeeded; and
+     * kernels.data.
      */
     void (*stage)(const KlFilter *filter, void *data);
 } KlWatch;

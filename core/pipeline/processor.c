@@ -45,14 +45,19 @@ void kl_processor_set_watch(KlProcessor *self, const KlWatch *watch)
     self->watch = watch;
 }
 
-KlDevice *kl_device_new_for_filter(const KlFilter *filter, GError **error)
+gboolean kl_filter_check_opencl(const KlFilter *filter, GError **error)
 {
-    KlDevice *device = kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, error);
     g_autofree char *name = g_filename_display_name(filter->id);
 
-    if (!device)
-        g_prefix_error(error, _("%s needs OpenCL. "), name);
-    return device;
+    return kl_cl_devices()->len > 0 || kl_fail(error, KL_ERROR_DEVICE, _("%s needs OpenCL. %s"),
+                                               name, kl_cl_install_advice(FALSE));
+}
+
+KlDevice *kl_device_new_for_filter(const KlFilter *filter, GError **error)
+{
+    if (!kl_filter_check_opencl(filter, error))
+        return NULL;
+    return kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, error);
 }
 
 gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError **error)

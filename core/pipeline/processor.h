@@ -30,6 +30,9 @@ char *kl_processor_take_notice(KlProcessor *self);
 /* Goes on with @device, which it takes. */
 void kl_processor_use(KlProcessor *self, KlDevice *device);
 
+/* Fails with KL_ERROR_DEVICE, and advice, if there is no device for a @filter that needs OpenCL. */
+gboolean kl_filter_check_opencl(const KlFilter *filter, GError **error);
+
 /* What auto means for a @filter that needs OpenCL: the best device, even if that is no GPU. */
 KlDevice *kl_device_new_for_filter(const KlFilter *filter, GError **error);
 
