@@ -19,7 +19,7 @@ helper_copy = custom_target('test-helper',
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
 
-support = static_library('test-support', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
+support = static_library('test-support', 'unit/engine-support.c', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
 
 oclgrind = find_program('run-oclgrind')
 
@@ -30,6 +30,7 @@ unit_tests = {
   'digits-files': ['quick'],
   'digits-input': ['quick'],
   'engine': ['quick'],
+  'engine-scripts': [],
   'nn-backends': ['quick'],
   'nn-files': ['quick'],
   'nn-plan': ['quick'],
@@ -38,6 +39,8 @@ unit_tests = {
   'opencl-text': ['quick'],
   'parsers': ['quick'],
   'pipeline': ['quick'],
+  'pipeline-scripts': ['quick'],
+  'recipes': ['quick'],
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
 programs = {}

@@ -85,12 +85,15 @@ def test_unknown_command(cli):
     assert "Commands:" in cli(status=2).stderr
 
 
-@pytest.mark.parametrize("command", ["apply", "bench", "filters", "devices"])
+@pytest.mark.parametrize("command", ["apply", "bench", "check", "filters", "devices"])
 def test_examples_in_the_help_work(cli, programs, command):
     oracle.write_png("a.png", oracle.noise(40, 30))
     cli("apply", "a.png", "-o", "photo.jpg")
     with open("look.json", "w") as file:
         file.write('{"version": 1, "filters": [{"id": "flip"}]}')
+    with open("glow.mfg", "w") as file:
+        file.write("@param_pos at(POINTER)\n@param_f32v4 tint(COLOR_PICKER)\n")
+        file.write("def result_u8 |x, y| { input_u8(x, y) }\n")
     examples = cli(command, "--help").stdout.split("Examples:")[1].strip().splitlines()
     assert examples
     for example in examples:

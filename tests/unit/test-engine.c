@@ -1,17 +1,13 @@
 /* The clients of the helper, against the real helper process. */
 #include "base/error.h"
+#include "engine-support.h"
 #include "engine/comparison.h"
 #include "engine/export.h"
 #include "engine/preview.h"
 #include "image/generate.h"
-#include "support.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
-
-#define WAIT_UNTIL(condition)                                                                      \
-    while (!(condition))                                                                           \
-    g_main_context_iteration(NULL, TRUE)
 
 static const KlBackend cpu = { KL_BACKEND_CPU };
 static const KlView view = { { 200, 150 } };
@@ -57,28 +53,9 @@ static void on_notice(const char *text, void *data)
     ((Fixture *)data)->notices++;
 }
 
-/* The helper's process id is kept nowhere, so this looks among our children. */
-static GArray *running_helpers(void)
-{
-    GArray *pids = g_array_new(FALSE, FALSE, sizeof(int));
-    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
-    g_autofree char *wanted = g_strdup_printf("*(" KL_HELPER_PROGRAM ") ? %d *", getpid());
-
-    for (const char *name = NULL; (name = g_dir_read_name(processes));) {
-        g_autofree char *path = g_strdup_printf("/proc/%s/stat", name);
-        g_autofree char *status = NULL;
-        int pid = (int)g_ascii_strtoll(name, NULL, 10);
-
-        if (pid && g_file_get_contents(path, &status, NULL, NULL) &&
-            g_pattern_match_simple(wanted, status))
-            g_array_append_val(pids, pid);
-    }
-    return pids;
-}
-
 static void kill_helpers(void)
 {
-    g_autoptr(GArray) pids = running_helpers();
+    g_autoptr(GArray) pids = test_running_helpers();
 
     g_assert_cmpint(pids->len, >, 0);
     for (guint i = 0; i < pids->len; i++)
@@ -88,13 +65,9 @@ static void kill_helpers(void)
 static void set_up(Fixture *f, const void *data)
 {
     static const KlPreviewCallbacks callbacks = { on_opened, on_frame, keep_error, on_notice };
-    int fd = kl_shared_memory_create_fd(NULL);
-    FILE *stream = fdopen(fd, "wb");
 
     f->image = kl_generate_test_pattern((KlSize){ 800, 600 }, NULL);
-    kl_image_encode(f->image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL);
-    f->file = kl_shared_memory_map(fd, FALSE, NULL);
-    fclose(stream);
+    f->file = test_share_image(f->image);
     f->preview = kl_preview_new(cpu, &callbacks, f);
     kl_preview_open(f->preview, f->file);
     WAIT_UNTIL(f->opens == 1);
@@ -105,13 +78,7 @@ static void set_up(Fixture *f, const void *data)
 static void tear_down(Fixture *f, const void *data)
 {
     kl_preview_free(f->preview);
-    for (guint left = 1; left > 0; g_usleep(1000)) {
-        g_autoptr(GArray) pids = running_helpers();
-
-        left = pids->len;
-        while (g_main_context_iteration(NULL, FALSE))
-            ;
-    }
+    test_wait_for_helpers(0);
     kl_image_unref(f->image);
     kl_shared_memory_unref(f->file);
     g_bytes_unref(f->pixels);

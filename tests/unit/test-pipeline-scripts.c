@@ -1,0 +1,203 @@
+/* What the pipeline does differently for filters that are made from text. */
+#include "base/error.h"
+#include "engine-support.h"
+#include "pipeline/bench.h"
+#include "pipeline/pace.h"
+#include "pipeline/processor.h"
+
+#define COPY "def result_u8 |x, y| { input_u8(x, y) }\n"
+#define CLEAR_GREEN "def result_u8 |x, y| { u8[0, 255, 0, 0] }\n"
+#define WITH_LENGTH                                                                                \
+    "# kernlens: halo=reach pixels=reach\n"                                                        \
+    "@param_pos at(POINTER)\n"                                                                     \
+    "@param_i32 reach(SLIDER, min=1, max=100, init=40)\n" COPY
+#define TWO_PASSES                                                                                 \
+    "@bounds(input_u8.extent(0), input_u8.extent(1))\n"                                            \
+    "def kept |x, y| { input_u8(x, y) }\n"                                                         \
+    "def result_u8 |x, y| { kept(x, y) }\n"
+
+static const int red[] = { 200, 0, 0, 255 };
+
+static KlImage *apply(KlDevice *device, KlImage *image, const KlRecipe *recipe, GError **error)
+{
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+
+    return kl_pipeline_apply(pipeline, recipe, NULL, error);
+}
+
+/* Half of opaque red and half of clear green is red, half transparent; and a blur must keep that.
+ */
+static void test_alpha_is_added(const TestBackend *backend, const void *data)
+{
+    g_autoptr(KlImage) image = test_flat_image((KlSize){ 20, 9 }, KL_FORMAT_OPAQUE8, red);
+    g_autoptr(KlImage) expected =
+        test_flat_image((KlSize){ 20, 9 }, KL_FORMAT_ALPHA8, (int[]){ 200, 0, 0, 153 });
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", CLEAR_GREEN);
+    KlStep blur = kl_step_new(kl_filter_find("box-blur", NULL));
+
+    kl_recipe_step(recipe, 0)->opacity = 0.4;
+    kl_recipe_append(recipe, &blur);
+
+    g_autoptr(KlImage) result = apply(test_device(backend), image, recipe, NULL);
+
+    g_assert_cmpint(result->pixels.format, ==, KL_FORMAT_ALPHA8);
+    test_assert_close(&result->pixels, &expected->pixels, 0, "faded and blurred");
+}
+
+static void test_opaque_result_gains_no_alpha(void)
+{
+    g_autoptr(KlImage) image = test_flat_image((KlSize){ 20, 9 }, KL_FORMAT_OPAQUE16, red);
+    g_autoptr(KlRecipe) recipe =
+        test_script_recipe("a.mfg", "def result_u8 |x, y| { u8[1, 2, 3, 255] }");
+    g_autoptr(KlImage) result = apply(test_reference(), image, recipe, NULL);
+
+    g_assert_cmpint(result->pixels.format, ==, KL_FORMAT_OPAQUE16);
+}
+
+static gboolean gets_draft(const char *text)
+{
+    g_autoptr(KlImage) image = test_flat_image((KlSize){ 64, 64 }, KL_FORMAT_OPAQUE8, red);
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", text);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_reference(), image);
+    guint32 memory[16 * 16];
+    KlFrameInfo frame;
+
+    g_assert_true(kl_pipeline_render_view(pipeline, recipe, &(KlView){ { 16, 16 } },
+                                          KL_RENDER_DRAFT, memory, NULL, &frame, NULL));
+    return frame.draft;
+}
+
+static void test_drafts_need_a_hint(void)
+{
+    g_assert_false(gets_draft(COPY));
+    g_assert_true(gets_draft(WITH_LENGTH));
+}
+
+static void test_draft_scales_only_lengths(void)
+{
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", WITH_LENGTH);
+    g_autoptr(KlChain) draft =
+        kl_chain_new(recipe, &(KlPixels){ NULL, { 0, 0, 64, 64 } }, 0.25, NULL);
+    const double expected[] = { 0.5, 0.5, 10 };
+
+    g_assert_cmpmem(kl_chain_stage(draft, 1)->step.values, sizeof expected, expected,
+                    sizeof expected);
+}
+
+/* Pretends that a frame of a drag took @full_ms x scale^@power, and returns its scale. */
+static double drag(KlPace *pace, const KlRecipe *recipe, double full_ms, int power)
+{
+    KlPixels source = { NULL, { 0, 0, 4096, 4096 } };
+    g_autoptr(KlChain) exact = kl_chain_new(recipe, &source, 1, NULL);
+
+    kl_chain_plan(exact, source.rect, 1);
+
+    double scale = kl_pace_draft_scale(pace, exact, 0.5, TRUE);
+    g_autoptr(KlChain) draft = kl_chain_new(recipe, &source, scale, NULL);
+
+    kl_chain_plan(draft, kl_rect_of(draft->output), 1);
+    for (int i = 0; i < power; i++)
+        full_ms *= scale;
+    kl_pace_note(pace, kl_chain_stage(draft, 1), scale, full_ms, TRUE);
+    return scale;
+}
+
+static void test_draft_scale_settles(void)
+{
+    g_autoptr(KlRecipe) script = test_script_recipe("a.mfg", WITH_LENGTH);
+    g_autoptr(KlRecipe) built_in = test_recipe("box-blur");
+
+    for (int power = 2; power <= 4; power++) {
+        KlPace *pace = kl_pace_new(FALSE);
+        double full_ms = 12 << (4 * power); /* 12 ms at a sixteenth */
+
+        for (int frame = 0; frame < 8; frame++) {
+            double scale = drag(pace, script, frame == 5 ? full_ms * 50 : full_ms, power);
+
+            if (frame >= 3) /* and one slow frame does not move it */
+                g_assert_cmpfloat(scale, ==, power == 4 ? 1.0 / 32 : 1.0 / 16);
+        }
+        for (int frame = 0; frame < 4; frame++)
+            drag(pace, script, 1, power);
+        g_assert_cmpfloat(drag(pace, script, 1, power), ==, 0.25);
+        for (int frame = 0; frame < 3; frame++)
+            g_assert_cmpfloat(drag(pace, built_in, full_ms, power), ==, 0.25);
+        kl_pace_free(pace);
+    }
+}
+
+static void test_whole_image_too_large(const TestBackend *backend, const void *data)
+{
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 60, 40 }, KL_FORMAT_OPAQUE8);
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", COPY);
+    g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
+
+    kl_processor_use(processor, test_limited_device(backend, (KlDeviceLimits){ 5000 }));
+
+    g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
+    g_autofree char *notice = kl_processor_take_notice(processor);
+
+    g_assert_nonnull(strstr(notice, "a.mfg needs the whole image at once"));
+    test_assert_close(&result->pixels, &image->pixels, 0, "on the CPU");
+}
+
+static void count_stage(const KlFilter *filter, void *data)
+{
+    *(int *)data += filter != NULL;
+}
+
+static void ignore_begin(const KlFilter *filter, const char *kernel, void *data)
+{
+}
+
+static void ignore_end(const KlFilter *filter, const char *kernel, double elapsed_ms, void *data)
+{
+}
+
+/* Each patch would compute the whole tensor again. */
+static void test_bench_checks_a_cutting(void)
+{
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 300, 120 }, KL_FORMAT_OPAQUE8);
+    g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", TWO_PASSES);
+    int stages = 0;
+    KlWatch watch = { { ignore_begin, ignore_end, &stages }, count_stage };
+    KlBenchOptions options = { .runs = 1, .check = TRUE, .watch = &watch };
+    KlBenchResult result;
+
+    g_assert_true(kl_bench_run(cpu, image, recipe, &options, &result, NULL));
+    g_assert_cmpfloat(result.max_difference, ==, 0);
+    g_assert_cmpint(stages, ==, 4); /* a warm-up, a run, and the cutting on both */
+}
+
+/* A new filter may well get the address of one that was freed. */
+static void test_cache_outlives_filters(void)
+{
+    g_autoptr(KlImage) image = test_flat_image((KlSize){ 4, 4 }, KL_FORMAT_OPAQUE8, red);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_reference(), image);
+
+    for (int blue = 0; blue < 20; blue++) {
+        g_autofree char *text = g_strdup_printf("def result_u8 |x, y| { u8[%d, 0, 0, 255] }", blue);
+        g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", text);
+        guint32 memory[4 * 4];
+        KlFrameInfo frame;
+
+        g_assert_true(kl_pipeline_render_view(pipeline, recipe, &(KlView){ { 4, 4 } },
+                                              KL_RENDER_EXACT, memory, NULL, &frame, NULL));
+        g_assert_cmpint(*(guint8 *)memory, ==, blue);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    test_init(&argc, &argv);
+    test_add_for_backends("alpha", "is-added", TRUE, test_alpha_is_added, NULL);
+    test_add_for_opencl("whole-image", "too-large", test_whole_image_too_large, NULL);
+    g_test_add_func("/alpha/opaque-result-gains-none", test_opaque_result_gains_no_alpha);
+    g_test_add_func("/draft/needs-a-hint", test_drafts_need_a_hint);
+    g_test_add_func("/draft/scales-only-lengths", test_draft_scales_only_lengths);
+    g_test_add_func("/draft/scale-settles", test_draft_scale_settles);
+    g_test_add_func("/bench/checks-a-cutting", test_bench_checks_a_cutting);
+    g_test_add_func("/cache/outlives-filters", test_cache_outlives_filters);
+    return g_test_run();
+}

@@ -1,0 +1,183 @@
+/* The values of every type of parameter as text, and recipes that name files. */
+#include "base/error.h"
+#include "support.h"
+
+static const KlChoice awkward[] = {
+    { "1" },        { "a,b" }, { "Ja" }, { "ja" }, { "Ja" },
+    { "\"縦\"\\" }, { "" },    { " x" }, { "01" }, { NULL },
+};
+
+static const KlParam toggle = { "on", .type = KL_PARAM_SWITCH, .valid = { 0, 1 } };
+static const KlParam angle = { "to", .type = KL_PARAM_ANGLE, .valid = { -G_PI, G_PI } };
+static const KlParam point = { "at", .type = KL_PARAM_POINT, .valid = { 0, 1 } };
+static const KlParam color = { "tint", .type = KL_PARAM_COLOR, .valid = { 0, 1 } };
+static const KlParam choice = { "mode", .type = KL_PARAM_CHOICE, .valid = { 0, 8 },
+                                .choices = awkward };
+
+static void test_values(void)
+{
+    static const struct {
+        const KlParam *param;
+        const char *typed, *printed;
+        double value[KL_MAX_PARAM_VALUES];
+    } cases[] = {
+        { &toggle, " ON", "true", { 1 } },
+        { &toggle, "0", "false", { 0 } },
+        { &toggle, "False", "false", { 0 } },
+        { &angle, "-1.5", "-1.5", { -1.5 } },
+        { &angle, "3.1416", "3.1415926535897931", { G_PI } },
+        { &point, "0x1", "0x1", { 0, 1 } },
+        { &point, ".5 X 0.25", "0.5x0.25", { 0.5, 0.25 } },
+        { &color, "#FF3300", "#ff3300", { 1, 0.2, 0, 1 } },
+        { &color, "#00000033", "#00000033", { 0, 0, 0, 0.2 } },
+        { &color, "0.5x0x1x1", "0.5x0x1x1", { 0.5, 0, 1, 1 } },
+        { &choice, "1", "1", { 0 } },
+        { &choice, "a,b", "001", { 1 } },
+        { &choice, "JA", "Ja", { 2 } },
+        { &choice, "ja", "ja", { 3 } },
+        { &choice, "4", "4", { 4 } },
+        { &choice, "5", "\"縦\"\\", { 5 } },
+        { &choice, "", "6", { 6 } },
+        { &choice, " x", "7", { 7 } },
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *printed = kl_param_format(cases[i].param, cases[i].value);
+        const char *const texts[] = { cases[i].typed, printed };
+
+        g_assert_cmpstr(printed, ==, cases[i].printed);
+        for (guint t = 0; t < G_N_ELEMENTS(texts); t++) {
+            double value[KL_MAX_PARAM_VALUES] = { 0 };
+
+            g_assert_true(kl_param_parse(cases[i].param, texts[t], value, NULL));
+            for (int v = 0; v < KL_MAX_PARAM_VALUES; v++)
+                g_assert_cmpfloat(value[v], ==, cases[i].value[v]);
+        }
+    }
+}
+
+static void test_wrong_values(void)
+{
+    const struct {
+        const KlParam *param;
+        const char *typed;
+    } cases[] = {
+        { &toggle, "2" },
+        { &angle, "90" },
+        { &angle, "nan" },
+        { &point, "0.5" },
+        { &point, "0.5x2" },
+        { &point, "0x0x0" },
+        { &point, "0.5x" },
+        { &color, "#fff" },
+        { &color, "#gg0000" },
+        { &color, "1x1x1" },
+        { &choice, "9" },
+        { &choice, "1.5" },
+        { kl_filter_find("rotate", NULL)->params, "0" },
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        double value[KL_MAX_PARAM_VALUES] = { 7 };
+        g_autoptr(GError) error = NULL;
+
+        g_assert_false(kl_param_parse(cases[i].param, cases[i].typed, value, &error));
+        g_assert_error(error, KL_ERROR, KL_ERROR_USAGE);
+        g_assert_cmpfloat(value[0], ==, 7);
+    }
+}
+
+#define WIDGETS                                                                                    \
+    "@param_pos at(POINTER)\n"                                                                     \
+    "@param_f32v4 tint(COLOR_PICKER, init=[0.3, 0.5, 0.7, 1.0])\n"                                 \
+    "@param_i32 mode(DROPDOWN, items=[\"1\", \"a, b\", \"縦\", \"縦\", \"7\"])\n"                \
+    "@param_i32 on(CHECKBOX)\n"                                                                    \
+    "@param_f32 to(DIRECTION, init=0.1)\n"                                                         \
+    "@param_i32 W(SLIDER)\n"                                                                       \
+    "@param_i32 w(SLIDER)\n"                                                                       \
+    "@param_f32 opacity(SLIDER, min=0.1, max=50.0, init=0.7)\n"                                    \
+    "def result_u8 |x, y| { input_u8(x, y) }\n"
+
+/* In the test's own folder. */
+static char *write_filter(const char *name)
+{
+    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    g_mkdir_with_parents(folder, 0700);
+    g_assert_true(g_file_set_contents(path, WIDGETS, -1, NULL));
+    return path;
+}
+
+static KlRecipe *parse(const char *id, const char *settings)
+{
+    g_autofree char *word = g_strconcat(id, settings, NULL);
+    g_autoptr(GError) error = NULL;
+    KlRecipe *recipe = kl_recipe_from_arguments(NULL, (char *[]){ word, NULL }, &error);
+
+    g_assert_no_error(error);
+    return recipe;
+}
+
+static void assert_same_settings(const KlRecipe *a, const KlRecipe *b)
+{
+    KlStep step = *kl_recipe_step(b, 0);
+
+    step.filter = kl_recipe_step(a, 0)->filter;
+    g_assert_true(kl_step_equal(kl_recipe_step(a, 0), &step));
+}
+
+static void test_settings(void)
+{
+    g_autofree char *path = write_filter("a.mfg");
+    g_autoptr(KlRecipe) recipe =
+        parse(path, ":w=2,mode=a, b,W=3,AT=0x1,opacity=0.1,step-opacity=0.5");
+    const KlStep *step = kl_recipe_step(recipe, 0);
+
+    g_assert_cmpfloat(kl_step_value(step, 0)[1], ==, 1);
+    g_assert_cmpfloat(*kl_step_value(step, 2), ==, 1);
+    g_assert_cmpfloat(*kl_step_value(step, 5), ==, 3);
+    g_assert_cmpfloat(*kl_step_value(step, 6), ==, 2);
+    g_assert_cmpfloat(*kl_step_value(step, 7), ==, 0.1);
+    g_assert_cmpfloat(step->opacity, ==, 0.5);
+}
+
+static void test_round_trips(void)
+{
+    static const char *const names[][2] = {
+        { "looks/a.mfg", "\"a.mfg\"" },
+        { "x.cl:1, \"2\"/b:c=d\t.MFG", "\"../x.cl:1, \\\"2\\\"/b:c=d\\u0009.MFG\"" },
+        { "looks/sub/caf\xe9.mfg", "\"file:sub/caf%E9.mfg\"" },
+        { "looks/file:a.mfg", "\"file:file%3Aa.mfg\"" },
+        { "looks/ a.mfg", "\"file:%20a.mfg\"" },
+    };
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "looks", NULL);
+
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = write_filter(names[i][0]);
+        g_autoptr(KlRecipe) recipe = parse(path, ":on=on,step-opacity=0.25");
+
+        *kl_step_value(kl_recipe_step(recipe, 0), 2) = i;
+
+        g_autofree char *word = kl_step_format(kl_recipe_step(recipe, 0));
+        g_autofree char *json = kl_recipe_to_json(recipe, folder);
+        g_autoptr(KlRecipe) from_word = parse(word, "");
+        g_autoptr(GError) error = NULL;
+        g_autoptr(KlRecipe) from_json = kl_recipe_from_json(json, -1, folder, &error);
+
+        g_assert_no_error(error);
+        g_assert_nonnull(strstr(json, names[i][1]));
+        assert_same_settings(recipe, from_word);
+        assert_same_settings(recipe, from_json);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/param/values", test_values);
+    g_test_add_func("/param/wrong-values", test_wrong_values);
+    g_test_add_func("/recipe/settings", test_settings);
+    g_test_add_func("/recipe/round-trips", test_round_trips);
+    return g_test_run();
+}
