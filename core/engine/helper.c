@@ -92,13 +92,15 @@ static void find_culprit(KlHelper *self, guint64 handle)
 /* The helper met its @death by itself; or with none, it was stuck. */
 static void report_with_blame(KlHelper *self, const GError *death)
 {
+    g_autoptr(GError) error = NULL;
+
     find_culprit(self, kl_watchdog_pulse(&self->watchdog)->running);
-
-    g_autoptr(GError) error = self->culprit && (death || !self->impatient)
-                                  ? kl_watchdog_blame(&self->watchdog, self->culprit->id, death)
-                              : death ? g_error_copy(death)
-                                      : g_error_new_literal(G_IO_ERROR, G_IO_ERROR_CANCELLED, "");
-
+    if (self->culprit && (death || !self->impatient))
+        error = kl_watchdog_blame(&self->watchdog, self->culprit->id, death);
+    else if (death)
+        error = g_error_copy(death);
+    else
+        error = g_error_new(G_IO_ERROR, G_IO_ERROR_CANCELLED, _("The work was cancelled"));
     report_death(self, error);
 }
 

@@ -47,14 +47,16 @@ KlFilterSource *kl_unpack_source(GBytes *bytes)
     g_autoptr(GVariantIter) files = NULL;
     KlFilterSource *source = kl_filter_source_new("", "");
     GVariant *contents = NULL;
-    const char *name = NULL;
+    char *name = NULL;
 
     g_free(source->path);
     g_free(source->text);
     g_variant_get(packed, "(i^ay^aya(ayay)bms)", &source->language, &source->path, &source->text,
                   &files, &source->packaged, &source->shown_tensor);
-    while (g_variant_iter_loop(files, "(^&ay@ay)", &name, &contents))
-        g_hash_table_insert(source->files, g_strdup(name), g_variant_get_data_as_bytes(contents));
+    while (g_variant_iter_next(files, "(^ay@ay)", &name, &contents)) {
+        g_hash_table_insert(source->files, name, g_variant_get_data_as_bytes(contents));
+        g_variant_unref(contents);
+    }
     return source;
 }
 
