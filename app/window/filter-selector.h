@@ -2,15 +2,10 @@
  */
 #pragma once
 
-#include "base/rect.h"
-
-#include <gtk/gtk.h>
-
-/* In GTK's pixels. */
-#define KL_THUMBNAIL_SIZE ((KlSize){ 108, 72 })
+#include "window/filter-tile.h"
 
 #define KL_TYPE_FILTER_SELECTOR (kl_filter_selector_get_type())
 G_DECLARE_FINAL_TYPE(KlFilterSelector, kl_filter_selector, KL, FILTER_SELECTOR, GtkPopover)
 
-/* For kl_filters[@index]. */
+/* For kl_filters()[@index]. */
 void kl_filter_selector_set_thumbnail(KlFilterSelector *self, int index, GdkTexture *texture);

@@ -8,6 +8,7 @@
     <file>export-dialog.ui</file>
     <file>filter-card.ui</file>
     <file>filter-selector.ui</file>
+    <file>filter-tile.ui</file>
     <file>image-view.ui</file>
     <file>kernel-times.ui</file>
     <file>param-row.ui</file>

@@ -56,7 +56,7 @@ def connection():
 def call(peer, path, interface, method, types="", *arguments):
     values = GLib.Variant(f"({types})", arguments)
     reply = connection().call_sync(peer, path, interface, method, values, None, 0, PATIENCE_MS)
-    return reply.get_child_value(0)
+    return reply.get_child_value(0) if reply.n_children() else None
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,13 @@ class Accessible:
 
     def get_maximum_value(self):
         return self._property("Value", "MaximumValue")
+
+    def set_current_value(self, value):
+        request = ("Set", "ssv", "org.a11y.atspi.Value", "CurrentValue", GLib.Variant("d", value))
+        call(self.peer, self.path, "org.freedesktop.DBus.Properties", *request)
+
+    def set_text(self, text):
+        self._call("EditableText", "SetTextContents", "s", text)
 
     def do_action(self, index):
         return self._call("Action", "DoAction", "i", index).get_boolean()
