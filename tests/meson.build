@@ -41,6 +41,7 @@ unit_tests = {
   'pipeline': ['quick'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
+  'sources': ['quick'],
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
 programs = {}

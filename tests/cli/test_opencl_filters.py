@@ -25,7 +25,8 @@ def apply(cli):
 def test_negative_as_windows_saves_it(apply):
     image = oracle.noise(37, 21)
     result = apply("\ufeff" + NEGATIVE.replace("\n", "\r\n"), image)
-    np.testing.assert_array_equal(result, 255 - image)
+    np.testing.assert_array_equal(result[..., :3], 255 - image[..., :3])
+    assert (result[..., 3] == 255).all()
 
 
 def test_blur_reads_zeros_outside_and_keeps_alpha(apply):
