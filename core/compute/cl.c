@@ -147,9 +147,16 @@ cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **erro
 
 gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError **error)
 {
-    return kl_cl_check(self,
-                       clEnqueueCopyBuffer(self->queue, src, dst, 0, 0, size_bytes, 0, NULL, NULL),
-                       "clEnqueueCopyBuffer", error);
+    return kl_cl_copy_at(self, dst, 0, src, 0, size_bytes, error);
+}
+
+gboolean kl_cl_copy_at(KlCl *self, cl_mem dst, gsize dst_offset_bytes, cl_mem src,
+                       gsize src_offset_bytes, gsize size_bytes, GError **error)
+{
+    cl_int status = clEnqueueCopyBuffer(self->queue, src, dst, src_offset_bytes, dst_offset_bytes,
+                                        size_bytes, 0, NULL, NULL);
+
+    return kl_cl_check(self, status, "clEnqueueCopyBuffer", error);
 }
 
 gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,

@@ -80,6 +80,8 @@ gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_by
 cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **error);
 
 gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError **error);
+gboolean kl_cl_copy_at(KlCl *self, cl_mem dst, gsize dst_offset_bytes, cl_mem src,
+                       gsize src_offset_bytes, gsize size_bytes, GError **error);
 
 /* Move data that are not pixels. Both wait. */
 gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,

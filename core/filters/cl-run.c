@@ -76,7 +76,13 @@ static gboolean convert(const Run *run, const Plane *from, const Plane *to, KlRe
 {
     KlLaunch launch = { "convert_layout", .items = kl_rect_size(area), .program = "layouts" };
     const Plane *alpha = from->layout == KL_CL_RGB8 ? &run->alpha : from;
+    gsize stride_bytes = (gsize)area.width * pixel_bytes[to->layout];
 
+    if (from->layout == to->layout && !opaque && from->rect.width == area.width &&
+        to->rect.width == area.width)
+        return kl_cl_copy_at(run->cl, to->memory, (area.y - to->rect.y) * stride_bytes,
+                             from->memory, (area.y - from->rect.y) * stride_bytes,
+                             area.height * stride_bytes, error);
     return kl_cl_run(run->cl, &launch, error, KL_ARG(from->memory), KL_ARG(from->rect),
                      KL_ARG(from->layout), KL_ARG(alpha->memory), KL_ARG(alpha->rect),
                      KL_ARG(alpha->layout), KL_ARG(to->memory), KL_ARG(to->rect),

@@ -41,7 +41,7 @@ void store_pixel(global void *pixels, size_t index, int layout, float4 colour)
         ((global float4 *)pixels)[index] = colour;
 }
 
-/* Where `src` is packed RGB, `alpha` supplies the fourth channel. */
+/* Where `src` is packed RGB, `alpha` supplies the fourth channel; otherwise it is `src` again. */
 kernel void convert_layout(global const void *src, int4 src_rect, int src_layout,
                            global const void *alpha, int4 alpha_rect, int alpha_layout,
                            global void *dst, int4 dst_rect, int dst_layout, int4 area, int opaque)
@@ -51,11 +51,28 @@ kernel void convert_layout(global const void *src, int4 src_rect, int src_layout
     if (at.x >= area.x + area.z || at.y >= area.y + area.w)
         return;
 
-    float4 colour = load_pixel(src, index_in(src_rect, at), src_layout);
+    size_t from = index_in(src_rect, at), to = index_in(dst_rect, at);
+
+    /* Bytes to bytes is the common case, and needs no arithmetic. */
+    if (src_layout <= RGBA8 && dst_layout <= RGBA8 && alpha_layout == RGBA8) {
+        uchar4 pixel = ((global const uchar4 *)alpha)[index_in(alpha_rect, at)];
+
+        if (src_layout == RGB8)
+            pixel.xyz = vload3(from, (global const uchar *)src);
+        if (opaque)
+            pixel.w = 255;
+        if (dst_layout == RGB8)
+            vstore3(pixel.xyz, to, (global uchar *)dst);
+        else
+            ((global uchar4 *)dst)[to] = pixel;
+        return;
+    }
+
+    float4 colour = load_pixel(src, from, src_layout);
 
     if (opaque)
         colour.w = 1.0f;
     else if (src_layout == RGB8)
         colour.w = load_pixel(alpha, index_in(alpha_rect, at), alpha_layout).w;
-    store_pixel(dst, index_in(dst_rect, at), dst_layout, colour);
+    store_pixel(dst, to, dst_layout, colour);
 }

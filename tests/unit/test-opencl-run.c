@@ -3,6 +3,7 @@
 #include "filters/script.h"
 #include "support.h"
 
+#include <glib/gstdio.h>
 #include <math.h>
 
 #define PACKED "global const unsigned char *s, global unsigned char *d, int w, int h"
@@ -205,6 +206,24 @@ static void test_little_memory(const TestBackend *backend, const void *data)
     g_assert_error(error, KL_ERROR, KL_ERROR_TOO_LARGE);
 }
 
+static void test_tiles(const TestBackend *backend, const void *data)
+{
+    g_autoptr(KlDevice) small = test_limited_device(
+        backend, (KlDeviceLimits){ .max_buffer_bytes = 8000, .launch_pixels = 500 });
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 70, 90 }, KL_FORMAT_ALPHA8);
+    g_autofree char *path = NULL;
+
+    g_close(g_file_open_tmp("kernlens-XXXXXX.cl", &path, NULL), NULL);
+    g_assert_true(g_file_set_contents(path, cases[0].text, -1, NULL));
+
+    g_autoptr(KlImage) whole = test_apply(test_device(backend), image, path);
+    g_autoptr(KlImage) tiled = test_apply(small, image, path);
+
+    g_unlink(path);
+    g_assert_cmpint(test_channel(whole, 0, 40, 1), ==, expect_course(image, 0, 40, 1));
+    test_assert_close(&tiled->pixels, &whole->pixels, 0, "in tiles");
+}
+
 typedef struct {
     GString *calls;
     GCancellable *cancel;
@@ -300,6 +319,7 @@ int main(int argc, char **argv)
             test_add_for_opencl("slices", cases[i].name, test_slices, &cases[i]);
     }
     test_add_for_opencl("limits", "little-memory", test_little_memory, NULL);
+    test_add_for_opencl("limits", "tiles", test_tiles, NULL);
     test_add_for_opencl("limits", "watch-and-cancel", test_watch_and_cancel, NULL);
     test_add_for_opencl("build", "refusals", test_refusals, NULL);
     test_add_for_opencl("build", "cache", test_program_cache, NULL);
