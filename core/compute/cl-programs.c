@@ -83,7 +83,9 @@ static char *build_log(KlCl *self, cl_program program)
 static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 {
     static GMutex lock;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+    g_mutex_lock(&lock);
+
     int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
@@ -95,6 +97,7 @@ static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 
     dup2(saved, STDERR_FILENO);
     close(saved);
+    g_mutex_unlock(&lock);
     return status;
 }
 

@@ -204,7 +204,7 @@ KlRect kl_cl_script_input_rect(const KlJob *job)
 
 static int widest_pixel_bytes(const KlClScript *script)
 {
-    int widest = 0;
+    int widest = pixel_bytes[KL_CL_RGB8];
 
     for (guint i = 0; i < script->passes->len; i++) {
         const KlClPass *pass = kl_cl_script_pass(script, i);

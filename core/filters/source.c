@@ -63,14 +63,13 @@ static GBytes *read_file(const char *path, gsize limit_bytes, GError **error)
     struct stat status;
     char *contents = NULL;
     gsize size_bytes = 0;
+    gboolean exists = stat(path, &status) == 0;
 
-    if (stat(path, &status) != 0)
-        kl_file_fail_errno(error);
-    else if (!S_ISREG(status.st_mode))
+    if (exists && !S_ISREG(status.st_mode))
         g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
-    else if ((gsize)status.st_size > limit_bytes)
+    else if (exists && (gsize)status.st_size > limit_bytes)
         fail_size(limit_bytes, error);
-    else if (!g_file_get_contents(path, &contents, &size_bytes, NULL))
+    else if (!exists || !g_file_get_contents(path, &contents, &size_bytes, NULL))
         kl_file_fail_errno(error);
     return contents ? g_bytes_new_take(contents, size_bytes) : NULL;
 }

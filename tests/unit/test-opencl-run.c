@@ -255,6 +255,7 @@ static void test_watch_and_cancel(const TestBackend *backend, const void *data)
     KlJob job = { filter, device, .area = image->pixels.rect, .cancel = cancel, .watch = &watch };
     g_autoptr(KlImage) discarded = run(job, image, NULL);
 
+    g_assert_nonnull(discarded);
     g_assert_cmpstr(calls->str, ==, "(a)(a)(b)(b)(c)");
 }
 

@@ -117,7 +117,6 @@ static void test_folder(void)
 
 static void test_package(void)
 {
-    g_autofree char *beside = put_file("beside.png", TEXT("x"));
     g_autofree char *path = put_package((const char *[]){
         "__MACOSX/0.mfg", "\xff", "絵/._a.mfg", "\xff", "絵/z.mfg", "last", "絵/b.MFG", "first\r\n",
         "絵/a/old.mfg", "old", "絵/strings.json", "{}", "絵/e\xcc\x81.png", "accent", NULL });
@@ -128,6 +127,7 @@ static void test_package(void)
     g_assert_cmpstr(source->text, ==, "first\n");
     assert_fetches(source, "strings.json", "{}");
     assert_fetches(source, "./é.png", "accent");
+    g_free(put_file("beside.png", TEXT("x")));
     assert_cannot_fetch(source, "beside.png", G_FILE_ERROR, G_FILE_ERROR_NOENT);
 
     g_autofree char *flat_path = put_package((const char *[]){ "a.mfg", "flat", NULL });
