@@ -5,6 +5,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <ftw.h>
 #include <glib/gstdio.h>
 #include <locale.h>
 #include <sys/stat.h>
@@ -12,10 +13,11 @@
 
 #define TEXT(literal) literal, sizeof(literal) - 1
 
-/* In a folder that GLib removes after the test. */
+static char *scratch_folder;
+
 static char *put_file(const char *name, const char *contents, gssize size_bytes)
 {
-    char *path = g_build_filename(g_get_user_data_dir(), name, NULL);
+    char *path = g_build_filename(scratch_folder, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_mkdir_with_parents(folder, 0700);
@@ -157,12 +159,22 @@ static void test_bad_packages(void)
                    "a.mfg: Line 1");
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    return g_remove(path);
+}
+
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    test_init(&argc, &argv);
+    scratch_folder = g_dir_make_tmp("kernlens-XXXXXX", NULL);
     g_test_add_func("/text", test_text);
     g_test_add_func("/folder", test_folder);
     g_test_add_func("/package", test_package);
     g_test_add_func("/bad-packages", test_bad_packages);
-    return g_test_run();
+
+    int status = g_test_run();
+
+    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return status;
 }
