@@ -48,6 +48,12 @@ static inline int kl_param_count_values(const KlParam *self)
     return self->type == KL_PARAM_COLOR ? 4 : self->type == KL_PARAM_POINT ? 2 : 1;
 }
 
+static inline gboolean kl_param_is_whole(const KlParam *self)
+{
+    return self->type == KL_PARAM_INTEGER || self->type == KL_PARAM_CHOICE ||
+           self->type == KL_PARAM_SWITCH;
+}
+
 /* A filter's values are one array. This is where those of @params[@index] start in it. */
 static inline int kl_param_offset(const KlParam *params, int index)
 {

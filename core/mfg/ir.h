@@ -1,0 +1,137 @@
+/* The one form in which a program is interpreted and printed: a list of operations on scalars.
+ * Each is a 32-bit integer or a float; unsigned operations read an integer's bits their own way. */
+#pragma once
+
+#include <glib.h>
+
+typedef union {
+    gint32 i;
+    float f;
+} KlWord;
+
+/* The operations that only compute. None can fail, so any may run early or be left out.
+ * The columns: name; number of operands; the KlWord member of the result, of a, and of b and c;
+ * rough cost; C, which is both compiled into the interpreter and printed; OpenCL C. */
+/* clang-format off */
+#define KL_PURE_OPS(X) \
+    X(ADD,         2, i, i, i,  1, kl_add(a, b),                  "add(a, b)") \
+    X(SUB,         2, i, i, i,  1, kl_sub(a, b),                  "sub(a, b)") \
+    X(MUL,         2, i, i, i,  1, kl_mul(a, b),                  "mul(a, b)") \
+    X(DIV,         2, i, i, i, 10, kl_div(a, b),                  "quotient(a, b)") \
+    X(REM,         2, i, i, i, 10, kl_rem(a, b),                  "rest(a, b)") \
+    X(DIV_U,       2, i, i, i, 10, kl_div_u(a, b),                "quotient_u(a, b)") \
+    X(REM_U,       2, i, i, i, 10, kl_rem_u(a, b),                "rest_u(a, b)") \
+    X(POWER,       2, i, i, i, 30, kl_power(a, b),                "power(a, b)") \
+    X(AND,         2, i, i, i,  1, a & b,                         "a & b") \
+    X(OR,          2, i, i, i,  1, a | b,                         "a | b") \
+    X(XOR,         2, i, i, i,  1, a ^ b,                         "a ^ b") \
+    X(SHL,         2, i, i, i,  1, (int)((unsigned)a << (b & 31)), "(int)((uint)a << b)") \
+    X(SHR,         2, i, i, i,  1, a >> (b & 31),                 "a >> b") \
+    X(SHR_U,       2, i, i, i,  1, (int)((unsigned)a >> (b & 31)), "(int)((uint)a >> b)") \
+    X(MIN,         2, i, i, i,  1, kl_min(a, b),                  "min(a, b)") \
+    X(MAX,         2, i, i, i,  1, kl_max(a, b),                  "max(a, b)") \
+    X(EQUAL,       2, i, i, i,  1, a == b,                        "a == b") \
+    X(UNEQUAL,     2, i, i, i,  1, a != b,                        "a != b") \
+    X(LESS,        2, i, i, i,  1, a < b,                         "a < b") \
+    X(AT_MOST,     2, i, i, i,  1, a <= b,                        "a <= b") \
+    X(LESS_U,      2, i, i, i,  1, (unsigned)a < (unsigned)b,     "(uint)a < (uint)b") \
+    X(AT_MOST_U,   2, i, i, i,  1, (unsigned)a <= (unsigned)b,    "(uint)a <= (uint)b") \
+    X(SELECT,      3, i, i, i,  1, a ? b : c,                     "a ? b : c") \
+    X(HASH,        2, i, i, i,  8, kl_hash(a, b),                 "hash(a, b)") \
+    X(ADD_F,       2, f, f, f,  1, a + b,                         "a + b") \
+    X(SUB_F,       2, f, f, f,  1, a - b,                         "a - b") \
+    X(MUL_F,       2, f, f, f,  1, a * b,                         "a * b") \
+    X(DIV_F,       2, f, f, f,  4, a / b,                         "a / b") \
+    X(REM_F,       2, f, f, f, 40, fmodf(a, b),                   "fmod(a, b)") \
+    X(POWER_F,     2, f, f, f, 60, powf(a, b),                    "pow(a, b)") \
+    X(ATAN2,       2, f, f, f, 60, atan2f(a, b),                  "atan2(a, b)") \
+    X(MIN_F,       2, f, f, f,  1, kl_min_f(a, b),                "fmin(a, b)") \
+    X(MAX_F,       2, f, f, f,  1, kl_max_f(a, b),                "fmax(a, b)") \
+    X(EQUAL_F,     2, i, f, f,  1, a == b,                        "a == b") \
+    X(UNEQUAL_F,   2, i, f, f,  1, a != b,                        "a != b") \
+    X(LESS_F,      2, i, f, f,  1, a < b,                         "a < b") \
+    X(AT_MOST_F,   2, i, f, f,  1, a <= b,                        "a <= b") \
+    X(SELECT_F,    3, f, i, f,  1, a ? b : c,                     "a ? b : c") \
+    X(NEGATE_F,    1, f, f, f,  1, -a,                            "-a") \
+    X(ABS_F,       1, f, f, f,  1, fabsf(a),                      "fabs(a)") \
+    X(SQRT,        1, f, f, f,  4, sqrtf(a),                      "sqrt(a)") \
+    X(SIN,         1, f, f, f, 40, sinf(a),                       "sin(a)") \
+    X(COS,         1, f, f, f, 40, cosf(a),                       "cos(a)") \
+    X(TAN,         1, f, f, f, 60, tanf(a),                       "tan(a)") \
+    X(EXP,         1, f, f, f, 40, expf(a),                       "exp(a)") \
+    X(EXP2,        1, f, f, f, 40, exp2f(a),                      "exp2(a)") \
+    X(LOG,         1, f, f, f, 40, logf(a),                       "log(a)") \
+    X(LOG2,        1, f, f, f, 40, log2f(a),                      "log2(a)") \
+    X(FLOOR,       1, f, f, f,  1, floorf(a),                     "floor(a)") \
+    X(CEIL,        1, f, f, f,  1, ceilf(a),                      "ceil(a)") \
+    X(TRUNC,       1, f, f, f,  1, truncf(a),                     "trunc(a)") \
+    X(ROUND,       1, f, f, f,  2, kl_round(a),                   "round(a)") \
+    X(TO_FLOAT,    1, f, i, i,  1, (float)a,                      "(float)a") \
+    X(U_TO_FLOAT,  1, f, i, i,  2, (float)(unsigned)a,            "(float)(uint)a") \
+    X(TO_INT,      1, i, f, f,  2, kl_to_int(a),                  "to_int(a)") \
+    X(TO_UNSIGNED, 1, i, f, f,  2, kl_to_unsigned(a),             "to_unsigned(a)") \
+    X(TO_SMALL,    2, i, f, f,  2, kl_to_small(a, b),             "to_small(a, b)")
+
+typedef enum {
+#define X(name, ...) KL_OP_##name,
+    KL_PURE_OPS(X)
+#undef X
+    KL_N_PURE_OPS,
+
+    KL_OP_CONSTANT = KL_N_PURE_OPS, /* .constant */
+    KL_OP_GLOBAL,   /* the top-level value in slot .index */
+    KL_OP_X,        /* of the element that is being computed */
+    KL_OP_Y,
+    KL_OP_LOAD,     /* word .word of element a + b of tensor .index; there is one */
+    KL_OP_STORE,    /* c becomes that word */
+    KL_OP_EXPORT,   /* a becomes the top-level value in slot .index */
+    KL_OP_VARIABLE, /* starts as a */
+    KL_OP_GET,      /* of variable a */
+    KL_OP_SET,      /* variable a becomes b */
+    KL_OP_ARRAY,    /* of .index scalars, not yet set */
+    KL_OP_GET_AT,   /* element b of array a; there is one */
+    KL_OP_SET_AT,   /* c becomes that element */
+    KL_OP_LOOP,     /* counts from a up to b, without b, and is its own counter */
+    KL_OP_IF,       /* a is not zero */
+    KL_OP_ELSE,
+    KL_OP_END,      /* of a loop or an if */
+} KlOpcode;
+/* clang-format on */
+
+#define KL_NO_OPERAND (-1)
+
+/* Its value is known by its place in the list. It can be used until its loop or branch ends. */
+typedef struct {
+    KlOpcode code;
+    gboolean is_float;
+    int operands[3]; /* a, b and c */
+    union {
+        KlWord constant;
+        int index; /* for LOOP, IF and ELSE: the place of the ELSE or END that closes it */
+    };
+    int word;
+    gboolean uniform; /* it is the same for all elements that run in step */
+    const char *name; /* what the program called it, or NULL */
+} KlOp;
+
+typedef struct {
+    int n_operands;
+    gboolean is_float;
+    int cost;
+    const char *c, *opencl;
+} KlOpInfo;
+
+extern const KlOpInfo kl_pure_ops[KL_N_PURE_OPS];
+
+static inline gboolean kl_op_is_pure(KlOpcode code)
+{
+    return code < KL_N_PURE_OPS;
+}
+
+static inline int kl_op_cost(KlOpcode code)
+{
+    return kl_op_is_pure(code) ? kl_pure_ops[code].cost : code == KL_OP_LOAD ? 4 : 1;
+}
+
+/* The value of a pure operation. */
+KlWord kl_op_compute(KlOpcode code, const KlWord operands[3]);
