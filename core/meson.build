@@ -39,6 +39,8 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
+subdir('mfg')
+
 # The reader of ONNX files is generated from the format's own definition.
 onnx_definition = get_option('onnx_proto')
 onnx_messages = custom_target('onnx-messages',
@@ -59,7 +61,6 @@ core_library = static_library('kernlens-core',
   files(
     'base/clock.c',
     'base/cpu.c',
-    'base/diagnostic.c',
     'base/error.c',
     'base/file.c',
     'base/memory.c',
@@ -140,6 +141,11 @@ core_library = static_library('kernlens-core',
     'filters/grayscale.c',
     'filters/hints.c',
     'filters/job.c',
+    'filters/mfg-filter.c',
+    'filters/mfg-kernel.c',
+    'filters/mfg-run.c',
+    'filters/mfg-show.c',
+    'filters/mfg-strings.c',
     'filters/orient.c',
     'filters/package.c',
     'filters/reference.c',
@@ -178,7 +184,7 @@ core_library = static_library('kernlens-core',
   ),
   c_args: simd_args,
   dependencies: core_dependencies,
-  link_whole: row_ops + tensor_ops,
+  link_whole: row_ops + tensor_ops + mfg_libraries,
 )
 
 core = declare_dependency(

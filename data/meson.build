@@ -7,3 +7,5 @@ install_data('icons' / app_id + '.svg',
 model_resources = gnome.compile_resources('model-resources', 'models.gresource.xml',
   c_name: 'kl_models',
 )
+
+subdir('filters')

@@ -1,6 +1,7 @@
 #include "filters/filter.h"
 
 #include "base/error.h"
+#include "filters/mfg-filter.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -9,7 +10,7 @@ extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sha
 
 static const KlFilter *const built_in[] = {
     &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_grayscale,
-    &kl_filter_rotate,        &kl_filter_flip,     &kl_filter_resize,  NULL,
+    &kl_filter_rotate,        &kl_filter_flip,     &kl_filter_resize,
 };
 
 static const KlChoice categories[KL_N_CATEGORIES] = {
@@ -20,9 +21,22 @@ static const KlChoice categories[KL_N_CATEGORIES] = {
     [KL_CATEGORY_USER] = { "user", N_("Your Filters") },
 };
 
+static void *list_filters(void *unused)
+{
+    GPtrArray *list = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+    for (guint i = 0; i < G_N_ELEMENTS(built_in); i++)
+        g_ptr_array_add(list, (void *)built_in[i]);
+    for (const KlNativeFilter *native = kl_native_filters_baseline; native->id; native++)
+        g_ptr_array_add(list, (void *)kl_script_compile_bundled(native->id, native->text));
+    return g_ptr_array_free(list, FALSE);
+}
+
 const KlFilter *const *kl_filters(void)
 {
-    return built_in;
+    static GOnce once = G_ONCE_INIT;
+
+    return g_once(&once, list_filters, NULL);
 }
 
 const KlFilter *kl_filter_find(const char *id, GError **error)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const KlScriptClass *const classes[] = {
-    [KL_LANGUAGE_MFG] = NULL,
+    [KL_LANGUAGE_MFG] = &kl_script_class_mfg,
     [KL_LANGUAGE_OPENCL] = &kl_script_class_opencl,
 };
 
