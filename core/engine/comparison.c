@@ -273,10 +273,10 @@ static void set_work(KlComparison *self, GVariant *work, GVariant *const *points
 
 void kl_comparison_set_filters(KlComparison *self, const KlRecipe *recipe, int step, int param)
 {
-    g_autoptr(KlRecipe) old = g_steal_pointer(&self->recipe);
     g_autoptr(KlRecipe) swept = kl_recipe_copy(recipe);
     GVariant *points[KL_SWEEP_POINTS];
 
+    g_clear_pointer(&self->recipe, g_array_unref);
     self->recipe = kl_recipe_copy(recipe);
     for (int i = 0; step >= 0 && i < KL_SWEEP_POINTS; i++) {
         const KlParam *slider = &kl_recipe_step(recipe, step)->filter->params[param];
