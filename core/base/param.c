@@ -61,7 +61,15 @@ static gboolean parse_integer(const char *text, KlRange valid, double *value)
 static gboolean parse_choice(const KlParam *self, const char *text, double *value)
 {
     *value = find_choice(self, text);
-    return *value >= 0 || (has_indices(self) && parse_integer(text, self->valid, value));
+    if (*value >= 0 || (has_indices(self) && parse_integer(text, self->valid, value)))
+        return TRUE;
+    /* What the window shows, where strings.json translates it. */
+    for (int i = 0; self->choices[i].id; i++) {
+        *value = i;
+        if (self->choices[i].label && kl_name_matches(text, self->choices[i].label))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean parse_switch(const char *text, double *value)

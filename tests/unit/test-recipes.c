@@ -3,8 +3,8 @@
 #include "support.h"
 
 static const KlChoice awkward[] = {
-    { "1" },        { "a,b" }, { "Ja" }, { "ja" }, { "Ja" },
-    { "\"縦\"\\" }, { "" },    { " x" }, { "01" }, { NULL },
+    { "1" },        { "a,b" }, { "Ja" }, { "ja", "はい" }, { "Ja" },
+    { "\"縦\"\\" }, { "" },    { " x" }, { "01" },         { NULL },
 };
 
 static const KlParam toggle = { "on", .type = KL_PARAM_SWITCH, .valid = { 0, 1 } };
@@ -35,6 +35,7 @@ static void test_values(void)
         { &choice, "a,b", "001", { 1 } },
         { &choice, "JA", "Ja", { 2 } },
         { &choice, "ja", "ja", { 3 } },
+        { &choice, "はい", "ja", { 3 } },
         { &choice, "4", "4", { 4 } },
         { &choice, "5", "\"縦\"\\", { 5 } },
         { &choice, "", "6", { 6 } },
