@@ -12,7 +12,9 @@
 #define QUICK_ENOUGH_MS 11.0
 
 enum {
-    MAX_HALVINGS = 4
+    MAX_HALVINGS = 4,
+    /* Times on a busy computer jump across any gap, so a halving stays for this many frames. */
+    HOLD_FRAMES = 20,
 };
 
 typedef struct {
@@ -29,6 +31,7 @@ struct KlPace {
     double guess_ms_per_pixel;
     GHashTable *histories; /* by id, so that a filter keeps its history while it is edited */
     int halvings;          /* of the last draft, beyond half the view's resolution */
+    int hold_frames;
 };
 
 KlPace *kl_pace_new(gboolean is_gpu)
@@ -123,13 +126,16 @@ double kl_pace_draft_scale(KlPace *self, const KlChain *exact, double zoom, gboo
         if (kl_chain_stage(exact, i)->step.filter->exact_only)
             return 1;
     }
-    if (!may_coarsen)
+    if (!may_coarsen || scripts_ms(self, exact, finest) == 0)
         return finest;
-    while (self->halvings > 0 &&
+    self->hold_frames = MAX(self->hold_frames - 1, 0);
+    while (self->hold_frames == 0 && self->halvings > 0 &&
            scripts_ms(self, exact, ldexp(finest, 1 - self->halvings)) < QUICK_ENOUGH_MS)
         self->halvings--;
     while (self->halvings < MAX_HALVINGS &&
-           scripts_ms(self, exact, ldexp(finest, -self->halvings)) > TOO_SLOW_MS)
+           scripts_ms(self, exact, ldexp(finest, -self->halvings)) > TOO_SLOW_MS) {
         self->halvings++;
+        self->hold_frames = HOLD_FRAMES;
+    }
     return ldexp(finest, -self->halvings);
 }

@@ -7,6 +7,7 @@
 #include "engine/preview.h"
 
 #include <math.h>
+#include <signal.h>
 
 #define KERNEL(name, body)                                                                         \
     "__kernel void " name "(__global const uchar4 *src, __global uchar4 *dst, int w, int h)\n"     \
@@ -303,6 +304,30 @@ static void test_crashing_kernel(Fixture *f, const void *data)
     assert_recovers(f);
 }
 
+/* The helper that comes last finds no driver. */
+static void test_auto_has_no_cpu_for_opencl(Fixture *f, const void *data)
+{
+    g_autoptr(KlRecipe) plain = test_recipe("flip");
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.cl", PAINT);
+    g_autofree char *vendors = g_strdup(g_getenv("OCL_ICD_VENDORS"));
+
+    show(f, plain);
+    kl_cl_devices(); /* this process must find its own first */
+    for (int kills = 1; kl_preview_backend(f->preview).kind == KL_BACKEND_AUTO; kills++) {
+        kill(only_helper(), SIGKILL);
+        WAIT_UNTIL(f->notices >= kills);
+        show(f, plain);
+    }
+    g_setenv("OCL_ICD_VENDORS", "/nonexistent", TRUE);
+    show(f, recipe);
+    if (vendors)
+        g_setenv("OCL_ICD_VENDORS", vendors, TRUE);
+    else
+        g_unsetenv("OCL_ICD_VENDORS");
+    assert_says(f->error->message, "a.cl needs OpenCL. No OpenCL device");
+    g_assert_cmpint(kl_preview_backend(f->preview).kind, ==, KL_BACKEND_AUTO);
+}
+
 static void on_progress(double fraction, void *data)
 {
 }
@@ -406,6 +431,7 @@ int main(int argc, char **argv)
     add("/opencl/endless", KL_BACKEND_AUTO, test_endless_kernel);
     add("/opencl/newer-recipe-does-not-wait", KL_BACKEND_AUTO, test_newer_recipe_does_not_wait);
     add("/opencl/crash", KL_BACKEND_AUTO, test_crashing_kernel);
+    add("/opencl/auto-has-no-cpu-for-it", KL_BACKEND_AUTO, test_auto_has_no_cpu_for_opencl);
     add("/opencl/export-and-comparison", KL_BACKEND_CPU, test_export_and_comparison);
     add("/opencl/checker", KL_BACKEND_CPU, test_checker);
     return g_test_run();

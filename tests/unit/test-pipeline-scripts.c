@@ -117,11 +117,12 @@ static void test_draft_scale_settles(void)
             if (frame >= 3) /* and one slow frame does not move it */
                 g_assert_cmpfloat(scale, ==, power == 4 ? 1.0 / 32 : 1.0 / 16);
         }
-        for (int frame = 0; frame < 4; frame++)
+        g_assert_cmpfloat(drag(pace, built_in, full_ms, power), ==, 0.25);
+        for (int frame = 0; frame < 5; frame++)
+            g_assert_cmpfloat(drag(pace, script, 1, power), <, 0.25);
+        for (int frame = 0; frame < 25; frame++)
             drag(pace, script, 1, power);
         g_assert_cmpfloat(drag(pace, script, 1, power), ==, 0.25);
-        for (int frame = 0; frame < 3; frame++)
-            g_assert_cmpfloat(drag(pace, built_in, full_ms, power), ==, 0.25);
         kl_pace_free(pace);
     }
 }
