@@ -11,7 +11,10 @@ enum {
     COST_OF_COPYING = 2,
 };
 
-typedef KlWord Lanes[LANES];
+typedef union {
+    gint32 i[LANES];
+    float f[LANES];
+} Lanes;
 
 typedef struct {
     const KlMachine *machine;
@@ -24,142 +27,141 @@ typedef struct {
 } Batch;
 
 #define X(name, n_operands, result, first, others, cost, formula, opencl)                          \
-    static void run_##name(KlWord *restrict out, const KlWord *as, const KlWord *bs,               \
-                           const KlWord *cs, int count)                                            \
+    static void run_##name(Lanes *restrict out, const Lanes *as, const Lanes *bs, const Lanes *cs, \
+                           int count)                                                              \
     {                                                                                              \
         for (int lane = 0; lane < count; lane++) {                                                 \
-            G_GNUC_UNUSED __auto_type a = as[lane].first;                                          \
-            G_GNUC_UNUSED __auto_type b = bs[lane].others;                                         \
-            G_GNUC_UNUSED __auto_type c = cs[lane].others;                                         \
-            out[lane].result = (formula);                                                          \
+            G_GNUC_UNUSED __auto_type a = as->first[lane];                                         \
+            G_GNUC_UNUSED __auto_type b = bs->others[lane];                                        \
+            G_GNUC_UNUSED __auto_type c = cs->others[lane];                                        \
+            out->result[lane] = (formula);                                                         \
         }                                                                                          \
     }
 KL_PURE_OPS(X)
 #undef X
 
-static void (*const pure_ops[])(KlWord *, const KlWord *, const KlWord *, const KlWord *, int) = {
+static void (*const pure_ops[])(Lanes *, const Lanes *, const Lanes *, const Lanes *, int) = {
 #define X(name, ...) run_##name,
     KL_PURE_OPS(X)
 #undef X
 };
 
-static void spread(KlWord *out, KlWord value)
+static void spread(Lanes *out, gint32 value)
 {
     for (int lane = 0; lane < LANES; lane++)
-        out[lane].i = value.i;
+        out->i[lane] = value;
 }
 
-static const KlWord *operand(const Batch *self, const KlOp *op, int index)
+static const Lanes *operand(const Batch *self, const KlOp *op, int index)
 {
-    return self->values[MAX(op->operands[index], 0)];
+    return &self->values[MAX(op->operands[index], 0)];
 }
 
-static void compute(const Batch *self, const KlOp *op, KlWord *out)
+static void compute(const Batch *self, const KlOp *op, Lanes *out)
 {
     gboolean once = op->uniform && kl_pure_ops[op->code].cost > COST_OF_COPYING;
 
     pure_ops[op->code](out, operand(self, op, 0), operand(self, op, 1), operand(self, op, 2),
                        once ? 1 : self->count);
     if (once)
-        spread(out, out[0]);
+        spread(out, out->i[0]);
 }
 
-static void transfer(const Batch *self, const KlOp *op, KlWord *restrict out)
+static void transfer(const Batch *self, const KlOp *op, Lanes *restrict out)
 {
     KlWord *restrict memory = self->machine->tensors[op->index] + op->word;
     gssize words = self->machine->program->tensors[op->index].words;
-    const KlWord *row = operand(self, op, 0);
-    const KlWord *column = operand(self, op, 1);
-    const KlWord *stored = operand(self, op, 2);
+    const Lanes *row = operand(self, op, 0);
+    const Lanes *column = operand(self, op, 1);
+    const Lanes *stored = operand(self, op, 2);
     int count = self->count;
 
     if (op->code == KL_OP_STORE) {
         for (int lane = 0; lane < count; lane++)
-            memory[(row[lane].i + column[lane].i) * words].i = stored[lane].i;
+            memory[(row->i[lane] + column->i[lane]) * words].i = stored->i[lane];
     } else if (op->uniform) {
-        spread(out, memory[(row[0].i + column[0].i) * words]);
+        spread(out, memory[(row->i[0] + column->i[0]) * words].i);
     } else {
         for (int lane = 0; lane < count; lane++)
-            out[lane].i = memory[(row[lane].i + column[lane].i) * words].i;
+            out->i[lane] = memory[(row->i[lane] + column->i[lane]) * words].i;
     }
 }
 
-static void set(KlWord *restrict variable, const KlWord *value, const KlWord *mask)
+static void set(Lanes *restrict variable, const Lanes *value, const Lanes *mask)
 {
     for (int lane = 0; lane < LANES; lane++)
-        variable[lane].i = (value[lane].i & mask[lane].i) | (variable[lane].i & ~mask[lane].i);
+        variable->i[lane] = (value->i[lane] & mask->i[lane]) | (variable->i[lane] & ~mask->i[lane]);
 }
 
-static void use_array(const Batch *self, const KlOp *op, KlWord *out, const KlWord *mask)
+static void use_array(const Batch *self, const KlOp *op, Lanes *out, const Lanes *mask)
 {
-    Lanes *array = self->arrays + operand(self, op, 0)[0].i;
-    const KlWord *index = operand(self, op, 1);
-    const KlWord *value = operand(self, op, 2);
+    Lanes *array = self->arrays + operand(self, op, 0)->i[0];
+    const Lanes *index = operand(self, op, 1);
+    const Lanes *value = operand(self, op, 2);
     gboolean in_step = self->ops[op->operands[1]].uniform;
 
     if (in_step && op->code == KL_OP_GET_AT) {
-        memcpy(out, array[index[0].i], sizeof(Lanes));
+        *out = array[index->i[0]];
     } else if (in_step) {
-        set(array[index[0].i], value, mask);
+        set(&array[index->i[0]], value, mask);
     } else if (op->code == KL_OP_GET_AT) {
         for (int lane = 0; lane < self->count; lane++)
-            out[lane] = array[index[lane].i][lane];
+            out->i[lane] = array[index->i[lane]].i[lane];
     } else {
         for (int lane = 0; lane < self->count; lane++) {
-            if (mask[lane].i)
-                array[index[lane].i][lane] = value[lane];
+            if (mask->i[lane])
+                array[index->i[lane]].i[lane] = value->i[lane];
         }
     }
 }
 
-static void run(Batch *self, int first, int end, const KlWord *mask);
+static void run(Batch *self, int first, int end, const Lanes *mask);
 
-static void run_loop(Batch *self, int place, const KlWord *outer_mask)
+static void run_loop(Batch *self, int place, const Lanes *outer_mask)
 {
     const KlOp *loop = &self->ops[place];
-    KlWord *restrict counter = self->values[place];
-    const KlWord *limit = operand(self, loop, 1);
-    Lanes mask;
+    Lanes *counter = &self->values[place];
+    const Lanes *limit = operand(self, loop, 1);
+    Lanes mask = *outer_mask;
 
-    memcpy(counter, operand(self, loop, 0), sizeof(Lanes));
-    memcpy(mask, outer_mask, sizeof mask);
+    *counter = *operand(self, loop, 0);
     for (;;) {
         int any = 0;
 
         for (int lane = 0; lane < LANES; lane++) {
-            mask[lane].i &= -(counter[lane].i < limit[lane].i);
-            any |= mask[lane].i;
+            mask.i[lane] &= -(counter->i[lane] < limit->i[lane]);
+            any |= mask.i[lane];
         }
         self->stopped |= self->machine->should_stop(self->machine->data);
         if (!any || self->stopped)
             return;
-        run(self, place + 1, loop->index, mask);
+        run(self, place + 1, loop->index, &mask);
         for (int lane = 0; lane < LANES; lane++)
-            counter[lane].i = kl_add(counter[lane].i, 1);
+            counter->i[lane] = kl_add(counter->i[lane], 1);
     }
 }
 
 /* Runs the branch that the IF or ELSE at @place opens, in the lanes whose condition is @wanted. */
-static int run_branch(Batch *self, int place, const KlWord *condition, gboolean wanted,
-                      const KlWord *outer_mask)
+static int run_branch(Batch *self, int place, const Lanes *condition, gboolean wanted,
+                      const Lanes *outer_mask)
 {
     Lanes mask;
     int any = 0;
 
     for (int lane = 0; lane < LANES; lane++) {
-        mask[lane].i = outer_mask[lane].i & -((condition[lane].i != 0) == wanted);
-        any |= mask[lane].i;
+        mask.i[lane] = outer_mask->i[lane] & -((condition->i[lane] != 0) == wanted);
+        any |= mask.i[lane];
     }
     if (any)
-        run(self, place + 1, self->ops[place].index, mask);
+        run(self, place + 1, self->ops[place].index, &mask);
     return self->ops[place].index;
 }
 
-static void run(Batch *self, int first, int end, const KlWord *mask)
+static void run(Batch *self, int first, int end, const Lanes *mask)
 {
     for (int place = first; place < end; place++) {
         const KlOp *op = &self->ops[place];
-        KlWord *out = self->values[place];
+        Lanes *out = &self->values[place];
 
         if (kl_op_is_pure(op->code)) {
             compute(self, op, out);
@@ -168,21 +170,21 @@ static void run(Batch *self, int first, int end, const KlWord *mask)
         switch (op->code) {
         case KL_OP_X:
         case KL_OP_Y:
-            memcpy(out, op->code == KL_OP_X ? self->x : self->y, sizeof(Lanes));
+            *out = op->code == KL_OP_X ? self->x : self->y;
             break;
         case KL_OP_LOAD:
         case KL_OP_STORE:
             transfer(self, op, out);
             break;
         case KL_OP_EXPORT:
-            self->machine->slots[op->index] = operand(self, op, 0)[0];
+            self->machine->slots[op->index].i = operand(self, op, 0)->i[0];
             break;
         case KL_OP_VARIABLE:
         case KL_OP_GET:
-            memcpy(out, operand(self, op, 0), sizeof(Lanes));
+            *out = *operand(self, op, 0);
             break;
         case KL_OP_SET:
-            set(self->values[op->operands[0]], operand(self, op, 1), mask);
+            set(&self->values[op->operands[0]], operand(self, op, 1), mask);
             break;
         case KL_OP_GET_AT:
         case KL_OP_SET_AT:
@@ -210,11 +212,11 @@ static void prepare(Batch *self, const KlPass *pass)
         const KlOp *op = &pass->ops[place];
 
         if (op->code == KL_OP_CONSTANT) {
-            spread(self->values[place], op->constant);
+            spread(&self->values[place], op->constant.i);
         } else if (op->code == KL_OP_GLOBAL) {
-            spread(self->values[place], self->machine->slots[op->index]);
+            spread(&self->values[place], self->machine->slots[op->index].i);
         } else if (op->code == KL_OP_ARRAY) {
-            self->values[place][0].i = local_words;
+            self->values[place].i[0] = local_words;
             local_words += op->index;
         }
     }
@@ -235,9 +237,9 @@ void KL_INTERPRETER(const KlMachine *machine, const KlPass *pass, KlRect area)
             int count = MIN(LANES - batch.count, kl_rect_right(area) - x);
 
             for (int i = 0; i < count; i++) {
-                batch.x[batch.count + i].i = x + i;
-                batch.y[batch.count + i].i = y;
-                mask[batch.count + i].i = -1;
+                batch.x.i[batch.count + i] = x + i;
+                batch.y.i[batch.count + i] = y;
+                mask.i[batch.count + i] = -1;
             }
             batch.count += count;
             x += count;
@@ -246,7 +248,7 @@ void KL_INTERPRETER(const KlMachine *machine, const KlPass *pass, KlRect area)
                 y++;
             }
         }
-        run(&batch, 0, pass->n_ops, mask);
+        run(&batch, 0, pass->n_ops, &mask);
     }
     g_aligned_free(memory);
 }
