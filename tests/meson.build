@@ -19,7 +19,14 @@ helper_copy = custom_target('test-helper',
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
 
-support = static_library('test-support', 'unit/engine-support.c', 'unit/nn-support.c', 'unit/support.c', dependencies: core)
+support = static_library('test-support',
+  'unit/engine-support.c',
+  'unit/mfg-generate.c',
+  'unit/mfg-support.c',
+  'unit/nn-support.c',
+  'unit/support.c',
+  dependencies: core,
+)
 
 oclgrind = find_program('run-oclgrind')
 
@@ -31,6 +38,13 @@ unit_tests = {
   'digits-input': ['quick'],
   'engine': ['quick'],
   'engine-scripts': [],
+  'mfg-errors': ['quick'],
+  'mfg-expressions': ['quick'],
+  'mfg-filters': ['quick'],
+  'mfg-limits': ['quick'],
+  'mfg-programs': [],
+  'mfg-random': [],
+  'mfg-tensors': ['quick'],
   'nn-backends': ['quick'],
   'nn-files': ['quick'],
   'nn-plan': ['quick'],
@@ -65,7 +79,10 @@ foreach suite, paths : {
 endforeach
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline']
+foreach name : [
+  'backends', 'digits-input', 'mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors',
+  'nn-backends', 'nn-plan', 'opencl-run', 'pipeline',
+]
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 
