@@ -165,7 +165,9 @@ static KlValue blend(KlLowering *self, const KlSource *source, const int index[2
             value.items[i] = kl_item_cast(self, value.items[i], KL_F32);
         return value;
     }
-    next[axis] = kl_build2(b, KL_OP_ADD, index[axis], kl_build_int(b, 1));
+    /* The greatest index must not wrap round to the other edge. */
+    next[axis] = kl_build2(b, KL_OP_MIN, index[axis], kl_build_int(b, G_MAXINT32 - 1));
+    next[axis] = kl_build2(b, KL_OP_ADD, next[axis], kl_build_int(b, 1));
 
     KlValue value = blend(self, source, index, shares, axis - 1);
     KlValue other = blend(self, source, next, shares, axis - 1);
