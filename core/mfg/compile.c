@@ -7,6 +7,7 @@ static void begin_pass(KlLowering *self, const KlNode *node)
     KlBuilder *b = self->builder;
 
     kl_builder_begin_pass(b, node->token->span);
+    self->item = node;
     self->passes_begun++;
     self->filling = NULL;
     self->local_words = 0;
@@ -117,7 +118,9 @@ static KlValue lower_bounds(KlLowering *self, const KlNode *node)
 
     const KlValue *bounds = node->left ? kl_lower_arguments(self, node->left, &rank) : NULL;
 
-    if (rank < 1 || rank > 2)
+    if (rank > 2)
+        kl_lower_fail(self, node->left, _("A tensor has one or two dimensions, not %d"), rank);
+    if (rank < 1)
         kl_lower_fail(
             self, node->left ? node->left : node,
             _("A tensor needs its size before it, as @bounds(n) or @bounds(width, height)"));

@@ -156,7 +156,7 @@ KlValue kl_lower_expression(KlLowering *self, const KlNode *node)
                       _("Operators and calls are nested too deeply here: the limit is %d levels"),
                       KL_MFG_MAX_DEPTH);
     if (++self->steps > KL_MFG_MAX_STEPS)
-        kl_lower_fail(self, node,
+        kl_lower_fail(self, self->item ? self->item : node,
                       _("With its functions inlined, the program is too large: the limit is %d "
                         "steps"),
                       KL_MFG_MAX_STEPS);

@@ -126,6 +126,8 @@ static void lex_symbol(Lexer *self, KlToken *token)
     }
     if (character == ';')
         kl_context_fail(self->context, span, _("MFG has no semicolons: leave it out"));
+    if (character == '?')
+        kl_context_fail(self->context, span, _("There is no “?”. Write ifel(condition, a, b)"));
     if (self->at[0] == '/' && self->at[1] == '/')
         kl_context_fail(self->context, span, _("A comment starts with #"));
     if (!g_unichar_isgraph(character))

@@ -64,6 +64,7 @@ typedef struct {
     KlMfgProgram *program;
     KlArena *output; /* where the program lives */
 
+    const KlNode *item; /* at the top level */
     KlBinding *scope;
     int body, bodies;
     int depth, steps;

@@ -25,7 +25,7 @@ void kl_parser_fail_expected(KlParser *self, const char *wanted)
 
     if (found->kind == KL_TOKEN_END)
         kl_context_fail(context, found->span, _("Expected %s, but the file ends here"), wanted);
-    if (found->kind == KL_TOKEN_SYMBOL && found->starts_line && strchr("+-*/%^&<>", *found->text))
+    if (found->kind == KL_TOKEN_SYMBOL && found->starts_line && strchr("+-*/%^&<>.", *found->text))
         kl_context_fail(context, found->span,
                         _("A line cannot go on from the last with “%s”. Put the operator at the "
                           "end of the line before"),
