@@ -16,9 +16,10 @@ static AdwMessageDialog *new_run_question(KlWindow *self, const KlRecipe *steps)
 
     g_string_append_c(body, '\n');
     for (guint i = 0; i < steps->len; i++) {
-        g_autofree char *path = g_filename_display_name(kl_recipe_step(steps, i)->filter->id);
+        g_autofree char *path = g_canonicalize_filename(kl_recipe_step(steps, i)->filter->id, NULL);
+        g_autofree char *name = g_filename_display_name(path);
 
-        g_string_append_printf(body, "\n%s", path);
+        g_string_append_printf(body, "\n%s", name);
     }
     adw_message_dialog_set_body(dialog, body->str);
     adw_message_dialog_add_responses(dialog, "close", _("_Leave Off"), "run", _("_Run"), NULL);

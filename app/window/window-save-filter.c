@@ -70,6 +70,10 @@ static char *path_for(GFile *file, KlLanguage language, GError **error)
 static void on_file_chosen(GFile *file, void *data)
 {
     KlWindow *self = data;
+
+    if (!self->errand.session)
+        return;
+
     g_autoptr(GError) error = NULL;
     g_autofree char *path =
         path_for(file, kl_edit_session_state(self->errand.session)->source->language, &error);
@@ -122,6 +126,8 @@ void kl_window_save_filter_as(KlWindow *self)
 static void on_response(KlWindow *self, const char *response, GtkWindow *dialog)
 {
     gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
+    if (!self->errand.session)
+        return; /* a later question has settled it */
     if (g_str_equal(response, "save")) {
         save(self);
     } else if (g_str_equal(response, "discard")) {
