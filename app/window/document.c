@@ -182,7 +182,7 @@ void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const K
         set_held(self, older, FALSE);
         set_held(self, newer, TRUE);
     }
-    derive_all(self, older, newer);
+    derive_all(self, kept, newer);
 }
 
 void kl_document_set_held(KlDocument *self, const KlFilter *filter, gboolean held)

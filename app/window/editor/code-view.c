@@ -155,9 +155,10 @@ static void kl_code_view_constructed(GObject *object)
         gtk_source_mark_attributes_set_background(attributes, &tint);
         gtk_source_view_set_mark_attributes(GTK_SOURCE_VIEW(self), severities[i].name, attributes,
                                             i == KL_SEVERITY_ERROR);
+        tint.alpha = 0.25f; /* the underline alone is faint */
         gtk_text_buffer_create_tag(buffer_of(self), severities[i].name, "underline",
                                    PANGO_UNDERLINE_ERROR, "underline-rgba", &severities[i].color,
-                                   NULL);
+                                   "background-rgba", &tint, NULL);
     }
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(follow_style), self, G_CONNECT_SWAPPED);
