@@ -13,6 +13,7 @@ struct KlBackup {
     char *folder, *path;
     int lock;            /* the folder; the kernel lets go of it however the process ends */
     GThreadPool *writer; /* one thread, so that writes keep their order */
+    int n_waiting;       /* atomic; of the texts that it has yet to look at */
     GError *failure;     /* atomic */
 };
 
@@ -27,7 +28,7 @@ static void write_in_thread(void *contents, void *data)
     g_autoptr(GVariant) value = contents;
     g_autoptr(GError) error = NULL;
 
-    if (g_thread_pool_unprocessed(self->writer) > 0)
+    if (!g_atomic_int_dec_and_test(&self->n_waiting))
         return; /* a newer text waits */
     if (!g_file_set_contents(self->path, g_variant_get_data(value),
                              (gssize)g_variant_get_size(value), &error) &&
@@ -88,6 +89,7 @@ gboolean kl_backup_write(KlBackup *self, const KlUnsavedText *text, GError **err
     GVariant *value = g_variant_new("(^ayssba{say})", text->source->path, text->source->text,
                                     text->saved_text, text->has_file, &files);
 
+    g_atomic_int_inc(&self->n_waiting);
     g_thread_pool_push(self->writer, g_variant_ref_sink(value), NULL);
     if (failure)
         g_propagate_error(error, failure);

@@ -123,7 +123,7 @@ static void read_file(KlEditSession *self, OnConflict on_conflict)
                       !g_str_equal(file->text, self->saved_text);
     if (file && !state->conflict)
         set_string(&self->saved_text, file->text);
-    if (file && (!state->modified || on_conflict == TAKE_FILE)) {
+    if (file && (on_conflict == TAKE_FILE || (on_conflict == ASK_USER && !state->modified))) {
         kl_filter_source_free(state->source);
         state->source = g_steal_pointer(&file);
     }
