@@ -1,4 +1,5 @@
-/* bench-digits [BACKEND]: prints the digits' row of docs/performance.md. */
+/* bench-digits [BACKEND] [--model FILE] [--json]: prints the digits' row of docs/performance.md, or
+ * times only the network and prints that as JSON. */
 #include "base/clock.h"
 #include "digits/digit-bench.h"
 #include "engine/recognizer.h"
@@ -51,17 +52,19 @@ static gboolean time_moves(KlBackend backend, double *median_ms, double *high_ms
     return TRUE;
 }
 
-static gboolean print_row(const char *name, GError **error)
+static gboolean measure(const char *backend_name, const char *model_path, gboolean json,
+                        GError **error)
 {
     KlBackend backend;
 
-    if (!kl_backend_parse(name, &backend, error))
+    if (!kl_backend_parse(backend_name, &backend, error))
         return FALSE;
     if (backend.kind == KL_BACKEND_AUTO)
         backend.kind = KL_BACKEND_CPU;
 
-    g_autoptr(KlModel) model = kl_digit_model_bundled(NULL);
-    g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
+    g_autoptr(KlModel) model =
+        model_path ? kl_model_load(model_path, error) : kl_digit_model_bundled(error);
+    g_autoptr(KlDevice) device = model ? kl_device_new(backend, NULL, error) : NULL;
     KlDigitBenchOptions single = { .batch = 1, .runs = 201 };
     KlDigitBenchOptions many = { .batch = BATCH, .runs = 3, .check = TRUE };
     KlBenchResult one;
@@ -70,23 +73,44 @@ static gboolean print_row(const char *name, GError **error)
     double high_ms = 0;
 
     if (!device || !kl_digit_bench_run(model, KL_RANGE_UNIT, device, &single, &one, error) ||
-        !kl_digit_bench_run(model, KL_RANGE_UNIT, device, &many, &batch, error) ||
-        !time_moves(backend, &move_ms, &high_ms, error))
+        !kl_digit_bench_run(model, KL_RANGE_UNIT, device, &many, &batch, error))
+        return FALSE;
+
+    double one_ms = kl_cost_total_ms(&one.cost);
+    double batch_ms = kl_cost_total_ms(&batch.cost);
+
+    if (json) {
+        g_print("{\"one_us\": %.1f, \"batch\": %d, \"batch_ms\": %.3f, \"difference\": %.1e}\n",
+                one_ms * 1000, BATCH, batch_ms, batch.max_difference / 100);
+        return TRUE;
+    }
+    if (!time_moves(backend, &move_ms, &high_ms, error))
         return FALSE;
     g_print(
         "| Device | One image | Pointer move | 95th percentile | Images a second | Difference |\n"
         "|---|--:|--:|--:|--:|--:|\n"
         "| %s | %.2f | %.2f | %.2f | %.0f | %.1g |\n",
-        kl_device_info(device)->name, kl_cost_total_ms(&one.cost), move_ms, high_ms,
-        BATCH / kl_cost_total_ms(&batch.cost) * 1000, batch.max_difference / 100);
+        kl_device_info(device)->name, one_ms, move_ms, high_ms, BATCH / batch_ms * 1000,
+        batch.max_difference / 100);
     return TRUE;
 }
 
 int main(int argc, char **argv)
 {
+    g_autofree char *model_path = NULL;
+    gboolean json = FALSE;
+    const GOptionEntry entries[] = {
+        { "model", 0, 0, G_OPTION_ARG_FILENAME, &model_path,
+          "Time this model; pointer moves always use the bundled one", "FILE" },
+        { "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print the network's times as JSON", NULL },
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[BACKEND]");
     g_autoptr(GError) error = NULL;
 
-    if (print_row(argc > 1 ? argv[1] : "cpu", &error))
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (g_option_context_parse(context, &argc, &argv, &error) &&
+        measure(argc > 1 ? argv[1] : "cpu", model_path, json, &error))
         return 0;
     g_printerr("%s\n", error->message);
     return 1;
