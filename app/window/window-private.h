@@ -50,6 +50,8 @@ struct _KlWindow {
 
     KlDocument *document;
     KlPreview *preview;
+    KlRecipe *requested; /* of the preview, last */
+    guint overdue_timer;
     KlOrigin origin, next_origin;
     KlPixels shape; /* of the open image; empty before the first */
     gboolean has_thumbnails, peeking;

@@ -3,6 +3,11 @@
 
 #include <glib/gi18n.h>
 
+/* After so long without a frame, the status panel no longer vouches for the picture. */
+enum {
+    OVERDUE_MS = 500
+};
+
 G_DEFINE_FINAL_TYPE(KlWindow, kl_window, ADW_TYPE_APPLICATION_WINDOW)
 
 gboolean kl_window_shows_digits(KlWindow *self)
@@ -25,6 +30,22 @@ static KlComparisonView *comparison_of(KlWindow *self)
 
 /* ---- To the preview and back ---- */
 
+static void on_overdue(void *data)
+{
+    KlWindow *self = data;
+
+    self->overdue_timer = 0;
+    kl_status_panel_show_state(self->status_panel, _("Working…"));
+}
+
+static void set_frame_due(KlWindow *self, gboolean due)
+{
+    if (!due)
+        g_clear_handle_id(&self->overdue_timer, g_source_remove);
+    else if (!self->overdue_timer)
+        self->overdue_timer = g_timeout_add_once(OVERDUE_MS, on_overdue, self);
+}
+
 void kl_window_request_frames(KlWindow *self)
 {
     const KlView *view = kl_image_view_get_view(self->image_view);
@@ -35,8 +56,12 @@ void kl_window_request_frames(KlWindow *self)
     g_autoptr(KlRecipe) recipe =
         kl_preview_plan_apply(self->plan, kl_document_recipe(self->document));
 
+    if (self->requested && !kl_recipe_equal(recipe, self->requested))
+        set_frame_due(self, TRUE);
     kl_comparison_view_give_way(comparison_of(self));
     kl_preview_request(self->preview, recipe, view, kl_image_view_wants_before(self->image_view));
+    g_clear_pointer(&self->requested, g_array_unref);
+    self->requested = g_steal_pointer(&recipe);
 }
 
 static void on_document_changed(KlWindow *self)
@@ -105,6 +130,9 @@ static void on_frame(const KlFrame *frame, void *data)
 
     if (g_strcmp0(zoom, gtk_button_get_label(self->zoom_button)) != 0)
         gtk_button_set_label(self->zoom_button, zoom);
+    set_frame_due(self, FALSE);
+    if (!frame->settled && !frame->info.draft) /* it is of an older request */
+        set_frame_due(self, TRUE);
     kl_status_panel_show_frame(self->status_panel, frame);
     show_heading(self, frame->info.result);
     show_problem(self, NULL);
@@ -114,6 +142,7 @@ static void on_failed(const GError *error, void *data)
 {
     KlWindow *self = data;
 
+    set_frame_due(self, FALSE);
     show_problem(self, error->message);
     kl_status_panel_show_state(self->status_panel, _("Failed"));
 }
@@ -265,6 +294,8 @@ static void kl_window_dispose(GObject *object)
     kl_window_export_dispose(self);
     g_clear_pointer(&self->preview, kl_preview_free);
     kl_window_editor_dispose(self);
+    set_frame_due(self, FALSE);
+    g_clear_pointer(&self->requested, g_array_unref);
     if (self->document) {
         g_signal_handlers_disconnect_by_data(self->document, self);
         g_signal_handlers_disconnect_by_data(self->pages, self);

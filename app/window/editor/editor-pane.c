@@ -110,11 +110,14 @@ void kl_editor_pane_set_failure(KlEditorPane *self, const char *message)
 
 static void show_opencl(KlEditorPane *self)
 {
+    GtkTextBuffer *shown = gtk_text_view_get_buffer(GTK_TEXT_VIEW(self->opencl_view));
     gboolean wanted = gtk_toggle_button_get_active(self->opencl_button);
     g_autofree char *code = wanted && self->filter ? kl_script_to_opencl(self->filter) : NULL;
 
-    if (wanted)
-        kl_code_view_update(self->opencl_view, code ? code : "");
+    if (code && gtk_text_buffer_get_char_count(shown) > 0)
+        kl_code_view_update(self->opencl_view, code);
+    else if (code)
+        kl_code_view_load(self->opencl_view, code, KL_LANGUAGE_OPENCL);
     gtk_stack_set_visible_child_name(self->views, wanted ? "opencl" : "source");
 }
 
