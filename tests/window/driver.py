@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -119,6 +120,19 @@ class Window:
             if step == steps // 2:
                 halfway()
         xdotool("mouseup", 1)
+
+    def drop(self, path, place, until):
+        """Drags a file in from another program, which stays until @until() returns."""
+        command = [sys.executable, Path(__file__).with_name("drag_source.py"), path]
+        search = ["search", "--onlyvisible", "--name", "Drag so"]
+        with subprocess.Popen(command) as source:
+            try:
+                (found,) = wait_for(lambda: xdotool(*search).split())
+                xdotool("windowmove", "--sync", found, 1400, 300, "sleep", 0.5)
+                self.drag((1500, 400), place, steps=30)
+                until()
+            finally:
+                source.terminate()
 
     def value(self, name, index=0):
         return self.find(name, "spin button", index).get_current_value()

@@ -1,7 +1,6 @@
 """The image view, and the ways to get an image into it."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -125,17 +124,7 @@ def test_paste(start):
 def test_drop(start):
     Image.new("RGB", (77, 66), RED).save("a b.png")
     window = start()
-    command = [sys.executable, Path(__file__).with_name("drag_source.py"), "a b.png"]
-    with subprocess.Popen(command) as source:
-        try:
-            (found,) = wait_for(
-                lambda: xdotool("search", "--onlyvisible", "--name", "Drag so").split()
-            )
-            xdotool("windowmove", "--sync", found, 1400, 300, "sleep", 0.5)
-            window.drag((1500, 400), (500, 400), steps=30)
-            window.wait_for_text("77 × 66")
-        finally:
-            source.terminate()
+    window.drop("a b.png", (500, 400), until=lambda: window.wait_for_text("77 × 66"))
 
 
 def test_bad_file_gets_a_message(start):

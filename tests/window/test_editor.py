@@ -1,0 +1,421 @@
+"""Writing filters in the real window, on a picture of one colour so that results are plain."""
+
+import json
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from driver import wait_for, xdotool
+from PIL import Image
+
+RED, GREEN, BLUE = PHOTO = (200, 100, 40)
+slow = pytest.mark.slow
+
+LIFT = """@param_i32 lift(SLIDER, label="Lift", min=0, max=50, init=10)
+def result_u8 |x, y| {
+let c = i32(input_u8(x, y))
+u8[c.x + lift, c.y, c.z, c.w]
+}
+"""
+LIFT_GREEN = LIFT.replace("c.x + lift, c.y", "c.x, c.y + lift")
+BROKEN = LIFT.replace("c.y,", "oops,")
+
+SWAP = """kernel void swap(global const uchar4 *src, global uchar4 *dst, int width, int height)
+{
+int x = get_global_id(0), y = get_global_id(1), i = y * width + x;
+if (x >= width || y >= height) return;
+dst[i] = src[i].zyxw;
+}
+"""
+ENDLESS = SWAP.replace(
+    "dst[i] =", "while (width > 0) ((volatile global uchar *)dst)[0]++; dst[i] ="
+)
+
+
+@pytest.fixture(autouse=True)
+def photo(in_empty_folder):
+    Image.new("RGB", (96, 64), PHOTO).save("photo.png")
+
+
+@pytest.fixture(autouse=True)
+def user_folder(desktop, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    return tmp_path / "data/kernlens/filters"
+
+
+def wait_for_colour(window, *colour):
+    def probe():
+        view = window.view()
+        return np.array_equal(view[len(view) // 2, view.shape[1] // 2], colour)
+
+    wait_for(probe, f"the colour {colour}")
+
+
+def code(window, name="Source Code"):
+    return window.find(name).get_text()
+
+
+def wait_for_code(window, text):
+    wait_for(lambda: code(window) == text, repr(text))
+
+
+def wait_until_gone(window, part):
+    wait_for(lambda: not any(part in text for text in window.texts()), f"{part!r} to go")
+
+
+def retype(window, text):
+    window.click("Source Code")
+    xdotool("key", "ctrl+a")
+    xdotool("type", "--delay", 2, text.replace("\n", "\r"))
+    wait_for_code(window, text)
+
+
+def set_value(window, name, value):
+    field = window.find(name, "spin button")
+    xdotool("mousemove", *window.point(field, 0.2), "click", 1, "key", "ctrl+a")
+    xdotool("type", f"{value}\r")
+    window.wait_for_value(name, value)
+
+
+def answer(window, question, response):
+    window.wait_for_text(question)
+    window.activate(response)
+    wait_until_gone(window, question)
+    window.focus("Kernlens")
+
+
+def save_by_rename(path, text):
+    Path("swap-file").write_text(text)
+    os.rename("swap-file", path)
+
+
+def backups():
+    return list(Path(os.environ["XDG_STATE_HOME"]).glob("kernlens/unsaved/*/text"))
+
+
+def kill_with_unsaved(window, text):
+    retype(window, text)
+    wait_for(lambda: any(text.encode() in path.read_bytes() for path in backups()), "the backup")
+    window.kill()
+
+
+def edit(start, name, text, *arguments):
+    Path(name).write_text(text)
+    window = start("photo.png", "-f", name, *arguments)
+    xdotool("key", "F4")
+    wait_for_code(window, text)
+    return window
+
+
+def test_type_break_and_recover(start):
+    window = start("photo.png", "-f", "flip")
+    xdotool("key", "ctrl+n")
+    window.find("Amount", "slider")
+    retype(window, LIFT)
+    wait_for_colour(window, RED, GREEN, BLUE + 10)
+    set_value(window, "Lift", 30)
+    wait_for_colour(window, RED, GREEN, BLUE + 30)
+
+    retype(window, BROKEN)
+    assert "oops" in window.wait_for_text("Line 4, column 16: ")
+    wait_for_colour(window, RED, GREEN, BLUE + 30)
+    xdotool("key", "F8", *["Delete"] * 4)
+    xdotool("type", "7")
+    wait_for_colour(window, RED, 7, BLUE + 30)
+    window.wait_for_text("No problems")
+
+    xdotool("key", "ctrl+shift+n")
+    answer(window, "Save Changes?", "Discard")
+    window.find("Gain", "slider")
+    retype(window, ENDLESS)
+    window.wait_for_text("Working…")
+    window.wait_for_text("stopped")
+    window.wait_for_text("“untitled.cl” is left out")
+    set_value(window, "Amount", 0)  # of the first filter, which is the template again
+    wait_for_colour(window, *PHOTO)
+    retype(window, SWAP)
+    wait_for_colour(window, BLUE, GREEN, RED)
+    wait_until_gone(window, "left out")
+
+
+def test_file_is_reloaded(start):
+    Path("lift.mfg").write_text(LIFT)
+    window = start("photo.png", "-f", "lift.mfg")
+    set_value(window, "Lift", 30)
+    save_by_rename("lift.mfg", LIFT_GREEN)
+    wait_for_colour(window, RED, GREEN + 30, BLUE)
+
+    save_by_rename("lift.mfg", BROKEN)
+    window.wait_for_text("Line 4, column 16: ")
+    wait_for_colour(window, RED, GREEN + 30, BLUE)
+
+    Path("lift.mfg").write_text(LIFT.replace("lift", "renamed"))
+    wait_for_colour(window, RED, GREEN, BLUE + 10)
+    wait_until_gone(window, "Line 4")
+    Path("lift.mfg").write_text(LIFT)
+    wait_for_colour(window, RED, GREEN, BLUE + 30)
+
+    # The one thing to undo is the slider, and the text stays the newest.
+    save_by_rename("lift.mfg", LIFT_GREEN)
+    wait_for_colour(window, RED, GREEN + 30, BLUE)
+    window.click("Undo")
+    wait_for_colour(window, RED, GREEN + 10, BLUE)
+
+
+def test_unsaved_text_survives_a_kill(start):
+    kill_with_unsaved(edit(start, "lift.mfg", LIFT), LIFT_GREEN)
+    window = start("photo.png", "-f", "flip")
+    answer(window, "Restore Unsaved Text?", "Restore")
+    wait_for_code(window, LIFT_GREEN)
+    wait_for_colour(window, RED, GREEN + 10, BLUE)
+    assert Path("lift.mfg").read_text() == LIFT
+
+    window.click("Source Code")
+    xdotool("key", "ctrl+s")
+    wait_for(lambda: Path("lift.mfg").read_text() == LIFT_GREEN, "the save")
+    wait_for(lambda: not backups(), "the backup to go")
+
+
+def write_recipe():
+    Path("look").mkdir()
+    Path("look/swap.cl").write_text(SWAP)
+    Path("look/lift.mfg").write_text(LIFT)
+    steps = [{"id": "lift.mfg", "params": {"lift": 5}}, {"id": "swap.cl"}]
+    Path("look/recipe.json").write_text(json.dumps({"version": 1, "filters": steps}))
+
+
+def test_opencl_in_a_recipe_waits_for_consent(start):
+    write_recipe()
+    window = start("photo.png", "--recipe", "look/recipe.json")
+    window.wait_for_text("look/swap.cl")
+    answer(window, "Run OpenCL Code?", "Leave Off")
+    wait_for_colour(window, RED, GREEN, BLUE + 5)
+
+    window.click("swap", "check box")
+    answer(window, "Run OpenCL Code?", "Run")
+    wait_for_colour(window, BLUE + 5, GREEN, RED)
+
+
+@slow
+def test_copy_of_a_bundled_filter(start, user_folder):
+    window = start("photo.png", "-f", "invert")
+    xdotool("key", "F4")
+    window.wait_for_text("invert-copy.mfg")
+    assert code(window) == (Path(__file__).parents[2] / "data/filters/invert.mfg").read_text()
+    retype(window, LIFT)
+    wait_for_colour(window, RED, GREEN, BLUE + 10)  # so the original has gone
+
+    xdotool("key", "ctrl+shift+c")
+    window.wait_for_text("Save the Filter First?")
+    window.activate("Save Filter")
+    window.choose_file("Save Filter$", user_folder / "mine")
+    window.wait_for_text("Command copied")
+    assert (user_folder / "mine.mfg").read_text() == LIFT
+    paste = ["xclip", "-selection", "clipboard", "-o"]
+    assert f"{user_folder}/mine.mfg:lift=10" in subprocess.check_output(paste, text=True)
+
+
+TWO_PASSES = """@bounds(input_u8.extent(0), input_u8.extent(1))
+def swapped |x, y| { input_u8(x, y).zyxw }
+def result_u8 |x, y| { swapped(x, y).yyxw }
+"""
+
+
+def test_tensor_and_generated_code(start):
+    window = edit(start, "passes.mfg", TWO_PASSES)
+    wait_for_colour(window, RED, GREEN, GREEN)
+    window.click("Result", "label")
+    xdotool("sleep", 0.5, "key", "Down", "Return")
+    window.wait_for_text("This is the tensor “swapped”")
+    wait_for_colour(window, BLUE, GREEN, RED)
+
+    window.export("out.png")
+    window.wait_for_text("Exported")
+    assert Image.open("out.png").getpixel((9, 9))[:3] == (RED, GREEN, GREEN)
+    window.click("Show Result")
+    wait_for_colour(window, RED, GREEN, GREEN)
+
+    window.click("OpenCL", "label")
+    wait_for(lambda: "swapped" in code(window, "Generated OpenCL"), "the generated code")
+    save_by_rename("passes.mfg", TWO_PASSES.replace("swapped", "turned"))
+    wait_for(lambda: "turned" in code(window, "Generated OpenCL"), "the newer code")
+
+
+@slow
+def test_keys_belong_to_the_text(start):
+    window = edit(start, "lift.mfg", LIFT)
+    set_value(window, "Lift", 30)
+    window.click("Source Code")
+    xdotool("key", "ctrl+End", "numbersign", "b", "backslash", "x", "BackSpace")
+    xdotool("key", "shift+Home", "ctrl+c", "End", "ctrl+v")
+    wait_for_code(window, LIFT + "#b\\#b\\")
+    xdotool("key", "ctrl+z")
+    wait_for_code(window, LIFT + "#b\\")
+    assert window.value("Lift") == 30
+
+
+@slow
+def test_both_editors_have_changes(start):
+    window = edit(start, "lift.mfg", LIFT)
+    retype(window, LIFT + "# mine")
+    save_by_rename("lift.mfg", LIFT_GREEN)
+    window.wait_for_text("Another program has changed")
+    assert code(window) == LIFT + "# mine"
+    window.activate("Reload")
+    wait_for_colour(window, RED, GREEN + 10, BLUE)
+    window.click("Source Code")
+    xdotool("key", "ctrl+z")
+    wait_for_code(window, LIFT + "# mine")
+
+    save_by_rename("lift.mfg", BROKEN)
+    window.activate("Keep Mine")
+    xdotool("key", "ctrl+s")
+    wait_for(lambda: Path("lift.mfg").read_text() == LIFT + "# mine", "the save")
+
+
+@slow
+def test_closing_asks_about_the_text(start):
+    window = edit(start, "lift.mfg", LIFT)
+    retype(window, LIFT_GREEN)
+    xdotool("key", "ctrl+w")
+    answer(window, "Save Changes?", "Cancel")
+    wait_for_colour(window, RED, GREEN + 10, BLUE)
+    xdotool("key", "ctrl+w")
+    answer(window, "Save Changes?", "Discard")
+    wait_for_colour(window, RED, GREEN, BLUE + 10)
+    assert not backups()
+
+    xdotool("key", "F4")
+    retype(window, LIFT_GREEN)
+    xdotool("key", "ctrl+q")
+    window.activate("Save Filter")
+    assert window.process.wait(60) == 0
+    assert Path("lift.mfg").read_text() == LIFT_GREEN
+
+
+@slow
+def test_broken_file_opens_in_the_editor(start):
+    Path("lift.mfg").write_text(BROKEN)
+    window = start("photo.png", "-f", "lift.mfg", "-f", "invert")
+    window.wait_for_text("Line 4, column 16: ")
+    retype(window, LIFT)
+    wait_for_colour(window, 255 - RED, 255 - GREEN, 255 - (BLUE + 10))
+
+
+@slow
+def test_recipe_is_refused_while_a_file_is_broken(start):
+    Path("lift.mfg").write_text(LIFT)
+    window = start("photo.png", "-f", "lift.mfg")
+    save_by_rename("lift.mfg", BROKEN)
+    window.wait_for_text("last version of “lift.mfg” that worked")
+    xdotool("key", "ctrl+s")
+    window.wait_for_text("File Does Not Work")
+    window.find("Close", "push button", index=1).do_action(0)  # the first is the window's own
+    wait_until_gone(window, "File Does Not Work")
+    window.click("Edit", "label")
+    wait_for_code(window, BROKEN)
+
+
+@slow
+def test_error_of_the_driver_keeps_the_picture(start):
+    window = edit(start, "swap.cl", SWAP)
+    retype(window, SWAP.replace("src[i]", "oops[i]"))
+    assert "oops" in window.wait_for_text("Line 5, column 10: ")
+    wait_for_colour(window, BLUE, GREEN, RED)
+
+
+@slow
+def test_crash_outside_the_editor(start):
+    Path("crash.cl").write_text(SWAP.replace("dst[i] =", "dst[(long)width << 40] ="))
+    window = start("photo.png", "-f", "crash.cl", "-f", "invert")
+    window.wait_for_text("“crash.cl” is left out")
+    wait_for_colour(window, 255 - RED, 255 - GREEN, 255 - BLUE)
+    save_by_rename("crash.cl", SWAP)
+    wait_for_colour(window, 255 - BLUE, 255 - GREEN, 255 - RED)
+
+
+@slow
+def test_file_dropped_on_the_text_joins_the_stack(start):
+    window = edit(start, "swap.cl", SWAP)
+    Path("Green.CL").write_text(SWAP.replace("zyxw", "xyyw"))
+    place = window.point(window.find("Source Code"))
+    window.drop("Green.CL", place, until=lambda: wait_for_colour(window, BLUE, GREEN, GREEN))
+    assert code(window) == SWAP
+
+
+@slow
+def test_opened_recipe_asks_too(start):
+    write_recipe()
+    window = start("photo.png", "-f", "flip")
+    xdotool("key", "ctrl+shift+o")
+    window.choose_file("Open Recipe", "look/recipe.json")
+    wait_for_colour(window, RED, GREEN, BLUE + 5)
+    answer(window, "Run OpenCL Code?", "Run")
+    wait_for_colour(window, BLUE + 5, GREEN, RED)
+
+
+@slow
+def test_backup_is_offered_to_one_window_and_restored_opencl_waits(start):
+    first = edit(start, "swap.cl", SWAP)
+    changed = SWAP.replace("zyxw", "yyyw")
+    retype(first, changed)
+    second = start("photo.png")
+    assert "Restore Unsaved Text?" not in second.texts()
+    second.kill()
+    first.focus("Kernlens")
+    kill_with_unsaved(first, changed)
+
+    window = start("photo.png", "-f", "swap.cl")
+    answer(window, "Restore Unsaved Text?", "Restore")
+    wait_for_code(window, changed)
+    window.wait_for_text("No problems")
+    wait_for_colour(window, *PHOTO)
+    window.click("swap", "check box")
+    answer(window, "Run OpenCL Code?", "Run")
+    wait_for_colour(window, GREEN, GREEN, GREEN)
+
+
+@slow
+def test_package_is_opened_and_saved_as_a_project(start):
+    strings = json.dumps({"en": {"NAME": "Höher"}})
+    with zipfile.ZipFile("lift.mar", "w") as package:
+        package.writestr("lift/lift.mfg", LIFT.replace('"Lift"', "$NAME"))
+        package.writestr("lift/strings.json", strings)
+    window = start("photo.png", "-f", "flip")
+    xdotool("key", "ctrl+alt+o")
+    window.choose_file("Open Filter", "lift.mar")
+    set_value(window, "Höher", 30)
+    xdotool("key", "F4")
+    window.wait_for_text("lift-copy.mfg")
+    assert window.value("Höher") == 30
+
+    kill_with_unsaved(window, "# mine\n" + LIFT.replace('"Lift"', "$NAME"))
+    window = start("photo.png", "-f", "flip")
+    answer(window, "Restore Unsaved Text?", "Restore")
+    set_value(window, "Höher", 30)
+    window.click("Source Code")
+    xdotool("key", "ctrl+s")
+    window.choose_file("Save Filter", "mine.mfg")
+    wait_for(Path("mine/mine.mfg").exists, "the project")
+    assert Path("mine/strings.json").read_text() == strings
+    save_by_rename("mine/mine.mfg", LIFT_GREEN.replace('"Lift"', "$NAME"))
+    wait_for_colour(window, RED, GREEN + 30, BLUE)
+    assert window.value("Höher") == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("color.mfg", (RED + 19, GREEN, BLUE - 20)),  # 19.125 levels each way, truncated
+        ("neighbors.mfg", PHOTO),
+        ("rgba.cl", (255, 150, 60)),
+        ("rgb.cl", (255 - RED, GREEN, BLUE)),
+    ],
+)
+def test_template_runs(cli, name, expected):
+    template = Path(__file__).parents[2] / "data/templates" / name
+    assert cli("apply", "photo.png", "-f", template, "-o", "out.png").stderr == ""
+    assert Image.open("out.png").convert("RGB").getcolors() == [(96 * 64, expected)]
