@@ -91,9 +91,9 @@ static void show_heading(KlFilterCard *self)
 
 static void set_filter(KlFilterCard *self, const KlFilter *filter)
 {
-    g_autoptr(KlFilterRef) old = self->filter;
     GtkWidget *previous = NULL;
 
+    g_clear_pointer(&self->filter, kl_filter_unref);
     self->filter = kl_filter_ref(filter);
     show_heading(self);
     for (int i = 0; i < filter->n_params; i++) {
@@ -128,6 +128,9 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     gtk_widget_set_visible(GTK_WIDGET(self->opacity),
                            !self->filter->output_size || step.opacity < 1);
     gtk_switch_set_active(self->enabled, step.enabled);
+    /* A field that is disabled with the focus in it never learns that it has lost it. */
+    if (!step.enabled && kl_ui_has_focus_within(GTK_WIDGET(self->settings)))
+        gtk_widget_grab_focus(GTK_WIDGET(self->enabled));
     gtk_widget_set_sensitive(GTK_WIDGET(self->settings), step.enabled);
     gtk_widget_action_set_enabled(widget, "card.move-up", index > 0);
     gtk_widget_action_set_enabled(widget, "card.move-down",

@@ -32,10 +32,10 @@ static void paint_pill(GtkSnapshot *snapshot, const graphene_rect_t *bounds, con
     gtk_snapshot_pop(snapshot);
 }
 
-void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x)
+void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x, float down)
 {
     static const GdkRGBA edge = { 0, 0, 0, 0.25f }; /* so that it shows on white too */
-    float y = image->origin.y + image->size.height / 2;
+    float y = image->origin.y + image->size.height * down;
     graphene_rect_t line = GRAPHENE_RECT_INIT(x - 1, image->origin.y, 2, image->size.height);
     graphene_rect_t handle = GRAPHENE_RECT_INIT(x - HANDLE_RADIUS, y - HANDLE_RADIUS,
                                                 2 * HANDLE_RADIUS, 2 * HANDLE_RADIUS);

@@ -5,8 +5,9 @@
 
 void kl_paint_checkerboard(GtkSnapshot *snapshot, const graphene_rect_t *bounds);
 
-/* The line between before and after, at @x across @image, with its handle. */
-void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x);
+/* The line between before and after, at @x across @image, with its handle, which is from 0
+ * to 1 of the way @down. */
+void kl_paint_split_line(GtkSnapshot *snapshot, const graphene_rect_t *image, float x, float down);
 
 /* A caption at the top of @side, at its right end or else its left; left out if it does not fit. */
 void kl_paint_caption(GtkSnapshot *snapshot, GtkWidget *widget, const char *text,

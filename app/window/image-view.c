@@ -354,8 +354,10 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         kl_paint_caption(snapshot, widget, _("Before"), &left, !self->peeking);
         kl_paint_caption(snapshot, widget, _("After"), &right, FALSE);
     }
+    /* A point starts in the middle, so the line's handle makes way for its ring. */
     if (self->before.texture && !self->peeking)
-        kl_paint_split_line(snapshot, &image, right.origin.x);
+        kl_paint_split_line(snapshot, &image, right.origin.x,
+                            kl_point_handles_is_empty(self->handles) ? 0.5f : 0.75f);
     gtk_widget_snapshot_child(widget, GTK_WIDGET(self->handles), snapshot);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     char *filter_id; /* which a newer version of the filter shares */
     char *kernel;
     double elapsed_ms;
+    gboolean cached; /* so it is no part of this frame's time */
 } Time;
 
 struct _KlKernelTimes {
@@ -35,9 +36,9 @@ static GArray *new_times(void)
     return times;
 }
 
-static void add_time(GArray *times, const char *filter_id, const char *kernel, double elapsed_ms)
+static void add_time(GArray *times, const char *id, const char *kernel, double ms, gboolean cached)
 {
-    g_array_append_vals(times, &(Time){ g_strdup(filter_id), g_strdup(kernel), elapsed_ms }, 1);
+    g_array_append_vals(times, &(Time){ g_strdup(id), g_strdup(kernel), ms, cached }, 1);
 }
 
 static void add_times_of(GArray *times, const char *id, const KlFrame *frame, const GArray *last)
@@ -50,7 +51,7 @@ static void add_times_of(GArray *times, const char *id, const KlFrame *frame, co
     }
     for (int i = 0; i < frame->n_kernels; i++) {
         if (g_str_equal(frame->kernels[i].filter->id, id))
-            add_time(times, id, frame->kernels[i].kernel, frame->kernels[i].elapsed_ms);
+            add_time(times, id, frame->kernels[i].kernel, frame->kernels[i].elapsed_ms, FALSE);
     }
     if (times->len > before)
         return;
@@ -58,7 +59,7 @@ static void add_times_of(GArray *times, const char *id, const KlFrame *frame, co
         const Time *time = &g_array_index(last, Time, i);
 
         if (g_str_equal(time->filter_id, id))
-            add_time(times, id, time->kernel, time->elapsed_ms);
+            add_time(times, id, time->kernel, time->elapsed_ms, TRUE);
     }
 }
 
@@ -79,18 +80,23 @@ static GtkWidget *add_item(KlKernelTimes *self)
 /* Shows the times from @first on, which are those of @filter, after the item @previous. Returns the
  * last item that it used. */
 static GtkWidget *show_times(KlKernelTimes *self, const KlFilter *filter, const GArray *times,
-                             guint first, GtkWidget *previous)
+                             guint first, gboolean titled, GtkWidget *previous)
 {
+    const char *title = kl_ui_filter_text(filter, filter->title);
+
     for (guint i = first; i < times->len; i++) {
         const Time *time = &g_array_index(times, Time, i);
         GtkWidget *next = kl_ui_child_after(GTK_WIDGET(self->line), previous);
         g_autofree char *elapsed = kl_ui_format_duration(time->elapsed_ms);
-        g_autofree char *tooltip = g_strdup_printf(_("The kernel “%s” of %s"), time->kernel,
-                                                   kl_ui_filter_text(filter, filter->title));
+        /* Translators: a filter and one of its kernels. */
+        g_autofree char *name = g_strdup_printf(_("%s: %s"), title, time->kernel);
+        g_autofree char *tooltip = g_strdup_printf(_("The kernel “%s” of %s"), time->kernel, title);
 
         previous = next ? next : add_item(self);
-        kl_ui_label_printf(GTK_LABEL(gtk_widget_get_first_child(previous)), "%s", time->kernel);
+        kl_ui_label_printf(GTK_LABEL(gtk_widget_get_first_child(previous)), "%s",
+                           titled && i == first ? name : time->kernel);
         kl_ui_label_printf(GTK_LABEL(gtk_widget_get_last_child(previous)), "%s", elapsed);
+        kl_ui_set_css_class(gtk_widget_get_last_child(previous), "dim-label", time->cached);
         gtk_widget_set_tooltip_text(previous, tooltip);
     }
     return previous;
@@ -101,14 +107,18 @@ void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *recipe, const KlF
     GArray **last = &self->last[frame->info.draft ? 1 : 0];
     GArray *times = new_times();
     GtkWidget *item = NULL;
+    int n_scripts = 0;
 
+    for (guint i = 0; i < recipe->len; i++)
+        n_scripts +=
+            kl_recipe_step(recipe, i)->enabled && kl_recipe_step(recipe, i)->filter->source;
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
         guint first = times->len;
 
         if (step->enabled)
             add_times_of(times, step->filter->id, frame, *last);
-        item = show_times(self, step->filter, times, first, item);
+        item = show_times(self, step->filter, times, first, n_scripts > 1, item);
     }
     for (GtkWidget *spare = NULL; (spare = kl_ui_child_after(GTK_WIDGET(self->line), item));)
         gtk_box_remove(self->line, spare);

@@ -71,7 +71,8 @@ void kl_number_field_set_value(KlNumberField *self, double value)
 {
     self->value = value;
     self->showing = TRUE;
-    gtk_spin_button_set_value(self->spin, value * self->style.scale * self->zoom);
+    gtk_spin_button_set_value(self->spin,
+                              round_finely(self, value * self->style.scale) * self->zoom);
     self->showing = FALSE;
 }
 

@@ -6,6 +6,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#define FEWEST_STOPS 80
+
 /* A new seed is one of this many, so that it is short enough to note down. */
 #define FRESH_SEEDS 10000.0
 
@@ -32,13 +34,12 @@ static double scale_of(KlParamRow *self)
     return self->as_percent ? 100 : 1;
 }
 
-/* A slider has from 100 to 1000 stops, and a key moves it by about a hundredth of its length. */
+/* A slider has from 80 to 800 stops, each a round number. */
 static KlNumberStyle style_of(KlParamRow *self)
 {
     const KlParam *param = self->param;
     double span = (param->slider.max - param->slider.min) * scale_of(self);
-    /* The margin is for a range that a float has left just short of a round number. */
-    int power = span > 0 ? (int)floor(log10(span) + 1e-4) - 2 : -2;
+    int power = span > 0 ? (int)floor(log10(span / FEWEST_STOPS)) : -2;
     KlNumberStyle style = { param->valid, scale_of(self), pow(10, power) };
 
     if (param->type == KL_PARAM_INTEGER) {

@@ -79,8 +79,7 @@ static void set_takes_wheel(GtkWidget *widget, gboolean takes)
  * which would otherwise be a minefield. */
 static void share_wheel(KlParamRow *self)
 {
-    gboolean focused =
-        (gtk_widget_get_state_flags(GTK_WIDGET(self)) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;
+    gboolean focused = kl_ui_has_focus_within(GTK_WIDGET(self));
 
     if (!gtk_widget_get_first_child(GTK_WIDGET(self))) /* it is being taken apart */
         return;

@@ -36,6 +36,11 @@ static Handle *handle_at(KlPointHandles *self, guint index)
     return &g_array_index(self->handles, Handle, index);
 }
 
+gboolean kl_point_handles_is_empty(KlPointHandles *self)
+{
+    return self->handles->len == 0;
+}
+
 /* ---- From a step's input to the screen, and back ---- */
 
 /* Points run from 0 to 1, so of all that can follow their step, only turning and mirroring move

@@ -11,5 +11,7 @@ G_DECLARE_FINAL_TYPE(KlPointHandles, kl_point_handles, KL, POINT_HANDLES, GtkWid
 /* Once. Keeps a reference. */
 void kl_point_handles_set_document(KlPointHandles *self, KlDocument *document);
 
+gboolean kl_point_handles_is_empty(KlPointHandles *self);
+
 /* Where the whole result is, in pixels of the screen from the layer's corner; empty for nowhere. */
 void kl_point_handles_place(KlPointHandles *self, KlRect image);

@@ -91,6 +91,7 @@ static void show_parts(KlTimingRow *self, const KlComparisonRow *row)
         gtk_label_set_text(self->parts, _("No transfers"));
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->parts), row->failure);
     kl_ui_set_css_class(GTK_WIDGET(self->parts), "error", row->failure != NULL);
+    kl_ui_set_css_class(GTK_WIDGET(self->parts), "dim-label", row->failure == NULL);
 }
 
 void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, double full_ms)

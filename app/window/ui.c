@@ -45,6 +45,11 @@ void kl_ui_set_accessible_name(GtkWidget *widget, const char *name)
     gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
 }
 
+gboolean kl_ui_has_focus_within(GtkWidget *widget)
+{
+    return (gtk_widget_get_state_flags(widget) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;
+}
+
 GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child)
 {
     return child ? gtk_widget_get_next_sibling(child) : gtk_widget_get_first_child(parent);
@@ -73,18 +78,38 @@ void kl_ui_label_cut_to_fit(GtkLabel *label)
 }
 
 /* The list's own factory is kept for its check mark, which comes after the label. */
+static GtkLabel *label_of(GtkListItem *item)
+{
+    return GTK_LABEL(gtk_widget_get_first_child(gtk_list_item_get_child(item)));
+}
+
 static void on_item_set_up(GtkListItemFactory *factory, GtkListItem *item)
 {
-    GtkLabel *label = GTK_LABEL(gtk_widget_get_first_child(gtk_list_item_get_child(item)));
+    kl_ui_label_cut_to_fit(label_of(item));
+    gtk_label_set_max_width_chars(label_of(item), MOST_ITEM_CHARS);
+}
 
-    kl_ui_label_cut_to_fit(label);
-    gtk_label_set_max_width_chars(label, MOST_ITEM_CHARS);
+/* The popover is only as wide as its items insist on, so there they insist. The button's may
+ * shrink.
+ */
+static void on_item_bound(GtkListItemFactory *factory, GtkListItem *item)
+{
+    GtkWidget *label = GTK_WIDGET(label_of(item));
+    int natural = 0;
+
+    if (!gtk_widget_get_ancestor(label, GTK_TYPE_LIST_VIEW))
+        return;
+    gtk_widget_set_size_request(label, -1, -1);
+    gtk_widget_measure(label, GTK_ORIENTATION_HORIZONTAL, -1, NULL, &natural, NULL, NULL);
+    gtk_widget_set_size_request(label, natural, -1);
 }
 
 void kl_ui_drop_down_cut_to_fit(GtkDropDown *list)
 {
-    g_signal_connect_after(gtk_drop_down_get_factory(list), "setup", G_CALLBACK(on_item_set_up),
-                           NULL);
+    GtkListItemFactory *factory = gtk_drop_down_get_factory(list);
+
+    g_signal_connect_after(factory, "setup", G_CALLBACK(on_item_set_up), NULL);
+    g_signal_connect_after(factory, "bind", G_CALLBACK(on_item_bound), NULL);
 }
 
 const char *kl_ui_filter_text(const KlFilter *filter, const char *text)

@@ -17,6 +17,8 @@ void kl_ui_label_printf(GtkLabel *label, const char *format, ...) G_GNUC_PRINTF(
 void kl_ui_set_css_class(GtkWidget *widget, const char *name, gboolean set);
 void kl_ui_set_accessible_name(GtkWidget *widget, const char *name);
 
+gboolean kl_ui_has_focus_within(GtkWidget *widget);
+
 /* The child of @parent that follows @child, or its first for NULL. */
 GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child);
 

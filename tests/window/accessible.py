@@ -101,9 +101,6 @@ class Accessible:
         request = ("Set", "ssv", "org.a11y.atspi.Value", "CurrentValue", GLib.Variant("d", value))
         call(self.peer, self.path, "org.freedesktop.DBus.Properties", *request)
 
-    def set_text(self, text):
-        self._call("EditableText", "SetTextContents", "s", text)
-
     def do_action(self, index):
         return self._call("Action", "DoAction", "i", index).get_boolean()
 

@@ -186,4 +186,4 @@ class Window:
 
     def view(self, scale=1):
         """What the screen shows of the image view, as rows of RGB."""
-        return screen(*(n * scale for n in self.bounds(self.preview))).astype(int)
+        return screen(*(n * scale for n in self.bounds(self.preview))).astype(np.int16)
