@@ -264,14 +264,14 @@ def test_both_editors_have_changes(start):
     save_by_rename("lift.mfg", LIFT_GREEN)
     window.wait_for_text("Another program has changed")
     assert code(window) == LIFT + "# mine"
-    window.activate("Reload")
+    window.click("Reload", "label")
     wait_for_colour(window, RED, GREEN + 10, BLUE)
-    window.click("Source Code")
     xdotool("key", "ctrl+z")
     wait_for_code(window, LIFT + "# mine")
 
     save_by_rename("lift.mfg", BROKEN)
-    window.activate("Keep Mine")
+    window.click("Keep Mine", "label")
+    wait_until_gone(window, "Another program has changed")
     xdotool("key", "ctrl+s")
     wait_for(lambda: Path("lift.mfg").read_text() == LIFT + "# mine", "the save")
 

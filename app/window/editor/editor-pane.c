@@ -8,9 +8,8 @@
 struct _KlEditorPane {
     GtkBox parent;
     GtkLabel *name, *verdict, *count, *conflict_label;
-    GtkWidget *unsaved, *tools, *verdict_button;
+    GtkWidget *unsaved, *tools, *conflict, *verdict_button;
     GtkImage *verdict_icon;
-    GtkRevealer *conflict;
     GtkToggleButton *source_button, *opencl_button;
     GtkDropDown *pictures;
     GtkStack *views;
@@ -196,18 +195,20 @@ static void show_session(KlEditorPane *self)
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), state->has_file ? path : NULL);
     gtk_widget_set_visible(self->unsaved, state->modified || !state->has_file);
     kl_ui_label_printf(self->conflict_label, _("Another program has changed “%s”."), state->name);
-    gtk_revealer_set_reveal_child(self->conflict, state->conflict);
+    gtk_widget_set_visible(self->conflict, state->conflict);
     set_filter(self, state->filter);
     show_verdict(self);
 }
 
 static void on_reload_clicked(KlEditorPane *self)
 {
+    gtk_widget_grab_focus(GTK_WIDGET(self->source_view));
     kl_edit_session_revert(self->session);
 }
 
 static void on_keep_clicked(KlEditorPane *self)
 {
+    gtk_widget_grab_focus(GTK_WIDGET(self->source_view));
     kl_edit_session_keep_text(self->session);
 }
 
