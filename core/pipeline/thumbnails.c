@@ -49,6 +49,18 @@ static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **er
     return kl_stage_run(&stage, src, dst, NULL, error) ? g_steal_pointer(&small) : NULL;
 }
 
+/* The library's lengths suit a large photograph: one of its squares would fill a thumbnail. */
+static KlStep step_to_show(const KlFilter *filter)
+{
+    KlStep step = kl_step_new(filter);
+
+    for (int i = 0; filter->bundled && i < filter->n_params; i++) {
+        if (filter->params[i].unit == KL_UNIT_PIXELS)
+            *kl_step_value(&step, i) /= 4;
+    }
+    return step;
+}
+
 GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
 {
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
@@ -59,7 +71,7 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
     if (!small)
         return NULL;
     for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
-        KlStep step = kl_step_new(*filter);
+        KlStep step = step_to_show(*filter);
         g_autoptr(KlRecipe) recipe = kl_recipe_new();
 
         kl_recipe_append(recipe, &step);
