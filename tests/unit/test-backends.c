@@ -24,7 +24,6 @@ static double tolerance_of(const KlStep *step, KlFormat format)
 {
     double fading = step->opacity < 1 ? 1 : 0;
     double levels = kl_format_depth(format) == 8           ? 1
-                    : IS(step, "halftone")                 ? 256
                     : IS(step, "gaussian-blur", "sharpen") ? 128
                                                            : 2;
 
@@ -143,31 +142,19 @@ static KlImage *apply_step(KlDevice *device, KlImage *image, const KlStep *step)
     return test_apply(device, image, text);
 }
 
-static KlStep nudged(const KlStep *step, double factor)
-{
-    KlStep result = *step;
-
-    for (int p = 0; p < step->filter->n_params; p++) {
-        const KlParam *param = &step->filter->params[p];
-        double *value = kl_step_value(&result, p);
-
-        if (!is_whole_number(param))
-            *value = CLAMP(*value * factor, param->valid.min, param->valid.max);
-    }
-    return result;
-}
-
-/* These two round sines to whole pixels, so a last bit can move a sample by a pixel. The result is
- * then the right one for values that are a hair's breadth away. All other thresholds in the library
- * are decided by integers, or by arithmetic that every backend rounds alike. */
+/* The lens blur rounds the device's sines to whole pixels, so a last bit can move a sample. The
+ * result is then the right one for a radius that is a hair's breadth away. Every other threshold in
+ * the library is decided by integers, or by arithmetic that all backends round alike. */
 static KlImage *reference_result(KlDevice *device, KlImage *image, const KlStep *step)
 {
     static const double factors[] = { 1, 1 - 2e-6, 1 + 2e-6 };
-    g_autoptr(KlImage) actual =
-        IS(step, "motion-blur", "lens-blur") ? apply_step(device, image, step) : NULL;
+    g_autoptr(KlImage) actual = IS(step, "lens-blur") ? apply_step(device, image, step) : NULL;
 
     for (guint i = 0; actual && i < G_N_ELEMENTS(factors); i++) {
-        KlStep near = nudged(step, factors[i]);
+        KlStep near = *step;
+
+        near.values[0] = MIN(step->values[0] * factors[i], step->filter->params[0].valid.max);
+
         g_autoptr(KlImage) expected = apply_step(test_reference(), image, &near);
 
         if (kl_pixels_difference(&actual->pixels, &expected->pixels, actual->pixels.rect) <=
@@ -301,7 +288,7 @@ static void test_halo_is_enough(const TestBackend *backend, const void *data)
         for (int p = 0; p < filter->n_params; p++) {
             if (filter->params[p].unit == KL_UNIT_PIXELS)
                 *kl_step_value(&step, p) =
-                    MIN(g_test_rand_int_range(2, 20), filter->params[p].valid.max);
+                    fmin(g_test_rand_int_range(2, 20), filter->params[p].valid.max);
         }
 
         g_autofree char *text = kl_step_format(&step);
