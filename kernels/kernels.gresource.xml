@@ -3,6 +3,7 @@
   <gresource prefix="/org/kernlens/kernels">
     <file>digits/common.cl</file>
     <file>digits/ink.cl</file>
+    <file>digits/levels.cl</file>
     <file>digits/scores.cl</file>
     <file>digits/strokes.cl</file>
     <file>filters/box-blur.cl</file>

@@ -1,9 +1,7 @@
 #include "cli/classify-inputs.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "cli/cli.h"
-#include "digits/idx-file.h"
 #include "image/codec.h"
 
 #include <glib/gi18n.h>
@@ -42,17 +40,14 @@ static gboolean read_drawings(KlClassifyInputs *self, const char *path, GError *
 
 static gboolean read_idx(KlClassifyInputs *self, char **paths, GError **error)
 {
-    g_autoptr(KlIdxFile) file = kl_idx_file_load(paths[0], paths[1], error);
+    self->idx = kl_idx_file_load(paths[0], paths[1], error);
+    for (int i = 0; self->idx && i < self->idx->count; i++) {
+        int label = self->idx->labels[i];
 
-    self->images = file ? kl_memory_new(file->count * sizeof(KlDigitImage), error) : NULL;
-    for (int i = 0; self->images && i < file->count; i++) {
-        int label = file->labels[i];
-
-        kl_idx_file_image(file, i, &self->images[i]);
-        g_array_append_vals(self->inputs, &(KlDigitInput){ .image = &self->images[i] }, 1);
+        g_array_append_vals(self->inputs, &(KlDigitInput){ .levels = &self->idx->images[i] }, 1);
         g_array_append_val(self->labels, label);
     }
-    return self->images != NULL;
+    return self->idx != NULL;
 }
 
 KlClassifyInputs *kl_classify_inputs_read(char **paths, const char *strokes_path, gboolean idx,
@@ -86,6 +81,6 @@ void kl_classify_inputs_free(KlClassifyInputs *self)
     g_ptr_array_unref(self->names);
     g_ptr_array_unref(self->inks);
     g_clear_pointer(&self->drawings, kl_pen_file_free);
-    g_aligned_free(self->images);
+    g_clear_pointer(&self->idx, kl_idx_file_free);
     g_free(self);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "digits/classifier.h"
+#include "digits/idx-file.h"
 #include "digits/pen-file.h"
 
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
     /* What the inputs point into. */
     GPtrArray *inks;
     KlPenFile *drawings;
-    KlDigitImage *images;
+    KlIdxFile *idx;
 } KlClassifyInputs;
 
 KlClassifyInputs *kl_classify_inputs_read(char **paths, const char *strokes_path, gboolean idx,

@@ -22,7 +22,7 @@ typedef struct {
     KlPlan *plan;
     int runs;
     int capacity;     /* in images */
-    float *staged;    /* on the host: the images on their way in, and then the scores */
+    float *answers;   /* the scores, on the host */
     KlTensor *scores; /* only on OpenCL */
 } Batch;
 
@@ -42,7 +42,7 @@ static void batch_clear(Batch *batch)
 {
     g_clear_pointer(&batch->plan, kl_plan_unref);
     kl_tensor_unref(batch->scores);
-    g_free(batch->staged);
+    g_free(batch->answers);
     *batch = (Batch){ 0 };
 }
 
@@ -56,16 +56,14 @@ static gboolean batch_init(KlClassifier *self, Batch *batch, int runs, GError **
     if (!batch->plan)
         return FALSE;
     batch->capacity = runs * (kl_shape_elements(self->shape) / KL_DIGIT_PIXELS);
-    batch->staged = g_try_malloc0_n(batch->capacity, sizeof(KlDigitImage));
-    if (!batch->staged)
+    batch->answers = g_try_new(float, (gsize)batch->capacity *KL_N_DIGITS);
+    if (!batch->answers)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("There is not enough memory for the model"));
     if (self->painter)
         batch->scores = kl_tensor_new(self->device, KL_TENSOR_FLOAT,
                                       KL_SHAPE(batch->capacity, KL_N_DIGITS), error);
     /* A batch that is not full still computes its spare places, so they must hold numbers. */
-    if ((self->painter && !batch->scores) ||
-        !kl_tensor_write(kl_plan_input(batch->plan, 0), batch->staged,
-                         batch->capacity * KL_DIGIT_PIXELS, error))
+    if ((self->painter && !batch->scores) || !kl_tensor_zero(kl_plan_input(batch->plan, 0), error))
         return FALSE;
     batch->runs = runs;
     return TRUE;
@@ -93,48 +91,58 @@ static Batch *choose_batch(KlClassifier *self, int count, GError **error)
     return NULL;
 }
 
-static gboolean fill_from_host(KlClassifier *self, Batch *batch, const KlDigitInput *inputs,
-                               int count, GError **error)
+static void fill_on_host(KlClassifier *self, Batch *batch, const KlDigitInput *inputs, int count)
 {
-    KlDigitImage *images = (KlDigitImage *)batch->staged;
+    KlDigitImage *images = kl_plan_input(batch->plan, 0)->data;
+    float scale = self->scale;
+    float offset = self->offset;
 
     for (int i = 0; i < count; i++) {
-        if (inputs[i].image)
-            images[i] = *inputs[i].image;
+        if (inputs[i].levels)
+            kl_levels_draw(inputs[i].levels, &images[i]);
         else if (inputs[i].strokes)
             kl_strokes_draw(inputs[i].strokes, &images[i]);
         else
             kl_ink_draw(inputs[i].ink, &images[i]);
-        for (int p = 0; self->scale != 1 && p < KL_DIGIT_PIXELS; p++)
-            images[i].values[p] = images[i].values[p] * self->scale + self->offset;
+        for (int p = 0; scale != 1 && p < KL_DIGIT_PIXELS; p++)
+            images[i].values[p] = images[i].values[p] * scale + offset;
     }
-    return kl_tensor_write(kl_plan_input(batch->plan, 0), images, count * KL_DIGIT_PIXELS, error);
+}
+
+/* Paints the first of @inputs, and those after it that can share its transfer and its launch: more
+ * drawings, or the next images of an array. Sets @n to how many that makes. */
+static gboolean paint_some(KlPainter *painter, const KlDigitInput *inputs, int count,
+                           KlPaintTarget target, int *n, GError **error)
+{
+    *n = 1;
+    if (inputs->levels) {
+        while (*n < count && inputs[*n].levels == inputs[*n - 1].levels + 1)
+            ++*n;
+        return kl_painter_draw_levels(painter, inputs->levels, *n, target, error);
+    }
+    if (!inputs->strokes)
+        return kl_painter_draw_ink(painter, inputs->ink, target, error);
+
+    g_autofree const KlStrokes **drawings = g_new(const KlStrokes *, count);
+
+    for (*n = 0; *n < count && inputs[*n].strokes; ++*n)
+        drawings[*n] = inputs[*n].strokes;
+    return kl_painter_draw_strokes(painter, drawings, *n, target, error);
 }
 
 static gboolean fill(KlClassifier *self, Batch *batch, const KlDigitInput *inputs, int count,
                      GError **error)
 {
-    gboolean ready_made = FALSE;
-
-    for (int i = 0; i < count; i++)
-        ready_made |= inputs[i].image != NULL;
-    if (!self->painter || ready_made)
-        return fill_from_host(self, batch, inputs, count, error);
-
-    g_autofree const KlStrokes **drawings = g_new(const KlStrokes *, count);
     KlPaintTarget target = { kl_plan_input(batch->plan, 0)->memory, 0, self->scale, self->offset };
 
-    /* Drawings that follow each other share a launch. */
-    while (target.index < count) {
-        const KlDigitInput *next = &inputs[target.index];
-        int n = 0;
-
-        for (; target.index + n < count && next[n].strokes; n++)
-            drawings[n] = next[n].strokes;
-        if (n > 0 ? !kl_painter_draw_strokes(self->painter, drawings, n, target, error)
-                  : !kl_painter_draw_ink(self->painter, next->ink, target, error))
+    if (!self->painter) {
+        fill_on_host(self, batch, inputs, count);
+        return TRUE;
+    }
+    for (int n = 0; target.index < count; target.index += n) {
+        if (!paint_some(self->painter, inputs + target.index, count - target.index, target, &n,
+                        error))
             return FALSE;
-        target.index += MAX(n, 1);
     }
     return TRUE;
 }
@@ -166,35 +174,36 @@ static gboolean compute(KlClassifier *self, Batch *batch, int count, GError **er
     if (self->painter)
         return kl_cl_run(kl_device_cl(self->device), &launch, error, KL_ARG(output->memory),
                          KL_ARG(batch->scores->memory), KL_ARG(count), KL_ARG(self->needs_softmax));
-    if (!kl_tensor_read(output, batch->staged, count * KL_N_DIGITS, error))
+    if (!kl_tensor_read(output, batch->answers, count * KL_N_DIGITS, error))
         return FALSE;
     for (int i = 0; i < count; i++)
-        make_scores(batch->staged + i * KL_N_DIGITS, self->needs_softmax);
+        make_scores(batch->answers + i * KL_N_DIGITS, self->needs_softmax);
     return TRUE;
 }
 
 static gboolean is_blank(const KlDigitInput *input)
 {
-    for (int p = 0; input->image && p < KL_DIGIT_PIXELS; p++) {
-        if (input->image->values[p] != 0)
-            return FALSE;
-    }
+    static const KlDigitLevels paper;
+
+    if (input->levels)
+        return memcmp(input->levels, &paper, sizeof paper) == 0;
     return !input->ink && (!input->strokes || input->strokes->count == 0);
 }
 
 static gboolean collect(Batch *batch, const KlDigitInput *inputs, int count,
                         KlPrediction *predictions, GError **error)
 {
-    if (batch->scores && !kl_tensor_read(batch->scores, batch->staged, count * KL_N_DIGITS, error))
+    /* This comes first because a GPU is still at work. */
+    for (int i = 0; i < count; i++)
+        predictions[i] = (KlPrediction){ is_blank(&inputs[i]) ? KL_NO_DIGIT : 0 };
+    if (batch->scores && !kl_tensor_read(batch->scores, batch->answers, count * KL_N_DIGITS, error))
         return FALSE;
     for (int i = 0; i < count; i++) {
         KlPrediction *prediction = &predictions[i];
 
-        *prediction = (KlPrediction){ KL_NO_DIGIT };
-        if (is_blank(&inputs[i]))
+        if (prediction->digit == KL_NO_DIGIT)
             continue;
-        memcpy(prediction->scores, batch->staged + i * KL_N_DIGITS, sizeof prediction->scores);
-        prediction->digit = 0;
+        memcpy(prediction->scores, batch->answers + i * KL_N_DIGITS, sizeof prediction->scores);
         for (int d = 0; d < KL_N_DIGITS; d++) {
             if (!isfinite(prediction->scores[d]))
                 return kl_fail(error, KL_ERROR_FILE, _("The model’s scores are not numbers"));
@@ -269,13 +278,13 @@ static gboolean find_kind_of_output(KlClassifier *self, GError **error)
     if (g_strcmp0(last, "Softmax") == 0 || g_strcmp0(last, "Sigmoid") == 0)
         return TRUE;
     for (int period = 3; period <= 7 && !self->needs_softmax; period += 2) {
-        KlDigitImage stripes;
+        KlDigitLevels stripes;
         float values[KL_N_DIGITS];
         float sum = 0;
 
         for (int p = 0; p < KL_DIGIT_PIXELS; p++)
-            stripes.values[p] = p % period == 0 ? 1 : 0;
-        if (!fill(self, &self->single, &(KlDigitInput){ .image = &stripes }, 1, error) ||
+            stripes.values[p] = p % period == 0 ? 255 : 0;
+        if (!fill(self, &self->single, &(KlDigitInput){ .levels = &stripes }, 1, error) ||
             !kl_plan_run(self->single.plan, error) ||
             !kl_tensor_read(kl_plan_output(self->single.plan, self->output), values, KL_N_DIGITS,
                             error))

@@ -13,7 +13,7 @@
 typedef struct {
     const KlStrokes *strokes;
     const KlInk *ink;
-    const KlDigitImage *image; /* goes to the model as it is */
+    const KlDigitLevels *levels; /* neither fitted nor centred; quickest if all are in one array */
 } KlDigitInput;
 
 typedef struct {

@@ -21,6 +21,18 @@ KlStrokes *kl_digit_bench_scribble(int seed, int points)
     return strokes;
 }
 
+static KlDigitLevels draw_scribble(int seed)
+{
+    g_autoptr(KlStrokes) strokes = kl_digit_bench_scribble(seed, SCRIBBLE_POINTS);
+    KlDigitImage image;
+    KlDigitLevels levels;
+
+    kl_strokes_draw(strokes, &image);
+    for (int p = 0; p < KL_DIGIT_PIXELS; p++)
+        levels.values[p] = (guint8)lrintf(image.values[p] * 255);
+    return levels;
+}
+
 static gboolean find_difference(KlModel *model, KlInputRange range, const KlDigitInput *inputs,
                                 const KlPrediction *predictions, int count, double *points,
                                 GError **error)
@@ -67,19 +79,16 @@ gboolean kl_digit_bench_run(KlModel *model, KlInputRange range, KlDevice *device
                             GError **error)
 {
     g_autoptr(KlClassifier) classifier = kl_classifier_new(model, range, device, error);
-    g_autofree KlDigitImage *images = g_new(KlDigitImage, KINDS);
+    g_autofree KlDigitLevels *images = g_new(KlDigitLevels, options->batch);
     g_autofree KlDigitInput *inputs = g_new0(KlDigitInput, options->batch);
     g_autofree KlPrediction *predictions = g_new(KlPrediction, options->batch);
     g_autofree KlCost *costs = g_new(KlCost, options->runs + 1);
     int part = 0;
 
-    for (int i = 0; i < KINDS; i++) {
-        g_autoptr(KlStrokes) strokes = kl_digit_bench_scribble(i, SCRIBBLE_POINTS);
-
-        kl_strokes_draw(strokes, &images[i]);
+    for (int i = 0; i < options->batch; i++) {
+        images[i] = i < KINDS ? draw_scribble(i) : images[i % KINDS];
+        inputs[i].levels = &images[i];
     }
-    for (int i = 0; i < options->batch; i++)
-        inputs[i].image = &images[i % KINDS];
     if (!classifier || !choose_part(classifier, inputs, predictions, options, &part, error))
         return FALSE;
     for (int i = 0; i <= options->runs; i++) {

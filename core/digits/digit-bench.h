@@ -10,7 +10,7 @@ typedef struct {
     double patience_ms; /* a batch that would take longer is timed on a part; 0 for no limit */
 } KlDigitBenchOptions;
 
-/* The images are drawn beforehand, so that upload is only that. */
+/* The images are drawn beforehand, in 8 bits, so that upload is only that. */
 gboolean kl_digit_bench_run(KlModel *model, KlInputRange range, KlDevice *device,
                             const KlDigitBenchOptions *options, KlBenchResult *result,
                             GError **error);

@@ -18,3 +18,15 @@ enum {
 typedef struct {
     float values[KL_DIGIT_PIXELS]; /* by rows, from 0 for paper to 1 for ink */
 } KlDigitImage;
+
+/* The same as MNIST stores it, which is a quarter as much to send to a GPU. */
+typedef struct {
+    unsigned char values[KL_DIGIT_PIXELS]; /* from 0 to 255 */
+} KlDigitLevels;
+
+static inline void kl_levels_draw(const KlDigitLevels *restrict levels,
+                                  KlDigitImage *restrict image)
+{
+    for (int p = 0; p < KL_DIGIT_PIXELS; p++)
+        image->values[p] = levels->values[p] / 255.0f;
+}

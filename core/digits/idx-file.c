@@ -55,7 +55,7 @@ static gboolean parse_images(KlIdxFile *self, GError **error)
     if (!check_size(size_bytes, IMAGES_HEADER_BYTES + count * KL_DIGIT_PIXELS, error))
         return FALSE;
     self->count = (int)count;
-    self->pixels = data + IMAGES_HEADER_BYTES;
+    self->images = (const KlDigitLevels *)(data + IMAGES_HEADER_BYTES);
     return TRUE;
 }
 
@@ -106,12 +106,4 @@ void kl_idx_file_free(KlIdxFile *self)
     g_clear_pointer(&self->image_bytes, g_bytes_unref);
     g_clear_pointer(&self->label_bytes, g_bytes_unref);
     g_free(self);
-}
-
-void kl_idx_file_image(const KlIdxFile *self, int index, KlDigitImage *image)
-{
-    const guint8 *pixels = self->pixels + (gsize)index * KL_DIGIT_PIXELS;
-
-    for (int i = 0; i < KL_DIGIT_PIXELS; i++)
-        image->values[i] = pixels[i] / 255.0f;
 }

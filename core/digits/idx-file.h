@@ -6,9 +6,9 @@
 #include <glib.h>
 
 typedef struct {
-    int count;            /* at least 1 */
-    const guint8 *pixels; /* KL_DIGIT_PIXELS for each image, from 0 for paper to 255 for ink */
-    const guint8 *labels; /* from 0 to 9 */
+    int count; /* at least 1 */
+    const KlDigitLevels *images;
+    const guint8 *labels;              /* from 0 to 9 */
     GBytes *image_bytes, *label_bytes; /* own the above */
 } KlIdxFile;
 
@@ -17,6 +17,3 @@ KlIdxFile *kl_idx_file_load(const char *images_path, const char *labels_path, GE
 void kl_idx_file_free(KlIdxFile *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlIdxFile, kl_idx_file_free)
-
-/* Image @index as it is, but from 0 to 1. */
-void kl_idx_file_image(const KlIdxFile *self, int index, KlDigitImage *image);

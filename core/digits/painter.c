@@ -6,6 +6,7 @@
 
 enum {
     GROUP_ROWS = 7, /* as in kernels/digits/strokes.cl */
+    LEVELS_GROUP = 128,
     /* A launch ends with the drawing that reaches this many segments, which keeps it short. */
     LAUNCH_SEGMENTS = 1 << 16,
     FIRST_CAPACITY_BYTES = 1 << 16,
@@ -109,4 +110,19 @@ gboolean kl_painter_draw_ink(KlPainter *self, const KlInk *ink, KlPaintTarget ta
            kl_cl_run(self->cl, &launch, error, KL_ARG(self->source), KL_ARG(size),
                      KL_ARG(ink->left), KL_ARG(ink->top), KL_ARG(ink->step), KL_ARG(target.memory),
                      KL_ARG(target.index), KL_ARG(target.scale), KL_ARG(target.offset));
+}
+
+gboolean kl_painter_draw_levels(KlPainter *self, const KlDigitLevels *levels, int count,
+                                KlPaintTarget target, GError **error)
+{
+    int quads = count * (KL_DIGIT_PIXELS / 4);
+    KlLaunch launch = { .program = PROGRAM,
+                        .kernel = "draw_levels",
+                        .items = { quads, 1 },
+                        .group = { LEVELS_GROUP, 1 } };
+
+    return upload(self, levels, count * sizeof *levels, error) &&
+           kl_cl_run(self->cl, &launch, error, KL_ARG(self->source), KL_ARG(quads),
+                     KL_ARG(target.memory), KL_ARG(target.index), KL_ARG(target.scale),
+                     KL_ARG(target.offset));
 }

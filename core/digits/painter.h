@@ -1,8 +1,9 @@
-/* kl_strokes_draw() and kl_ink_draw() on an OpenCL device, straight into the input of a network.
- * Nothing is read back. One thread at a time may use a painter. */
+/* kl_strokes_draw(), kl_ink_draw() and kl_levels_draw() on an OpenCL device, straight into the
+ * input of a network. Nothing is read back. One thread at a time may use a painter. */
 #pragma once
 
 #include "compute/cl.h"
+#include "digits/digit-image.h"
 #include "digits/ink.h"
 #include "digits/strokes.h"
 
@@ -27,3 +28,7 @@ gboolean kl_painter_draw_strokes(KlPainter *self, const KlStrokes *const *drawin
 /* Queues one image. @ink is NULL for a blank, and is borrowed only until it returns. */
 gboolean kl_painter_draw_ink(KlPainter *self, const KlInk *ink, KlPaintTarget target,
                              GError **error);
+
+/* Queues the @count images of an array, which is borrowed only until it returns. */
+gboolean kl_painter_draw_levels(KlPainter *self, const KlDigitLevels *levels, int count,
+                                KlPaintTarget target, GError **error);

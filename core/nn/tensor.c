@@ -206,6 +206,17 @@ gboolean kl_tensor_write(KlTensor *self, const void *elements, int count, GError
     return TRUE;
 }
 
+gboolean kl_tensor_zero(KlTensor *self, GError **error)
+{
+    gsize size_bytes = kl_tensor_size_bytes(self);
+
+    if (self->memory && size_bytes > 0)
+        return kl_cl_zero(kl_device_cl(self->device), self->memory, 0, size_bytes, error);
+    if (self->data)
+        memset(self->data, 0, size_bytes);
+    return TRUE;
+}
+
 gboolean kl_tensor_read(const KlTensor *self, void *elements, int count, GError **error)
 {
     gsize size_bytes = count * kl_tensor_type_bytes(self->type);

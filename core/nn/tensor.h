@@ -86,6 +86,9 @@ void kl_tensor_swap_bytes(KlTensor *self);
 gboolean kl_tensor_write(KlTensor *self, const void *elements, int count, GError **error);
 gboolean kl_tensor_read(const KlTensor *self, void *elements, int count, GError **error);
 
+/* On OpenCL this is only queued. */
+gboolean kl_tensor_zero(KlTensor *self, GError **error);
+
 /* A copy of a host tensor on @device, and a copy of any tensor on the host. */
 KlTensor *kl_tensor_upload(const KlTensor *self, KlDevice *device, GError **error);
 KlTensor *kl_tensor_download(const KlTensor *self, GError **error);

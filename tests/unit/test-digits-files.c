@@ -202,7 +202,7 @@ static void test_idx(void)
 
     g_assert_cmpint(file->count, ==, 2);
     g_assert_cmpmem(file->labels, 2, "\x09\x04", 2);
-    kl_idx_file_image(file, 1, &image);
+    kl_levels_draw(&file->images[1], &image);
     g_assert_cmpfloat_with_epsilon(image.values[35], 0.2, 1e-6); /* 784 + 35 = 3 * 256 + 51 */
     g_assert_cmpfloat(image.values[239], ==, 1);
 }

@@ -420,6 +420,25 @@ static void test_device_draws_ink(const TestBackend *backend, const void *data)
     check_and_free_target(cl, target, expected, G_N_ELEMENTS(sources));
 }
 
+static void test_device_draws_levels(const TestBackend *backend, const void *data)
+{
+    KlCl *cl = kl_device_cl(test_device(backend));
+    g_autoptr(KlPainter) painter = kl_painter_new(cl, NULL);
+    g_autoptr(GError) error = NULL;
+    KlDigitLevels levels[3];
+    KlDigitImage expected[G_N_ELEMENTS(levels)];
+    KlPaintTarget target = new_target(cl, G_N_ELEMENTS(levels));
+
+    for (guint i = 0; i < G_N_ELEMENTS(levels); i++) {
+        for (int p = 0; p < KL_DIGIT_PIXELS; p++)
+            levels[i].values[p] = (guint8)g_test_rand_int();
+        kl_levels_draw(&levels[i], &expected[i]);
+    }
+    kl_painter_draw_levels(painter, levels, G_N_ELEMENTS(levels), target, &error);
+    g_assert_no_error(error);
+    check_and_free_target(cl, target, expected, G_N_ELEMENTS(levels));
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -440,6 +459,7 @@ int main(int argc, char **argv)
     }
     test_add_for_opencl("tiny", "strokes", test_device_draws_strokes, GINT_TO_POINTER(4));
     test_add_for_opencl("tiny", "ink", test_device_draws_ink, NULL);
+    test_add_for_opencl("tiny", "levels", test_device_draws_levels, NULL);
     /* Enough points for two launches. */
     test_add_for_opencl("batch", "strokes", test_device_draws_strokes, GINT_TO_POINTER(400));
     return g_test_run();
