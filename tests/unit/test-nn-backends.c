@@ -24,6 +24,14 @@ static const Case tiny_cases[] = {
                "z = AveragePool x kernel_shape=[3,3] pads=[1,1,0,1] strides=[2,2] ceil_mode=1 "
                "dilations=[2,1] count_include_pad=1;"
                "g = GlobalAveragePool x; out y; out64 i; out m; out z; out g" },
+    { "conv-padding", "in x [2,3,6,11]; random w [5,3,3,5]; random v [2,3,1,2];"
+                      "y = Conv x w pads=[2,2,2,2]; z = Conv x w pads=[0,3,0,1] strides=[2,1];"
+                      "u = Conv x v pads=[0,3,0,4]; out y; out z; out u" },
+    { "pools-unpadded", "opset 19; in x [2,3,14,11];"
+                        "y = MaxPool x kernel_shape=[3,3] strides=[3,3];"
+                        "m = MaxPool x kernel_shape=[1,2] strides=[4,1] dilations=[1,3];"
+                        "z = AveragePool x kernel_shape=[3,2] strides=[1,2] dilations=[2,1];"
+                        "u = AveragePool x kernel_shape=[2,1]; out y; out m; out z; out u" },
     { "elements", "in x [2,3,5]; in k [3,1]; random s [3]; random b [3]; positive v [3];"
                   "n = BatchNormalization x s b b v; r = Relu n; d = Sub k r; t = Tanh d;"
                   "y = Softmax t axis=1; z = LogSoftmax t; out y; out z" },

@@ -26,6 +26,12 @@ static int halo(const KlNnWindowAxis *axis)
     return (axis->kernel - 1) * axis->dilation / axis->stride;
 }
 
+/* The zeros before a row can also be those after the row above, which leaves less to drop. */
+static int shared_padding(const KlNnWindowAxis *x)
+{
+    return x->stride == 1 ? MIN(MIN(x->pad, x->pad_end), halo(x)) : 0;
+}
+
 static int count_phases(const KlNnWindowAxis *axis)
 {
     return MIN(axis->stride, (axis->kernel - 1) * axis->dilation + 1);
@@ -47,15 +53,16 @@ gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv)
     const KlNnWindowAxis *y = &conv->window.axes[KL_Y];
     const KlNnWindowAxis *x = &conv->window.axes[KL_X];
     Params params = { *conv, .phases = { count_phases(x), count_phases(y) } };
+    int width = x->output + halo(x) - shared_padding(x);
     /* In doubles, as a model can ask for any size. The plan refuses what is beyond its limits. */
     double row_floats = (double)conv->inputs * conv->window.axes[KL_Z].kernel *
-                        params.phases.height * params.phases.width * (x->output + halo(x));
+                        params.phases.height * params.phases.width * width;
 
     params.band_rows = choose_band_rows(conv, row_floats);
     params.bands = kl_ceil_div(y->output, params.band_rows);
-    params.plane = (KlSize){ x->output + halo(x), params.band_rows + halo(y) };
-    params.band_floats =
-        (gsize)MIN(row_floats * params.plane.height, KL_MAX_ELEMENTS) + KL_COLUMN_MULTIPLE;
+    params.plane = (KlSize){ width, params.band_rows + halo(y) };
+    params.band_floats = (gsize)MIN(row_floats * params.plane.height, KL_MAX_ELEMENTS) +
+                         shared_padding(x) + KL_COLUMN_MULTIPLE;
 
     gsize sums = KL_TILE_ROWS * ((gsize)params.band_rows * params.plane.width + KL_COLUMN_MULTIPLE);
 
@@ -92,8 +99,9 @@ static KlSpan inside(const KlNnWindowAxis *axis, int start, int count)
 }
 
 /* Fills the planes of one slice of one channel, which are already zero. */
-static void copy_slice(const Params *params, float *planes, const float *slice, int first_row)
+static void copy_slice(const KlNnStep *step, float *planes, const float *slice, int first_row)
 {
+    const Params *params = step->params;
     const KlNnWindowAxis *y = &params->conv.window.axes[KL_Y];
     const KlNnWindowAxis *x = &params->conv.window.axes[KL_X];
 
@@ -104,23 +112,31 @@ static void copy_slice(const Params *params, float *planes, const float *slice, 
         KlSpan columns = inside(x, left, params->plane.width);
         int count = columns.end - columns.first;
 
-        for (int row = rows.first; count > 0 && row < rows.end; row++) {
-            const float *from =
-                slice + (top + row * y->stride) * x->input + (left + columns.first * x->stride);
-            float *to =
-                planes + (phase * params->plane.height + row) * params->plane.width + columns.first;
+        if (count <= 0 || rows.end <= rows.first)
+            continue;
 
-            if (x->stride == 1)
-                memcpy(to, from, count * sizeof *to);
-            for (int i = 0; x->stride > 1 && i < count; i++)
-                to[i] = from[i * x->stride];
+        const float *from =
+            slice + (top + rows.first * y->stride) * x->input + (left + columns.first * x->stride);
+        float *to = planes + (phase * params->plane.height + rows.first) * params->plane.width +
+                    columns.first;
+
+        if (x->stride == 1 && y->stride == 1) {
+            kl_nn_step_tensor_ops(step)->copy_rows(to, params->plane.width, from, x->input, count,
+                                                   rows.end - rows.first);
+            continue;
+        }
+        for (int row = 0; row < rows.end - rows.first; row++) {
+            for (int i = 0; i < count; i++)
+                to[row * params->plane.width + i] =
+                    from[row * y->stride * x->input + i * x->stride];
         }
     }
 }
 
-static void copy_band(const Params *params, float *band, const float *channels, int output_z,
+static void copy_band(const KlNnStep *step, float *band, const float *channels, int output_z,
                       int first_row)
 {
+    const Params *params = step->params;
     const KlNnWindow *window = &params->conv.window;
     const KlNnWindowAxis *z = &window->axes[KL_Z];
     KlSpan taps = kl_nn_window_taps(z, output_z);
@@ -133,7 +149,7 @@ static void copy_band(const Params *params, float *band, const float *channels, 
         for (int tap = taps.first; tap < taps.end; tap++) {
             int slice = c * z->input + kl_nn_window_position(z, output_z, tap);
 
-            copy_slice(params, band + (c * z->kernel + tap) * slice_floats,
+            copy_slice(step, band + (c * z->kernel + tap) * slice_floats,
                        channels + slice * slice_inputs, first_row);
         }
     }
@@ -162,7 +178,7 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
         .c = (float *)scratch + params->band_floats,
     };
 
-    copy_band(params, scratch,
+    copy_band(step, scratch,
               (float *)step->inputs[0]->data +
                   group * conv->inputs * kl_nn_window_inputs(&conv->window),
               z, first_row);
@@ -180,8 +196,7 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
 
             ops->activate(sums, sums, product.columns, 1, bias ? bias[channel + i] : 0,
                           conv->activation);
-            for (int row = 0; row < rows; row++)
-                memcpy(to + row * width, sums + row * params->plane.width, width * sizeof *to);
+            ops->copy_rows(to, width, sums, params->plane.width, width, rows);
         }
     }
 }

@@ -3,6 +3,8 @@
 
 #define POOL_ATTRIBUTES KL_WINDOW_ATTRIBUTES " ceil_mode:i"
 #define COST_PER_INPUT 16
+#define SMALL_PLANE 4096 /* floats; a few of them fit the first-level cache */
+#define SMALL_STRIDE 4
 
 /* kernels/nn/pool.cl repeats it. */
 typedef struct {
@@ -20,6 +22,22 @@ static gboolean check(const KlNode *node, GError **error)
     return kl_nn_window_check(node, error);
 }
 
+/* Whether there are several windows, close together, and none of them reaches the padding. */
+static gboolean is_dense(const KlNnWindowAxis *axis)
+{
+    return axis->pad == 0 && axis->output > 1 && axis->stride <= SMALL_STRIDE &&
+           kl_nn_window_position(axis, axis->output - 1, axis->kernel - 1) < axis->input;
+}
+
+static gboolean suits_whole_planes(const KlNnWindow *window)
+{
+    const KlNnWindowAxis *z = &window->axes[KL_Z];
+
+    return z->input == 1 && z->pad == 0 && z->output == 1 && z->kernel == 1 &&
+           kl_nn_window_inputs(window) <= SMALL_PLANE && is_dense(&window->axes[KL_Y]) &&
+           is_dense(&window->axes[KL_X]);
+}
+
 static gboolean keep_pool(KlNnStep *step, const KlNnWindow *window)
 {
     Pool pool = {
@@ -31,7 +49,8 @@ static gboolean keep_pool(KlNnStep *step, const KlNnWindow *window)
     };
 
     step->batch_inputs = step->node->outputs[1] ? 0 : 1; /* indices count through the batch */
-    step->scratch_bytes = window->axes[KL_X].input * sizeof(float);
+    step->scratch_bytes =
+        sizeof(float) * (suits_whole_planes(window) ? 2 * SMALL_PLANE : window->axes[KL_X].input);
     return kl_nn_step_keep(step, pool);
 }
 
@@ -196,6 +215,44 @@ static void run_plane(const KlNnStep *step, int plane, void *scratch)
     }
 }
 
+/* ---- cpu, where rows are too short for that: the plane is read as one long row and combined with
+ * itself, shifted by each tap. That gives a window at every place, of which we pick ours. ---- */
+
+/* Combines @count places of @input with those at the other taps, which are @step_floats apart. */
+static const float *combine_taps(const KlNnStep *step, float *scratch, const float *input,
+                                 int count, int taps, gsize step_floats)
+{
+    const Pool *pool = step->params;
+
+    for (int tap = 1; tap < taps; tap++)
+        kl_nn_step_tensor_ops(step)->combine(scratch, tap > 1 ? scratch : input, 1,
+                                             input + tap * step_floats, 1, count, pool->binary);
+    return taps > 1 ? scratch : input;
+}
+
+static void run_whole_plane(const KlNnStep *step, int plane, void *scratch)
+{
+    const Pool *pool = step->params;
+    KlNnWindowAxis y = pool->window.axes[KL_Y];
+    KlNnWindowAxis x = pool->window.axes[KL_X];
+    const float *input = (float *)step->inputs[0]->data + plane * y.input * x.input;
+    float *output = (float *)step->outputs[0]->data + plane * y.output * x.output;
+    int count = ((y.output - 1) * y.stride + 1) * x.input;
+    const float *columns =
+        combine_taps(step, scratch, input, count, y.kernel, (gsize)y.dilation * x.input);
+    const float *windows = combine_taps(step, (float *)scratch + SMALL_PLANE, columns,
+                                        count - (x.kernel - 1) * x.dilation, x.kernel, x.dilation);
+
+    for (int row = 0; row < y.output; row++) {
+        for (int column = 0; column < x.output; column++)
+            output[row * x.output + column] = windows[row * y.stride * x.input + column * x.stride];
+    }
+    if (pool->binary == KL_BINARY_ADD)
+        kl_nn_step_tensor_ops(step)->activate(output, output, y.output * x.output,
+                                              1.0f / (float)(y.kernel * x.kernel), 0,
+                                              KL_ACTIVATION_NONE);
+}
+
 static void run_cpu(const KlNnStep *step)
 {
     const Pool *pool = step->params;
@@ -204,7 +261,8 @@ static void run_cpu(const KlNnStep *step)
     if (step->outputs[1])
         run_reference(step);
     else
-        kl_nn_step_share(step, pool->planes, inputs * COST_PER_INPUT, run_plane);
+        kl_nn_step_share(step, pool->planes, inputs * COST_PER_INPUT,
+                         suits_whole_planes(&pool->window) ? run_whole_plane : run_plane);
 }
 
 static gboolean run_opencl(const KlNnStep *step, GError **error)

@@ -115,4 +115,19 @@ static void combine(float *dst, const float *a, int a_stride, const float *b, in
         combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_MAX);
 }
 
-const KlTensorOps KL_TENSOR_OPS = { multiply, activate, combine };
+/* A row ends with a vector that overlaps the one before it, instead of with single floats. */
+static void copy_rows(float *dst, int dst_stride, const float *src, int src_stride, int width,
+                      int rows)
+{
+    for (int y = 0; y < rows; y++, dst += dst_stride, src += src_stride) {
+        for (int x = 0; width < LANES && x < width; x++)
+            dst[x] = src[x];
+        for (int x = 0; width >= LANES && x < width; x += LANES) {
+            int at = MIN(x, width - LANES);
+
+            *(Floats *)(dst + at) = *(const Floats *)(src + at);
+        }
+    }
+}
+
+const KlTensorOps KL_TENSOR_OPS = { multiply, activate, combine, copy_rows };

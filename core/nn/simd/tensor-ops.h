@@ -32,6 +32,10 @@ typedef struct {
      * @a. */
     void (*combine)(float *dst, const float *a, int a_stride, const float *b, int b_stride,
                     int count, KlBinary binary);
+
+    /* For rows so short that a call of memcpy() for each would cost more than the copy. */
+    void (*copy_rows)(float *dst, int dst_stride, const float *src, int src_stride, int width,
+                      int rows);
 } KlTensorOps;
 
 extern const KlTensorOps kl_tensor_ops_baseline, kl_tensor_ops_avx2;
