@@ -81,7 +81,7 @@ gboolean kl_digit_bench_run(KlModel *model, KlInputRange range, KlDevice *device
     g_autoptr(KlClassifier) classifier = kl_classifier_new(model, range, device, error);
     g_autofree KlDigitLevels *images = g_new(KlDigitLevels, options->batch);
     g_autofree KlDigitInput *inputs = g_new0(KlDigitInput, options->batch);
-    g_autofree KlPrediction *predictions = g_new(KlPrediction, options->batch);
+    g_autofree KlPrediction *predictions = g_new0(KlPrediction, options->batch);
     g_autofree KlCost *costs = g_new(KlCost, options->runs + 1);
     int part = 0;
 

@@ -188,6 +188,17 @@ def test_other_exports(classify, backend, shape, last, input_range):
     assert report["accuracy"] == np.mean(odds.argmax(1) == 0)
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_only_an_empty_image_is_blank(classify, backend):
+    write_linear_model([1, 784])
+    images = np.zeros((7, 784), np.uint8)
+    images[1, 0] = images[4, -1] = 1
+    Path("images").write_bytes(struct.pack(">4I", 0x803, 7, 28, 28) + images.tobytes())
+    report = classify("--idx", "images", "labels", "--model", "model.onnx", "--backend", backend)
+    expected = [None, WEIGHTS[0].argmax(), None, None, WEIGHTS[-1].argmax(), None, None]
+    assert digits(report) == expected
+
+
 @pytest.mark.slow
 def test_softmax_kernel_under_oclgrind(programs):
     write_linear_model([1, 784])
