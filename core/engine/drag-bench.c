@@ -7,18 +7,19 @@ enum {
     WARM_UP_RUNS = 4
 };
 
-typedef struct {
+struct KlDragBench {
+    KlPreview *preview;
     double first_frame_ms, settled_ms; /* 0 until they come */
     GBytes *shown;                     /* held as the window would hold it */
     GError *error;
-} Watch;
+};
 
 static void on_failed(const GError *error, void *data)
 {
-    Watch *watch = data;
+    KlDragBench *self = data;
 
-    if (error && !watch->error)
-        watch->error = g_error_copy(error);
+    if (error && !self->error)
+        self->error = g_error_copy(error);
 }
 
 static void on_opened(const KlPixels *shape, const GError *error, void *data)
@@ -28,15 +29,50 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
 
 static void on_frame(const KlFrame *frame, void *data)
 {
-    Watch *watch = data;
+    KlDragBench *self = data;
     double now_ms = kl_now_ms();
 
-    if (watch->first_frame_ms == 0)
-        watch->first_frame_ms = now_ms;
+    if (self->first_frame_ms == 0)
+        self->first_frame_ms = now_ms;
     if (frame->settled)
-        watch->settled_ms = now_ms;
-    g_bytes_unref(watch->shown);
-    watch->shown = g_bytes_ref(frame->pixels);
+        self->settled_ms = now_ms;
+    g_bytes_unref(self->shown);
+    self->shown = g_bytes_ref(frame->pixels);
+}
+
+KlDragBench *kl_drag_bench_new(KlSharedMemory *source, KlBackend backend)
+{
+    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, on_failed };
+    KlDragBench *self = g_new0(KlDragBench, 1);
+
+    self->preview = kl_preview_new(backend, &callbacks, self);
+    kl_preview_open(self->preview, source);
+    return self;
+}
+
+void kl_drag_bench_free(KlDragBench *self)
+{
+    g_bytes_unref(self->shown);
+    kl_preview_free(self->preview);
+    g_clear_error(&self->error);
+    g_free(self);
+}
+
+gboolean kl_drag_bench_move(KlDragBench *self, const KlRecipe *recipe, const KlView *view,
+                            KlDragTimes *times, GError **error)
+{
+    double start_ms = kl_now_ms();
+
+    self->first_frame_ms = self->settled_ms = 0;
+    kl_preview_request(self->preview, recipe, view, FALSE);
+    while (self->settled_ms == 0 && !self->error)
+        g_main_context_iteration(NULL, TRUE);
+    if (self->error) {
+        g_propagate_error(error, g_steal_pointer(&self->error));
+        return FALSE;
+    }
+    *times = (KlDragTimes){ self->first_frame_ms - start_ms, self->settled_ms - start_ms };
+    return TRUE;
 }
 
 /* FALSE if @param has only one value. */
@@ -73,33 +109,23 @@ static gboolean nudge(KlRecipe *recipe)
 gboolean kl_drag_bench_run(KlSharedMemory *source, const KlRecipe *recipe, KlBackend backend,
                            KlSize viewport, int runs, KlDragTimes *times, GError **error)
 {
-    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, on_failed };
-    Watch watch = { 0 };
-    g_autoptr(KlPreview) preview = kl_preview_new(backend, &callbacks, &watch);
+    g_autoptr(KlDragBench) self = kl_drag_bench_new(source, backend);
     g_autoptr(KlRecipe) nudged = kl_recipe_copy(recipe);
     g_autofree double *drag_ms = g_new(double, runs);
     g_autofree double *settle_ms = g_new(double, runs);
     gboolean has_slider = nudge(nudged);
 
-    kl_preview_open(preview, source);
-    for (int i = -WARM_UP_RUNS; i < runs && !watch.error; i++) {
+    for (int i = -WARM_UP_RUNS; i < runs; i++) {
         /* With no filter, what changes is the view's centre, which a fitted view ignores. */
         KlView view = { viewport, KL_ZOOM_FIT, has_slider ? 0 : abs(i % 2) };
-        double start_ms = kl_now_ms();
+        KlDragTimes move;
 
-        watch.first_frame_ms = watch.settled_ms = 0;
-        kl_preview_request(preview, i % 2 ? nudged : recipe, &view, FALSE);
-        while (watch.settled_ms == 0 && !watch.error)
-            g_main_context_iteration(NULL, TRUE);
+        if (!kl_drag_bench_move(self, i % 2 ? nudged : recipe, &view, &move, error))
+            return FALSE;
         if (i >= 0) {
-            drag_ms[i] = watch.first_frame_ms - start_ms;
-            settle_ms[i] = watch.settled_ms - start_ms;
+            drag_ms[i] = move.drag_ms;
+            settle_ms[i] = move.settle_ms;
         }
-    }
-    g_bytes_unref(watch.shown);
-    if (watch.error) {
-        g_propagate_error(error, watch.error);
-        return FALSE;
     }
     *times = (KlDragTimes){ kl_median(drag_ms, runs), kl_median(settle_ms, runs) };
     return TRUE;
