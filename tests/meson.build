@@ -18,6 +18,7 @@ helper_copy = custom_target('test-helper',
 
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
+executable('bench-server', 'bench/server.c', dependencies: core)
 
 support = static_library('test-support',
   'unit/engine-support.c',

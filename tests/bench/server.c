@@ -1,0 +1,303 @@
+/* bench-server BACKEND WIDTH HEIGHT FD: our side of compare.py. It stays alive for a whole run, so
+ * that a device starts once and our runs can take turns with the peers'.
+ *
+ * It prints the device's kind and name. Then each line of input is a command with its arguments,
+ * separated by tabs, and gets one line of numbers in reply. Pixels and scores go to the shared
+ * memory FD. A failure ends the program. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "digits/classifier.h"
+#include "digits/idx-file.h"
+#include "engine/drag-bench.h"
+#include "image/codec.h"
+#include "image/generate.h"
+#include "pipeline/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    N_FORMATS = KL_FORMAT_ALPHA16 + 1
+};
+
+typedef struct {
+    KlBackend backend;
+    KlSize size;
+    KlDevice *device;
+    KlSharedMemory *shared;
+    KlImage *images[N_FORMATS];
+    KlBuffer *sources[N_FORMATS];
+    KlBuffer *copy, *result;
+    KlDragBench *drag;
+} Server;
+
+static void server_clear(Server *self)
+{
+    g_clear_pointer(&self->drag, kl_drag_bench_free);
+    g_clear_pointer(&self->result, kl_buffer_free);
+    g_clear_pointer(&self->copy, kl_buffer_free);
+    for (int i = 0; i < N_FORMATS; i++) {
+        g_clear_pointer(&self->sources[i], kl_buffer_free);
+        g_clear_pointer(&self->images[i], kl_image_unref);
+    }
+    g_clear_pointer(&self->shared, kl_shared_memory_unref);
+    g_clear_pointer(&self->device, kl_device_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
+
+static int number(const char *text)
+{
+    return (int)g_ascii_strtoll(text, NULL, 10);
+}
+
+static KlRecipe *recipe_of(char *filter, GError **error)
+{
+    return kl_recipe_from_arguments(NULL, (char *[]){ filter, NULL }, error);
+}
+
+static gboolean check_room(const Server *self, gsize size_bytes, GError **error)
+{
+    return size_bytes <= self->shared->size_bytes ||
+           kl_fail(error, KL_ERROR_USAGE, "The shared memory is too small");
+}
+
+static gboolean share(const Server *self, const KlBuffer *buffer, GError **error)
+{
+    KlPixels host = { self->shared->data, buffer->pixels.rect, buffer->pixels.format };
+
+    return check_room(self, kl_pixels_size_bytes(&host), error) &&
+           kl_buffer_download(buffer, &host, error);
+}
+
+/* ---- Filters ---- */
+
+/* The pattern's colours in another format. Alpha, where there is any, is noise. */
+static KlImage *convert(const KlImage *pattern, KlFormat format, GError **error)
+{
+    KlSize size = kl_image_size(pattern);
+    KlImage *image = kl_image_new(size.width, size.height, format, error);
+    int scale = kl_format_max(format) / 255;
+
+    for (int y = 0; image && y < size.height; y++) {
+        for (int x = 0; x < size.width; x++) {
+            const guint8 *in = kl_pixels_at(&pattern->pixels, x, y);
+            void *out = kl_pixels_at(&image->pixels, x, y);
+
+            for (int c = 0; c < 4; c++)
+                kl_pixel_set_channel(out, format, c, in[c] * scale);
+            if (!kl_format_is_opaque(format))
+                kl_pixel_set_channel(out, format, 3, (int)kl_hash(x, y) & kl_format_max(format));
+        }
+    }
+    return image;
+}
+
+/* The pattern in the device's memory, made on first use. The opaque 8-bit one must come first. */
+static const KlBuffer *source_in(Server *self, KlFormat format, GError **error)
+{
+    if (format > KL_FORMAT_ALPHA16) {
+        g_set_error(error, KL_ERROR, KL_ERROR_USAGE, "No such format");
+        return NULL;
+    }
+    if (!self->images[format]) {
+        KlImage *image = format == KL_FORMAT_OPAQUE8
+                             ? kl_generate_test_pattern(self->size, error)
+                             : convert(self->images[KL_FORMAT_OPAQUE8], format, error);
+
+        self->images[format] = image;
+        if (image)
+            self->sources[format] =
+                kl_buffer_upload(self->device, &image->pixels, image->pixels.rect, error);
+    }
+    return self->sources[format];
+}
+
+/* source FORMAT: shares the pattern. A format is a number of KlFormat. */
+static gboolean share_source(Server *self, char **args, GError **error)
+{
+    const KlBuffer *source = source_in(self, number(args[0]), error);
+
+    return source && share(self, source, error);
+}
+
+/* run FORMAT FILTER RUNS: for each run, the milliseconds from the resident source to the resident
+ * result, and then those of a plain copy of the opaque 8-bit source. */
+static gboolean run_filter(Server *self, char **args, GError **error)
+{
+    const KlBuffer *source = source_in(self, number(args[0]), error);
+    g_autoptr(KlRecipe) recipe = source ? recipe_of(args[1], error) : NULL;
+    g_autoptr(KlChain) chain = recipe ? kl_chain_new(recipe, &source->pixels, 1, error) : NULL;
+
+    if (!chain)
+        return FALSE;
+    if (chain->stages->len != 1)
+        return kl_fail(error, KL_ERROR_USAGE, "“%s” is not one stage", args[1]);
+    kl_chain_plan(chain, kl_rect_of(chain->output), 1);
+    g_clear_pointer(&self->result, kl_buffer_free);
+    self->result = kl_buffer_new(self->device, kl_rect_of(chain->output), chain->format, error);
+    if (!self->result)
+        return FALSE;
+    for (int i = 0; i < number(args[2]); i++) {
+        double start_ms = kl_now_ms();
+
+        if (!kl_stage_run(kl_chain_stage(chain, 0), source, self->result, NULL, error))
+            return FALSE;
+
+        double middle_ms = kl_now_ms();
+
+        if (!kl_buffer_copy(self->copy, self->sources[KL_FORMAT_OPAQUE8], error) ||
+            !kl_device_finish(self->device, error))
+            return FALSE;
+        printf("%f %f ", middle_ms - start_ms, kl_now_ms() - middle_ms);
+    }
+    return TRUE;
+}
+
+/* result: shares what the last run made. */
+static gboolean share_result(Server *self, char **args, GError **error)
+{
+    return self->result ? share(self, self->result, error)
+                        : kl_fail(error, KL_ERROR_USAGE, "Nothing has run");
+}
+
+/* ---- The slider ---- */
+
+/* open PATH: saves the pattern there, and opens it in a helper as the window would. */
+static gboolean open_preview(Server *self, char **args, GError **error)
+{
+    if (!kl_image_save(self->images[KL_FORMAT_OPAQUE8], args[0], (KlEncodeOptions){ 0 }, NULL,
+                       error))
+        return FALSE;
+
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(args[0], FALSE, error);
+    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    g_autoptr(KlSharedMemory) file = bytes ? kl_shared_memory_new_sealed(bytes, error) : NULL;
+
+    g_clear_pointer(&self->drag, kl_drag_bench_free);
+    if (file)
+        self->drag = kl_drag_bench_new(file, self->backend);
+    return file != NULL;
+}
+
+/* slide FILTER: the milliseconds to the first 1080p frame, and to the exact one. */
+static gboolean slide(Server *self, char **args, GError **error)
+{
+    if (!self->drag)
+        return kl_fail(error, KL_ERROR_USAGE, "Nothing is open");
+
+    g_autoptr(KlRecipe) recipe = recipe_of(args[0], error);
+    KlView view = { { 1920, 1080 }, KL_ZOOM_FIT };
+    KlDragTimes times;
+
+    if (!recipe || !kl_drag_bench_move(self->drag, recipe, &view, &times, error))
+        return FALSE;
+    printf("%f %f", times.drag_ms, times.settle_ms);
+    return TRUE;
+}
+
+/* ---- Digits ---- */
+
+/* classify MODEL IMAGES LABELS COUNT RUNS: the milliseconds of each run, from the first COUNT
+ * images on the host to their scores there. It shares the scores, as floats. */
+static gboolean classify(Server *self, char **args, GError **error)
+{
+    g_autoptr(KlModel) model = kl_model_load(args[0], error);
+    g_autoptr(KlIdxFile) file = model ? kl_idx_file_load(args[1], args[2], error) : NULL;
+    g_autoptr(KlClassifier) classifier =
+        file ? kl_classifier_new(model, KL_RANGE_UNIT, self->device, error) : NULL;
+
+    if (!classifier)
+        return FALSE;
+
+    int count = CLAMP(number(args[3]), 1, file->count);
+    g_autofree KlDigitImage *images = g_new(KlDigitImage, count);
+    g_autofree KlDigitInput *inputs = g_new0(KlDigitInput, count);
+    g_autofree KlPrediction *predictions = g_new0(KlPrediction, count);
+    float(*scores)[KL_N_DIGITS] = self->shared->data;
+
+    if (!check_room(self, count * sizeof *scores, error))
+        return FALSE;
+    for (int i = 0; i < count; i++) {
+        kl_idx_file_image(file, i, &images[i]);
+        inputs[i].image = &images[i];
+    }
+    for (int i = 0; i < number(args[4]); i++) {
+        double start_ms = kl_now_ms();
+
+        if (!kl_classifier_run(classifier, inputs, count, predictions, NULL, error))
+            return FALSE;
+        printf("%f ", kl_now_ms() - start_ms);
+    }
+    for (int i = 0; i < count; i++)
+        memcpy(scores[i], predictions[i].scores, sizeof *scores);
+    return TRUE;
+}
+
+/* ---- The conversation ---- */
+
+static const struct {
+    const char *name;
+    guint n_args;
+    gboolean (*run)(Server *self, char **args, GError **error);
+} commands[] = {
+    { "source", 1, share_source }, { "run", 3, run_filter }, { "result", 0, share_result },
+    { "open", 1, open_preview },   { "slide", 1, slide },    { "classify", 5, classify },
+};
+
+static gboolean obey(Server *self, const char *line, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(line, "\t", -1);
+
+    for (guint i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_strv_length(words) == commands[i].n_args + 1 &&
+            g_str_equal(words[0], commands[i].name))
+            return commands[i].run(self, words + 1, error);
+    }
+    return kl_fail(error, KL_ERROR_USAGE, "No such command: %s", line);
+}
+
+static gboolean start(Server *self, char **args, GError **error)
+{
+    if (g_strv_length(args) != 4)
+        return kl_fail(error, KL_ERROR_USAGE, "Usage: bench-server BACKEND WIDTH HEIGHT FD");
+    if (!kl_backend_parse(args[0], &self->backend, error))
+        return FALSE;
+    if (self->backend.kind == KL_BACKEND_AUTO)
+        return kl_fail(error, KL_ERROR_USAGE, "Name a backend other than auto");
+    self->size = (KlSize){ number(args[1]), number(args[2]) };
+    self->shared = kl_shared_memory_map(number(args[3]), TRUE, error);
+    self->device = self->shared ? kl_device_new(self->backend, NULL, error) : NULL;
+    if (!self->device || !source_in(self, KL_FORMAT_OPAQUE8, error))
+        return FALSE;
+    self->copy = kl_buffer_new(self->device, kl_rect_of(self->size), KL_FORMAT_OPAQUE8, error);
+    return self->copy != NULL;
+}
+
+static gboolean serve(char **args, GError **error)
+{
+    g_auto(Server) self = { 0 };
+    char line[4 * PATH_MAX];
+
+    if (!start(&self, args, error))
+        return FALSE;
+
+    const KlDeviceInfo *info = kl_device_info(self.device);
+
+    printf("%s\t%s", info->is_gpu ? "gpu" : "cpu", info->name);
+    while (putchar('\n') != EOF && fflush(stdout) == 0 && fgets(line, sizeof line, stdin)) {
+        if (!obey(&self, g_strchomp(line), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (serve(argv + 1, &error))
+        return 0;
+    g_printerr("%s\n", error->message);
+    return 1;
+}
