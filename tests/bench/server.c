@@ -211,17 +211,14 @@ static gboolean classify(Server *self, char **args, GError **error)
         return FALSE;
 
     int count = CLAMP(number(args[3]), 1, file->count);
-    g_autofree KlDigitImage *images = g_new(KlDigitImage, count);
     g_autofree KlDigitInput *inputs = g_new0(KlDigitInput, count);
     g_autofree KlPrediction *predictions = g_new0(KlPrediction, count);
     float(*scores)[KL_N_DIGITS] = self->shared->data;
 
     if (!check_room(self, count * sizeof *scores, error))
         return FALSE;
-    for (int i = 0; i < count; i++) {
-        kl_idx_file_image(file, i, &images[i]);
-        inputs[i].image = &images[i];
-    }
+    for (int i = 0; i < count; i++)
+        inputs[i].levels = &file->images[i];
     for (int i = 0; i < number(args[4]); i++) {
         double start_ms = kl_now_ms();
 
