@@ -200,17 +200,19 @@ static void define(Generator *g, const char *form, Type type, const char *argume
 
 static void define_intermediate(Generator *g)
 {
-    static const char *const addresses[] = { "", "address=.ClampToEdge",
-                                             "address=.ClampToBorderValue, border_value=~T" };
+    static const char *const coords[] = { "Pixel", "NormalizedNearest", "NormalizedLinear" };
+    static const char *const addresses[] = { "", ", address=.ClampToEdge",
+                                             ", address=.ClampToBorderValue, border_value=~T" };
     Type type = random_type(g);
     int number = g->n_numbers + 1;
 
     define(g, "@bounds(3 + (~i & 7), 5) def ~1 |~2, ~3| {~+2i~+3i ~T }", type, "(~i % 9, ~i & 3)");
 
-    g_autofree char *sampler =
-        g_strdup_printf("let ~1 = sampler<v%d>(%s)", number, PICK(addresses));
+    int coord = g->with_floats ? below(G_N_ELEMENTS(coords)) : 0;
+    g_autofree char *sampler = g_strdup_printf("let ~1 = sampler<v%d>(coord=.%s%s)", number,
+                                               coords[coord], PICK(addresses));
 
-    define(g, sampler, type, "(~i % 9, ~i % 7)");
+    define(g, sampler, type, coord ? "(~i % 9 * 0.15, ~i % 7 * 0.2)" : "(~i % 9, ~i % 7)");
 }
 
 char *test_mfg_generate(gboolean with_floats)

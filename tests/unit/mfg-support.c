@@ -174,7 +174,9 @@ static void append_case(GString *text, int row, const char *code, const char *ex
     g_string_append(text, "\n}\n");
 }
 
-static char *write_program(const char *top_level, const TestMfgCase *cases, int count)
+/* Cases 0, 1, 2 go to rows 0, 2, 4 if @as_written, and with hidden numbers to the odd rows. */
+static char *write_program(const char *top_level, const TestMfgCase *cases, int count,
+                           gboolean as_written)
 {
     GString *text = g_string_new(top_level);
 
@@ -185,7 +187,10 @@ static char *write_program(const char *top_level, const TestMfgCase *cases, int 
     for (int i = 0; i < count; i++) {
         g_autofree char *hidden = hide_numbers(cases[i].code);
 
-        append_case(text, 2 * i, cases[i].code, cases[i].expected);
+        if (as_written)
+            append_case(text, 2 * i, cases[i].code, cases[i].expected);
+        else
+            g_string_append_printf(text, "let test_sum%d = test_sum%d\n", 2 * i + 1, 2 * i);
         append_case(text, 2 * i + 1, hidden, cases[i].expected);
     }
     g_string_append_printf(text, "u8(test_sum%d >> [16, 8, 0, 24])\n}\n", 2 * count);
@@ -244,7 +249,9 @@ static void add_tile(KlFilterSource *source)
 static void check_cases(KlDevice *device, const TestMfgTable *table, int first, int count)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = write_program(table->top_level, table->cases + first, count);
+    gboolean as_written = !kl_device_cl(device) || test_is_slow(); /* it doubles a driver's work */
+    g_autofree char *text =
+        write_program(table->top_level, table->cases + first, count, as_written);
     g_autoptr(KlFilterSource) source = kl_filter_source_new("table.mfg", text);
 
     add_tile(source);
@@ -260,7 +267,7 @@ static void check_cases(KlDevice *device, const TestMfgTable *table, int first, 
     g_autoptr(KlImage) input = table_input(MAX_SCALARS, ROWS);
     g_autoptr(KlImage) result = test_mfg_apply(device, filter, input, table->settings);
 
-    for (int row = 0; row < 2 * count; row++)
+    for (int row = !as_written; row < 2 * count; row += as_written ? 1 : 2)
         check_row(result, row, &table->cases[first + row / 2]);
 }
 

@@ -48,5 +48,6 @@ typedef struct {
 #define TEST_MFG_CASES(array) .cases = (array), .n_cases = G_N_ELEMENTS(array)
 
 /* Adds /GROUP/BACKEND/@name. Each case runs as it is written, and again with its numbers hidden
- * from the compiler, which would otherwise work most of them out itself. */
+ * from the compiler, which would otherwise work most of them out itself. On OpenCL, the first is
+ * left to the slow tests. */
 void test_mfg_add_table(const char *group, const char *name, const TestMfgTable *table);

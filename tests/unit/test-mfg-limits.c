@@ -109,7 +109,7 @@ static void *cancel_soon(void *cancel)
     return NULL;
 }
 
-/* With steps=0 the program is quick, which also builds it. With @setting it would take hours. */
+/* With steps=0 the program is quick, which also builds it. With @setting it would take minutes. */
 static void check_cancel(KlDevice *device, const char *text, KlSize size, const char *setting)
 {
     g_autoptr(GError) error = NULL;
@@ -138,14 +138,15 @@ static void check_cancel(KlDevice *device, const char *text, KlSize size, const 
 static void test_cancel(const TestBackend *backend, const void *data)
 {
     KlDevice *device = test_device(backend);
+    const char *many = kl_device_info(device)->is_gpu ? "steps=6000" : "steps=700";
     const char *in_result = CHURN "def result_u8 |x, y| { u8(vec4(churn(x + y))) }";
 
     check_cancel(device,
                  CHURN "@bounds(4000, steps + 1) def slow |x, y| { churn(x + y) }\n"
                        "def result_u8 |x, y| { u8(vec4(slow(x, y))) }",
-                 (KlSize){ 3, 2 }, "steps=1500");
+                 (KlSize){ 3, 2 }, many);
     if (backend->backend.kind == KL_BACKEND_OPENCL) {
-        check_cancel(device, in_result, (KlSize){ 3000, 2000 }, "steps=1500");
+        check_cancel(device, in_result, (KlSize){ 3000, 2000 }, many);
         return;
     }
     check_cancel(device, in_result, (KlSize){ 1, 1 }, "steps=2000000000");

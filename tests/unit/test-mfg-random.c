@@ -9,13 +9,14 @@ static void check_programs(const TestBackend *backend, gboolean with_floats, int
     for (int i = 0; i < count && !g_test_failed(); i++) {
         g_autofree char *text = test_mfg_generate(with_floats);
         g_autoptr(KlFilterRef) filter = test_mfg_compile(text);
-        g_autoptr(KlImage) image = test_random_image((KlSize){ 11, 6 }, KL_FORMAT_ALPHA8);
+        g_autoptr(KlImage) image =
+            test_random_image((KlSize){ 70, 3 }, i % 2 ? KL_FORMAT_ALPHA16 : KL_FORMAT_ALPHA8);
         g_autoptr(KlImage) expected = test_mfg_apply(test_reference(), filter, image, NULL);
         g_autoptr(KlImage) result = test_mfg_apply(test_device(backend), filter, image, NULL);
         const guint8 *data = expected->pixels.data;
 
         test_mfg_assert_same(result, expected, text);
-        varied += memcmp(data, data + 4, kl_pixels_size_bytes(&expected->pixels) - 4) != 0;
+        varied += memcmp(data, data + 8, kl_pixels_size_bytes(&expected->pixels) - 8) != 0;
     }
     /* A flat picture would show little. */
     if (count >= 20 && !g_test_failed())
