@@ -80,11 +80,13 @@ foreach suite, paths : {
 endforeach
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : [
-  'backends', 'digits-input', 'mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors',
-  'nn-backends', 'nn-plan', 'opencl-run', 'pipeline',
-]
+foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
+endforeach
+# Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.
+foreach name : ['mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors']
+  test(name + '-oclgrind', oclgrind, args: [programs[name], '--build-options', '-cl-opt-disable'],
+    suite: 'oclgrind', kwargs: unit)
 endforeach
 
 # Debian's own Python is the one that has Debian's modules.
