@@ -18,7 +18,7 @@ helper_copy = custom_target('test-helper',
 
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
-executable('bench-server', 'bench/server.c', dependencies: core)
+bench_server = executable('bench-server', 'bench/server.c', dependencies: core)
 
 support = static_library('test-support',
   'unit/engine-support.c',
@@ -98,7 +98,7 @@ if pytest.found()
     'accuracy': ['dataset and not slow', 'cli'],
     'cli-slow': ['slow', 'slow'],
   }
-    test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper], suite: choice[1], kwargs: driven)
+    test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper, helper_copy, bench_server], suite: choice[1], kwargs: driven)
   endforeach
   if get_option('window')
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
