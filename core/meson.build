@@ -10,6 +10,7 @@ core_dependencies = [
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('OpenCL', include_type: 'system'),
   dependency('threads'),
+  dependency('zlib', include_type: 'system'),
   cc.find_library('m'),
 ]
 
@@ -74,8 +75,10 @@ core_library = static_library('kernlens-core',
     'image/jpeg.c',
     'image/orientation.c',
     'image/pixels.c',
+    'image/png-pixels.c',
     'image/png.c',
     'image/sample.c',
+    'image/strips.c',
     'image/test-pattern.c',
     'compute/backend.c',
     'compute/cl-devices.c',

@@ -275,6 +275,13 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
     return g_steal_pointer(&image);
 }
 
+static KlPixels measure(const guint8 *data, gsize size_bytes)
+{
+    Bitmap bmp = { data, size_bytes };
+
+    return read_header(&bmp, NULL) ? kl_codec_shape(bmp.width, bmp.height, 8) : (KlPixels){ 0 };
+}
+
 static void put_number(guint8 *header, int offset, guint32 value)
 {
     value = GUINT32_TO_LE(value);
@@ -347,6 +354,7 @@ const KlCodec kl_codec_bmp = {
     .extensions = { "bmp" },
     .magic = "BM",
     .max_depth = 8,
+    .measure = measure,
     .decode = decode,
     .encode = encode,
 };

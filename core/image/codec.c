@@ -27,30 +27,44 @@ const KlCodec *kl_codec_for_path(const char *path, GError **error)
     return NULL;
 }
 
+static const KlCodec *codec_for_content(const guint8 *data, gsize size_bytes)
+{
+    for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
+        gsize magic_bytes = strlen((*codec)->magic);
+
+        if (size_bytes >= magic_bytes && memcmp(data, (*codec)->magic, magic_bytes) == 0)
+            return *codec;
+    }
+    return NULL;
+}
+
+KlPixels kl_image_measure(GBytes *bytes)
+{
+    gsize size = 0;
+    const guint8 *data = g_bytes_get_data(bytes, &size);
+    const KlCodec *codec = codec_for_content(data, size);
+
+    return codec ? codec->measure(data, size) : (KlPixels){ 0 };
+}
+
 KlImage *kl_image_decode(GBytes *bytes, GError **error)
 {
     gsize size = 0;
     const guint8 *data = g_bytes_get_data(bytes, &size);
+    const KlCodec *codec = codec_for_content(data, size);
 
-    if (size == 0) {
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("The file is empty"));
+    if (!codec) {
+        g_set_error_literal(error, KL_ERROR, KL_ERROR_FILE,
+                            size == 0 ? _("The file is empty") : _("Not a PNG, JPEG or BMP image"));
         return NULL;
     }
-    for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
-        gsize magic_size = strlen((*codec)->magic);
 
-        if (size < magic_size || memcmp(data, (*codec)->magic, magic_size) != 0)
-            continue;
+    g_autoptr(KlImage) image = codec->decode(data, size, error);
 
-        g_autoptr(KlImage) image = (*codec)->decode(data, size, error);
-
-        if (!image)
-            return NULL;
-        kl_image_detect_opaque(image);
-        return kl_exif_turn_upright(image, error);
-    }
-    g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a PNG, JPEG or BMP image"));
-    return NULL;
+    if (!image)
+        return NULL;
+    kl_image_detect_opaque(image);
+    return kl_exif_turn_upright(image, error);
 }
 
 KlImage *kl_image_load(const char *path, GError **error)
@@ -104,6 +118,13 @@ gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions o
 gboolean kl_codec_fail_truncated(GError **error)
 {
     return kl_fail(error, KL_ERROR_FILE, _("The file ends before the image does"));
+}
+
+KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits)
+{
+    if (!kl_image_check_size(width, height, NULL))
+        return (KlPixels){ 0 };
+    return (KlPixels){ NULL, { 0, 0, (int)width, (int)height }, kl_format_for(depth_bits, FALSE) };
 }
 
 void kl_codec_keep_profile(KlImage *image, const guint8 *profile, gsize size_bytes)

@@ -30,6 +30,7 @@ typedef struct {
     gboolean lossy;            /* and with no transparency */
     gboolean holds_exif;
     int max_depth;
+    KlPixels (*measure)(const guint8 *data, gsize size_bytes); /* see kl_image_measure() */
     KlImage *(*decode)(const guint8 *data, gsize size_bytes, GError **error);
     gboolean (*encode)(const KlEncoding *encoding, GError **error);
 } KlCodec;
@@ -45,7 +46,11 @@ const KlCodec *kl_codec_for_path(const char *path, GError **error);
 /* Recognises the format by content, and turns the picture upright. */
 KlImage *kl_image_decode(GBytes *bytes, GError **error);
 
-/* The same from a file. An error names the file. */
+/* The size and depth that a file's header promises, before any turning, and with no data. Empty if
+ * decoding would stop at the header. */
+KlPixels kl_image_measure(GBytes *bytes);
+
+/* kl_image_decode() from a file. An error names the file. */
 KlImage *kl_image_load(const char *path, GError **error);
 
 gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
@@ -57,6 +62,9 @@ gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions o
 
 /* For codecs: fails with the message for a file that is cut short. */
 gboolean kl_codec_fail_truncated(GError **error);
+
+/* For codecs: what measure() returns for such a header. */
+KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits);
 
 /* For codecs: keeps a profile from a file if it describes RGB, as our pixels are. */
 void kl_codec_keep_profile(KlImage *image, const guint8 *profile, gsize size_bytes);

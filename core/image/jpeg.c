@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "image/codec.h"
 #include "image/exif.h"
+#include "image/strips.h"
 
 #include <glib/gi18n-lib.h>
 #include <setjmp.h>
@@ -16,7 +17,11 @@
 enum {
     MARKER_EXIF = JPEG_APP0 + 1,
     MARKER_PROFILE = JPEG_APP0 + 2,
+    MARKER_FRAME = 0xc0,
+    MARKER_SCAN = 0xda,
+    RESTART_MARKERS = 8,
     MAX_MARKER_BYTES = 65533,
+    STRIP_PIXELS = 1 << 19,
     /* From this quality on, colour is stored at full resolution. */
     FULL_CHROMA_QUALITY = 95,
 };
@@ -128,6 +133,28 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
     return image;
 }
 
+static gboolean read_header(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes)
+{
+    if (setjmp(((Errors *)jpeg->err)->escape))
+        return FALSE;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, data, size_bytes);
+    jpeg_read_header(jpeg, TRUE);
+    return TRUE;
+}
+
+static KlPixels measure(const guint8 *data, gsize size_bytes)
+{
+    Errors errors;
+    struct jpeg_decompress_struct jpeg = { .err = errors_init(&errors, NULL) };
+    KlPixels shape = { 0 };
+
+    if (read_header(&jpeg, data, size_bytes))
+        shape = kl_codec_shape(jpeg.image_width, jpeg.image_height, 8);
+    jpeg_destroy_decompress(&jpeg);
+    return shape;
+}
+
 static void write_metadata(j_compress_ptr jpeg, const KlEncoding *encoding)
 {
     GBytes *profile = encoding->image->icc_profile;
@@ -145,34 +172,100 @@ static void write_metadata(j_compress_ptr jpeg, const KlEncoding *encoding)
         jpeg_write_icc_profile(jpeg, g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
 }
 
-static gboolean write_file(j_compress_ptr jpeg, const KlEncoding *encoding, guint8 *scratch)
-{
-    Errors *errors = (Errors *)jpeg->err;
-    KlSize size = kl_image_size(encoding->image);
+/* Every core compresses strips as files of their own. A restart marker tells a decoder to begin
+ * afresh, just as each of those does; so their data, with such markers between them and the header
+ * of the first, are one file with the very same pixels as if it had been written in one go. */
 
-    if (setjmp(errors->escape))
+/* The side of the squares that are coded as one. */
+static int unit_side(const KlEncoding *encoding)
+{
+    return encoding->quality >= FULL_CHROMA_QUALITY ? DCTSIZE : 2 * DCTSIZE;
+}
+
+static int strip_rows(const KlEncoding *encoding)
+{
+    int side = unit_side(encoding);
+
+    return kl_round_up(STRIP_PIXELS / kl_round_up(encoding->image->pixels.rect.width, side), side);
+}
+
+static gboolean write_file(j_compress_ptr jpeg, const KlEncoding *encoding, KlRect rect,
+                           FILE *stream, guint8 *scratch)
+{
+    if (setjmp(((Errors *)jpeg->err)->escape))
         return FALSE;
+
+    int side = unit_side(encoding);
+
     jpeg_create_compress(jpeg);
-    jpeg_stdio_dest(jpeg, encoding->stream);
-    jpeg->image_width = size.width;
-    jpeg->image_height = size.height;
+    jpeg_stdio_dest(jpeg, stream);
+    jpeg->image_width = rect.width;
+    jpeg->image_height = rect.height;
     jpeg->input_components = 4;
     jpeg->in_color_space = JCS_EXT_RGBX;
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, encoding->quality, TRUE);
-    if (encoding->quality >= FULL_CHROMA_QUALITY)
-        jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+    jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = side / DCTSIZE;
+    if (rect.y == 0 && rect.height < encoding->image->pixels.rect.height)
+        jpeg->restart_in_rows = rect.height / side;
     jpeg_start_compress(jpeg, TRUE);
-    write_metadata(jpeg, encoding);
-    for (int y = 0; y < size.height; y++) {
+    if (rect.y == 0)
+        write_metadata(jpeg, encoding);
+    for (int y = rect.y; y < kl_rect_bottom(rect); y++) {
         JSAMPROW row = (JSAMPROW)kl_codec_row8(encoding->image, y, TRUE, scratch);
 
-        if (!kl_progress_update(encoding->progress, (double)y / size.height, errors->error))
-            return FALSE;
         jpeg_write_scanlines(jpeg, &row, 1);
     }
     jpeg_finish_compress(jpeg);
     return TRUE;
+}
+
+static gboolean compress_strip(const KlEncoding *encoding, KlStrip *strip, GError **error)
+{
+    FILE *stream = open_memstream((char **)&strip->bytes, &strip->size_bytes);
+
+    if (!stream)
+        return kl_file_fail_errno(error);
+
+    Errors errors;
+    struct jpeg_compress_struct jpeg = { .err = errors_init(&errors, error) };
+    g_autofree guint8 *scratch = g_malloc_n(strip->rect.width, 4);
+    gboolean written = write_file(&jpeg, encoding, strip->rect, stream, scratch);
+
+    jpeg_destroy_compress(&jpeg);
+    fclose(stream);
+    return written;
+}
+
+/* A segment of a header is 0xff, its marker, and a length that counts itself. */
+static guint8 *skip_segment(guint8 *segment)
+{
+    return segment + 2 + (segment[2] << 8 | segment[3]);
+}
+
+static guint8 *find_segment(guint8 *file, int marker)
+{
+    guint8 *segment = file + 2;
+
+    while (segment[1] != marker)
+        segment = skip_segment(segment);
+    return segment;
+}
+
+static gboolean write_strip(const KlEncoding *encoding, const KlStrip *strip, void *unused,
+                            GError **error)
+{
+    guint8 *start = strip->bytes;
+    guint8 *end = start + strip->size_bytes;
+    guint16 height = GUINT16_TO_BE(encoding->image->pixels.rect.height);
+
+    if (strip->index == 0) /* the height follows the marker, the length and the depth */
+        memcpy(find_segment(start, MARKER_FRAME) + 5, &height, sizeof height);
+    else
+        start = skip_segment(find_segment(start, MARKER_SCAN));
+    if (!strip->is_last) /* in place of the marker for the end of the image */
+        end[-1] = JPEG_RST0 + strip->index % RESTART_MARKERS;
+    return kl_strips_put(encoding, start, end - start, error);
 }
 
 static gboolean encode(const KlEncoding *encoding, GError **error)
@@ -183,13 +276,9 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("JPEG holds at most %d pixels a side"),
                        (int)JPEG_MAX_DIMENSION);
 
-    Errors errors;
-    struct jpeg_compress_struct jpeg = { .err = errors_init(&errors, error) };
-    g_autofree guint8 *scratch = g_malloc_n(size.width, 4);
-    gboolean written = write_file(&jpeg, encoding, scratch);
+    KlStripEncoder encoder = { strip_rows(encoding), compress_strip, write_strip };
 
-    jpeg_destroy_compress(&jpeg);
-    return written;
+    return kl_strips_encode(encoding, &encoder, error);
 }
 
 const KlCodec kl_codec_jpeg = {
@@ -200,6 +289,7 @@ const KlCodec kl_codec_jpeg = {
     .lossy = TRUE,
     .holds_exif = TRUE,
     .max_depth = 8,
+    .measure = measure,
     .decode = decode,
     .encode = encode,
 };

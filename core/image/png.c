@@ -1,8 +1,10 @@
-/* PNG, through libpng. It reports errors by longjmp(), so whatever needs freeing belongs to the
- * caller of the function that calls setjmp(). */
+/* PNG, through libpng, but for the pixels that png-pixels.c writes. libpng reports errors by
+ * longjmp(), so whatever needs freeing belongs to the caller of the function that calls setjmp().
+ */
 #include "base/error.h"
 #include "base/file.h"
 #include "image/codec.h"
+#include "image/png-pixels.h"
 
 #include <glib/gi18n-lib.h>
 #include <png.h>
@@ -108,6 +110,20 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
     return reader.image;
 }
 
+static KlPixels measure(const guint8 *data, gsize size_bytes)
+{
+    enum {
+        WIDTH_OFFSET = 16,
+        HEIGHT_OFFSET = 20,
+        DEPTH_OFFSET = 24
+    };
+
+    if (size_bytes <= DEPTH_OFFSET)
+        return (KlPixels){ 0 };
+    return kl_codec_shape(png_get_uint_32(data + WIDTH_OFFSET),
+                          png_get_uint_32(data + HEIGHT_OFFSET), data[DEPTH_OFFSET]);
+}
+
 static void write_bytes(png_structp png, png_bytep data, size_t size)
 {
     if (fwrite(data, 1, size, png_get_io_ptr(png)) != size) {
@@ -116,11 +132,14 @@ static void write_bytes(png_structp png, png_bytep data, size_t size)
     }
 }
 
-static void write_header(png_structp png, png_infop info, const KlEncoding *encoding)
+static gboolean write_header(png_structp png, png_infop info, const KlEncoding *encoding)
 {
     const KlPixels *pixels = &encoding->image->pixels;
     GBytes *profile = encoding->image->icc_profile;
 
+    if (setjmp(png_jmpbuf(png)))
+        return FALSE;
+    png_set_write_fn(png, encoding->stream, write_bytes, NULL);
     png_set_IHDR(png, info, pixels->rect.width, pixels->rect.height,
                  kl_format_depth(pixels->format),
                  kl_format_is_opaque(pixels->format) ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_RGBA,
@@ -135,30 +154,6 @@ static void write_header(png_structp png, png_infop info, const KlEncoding *enco
         png_set_eXIf_1(png, info, g_bytes_get_size(encoding->exif),
                        (png_bytep)g_bytes_get_data(encoding->exif, NULL));
     png_write_info(png, info);
-}
-
-static gboolean write_file(png_structp png, png_infop info, const KlEncoding *encoding,
-                           GError **error)
-{
-    const KlPixels *pixels = &encoding->image->pixels;
-
-    if (setjmp(png_jmpbuf(png)))
-        return FALSE;
-    png_set_write_fn(png, encoding->stream, write_bytes, NULL);
-    /* On photographs, libpng's defaults take several times as long for a slightly smaller file. */
-    png_set_compression_level(png, 4);
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB | PNG_FILTER_UP);
-    write_header(png, info, encoding);
-    if (kl_format_is_opaque(pixels->format))
-        png_set_filler(png, 0, PNG_FILLER_AFTER);
-    if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
-        png_set_swap(png);
-    for (int y = 0; y < pixels->rect.height; y++) {
-        if (!kl_progress_update(encoding->progress, (double)y / pixels->rect.height, error))
-            return FALSE;
-        png_write_row(png, kl_pixels_at(pixels, 0, y));
-    }
-    png_write_end(png, NULL);
     return TRUE;
 }
 
@@ -166,10 +161,10 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
 {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    gboolean written = write_file(png, info, encoding, error);
+    gboolean written = write_header(png, info, encoding);
 
     png_destroy_write_struct(&png, &info);
-    return written;
+    return written && kl_png_write_pixels(encoding, error);
 }
 
 const KlCodec kl_codec_png = {
@@ -179,6 +174,7 @@ const KlCodec kl_codec_png = {
     .magic = "\x89PNG",
     .holds_exif = TRUE,
     .max_depth = 16,
+    .measure = measure,
     .decode = decode,
     .encode = encode,
 };

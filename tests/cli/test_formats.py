@@ -24,6 +24,40 @@ def test_lossless_round_trip(cli, extension, alpha):
     assert np.array_equal(oracle.read("back.png"), image)
 
 
+def on_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
+@pytest.mark.parametrize(("bits", "alpha"), [(8, False), (8, True), (16, False), (16, True)])
+def test_png_of_many_strips(cli, bits, alpha):
+    """Noise above and a pattern below, which are deflated in different ways."""
+    image = oracle.noise(601, 1200 * 8 // bits, bits=bits, alpha=alpha)
+    pattern = image[len(image) // 2 :]
+    pattern[:] = pattern[:, np.arange(601) % 23]
+    oracle.write_png("in.png", image)
+    cli("apply", "in.png", "-o", "out.png")
+    cli("apply", "out.png", "-o", "one-core.png", preexec_fn=on_one_core)
+    assert sum(kind == b"IDAT" for kind, _ in png.Reader("out.png").chunks()) > 2
+    assert np.array_equal(oracle.read_png("out.png"), image)
+    assert Path("one-core.png").read_bytes() == Path("out.png").read_bytes()
+    assert os.path.getsize("out.png") < 0.65 * image.size * bits / 8 * (1 if alpha else 0.75)
+
+
+@pytest.mark.parametrize(
+    ("size", "quality"), [((1001, 4803), 90), ((3, 65500), 90), ((65500, 17), 95)]
+)
+def test_jpeg_of_many_strips_is_as_if_written_whole(cli, size, quality):
+    image = Image.fromarray(oracle.noise(64, 64).astype(np.uint8)).convert("RGB").resize(size)
+    image.save("in.bmp")
+    image.save("whole.jpg", quality=quality, subsampling=0 if quality >= 95 else 2)
+    cli("apply", "in.bmp", "-q", str(quality), "-o", "out.jpg")
+    cli("apply", "in.bmp", "-q", str(quality), "-o", "one-core.jpg", preexec_fn=on_one_core)
+    cli("apply", "out.jpg", "-o", "back.bmp")  # we refuse a restart marker that is out of turn
+    assert b"\xff\xd0" in Path("out.jpg").read_bytes()
+    assert Image.open("out.jpg").tobytes() == Image.open("whole.jpg").tobytes()
+    assert Path("one-core.jpg").read_bytes() == Path("out.jpg").read_bytes()
+
+
 def test_sixteen_bits_round_to_eight(cli):
     image = oracle.noise(37, 5, bits=16)
     oracle.write_png("in.png", image)

@@ -1,0 +1,8 @@
+/* The pixels of a PNG file, compressed on every core. */
+#pragma once
+
+#include "image/codec.h"
+
+/* Writes the IDAT chunks and IEND, for a header that says RGB if the image is opaque, or else RGBA.
+ */
+gboolean kl_png_write_pixels(const KlEncoding *encoding, GError **error);
