@@ -9,44 +9,56 @@ enum {
     MAX_THREADS = 64
 };
 
-static struct {
-    pthread_once_t started;
-    int threads;
-    pthread_mutex_t turn; /* held for a whole loop, so that loops run one at a time */
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t work, done;
+typedef struct Loop {
     KlParallelFunc func;
     void *data;
     int count, next, finished;
+    pthread_cond_t done;
+    struct Loop *later;
+} Loop;
+
+static struct {
+    pthread_once_t started;
+    int threads;
+    pthread_mutex_t lock; /* guards the loops */
+    pthread_cond_t work;
+    Loop *loops; /* those with an index left, the oldest first */
 } pool = {
     .started = PTHREAD_ONCE_INIT,
-    .turn = PTHREAD_MUTEX_INITIALIZER,
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .work = PTHREAD_COND_INITIALIZER,
-    .done = PTHREAD_COND_INITIALIZER,
 };
 
-/* Runs indices until none is left. Called with the lock held. */
-static void drain(void)
+/* What points to @loop; for NULL, the end of the list. */
+static Loop **link_to(const Loop *loop)
 {
-    while (pool.next < pool.count) {
-        KlParallelFunc func = pool.func;
-        void *data = pool.data;
-        int index = pool.next++;
+    Loop **link = &pool.loops;
 
-        pthread_mutex_unlock(&pool.lock);
-        func(index, data);
-        pthread_mutex_lock(&pool.lock);
-        if (++pool.finished == pool.count)
-            pthread_cond_signal(&pool.done);
-    }
+    while (*link != loop)
+        link = &(*link)->later;
+    return link;
+}
+
+/* Called with the lock held. */
+static void run_next_index(Loop *loop)
+{
+    int index = loop->next++;
+
+    if (loop->next == loop->count)
+        *link_to(loop) = loop->later;
+    pthread_mutex_unlock(&pool.lock);
+    loop->func(index, loop->data);
+    pthread_mutex_lock(&pool.lock);
+    if (++loop->finished == loop->count)
+        pthread_cond_signal(&loop->done);
 }
 
 static void *work(void *unused)
 {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
-        drain();
+        while (pool.loops)
+            run_next_index(pool.loops);
         pthread_cond_wait(&pool.work, &pool.lock);
     }
     return NULL;
@@ -75,21 +87,20 @@ int kl_parallel_threads(void)
 
 void kl_parallel_for(int count, KlParallelFunc func, void *data)
 {
-    if (count == 1) {
+    Loop loop = { func, data, count, .done = PTHREAD_COND_INITIALIZER };
+
+    if (count == 1)
         func(0, data);
+    if (count <= 1)
         return;
-    }
     pthread_once(&pool.started, start);
-    pthread_mutex_lock(&pool.turn);
     pthread_mutex_lock(&pool.lock);
-    pool.func = func;
-    pool.data = data;
-    pool.count = count;
-    pool.next = pool.finished = 0;
+    *link_to(NULL) = &loop;
     pthread_cond_broadcast(&pool.work);
-    drain();
-    while (pool.finished < pool.count)
-        pthread_cond_wait(&pool.done, &pool.lock);
+    while (loop.next < count)
+        run_next_index(&loop);
+    while (loop.finished < count)
+        pthread_cond_wait(&loop.done, &pool.lock);
     pthread_mutex_unlock(&pool.lock);
-    pthread_mutex_unlock(&pool.turn);
+    pthread_cond_destroy(&loop.done);
 }

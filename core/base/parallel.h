@@ -7,5 +7,5 @@ typedef void (*KlParallelFunc)(int index, void *data);
 int kl_parallel_threads(void);
 
 /* Calls @func for each index below @count, in any order, and returns when all are done.
- * Any thread may call it, but @func itself must not. */
+ * Several threads may call it at once: each works on its own loop, and none waits for another's. */
 void kl_parallel_for(int count, KlParallelFunc func, void *data);
