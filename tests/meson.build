@@ -35,6 +35,7 @@ oclgrind = find_program('run-oclgrind')
 unit_tests = {
   'answers': ['quick'],
   'backends': [],
+  'cl-cache': ['quick'],
   'digits-files': ['quick'],
   'digits-input': ['quick'],
   'engine': ['quick'],

@@ -16,28 +16,36 @@ static char *device_text(cl_device_id id, cl_device_info field)
     return g_strstrip(g_utf8_make_valid(text, -1));
 }
 
+static char *platform_text(cl_platform_id id, cl_platform_info field)
+{
+    char text[MAX_TEXT_BYTES] = "";
+
+    clGetPlatformInfo(id, field, sizeof text - 1, text, NULL);
+    return g_utf8_make_valid(text, -1);
+}
+
 static KlClDevice describe(cl_platform_id platform, cl_device_id id)
 {
-    char platform_name[MAX_TEXT_BYTES] = "";
     cl_device_type type = 0;
     cl_bool shares_memory = CL_FALSE;
     KlClDevice device = {
         .id = id,
         .name = device_text(id, CL_DEVICE_NAME),
+        .platform = platform_text(platform, CL_PLATFORM_NAME),
+        .platform_version = platform_text(platform, CL_PLATFORM_VERSION),
         .version = device_text(id, CL_DEVICE_VERSION),
         .driver = device_text(id, CL_DRIVER_VERSION),
     };
 
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
     clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), &device.compute_units, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong), &device.memory_bytes, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong), &device.max_buffer_bytes,
                     NULL);
-    device.platform = g_utf8_make_valid(platform_name, -1);
     device.is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     device.shares_memory = shares_memory == CL_TRUE;
+    device.keeps_binaries = device.is_gpu;
     return device;
 }
 

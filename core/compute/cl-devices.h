@@ -6,9 +6,12 @@
 
 typedef struct {
     cl_device_id id;
-    char *name, *platform, *version, *driver;
+    char *name, *platform, *platform_version, *version, *driver;
     gboolean is_gpu; /* never true of a driver that runs on the processor, such as PoCL */
     gboolean shares_memory;
+    /* Whether its programs go in cl-cache.h: those of a GPU. To give out a binary, PoCL compiles
+     * every kernel of a program, which takes many seconds; and it has a cache of its own. */
+    gboolean keeps_binaries;
     guint compute_units;
     guint64 memory_bytes, max_buffer_bytes;
 } KlClDevice;

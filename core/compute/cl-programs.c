@@ -1,5 +1,6 @@
 /* Compiling OpenCL C, ours and users', and keeping the results. */
 #include "base/error.h"
+#include "compute/cl-cache.h"
 #include "compute/cl-private.h"
 #include "kernel-resources.h"
 
@@ -79,13 +80,17 @@ static char *build_log(KlCl *self, cl_program program)
     return g_strstrip(g_utf8_make_valid(log, -1));
 }
 
-/* Drivers that are built on clang print "1 error generated." whatever options they are given. */
-static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
+GMutexLocker *kl_cl_lock_stderr(void)
 {
     static GMutex lock;
 
-    g_mutex_lock(&lock);
+    return g_mutex_locker_new(&lock);
+}
 
+/* Drivers that are built on clang print "1 error generated." whatever options they are given. */
+static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
+{
+    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
     int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
@@ -97,12 +102,11 @@ static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 
     dup2(saved, STDERR_FILENO);
     close(saved);
-    g_mutex_unlock(&lock);
     return status;
 }
 
-static KlClProgram *compile(KlCl *self, const char *source, const char *options, gboolean ours,
-                            GError **error)
+static cl_program build_source(KlCl *self, const char *source, const char *options, gboolean ours,
+                               GError **error)
 {
     cl_int status = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(self->context, 1, &source, NULL, &status);
@@ -111,13 +115,8 @@ static KlClProgram *compile(KlCl *self, const char *source, const char *options,
         return NULL;
     status = ours ? clBuildProgram(program, 1, &self->device->id, options, NULL, NULL)
                   : build_quietly(self, program, options);
-    if (status == CL_SUCCESS) {
-        KlClProgram *result = g_new0(KlClProgram, 1);
-
-        result->program = program;
-        result->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
-        return result;
-    }
+    if (status == CL_SUCCESS)
+        return program;
 
     g_autofree char *log = build_log(self, program);
 
@@ -130,6 +129,60 @@ static KlClProgram *compile(KlCl *self, const char *source, const char *options,
         kl_cl_check(self, status, "clBuildProgram", error);
     clReleaseProgram(program);
     return NULL;
+}
+
+/* NULL if there is none, or if the driver refuses it after all. */
+static cl_program load_binary(KlCl *self, const char *key, const char *options)
+{
+    g_autoptr(GBytes) binary = kl_cl_cache_load(key);
+
+    if (!binary)
+        return NULL;
+
+    size_t size = 0;
+    const guint8 *bytes = g_bytes_get_data(binary, &size);
+    cl_program program =
+        clCreateProgramWithBinary(self->context, 1, &self->device->id, &size, &bytes, NULL, NULL);
+
+    if (program && build_quietly(self, program, options) != CL_SUCCESS)
+        g_clear_pointer(&program, clReleaseProgram);
+    return program;
+}
+
+static void store_binary(const char *key, cl_program program)
+{
+    size_t size = 0;
+
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+
+    guint8 *bytes = g_malloc(size);
+    g_autoptr(GBytes) binary = g_bytes_new_take(bytes, size);
+
+    if (size > 0 &&
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) == CL_SUCCESS)
+        kl_cl_cache_store(key, binary);
+}
+
+static KlClProgram *compile(KlCl *self, const char *source, const char *options, gboolean ours,
+                            GError **error)
+{
+    g_autofree char *key =
+        self->device->keeps_binaries ? kl_cl_cache_key(self->device, source, options) : NULL;
+    cl_program program = key ? load_binary(self, key, options) : NULL;
+
+    if (!program) {
+        program = build_source(self, source, options, ours, error);
+        if (!program)
+            return NULL;
+        if (key)
+            store_binary(key, program);
+    }
+
+    KlClProgram *result = g_new0(KlClProgram, 1);
+
+    result->program = program;
+    result->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
+    return result;
 }
 
 static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, GError **error)

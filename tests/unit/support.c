@@ -8,10 +8,24 @@ typedef struct {
 
 static const TestBackend reference = { "reference", { KL_BACKEND_REFERENCE } };
 
+/* Our programs are kept apart from the user's, but PoCL's slow builds stay where they were. */
+static void use_own_cache(void)
+{
+    const char *usual = g_getenv("XDG_CACHE_HOME");
+    g_autofree char *pocl = usual ? g_build_filename(usual, "pocl/kcache", NULL)
+                                  : g_build_filename(g_get_home_dir(), ".cache/pocl/kcache", NULL);
+    g_autofree char *beside = g_test_build_filename(G_TEST_BUILT, "cache", NULL);
+    g_autofree char *ours = g_canonicalize_filename(beside, NULL);
+
+    g_setenv("POCL_CACHE_DIR", pocl, FALSE);
+    g_setenv("XDG_CACHE_HOME", ours, TRUE);
+}
+
 void test_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, NULL);
     g_setenv("LANGUAGE", "C", TRUE);
+    use_own_cache();
 }
 
 gboolean test_is_slow(void)
