@@ -35,6 +35,7 @@ oclgrind = find_program('run-oclgrind')
 unit_tests = {
   'answers': ['quick'],
   'backends': [],
+  'batch': ['quick'],
   'cl-cache': ['quick'],
   'digits-files': ['quick'],
   'digits-input': ['quick'],
@@ -79,6 +80,7 @@ foreach suite, paths : {
     test('backends' + path, programs['backends'], args: ['--run-prefix', path], suite: suite, kwargs: unit)
   endforeach
 endforeach
+test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
 foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline']

@@ -1,86 +1,59 @@
 #include "base/error.h"
-#include "base/file.h"
 #include "cli/cli.h"
 #include "cli/crash-report.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
-#include "image/codec.h"
-#include "pipeline/processor.h"
+#include "pipeline/batch.h"
 
 #include <glib/gi18n.h>
-
-/* The share of a file's progress that comes before its encoding. */
-#define FILTER_SHARE 0.3
+#include <unistd.h>
 
 typedef struct {
-    KlProcessor *processor;
-    const KlRecipe *recipe;
-    KlEncodeOptions options;
-    gboolean make_folders;
+    char *const *inputs;
     KlProgressBar bar;
-} Batch;
+} Display;
 
-static gboolean make_folder_for(const char *path, GError **error)
+static void on_progress(int index, double ahead, void *data)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
+    Display *display = data;
 
-    if (g_mkdir_with_parents(folder, 0777) == 0)
-        return TRUE;
-    kl_file_fail_errno(error);
-    kl_file_prefix_error(error, folder);
-    return FALSE;
+    display->bar.done = index;
+    display->bar.path = display->inputs[index];
+    kl_progress_bar_draw(&display->bar, ahead);
 }
 
-static gboolean apply_to_file(Batch *batch, const char *input, const char *output, GError **error)
+static void on_finished(int index, const GError *error, const char *notice, void *data)
 {
-    KlProgress filtering = { NULL, kl_progress_bar_draw, &batch->bar, 0, FILTER_SHARE };
-    KlProgress encoding = { NULL, kl_progress_bar_draw, &batch->bar, FILTER_SHARE, 1 };
-    g_autoptr(KlImage) image = kl_image_load(input, error);
+    Display *display = data;
 
-    if (!image)
-        return FALSE;
-
-    g_autoptr(KlImage) result =
-        kl_processor_apply(batch->processor, image, batch->recipe,
-                           batch->bar.total - batch->bar.done - 1, &filtering, error);
-
-    if (!result) {
-        kl_file_prefix_error(error, input);
-        return FALSE;
-    }
-    return (!batch->make_folders || make_folder_for(output, error)) &&
-           kl_image_save(result, output, batch->options, &encoding, error);
+    kl_progress_bar_erase(&display->bar);
+    if (notice)
+        kl_cli_say(notice);
+    if (error)
+        kl_cli_say(error->message);
 }
 
-static int run_batch(Batch *batch, char **inputs, char **outputs)
+static int run_batch(KlBatch batch, KlProcessor *processor)
 {
-    int failures = 0;
+    int total = (int)g_strv_length((char **)batch.inputs);
+    Display display = { batch.inputs, kl_progress_bar_new(total) };
 
-    batch->bar.total = (int)g_strv_length(inputs);
-    for (int i = 0; inputs[i]; i++) {
-        g_autoptr(GError) error = NULL;
+    batch.progress = on_progress;
+    batch.finished = on_finished;
+    batch.data = &display;
 
-        batch->bar.done = i;
-        batch->bar.path = inputs[i];
-        kl_progress_bar_draw(0, &batch->bar);
-        failures += !apply_to_file(batch, inputs[i], outputs[i], &error);
-        kl_progress_bar_erase(&batch->bar);
+    int failures = kl_batch_run(&batch, processor).failures;
+    int status = failures > 0 ? KL_EXIT_FAILED : KL_EXIT_OK;
 
-        g_autofree char *notice = kl_processor_take_notice(batch->processor);
-
-        if (notice)
-            kl_cli_say(notice);
-        if (error)
-            kl_cli_say(error->message);
-    }
-    if (failures > 0 && batch->bar.total > 1) {
-        g_autofree char *summary =
-            g_strdup_printf(ngettext("%d file of %d failed", "%d files of %d failed", failures),
-                            failures, batch->bar.total);
+    if (failures > 0 && total > 1) {
+        g_autofree char *summary = g_strdup_printf(
+            ngettext("%d file of %d failed", "%d files of %d failed", failures), failures, total);
 
         kl_cli_say(summary);
     }
-    return failures > 0 ? KL_EXIT_FAILED : KL_EXIT_OK;
+    if (kl_processor_is_starting_gpu(processor))
+        _exit(status);
+    return status;
 }
 
 static gboolean check_usage(char **inputs, const char *output, gboolean in_place, int quality,
@@ -133,12 +106,12 @@ static int run(char ***argv)
 
     g_auto(GStrv) outputs = kl_outputs_plan(inputs, output, in_place, &error);
     g_autoptr(KlProcessor) processor = outputs ? kl_processor_new(backend, &error) : NULL;
-    Batch batch = { processor, recipe, options, kl_outputs_is_batch(output) };
+    KlBatch batch = { inputs, outputs, recipe, options, kl_outputs_is_batch(output) };
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))
         return kl_cli_fail(error);
     kl_processor_set_watch(processor, &kl_crash_report_watch);
-    return run_batch(&batch, inputs, outputs);
+    return run_batch(batch, processor);
 }
 
 const KlCommand kl_command_apply = {

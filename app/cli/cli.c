@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/error.h"
+#include "compute/cl.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -35,6 +36,7 @@ gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, cha
 void kl_cli_say(const char *message)
 {
     g_autofree char *text = g_utf8_make_valid(message, -1); /* it may quote a file's name */
+    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
 
     g_printerr("kernlens-cli: %s\n", text);
 }

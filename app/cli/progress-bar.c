@@ -1,5 +1,7 @@
 #include "cli/progress-bar.h"
 
+#include "compute/cl.h"
+
 #include <unistd.h>
 
 #define CLEAR_LINE "\r\033[K"
@@ -11,14 +13,24 @@ enum {
     CELLS = 24
 };
 
-void kl_progress_bar_draw(double fraction, void *bar)
+KlProgressBar kl_progress_bar_new(int total)
 {
-    KlProgressBar *self = bar;
-    int percent = (int)(100 * (self->done + fraction) / self->total);
+    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
 
-    if (self->total < 2 || percent + 1 == self->shown_percent || !isatty(STDERR_FILENO))
+    return (KlProgressBar){ .total = total, .visible = total > 1 && isatty(STDERR_FILENO) };
+}
+
+void kl_progress_bar_draw(KlProgressBar *self, double ahead)
+{
+    int percent = (int)(100 * (self->done + ahead) / self->total);
+
+    /* It never moves back, even if it is told less than before. */
+    percent = MAX(percent, self->most_percent);
+    if (!self->visible || percent + 1 == self->shown_percent)
         return;
+    self->most_percent = percent;
 
+    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
     g_autofree char *filled = g_strnfill(percent * CELLS / 100, '#');
     g_autofree char *name = g_filename_display_basename(self->path);
 
@@ -33,7 +45,11 @@ void kl_progress_bar_draw(double fraction, void *bar)
 
 void kl_progress_bar_erase(KlProgressBar *self)
 {
-    if (self->shown_percent)
-        g_printerr(CLEAR_LINE);
+    if (!self->shown_percent)
+        return;
+
+    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
+
+    g_printerr(CLEAR_LINE);
     self->shown_percent = 0;
 }

@@ -6,11 +6,15 @@
 typedef struct {
     int done, total; /* files */
     const char *path;
+    gboolean visible;
+    int most_percent;
     int shown_percent; /* plus one; 0 while nothing is on screen */
 } KlProgressBar;
 
-/* @fraction is of the file at hand. Has the signature of KlProgress's report(). */
-void kl_progress_bar_draw(double fraction, void *bar);
+KlProgressBar kl_progress_bar_new(int total);
+
+/* @ahead is how many files' worth of work is done besides the finished files. */
+void kl_progress_bar_draw(KlProgressBar *self, double ahead);
 
 /* Makes room for a message. */
 void kl_progress_bar_erase(KlProgressBar *self);

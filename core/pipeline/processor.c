@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "pipeline/gpu-start.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -9,14 +10,31 @@
 #define GPU_START_MS 1000.0
 #define ROUND_TRIP_BYTES_PER_MS 4e6
 
+/* Nobody knows how long a script will take. One that has had this long is worth a bet: if it is
+ * done before the GPU is ready, little is lost. */
+#define SLOW_SCRIPT_MS (GPU_START_MS / 10)
+
 static const KlBackend cpu = { KL_BACKEND_CPU };
 
 struct KlProcessor {
     KlDevice *device;
-    gboolean automatic, tried_gpu;
+    gboolean automatic, tried_gpu, imitates_gpu;
+    KlGpuStart *gpu_start;
+    double last_saving_ms;
     const KlWatch *watch;
     char *notice;
 };
+
+/* One image on the CPU under auto, which a GPU may overtake. */
+typedef struct {
+    KlProcessor *processor;
+    const KlImage *image;
+    const KlRecipe *recipe;
+    KlWatch watch; /* the user's */
+    double start_ms;
+    GCancellable *cancel;
+    KlDevice *gpu; /* that has become ready */
+} Attempt;
 
 KlProcessor *kl_processor_new(KlBackend backend, GError **error)
 {
@@ -28,6 +46,7 @@ KlProcessor *kl_processor_new(KlBackend backend, GError **error)
 
 void kl_processor_free(KlProcessor *self)
 {
+    g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
     kl_device_free(self->device);
     g_free(self->notice);
     g_free(self);
@@ -38,6 +57,16 @@ void kl_processor_use(KlProcessor *self, KlDevice *device)
     kl_device_free(self->device);
     self->device = device;
     self->tried_gpu = TRUE;
+}
+
+void kl_processor_imitate_gpu(KlProcessor *self)
+{
+    self->imitates_gpu = TRUE;
+}
+
+gboolean kl_processor_is_starting_gpu(KlProcessor *self)
+{
+    return self->gpu_start && !kl_gpu_start_is_over(self->gpu_start);
 }
 
 void kl_processor_set_watch(KlProcessor *self, const KlWatch *watch)
@@ -81,36 +110,141 @@ char *kl_fallback_notice(const GError *cause)
     return g_strdup_printf(_("Using the CPU instead of the GPU: %s"), cause->message);
 }
 
-static void fall_back(KlProcessor *self, const GError *cause)
+static void set_notice(KlProcessor *self, const GError *cause)
 {
     g_free(self->notice);
     self->notice = kl_fallback_notice(cause);
-    kl_processor_use(self, kl_device_new(cpu, NULL, NULL));
 }
 
-static void try_gpu(KlProcessor *self)
+/* The GPU, if its start has just ended well. */
+static KlDevice *take_gpu(KlProcessor *self)
 {
     g_autoptr(GError) error = NULL;
 
-    self->tried_gpu = TRUE;
-    if (!kl_cl_has_gpu())
+    if (!self->gpu_start || !kl_gpu_start_is_over(self->gpu_start))
+        return NULL;
+
+    KlDevice *gpu = kl_gpu_start_take(self->gpu_start, &error);
+
+    g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE))
+        set_notice(self, error);
+    return gpu;
+}
+
+static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
+{
+    KlProcessor *self = attempt->processor;
+
+    if (self->tried_gpu || !(worthwhile || self->imitates_gpu))
         return;
+    self->tried_gpu = TRUE;
+    self->gpu_start =
+        kl_gpu_start_new(attempt->recipe, attempt->image->pixels.format, self->imitates_gpu);
+}
 
-    KlDevice *gpu = kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, &error);
+/* The most that a GPU could have saved on this image so far. */
+static double saving_ms(const Attempt *attempt)
+{
+    return kl_now_ms() - attempt->start_ms -
+           (double)kl_pixels_size_bytes(&attempt->image->pixels) / ROUND_TRIP_BYTES_PER_MS;
+}
 
-    if (gpu)
-        kl_processor_use(self, gpu);
-    else
-        fall_back(self, error);
+static void on_stage(const KlFilter *filter, void *data)
+{
+    const KlWatch *watch = &((Attempt *)data)->watch;
+
+    if (watch->stage)
+        watch->stage(filter, watch->kernels.data);
+}
+
+static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)
+{
+    const KlKernelWatch *watch = &((Attempt *)data)->watch.kernels;
+
+    if (watch->begin)
+        watch->begin(filter, kernel, watch->data);
+}
+
+static void on_piece_ended(const KlFilter *filter, const char *kernel, double elapsed_ms,
+                           void *data)
+{
+    Attempt *attempt = data;
+    const KlKernelWatch *watch = &attempt->watch.kernels;
+
+    start_gpu_if(attempt, saving_ms(attempt) > SLOW_SCRIPT_MS);
+    if (watch->end)
+        watch->end(filter, kernel, elapsed_ms, watch->data);
+    if (!attempt->gpu && (attempt->gpu = take_gpu(attempt->processor)))
+        g_cancellable_cancel(attempt->cancel);
+}
+
+static void pass_cancel_on(GCancellable *theirs, void *ours)
+{
+    g_cancellable_cancel(ours);
 }
 
 static KlImage *apply_once(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
-                           const KlProgress *progress, GError **error)
+                           const KlWatch *watch, const KlProgress *progress, GError **error)
 {
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, image);
 
-    kl_pipeline_set_watch(pipeline, self->watch);
+    kl_pipeline_set_watch(pipeline, watch);
     return kl_pipeline_apply(pipeline, recipe, progress, error);
+}
+
+/* Starts a GPU if that seems worthwhile. If one takes over meanwhile, this is cancelled. */
+static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
+                               int remaining, const KlProgress *progress, GError **error)
+{
+    g_autoptr(GCancellable) cancel = g_cancellable_new();
+    KlWatch theirs = self->watch ? *self->watch : (KlWatch){ 0 };
+    Attempt attempt = { self, image, recipe, theirs, kl_now_ms(), cancel };
+    KlWatch watch = { { on_piece_begun, on_piece_ended, &attempt }, on_stage };
+    KlProgress ours = kl_progress_part(progress, 0, 1);
+    GCancellable *outer = ours.cancel;
+    gulong link =
+        outer ? g_cancellable_connect(outer, G_CALLBACK(pass_cancel_on), cancel, NULL) : 0;
+
+    ours.cancel = cancel;
+
+    KlImage *result = apply_once(self, image, recipe, &watch, &ours, error);
+
+    g_cancellable_disconnect(outer, link);
+    if (attempt.gpu)
+        kl_processor_use(self, attempt.gpu);
+    if (result) {
+        /* The quicker of two images counts, as one may have waited for a core. */
+        start_gpu_if(&attempt,
+                     MIN(saving_ms(&attempt), self->last_saving_ms) * remaining > GPU_START_MS);
+        self->last_saving_ms = saving_ms(&attempt);
+    }
+    return result;
+}
+
+static KlImage *apply_auto(KlProcessor *self, KlImage *image, const KlRecipe *recipe, int remaining,
+                           const KlProgress *progress, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    KlDevice *gpu = take_gpu(self);
+    KlImage *result = NULL;
+
+    if (gpu)
+        kl_processor_use(self, gpu);
+    if (!kl_device_cl(self->device))
+        result = attempt_on_cpu(self, image, recipe, remaining, progress, &cause);
+    if (!result && kl_device_cl(self->device)) {
+        g_clear_error(&cause);
+        result = apply_once(self, image, recipe, self->watch, progress, &cause);
+        if (g_error_matches(cause, KL_ERROR, KL_ERROR_DEVICE) && !kl_recipe_opencl_filter(recipe)) {
+            set_notice(self, cause);
+            kl_processor_use(self, kl_device_new(cpu, NULL, NULL));
+            return apply_once(self, image, recipe, self->watch, progress, error);
+        }
+    }
+    if (!result)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return result;
 }
 
 KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
@@ -118,23 +252,8 @@ KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *r
 {
     if (!kl_processor_prepare(self, recipe, error))
         return NULL;
-
-    g_autoptr(GError) cause = NULL;
-    double start_ms = kl_now_ms();
-    KlImage *result = apply_once(self, image, recipe, progress, &cause);
-    double saving_ms = kl_now_ms() - start_ms -
-                       (double)kl_pixels_size_bytes(&image->pixels) / ROUND_TRIP_BYTES_PER_MS;
-
-    if (self->automatic && g_error_matches(cause, KL_ERROR, KL_ERROR_DEVICE) &&
-        kl_device_cl(self->device) && !kl_recipe_opencl_filter(recipe)) {
-        fall_back(self, cause);
-        return apply_once(self, image, recipe, progress, error);
-    }
-    if (!result)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    else if (self->automatic && !self->tried_gpu && saving_ms * remaining > GPU_START_MS)
-        try_gpu(self);
-    return result;
+    return self->automatic ? apply_auto(self, image, recipe, remaining, progress, error)
+                           : apply_once(self, image, recipe, self->watch, progress, error);
 }
 
 char *kl_processor_take_notice(KlProcessor *self)

@@ -1,8 +1,8 @@
 /* Filters whole images one after another, on the backend that the user chose.
  *
- * For auto, that is the CPU until enough work is left to repay starting a GPU, and the CPU again if
- * the GPU fails; but always OpenCL for a filter that needs it. A backend that was asked for by name
- * never changes. One thread at a time. */
+ * For auto, that is the CPU. If enough work is left to repay it, another thread starts a GPU, which
+ * takes over once it is ready; and the CPU again if the GPU fails. A filter that needs OpenCL
+ * always gets it. A backend that was asked for by name never changes. One thread at a time. */
 #pragma once
 
 #include "pipeline/pipeline.h"
@@ -26,6 +26,13 @@ KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *r
 
 /* What the user should be told about a change of device, once; or NULL. Free with g_free(). */
 char *kl_processor_take_notice(KlProcessor *self);
+
+/* Whether a driver is starting on another thread. Its exit handlers must not run meanwhile, so a
+ * process that is done by then ends with _exit(). */
+gboolean kl_processor_is_starting_gpu(KlProcessor *self);
+
+/* For tests: auto takes any OpenCL device for a GPU that is worth starting for the least work. */
+void kl_processor_imitate_gpu(KlProcessor *self);
 
 /* Goes on with @device, which it takes. */
 void kl_processor_use(KlProcessor *self, KlDevice *device);

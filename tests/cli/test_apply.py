@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import subprocess
 from pathlib import Path
@@ -139,5 +140,8 @@ def test_progress_bar_on_a_terminal(programs):
             while True:
                 shown += os.read(ours, 4096)
     assert process.returncode == 0
-    assert b"[############            ]  50%  2/2  b.png" in shown
+    assert b"[                        ]   0%  1/2  a.png" in shown
+    assert re.search(rb"\[#{12}[# ]{12}\] +\d+%  2/2  b.png", shown)
+    percents = [int(number) for number in re.findall(rb"(\d+)%", shown)]
+    assert percents == sorted(percents)
     assert shown.endswith(b"\r\033[K")

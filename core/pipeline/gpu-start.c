@@ -1,0 +1,99 @@
+/* This uses POSIX threads rather than GLib's, whose locks ThreadSanitizer cannot see. */
+#include "pipeline/gpu-start.h"
+
+#include "pipeline/pipeline.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    REHEARSAL_SIDE = 64
+};
+
+typedef enum {
+    UNDER_WAY,
+    OVER,
+    ABANDONED,
+} State;
+
+struct KlGpuStart {
+    KlRecipe *recipe;
+    KlFormat format;
+    gboolean any_device;
+    pthread_t thread;
+    int state; /* atomic */
+    KlDevice *device;
+    GError *error;
+};
+
+static void destroy(KlGpuStart *self)
+{
+    g_clear_pointer(&self->device, kl_device_free);
+    g_clear_error(&self->error);
+    g_array_unref(self->recipe);
+    g_free(self);
+}
+
+/* Running the recipe on a scrap builds just the programs that it needs. */
+static gboolean rehearse(KlGpuStart *self)
+{
+    g_autoptr(KlImage) scrap =
+        kl_image_new(REHEARSAL_SIDE, REHEARSAL_SIDE, self->format, &self->error);
+
+    if (!scrap)
+        return FALSE;
+    memset(scrap->pixels.data, 0xff, kl_pixels_size_bytes(&scrap->pixels));
+
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, scrap);
+    g_autoptr(KlImage) result = kl_pipeline_apply(pipeline, self->recipe, NULL, &self->error);
+
+    return result != NULL;
+}
+
+static void *start(void *data)
+{
+    KlGpuStart *self = data;
+    KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
+
+    if (self->any_device || kl_cl_has_gpu())
+        self->device = kl_device_new(best, NULL, &self->error);
+    if (self->device && !rehearse(self))
+        g_clear_pointer(&self->device, kl_device_free);
+    if (!g_atomic_int_compare_and_exchange(&self->state, UNDER_WAY, OVER))
+        destroy(self);
+    return NULL;
+}
+
+KlGpuStart *kl_gpu_start_new(const KlRecipe *recipe, KlFormat format, gboolean any_device)
+{
+    KlGpuStart *self = g_new(KlGpuStart, 1);
+
+    *self = (KlGpuStart){ kl_recipe_copy(recipe), format, any_device };
+    if (pthread_create(&self->thread, NULL, start, self) != 0)
+        g_clear_pointer(&self, destroy);
+    return self;
+}
+
+void kl_gpu_start_free(KlGpuStart *self)
+{
+    pthread_t thread = self->thread;
+
+    if (g_atomic_int_compare_and_exchange(&self->state, UNDER_WAY, ABANDONED)) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_join(thread, NULL);
+    destroy(self);
+}
+
+gboolean kl_gpu_start_is_over(KlGpuStart *self)
+{
+    return g_atomic_int_get(&self->state) == OVER;
+}
+
+KlDevice *kl_gpu_start_take(KlGpuStart *self, GError **error)
+{
+    if (self->error)
+        g_propagate_error(error, g_steal_pointer(&self->error));
+    return g_steal_pointer(&self->device);
+}
