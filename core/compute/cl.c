@@ -5,6 +5,8 @@
 
 enum {
     MAX_TABLES = 256,
+    SHORT_WAIT_US = 1000,
+    LONGEST_SLEEP_US = 2000,
     /* Drivers move pinned memory several times as fast as ordinary memory. Pixels pass through
      * two pinned chunks, so that the host copies one while the other is on the bus. */
     CHUNK_BYTES = 8 << 20,
@@ -92,11 +94,35 @@ gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, G
         launch->kernel, error);
 }
 
+/* NVIDIA's clFinish() spins a core for as long as the GPU works. So we ask instead, and sleep in
+ * between, for a small share of the time so far. Only the first millisecond goes without sleep. */
+static cl_int sleep_until_done(KlCl *self)
+{
+    gint64 start_us = g_get_monotonic_time();
+    cl_int state = CL_QUEUED;
+    cl_event done = NULL;
+    cl_int status = clEnqueueMarkerWithWaitList(self->queue, 0, NULL, &done);
+
+    if (status == CL_SUCCESS)
+        status = clFlush(self->queue);
+    while (status == CL_SUCCESS && state > CL_COMPLETE) {
+        gint64 waited_us = g_get_monotonic_time() - start_us;
+
+        if (waited_us > SHORT_WAIT_US)
+            g_usleep(MIN(waited_us / 16, LONGEST_SLEEP_US));
+        status =
+            clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
+    g_clear_pointer(&done, clReleaseEvent);
+    return status == CL_SUCCESS ? state : status;
+}
+
 gboolean kl_cl_finish(KlCl *self, GError **error)
 {
     if (g_hash_table_size(self->tables) > MAX_TABLES)
         g_hash_table_remove_all(self->tables);
-    return kl_cl_check(self, clFinish(self->queue), "clFinish", error);
+    return kl_cl_check(self, self->device->is_gpu ? sleep_until_done(self) : clFinish(self->queue),
+                       "clFinish", error);
 }
 
 static cl_mem create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, const void *contents,
