@@ -9,8 +9,10 @@
 
 /* As in kernels/filters/box-blur.cl. */
 enum {
-    GROUP_ITEMS = 64,
-    TILE_ROWS = 16
+    GROUP_COLUMNS = 32,
+    GROUP_PARTS = 8,
+    ENOUGH_GROUPS = 750,
+    TILE_ROWS = 128, /* or a divisor of it */
 };
 
 static int radius_of(const KlJob *job)
@@ -78,13 +80,14 @@ static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *s
                          const KlBuffer *dst, KlRect area, GError **error)
 {
     int radius = radius_of(job);
-    /* Each work-item first sums a whole box, so a wide one must then go further to be worth it. */
-    int run_rows = kl_round_up(CLAMP(radius, 64, 512), TILE_ROWS);
+    /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
+    int runs = kl_ceil_div(ENOUGH_GROUPS, kl_ceil_div(area.width, GROUP_COLUMNS));
+    int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);
     KlLaunch launch = {
         .kernel = kernel,
         .format = job->src->pixels.format,
-        .items = { area.width, kl_ceil_div(area.height, run_rows) },
-        .group = { GROUP_ITEMS, 1 },
+        .items = { area.width, kl_ceil_div(area.height, run_rows) * GROUP_PARTS },
+        .group = { GROUP_COLUMNS, GROUP_PARTS },
     };
 
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(src),

@@ -2,26 +2,41 @@
 
 /* As in kernels/filters/gaussian.cl. */
 enum {
-    CONVOLVE_ITEMS = 128,
+    CONVOLVE_ITEMS = 192,
     RUN = 8,
     SHRINK_ITEMS = 256,
-    ENLARGE_ROWS = 16
+    SHRINK_ROWS = 7,
+    ENLARGE_ROWS = 32
 };
 
-static gboolean convolve(const KlJob *job, const KlGaussian *plan, const char *kernel,
+/* Kernels that were compiled for a radius, which a smaller one can use too; and one for any. */
+typedef struct {
+    const char *name;
+    int radius;
+} Convolution;
+
+static const Convolution direct_kernels[] = {
+    { "gaussian_direct_4", 4 },
+    { "gaussian_direct_10", 10 },
+    { "gaussian_direct_any" },
+};
+static const Convolution coarse_kernels[] = { { "gaussian_coarse_8", 8 },
+                                              { "gaussian_coarse_any" } };
+
+static gboolean convolve(const KlJob *job, const KlGaussian *plan, const Convolution *kernel,
                          const KlBuffer *src, const KlBuffer *dst, KlRect area, GError **error)
 {
     KlCl *cl = kl_device_cl(job->device);
-    int taps = 2 * plan->radius + 1;
-    /* A work-item slides over the weights, and finds zeros where it runs off their ends. */
-    float padded[G_N_ELEMENTS(plan->weights) + 3 * (gsize)RUN] = { 0 };
+    float by_distance[KL_GAUSSIAN_MAX_RADIUS + 1] = { 0 };
 
-    memcpy(padded + RUN - 1, plan->weights, taps * sizeof(float));
+    while (kernel->radius && kernel->radius < plan->radius)
+        kernel++;
+    memcpy(by_distance, plan->weights + plan->radius, (plan->radius + 1) * sizeof(float));
 
-    cl_mem weights = kl_cl_table(cl, padded, sizeof padded, error);
-    int group_width = (CONVOLVE_ITEMS - 2 * plan->radius) / RUN * RUN;
+    cl_mem weights = kl_cl_table(cl, by_distance, sizeof by_distance, error);
+    int group_width = (CONVOLVE_ITEMS - 2 * MAX(kernel->radius, plan->radius)) / RUN * RUN;
     KlLaunch launch = {
-        .kernel = kernel,
+        .kernel = kernel->name,
         .format = job->src->pixels.format,
         .items = { kl_ceil_div(area.width, group_width) * CONVOLVE_ITEMS,
                    kl_ceil_div(area.height, RUN) },
@@ -41,7 +56,7 @@ static gboolean shrink(const KlJob *job, const KlGaussian *plan, cl_mem spline,
         .kernel = "gaussian_shrink",
         .format = job->src->pixels.format,
         .items = { kl_ceil_div(coarse->pixels.rect.width, group_width) * SHRINK_ITEMS,
-                   coarse->pixels.rect.height },
+                   kl_ceil_div(coarse->pixels.rect.height, SHRINK_ROWS) },
         .group = { SHRINK_ITEMS, 1 },
     };
 
@@ -60,26 +75,40 @@ static gboolean enlarge(const KlJob *job, const KlGaussian *plan, cl_mem spline,
                      KL_ARG(plan->amount));
 }
 
+/* For each phase, the weights of the four coarse pixels around it. */
+static cl_mem send_spline(const KlJob *job, const KlGaussian *plan, GError **error)
+{
+    float table[KL_GAUSSIAN_MAX_FACTOR][4];
+
+    for (int phase = 0; phase < plan->factor; phase++) {
+        for (int i = 0; i < 4; i++)
+            table[phase][i] = plan->spline[phase + (3 - i) * plan->factor];
+    }
+    return kl_cl_table(kl_device_cl(job->device), table, plan->factor * sizeof *table, error);
+}
+
 gboolean kl_gaussian_opencl(const KlJob *job, const KlGaussian *self, GError **error)
 {
     if (self->factor == 1)
-        return convolve(job, self, "gaussian_direct", job->src, job->dst, job->area, error);
+        return convolve(job, self, direct_kernels, job->src, job->dst, job->area, error);
 
     KlRect rect = kl_gaussian_coarse_rect(self, job->area);
-    cl_mem spline =
-        kl_cl_table(kl_device_cl(job->device), self->spline, sizeof self->spline, error);
+    /* One that has the size of the kernels' Coarse type. */
+    KlFormat format =
+        job->src->pixels.format == KL_FORMAT_OPAQUE8 ? KL_FORMAT_OPAQUE8 : KL_FORMAT_FLOAT;
+    cl_mem spline = send_spline(job, self, error);
 
     if (!spline)
         return FALSE;
 
     g_autoptr(KlBuffer) shrunk =
-        kl_buffer_new(job->device, kl_rect_grow(rect, self->radius), KL_FORMAT_FLOAT, error);
+        kl_buffer_new(job->device, kl_rect_grow(rect, self->radius), format, error);
 
     if (!shrunk || !shrink(job, self, spline, shrunk, error))
         return FALSE;
 
-    g_autoptr(KlBuffer) blurred = kl_buffer_new(job->device, rect, KL_FORMAT_FLOAT, error);
+    g_autoptr(KlBuffer) blurred = kl_buffer_new(job->device, rect, format, error);
 
-    return blurred && convolve(job, self, "gaussian_coarse", shrunk, blurred, rect, error) &&
+    return blurred && convolve(job, self, coarse_kernels, shrunk, blurred, rect, error) &&
            enlarge(job, self, spline, blurred, error);
 }

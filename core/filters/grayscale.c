@@ -37,7 +37,7 @@ static void run_cpu(const KlJob *job)
 
 static gboolean run_opencl(const KlJob *job, GError **error)
 {
-    KlLaunch launch = kl_job_launch(job, "grayscale");
+    KlLaunch launch = kl_job_launch_columns(job, "grayscale");
 
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job));
 }

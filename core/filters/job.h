@@ -56,6 +56,18 @@ static inline KlLaunch kl_job_launch(const KlJob *job, const char *kernel)
     return (KlLaunch){ kernel, job->src->pixels.format, kl_rect_size(job->area) };
 }
 
+/* As in kernels/filters/common.cl. */
+#define KL_COLUMN_ROWS 4
+
+/* The same with one for each short column of pixels. */
+static inline KlLaunch kl_job_launch_columns(const KlJob *job, const char *kernel)
+{
+    KlLaunch launch = kl_job_launch(job, kernel);
+
+    launch.items.height = kl_ceil_div(launch.items.height, KL_COLUMN_ROWS);
+    return launch;
+}
+
 /* The arguments that most kernels start with. */
 #define KL_ARG_JOB(job) KL_ARG_BUFFER((job)->src), KL_ARG_BUFFER((job)->dst), KL_ARG((job)->area)
 

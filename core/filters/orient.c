@@ -5,8 +5,8 @@
 
 /* As in kernels/filters/orient.cl. */
 enum {
-    TILE_SIDE = 32,
-    GROUP_ROWS = 8
+    TILE_SIDE = 64,
+    TILE_ITEMS = 256
 };
 
 /* In the order of each filter's choices. */
@@ -71,12 +71,15 @@ static void run_cpu(const KlJob *job)
 static gboolean run_opencl(const KlJob *job, GError **error)
 {
     KlOrientation orientation = orientation_of(job);
-    KlLaunch launch = kl_job_launch(job, orientation.transpose ? "transpose" : "mirror");
+    KlLaunch launch = kl_job_launch_columns(job, orientation.transpose ? "transpose" : "mirror");
     cl_int2 mirrored = { { orientation.mirror_x, orientation.mirror_y } };
 
     if (orientation.transpose) {
-        launch.items.height = kl_ceil_div(job->area.height, TILE_SIDE) * GROUP_ROWS;
-        launch.group = (KlSize){ TILE_SIDE, GROUP_ROWS };
+        int columns = TILE_SIDE * 8 / kl_format_depth(launch.format);
+
+        launch.items = (KlSize){ kl_ceil_div(job->area.width, columns) * TILE_ITEMS,
+                                 kl_ceil_div(job->area.height, TILE_SIDE) };
+        launch.group = (KlSize){ TILE_ITEMS, 1 };
     }
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job), KL_ARG(job->input),
                      KL_ARG(mirrored));

@@ -1,21 +1,27 @@
-/* The box blur, as two passes of one idea. A work-item slides down a column with a running sum: one
- * pixel enters the box and one leaves it, whatever the width. Neighbouring items read neighbouring
- * pixels, which is what memory likes. Sliding along rows would not, so each pass writes its result
- * transposed, through local memory, and the second pass slides down what were the rows.
+/* The box blur, as two passes of one idea. Down a column, the sum of the box changes by one pixel
+ * that enters and one that leaves, whatever the width. Neighbouring items read neighbouring
+ * columns, which is what memory likes. Going along rows would not, so each pass writes its result
+ * transposed, through local memory, and the second pass goes down what were the rows.
+ *
+ * Several items share a column. Each adds up the changes over a few rows of its own, and then
+ * learns from the others what the sum was above those. So all reads are under way at once, and the
+ * first whole box is summed only once for a long run.
  *
  * Sums are whole numbers, so they never drift. Between the passes is a Mean, with more bits than a
  * Pixel where that is free or where colour x alpha needs them. */
 
-#define BOX_ITEMS 64
-#define BOX_ROWS 16
+#define BOX_COLUMNS 32
+#define BOX_PARTS 8
+/* Of one item, and of one group: as many as local memory holds. */
+#define BOX_ROWS (64 / (int)sizeof(Mean))
+#define BOX_TILE_ROWS (BOX_PARTS * BOX_ROWS)
 
 #if FORMAT == OPAQUE8
-/* Three channels of ten bits, in quarters of a level. */
 typedef uint Mean;
 typedef uint4 Sum;
 #define MEAN_SCALE 4.0f
-#define pack_mean(v) ((v).x | (v).y << 10 | (v).z << 20)
-#define unpack_mean(m) ((uint4)((m)&1023, (m) >> 10 & 1023, (m) >> 20, 0))
+#define pack_mean pack_quarters
+#define unpack_mean unpack_quarters
 #define round_mean round_small
 #elif FORMAT == ALPHA16
 typedef uint4 Mean;
@@ -66,62 +72,97 @@ void box_keep(bool first, __local void *tile, int index, Sum sum, float scale)
     }
 }
 
-__attribute__((always_inline)) void box_pass(bool first, __global const void *src, int4 src_rect,
-                                             __global void *dst, int4 dst_rect, int4 area,
-                                             int radius, int run_rows, __local void *tile)
+/* The sum of the first @count of a column's parts. */
+Sum box_gather(__local Sum (*parts)[BOX_COLUMNS], int column, int count)
 {
-    int item = get_local_id(0);
-    int left = area.x + get_group_id(0) * BOX_ITEMS;
-    int top = area.y + get_group_id(1) * run_rows;
-    int bottom = min(top + run_rows, area.y + area.w);
-    int x = left + item;
-    float scale = 1.0f / (2 * radius + 1);
     Sum sum = 0;
 
-#pragma unroll 8
-    for (int y = top - radius; y < top + radius; y++)
-        sum += box_read(first, src, nearest(src_rect, x, y));
+    for (int part = 0; part < count; part++)
+        sum += parts[part][column];
+    return sum;
+}
 
-    for (int y = top; y < bottom; y += BOX_ROWS) {
+__attribute__((always_inline)) void box_pass(bool first, __global const void *src, int4 src_rect,
+                                             __global void *dst, int4 dst_rect, int4 area,
+                                             int radius, int run_rows, __local void *tile,
+                                             __local Sum (*parts)[BOX_COLUMNS])
+{
+    int column = get_local_id(0);
+    int part = get_local_id(1);
+    int left = area.x + get_group_id(0) * BOX_COLUMNS;
+    int top = area.y + get_group_id(1) * run_rows;
+    int bottom = min(top + run_rows, area.y + area.w);
+    int x = left + column;
+    float scale = 1.0f / (2 * radius + 1);
+    Sum box = 0; /* around the row above the tile */
+
+#pragma unroll 4
+    for (int y = top - 1 - radius + part; y < top + radius; y += BOX_PARTS)
+        box += box_read(first, src, nearest(src_rect, x, y));
+    parts[part][column] = box;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    box = box_gather(parts, column, BOX_PARTS);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (int tile_top = top; tile_top < bottom; tile_top += BOX_TILE_ROWS) {
+        int y = tile_top + part * BOX_ROWS;
+        Sum changes[BOX_ROWS];
+        Sum change = 0;
+
 #pragma unroll
         for (int i = 0; i < BOX_ROWS; i++) {
-            sum += box_read(first, src, nearest(src_rect, x, y + i + radius));
-            box_keep(first, tile, item * (BOX_ROWS + 1) + i, sum, scale);
-            sum -= box_read(first, src, nearest(src_rect, x, y + i - radius));
+            change += box_read(first, src, nearest(src_rect, x, y + i + radius));
+            change -= box_read(first, src, nearest(src_rect, x, y + i - radius - 1));
+            changes[i] = change;
         }
+        parts[part][column] = change;
         barrier(CLK_LOCAL_MEM_FENCE);
+
+        Sum above = box + box_gather(parts, column, part);
+
+        if (part == BOX_PARTS - 1)
+            parts[BOX_PARTS][column] = above + change;
+#pragma unroll
+        for (int i = 0; i < BOX_ROWS; i++)
+            box_keep(first, tile, column * (BOX_TILE_ROWS + 1) + part * BOX_ROWS + i,
+                     above + changes[i], scale);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        box = parts[BOX_PARTS][column];
+
+        /* Now neighbouring items take neighbouring rows. */
 #pragma unroll
         for (int i = 0; i < BOX_ROWS; i++) {
-            int column = i * (BOX_ITEMS / BOX_ROWS) + item / BOX_ROWS;
-            int row = item % BOX_ROWS;
-            int from = column * (BOX_ROWS + 1) + row;
-            int to = index_of(dst_rect, y + row, left + column);
+            int tile_column = part + i / (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_PARTS;
+            int row = column + i % (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_COLUMNS;
+            int from = tile_column * (BOX_TILE_ROWS + 1) + row;
+            int to = index_of(dst_rect, tile_top + row, left + tile_column);
 
-            if (!within(area, left + column, y + row))
+            if (!within(area, left + tile_column, tile_top + row))
                 continue;
             if (first)
                 ((__global Mean *)dst)[to] = ((__local Mean *)tile)[from];
             else
                 ((__global Pixel *)dst)[to] = ((__local Pixel *)tile)[from];
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
-__kernel __attribute__((reqd_work_group_size(BOX_ITEMS, 1, 1))) void
+__kernel __attribute__((reqd_work_group_size(BOX_COLUMNS, BOX_PARTS, 1))) void
 box_first_pass(__global const Pixel *src, int4 src_rect, __global Mean *dst, int4 dst_rect,
                int4 area, int radius, int run_rows)
 {
-    __local Mean tile[BOX_ITEMS * (BOX_ROWS + 1)];
+    __local Mean tile[BOX_COLUMNS * (BOX_TILE_ROWS + 1)];
+    __local Sum parts[BOX_PARTS + 1][BOX_COLUMNS];
 
-    box_pass(true, src, src_rect, dst, dst_rect, area, radius, run_rows, tile);
+    box_pass(true, src, src_rect, dst, dst_rect, area, radius, run_rows, tile, parts);
 }
 
-__kernel __attribute__((reqd_work_group_size(BOX_ITEMS, 1, 1))) void
+__kernel __attribute__((reqd_work_group_size(BOX_COLUMNS, BOX_PARTS, 1))) void
 box_second_pass(__global const Mean *src, int4 src_rect, __global Pixel *dst, int4 dst_rect,
                 int4 area, int radius, int run_rows)
 {
-    __local Pixel tile[BOX_ITEMS * (BOX_ROWS + 1)];
+    __local Pixel tile[BOX_COLUMNS * (BOX_TILE_ROWS + 1)];
+    __local Sum parts[BOX_PARTS + 1][BOX_COLUMNS];
 
-    box_pass(false, src, src_rect, dst, dst_rect, area, radius, run_rows, tile);
+    box_pass(false, src, src_rect, dst, dst_rect, area, radius, run_rows, tile, parts);
 }

@@ -76,3 +76,25 @@ int2 own_pixel(int4 area)
 {
     return area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1));
 }
+
+/* A GPU needs several reads under way for each work-item before memory runs at full speed. So a
+ * kernel that does little else gives an item this many pixels of one column, and reads them all
+ * before it writes any. */
+#define COLUMN_ROWS 4
+
+int2 own_column(int4 area)
+{
+    return area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1) * COLUMN_ROWS);
+}
+
+/* Between the passes of a blur, an opaque 8-bit pixel is three times ten bits, in quarter levels.
+ */
+uint pack_quarters(uint4 quarters)
+{
+    return quarters.x | quarters.y << 10 | quarters.z << 20;
+}
+
+uint4 unpack_quarters(uint bits)
+{
+    return (uint4)(bits & 1023, bits >> 10 & 1023, bits >> 20, 0);
+}

@@ -1,12 +1,30 @@
 /* The Gaussian blur and the unsharp mask; core/filters/gaussian.h explains the method. */
 
-#define CONVOLVE_ITEMS 128
+#define CONVOLVE_ITEMS 192
 #define RUN 8
 #define SHRINK_ITEMS 256
-#define ENLARGE_ROWS 16
+#define SHRINK_ROWS 7
+#define ENLARGE_ROWS 32
+
+/* A pixel of the shrunk image. Small ones keep it in the GPU's cache. */
+#if FORMAT == OPAQUE8
+typedef uint Coarse;
+#define to_coarse(colour) pack_quarters(round_small((colour)*4.0f))
+#define from_coarse(bits) (small_to_float(unpack_quarters(bits)) * 0.25f)
+#else
+typedef float4 Coarse;
+#define to_coarse(colour) needed_part(colour)
+#define from_coarse(colour) (colour)
+#endif
 
 /* Detail below this share of a value is only the blur's rounding, and must not be amplified. */
 #define LEAST_DETAIL 0x1p-18f
+
+/* What goes into local memory is computed whether it is used or not, so drop what is not. */
+float4 needed_part(float4 colour)
+{
+    return (float4)(colour.xyz, IS_OPAQUE ? WHITE : colour.w);
+}
 
 /* The blur itself or, with an amount, the source pushed away from it. */
 Pixel finish(float4 blur, float amount, __global const Pixel *src, int index)
@@ -20,17 +38,23 @@ Pixel finish(float4 blur, float amount, __global const Pixel *src, int index)
     return unpremultiply(source + (fabs(detail) > source * LEAST_DETAIL ? detail * amount : 0.0f));
 }
 
-/* Adds input k of a run to all RUN sums. `weights` starts and ends with zeros, so each sum only
- * takes what is within its reach. Loading a value once for RUN sums is what makes this fast. */
-void accumulate(float4 sums[RUN], float4 value, __constant float *weights, int k)
+/* Adds input k of a run to those of the RUN sums that it reaches. Loading a value once for all of
+ * them is what makes this fast. */
+__attribute__((always_inline)) void accumulate(float4 sums[RUN], float4 value,
+                                               __constant float *weights, int radius, int k)
 {
 #pragma unroll
-    for (int i = 0; i < RUN; i++)
-        sums[i] += value * weights[k + RUN - 1 - i];
+    for (int i = 0; i < RUN; i++) {
+        int distance = abs(k - radius - i);
+
+        if (distance <= radius)
+            sums[i] += value * weights[distance];
+    }
 }
 
 /* Both passes of a narrow Gaussian for RUN rows, with only local memory between them. `coarse` is a
- * constant in each caller: whether the buffers hold float4 rather than Pixel. */
+ * constant in each caller: whether the buffers hold Coarse rather than Pixel. Where `radius` is a
+ * constant too, the loops unroll into nothing but loads and multiplications. */
 __attribute__((always_inline)) void convolve(bool coarse, __global const void *src, int4 src_rect,
                                              __global void *dst, int4 dst_rect, int4 area,
                                              __constant float *weights, int radius, float amount,
@@ -44,18 +68,18 @@ __attribute__((always_inline)) void convolve(bool coarse, __global const void *s
     float4 across[RUN] = { 0.0f };
 
     /* Down: an item has one column, of the group's own or of its margins. */
-#pragma unroll 4
+#pragma unroll
     for (int k = 0; k < RUN + 2 * radius; k++) {
         int index = nearest(src_rect, left - radius + item, top - radius + k);
 
         accumulate(down,
-                   coarse ? ((__global const float4 *)src)[index]
+                   coarse ? from_coarse(((__global const Coarse *)src)[index])
                           : premultiply(((__global const Pixel *)src)[index]),
-                   weights, k);
+                   weights, radius, k);
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        tile[i][item] = down[i];
+        tile[i][item] = needed_part(down[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Across: an item has RUN pixels of one row. */
@@ -63,16 +87,16 @@ __attribute__((always_inline)) void convolve(bool coarse, __global const void *s
     int start = item - row;
 
     if (start < width) {
-#pragma unroll 4
+#pragma unroll
         for (int k = 0; k < RUN + 2 * radius; k++)
-            accumulate(across, tile[row][start + k], weights, k);
+            accumulate(across, tile[row][start + k], weights, radius, k);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Hand the results round, so that neighbouring items write neighbouring pixels. */
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        tile[row][start + i] = across[i];
+        tile[row][start + i] = needed_part(across[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
@@ -81,83 +105,104 @@ __attribute__((always_inline)) void convolve(bool coarse, __global const void *s
         if (item >= width || !within(area, left + item, top + i))
             continue;
         if (coarse)
-            ((__global float4 *)dst)[index] = tile[i][item];
+            ((__global Coarse *)dst)[index] = to_coarse(tile[i][item]);
         else
             ((__global Pixel *)dst)[index] =
                 finish(tile[i][item], amount, src, index_of(src_rect, left + item, top + i));
     }
 }
 
-__kernel __attribute__((reqd_work_group_size(CONVOLVE_ITEMS, 1, 1))) void
-gaussian_direct(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect,
-                int4 area, __constant float *weights, int radius, float amount)
-{
-    __local float4 tile[RUN][CONVOLVE_ITEMS + 1];
+/* The host fills the weights up with zeros to the reach of the kernel that it picks. */
+#define CONVOLVE_KERNEL(name, coarse, reach)                                                       \
+    __kernel __attribute__((reqd_work_group_size(CONVOLVE_ITEMS, 1, 1))) void name(                \
+        __global const void *src, int4 src_rect, __global void *dst, int4 dst_rect, int4 area,     \
+        __constant float *weights, int radius, float amount)                                       \
+    {                                                                                              \
+        __local float4 tile[RUN][CONVOLVE_ITEMS + 1];                                              \
+        convolve(coarse, src, src_rect, dst, dst_rect, area, weights, reach, amount, tile);        \
+    }
 
-    convolve(false, src, src_rect, dst, dst_rect, area, weights, radius, amount, tile);
-}
-
-__kernel __attribute__((reqd_work_group_size(CONVOLVE_ITEMS, 1, 1))) void
-gaussian_coarse(__global const float4 *src, int4 src_rect, __global float4 *dst, int4 dst_rect,
-                int4 area, __constant float *weights, int radius, float amount)
-{
-    __local float4 tile[RUN][CONVOLVE_ITEMS + 1];
-
-    convolve(true, src, src_rect, dst, dst_rect, area, weights, radius, amount, tile);
-}
-
-/* A group makes part of one coarse row. Every item sums down one column of the image, and then the
- * first few sum across those sums. */
-__kernel __attribute__((reqd_work_group_size(SHRINK_ITEMS, 1, 1))) void
-gaussian_shrink(__global const Pixel *src, int4 src_rect, __global float4 *dst, int4 dst_rect,
-                __constant float *spline, int factor)
-{
-    __local float4 columns[SHRINK_ITEMS];
-    int item = get_local_id(0);
-    int width = SHRINK_ITEMS / factor - 3;
-    int left = dst_rect.x + get_group_id(0) * width;
-    int row = dst_rect.y + get_group_id(1);
-    int x = (left - 2) * factor + item;
-    float4 sum = 0.0f;
-
-#pragma unroll 8
-    for (int k = 0; k < 4 * factor; k++)
-        sum += premultiply(src[nearest(src_rect, x, (row - 2) * factor + k)]) * spline[k];
-    columns[item] = sum;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    if (item >= width || !within(dst_rect, left + item, row))
-        return;
-    sum = 0.0f;
-#pragma unroll 4
-    for (int k = 0; k < 4 * factor; k++)
-        sum += columns[item * factor + k] * spline[k];
-    dst[index_of(dst_rect, left + item, row)] = sum * (1.0f / (factor * factor));
-}
-
-/* The weights of the four coarse pixels around a pixel that is `phase` past the second. */
-float4 spline_weights(__global const float *spline, int factor, int phase)
-{
-    return (float4)(spline[phase + 3 * factor], spline[phase + 2 * factor], spline[phase + factor],
-                    spline[phase]);
-}
+CONVOLVE_KERNEL(gaussian_direct_4, false, 4)
+CONVOLVE_KERNEL(gaussian_direct_10, false, 10)
+CONVOLVE_KERNEL(gaussian_direct_any, false, radius)
+CONVOLVE_KERNEL(gaussian_coarse_8, true, 8)
+CONVOLVE_KERNEL(gaussian_coarse_any, true, radius)
 
 float4 weigh_four(float4 weights, float4 a, float4 b, float4 c, float4 d)
 {
     return a * weights.x + b * weights.y + c * weights.z + d * weights.w;
 }
 
-float4 enlarge_across(__global const float4 *row, float4 weights)
+/* A pixel lies between the second and the third of four coarse ones, `phase` past the second.
+ * `spline[phase]` has the weights that link it with those four, for shrinking and for enlarging.
+ *
+ * A group makes part of SHRINK_ROWS coarse rows. Every item goes down one column of the image, and
+ * adds each pixel to the four sums that it belongs to. Then they sum across those sums. */
+__kernel __attribute__((reqd_work_group_size(SHRINK_ITEMS, 1, 1))) void
+gaussian_shrink(__global const Pixel *src, int4 src_rect, __global Coarse *dst, int4 dst_rect,
+                __constant float4 *spline, int factor)
 {
-    return weigh_four(weights, row[0], row[1], row[2], row[3]);
+    __local float4 columns[SHRINK_ROWS][SHRINK_ITEMS + 1];
+    int item = get_local_id(0);
+    int width = SHRINK_ITEMS / factor - 3;
+    int left = dst_rect.x + get_group_id(0) * width;
+    int top = dst_rect.y + get_group_id(1) * SHRINK_ROWS;
+    int x = (left - 2) * factor + item;
+    float4 a = 0.0f, b = 0.0f, c = 0.0f, d = 0.0f;
+
+    for (int y = (top - 2) * factor, phase = 0, row = -3; row < SHRINK_ROWS; y += COLUMN_ROWS) {
+        Pixel pixels[COLUMN_ROWS];
+
+#pragma unroll
+        for (int i = 0; i < COLUMN_ROWS; i++)
+            pixels[i] = src[nearest(src_rect, x, y + i)];
+#pragma unroll
+        for (int i = 0; i < COLUMN_ROWS; i++) {
+            float4 colour = premultiply(pixels[i]);
+            float4 weights = spline[phase];
+
+            a += colour * weights.x;
+            b += colour * weights.y;
+            c += colour * weights.z;
+            d += colour * weights.w;
+            if (++phase < factor)
+                continue;
+            if (row >= 0 && row < SHRINK_ROWS)
+                columns[row][item] = needed_part(a);
+            a = b, b = c, c = d, d = 0.0f;
+            phase = 0;
+            row++;
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (int task = item; task < width * SHRINK_ROWS; task += SHRINK_ITEMS) {
+        int row = task % SHRINK_ROWS;
+        int column = task / SHRINK_ROWS;
+        __local const float4 *sums = &columns[row][column * factor];
+        float4 sum = 0.0f;
+
+        for (int phase = 0; phase < factor; phase++)
+            sum += weigh_four(spline[phase], sums[phase + 3 * factor], sums[phase + 2 * factor],
+                              sums[phase + factor], sums[phase]);
+        if (within(dst_rect, left + column, top + row))
+            dst[index_of(dst_rect, left + column, top + row)] =
+                to_coarse(sum * (1.0f / (factor * factor)));
+    }
+}
+
+float4 enlarge_across(__global const Coarse *row, float4 weights)
+{
+    return weigh_four(weights, from_coarse(row[0]), from_coarse(row[1]), from_coarse(row[2]),
+                      from_coarse(row[3]));
 }
 
 /* An item makes ENLARGE_ROWS pixels of one column. It keeps the four coarse rows around it, already
  * enlarged across, and fetches a new one only when it passes a coarse row. */
-__kernel void gaussian_enlarge(__global const Pixel *src, int4 src_rect, __global Pixel *dst,
-                               int4 dst_rect, int4 area, __global const float4 *coarse,
-                               int4 coarse_rect, __global const float *spline, int factor,
-                               float amount)
+__kernel void gaussian_enlarge(__global const Pixel *restrict src, int4 src_rect,
+                               __global Pixel *restrict dst, int4 dst_rect, int4 area,
+                               __global const Coarse *restrict coarse, int4 coarse_rect,
+                               __global const float4 *restrict spline, int factor, float amount)
 {
     int x = area.x + get_global_id(0);
     int top = area.y + get_global_id(1) * ENLARGE_ROWS;
@@ -167,23 +212,18 @@ __kernel void gaussian_enlarge(__global const Pixel *src, int4 src_rect, __globa
         return;
 
     int stride = coarse_rect.z;
-    __global const float4 *row = coarse + index_of(coarse_rect, x / factor - 1, top / factor - 1);
-    float4 across = spline_weights(spline, factor, x % factor);
+    __global const Coarse *row = coarse + index_of(coarse_rect, x / factor - 1, top / factor - 1);
+    float4 across = spline[x % factor];
     float4 a = enlarge_across(row, across);
     float4 b = enlarge_across(row += stride, across);
     float4 c = enlarge_across(row += stride, across);
-    float4 d = enlarge_across(row += stride, across);
 
-    for (int y = top, phase = top % factor; y < bottom; y++, phase++) {
-        if (phase == factor) {
-            phase = 0;
-            a = b;
-            b = c;
-            c = d;
-            d = enlarge_across(row += stride, across);
-        }
-        dst[index_of(dst_rect, x, y)] =
-            finish(weigh_four(spline_weights(spline, factor, phase), a, b, c, d), amount, src,
-                   index_of(src_rect, x, y));
+    for (int y = top, phase = top % factor; y < bottom; phase = 0) {
+        float4 d = enlarge_across(row += stride, across);
+
+        for (int end = min(y + factor - phase, bottom); y < end; y++)
+            dst[index_of(dst_rect, x, y)] = finish(weigh_four(spline[phase++], a, b, c, d), amount,
+                                                   src, index_of(src_rect, x, y));
+        a = b, b = c, c = d;
     }
 }

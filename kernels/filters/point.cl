@@ -1,18 +1,27 @@
 /* Filters where each pixel depends only on itself. */
 
+Pixel to_gray(Pixel pixel)
+{
+    /* Rec. 709's weights in 65536ths. They add up to exactly one. */
+    uint gray = (pixel.x * 13933u + pixel.y * 46871u + pixel.z * 4732u + 32768u) >> 16;
+
+    return to_pixel((uint4)(gray, gray, gray, pixel.w));
+}
+
 __kernel void grayscale(__global const Pixel *src, int4 src_rect, __global Pixel *dst,
                         int4 dst_rect, int4 area)
 {
-    int2 at = own_pixel(area);
+    int2 at = own_column(area);
+    Pixel column[COLUMN_ROWS];
 
-    if (!within(area, at.x, at.y))
-        return;
-
-    uint4 pixel = convert_uint4(src[index_of(src_rect, at.x, at.y)]);
-    /* Rec. 709's weights in 65536ths. They add up to exactly one. */
-    uint gray = (pixel.x * 13933 + pixel.y * 46871 + pixel.z * 4732 + 32768) >> 16;
-
-    dst[index_of(dst_rect, at.x, at.y)] = to_pixel((uint4)(gray, gray, gray, pixel.w));
+#pragma unroll
+    for (int i = 0; i < COLUMN_ROWS; i++)
+        column[i] = src[nearest(src_rect, at.x, at.y + i)];
+#pragma unroll
+    for (int i = 0; i < COLUMN_ROWS; i++) {
+        if (within(area, at.x, at.y + i))
+            dst[index_of(dst_rect, at.x, at.y + i)] = to_gray(column[i]);
+    }
 }
 
 /* Mixes a filter's result, in dst, with its input. */
