@@ -12,7 +12,7 @@
 #define MAX_GROWTH 4.0
 
 /* Operations in a first slice: a slow device of the kind does them well within a second. */
-#define FIRST_SLICE_ON_GPU 1e10
+#define FIRST_SLICE_ON_GPU 5e10
 #define FIRST_SLICE_ON_CPU 5e7
 
 /* Less work than this is done before another core has woken up. */

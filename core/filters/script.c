@@ -181,6 +181,9 @@ gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, 
     for (int i = 0; i < n_params; i++) {
         if (!params[i].label || !*params[i].label)
             params[i].label = params[i].id;
+        /* MFG gives a DIRECTION no label, and a name in lower case would stand out among ours. */
+        if (filter->bundled && params[i].type == KL_PARAM_ANGLE)
+            params[i].label = N_("Angle");
     }
     filter->category = filter->bundled ? hints->category : KL_CATEGORY_USER;
     filter->params = params;

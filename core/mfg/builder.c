@@ -168,6 +168,21 @@ static gboolean is_constant(const KlBuilder *self, int id, KlWord value)
     return op->code == KL_OP_CONSTANT && op->constant.i == value.i;
 }
 
+/* Whether no bit of the value can lie outside the constant @mask. */
+static gboolean fits_mask(const KlBuilder *self, int id, int mask)
+{
+    const KlOp *op = kl_builder_op(self, id);
+    int bits = -1;
+
+    if (op->code == KL_OP_AND && op->operands[1] == mask)
+        return TRUE;
+    if (op->code >= KL_OP_BYTE_0 && op->code <= KL_OP_HALF_1)
+        bits = op->code < KL_OP_HALF_0 ? G_MAXUINT8 : G_MAXUINT16;
+    else if (op->code == KL_OP_TO_SMALL)
+        bits = (int)kl_builder_op(self, op->operands[1])->constant.f;
+    return is_constant(self, mask, (KlWord){ .i = bits });
+}
+
 /* The operand that is already the result, if there is one. */
 static int shortcut(const KlBuilder *self, KlOpcode code, int a, int b, int c)
 {
@@ -177,6 +192,8 @@ static int shortcut(const KlBuilder *self, KlOpcode code, int a, int b, int c)
     case KL_OP_ADD:
     case KL_OP_OR:
         return is_constant(self, a, zero) ? b : is_constant(self, b, zero) ? a : KL_NO_OPERAND;
+    case KL_OP_AND:
+        return fits_mask(self, a, b) ? a : KL_NO_OPERAND;
     case KL_OP_SUB:
     case KL_OP_SHL:
     case KL_OP_SHR:

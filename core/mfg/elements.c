@@ -58,9 +58,9 @@ static int clamp_to(KlBuilder *b, int value, int first, int count)
 /* The place of column 0 in row @y, whether or not the window holds that column. */
 static int row_start(KlBuilder *b, const int window[4], int y)
 {
-    int rows = kl_build2(b, KL_OP_SUB, y, window[1]);
+    int corner = kl_build2(b, KL_OP_ADD, kl_build2(b, KL_OP_MUL, window[1], window[2]), window[0]);
 
-    return kl_build2(b, KL_OP_SUB, kl_build2(b, KL_OP_MUL, rows, window[2]), window[0]);
+    return kl_build2(b, KL_OP_SUB, kl_build2(b, KL_OP_MUL, y, window[2]), corner);
 }
 
 /* Whether the window is sure to hold @index, because a tensor of the same size is computed there.
@@ -91,8 +91,10 @@ static void find_place(KlLowering *self, const KlSource *source, const int index
     } else {
         int row = source->rank == 1 ? index[1] : clamp_to(b, index[1], window[1], window[3]);
 
-        place[0] = row_start(b, window, row);
-        place[1] = clamp_to(b, index[0], window[0], window[2]);
+        int column = clamp_to(b, index[0], window[0], window[2]);
+
+        place[0] = kl_build_int(b, 0);
+        place[1] = kl_build2(b, KL_OP_ADD, row_start(b, window, row), column);
     }
 }
 
@@ -116,7 +118,7 @@ static int load_field(KlBuilder *b, int tensor, KlField field, const int place[2
 
     if (bits == 32)
         return value;
-    return with(b, with(b, value, KL_OP_SHR, field.shift), KL_OP_AND, (1 << bits) - 1);
+    return kl_build1(b, (bits == 8 ? KL_OP_BYTE_0 : KL_OP_HALF_0) + field.shift / bits, value);
 }
 
 KlValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],

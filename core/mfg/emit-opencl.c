@@ -5,11 +5,15 @@ static const char *const helpers[KL_N_PURE_OPS] = {
     [KL_OP_ADD] = "int add(int a, int b) { return (int)((uint)a + (uint)b); }",
     [KL_OP_SUB] = "int sub(int a, int b) { return (int)((uint)a - (uint)b); }",
     [KL_OP_MUL] = "int mul(int a, int b) { return (int)((uint)a * (uint)b); }",
-    [KL_OP_DIV] =
-        "int quotient(int a, int b) { return b == 0 ? 0 : b == -1 ? (int)-(uint)a : a / b; }",
-    [KL_OP_REM] = "int rest(int a, int b) { return b == 0 || b == -1 ? 0 : a % b; }",
-    [KL_OP_DIV_U] = "int quotient_u(uint a, uint b) { return b == 0 ? 0 : a / b; }",
-    [KL_OP_REM_U] = "int rest_u(uint a, uint b) { return b == 0 ? 0 : a % b; }",
+    /* With no branch, the divisions of a tuple share most of their work. */
+    [KL_OP_DIV] = "int quotient(int a, int b)\n"
+                  "{\n"
+                  "    bool traps = b == 0 || b == -1;\n"
+                  "    return (int)((uint)(a / (traps ? 1 : b)) * (uint)(traps ? b : 1));\n"
+                  "}",
+    [KL_OP_REM] = "int rest(int a, int b) { return a % (b == 0 || b == -1 ? 1 : b); }",
+    [KL_OP_DIV_U] = "int quotient_u(uint a, uint b) { return a / max(b, 1u) * (b != 0); }",
+    [KL_OP_REM_U] = "int rest_u(uint a, uint b) { return a % max(b, 1u); }",
     [KL_OP_POWER] = "int power(uint base, uint exponent)\n"
                     "{\n"
                     "    uint result = 1;\n"
@@ -130,12 +134,14 @@ static void print_kernel(KlPrinter *self, int index)
     g_string_append_printf(self->out, "\nkernel void %s(\n", name);
     self->indent = 1;
     print_arguments(self);
-    g_string_append(self->out, ")\n"
-                               "{\n"
-                               "    if (get_global_id(0) >= area.z || get_global_id(1) >= area.w)\n"
-                               "        return;\n"
-                               "    const int x = area.x + (int)get_global_id(0);\n"
-                               "    const int y = area.y + (int)get_global_id(1);\n\n");
+    g_string_append(self->out,
+                    ")\n"
+                    "{\n"
+                    "    const int2 item = (int2)((int)get_global_id(0), (int)get_global_id(1));\n"
+                    "    if (item.x >= area.z || item.y >= area.w)\n"
+                    "        return;\n"
+                    "    const int x = area.x + item.x;\n"
+                    "    const int y = area.y + item.y;\n\n");
     kl_printer_print_body(self);
     g_string_append(self->out, "}\n");
 }

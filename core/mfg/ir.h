@@ -28,6 +28,12 @@ typedef union {
     X(SHL,         2, i, i, i,  1, (int)((unsigned)a << (b & 31)), "(int)((uint)a << b)") \
     X(SHR,         2, i, i, i,  1, a >> (b & 31),                 "a >> b") \
     X(SHR_U,       2, i, i, i,  1, (int)((unsigned)a >> (b & 31)), "(int)((uint)a >> b)") \
+    X(BYTE_0,      1, i, i, i,  1, a & 255,                       "(int)as_uchar4(a).x") \
+    X(BYTE_1,      1, i, i, i,  1, (a >> 8) & 255,                "(int)as_uchar4(a).y") \
+    X(BYTE_2,      1, i, i, i,  1, (a >> 16) & 255,               "(int)as_uchar4(a).z") \
+    X(BYTE_3,      1, i, i, i,  1, (a >> 24) & 255,               "(int)as_uchar4(a).w") \
+    X(HALF_0,      1, i, i, i,  1, a & 65535,                     "(int)as_ushort2(a).x") \
+    X(HALF_1,      1, i, i, i,  1, (a >> 16) & 65535,             "(int)as_ushort2(a).y") \
     X(MIN,         2, i, i, i,  1, kl_min(a, b),                  "min(a, b)") \
     X(MAX,         2, i, i, i,  1, kl_max(a, b),                  "max(a, b)") \
     X(EQUAL,       2, i, i, i,  1, a == b,                        "a == b") \
