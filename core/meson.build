@@ -24,8 +24,11 @@ endif
 
 row_ops = []
 foreach name, flags : instruction_sets
-  row_ops += static_library('row-ops-' + name, 'filters/simd/row-ops.c',
-    c_args: flags + ['-DKL_ROW_OPS=kl_row_ops_' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-trapping-math'),
+  row_ops += static_library('row-ops-' + name,
+    'filters/simd/box-ops.c',
+    'filters/simd/gaussian-ops.c',
+    'filters/simd/row-ops.c',
+    c_args: flags + ['-DKL_INSTRUCTION_SET=' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-trapping-math'),
     dependencies: core_dependencies,
     override_options: ['optimization=3'],
   )

@@ -38,29 +38,38 @@ static void run_reference(const KlJob *job)
 /* Keeps one row of column sums and slides along it at once, so nothing leaves the cache. */
 static void blur_tile(const KlJob *job, KlRect tile, const void *data)
 {
-    const KlRowOps *ops = kl_job_row_ops(job);
+    const KlBoxOps *ops = kl_job_row_ops(job)->box;
     const KlPixels *src = &job->src->pixels;
+    const KlPixels *dst = &job->dst->pixels;
     int radius = radius_of(job);
     KlRect wanted = kl_rect_grow(tile, radius);
     KlRect present = kl_rect_intersect(wanted, src->rect);
-    gsize cell_bytes = kl_box_sum_bytes(src->format);
-    guint8 *memory = kl_scratch_new((wanted.width + 2 * KL_BOX_MARGIN) * cell_bytes);
-    guint8 *sums = memory + KL_BOX_MARGIN * cell_bytes;
+    KlBoxSums sums = { src->format, 2 * radius + 1 };
+    gboolean doubles = kl_box_needs_doubles(&sums);
+    int planes = src->format == KL_FORMAT_ALPHA16 && !doubles ? 2 : 1;
+    gsize cell_bytes = 4 * (doubles ? sizeof(double) : sizeof(guint32));
+    gsize plane_bytes = kl_round_up(wanted.width + 2 * KL_BOX_MARGIN, 4) * cell_bytes;
+    guint8 *memory = kl_scratch_new(planes * plane_bytes);
     g_autofree void *nothing = g_malloc0_n(present.width, kl_format_pixel_bytes(src->format));
 
-    memset(memory, 0, (wanted.width + 2 * KL_BOX_MARGIN) * cell_bytes);
+    memset(memory, 0, planes * plane_bytes);
+    for (int p = 0; p < planes; p++)
+        sums.planes[p] = memory + p * plane_bytes + KL_BOX_MARGIN * cell_bytes;
     for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
-        int leaving = y - 2 * radius - 1;
+        int leaving = y - sums.side;
+        KlAhead ahead[] = { kl_ahead(dst, tile.x, y - radius),
+                            kl_ahead(src, present.x, leaving + 1) };
 
-        ops->box_columns(sums + (present.x - wanted.x) * cell_bytes,
-                         kl_pixels_nearest(src, present.x, y),
-                         leaving < wanted.y ? nothing : kl_pixels_nearest(src, present.x, leaving),
-                         src->format, present.width);
+        ops->slide(&sums, present.x - wanted.x, kl_pixels_nearest(src, present.x, y),
+                   leaving < wanted.y ? nothing : kl_pixels_nearest(src, present.x, leaving),
+                   present.width, ahead);
         if (y - radius < tile.y)
             continue;
-        kl_row_repeat_edges(sums, cell_bytes, wanted.width, present.x - wanted.x, present.width);
-        ops->box_row(kl_pixels_at(&job->dst->pixels, tile.x, y - radius), sums, src->format,
-                     2 * radius + 1, tile.width);
+        for (int p = 0; p < planes; p++)
+            kl_row_repeat_edges(sums.planes[p], cell_bytes, wanted.width, present.x - wanted.x,
+                                present.width);
+        ops->mean(kl_pixels_at(dst, tile.x, y - radius), &sums, tile.width,
+                  kl_ahead(src, present.x, y + 1));
     }
     g_aligned_free(memory);
 }

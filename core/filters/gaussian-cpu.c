@@ -1,69 +1,14 @@
 /* Rows stream through each step and are used at once, so no intermediate image leaves the cache. */
 #include "base/memory.h"
 #include "filters/gaussian.h"
-#include "filters/taps.h"
+
+#include <math.h>
 
 enum {
-    MAX_TAPS = 4 * KL_GAUSSIAN_MAX_FACTOR
+    MAX_TAPS = 2 * KL_GAUSSIAN_MAX_RADIUS + 1,
+    DIRECT_STRIP_PIXELS = 512,
+    COARSE_STRIP_PIXELS = 256,
 };
-
-G_STATIC_ASSERT(MAX_TAPS > 2 * KL_GAUSSIAN_MAX_RADIUS + 1);
-
-/* Fills @out with a weighted sum of source rows, one for each row of @from. */
-static void sum_down(const KlJob *job, KlFloat4 *out, KlRect from, const float *weights)
-{
-    const KlPixels *src = &job->src->pixels;
-    int left = MAX(from.x, src->rect.x);
-    int count = MIN(kl_rect_right(from), kl_rect_right(src->rect)) - left;
-    const void *rows[MAX_TAPS];
-
-    for (int k = 0; k < from.height; k++)
-        rows[k] = kl_pixels_nearest(src, left, from.y + k);
-    kl_job_row_ops(job)->mix(out + (left - from.x), KL_FORMAT_FLOAT, rows, src->format, weights,
-                             from.height, count);
-    kl_row_repeat_edges(out, sizeof *out, from.width, left - from.x, count);
-}
-
-/* Writes the output @row, where the blur is a weighted sum of @rows. To sharpen, it needs @scratch
- * of twice the row's width. */
-static void write_row(const KlJob *job, const KlGaussian *plan, KlRect row, const void *const *rows,
-                      const float *weights, int n_rows, KlFloat4 *scratch)
-{
-    static const float one = 1;
-    const KlRowOps *ops = kl_job_row_ops(job);
-    const KlPixels *dst = &job->dst->pixels;
-    void *out = kl_pixels_at(dst, row.x, row.y);
-    KlFloat4 *blur = scratch + row.width;
-
-    if (plan->amount == 0) {
-        ops->mix(out, dst->format, rows, KL_FORMAT_FLOAT, weights, n_rows, row.width);
-        return;
-    }
-    sum_down(job, scratch, row, &one);
-    ops->mix(blur, KL_FORMAT_FLOAT, rows, KL_FORMAT_FLOAT, weights, n_rows, row.width);
-    ops->unsharp((float *)scratch, (float *)blur, plan->amount, row.width);
-    ops->mix(out, dst->format, &(const void *){ scratch }, KL_FORMAT_FLOAT, &one, 1, row.width);
-}
-
-static void direct_tile(const KlJob *job, KlRect tile, const void *data)
-{
-    const KlGaussian *plan = data;
-    int taps = 2 * plan->radius + 1;
-    KlFloat4 *columns = kl_scratch_new((3 * (gsize)tile.width + taps) * sizeof(KlFloat4));
-    KlFloat4 *scratch = columns + tile.width + taps;
-    const void *shifted[MAX_TAPS];
-
-    /* To convolve along a row is to add up shifted copies of it. */
-    for (int k = 0; k < taps; k++)
-        shifted[k] = columns + k;
-    for (int y = tile.y; y < kl_rect_bottom(tile) && !kl_job_cancelled(job); y++) {
-        KlRect row = { tile.x, y, tile.width, 1 };
-
-        sum_down(job, columns, kl_rect_grow(row, plan->radius), plan->weights);
-        write_row(job, plan, row, shifted, plan->weights, taps, scratch);
-    }
-    g_aligned_free(columns);
-}
 
 /* The last few rows of a step's output: row y is in place y mod @rows. */
 typedef struct {
@@ -75,25 +20,162 @@ typedef struct {
 static Ring ring_new(int rows, int width)
 {
     /* An odd number of cache lines, so that the rows do not fight over the same cache sets. */
-    gsize stride_pixels = kl_round_up(width, 8) + 4;
+    gsize stride_pixels = kl_round_up(width, 8) + KL_GAUSSIAN_MARGIN + 4;
+    gsize size_bytes = rows * stride_pixels * sizeof(KlFloat4);
 
-    return (Ring){ kl_scratch_new(rows * stride_pixels * sizeof(KlFloat4)), rows, stride_pixels };
+    return (Ring){ memset(kl_scratch_new(size_bytes), 0, size_bytes), rows, stride_pixels };
 }
+
+static void ring_clear(Ring *ring)
+{
+    g_aligned_free(ring->memory);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ring, ring_clear)
 
 static KlFloat4 *ring_row(const Ring *ring, int y)
 {
     return ring->memory + (y % ring->rows + ring->rows) % ring->rows * ring->stride_pixels;
 }
 
-/* One tile's way down to the coarse image and back. */
+/* Lists all of the ring's rows, from row @y on. */
+static void ring_list(const Ring *ring, int y, const KlFloat4 **rows)
+{
+    const KlFloat4 *row = ring_row(ring, y);
+    const KlFloat4 *end = ring->memory + ring->rows * ring->stride_pixels;
+
+    for (int k = 0; k < ring->rows; k++) {
+        rows[k] = row;
+        row += ring->stride_pixels;
+        if (row == end)
+            row = ring->memory;
+    }
+}
+
+/* ---- What both methods in floats share ---- */
+
+/* Blurs @count pixels of @src, which has the radius more at each end, into @dst. */
+static void blur_across(const KlJob *job, const KlGaussian *plan, KlFloat4 *dst,
+                        const KlFloat4 *src, int count, KlAhead ahead)
+{
+    kl_job_row_ops(job)->gaussian->fold_across(
+        dst, src + plan->radius, plan->weights + plan->radius, plan->radius, count, ahead);
+}
+
+/* Where a row of the blur goes: to the result, or to sharpen, to the first row of @scratch. */
+static KlPixels blur_target(const KlJob *job, const KlGaussian *plan, KlRect row,
+                            const Ring *scratch)
+{
+    const KlPixels *dst = &job->dst->pixels;
+
+    if (plan->amount > 0)
+        return (KlPixels){ (guint8 *)ring_row(scratch, 0), row, KL_FORMAT_FLOAT };
+    return (KlPixels){ kl_pixels_at(dst, row.x, row.y), row, dst->format };
+}
+
+static void sharpen_row(const KlJob *job, const KlGaussian *plan, KlRect row, const Ring *scratch)
+{
+    static const float one = 1;
+    const KlRowOps *ops = kl_job_row_ops(job);
+    const KlPixels *src = &job->src->pixels;
+    const KlPixels *dst = &job->dst->pixels;
+    KlFloat4 *sharp = ring_row(scratch, 1);
+
+    ops->gaussian->load(sharp, kl_pixels_at(src, row.x, row.y), src->format, row.width);
+    ops->unsharp((float *)sharp, (float *)ring_row(scratch, 0), plan->amount, row.width);
+    ops->mix(kl_pixels_at(dst, row.x, row.y), dst->format, &(const void *){ sharp },
+             KL_FORMAT_FLOAT, &one, 1, row.width);
+}
+
+/* ---- Directly, in fixed point ---- */
+
+/* In 32768ths, from the middle outwards. The middle row is added to itself, so its weight is
+ * halved. It also takes up the others' rounding, so that flat stays flat. */
+static void fix_weights(const KlGaussian *plan, gint16 *weights)
+{
+    weights[0] = 16384;
+    for (int k = 1; k <= plan->radius; k++) {
+        weights[k] = (gint16)lroundf(plan->weights[plan->radius + k] * 32768);
+        weights[0] = (gint16)(weights[0] - weights[k]);
+    }
+}
+
+/* Down the bytes where they lie, and then across. Each product is rounded to a 64th of a level, so
+ * all the taps of the widest direct blur stray by less than a third of one. */
+static void fixed_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    const KlGaussian *plan = data;
+    const KlGaussianOps *ops = kl_job_row_ops(job)->gaussian;
+    const KlPixels *src = &job->src->pixels;
+    const KlPixels *dst = &job->dst->pixels;
+    int radius = plan->radius;
+    KlRect wanted = kl_rect_grow(tile, radius);
+    KlRect present = kl_rect_intersect(wanted, src->rect);
+    g_autofree guint64 *columns = g_new0(guint64, wanted.width + KL_GAUSSIAN_MARGIN);
+    gint16 weights[KL_GAUSSIAN_MAX_RADIUS + 1];
+    const void *rows[MAX_TAPS];
+
+    fix_weights(plan, weights);
+    for (int y = tile.y; y < kl_rect_bottom(tile) && !kl_job_cancelled(job); y++) {
+        for (int k = 0; k <= 2 * radius; k++)
+            rows[k] = kl_pixels_nearest(src, present.x, y - radius + k);
+        ops->fold_bytes(columns + (present.x - wanted.x), rows + radius, weights, radius,
+                        present.width, kl_ahead(dst, tile.x, y));
+        kl_row_repeat_edges(columns, sizeof *columns, wanted.width, present.x - wanted.x,
+                            present.width);
+        ops->fold_shorts(kl_pixels_at(dst, tile.x, y), columns + radius, weights, radius,
+                         tile.width, kl_ahead(src, present.x, y + radius + 1));
+    }
+}
+
+/* ---- Directly, in floats ---- */
+
+/* Across and then down, so that each pixel is converted only once. */
+static void direct_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
+{
+    const KlGaussianOps *ops = kl_job_row_ops(job)->gaussian;
+    const KlPixels *src = &job->src->pixels;
+    int radius = plan->radius;
+    KlRect wanted = kl_rect_grow(strip, radius);
+    KlRect present = kl_rect_intersect(wanted, src->rect);
+    g_auto(Ring) across = ring_new(2 * radius + 1, strip.width);
+    g_auto(Ring) scratch = ring_new(2, wanted.width);
+    KlFloat4 *line = ring_row(&scratch, 0);
+    const KlFloat4 *rows[MAX_TAPS];
+
+    for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
+        KlRect row = { strip.x, y - radius, strip.width, 1 };
+
+        ops->load(line + (present.x - wanted.x), kl_pixels_nearest(src, present.x, y), src->format,
+                  present.width);
+        kl_row_repeat_edges(line, sizeof *line, wanted.width, present.x - wanted.x, present.width);
+        blur_across(job, plan, ring_row(&across, y), line, strip.width,
+                    kl_ahead(src, present.x, y + 1));
+        if (row.y < strip.y)
+            continue;
+
+        KlPixels out = blur_target(job, plan, row, &scratch);
+
+        ring_list(&across, row.y - radius, rows);
+        ops->fold_down(out.data, out.format, rows + radius, plan->weights + radius, radius,
+                       row.width, kl_ahead(&job->dst->pixels, row.x, row.y + 1));
+        if (plan->amount > 0)
+            sharpen_row(job, plan, row, &scratch);
+    }
+}
+
+/* ---- By way of a coarse image ---- */
+
+/* One strip's way down to the coarse image and back. */
 typedef struct {
     const KlJob *job;
     const KlGaussian *plan;
-    KlRect tile, blurred, shrunk; /* the last two in coarse pixels */
-    KlRect source;                /* what is shrunk */
-    float spline_mean[MAX_TAPS];  /* the spline, scaled to add up to one */
-    KlTaps shrink, enlarge;       /* along a row */
-    Ring shrunk_rows, wide_rows, scratch;
+    KlRect strip, blurred, shrunk; /* the last two in coarse pixels */
+    KlRect source;                 /* the columns that are shrunk */
+    /* For each pixel from one coarse pixel to the next, the weights of the four around it. */
+    KlFloat4 spline[KL_GAUSSIAN_MAX_FACTOR], spline_mean[KL_GAUSSIAN_MAX_FACTOR];
+    KlFloat4 shrink_weights[4 * KL_GAUSSIAN_MAX_FACTOR];
+    Ring short_rows, shrunk_rows, wide_rows, scratch;
 } Pyramid;
 
 static void pyramid_init(Pyramid *self)
@@ -101,106 +183,135 @@ static void pyramid_init(Pyramid *self)
     const KlGaussian *plan = self->plan;
     int factor = plan->factor;
 
-    self->blurred = kl_gaussian_coarse_rect(plan, self->tile);
+    self->blurred = kl_gaussian_coarse_rect(plan, self->strip);
     self->shrunk = kl_rect_grow(self->blurred, plan->radius);
-    self->source = (KlRect){ (self->shrunk.x - 2) * factor + 1, 0,
-                             (self->shrunk.width + 3) * factor - 1, 4 * factor - 1 };
-    for (int k = 0; k < self->source.height; k++)
-        self->spline_mean[k] = plan->spline[k + 1] / (float)factor;
-
-    self->shrink = kl_taps_new(self->source.height, self->shrunk.width);
-    for (int i = 0; i < self->shrunk.width; i++) {
-        self->shrink.first[i] = i * factor;
-        memcpy(kl_taps_weights(&self->shrink, i), self->spline_mean,
-               self->shrink.taps * sizeof(float));
-    }
-    self->enlarge = kl_taps_new(4, self->tile.width);
-    for (int i = 0; i < self->tile.width; i++) {
-        int x = self->tile.x + i;
-
-        self->enlarge.first[i] = x / factor - 1;
+    self->source =
+        (KlRect){ (self->shrunk.x - 2) * factor, 0, (self->shrunk.width + 3) * factor, 0 };
+    for (int i = 0; i < factor; i++) {
         for (int k = 0; k < 4; k++)
-            kl_taps_weights(&self->enlarge, i)[k] = plan->spline[x % factor + (3 - k) * factor];
+            self->spline[i][k] = plan->spline[i + (3 - k) * factor];
+        self->spline_mean[i] = self->spline[i] / (float)factor;
     }
+    for (int k = 0; k < 4 * factor; k++)
+        self->shrink_weights[k] = (KlFloat4){ 0 } + plan->spline[k] / (float)factor;
+    self->short_rows = ring_new(4, self->source.width + 7 * factor);
     self->shrunk_rows = ring_new(2 * plan->radius + 1, self->shrunk.width);
-    self->wide_rows = ring_new(4, self->tile.width);
-    self->scratch = ring_new(2, self->source.width);
+    self->wide_rows = ring_new(4, self->blurred.width * factor);
+    self->scratch = ring_new(2, MAX(self->strip.width, self->shrunk.width));
 }
 
+static void pyramid_clear(Pyramid *self)
+{
+    ring_clear(&self->short_rows);
+    ring_clear(&self->shrunk_rows);
+    ring_clear(&self->wide_rows);
+    ring_clear(&self->scratch);
+}
+
+/* Adds the last of its source rows to coarse row @j, and to the three after it, so that each is
+ * read only once. Then shrinks row @j across. */
 static void shrink_row(const Pyramid *self, int j)
 {
-    KlFloat4 *columns = ring_row(&self->scratch, 0);
-    KlRect from = self->source;
+    const KlRowOps *ops = kl_job_row_ops(self->job);
+    const KlPixels *src = &self->job->src->pixels;
+    int factor = self->plan->factor;
+    int left = MAX(self->source.x, src->rect.x);
+    int count = MIN(kl_rect_right(self->source), kl_rect_right(src->rect)) - left;
+    const void *rows[2 * KL_GAUSSIAN_MAX_FACTOR];
+    KlShrink down = { factor, rows, self->spline_mean };
+    KlFloat4 *columns = ring_row(&self->short_rows, j);
 
-    from.y = (j - 2) * self->plan->factor + 1;
-    sum_down(self->job, columns, from, self->spline_mean);
-    kl_job_row_ops(self->job)->resample(ring_row(&self->shrunk_rows, j), columns, 0, &self->shrink,
-                                        self->shrunk.width);
+    for (int k = 0; k < 2 * factor; k++)
+        rows[k] = kl_pixels_nearest(src, left, (j + 1) * factor + k);
+    for (int k = 0; k < 4; k++)
+        down.sums[k] = ring_row(&self->short_rows, j + k) + (left - self->source.x);
+    ops->gaussian->shrink_down(&down, src->format, count);
+    kl_row_repeat_edges(columns, sizeof *columns, self->source.width, left - self->source.x, count);
+    ops->gaussian->shrink_across(ring_row(&self->shrunk_rows, j), columns, self->shrink_weights,
+                                 factor, self->shrunk.width);
 }
 
-/* Blurs coarse row @j, down and then across, and enlarges it to the tile's width. */
+/* Blurs coarse row @j, down and then across, and enlarges it to the strip's width. */
 static void blur_row(const Pyramid *self, int j)
 {
     const KlRowOps *ops = kl_job_row_ops(self->job);
     const KlGaussian *plan = self->plan;
-    int taps = 2 * plan->radius + 1;
     KlFloat4 *down = ring_row(&self->scratch, 0);
     KlFloat4 *across = ring_row(&self->scratch, 1);
-    const void *rows[MAX_TAPS];
+    KlAhead nothing = { (guint8 *)down };
+    const KlFloat4 *rows[MAX_TAPS];
 
-    for (int k = 0; k < taps; k++)
-        rows[k] = ring_row(&self->shrunk_rows, j - plan->radius + k);
-    ops->mix(down, KL_FORMAT_FLOAT, rows, KL_FORMAT_FLOAT, plan->weights, taps, self->shrunk.width);
-    for (int k = 0; k < taps; k++)
-        rows[k] = down + k;
-    ops->mix(across, KL_FORMAT_FLOAT, rows, KL_FORMAT_FLOAT, plan->weights, taps,
-             self->blurred.width);
-    ops->resample(ring_row(&self->wide_rows, j), across, self->blurred.x, &self->enlarge,
-                  self->tile.width);
+    ring_list(&self->shrunk_rows, j - plan->radius, rows);
+    ops->gaussian->fold_down(down, KL_FORMAT_FLOAT, rows + plan->radius,
+                             plan->weights + plan->radius, plan->radius, self->shrunk.width,
+                             nothing);
+    blur_across(self->job, plan, across, down, self->blurred.width, nothing);
+    ops->gaussian->enlarge_across(ring_row(&self->wide_rows, j), across, self->spline, plan->factor,
+                                  self->blurred.width - 3);
 }
 
-/* Writes the rows of the tile from coarse row @j up to the next. */
+/* Writes the rows of the strip from coarse row @j up to the next. */
 static void enlarge_rows(const Pyramid *self, int j)
 {
+    const KlJob *job = self->job;
     int factor = self->plan->factor;
-    KlRect cell = { self->tile.x, j * factor, self->tile.width, factor };
-    KlRect part = kl_rect_intersect(cell, self->tile);
+    KlRect cell = { self->strip.x, j * factor, self->strip.width, factor };
+    KlRect part = kl_rect_intersect(cell, self->strip);
+    const KlFloat4 *rows[4];
 
+    ring_list(&self->wide_rows, j - 1, rows);
+    for (int k = 0; k < 4; k++)
+        rows[k] += self->strip.x % factor;
     for (int y = part.y; y < kl_rect_bottom(part); y++) {
-        const void *rows[4];
-        float weights[4];
+        KlRect row = { part.x, y, part.width, 1 };
+        KlPixels out = blur_target(job, self->plan, row, &self->scratch);
 
-        for (int k = 0; k < 4; k++) {
-            rows[k] = ring_row(&self->wide_rows, j - 1 + k);
-            weights[k] = self->plan->spline[y % factor + (3 - k) * factor];
-        }
-        write_row(self->job, self->plan, (KlRect){ part.x, y, part.width, 1 }, rows, weights, 4,
-                  self->scratch.memory);
+        kl_job_row_ops(job)->gaussian->enlarge_down(out.data, out.format, rows,
+                                                    self->spline[y % factor], row.width,
+                                                    kl_ahead(&job->dst->pixels, row.x, y + 1));
+        if (self->plan->amount > 0)
+            sharpen_row(job, self->plan, row, &self->scratch);
     }
 }
 
-static void pyramid_tile(const KlJob *job, KlRect tile, const void *data)
+static void pyramid_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
 {
-    Pyramid self = { job, data, tile };
+    Pyramid self = { job, plan, strip };
 
     pyramid_init(&self);
     /* Each step runs as far behind the one before as it needs to look ahead. */
-    for (int j = self.shrunk.y; j < kl_rect_bottom(self.shrunk) && !kl_job_cancelled(job); j++) {
+    for (int j = self.shrunk.y - 3; j < kl_rect_bottom(self.shrunk) && !kl_job_cancelled(job);
+         j++) {
         shrink_row(&self, j);
-        if (j - self.plan->radius >= self.blurred.y) {
-            blur_row(&self, j - self.plan->radius);
-            enlarge_rows(&self, j - self.plan->radius - 2);
+        if (j - plan->radius >= self.blurred.y) {
+            blur_row(&self, j - plan->radius);
+            enlarge_rows(&self, j - plan->radius - 2);
         }
     }
-    kl_taps_clear(&self.shrink);
-    kl_taps_clear(&self.enlarge);
-    g_aligned_free(self.shrunk_rows.memory);
-    g_aligned_free(self.wide_rows.memory);
-    g_aligned_free(self.scratch.memory);
+    pyramid_clear(&self);
+}
+
+/* A row of floats is four times one of bytes, so only a narrow strip's rings fit the caches. */
+static void float_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    const KlGaussian *plan = data;
+    int width = plan->factor == 1 ? DIRECT_STRIP_PIXELS : COARSE_STRIP_PIXELS * plan->factor;
+
+    for (int x = tile.x; x < kl_rect_right(tile); x += width) {
+        KlRect strip = { x, tile.y, MIN(width, kl_rect_right(tile) - x), tile.height };
+
+        if (plan->factor == 1)
+            direct_strip(job, strip, plan);
+        else
+            pyramid_strip(job, strip, plan);
+    }
 }
 
 void kl_gaussian_cpu(const KlJob *job, const KlGaussian *self)
 {
-    kl_job_for_each_tile(job, kl_gaussian_halo(self),
-                         self->factor == 1 ? direct_tile : pyramid_tile, self);
+    /* Sharpening would amplify the rounding, and faint pixels would lose their colour to it. */
+    gboolean fixed =
+        self->factor == 1 && self->amount == 0 && job->src->pixels.format == KL_FORMAT_OPAQUE8;
+
+    kl_job_for_each_tile(job, kl_gaussian_halo(self), fixed ? fixed_tile : float_tile, self);
 }

@@ -54,8 +54,14 @@ void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int 
     guint8 *cells = row;
     int last = first + filled - 1;
 
-    for (int i = 0; i < first; i++)
-        memcpy(cells + i * cell_bytes, cells + first * cell_bytes, cell_bytes);
-    for (int i = last + 1; i < count; i++)
-        memcpy(cells + i * cell_bytes, cells + last * cell_bytes, cell_bytes);
+    /* Each copy doubles the run of equal cells. */
+    for (int run = 1; run <= first; run *= 2) {
+        int start = MAX(first + 1 - 2 * run, 0);
+        int end = first + 1 - run;
+
+        memcpy(cells + start * cell_bytes, cells + end * cell_bytes, (end - start) * cell_bytes);
+    }
+    for (int run = 1; last + run < count; run *= 2)
+        memcpy(cells + (last + run) * cell_bytes, cells + last * cell_bytes,
+               MIN(run, count - last - run) * cell_bytes);
 }

@@ -119,6 +119,8 @@ static void test_flat_stays_flat(const TestBackend *backend, const void *data)
             assert_stays_flat(backend, filter);
         }
     }
+    assert_stays_flat(backend, "box-blur:width=127"); /* the last whose sums fit 32 bits */
+    assert_stays_flat(backend, "box-blur:width=128");
     assert_stays_flat(backend, "sharpen:amount=5,width=623");
     assert_stays_flat(backend, "resize:percent=37");
     assert_stays_flat(backend, "resize:percent=313");
@@ -221,6 +223,53 @@ static void test_bars_do_not_alias(const TestBackend *backend, const void *data)
     }
 }
 
+/* Black and white, as bars in red, a checkerboard in green, and one corner in blue. */
+static KlImage *harsh_image(int cell)
+{
+    KlImage *image = kl_image_new(53, 41, KL_FORMAT_OPAQUE8, NULL);
+
+    for (int y = 0; y < 41; y++) {
+        for (int x = 0; x < 53; x++)
+            test_set_pixel(image, x, y,
+                           (int[]){ x / cell % 2 * 255, (x / cell + y / cell) % 2 * 255,
+                                    x > 2 * cell && y > cell ? 255 : 0, 255 });
+    }
+    return image;
+}
+
+/* Narrow Gaussians of opaque bytes may round every tap, and such images add those errors up. */
+static void test_harsh_patterns(const TestBackend *backend, const void *data)
+{
+    static const int cells[] = { 1, 2, 3, 7, 19 };
+
+    for (guint i = 0; i < G_N_ELEMENTS(cells); i++) {
+        g_autoptr(KlImage) image = harsh_image(cells[i]);
+
+        for (int width = 1; width <= 20; width++) {
+            g_autofree char *filter = g_strdup_printf("gaussian-blur:width=%d", width);
+            g_autoptr(KlImage) result = test_apply(test_device(backend), image, filter);
+            g_autoptr(KlImage) expected = test_apply(test_reference(), image, filter);
+
+            test_assert_close(&result->pixels, &expected->pixels, 1, filter);
+        }
+    }
+}
+
+static void test_every_level_stays_flat(const TestBackend *backend, const void *data)
+{
+    for (int level = 0; level < 256; level += 3) {
+        int rgba[] = { level, MIN(level + 1, 255), MIN(level + 2, 255), 255 };
+        g_autoptr(KlImage) image = test_flat_image((KlSize){ 19, 2 }, KL_FORMAT_OPAQUE8, rgba);
+
+        for (int width = 1; width <= 10; width++) {
+            g_autofree char *filter = g_strdup_printf("gaussian-blur:width=%d", width);
+            g_autoptr(KlImage) result = test_apply(test_device(backend), image, filter);
+
+            test_assert_close(&result->pixels, &image->pixels, 0, filter);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -231,5 +280,8 @@ int main(int argc, char **argv)
     test_add_for_backends("traps", "no-fringe", TRUE, test_no_fringe, NULL);
     test_add_for_backends("traps", "four-turns", TRUE, test_four_turns, NULL);
     test_add_for_backends("traps", "bars-do-not-alias", FALSE, test_bars_do_not_alias, NULL);
+    test_add_for_backends("traps", "harsh-patterns", FALSE, test_harsh_patterns, NULL);
+    test_add_for_backends("traps", "every-level-stays-flat", FALSE, test_every_level_stays_flat,
+                          NULL);
     return g_test_run();
 }

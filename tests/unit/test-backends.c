@@ -242,6 +242,30 @@ static void test_every_width(const TestBackend *backend, const void *filter)
     }
 }
 
+/* Narrow blurs have a loop for each width and format, and cut tiles into strips of their own. */
+static void test_narrow_widths(const TestBackend *backend, const void *filter)
+{
+    static const KlRect part = { 501, 1, 277, 3 };
+    KlStep step = kl_step_new(filter);
+
+    for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
+        g_autoptr(KlImage) image = test_random_image((KlSize){ 811, 5 }, formats[f]);
+
+        for (int width = 1; width <= 16; width++) {
+            step.values[0] = width;
+
+            g_autofree char *text = kl_step_format(&step);
+            g_autofree char *chain = g_strconcat("flip flip ", text, NULL);
+            g_autoptr(KlImage) whole = test_apply(test_device(backend), image, text);
+            g_autoptr(KlImage) expected = test_apply(test_reference(), image, text);
+
+            test_assert_close(&whole->pixels, &expected->pixels, tolerance_of(&step, formats[f]),
+                              text);
+            check_rect(test_device(backend), image, chain, part, whole, 0);
+        }
+    }
+}
+
 /* The flips change nothing, but make the filter read from a buffer that holds just what it asked
  * for, even on the host. */
 static void test_tiled_equals_untiled(const TestBackend *backend, const void *filter)
@@ -330,8 +354,10 @@ static void add_built_in_tests(const KlFilter *filter)
     test_add_for_backends("tiny", filter->id, FALSE, test_tiny, filter);
     test_add_for_backends("reference", filter->id, FALSE, test_matches_reference, filter);
     test_add_for_backends("tiles", filter->id, TRUE, test_tiled_equals_untiled, filter);
-    if (filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS)
+    if (filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS) {
         test_add_for_backends("widths", filter->id, FALSE, test_every_width, filter);
+        test_add_for_backends("narrow", filter->id, FALSE, test_narrow_widths, filter);
+    }
 }
 
 static void add_bundled_tests(const KlFilter *filter)
