@@ -235,6 +235,8 @@ static void test_logs(void)
         { "opencl-c.h:3:1: error: clash", "1:1: error: clash" },
         { "ptxas fatal   : Unresolved extern function 'f'",
           "1:6: error: ptxas fatal   : Unresolved extern function 'f'" },
+        { "Function k is a kernel\nUnresolved extern function 'f'",
+          "1:6: error: Function k is a kernel Unresolved extern function 'f'" },
         { "It\nbroke", "1:1: error: It broke" },
         { "", "1:1: error: The driver refused this, and gave no reason" },
     };
