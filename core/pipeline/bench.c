@@ -37,6 +37,25 @@ static gboolean render(const Bench *bench, KlDevice *device, KlImage *image, con
     return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, cost, error);
 }
 
+/* A GPU is slow to start its first kernel after a transfer. So its filters are timed as its copy
+ * is: again and again, on a source that stays there. */
+static gboolean time_resident(const Bench *bench, int runs, const KlPixels *out, double *median_ms,
+                              GError **error)
+{
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
+    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
+    KlPixels unread = { NULL, out->rect, out->format };
+
+    kl_pipeline_set_watch(pipeline, bench->watch);
+    for (int i = 0; i <= runs; i++) {
+        if (!kl_pipeline_render(pipeline, bench->recipe, &unread, &bench->progress, &costs[i],
+                                error))
+            return FALSE;
+    }
+    *median_ms = kl_cost_median(costs + 1, runs).compute_ms;
+    return TRUE;
+}
+
 static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlCost *median,
                           GError **error)
 {
@@ -47,7 +66,8 @@ static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlC
             return FALSE;
     }
     *median = kl_cost_median(costs + 1, runs);
-    return TRUE;
+    return !kl_device_info(bench->device)->is_gpu || bench->chain->stages->len == 0 ||
+           time_resident(bench, runs, out, &median->compute_ms, error);
 }
 
 static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GError **error)

@@ -191,7 +191,7 @@ static gboolean run_chain(Render *render, KlRect source_rect, KlCache *cache,
             owned = output;
         input = output;
     }
-    return input && download(render, input, error);
+    return input && (!render->out->data || download(render, input, error));
 }
 
 static gboolean fail_to_fit(const Render *render, GError **error)

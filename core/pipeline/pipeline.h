@@ -22,7 +22,7 @@ void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch);
 gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GError **error);
 
 /* Fills @out, which is any part of the full-size result, using no cached stage. @progress and
- * @cost may be NULL. */
+ * @cost may be NULL. On OpenCL, an @out with no data leaves the result on the device, unread. */
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
