@@ -190,9 +190,12 @@ def main() -> int:
             ours, findings, source, options.data, Path(folder), options.quick, options.every_width
         )
         kind = "gpu" if ours.is_gpu else options.backend.partition(":")[0]
-        for part in choose_parts(options):
-            run_part(session, part)
-            save(findings, options.out, kind)
+        try:
+            for part in choose_parts(options):
+                run_part(session, part)
+                save(findings, options.out, kind)
+        except KeyboardInterrupt:
+            findings.failures.append("interrupted")
     print_summary(findings)
     return 1 if findings.failures else 0
 

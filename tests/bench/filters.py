@@ -54,7 +54,7 @@ def sweep(
     session: Session, blur: str, peers: list[Peer]
 ) -> tuple[dict[int, Timing], dict[str, dict[int, float]]]:
     """At each width we and the peers take turns, so that a drift in speed meets all alike."""
-    runs = session.runs(cpu=5, gpu=15)
+    runs = session.runs(cpu=5, gpu=45)
     ours: dict[int, Timing] = {}
     theirs: dict[str, dict[int, float]] = {peer.name: {} for peer in peers}
     for width in session.widths:
@@ -68,7 +68,9 @@ def sweep(
             except FellBack:
                 session.findings.missing[f"{peer.name}, {blur}:width={width}"] = "it used the CPU"
     # The second time counts, whether it is better or not.
-    for width in outliers({width: timing.copies for width, timing in ours.items()}):
+    doubtful = outliers({width: timing.copies for width, timing in ours.items()})
+    doubtful += outliers({width: timing.copy_ms for width, timing in ours.items()})
+    for width in sorted(set(doubtful)):
         ours[width] = session.ours.run(f"{blur}:width={width}", 3 * runs)
     for peer in peers:
         for width in outliers(theirs[peer.name]):
@@ -139,7 +141,7 @@ def simple_part(session: Session) -> None:
     }
     times: dict[str, Timing] = {}
     for text in [*checked, "sharpen", "resize", *(f"{blur}:width=1000" for blur in BLURS)]:
-        times[text] = session.ours.run(text, session.runs(cpu=15, gpu=45))
+        times[text] = session.ours.run(text, session.runs(cpu=15, gpu=201))
         if text in checked:
             expected, tolerance, limit = checked[text]
             result = session.ours.result(turned=text == "rotate")
@@ -176,7 +178,7 @@ def blurred_corner(values: Array, blur: str, width: int) -> Array:
 
 def formats_part(session: Session) -> None:
     """No peer weighs colour by alpha as it blurs, so NumPy checks a corner of these."""
-    ours, runs = session.ours, session.runs(cpu=3, gpu=7)
+    ours, runs = session.ours, session.runs(cpu=3, gpu=15)
     widths: Sequence[int] = session.widths
     if not (ours.is_gpu or session.every_width or session.quick):
         widths = [*range(2, 11), 15, 25, 50, 100]

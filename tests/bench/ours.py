@@ -34,6 +34,11 @@ class Timing(NamedTuple):
         return self.ms / self.copy_ms
 
 
+def warm_up(runs: int) -> int:
+    """How many runs to throw away first: more where they are many and short, as on a GPU."""
+    return max(1, runs // 3)
+
+
 def program(name: str) -> str:
     path = shutil.which(name)
     if not path:
@@ -90,8 +95,8 @@ class Kernlens:
 
     def run(self, text: str, runs: int, pixel_format: Format = Format.OPAQUE8) -> Timing:
         """The medians, after a warm-up, of a filter and of the copies between its runs."""
-        times = self._ask("run", int(pixel_format), text, runs + 1)
-        return Timing(median(times[2::2]), median(times[3::2]))
+        times = self._ask("run", int(pixel_format), text, warm_up(runs) + runs)[-2 * runs :]
+        return Timing(median(times[::2]), median(times[1::2]))
 
     def result(self, pixel_format: Format = Format.OPAQUE8, turned: bool = False) -> Array:
         self._ask("result")
@@ -107,5 +112,5 @@ class Kernlens:
 
     def classify(self, files: list[Path], count: int, runs: int) -> tuple[float, Array]:
         """For a model, images and labels: the median milliseconds, and the scores."""
-        times = self._ask("classify", *files, count, runs + 1)
-        return median(times[1:]), np.ndarray((count, 10), np.float32, self._shared)
+        times = self._ask("classify", *files, count, warm_up(runs) + runs)
+        return median(times[-runs:]), np.ndarray((count, 10), np.float32, self._shared)

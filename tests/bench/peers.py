@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, ClassVar
 
 import numpy as np
-from ours import Array
+from ours import Array, warm_up
 
 BOX, GAUSSIAN = BLURS = ("box-blur", "gaussian-blur")
 WIDTHS = range(2, 101)
@@ -30,7 +30,8 @@ def median_ms(call: Callable[[], object], runs: int) -> float:
     if first_ms > SLOW_MS:
         return min(first_ms, elapsed_ms(call))
     runs = min(runs, max(3, int(SLOW_MS / 4 / first_ms)))
-    return median(elapsed_ms(call) for _ in range(runs))
+    times = [elapsed_ms(call) for _ in range(warm_up(runs) - 1 + runs)]
+    return median(times[-runs:])
 
 
 def gaussian_weights(width: int) -> Array:
@@ -91,7 +92,7 @@ class OpenCV(Peer):
 class OpenCVOpenCL(OpenCV):
     name = "OpenCV OpenCL"
     # It builds a kernel for every width.
-    widths: ClassVar = {BOX: [2, 3, 4, 5, 7, 10, 25, 50, 100], GAUSSIAN: [2, 3, 5, 10, 25, 100]}
+    widths: ClassVar = dict.fromkeys(BLURS, (2, 3, 4, 5, 7, 10, 25, 50, 100))
 
     def __init__(self, source: Array, device: str, folder: Path) -> None:
         self._cache = folder / "opencv"
@@ -99,6 +100,8 @@ class OpenCVOpenCL(OpenCV):
         self._on_device: dict[tuple[str, int], bool] = {}
         os.environ["OPENCV_OPENCL_DEVICE"] = f"::{device}"
         os.environ["OPENCV_OPENCL_CACHE_DIR"] = str(self._cache)
+        # Or else its Gaussian would allocate the image between its passes in every call.
+        os.environ["OPENCV_OPENCL_BUFFERPOOL_LIMIT"] = "1024MB"
         super().__init__(source, device, folder)
         found = self.cv2.ocl.useOpenCL() and self.cv2.ocl.Device_getDefault()
         if not found or found.name().strip() != device:

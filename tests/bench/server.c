@@ -6,6 +6,7 @@
  * memory FD. A failure ends the program. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "digits/classifier.h"
 #include "digits/idx-file.h"
 #include "engine/drag-bench.h"
@@ -13,7 +14,6 @@
 #include "image/generate.h"
 #include "pipeline/chain.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -72,24 +72,36 @@ static gboolean share(const Server *self, const KlBuffer *buffer, GError **error
 
 /* ---- Filters ---- */
 
+typedef struct {
+    const KlPixels *from, *to;
+} Conversion;
+
+static void convert_row(int y, void *data)
+{
+    const Conversion *conversion = data;
+    KlFormat format = conversion->to->format;
+    int max = kl_format_max(format);
+
+    for (int x = 0; x < conversion->to->rect.width; x++) {
+        const guint8 *in = kl_pixels_at(conversion->from, x, y);
+        void *out = kl_pixels_at(conversion->to, x, y);
+
+        for (int c = 0; c < 4; c++)
+            kl_pixel_set_channel(out, format, c, in[c] * (max / 255));
+        if (!kl_format_is_opaque(format))
+            kl_pixel_set_channel(out, format, 3, (int)(kl_hash(x, y) & max));
+    }
+}
+
 /* The pattern's colours in another format. Alpha, where there is any, is noise. */
 static KlImage *convert(const KlImage *pattern, KlFormat format, GError **error)
 {
     KlSize size = kl_image_size(pattern);
     KlImage *image = kl_image_new(size.width, size.height, format, error);
-    int scale = kl_format_max(format) / 255;
 
-    for (int y = 0; image && y < size.height; y++) {
-        for (int x = 0; x < size.width; x++) {
-            const guint8 *in = kl_pixels_at(&pattern->pixels, x, y);
-            void *out = kl_pixels_at(&image->pixels, x, y);
-
-            for (int c = 0; c < 4; c++)
-                kl_pixel_set_channel(out, format, c, in[c] * scale);
-            if (!kl_format_is_opaque(format))
-                kl_pixel_set_channel(out, format, 3, (int)kl_hash(x, y) & kl_format_max(format));
-        }
-    }
+    if (image)
+        kl_parallel_for(size.height, convert_row,
+                        &(Conversion){ &pattern->pixels, &image->pixels });
     return image;
 }
 
