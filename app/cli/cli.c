@@ -36,9 +36,10 @@ gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, cha
 void kl_cli_say(const char *message)
 {
     g_autofree char *text = g_utf8_make_valid(message, -1); /* it may quote a file's name */
-    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
 
+    kl_cl_lock_stderr();
     g_printerr("kernlens-cli: %s\n", text);
+    kl_cl_unlock_stderr();
 }
 
 int kl_cli_fail(const GError *error)

@@ -15,8 +15,6 @@ enum {
 
 KlProgressBar kl_progress_bar_new(int total)
 {
-    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
-
     return (KlProgressBar){ .total = total, .visible = total > 1 && isatty(STDERR_FILENO) };
 }
 
@@ -30,7 +28,6 @@ void kl_progress_bar_draw(KlProgressBar *self, double ahead)
         return;
     self->most_percent = percent;
 
-    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
     g_autofree char *filled = g_strnfill(percent * CELLS / 100, '#');
     g_autofree char *name = g_filename_display_basename(self->path);
 
@@ -38,8 +35,10 @@ void kl_progress_bar_draw(KlProgressBar *self, double ahead)
         if (g_ascii_iscntrl(*c))
             *c = '?';
     }
+    kl_cl_lock_stderr();
     g_printerr(CLEAR_LINE WRAP_OFF "[%-*s] %3d%%  %d/%d  %s" WRAP_ON, CELLS, filled, percent,
                self->done + 1, self->total, name);
+    kl_cl_unlock_stderr();
     self->shown_percent = percent + 1;
 }
 
@@ -47,9 +46,8 @@ void kl_progress_bar_erase(KlProgressBar *self)
 {
     if (!self->shown_percent)
         return;
-
-    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
-
+    kl_cl_lock_stderr();
     g_printerr(CLEAR_LINE);
+    kl_cl_unlock_stderr();
     self->shown_percent = 0;
 }

@@ -80,17 +80,23 @@ static char *build_log(KlCl *self, cl_program program)
     return g_strstrip(g_utf8_make_valid(log, -1));
 }
 
-GMutexLocker *kl_cl_lock_stderr(void)
-{
-    static GMutex lock;
+static GMutex stderr_lock;
 
-    return g_mutex_locker_new(&lock);
+void kl_cl_lock_stderr(void)
+{
+    g_mutex_lock(&stderr_lock);
+}
+
+void kl_cl_unlock_stderr(void)
+{
+    g_mutex_unlock(&stderr_lock);
 }
 
 /* Drivers that are built on clang print "1 error generated." whatever options they are given. */
 static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 {
-    g_autoptr(GMutexLocker) locker = kl_cl_lock_stderr();
+    kl_cl_lock_stderr();
+
     int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
@@ -102,6 +108,7 @@ static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 
     dup2(saved, STDERR_FILENO);
     close(saved);
+    kl_cl_unlock_stderr();
     return status;
 }
 
