@@ -22,6 +22,9 @@ if host_machine.cpu_family() == 'x86_64'
   simd_args += '-DKL_HAVE_AVX2'
 endif
 
+# A sanitizer keeps loops from being vectorised, and makes trying take minutes.
+inner_loop_options = ['optimization=' + (get_option('b_sanitize') == 'none' ? '3' : '1')]
+
 row_ops = []
 foreach name, flags : instruction_sets
   row_ops += static_library('row-ops-' + name,
@@ -30,7 +33,7 @@ foreach name, flags : instruction_sets
     'filters/simd/row-ops.c',
     c_args: flags + ['-DKL_INSTRUCTION_SET=' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-trapping-math'),
     dependencies: core_dependencies,
-    override_options: ['optimization=3'],
+    override_options: inner_loop_options,
   )
 endforeach
 
@@ -39,7 +42,7 @@ foreach name, flags : instruction_sets
   tensor_ops += static_library('tensor-ops-' + name, 'nn/simd/tensor-ops.c',
     c_args: flags + ['-DKL_TENSOR_OPS=kl_tensor_ops_' + name],
     dependencies: core_dependencies,
-    override_options: ['optimization=3'],
+    override_options: inner_loop_options,
   )
 endforeach
 

@@ -62,10 +62,11 @@ unit_tests = {
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
 programs = {}
+dl = dependency('dl')
 
 foreach name, suites : unit_tests
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name), onnx_messages[1],
-    dependencies: [core, dependency('dl')],
+    dependencies: [core, dl],
     link_with: support,
   )
   programs += {name: program}

@@ -62,6 +62,6 @@ foreach name, flags : instruction_sets
     ],
     dependencies: glib,
     kwargs: mfg_includes,
-    override_options: ['optimization=3'],
+    override_options: inner_loop_options,
   )
 endforeach
