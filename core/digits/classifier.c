@@ -190,12 +190,15 @@ static gboolean is_blank(const KlDigitInput *input)
     return !input->ink && (!input->strokes || input->strokes->count == 0);
 }
 
-static gboolean collect(Batch *batch, const KlDigitInput *inputs, int count,
+static gboolean collect(KlClassifier *self, Batch *batch, const KlDigitInput *inputs, int count,
                         KlPrediction *predictions, GError **error)
 {
     /* This comes first because a GPU is still at work. */
     for (int i = 0; i < count; i++)
         predictions[i] = (KlPrediction){ is_blank(&inputs[i]) ? KL_NO_DIGIT : 0 };
+    /* A read alone is quicker for one image, but a driver may spin a core while it waits. */
+    if (batch->runs > 1 && !kl_device_finish(self->device, error))
+        return FALSE;
     if (batch->scores && !kl_tensor_read(batch->scores, batch->answers, count * KL_N_DIGITS, error))
         return FALSE;
     for (int i = 0; i < count; i++) {
@@ -246,7 +249,7 @@ gboolean kl_classifier_run(KlClassifier *self, const KlDigitInput *inputs, int c
         if (!fill(self, batch, inputs + first, n, error) ||
             !lap(self, &start_ms, uploading, error) || !compute(self, batch, n, error) ||
             !lap(self, &start_ms, computing, error) ||
-            !collect(batch, inputs + first, n, predictions + first, error) ||
+            !collect(self, batch, inputs + first, n, predictions + first, error) ||
             !lap(self, &start_ms, downloading, error))
             return FALSE;
     }

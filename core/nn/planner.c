@@ -156,7 +156,8 @@ GPtrArray *kl_planner_run(KlPlanner *self, KlTensor *const *inputs, GError **err
                              kl_shape_elements(inputs[i]->shape), error))
             return NULL;
     }
-    if (!kl_plan_run(plan, error))
+    /* Reading would wait too, but a driver may spin a core meanwhile. */
+    if (!kl_plan_run(plan, error) || !kl_device_finish(self->device, error))
         return NULL;
     for (int i = 0; i < kl_model_n_outputs(self->model); i++) {
         KlTensor *output = kl_tensor_download(kl_plan_output(plan, i), error);
