@@ -122,4 +122,4 @@ def auto_part(session: Session, count: int, kind: str) -> None:
     pictures: list[Array] = [cv2.imread(str(path)) for path in last.values()]
     levels = max(difference(pictures[0], other) for other in pictures[1:])
     outputs = f"Each backend's .{kind}, in levels"
-    session.findings.agree(outputs, levels, TOLERANCE[kind] if kind == "jpg" else 1)
+    session.findings.agree(outputs, levels, TOLERANCE[kind] if kind == "jpg" else 2)

@@ -110,11 +110,17 @@ class OpenCVOpenCL(OpenCV):
         self._columns = (0, source.shape[1])
         self.source, self.result = self.cv2.UMat(source), self.cv2.UMat(self.result)
 
+    def _separable(self, width: int) -> Callable[[], object]:
+        """Its GaussianBlur takes 25 ms on an H200 even at the least width."""
+        cv2, weights = self.cv2, gaussian_weights(width)
+        options = {"dst": self.result, "borderType": cv2.BORDER_REPLICATE}
+        return lambda: cv2.sepFilter2D(self.source, -1, weights, weights, **options)
+
     def _cache_bytes(self) -> int:
         return sum(path.stat().st_size for path in self._cache.rglob("*.bin"))
 
     def prepare(self, blur: str, width: int) -> Callable[[], object]:
-        enqueue = super().prepare(blur, width)
+        enqueue = super().prepare(blur, width) if blur == BOX else self._separable(width)
 
         def call() -> None:
             enqueue()
