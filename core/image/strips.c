@@ -5,7 +5,8 @@
 
 /* Cores wait for each other at the end of a round, and cancelling waits for that too. */
 enum {
-    STRIPS_PER_THREAD = 4
+    STRIPS_PER_THREAD = 4,
+    ENOUGH_STRIPS = 32,
 };
 
 typedef struct {
@@ -36,9 +37,17 @@ static void compress_strip(int index, void *data)
     round->encoder->compress(round->encoding, &slot->strip, &slot->error);
 }
 
+static gboolean write_strip(const Round *round, const KlStrip *strip, GError **error)
+{
+    const KlEncoding *encoding = round->encoding;
+    double fraction = (double)kl_rect_bottom(strip->rect) / encoding->image->pixels.rect.height;
+
+    return round->encoder->write(encoding, strip, round->encoder->data, error) &&
+           kl_progress_update(encoding->progress, fraction, error);
+}
+
 static gboolean run_round(Round *round, int count, GError **error)
 {
-    const KlStripEncoder *encoder = round->encoder;
     gboolean written = TRUE;
 
     kl_parallel_for(count, compress_strip, round);
@@ -47,7 +56,7 @@ static gboolean run_round(Round *round, int count, GError **error)
             g_propagate_error(error, g_steal_pointer(&slot->error));
             written = FALSE;
         }
-        written = written && encoder->write(round->encoding, &slot->strip, encoder->data, error);
+        written = written && write_strip(round, &slot->strip, error);
         g_clear_error(&slot->error);
         g_free(slot->strip.bytes);
     }
@@ -57,13 +66,15 @@ static gboolean run_round(Round *round, int count, GError **error)
 gboolean kl_strips_encode(const KlEncoding *encoding, const KlStripEncoder *encoder, GError **error)
 {
     int count = kl_ceil_div(encoding->image->pixels.rect.height, encoder->rows);
-    int per_round = kl_parallel_threads() * STRIPS_PER_THREAD;
+    int threads = kl_parallel_threads();
+    int per_round = MAX(threads, MIN(threads * STRIPS_PER_THREAD, ENOUGH_STRIPS));
     g_autofree Slot *slots = g_new(Slot, per_round);
 
+    if (!kl_progress_update(encoding->progress, 0, error))
+        return FALSE;
     for (Round round = { encoding, encoder, 0, slots }; round.first < count;
          round.first += per_round) {
-        if (!kl_progress_update(encoding->progress, (double)round.first / count, error) ||
-            !run_round(&round, MIN(per_round, count - round.first), error))
+        if (!run_round(&round, MIN(per_round, count - round.first), error))
             return FALSE;
     }
     return TRUE;

@@ -240,7 +240,8 @@ static const KlExportCallbacks export_callbacks = { on_progress, on_exported };
 
 static void test_export_to_memory(Fixture *f, const void *data)
 {
-    g_autoptr(KlRecipe) recipe = test_recipe("rotate");
+    const char *filters = "rotate resize:percent=300"; /* progress comes with each strip */
+    g_autoptr(KlRecipe) recipe = test_recipe(filters);
     KlExport *export =
         kl_export_start(&(KlExportRequest){ f->file, recipe }, &export_callbacks, f, NULL);
 
@@ -250,7 +251,8 @@ static void test_export_to_memory(Fixture *f, const void *data)
     g_assert_cmpint(f->notices, >, 10);
 
     g_autoptr(KlImage) result = kl_image_decode(f->png, NULL);
-    g_autoptr(KlImage) expected = test_apply(test_reference(), f->image, "rotate");
+    g_autoptr(KlDevice) device = kl_device_new(cpu, NULL, NULL);
+    g_autoptr(KlImage) expected = test_apply(device, f->image, filters);
 
     test_assert_close(&result->pixels, &expected->pixels, 0, "export");
 }
