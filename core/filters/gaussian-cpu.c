@@ -89,33 +89,38 @@ static void sharpen_row(const KlJob *job, const KlGaussian *plan, KlRect row, co
 
 /* ---- Directly, in fixed point ---- */
 
+/* Leaving out an outermost tap that weighs less costs any image about half a level at most. */
+#define LEAST_WEIGHT 4e-4f
+
 /* In 32768ths, from the middle outwards. The middle row is added to itself, so its weight is
- * halved. It also takes up the others' rounding, so that flat stays flat. */
-static void fix_weights(const KlGaussian *plan, gint16 *weights)
+ * halved. It also takes up the others' rounding, so that flat stays flat. Returns the radius. */
+static int fix_weights(const KlGaussian *plan, gint16 *weights)
 {
+    int radius = plan->weights[0] < LEAST_WEIGHT ? plan->radius - 1 : plan->radius;
+
     weights[0] = 16384;
-    for (int k = 1; k <= plan->radius; k++) {
+    for (int k = 1; k <= radius; k++) {
         weights[k] = (gint16)lroundf(plan->weights[plan->radius + k] * 32768);
         weights[0] = (gint16)(weights[0] - weights[k]);
     }
+    return radius;
 }
 
 /* Down the bytes where they lie, and then across. Each product is rounded to a 64th of a level, so
- * all the taps of the widest direct blur stray by less than a third of one. */
+ * all the taps of the widest direct blur stray by less than a fifth of one. */
 static void fixed_tile(const KlJob *job, KlRect tile, const void *data)
 {
     const KlGaussian *plan = data;
     const KlGaussianOps *ops = kl_job_row_ops(job)->gaussian;
     const KlPixels *src = &job->src->pixels;
     const KlPixels *dst = &job->dst->pixels;
-    int radius = plan->radius;
+    gint16 weights[KL_GAUSSIAN_MAX_RADIUS + 1];
+    int radius = fix_weights(plan, weights);
     KlRect wanted = kl_rect_grow(tile, radius);
     KlRect present = kl_rect_intersect(wanted, src->rect);
     g_autofree guint64 *columns = g_new0(guint64, wanted.width + KL_GAUSSIAN_MARGIN);
-    gint16 weights[KL_GAUSSIAN_MAX_RADIUS + 1];
     const void *rows[MAX_TAPS];
 
-    fix_weights(plan, weights);
     for (int y = tile.y; y < kl_rect_bottom(tile) && !kl_job_cancelled(job); y++) {
         for (int k = 0; k <= 2 * radius; k++)
             rows[k] = kl_pixels_nearest(src, present.x, y - radius + k);

@@ -2,6 +2,20 @@
  * weight are added first, which halves the multiplying. */
 #include "filters/simd/block.h"
 
+/* Calls @function with @radius as a constant first argument, if it is one that the slider gives, so
+ * that the taps unroll. */
+#define WITH_RADIUS(function, radius, ...)                                                         \
+    ((radius) == 2    ? function(2, __VA_ARGS__)                                                   \
+     : (radius) == 3  ? function(3, __VA_ARGS__)                                                   \
+     : (radius) == 4  ? function(4, __VA_ARGS__)                                                   \
+     : (radius) == 5  ? function(5, __VA_ARGS__)                                                   \
+     : (radius) == 6  ? function(6, __VA_ARGS__)                                                   \
+     : (radius) == 7  ? function(7, __VA_ARGS__)                                                   \
+     : (radius) == 8  ? function(8, __VA_ARGS__)                                                   \
+     : (radius) == 9  ? function(9, __VA_ARGS__)                                                   \
+     : (radius) == 10 ? function(10, __VA_ARGS__)                                                  \
+                      : function(radius, __VA_ARGS__))
+
 /* ---- Opaque bytes, in 16-bit fixed point: a vector holds twice as many as of floats ---- */
 
 enum {
@@ -25,6 +39,7 @@ INLINE void fold_bytes_step(guint64 *dst, const void *const *middle, const gint1
 {
     Shorts sums[4] = { 0 };
 
+    UNROLLED
     for (int k = 0; k <= radius; k++) {
         UNROLLED
         for (int i = 0; i < 4; i += 2) {
@@ -43,17 +58,22 @@ INLINE void fold_bytes_step(guint64 *dst, const void *const *middle, const gint1
 }
 
 /* The last step overlaps the one before, so only a very short row needs a partial one. */
-static void fold_bytes(guint64 *dst, const void *const *middle, const gint16 *weights, int radius,
-                       int count, KlAhead ahead)
+INLINE void fold_bytes_with(int radius, guint64 *dst, const void *const *middle,
+                            const gint16 *weights, int count, KlAhead ahead)
 {
-    if (count < STEP_PIXELS) {
-        fold_bytes_step(dst, middle, weights, radius, 0, count);
-        return;
-    }
     for (int x = 0; x < count; x += STEP_PIXELS) {
         fetch_ahead(ahead, x);
         fold_bytes_step(dst, middle, weights, radius, MIN(x, count - STEP_PIXELS), STEP_PIXELS);
     }
+}
+
+static void fold_bytes(guint64 *dst, const void *const *middle, const gint16 *weights, int radius,
+                       int count, KlAhead ahead)
+{
+    if (count < STEP_PIXELS)
+        fold_bytes_step(dst, middle, weights, radius, 0, count);
+    else
+        WITH_RADIUS(fold_bytes_with, radius, dst, middle, weights, count, ahead);
 }
 
 INLINE void fold_shorts_step(guint32 *dst, const guint64 *src, const gint16 *weights, int radius)
@@ -61,6 +81,7 @@ INLINE void fold_shorts_step(guint32 *dst, const guint64 *src, const gint16 *wei
     Shorts half = (Shorts){ 0 } + (1 << (FRACTION_BITS - 1));
     Shorts sums[4] = { half, half, half, half };
 
+    UNROLLED
     for (int k = 0; k <= radius; k++) {
         UNROLLED
         for (gsize i = 0; i < 4; i++) {
@@ -76,20 +97,22 @@ INLINE void fold_shorts_step(guint32 *dst, const guint64 *src, const gint16 *wei
                    to_bytes(sums[i] >> FRACTION_BITS, sums[i + 1] >> FRACTION_BITS));
 }
 
+INLINE void fold_shorts_with(int radius, guint32 *dst, const guint64 *src, const gint16 *weights,
+                             int count, KlAhead ahead)
+{
+    guint32 last[STEP_PIXELS] = { 0 };
+
+    for (int x = 0; x < count; x += STEP_PIXELS) {
+        fetch_ahead(ahead, x);
+        fold_shorts_step(x + STEP_PIXELS <= count ? dst + x : last, src + x, weights, radius);
+    }
+    memcpy(dst + count - count % STEP_PIXELS, last, count % STEP_PIXELS * sizeof *dst);
+}
+
 static void fold_shorts(guint32 *dst, const guint64 *src, const gint16 *weights, int radius,
                         int count, KlAhead ahead)
 {
-    guint32 last[STEP_PIXELS];
-    int x = 0;
-
-    for (; x + STEP_PIXELS <= count; x += STEP_PIXELS) {
-        fetch_ahead(ahead, x);
-        fold_shorts_step(dst + x, src + x, weights, radius);
-    }
-    if (x < count) {
-        fold_shorts_step(last, src + x, weights, radius);
-        memcpy(dst + x, last, (count - x) * sizeof *dst);
-    }
+    WITH_RADIUS(fold_shorts_with, radius, dst, src, weights, count, ahead);
 }
 
 /* ---- Any format, in floats ---- */
@@ -119,18 +142,6 @@ INLINE Floats vector_at(const KlFloat4 *row, int x, int i)
 {
     return (Floats)load_ints(row + x + (gsize)i * VECTOR_PIXELS);
 }
-
-/* Calls @function with @radius as a constant first argument, if it is one that the slider gives. */
-#define WITH_RADIUS(function, radius, ...)                                                         \
-    ((radius) == 2    ? function(2, __VA_ARGS__)                                                   \
-     : (radius) == 3  ? function(3, __VA_ARGS__)                                                   \
-     : (radius) == 5  ? function(5, __VA_ARGS__)                                                   \
-     : (radius) == 6  ? function(6, __VA_ARGS__)                                                   \
-     : (radius) == 7  ? function(7, __VA_ARGS__)                                                   \
-     : (radius) == 8  ? function(8, __VA_ARGS__)                                                   \
-     : (radius) == 9  ? function(9, __VA_ARGS__)                                                   \
-     : (radius) == 10 ? function(10, __VA_ARGS__)                                                  \
-                      : function(radius, __VA_ARGS__))
 
 /* Taps a whole vector apart read mostly the same vectors. Taken one after the other, and unrolled,
  * they find those still in registers. */
