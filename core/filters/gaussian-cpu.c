@@ -264,9 +264,9 @@ static void enlarge_rows(const Pyramid *self, int j)
     KlRect part = kl_rect_intersect(cell, self->strip);
     const KlFloat4 *rows[4];
 
-    ring_list(&self->wide_rows, j - 1, rows);
+    /* The wide rows start on a coarse pixel, which the strip may not. */
     for (int k = 0; k < 4; k++)
-        rows[k] += self->strip.x % factor;
+        rows[k] = ring_row(&self->wide_rows, j - 1 + k) + self->strip.x % factor;
     for (int y = part.y; y < kl_rect_bottom(part); y++) {
         KlRect row = { part.x, y, part.width, 1 };
         KlPixels out = blur_target(job, self->plan, row, &self->scratch);
