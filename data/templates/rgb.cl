@@ -4,8 +4,10 @@
 // One work-item for each pixel, on a 1-D grid.
 // A pixel is three bytes: red, green and blue.
 kernel void solarize(global const uchar *src,
-                     global uchar *dst, int width,
-                     int height, int level)
+                     global uchar *dst,
+                     int width,
+                     int height,
+                     int level)
 {
     int pixel = get_global_id(0);
 

@@ -3,8 +3,10 @@
 
 // One work-item for each pixel, on a 2-D grid.
 kernel void brighten(global const uchar4 *src,
-                     global uchar4 *dst, int width,
-                     int height, float gain)
+                     global uchar4 *dst,
+                     int width,
+                     int height,
+                     float gain)
 {
     int x = get_global_id(0);
     int y = get_global_id(1);
