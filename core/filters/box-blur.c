@@ -90,7 +90,7 @@ static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *s
 {
     int radius = radius_of(job);
     /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
-    int runs = kl_ceil_div(ENOUGH_GROUPS, kl_ceil_div(area.width, GROUP_COLUMNS));
+    int runs = 1 + ENOUGH_GROUPS * GROUP_COLUMNS / (area.width + GROUP_COLUMNS);
     int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);
     KlLaunch launch = {
         .kernel = kernel,
