@@ -220,7 +220,8 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
         else
             run_on_host(&self);
 
-        double growth = MIN(SLICE_MS / MAX(end_piece(job, pass, start_ms), 1e-3), MAX_GROWTH);
+        double elapsed_ms = end_piece(job, pass, start_ms);
+        double growth = MIN(SLICE_MS / MAX(elapsed_ms, 1e-3), MAX_GROWTH);
 
         if (!ran || g_cancellable_set_error_if_cancelled(job->cancel, error))
             return FALSE;

@@ -171,6 +171,31 @@ static void test_bench_checks_a_cutting(void)
     g_assert_cmpint(stages, ==, 4); /* a warm-up, a run, and the cutting on both */
 }
 
+static void count_begin(const KlFilter *filter, const char *kernel, void *data)
+{
+    ((int *)data)[0]++;
+}
+
+static void count_end(const KlFilter *filter, const char *kernel, double elapsed_ms, void *data)
+{
+    ((int *)data)[1]++;
+}
+
+/* A kernel's time is the sum of its pieces'. */
+static void test_pieces_end_once(void)
+{
+    g_autoptr(KlImage) image = test_flat_image((KlSize){ 4, 4 }, KL_FORMAT_OPAQUE8, red);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_reference(), image);
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", TWO_PASSES);
+    int counts[2] = { 0 };
+    KlWatch watch = { { count_begin, count_end, counts } };
+
+    kl_pipeline_set_watch(pipeline, &watch);
+    kl_image_unref(kl_pipeline_apply(pipeline, recipe, NULL, NULL));
+    g_assert_cmpint(counts[0], ==, 2);
+    g_assert_cmpint(counts[1], ==, 2);
+}
+
 /* A new filter may well get the address of one that was freed. */
 static void test_cache_outlives_filters(void)
 {
@@ -199,6 +224,7 @@ int main(int argc, char **argv)
     g_test_add_func("/draft/scales-only-lengths", test_draft_scales_only_lengths);
     g_test_add_func("/draft/scale-settles", test_draft_scale_settles);
     g_test_add_func("/bench/checks-a-cutting", test_bench_checks_a_cutting);
+    g_test_add_func("/watch/pieces-end-once", test_pieces_end_once);
     g_test_add_func("/cache/outlives-filters", test_cache_outlives_filters);
     return g_test_run();
 }
