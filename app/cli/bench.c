@@ -7,8 +7,10 @@
 #include "image/generate.h"
 #include "pipeline/processor.h"
 
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <math.h>
+#include <unistd.h>
 
 enum {
     DEFAULT_RUNS = 9,
@@ -184,19 +186,36 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
     g_print("  %s: %s\n", device->is_gpu ? _("GPU") : _("CPU"), device->name);
 }
 
-static gboolean measure(const Session *session, KlBackend backend, GError **error)
+/* What a kernel prints must not land among the results, so it goes to standard error. */
+static gboolean measure_aside(const Session *session, KlDevice *device, KlBackend backend,
+                              KlBenchResult *result, KlDragTimes *drag, GError **error)
 {
-    g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
     KlBenchOptions options = {
         .runs = session->runs, .check = TRUE, .time_copy = TRUE, .watch = &kl_crash_report_watch
     };
+    int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+
+    fflush(stdout);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+
+    gboolean done =
+        kl_bench_run(device, session->image, session->recipe, &options, result, error) &&
+        (!session->file || kl_drag_bench_run(session->file, session->recipe, backend, session->view,
+                                             session->runs, drag, error));
+
+    fflush(stdout);
+    dup2(output, STDOUT_FILENO);
+    close(output);
+    return done;
+}
+
+static gboolean measure(const Session *session, KlBackend backend, GError **error)
+{
+    g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
     KlBenchResult result;
     KlDragTimes drag = { 0 };
 
-    if (!device || !kl_bench_run(device, session->image, session->recipe, &options, &result, error))
-        return FALSE;
-    if (session->file && !kl_drag_bench_run(session->file, session->recipe, backend, session->view,
-                                            session->runs, &drag, error))
+    if (!device || !measure_aside(session, device, backend, &result, &drag, error))
         return FALSE;
     print_result(session, backend, kl_device_info(device),
                  (double[]){ result.cost.upload_ms, result.cost.compute_ms, result.cost.download_ms,

@@ -117,8 +117,8 @@ static gboolean run_in_slices(const Launcher *self, GError **error)
 
     for (int y = run->top; y < run->bottom && !kl_job_cancelled(run->job); y += step) {
         int rows = MIN(step, run->bottom - y);
-        KlRect items = run->pass->src == KL_CL_RGB8 ? (KlRect){ y * width, 0, rows * width, 1 }
-                                                    : (KlRect){ 0, y, width, rows };
+        KlRect items = run->pass->flat ? (KlRect){ y * width, 0, rows * width, 1 }
+                                       : (KlRect){ 0, y, width, rows };
 
         if (!run_piece(self, items, NULL, error))
             return FALSE;
@@ -141,8 +141,8 @@ static KlSize choose_group(const Launcher *self)
     if (info.required_group[0])
         return (KlSize){ (int)info.required_group[0], (int)info.required_group[1] };
     if (pass->has_local_memory)
-        return pass->src == KL_CL_RGB8 ? (KlSize){ KL_CL_LOCAL_GROUP_ITEMS, 1 }
-                                       : (KlSize){ KL_CL_LOCAL_GROUP_SIDE, KL_CL_LOCAL_GROUP_SIDE };
+        return pass->flat ? (KlSize){ KL_CL_LOCAL_GROUP_ITEMS, 1 }
+                          : (KlSize){ KL_CL_LOCAL_GROUP_SIDE, KL_CL_LOCAL_GROUP_SIDE };
 
     int width = largest_divisor(self->grid.width, self->max_group);
 
@@ -153,7 +153,7 @@ gboolean kl_cl_script_launch(const KlClPassRun *run, GError **error)
 {
     Launcher self = { run, kl_device_cl(run->job->device), .grid = run->size };
 
-    if (run->pass->src == KL_CL_RGB8)
+    if (run->pass->flat)
         self.grid = (KlSize){ run->size.width * run->size.height, 1 };
     self.max_group = MIN(GROUP_ITEMS, kl_cl_max_group(self.cl, run->program, run->pass->name));
     set_arguments(&self);

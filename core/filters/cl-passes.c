@@ -239,12 +239,23 @@ static gboolean read_arguments(Parser *p, const GArray *declarations, KlClPass *
     return TRUE;
 }
 
-/* Local variables can only be declared in a kernel itself. The braces need not balance. */
-static gboolean body_has_local_memory(const KlClToken *token)
+static gboolean is_local(const KlClToken *token)
+{
+    return IS_ONE_OF(token, "local");
+}
+
+static gboolean asks_for_row(const KlClToken *token)
+{
+    return IS_ONE_OF(token, "get_global_id", "get_group_id") && kl_cl_token_is(token + 1, "(") &&
+           token[2].text[0] == '1';
+}
+
+/* The braces need not balance. */
+static gboolean body_has(const KlClToken *token, gboolean (*wanted)(const KlClToken *token))
 {
     for (int depth = 1; depth > 0 && *token->text && !IS_ONE_OF(token, "kernel"); token++) {
         depth += kl_cl_token_is(token, "{") - kl_cl_token_is(token, "}");
-        if (IS_ONE_OF(token, "local"))
+        if (wanted(token))
             return TRUE;
     }
     return FALSE;
@@ -253,19 +264,21 @@ static gboolean body_has_local_memory(const KlClToken *token)
 static gboolean add_pass(Parser *p, KlClPass *pass)
 {
     KlClScript *script = p->script;
-    gboolean packed = pass->src == KL_CL_RGB8;
 
     if (script->passes->len == MAX_PASSES)
         return fail(p, pass->span, _("A filter can have at most %d kernels"), MAX_PASSES);
-    pass->has_local_memory = body_has_local_memory(p->next);
+    /* On a 1-D grid, a kernel that asks for its row would only ever do the first. */
+    pass->flat = pass->src == KL_CL_RGB8 && !body_has(p->next, asks_for_row);
+    /* Local variables can only be declared in a kernel itself. */
+    pass->has_local_memory = body_has(p->next, is_local);
     script->sees_grid |= pass->has_local_memory;
     if (pass->has_local_memory && !p->has_group_size)
-        kl_diagnostics_add(p->diagnostics, KL_SEVERITY_WARNING, script->script.source->text,
-                           pass->span,
-                           _("“%s” has local memory but no reqd_work_group_size, so it runs in "
-                             "groups of %d × %d"),
-                           pass->name, packed ? KL_CL_LOCAL_GROUP_ITEMS : KL_CL_LOCAL_GROUP_SIDE,
-                           packed ? 1 : KL_CL_LOCAL_GROUP_SIDE);
+        kl_diagnostics_add(
+            p->diagnostics, KL_SEVERITY_WARNING, script->script.source->text, pass->span,
+            _("“%s” has local memory but no reqd_work_group_size, so it runs in "
+              "groups of %d × %d"),
+            pass->name, pass->flat ? KL_CL_LOCAL_GROUP_ITEMS : KL_CL_LOCAL_GROUP_SIDE,
+            pass->flat ? 1 : KL_CL_LOCAL_GROUP_SIDE);
     g_array_append_vals(script->passes, pass, 1);
     return TRUE;
 }

@@ -66,18 +66,17 @@ static gboolean check_pass(const KlClScript *self, const KlClPass *pass, KlDevic
 {
     const char *name = kl_device_info(device)->name;
     KlKernelInfo info = kl_cl_kernel_info(kl_device_cl(device), program, pass->name);
-    gboolean packed = pass->src == KL_CL_RGB8;
 
     if (info.n_args != 2 + pass->n_scalars)
         return kl_cl_script_fail(self, diagnostics, pass->span,
                                  _("The driver does not find “%s” with these arguments. A kernel’s "
                                    "name and arguments must be the same on every device"),
                                  pass->name);
-    if (info.required_group[2] > 1 || (packed && info.required_group[1] > 1))
+    if (info.required_group[2] > 1 || (pass->flat && info.required_group[1] > 1))
         return kl_cl_script_fail(
             self, diagnostics, pass->span, _("The grid of “%s” is %d-D, so it needs %s"),
-            pass->name, packed ? 1 : 2,
-            packed ? "reqd_work_group_size(N, 1, 1)" : "reqd_work_group_size(X, Y, 1)");
+            pass->name, pass->flat ? 1 : 2,
+            pass->flat ? "reqd_work_group_size(N, 1, 1)" : "reqd_work_group_size(X, Y, 1)");
     if ((double)info.required_group[0] * (double)info.required_group[1] > (double)info.device_group)
         return kl_cl_script_fail(self, diagnostics, pass->span,
                                  _("“%s” asks for groups of %zu × %zu items, but %s allows at most "

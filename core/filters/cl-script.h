@@ -38,6 +38,7 @@ typedef struct {
     KlClScalarArg scalars[2 + KL_MAX_PARAMS]; /* the arguments after the two buffers */
     int n_scalars;
     gboolean has_local_memory;
+    gboolean flat; /* its grid is 1-D */
 } KlClPass;
 
 typedef struct {

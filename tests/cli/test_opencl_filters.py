@@ -1,5 +1,6 @@
 """Filters in plain OpenCL on the command line, and the examples of docs/opencl-filters.md."""
 
+import json
 import re
 from pathlib import Path
 
@@ -38,6 +39,20 @@ def test_blur_reads_zeros_outside_and_keeps_alpha(apply):
     result = apply(BLUR, image, ":radius=50")
     np.testing.assert_array_equal(result[..., :3], pixels.reshape(21, 37, 3))
     np.testing.assert_array_equal(result[..., 3], image[..., 3])
+
+
+def test_course_kernel_on_a_2d_grid_that_prints(apply, cli):
+    text = """__kernel void gray(__global unsigned char *in, __global unsigned char *out,
+                   const unsigned int w, const unsigned int h) {
+        int col = get_global_id(0), row = get_global_id(1), i = 3 * (row * w + col);
+        if (i == 0) printf("width %d\\n", w);
+        if (col < w && row < h) out[i] = (in[i] + in[i + 1] + in[i + 2]) / 3.0;
+    }"""
+    image = oracle.noise(37, 21)
+    np.testing.assert_array_equal(apply(text, image)[..., 0], image[..., :3].sum(axis=2) // 3)
+    result = cli("bench", "in.png", "-f", "my filter.cl", "--runs", "1", "--json")
+    assert json.loads(result.stdout)["width"] == 37
+    assert "width 37" in result.stderr
 
 
 def test_tiles_keep_16_bits(apply):
