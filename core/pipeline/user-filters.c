@@ -86,6 +86,8 @@ static const KlFilter *open_by_name(const char *id, GError *unknown, GError **er
     }
     if (found)
         return open_file(found, error);
+    if (g_file_test(id, G_FILE_TEST_IS_DIR))
+        g_string_printf(message, _("“%s” is a folder. Name the .mfg file in it"), id);
 
     g_autofree char *text = g_utf8_make_valid(message->str, -1);
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,11 @@ COPY = "def result_u8 |x, y| { input_u8(x, y) }\n"
 PAINT = """# Paints it all over
 @param_f32v4 tint(COLOR_PICKER, label="色", init=[0.0, 0.0, 1.0, 1.0])
 def result_u8 |x, y| { u8(tint * 255.0 + 0.5) }
+"""
+PAPER = """@title $TITLE
+@param_i32 tone(DROPDOWN, items=[$LIGHT, $DARK])
+def sheet by load("sheet.png")
+def result_u8 |x, y| { u8(i32(sheet(x % 4, y % 4)) - [tone, tone, tone, 0]) }
 """
 WRONG = "# 縦\ndef result_u8 |x, y| { nothing }\n"
 WIDGETS = {
@@ -117,6 +123,26 @@ def test_recipe_moves_with_its_filters(cli):
     shutil.move("looks", "elsewhere")
     cli("apply", "a.png", "--recipe", "elsewhere/r.json", "-o", "o.png")
     assert_flat("o.png", [0x10, 0x20, 0x30, 0x80])
+
+
+@pytest.mark.parametrize("name", ["紙/paper.mfg", "Paper.MAR"])
+def test_project_with_texts_and_a_picture(cli, name):
+    texts = {"en": {"TITLE": "Paper", "DARK": "Darker"}, "ja": {"TITLE": "紙", "DARK": "暗い"}}
+    write("紙/strings.json", "\ufeff" + json.dumps(texts, indent=1).replace("\n", "\r\n"))
+    write("紙/paper.mfg", PAPER)
+    Image.new("RGB", (4, 4), (200, 100, 50)).save("紙/Sheet.PNG")
+    with zipfile.ZipFile("Paper.MAR", "w", zipfile.ZIP_DEFLATED) as package:
+        for path in Path("紙").iterdir():
+            package.write(path)
+    step = {"id": name, "params": {"tone": "Dark"}}
+    write("r.json", json.dumps({"version": 1, "filters": [step]}))
+    for language, title in (("de", "Paper"), ("ja", "紙")):
+        env = {"LANGUAGE": language}
+        (listed,) = json.loads(cli("filters", name, "--json", env=env).stdout)["filters"]
+        assert listed["title"] == title
+        cli("apply", "a.png", "--recipe", "r.json", "-o", f"{language}.png", env=env)
+        assert_flat(f"{language}.png", [199, 99, 49])
+    assert "Name the .mfg file" in cli("filters", "紙", status=2).stderr
 
 
 def test_the_users_folder(cli):
