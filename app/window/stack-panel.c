@@ -53,6 +53,8 @@ static void show_document(KlStackPanel *self)
 {
     const KlRecipe *recipe = kl_document_recipe(self->document);
     GtkWidget *previous = NULL;
+    GtkWidget *newest = NULL;
+    int n_new = 0;
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
@@ -61,6 +63,8 @@ static void show_document(KlStackPanel *self)
         if (!card) {
             card = GTK_WIDGET(kl_filter_card_new(self->document));
             gtk_box_insert_child_after(self->cards, card, previous);
+            newest = card;
+            n_new++;
         } else if (card != card_after(self, previous)) {
             gtk_box_reorder_child_after(self->cards, card, previous);
         }
@@ -75,19 +79,26 @@ static void show_document(KlStackPanel *self)
     }
     gtk_widget_set_visible(GTK_WIDGET(self->scroller), recipe->len > 0);
     gtk_widget_set_visible(self->empty, recipe->len == 0);
-    self->just_added = FALSE;
+    self->just_added = n_new == 1 && newest == previous && recipe->len > 1;
 }
 
 static void on_chosen(KlStackPanel *self, const KlFilter *filter)
 {
     kl_document_add(self->document, filter);
-    self->just_added = TRUE;
 }
 
+static gboolean scroll_to_end(void *adjustment)
+{
+    gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+    return G_SOURCE_REMOVE;
+}
+
+/* This comes at the end of a layout, which is too late for that one to move the cards. */
 static void on_extent_changed(KlStackPanel *self, GtkAdjustment *adjustment)
 {
     if (self->just_added)
-        gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+        g_idle_add_full(G_PRIORITY_DEFAULT, scroll_to_end, g_object_ref(adjustment),
+                        g_object_unref);
     self->just_added = FALSE;
 }
 
