@@ -16,6 +16,7 @@
 typedef struct {
     GdkTexture *texture;
     KlFrameInfo info;
+    gboolean see_through;
 } Picture;
 
 /* In GTK's pixels, relative to the widget. */
@@ -30,7 +31,7 @@ struct _KlImageView {
 
     KlView view;
     Picture after, before;
-    gboolean has_alpha, split, peeking;
+    gboolean split, peeking;
     double split_at; /* from 0 to 1 across the visible part of the image */
 
     Point pointer;
@@ -287,13 +288,24 @@ void kl_image_view_set_peeking(KlImageView *self, gboolean peeking)
     view_changed(self);
 }
 
-void kl_image_view_reset(KlImageView *self, gboolean has_alpha)
+void kl_image_view_reset(KlImageView *self)
 {
     g_clear_object(&self->after.texture);
     g_clear_object(&self->before.texture);
-    self->has_alpha = has_alpha;
     self->view = (KlView){ self->view.viewport, KL_ZOOM_FIT, 0.5, 0.5 };
     view_changed(self);
+}
+
+static gboolean has_transparency(GBytes *pixels)
+{
+    gsize size_bytes = 0;
+    const guint8 *bytes = g_bytes_get_data(pixels, &size_bytes);
+
+    for (gsize alpha = 3; alpha < size_bytes; alpha += 4) {
+        if (bytes[alpha] < G_MAXUINT8)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
@@ -305,7 +317,16 @@ void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
     g_clear_object(&picture->texture);
     picture->texture = kl_ui_texture_new(kl_rect_size(frame->info.layout.visible), frame->pixels);
     picture->info = frame->info;
+    picture->see_through = has_transparency(frame->pixels);
     redraw(self);
+}
+
+gboolean kl_image_view_shows_all_opaque(KlImageView *self)
+{
+    const KlLayout *layout = &self->after.info.layout;
+
+    return self->after.texture && !self->after.see_through &&
+           kl_size_equal(kl_rect_size(layout->visible), kl_rect_size(layout->placed));
 }
 
 /* A frame for the current view lands exactly on the screen's pixels. An older one is moved and
@@ -346,7 +367,7 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     right.origin.x += left.size.width;
     right.size.width -= left.size.width;
 
-    if (self->has_alpha)
+    if (self->after.see_through || (self->before.texture && self->before.see_through))
         kl_paint_checkerboard(snapshot, &image);
     paint_picture(self, snapshot, &self->after, &right);
     if (self->before.texture) {

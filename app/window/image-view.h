@@ -19,8 +19,11 @@ const KlView *kl_image_view_get_view(KlImageView *self);
 gboolean kl_image_view_wants_before(KlImageView *self);
 
 /* Forgets the frames of the last image, and fits the view. */
-void kl_image_view_reset(KlImageView *self, gboolean has_alpha);
+void kl_image_view_reset(KlImageView *self);
 void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame);
+
+/* Whether the last frame has all of the result, and no transparency. */
+gboolean kl_image_view_shows_all_opaque(KlImageView *self);
 
 /* Screen pixels for each pixel of the result; 0 before the first frame. */
 double kl_image_view_get_zoom(KlImageView *self);

@@ -117,8 +117,14 @@ void kl_window_export(KlWindow *self)
         g_signal_connect_swapped(self->export_dialog, "close-request",
                                  G_CALLBACK(on_dialog_cancelled), self);
     }
-    kl_export_dialog_present(self->export_dialog, self->origin.file,
-                             &(KlPixels){ NULL, kl_rect_of(chain->output), chain->format });
+
+    KlPixels result = { NULL, kl_rect_of(chain->output), chain->format };
+
+    /* A filter that may add transparency seldom does. */
+    if (!self->frame_due && kl_image_view_shows_all_opaque(self->image_view) &&
+        kl_recipe_equal(self->requested, kl_document_recipe(self->document)))
+        result.format = self->shape.format;
+    kl_export_dialog_present(self->export_dialog, self->origin.file, &result);
 }
 
 void kl_window_copy_result(KlWindow *self)

@@ -51,6 +51,7 @@ struct _KlWindow {
     KlDocument *document;
     KlPreview *preview;
     KlRecipe *requested; /* of the preview, last */
+    gboolean frame_due;
     guint overdue_timer;
     KlOrigin origin, next_origin;
     KlPixels shape; /* of the open image; empty before the first */

@@ -40,6 +40,7 @@ static void on_overdue(void *data)
 
 static void set_frame_due(KlWindow *self, gboolean due)
 {
+    self->frame_due = due;
     if (!due)
         g_clear_handle_id(&self->overdue_timer, g_source_remove);
     else if (!self->overdue_timer)
@@ -111,7 +112,7 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
     gtk_window_set_title(GTK_WINDOW(self), title);
     show_heading(self, kl_rect_size(shape->rect));
     kl_window_update_actions(self);
-    kl_image_view_reset(self->image_view, !kl_format_is_opaque(shape->format));
+    kl_image_view_reset(self->image_view);
     kl_comparison_view_set_source(comparison_of(self), kl_preview_source(self->preview));
     kl_window_retry_filters(self);
 }

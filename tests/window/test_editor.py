@@ -141,6 +141,39 @@ def test_type_break_and_recover(start):
     wait_until_gone(window, "left out")
 
 
+@slow
+def test_transparency_that_a_filter_adds(start):
+    window = edit(start, "lift.mfg", LIFT)
+
+    def ask_about_jpeg(answer):
+        window.wait_for_text("Exact")
+        xdotool("key", "ctrl+e")
+        window.activate("JPEG")
+        window.wait_for_text(answer)
+        window.activate("Cancel")
+        wait_until_gone(window, answer)
+        window.focus("Kernlens")
+
+    def shows_squares():
+        view = window.view()
+        middle = view[len(view) // 2, view.shape[1] // 2 - 30 :][:60]
+        return np.ptp(middle, axis=1).max() < 8 and np.ptp(middle[:, 0]) > 8
+
+    ask_about_jpeg("Small, with some loss")
+    save_by_rename("lift.mfg", LIFT.replace("c.w]", "0]"))
+    wait_for(shows_squares, "the checkerboard")
+    ask_about_jpeg("Transparency becomes white")
+
+
+@slow
+def test_new_filter_is_scrolled_to(start):
+    window = start("photo.png", *["-f", "box-blur"] * 6)
+    window.open_popover("Add Filter", "Effects")
+    window.activate("New MFG Filter")
+    _, top, _, height = window.bounds(window.preview)
+    wait_for(lambda: window.point(window.find("Amount", "slider"))[1] < top + height, "its slider")
+
+
 def test_file_is_reloaded(start):
     Path("lift.mfg").write_text(LIFT)
     window = start("photo.png", "-f", "lift.mfg")
