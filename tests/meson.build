@@ -106,7 +106,8 @@ if pytest.found()
   endforeach
   if get_option('window')
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
-      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], priority: 1, kwargs: driven)
+      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], priority: 1,
+        is_parallel: name != 'window', kwargs: driven)
     endforeach
   endif
 endif

@@ -134,6 +134,18 @@ class Window:
             finally:
                 source.terminate()
 
+    def enter(self, name, text, index=0, end="Return"):
+        """Types into a number field. A busy window can drop a click, so it checks before @end."""
+
+        def typed():
+            field = self.find(name, "spin button", index)
+            xdotool("mousemove", *self.point(field, 0.2), "click", 1, "key", "ctrl+a")
+            xdotool("type", "--", text)
+            return soon(lambda: field.get_text() == text, 3)
+
+        wait_for(typed, f"{name} to take {text!r}")
+        xdotool("key", end)
+
     def value(self, name, index=0):
         return self.find(name, "spin button", index).get_current_value()
 

@@ -79,13 +79,6 @@ def expect(window, expected, x=WIDTH // 2):
     wait_for(lambda: colour(window, x) == expected, f"{expected} at {x}")
 
 
-def enter(window, name, text, index=0):
-    field = window.find(name, "spin button", index)
-    xdotool("mousemove", *window.point(field, 0.2), "click", 1, "key", "ctrl+a")
-    xdotool("type", "--", text)
-    xdotool("key", "Return")
-
-
 def slide(window, name, to):
     slider = window.find(name, "slider")
     window.drag(window.point(slider), window.point(slider, to), steps=4)
@@ -112,7 +105,7 @@ def test_each_widget(start):
     expect(window, (112, 0, 135))
     xdotool("key", "Prior", "Left")
     window.wait_for_value("way", 104)
-    enter(window, "way", "270")
+    window.enter("way", "270")
     expect(window, (112, 0, 45))
 
     expect(window, RED, 350)
@@ -134,22 +127,22 @@ def test_any_range_and_the_times_of_kernels(start):
     expect(window, (0, 100, 13))
     assert {"first", "second"} <= set(window.texts())
 
-    enter(window, "Tiny", "1.5e-12")
+    window.enter("Tiny", "1.5e-12")
     slide(window, "Huge", 1.1)
     slide(window, "Odd", -0.1)
     expect(window, (150, 200, 8))
-    enter(window, "Odd", "no number")
-    enter(window, "Huge", "-2.5e29")
+    window.enter("Odd", "no number")
+    window.enter("Huge", "-2.5e29")
     expect(window, (150, 75, 8))
 
-    enter(window, "Odd", "2.125")
+    window.enter("Odd", "2.125")
     xdotool("key", "ctrl+s")
     window.choose_file("Save Recipe", "saved.json")
     window.wait_for_text("Recipe saved")
     saved = json.loads(Path("saved.json").read_text())["filters"][0]["params"]
     assert saved == {"tiny": 1.5e-12, "huge": -2.5e29, "odd": 2.125, "seed": 7}
 
-    enter(window, "Opacity", "100", index=1)  # the kernels' result is in the cache
+    window.enter("Opacity", "100", index=1)  # the kernels' result is in the cache
     expect(window, (86, 86, 86))
     assert {"first", "second"} <= set(window.texts())
 
@@ -221,7 +214,7 @@ def test_ring_and_split_are_dragged_apart(start):
     expect(window, (128, 128, 128), WIDTH // 2 - 40)
     expect(window, (90, 90, 90), WIDTH // 2 + 40)
 
-    enter(window, "At X", "25")
+    window.enter("At X", "25")
     wait_for(lambda: window.point(window.find("spot: At")) == (x - WIDTH // 4, y), "the ring")
     window.click("spot", "check box")
     wait_for(lambda: "spot: At" not in (w.get_name() for w in window.widgets("panel")), "no ring")
@@ -240,7 +233,7 @@ def test_long_card_scrolls_and_keeps_its_place(start):
         return window.point(window.find("Opacity", "slider"))[1] < 780
 
     wait_for(last_shows, "the end of the card")
-    enter(window, "P30", "77")
+    window.enter("P30", "77")
     expect(window, (10, 10, 77))
 
     slider = window.find("P30", "slider")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from driver import wait_for, xdotool
+from driver import soon, wait_for, xdotool
 from PIL import Image
 
 PHOTO = oracle.noise(30, 20).repeat(16, 0).repeat(16, 1)
@@ -102,14 +102,16 @@ def test_stack(start):
     wait_for_stack(window, "Flip", "Rotate")
     wait_for(lambda: shows(window, np.rot90(np.fliplr(PHOTO), -1)), "flip, then rotate")
 
-    rotate, flip = window.find("Rotate", "label"), window.find("Flip", "label")
-    window.drag(window.point(rotate), window.point(flip))
-    wait_for_stack(window, "Rotate", "Flip")
+    def reordered():
+        rotate, flip = window.find("Rotate", "label"), window.find("Flip", "label")
+        window.drag(window.point(rotate), window.point(flip))
+        return soon(lambda: stack(window) == ["Rotate", "Flip"], 5)
+
+    wait_for(reordered, "a drag that a busy window does not miss")
     wait_for(lambda: shows(window, np.fliplr(np.rot90(PHOTO, -1))), "rotate, then flip")
 
     window.click("Rotate", "check box")
-    field = window.find("Opacity", "spin button")
-    xdotool("mousemove", *window.point(field, 0.2), "click", 1, "key", "ctrl+a", "2", "5", "Return")
+    window.enter("Opacity", "25")
     wait_for(lambda: shows(window, np.fliplr(PHOTO) / 4 + PHOTO * 0.75), "a faded flip")
 
     for action, titles in [
@@ -125,10 +127,7 @@ def test_stack(start):
 
 def test_number_field_goes_beyond_the_slider(start):
     window = start("photo.png", "-f", "box-blur")
-    field = window.find("Width", "spin button")
-    xdotool(
-        "mousemove", *window.point(field, 0.2), "click", 1, "key", "ctrl+a", "3", "0", "0", "Tab"
-    )
+    window.enter("Width", "300", end="Tab")
     expected = oracle.box_blur(oracle.premultiplied(PHOTO), 300)
     wait_for(lambda: shows(window, expected), "a box of 300")
     slider = window.find("Width", "slider")

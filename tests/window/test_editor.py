@@ -74,9 +74,7 @@ def retype(window, text):
 
 
 def set_value(window, name, value):
-    field = window.find(name, "spin button")
-    xdotool("mousemove", *window.point(field, 0.2), "click", 1, "key", "ctrl+a")
-    xdotool("type", f"{value}\r")
+    window.enter(name, str(value))
     window.wait_for_value(name, value)
 
 
