@@ -52,7 +52,7 @@ static Variant *find_variant(MfgFilter *self, int depth_bits)
 const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter, int depth_bits)
 {
     MfgFilter *self = (MfgFilter *)filter;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
     return find_variant(self, depth_bits)->program;
 }
@@ -60,7 +60,7 @@ const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter, int depth_bits
 const char *kl_mfg_filter_opencl(const KlFilter *filter, int depth_bits)
 {
     MfgFilter *self = (MfgFilter *)filter;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     Variant *variant = find_variant(self, depth_bits);
 
     if (!variant->opencl)
@@ -86,7 +86,7 @@ static KlImage *decode_picture(GBytes *bytes, GError **error)
 const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, GError **error)
 {
     MfgFilter *self = (MfgFilter *)filter;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     g_autoptr(GError) cause = NULL;
     KlImage *picture = g_hash_table_lookup(self->pictures, file);
 

@@ -16,7 +16,7 @@ static KlValue map(const KlCall *call, ItemFunc func, int detail)
     KlValue result = kl_value_new(call->lowering, count);
 
     for (int i = 0; i < count; i++) {
-        KlItem args[3];
+        KlItem args[3] = { 0 };
 
         for (int k = 0; k < call->count; k++)
             args[k] = kl_value_item(call->args[k], i);

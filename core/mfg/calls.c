@@ -52,8 +52,8 @@ static KlValue lower_choice(KlLowering *self, const KlNode *call)
 {
     const KlNode *arg = call->args;
     int count = kl_node_count(arg);
-    KlValue args[3];
-    KlBlock *branches[3];
+    KlValue args[3] = { 0 };
+    KlBlock *branches[3] = { 0 };
 
     while (arg && arg->kind != KL_NODE_SPLAT)
         arg = arg->next;
@@ -64,10 +64,10 @@ static KlValue lower_choice(KlLowering *self, const KlNode *call)
         return choose_each(self, call, spread);
     }
     require_count(self, call, count, 3);
-    arg = call->args;
-    args[0] = kl_lower_expression(self, arg);
-    for (int i = 1; i < 3; i++) {
-        arg = arg->next;
+    g_assert(call->args);
+    args[0] = kl_lower_expression(self, call->args);
+    arg = call->args->next;
+    for (int i = 1; arg && i < 3; i++, arg = arg->next) {
         if (args[0].count == 1)
             kl_build_branch(self->builder);
         args[i] = kl_lower_expression(self, arg);

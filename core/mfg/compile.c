@@ -72,7 +72,7 @@ static KlMfgTensor *add_tensor(KlLowering *self, const KlNode *node, KlTensorKin
     KlMfgProgram *program = self->program;
     KlMfgTensor *tensor = &program->tensors[program->n_tensors];
 
-    if (program->n_tensors++ == KL_MFG_MAX_TENSORS)
+    if (program->n_tensors++ == KL_MFG_MAX_TENSORS && node)
         kl_lower_fail(self, node, _("There are too many tensors: the limit is %d"),
                       KL_MFG_MAX_TENSORS);
     *tensor = (KlMfgTensor){

@@ -6,33 +6,33 @@ static const char *const helpers[KL_N_PURE_OPS] = {
     [KL_OP_SUB] = "int sub(int a, int b) { return (int)((uint)a - (uint)b); }",
     [KL_OP_MUL] = "int mul(int a, int b) { return (int)((uint)a * (uint)b); }",
     /* With no branch, the divisions of a tuple share most of their work. */
-    [KL_OP_DIV] = "int quotient(int a, int b)\n"
-                  "{\n"
-                  "    bool traps = b == 0 || b == -1;\n"
-                  "    return (int)((uint)(a / (traps ? 1 : b)) * (uint)(traps ? b : 1));\n"
-                  "}",
+    [KL_OP_DIV] = ("int quotient(int a, int b)\n"
+                   "{\n"
+                   "    bool traps = b == 0 || b == -1;\n"
+                   "    return (int)((uint)(a / (traps ? 1 : b)) * (uint)(traps ? b : 1));\n"
+                   "}"),
     [KL_OP_REM] = "int rest(int a, int b) { return a % (b == 0 || b == -1 ? 1 : b); }",
     [KL_OP_DIV_U] = "int quotient_u(uint a, uint b) { return a / max(b, 1u) * (b != 0); }",
     [KL_OP_REM_U] = "int rest_u(uint a, uint b) { return a % max(b, 1u); }",
-    [KL_OP_POWER] = "int power(uint base, uint exponent)\n"
+    [KL_OP_POWER] = ("int power(uint base, uint exponent)\n"
+                     "{\n"
+                     "    uint result = 1;\n"
+                     "    for (; exponent; exponent >>= 1, base *= base)\n"
+                     "        result *= exponent & 1 ? base : 1;\n"
+                     "    return result;\n"
+                     "}"),
+    [KL_OP_HASH] = ("int hash(uint a, uint b)\n"
                     "{\n"
-                    "    uint result = 1;\n"
-                    "    for (; exponent; exponent >>= 1, base *= base)\n"
-                    "        result *= exponent & 1 ? base : 1;\n"
-                    "    return result;\n"
-                    "}",
-    [KL_OP_HASH] = "int hash(uint a, uint b)\n"
-                   "{\n"
-                   "    uint bits = a ^ (b * 0x9e3779b9u + 0x7f4a7c15u);\n"
-                   "    bits = (bits ^ bits >> 16) * 0x85ebca6bu;\n"
-                   "    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;\n"
-                   "    return bits ^ bits >> 16;\n"
-                   "}",
+                    "    uint bits = a ^ (b * 0x9e3779b9u + 0x7f4a7c15u);\n"
+                    "    bits = (bits ^ bits >> 16) * 0x85ebca6bu;\n"
+                    "    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;\n"
+                    "    return bits ^ bits >> 16;\n"
+                    "}"),
     [KL_OP_TO_INT] =
-        "int to_int(float a)\n"
-        "{\n"
-        "    return a >= 0x1p31f ? INT_MAX : a > -0x1p31f ? (int)a : a < 0 ? INT_MIN : 0;\n"
-        "}",
+        ("int to_int(float a)\n"
+         "{\n"
+         "    return a >= 0x1p31f ? INT_MAX : a > -0x1p31f ? (int)a : a < 0 ? INT_MIN : 0;\n"
+         "}"),
     [KL_OP_TO_UNSIGNED] =
         "int to_unsigned(float a) { return a >= 0x1p32f ? UINT_MAX : a > 0 ? (uint)a : 0; }",
     [KL_OP_TO_SMALL] =

@@ -100,23 +100,20 @@ static gboolean stays_unchanged(const KlPass *pass, int get, int last_site)
 
 static void count_uses(const KlPass *pass, Printed *printed)
 {
-    g_autofree int *outer = g_new(int, pass->n_ops);
     int block = -1;
 
     for (int place = 0; place < pass->n_ops; place++) {
         const KlOp *op = &pass->ops[place];
 
+        if (op->code == KL_OP_ELSE || op->code == KL_OP_END)
+            block = printed[block].block;
         printed[place].block = block;
         for (int k = 0; k < 3 && op->operands[k] != KL_NO_OPERAND; k++) {
             printed[op->operands[k]].uses += op->code == KL_OP_LOOP && k == 1 ? 2 : 1;
             printed[op->operands[k]].user = place;
         }
-        if (op->code == KL_OP_ELSE || op->code == KL_OP_END)
-            block = outer[block];
-        if (op->code == KL_OP_LOOP || op->code == KL_OP_IF || op->code == KL_OP_ELSE) {
-            outer[place] = block;
+        if (op->code == KL_OP_LOOP || op->code == KL_OP_IF || op->code == KL_OP_ELSE)
             block = place;
-        }
     }
 }
 

@@ -49,9 +49,9 @@ void kl_parser_declare(KlParser *self, const KlToken *name, int rank);
 /* The innermost tensor or variable of that name, or NULL. */
 const KlDeclared *kl_parser_find(const KlParser *self, const char *name, gboolean tensor);
 
-KlNode *kl_parse_expression(KlParser *self);
-KlNode *kl_parse_args(KlParser *self);
-KlNode *kl_parse_source(KlParser *self);
-KlNode *kl_parse_signed(KlParser *self);
-KlNode *kl_parse_fold(KlParser *self);
-KlNode *kl_parse_block(KlParser *self);
+KlNode *kl_parse_expression(KlParser *p);
+KlNode *kl_parse_args(KlParser *p);
+KlNode *kl_parse_source(KlParser *p);
+KlNode *kl_parse_signed(KlParser *p);
+KlNode *kl_parse_fold(KlParser *p);
+KlNode *kl_parse_block(KlParser *p);

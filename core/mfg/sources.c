@@ -215,7 +215,7 @@ static KlValue read_normalized(KlLowering *self, const KlSource *source, const K
     if (source->coord == KL_COORD_NEAREST)
         return sample(self, source, index);
 
-    KlValue value = blend(self, source, index, shares, source->rank - 1);
+    KlValue value = blend(self, source, index, shares, source->rank == 2);
 
     for (int i = 0; i < value.count; i++)
         value.items[i] = kl_item_cast(self, value.items[i], source->zero.items[i].type);

@@ -131,7 +131,7 @@ def test_any_range_and_the_times_of_kernels(start):
     slide(window, "Huge", 1.1)
     slide(window, "Odd", -0.1)
     expect(window, (150, 200, 8))
-    window.enter("Odd", "no number")
+    window.enter("Odd", "nonsense")
     window.enter("Huge", "-2.5e29")
     expect(window, (150, 75, 8))
 
