@@ -97,16 +97,20 @@ endforeach
 pytest = find_program('pytest-3', 'pytest', required: false)
 if pytest.found()
   driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
+  # These start the program hundreds of times, which takes too long under a sanitizer.
+  bulky = 'test_library.py or test_mfg_docs.py or test_compare.py'
   foreach name, choice : {
-    'cli': ['not dataset and not slow', ['cli', 'quick']],
-    'accuracy': ['dataset and not slow', 'cli'],
-    'cli-slow': ['slow', 'slow'],
+    'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'quick']],
+    'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],
+    'accuracy': [['-m', 'dataset and not slow'], 'cli'],
+    'cli-slow': [['-m', 'slow'], 'slow'],
   }
-    test(name, pytest, args: ['cli', '-m', choice[0]], depends: [cli, helper, helper_copy, bench_server], suite: choice[1], kwargs: driven)
+    test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, bench_server],
+      suite: choice[1], priority: 1, kwargs: driven)
   endforeach
   if get_option('window')
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
-      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], priority: 1,
+      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], priority: 2,
         is_parallel: name != 'window', kwargs: driven)
     endforeach
   endif

@@ -175,7 +175,7 @@ static void test_round_trips(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    test_init(&argc, &argv);
     g_test_add_func("/param/values", test_values);
     g_test_add_func("/param/wrong-values", test_wrong_values);
     g_test_add_func("/recipe/settings", test_settings);
