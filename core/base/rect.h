@@ -86,6 +86,11 @@ static inline KlRect kl_rect_grow(KlRect rect, int margin)
                      rect.height + 2 * margin };
 }
 
+static inline KlRect kl_rect_transposed(KlRect rect)
+{
+    return (KlRect){ rect.y, rect.x, rect.height, rect.width };
+}
+
 /* Band @index of @count horizontal bands of nearly equal height. */
 static inline KlRect kl_rect_band(KlRect rect, int index, int count)
 {

@@ -79,11 +79,6 @@ static void run_cpu(const KlJob *job)
     kl_job_for_each_tile(job, radius_of(job), blur_tile, NULL);
 }
 
-static KlRect transposed(KlRect rect)
-{
-    return (KlRect){ rect.y, rect.x, rect.height, rect.width };
-}
-
 /* Blurs down the columns of @area of @src, and writes them as rows of @dst. */
 static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *src,
                          const KlBuffer *dst, KlRect area, GError **error)
@@ -114,11 +109,11 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     };
     KlRect wanted = kl_rect_intersect(input_rect(job), job->src->pixels.rect);
     KlRect columns = { wanted.x, job->area.y, wanted.width, job->area.height };
-    g_autoptr(KlBuffer) means = kl_buffer_new(job->device, transposed(columns),
+    g_autoptr(KlBuffer) means = kl_buffer_new(job->device, kl_rect_transposed(columns),
                                               mean_formats[job->src->pixels.format], error);
 
     return means && run_pass(job, "box_first_pass", job->src, means, columns, error) &&
-           run_pass(job, "box_second_pass", means, job->dst, transposed(job->area), error);
+           run_pass(job, "box_second_pass", means, job->dst, kl_rect_transposed(job->area), error);
 }
 
 const KlFilter kl_filter_box_blur = {

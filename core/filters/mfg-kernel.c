@@ -82,17 +82,13 @@ static KlNativeKernel find_native(const KlJob *job, int index)
                                                           : native->kernels16)[index];
 }
 
-static KlRect transposed(KlRect rect)
-{
-    return (KlRect){ rect.y, rect.x, rect.height, rect.width };
-}
-
 static void run_part(int index, void *data)
 {
     const Kernel *self = data;
-    KlRect part = self->slice.height >= self->parts
-                      ? kl_rect_band(self->slice, index, self->parts)
-                      : transposed(kl_rect_band(transposed(self->slice), index, self->parts));
+    KlRect part =
+        self->slice.height >= self->parts
+            ? kl_rect_band(self->slice, index, self->parts)
+            : kl_rect_transposed(kl_rect_band(kl_rect_transposed(self->slice), index, self->parts));
 
     if (kl_rect_pixels(part) == 0 || kl_job_cancelled(self->run->job))
         return;
