@@ -1,7 +1,7 @@
 #include "filters/filter.h"
 
 #include "base/error.h"
-#include "filters/mfg-filter.h"
+#include "filters/mfg/mfg-filter.h"
 
 #include <glib/gi18n-lib.h>
 

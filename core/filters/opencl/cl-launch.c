@@ -2,7 +2,7 @@
  * of a row would race with the start of the next. So the grid is exact unless a kernel needs groups
  * of a fixed size. */
 #include "base/clock.h"
-#include "filters/cl-script.h"
+#include "filters/opencl/cl-script.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Finds the kernels among the tokens of a .cl file, and checks their arguments. */
-#include "filters/cl-script.h"
+#include "filters/opencl/cl-script.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

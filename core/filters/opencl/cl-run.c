@@ -1,8 +1,8 @@
 /* The buffers of a .cl filter: each pass gets pixels in the layout that it asks for, between two
  * margins of zeros. */
 #include "base/error.h"
-#include "filters/cl-script.h"
 #include "filters/hints.h"
+#include "filters/opencl/cl-script.h"
 
 #include <glib/gi18n-lib.h>
 

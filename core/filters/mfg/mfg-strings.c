@@ -1,4 +1,4 @@
-#include "filters/mfg-strings.h"
+#include "filters/mfg/mfg-strings.h"
 
 #include "base/error.h"
 

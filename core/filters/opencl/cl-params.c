@@ -1,6 +1,6 @@
 /* The comments that declare sliders: // param radius: int 1..50 = 5 "Radius" */
-#include "filters/cl-script.h"
 #include "filters/hints.h"
+#include "filters/opencl/cl-script.h"
 
 #include <float.h>
 #include <glib/gi18n-lib.h>

@@ -2,7 +2,7 @@
  * Others go from black at 0, or at the least value if that is below, to white at the greatest.
  * One number is gray, and more are blue, green and red; a fourth is alpha only in a real pixel. */
 #include "base/parallel.h"
-#include "filters/mfg-filter.h"
+#include "filters/mfg/mfg-filter.h"
 #include "image/image.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
-#include "filters/mfg-filter.h"
+#include "filters/mfg/mfg-filter.h"
 
 #include "base/error.h"
 #include "filters/hints.h"
-#include "filters/mfg-strings.h"
+#include "filters/mfg/mfg-strings.h"
 #include "image/codec.h"
 #include "mfg/emit.h"
 

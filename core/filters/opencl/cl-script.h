@@ -1,7 +1,7 @@
 /* A filter in plain OpenCL C: what its parts share. docs/opencl-filters.md is the reference. */
 #pragma once
 
-#include "filters/cl-tokens.h"
+#include "filters/opencl/cl-tokens.h"
 #include "filters/script.h"
 
 /* Source, destination, width and height. */

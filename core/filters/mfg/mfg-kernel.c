@@ -2,7 +2,7 @@
  * first sized by an estimate, and each later one by how long the last took. */
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "filters/mfg-filter.h"
+#include "filters/mfg/mfg-filter.h"
 #include "mfg/emit.h"
 #include "mfg/interpreter.h"
 

@@ -1,4 +1,4 @@
-#include "filters/cl-tokens.h"
+#include "filters/opencl/cl-tokens.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,4 +1,4 @@
-#include "filters/cl-script.h"
+#include "filters/opencl/cl-script.h"
 
 #include "base/error.h"
 

@@ -5,7 +5,7 @@
  *   <kernel>:3:5: error: MESSAGE                 NVIDIA; AMD, Intel and Mesa with other names
  *   "/tmp/x.cl", line 3: error: MESSAGE          AMD's older compiler
  */
-#include "filters/cl-script.h"
+#include "filters/opencl/cl-script.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>

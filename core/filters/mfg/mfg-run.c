@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "filters/hints.h"
-#include "filters/mfg-filter.h"
+#include "filters/mfg/mfg-filter.h"
 #include "mfg/limits.h"
 
 #include <glib/gi18n-lib.h>

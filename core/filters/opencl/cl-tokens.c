@@ -1,4 +1,4 @@
-#include "filters/cl-tokens.h"
+#include "filters/opencl/cl-tokens.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The arithmetic of #if. A malformed condition has some value, and the driver reports it. */
-#include "filters/cl-tokens.h"
+#include "filters/opencl/cl-tokens.h"
 
 enum {
     MAX_NESTING = 200

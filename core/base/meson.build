@@ -1,0 +1,10 @@
+core_sources += files(
+  'clock.c',
+  'cpu.c',
+  'error.c',
+  'file.c',
+  'memory.c',
+  'parallel.c',
+  'param.c',
+  'text.c',
+)

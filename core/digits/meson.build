@@ -1,0 +1,15 @@
+core_sources += files(
+  'classifier.c',
+  'data-file.c',
+  'digit-bench.c',
+  'digit-model.c',
+  'draw.c',
+  'idx-file.c',
+  'ink.c',
+  'marks.c',
+  'painter.c',
+  'paper.c',
+  'pen-file.c',
+  'plane.c',
+  'strokes.c',
+)

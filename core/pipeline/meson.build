@@ -1,0 +1,16 @@
+core_sources += files(
+  'batch.c',
+  'bench.c',
+  'cache.c',
+  'chain.c',
+  'gpu-start.c',
+  'pace.c',
+  'pipeline.c',
+  'processor.c',
+  'recipe-json.c',
+  'recipe-text.c',
+  'recipe.c',
+  'thumbnails.c',
+  'user-filters.c',
+  'view.c',
+)
