@@ -1,7 +1,7 @@
 #include "window/export-dialog.h"
 
 #include "base/error.h"
-#include "window/param-row.h"
+#include "window/params/param-row.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>

@@ -4,14 +4,14 @@
 #pragma once
 
 #include "engine/export.h"
-#include "window/digits-page.h"
+#include "window/digits/digits-page.h"
 #include "window/editor/editor-pane.h"
 #include "window/editor/preview-plan.h"
 #include "window/editor/workbench.h"
 #include "window/export-dialog.h"
-#include "window/image-view.h"
-#include "window/stack-panel.h"
-#include "window/status-panel.h"
+#include "window/stack/stack-panel.h"
+#include "window/timings/status-panel.h"
+#include "window/view/image-view.h"
 #include "window/window.h"
 
 /* Where an image came from. */

@@ -1,20 +1,20 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/kernlens/Kernlens">
-    <file>comparison-view.ui</file>
-    <file>dial.ui</file>
-    <file>digits-page.ui</file>
+    <file>digits/digits-page.ui</file>
     <file>editor/editor-pane.ui</file>
     <file>export-dialog.ui</file>
-    <file>filter-card.ui</file>
-    <file>filter-selector.ui</file>
-    <file>filter-tile.ui</file>
-    <file>image-view.ui</file>
-    <file>kernel-times.ui</file>
-    <file>param-row.ui</file>
-    <file>stack-panel.ui</file>
-    <file>status-panel.ui</file>
-    <file>timing-row.ui</file>
+    <file>params/dial.ui</file>
+    <file>params/param-row.ui</file>
+    <file>stack/filter-card.ui</file>
+    <file>stack/filter-selector.ui</file>
+    <file>stack/filter-tile.ui</file>
+    <file>stack/stack-panel.ui</file>
+    <file>timings/comparison-view.ui</file>
+    <file>timings/kernel-times.ui</file>
+    <file>timings/status-panel.ui</file>
+    <file>timings/timing-row.ui</file>
+    <file>view/image-view.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
     <file alias="languages/mfg.lang">editor/mfg.lang</file>

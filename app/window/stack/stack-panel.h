@@ -2,7 +2,7 @@
 #pragma once
 
 #include "window/document.h"
-#include "window/filter-selector.h"
+#include "window/stack/filter-selector.h"
 
 #define KL_TYPE_STACK_PANEL (kl_stack_panel_get_type())
 G_DECLARE_FINAL_TYPE(KlStackPanel, kl_stack_panel, KL, STACK_PANEL, GtkBox)

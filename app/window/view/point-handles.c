@@ -1,4 +1,4 @@
-#include "window/point-handles.h"
+#include "window/view/point-handles.h"
 
 #include "filters/orient.h"
 #include "window/ui.h"

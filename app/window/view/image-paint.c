@@ -1,4 +1,4 @@
-#include "window/image-paint.h"
+#include "window/view/image-paint.h"
 
 #define CHECK_SIDE 8.0f
 #define HANDLE_RADIUS 15.0f

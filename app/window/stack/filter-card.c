@@ -1,6 +1,6 @@
-#include "window/filter-card.h"
+#include "window/stack/filter-card.h"
 
-#include "window/param-row.h"
+#include "window/params/param-row.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -205,7 +205,8 @@ static void kl_filter_card_class_init(KlFilterCardClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_filter_card_finalize;
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("filter-card.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("stack/filter-card.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, handle);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, title);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, enabled);

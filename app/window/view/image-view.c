@@ -1,8 +1,8 @@
-#include "window/image-view.h"
+#include "window/view/image-view.h"
 
-#include "window/image-paint.h"
-#include "window/point-handles.h"
 #include "window/ui.h"
+#include "window/view/image-paint.h"
+#include "window/view/point-handles.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -416,7 +416,7 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
     g_type_ensure(KL_TYPE_POINT_HANDLES);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("image-view.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("view/image-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);
     gtk_widget_class_bind_template_child(widget_class, KlImageView, handles);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);

@@ -1,4 +1,4 @@
-#include "window/filter-selector.h"
+#include "window/stack/filter-selector.h"
 
 #include "window/ui.h"
 
@@ -170,7 +170,8 @@ static void kl_filter_selector_class_init(KlFilterSelectorClass *class)
 
     G_OBJECT_CLASS(class)->dispose = kl_filter_selector_dispose;
     chosen_signal = kl_ui_signal_new(KL_TYPE_FILTER_SELECTOR, "chosen", G_TYPE_POINTER);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("filter-selector.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("stack/filter-selector.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterSelector, search);
     gtk_widget_class_bind_template_child(widget_class, KlFilterSelector, pages);
     gtk_widget_class_bind_template_child(widget_class, KlFilterSelector, results);

@@ -1,4 +1,4 @@
-#include "window/dial.h"
+#include "window/params/dial.h"
 
 #include "window/ui.h"
 
@@ -103,7 +103,7 @@ static void kl_dial_class_init(KlDialClass *class)
     edited_signal = kl_ui_signal_new(KL_TYPE_DIAL, "edited", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "dial");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_SLIDER);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("dial.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("params/dial.ui"));
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_update);
     gtk_widget_class_bind_template_callback(widget_class, on_key);

@@ -1,7 +1,7 @@
 /* One filter in the selector: a picture or an icon, and a title. */
 #pragma once
 
-#include "window/filter-folder.h"
+#include "window/stack/filter-folder.h"
 
 #include <gtk/gtk.h>
 

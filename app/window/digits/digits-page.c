@@ -1,7 +1,7 @@
-#include "window/digits-page.h"
+#include "window/digits/digits-page.h"
 
-#include "window/pixel-grid.h"
-#include "window/score-bars.h"
+#include "window/digits/pixel-grid.h"
+#include "window/digits/score-bars.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -230,7 +230,8 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     g_type_ensure(KL_TYPE_PIXEL_GRID);
     g_type_ensure(KL_TYPE_SCORE_BARS);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("digits-page.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("digits/digits-page.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, toasts);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, canvas);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores);

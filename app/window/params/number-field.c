@@ -1,4 +1,4 @@
-#include "window/number-field.h"
+#include "window/params/number-field.h"
 
 #include "window/ui.h"
 

@@ -1,4 +1,4 @@
-#include "window/filter-tile.h"
+#include "window/stack/filter-tile.h"
 
 #include "window/ui.h"
 
@@ -108,7 +108,8 @@ static void kl_filter_tile_class_init(KlFilterTileClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_filter_tile_finalize;
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("filter-tile.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("stack/filter-tile.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, frame);
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, file);
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, picture);

@@ -2,8 +2,8 @@
  * param-numbers.c the controls that are dragged and typed in, and param-choices.c the others. */
 #pragma once
 
-#include "window/number-field.h"
-#include "window/param-row.h"
+#include "window/params/number-field.h"
+#include "window/params/param-row.h"
 
 /* The controls for one type of parameter. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "window/score-bars.h"
+#include "window/digits/score-bars.h"
 
 #include "window/ui.h"
 

@@ -1,6 +1,6 @@
 /* The controls for numbers, seeds, angles and points. */
-#include "window/dial.h"
-#include "window/param-row-private.h"
+#include "window/params/dial.h"
+#include "window/params/param-row-private.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>

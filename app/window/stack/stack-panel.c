@@ -1,6 +1,6 @@
-#include "window/stack-panel.h"
+#include "window/stack/stack-panel.h"
 
-#include "window/filter-card.h"
+#include "window/stack/filter-card.h"
 #include "window/ui.h"
 
 struct _KlStackPanel {
@@ -132,7 +132,8 @@ static void kl_stack_panel_class_init(KlStackPanelClass *class)
 
     G_OBJECT_CLASS(class)->finalize = kl_stack_panel_finalize;
     g_type_ensure(KL_TYPE_FILTER_SELECTOR);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("stack-panel.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("stack/stack-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, add_button);
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, selector);
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, scroller);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "window/filter-tile.h"
+#include "window/stack/filter-tile.h"
 
 #define KL_TYPE_FILTER_SELECTOR (kl_filter_selector_get_type())
 G_DECLARE_FINAL_TYPE(KlFilterSelector, kl_filter_selector, KL, FILTER_SELECTOR, GtkPopover)

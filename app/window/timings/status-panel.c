@@ -1,7 +1,7 @@
-#include "window/status-panel.h"
+#include "window/timings/status-panel.h"
 
-#include "window/kernel-times.h"
-#include "window/timing-row.h"
+#include "window/timings/kernel-times.h"
+#include "window/timings/timing-row.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -114,7 +114,8 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     G_OBJECT_CLASS(class)->finalize = kl_status_panel_finalize;
     g_type_ensure(KL_TYPE_COMPARISON_VIEW);
     g_type_ensure(KL_TYPE_KERNEL_TIMES);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("status-panel.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("timings/status-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kind);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, device);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, time);

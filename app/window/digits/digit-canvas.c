@@ -1,7 +1,7 @@
-#include "window/digit-canvas.h"
+#include "window/digits/digit-canvas.h"
 
-#include "window/image-paint.h"
 #include "window/ui.h"
+#include "window/view/image-paint.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The controls for switches, choices and colours. */
-#include "window/param-row-private.h"
+#include "window/params/param-row-private.h"
 #include "window/ui.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/preview.h"
-#include "window/comparison-view.h"
+#include "window/timings/comparison-view.h"
 
 #define KL_TYPE_STATUS_PANEL (kl_status_panel_get_type())
 G_DECLARE_FINAL_TYPE(KlStatusPanel, kl_status_panel, KL, STATUS_PANEL, GtkBox)

@@ -1,8 +1,8 @@
-#include "window/comparison-view.h"
+#include "window/timings/comparison-view.h"
 
-#include "window/param-row.h"
-#include "window/timing-plot.h"
-#include "window/timing-row.h"
+#include "window/params/param-row.h"
+#include "window/timings/timing-plot.h"
+#include "window/timings/timing-row.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -309,7 +309,8 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     backend_chosen_signal =
         kl_ui_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
     g_type_ensure(KL_TYPE_TIMING_PLOT);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("comparison-view.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("timings/comparison-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, title);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, sizes);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, one_image);

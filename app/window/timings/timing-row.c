@@ -1,4 +1,4 @@
-#include "window/timing-row.h"
+#include "window/timings/timing-row.h"
 
 #include "window/ui.h"
 
@@ -133,7 +133,8 @@ static void kl_timing_row_class_init(KlTimingRowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("timing-row.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("timings/timing-row.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, title);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, device);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, figures);

@@ -1,6 +1,6 @@
-#include "window/timing-plot.h"
+#include "window/timings/timing-plot.h"
 
-#include "window/timing-row.h"
+#include "window/timings/timing-row.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>

@@ -1,4 +1,4 @@
-#include "window/pixel-grid.h"
+#include "window/digits/pixel-grid.h"
 
 enum {
     GAP = 2

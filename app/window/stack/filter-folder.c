@@ -1,4 +1,4 @@
-#include "window/filter-folder.h"
+#include "window/stack/filter-folder.h"
 
 #include "filters/script.h"
 #include "pipeline/user-filters.h"

@@ -1,4 +1,4 @@
-#include "window/param-row-private.h"
+#include "window/params/param-row-private.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -178,7 +178,8 @@ static void kl_param_row_class_init(KlParamRowClass *class)
 
     G_OBJECT_CLASS(class)->finalize = kl_param_row_finalize;
     edited_signal = kl_ui_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("param-row.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("params/param-row.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, line);
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, label);
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, unit);

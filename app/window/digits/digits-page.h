@@ -2,8 +2,8 @@
  * Its buttons use the actions win.open-model and win.clear. */
 #pragma once
 
-#include "window/digit-canvas.h"
-#include "window/status-panel.h"
+#include "window/digits/digit-canvas.h"
+#include "window/timings/status-panel.h"
 
 #define KL_TYPE_DIGITS_PAGE (kl_digits_page_get_type())
 G_DECLARE_FINAL_TYPE(KlDigitsPage, kl_digits_page, KL, DIGITS_PAGE, GtkBox)

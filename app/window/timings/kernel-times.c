@@ -1,4 +1,4 @@
-#include "window/kernel-times.h"
+#include "window/timings/kernel-times.h"
 
 #include "window/ui.h"
 
@@ -138,7 +138,8 @@ static void kl_kernel_times_class_init(KlKernelTimesClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_kernel_times_finalize;
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("kernel-times.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("timings/kernel-times.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlKernelTimes, line);
 }
 
