@@ -31,7 +31,21 @@ if get_option('window')
     source_dir: ['window', data_folder],
   )
 
+  # The window has a compiled copy of its own, so that it runs from here, and from an installed tree
+  # that has been moved. The system's copy is for tools such as gsettings.
+  schema = data_folder / app_id + '.gschema.xml'
+  compiled_schema = custom_target('schema',
+    input: schema,
+    output: 'gschemas.compiled',
+    command: [find_program('glib-compile-schemas'), '--strict', '--targetdir=@OUTDIR@', data_folder],
+    install: true,
+    install_dir: get_option('datadir') / 'kernlens',
+  )
+  install_data(schema, install_dir: get_option('datadir') / 'glib-2.0/schemas')
+  gnome.post_install(glib_compile_schemas: true)
+
   window = executable('kernlens',
+    compiled_schema,
     window_resources,
     files(
       'window/digits/digit-canvas.c',
@@ -54,6 +68,7 @@ if get_option('window')
       'window/params/param-choices.c',
       'window/params/param-numbers.c',
       'window/params/param-row.c',
+      'window/settings.c',
       'window/stack/filter-card.c',
       'window/stack/filter-folder.c',
       'window/stack/filter-selector.c',

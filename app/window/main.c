@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "window/settings.h"
 #include "window/window.h"
 
 #include <glib/gi18n.h>
@@ -98,7 +99,7 @@ int main(int argc, char **argv)
 
     kl_text_init();
     gtk_disable_setlocale();
-    if (!parse_arguments(argv, &arguments, &error)) {
+    if (!parse_arguments(argv, &arguments, &error) || !kl_settings_load(&error)) {
         g_printerr("kernlens: %s\n", error->message);
         return g_error_matches(error, KL_ERROR, KL_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;
     }
@@ -111,6 +112,7 @@ int main(int argc, char **argv)
 
         g_signal_connect(application, "activate", G_CALLBACK(kl_window_start), &arguments.startup);
         status = g_application_run(G_APPLICATION(application), 1, argv);
+        g_settings_sync();
     }
     g_clear_object(&arguments.startup.file);
     g_array_unref(arguments.startup.recipe);
