@@ -1,7 +1,7 @@
 /* Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
 #include "base/error.h"
 #include "base/file.h"
-#include "image/codec.h"
+#include "image/codec-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -352,7 +352,7 @@ const KlCodec kl_codec_bmp = {
     .name = "BMP",
     .mime_type = "image/bmp",
     .extensions = { "bmp" },
-    .magic = "BM",
+    .holds_alpha = TRUE,
     .max_depth = 8,
     .measure = measure,
     .decode = decode,

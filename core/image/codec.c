@@ -1,4 +1,4 @@
-#include "image/codec.h"
+#include "image/codec-private.h"
 
 #include "base/error.h"
 #include "base/file.h"
@@ -29,13 +29,22 @@ const KlCodec *kl_codec_for_path(const char *path, GError **error)
 
 static const KlCodec *codec_for_content(const guint8 *data, gsize size_bytes)
 {
-    for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
-        gsize magic_bytes = strlen((*codec)->magic);
+    static const char *const magics[] = { "\x89PNG", "\xff\xd8\xff", "BM" };
 
-        if (size_bytes >= magic_bytes && memcmp(data, (*codec)->magic, magic_bytes) == 0)
-            return *codec;
+    for (gsize i = 0; i < G_N_ELEMENTS(magics); i++) {
+        if (size_bytes >= strlen(magics[i]) && memcmp(data, magics[i], strlen(magics[i])) == 0)
+            return kl_codecs[i];
     }
     return NULL;
+}
+
+gboolean kl_codec_check_size(const KlCodec *codec, KlSize size, GError **error)
+{
+    if (codec->max_side == 0 || MAX(size.width, size.height) <= codec->max_side)
+        return TRUE;
+    /* Translators: %s is a file format, such as JPEG. */
+    return kl_fail(error, KL_ERROR_TOO_LARGE, _("%s holds at most %d pixels a side"), codec->name,
+                   codec->max_side);
 }
 
 KlPixels kl_image_measure(GBytes *bytes)
@@ -95,7 +104,8 @@ gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *strea
         .progress = progress,
     };
 
-    return codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
+    return kl_codec_check_size(codec, kl_image_size(image), error) &&
+           codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
 }
 
 gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,

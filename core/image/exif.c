@@ -20,10 +20,10 @@ static ExifData *parse(GBytes *tiff)
 
 static int orientation_tag(const KlImage *image)
 {
-    if (!image->exif)
+    if (!image->metadata.exif)
         return 1;
 
-    g_autoptr(ExifData) exif = parse(image->exif);
+    g_autoptr(ExifData) exif = parse(image->metadata.exif);
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
 
     if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2)
@@ -81,10 +81,10 @@ static void drop_thumbnail(ExifData *exif)
 
 GBytes *kl_exif_for_export(const KlImage *image)
 {
-    if (!image->exif)
+    if (!image->metadata.exif)
         return NULL;
 
-    g_autoptr(ExifData) exif = parse(image->exif);
+    g_autoptr(ExifData) exif = parse(image->metadata.exif);
     g_autofree unsigned char *block = NULL;
     unsigned size = 0;
 

@@ -47,7 +47,10 @@ static void clear(void *data)
 
     g_aligned_free(self->pixels.data);
     g_bytes_unref(self->icc_profile);
-    g_bytes_unref(self->exif);
+    g_bytes_unref(self->metadata.exif);
+    g_bytes_unref(self->metadata.profile);
+    g_bytes_unref(self->metadata.png_colour);
+    g_free(self->notice);
 }
 
 void kl_image_unref(KlImage *self)
@@ -55,10 +58,25 @@ void kl_image_unref(KlImage *self)
     g_atomic_rc_box_release_full(self, clear);
 }
 
+static GBytes *ref_if_any(GBytes *bytes)
+{
+    return bytes ? g_bytes_ref(bytes) : NULL;
+}
+
 void kl_image_inherit_metadata(KlImage *self, const KlImage *original)
 {
-    self->icc_profile = original->icc_profile ? g_bytes_ref(original->icc_profile) : NULL;
-    self->exif = original->exif ? g_bytes_ref(original->exif) : NULL;
+    self->icc_profile = ref_if_any(original->icc_profile);
+    self->metadata = original->metadata;
+    ref_if_any(self->metadata.exif);
+    ref_if_any(self->metadata.profile);
+    ref_if_any(self->metadata.png_colour);
+}
+
+void kl_image_add_notice(KlImage *self, const char *sentence)
+{
+    g_autofree char *earlier = self->notice;
+
+    self->notice = earlier ? g_strconcat(earlier, ". ", sentence, NULL) : g_strdup(sentence);
 }
 
 void kl_image_detect_opaque(KlImage *self)

@@ -2,7 +2,7 @@
  * to the caller of the function that calls setjmp(). */
 #include "base/error.h"
 #include "base/file.h"
-#include "image/codec.h"
+#include "image/codec-private.h"
 #include "image/exif.h"
 #include "image/strips.h"
 
@@ -75,10 +75,10 @@ static void read_metadata(j_decompress_ptr jpeg, KlImage *image)
     if (jpeg_read_icc_profile(jpeg, &profile, &profile_size))
         kl_codec_keep_profile(image, profile, profile_size);
     free(profile);
-    for (jpeg_saved_marker_ptr m = jpeg->marker_list; m && !image->exif; m = m->next) {
+    for (jpeg_saved_marker_ptr m = jpeg->marker_list; m && !image->metadata.exif; m = m->next) {
         if (m->marker == MARKER_EXIF && m->data_length > KL_EXIF_PREFIX_BYTES &&
             memcmp(m->data, KL_EXIF_PREFIX, KL_EXIF_PREFIX_BYTES) == 0)
-            image->exif =
+            image->metadata.exif =
                 g_bytes_new(m->data + KL_EXIF_PREFIX_BYTES, m->data_length - KL_EXIF_PREFIX_BYTES);
     }
 }
@@ -270,12 +270,6 @@ static gboolean write_strip(const KlEncoding *encoding, const KlStrip *strip, vo
 
 static gboolean encode(const KlEncoding *encoding, GError **error)
 {
-    KlSize size = kl_image_size(encoding->image);
-
-    if (MAX(size.width, size.height) > JPEG_MAX_DIMENSION)
-        return kl_fail(error, KL_ERROR_TOO_LARGE, _("JPEG holds at most %d pixels a side"),
-                       (int)JPEG_MAX_DIMENSION);
-
     KlStripEncoder encoder = { strip_rows(encoding), compress_strip, write_strip };
 
     return kl_strips_encode(encoding, &encoder, error);
@@ -285,7 +279,7 @@ const KlCodec kl_codec_jpeg = {
     .name = "JPEG",
     .mime_type = "image/jpeg",
     .extensions = { "jpg", "jpeg" },
-    .magic = "\xff\xd8\xff",
+    .max_side = JPEG_MAX_DIMENSION,
     .lossy = TRUE,
     .holds_exif = TRUE,
     .max_depth = 8,

@@ -1,7 +1,7 @@
 /* The pixels of a PNG file, compressed on every core. */
 #pragma once
 
-#include "image/codec.h"
+#include "image/codec-private.h"
 
 /* Writes the IDAT chunks and IEND, for a header that says RGB if the image is opaque, or else RGBA.
  */

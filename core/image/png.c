@@ -3,7 +3,7 @@
  */
 #include "base/error.h"
 #include "base/file.h"
-#include "image/codec.h"
+#include "image/codec-private.h"
 #include "image/png-pixels.h"
 
 #include <glib/gi18n-lib.h>
@@ -56,7 +56,7 @@ static void read_metadata(png_structp png, png_infop info, KlImage *image)
     if (png_get_iCCP(png, info, &name, &compression, &data, &size))
         kl_codec_keep_profile(image, data, size);
     if (png_get_eXIf_1(png, info, &size, &data))
-        image->exif = g_bytes_new(data, size);
+        image->metadata.exif = g_bytes_new(data, size);
 }
 
 static gboolean read_file(png_structp png, png_infop info, Reader *reader, GError **error)
@@ -171,7 +171,7 @@ const KlCodec kl_codec_png = {
     .name = "PNG",
     .mime_type = "image/png",
     .extensions = { "png" },
-    .magic = "\x89PNG",
+    .holds_alpha = TRUE,
     .holds_exif = TRUE,
     .max_depth = 16,
     .measure = measure,

@@ -2,7 +2,7 @@
  * file is the same on any number of cores. */
 #pragma once
 
-#include "image/codec.h"
+#include "image/codec-private.h"
 
 typedef struct {
     int index;
