@@ -6,6 +6,7 @@ core_sources += files(
   'frame-pool.c',
   'helper.c',
   'model-source.c',
+  'preview-faults.c',
   'preview.c',
   'protocol-filters.c',
   'protocol.c',
