@@ -9,6 +9,22 @@ typedef enum {
     KL_ACTIVATION_RELU,
     KL_ACTIVATION_SIGMOID,
     KL_ACTIVATION_TANH,
+    KL_ACTIVATION_LEAKY_RELU,   /* alpha is the slope below zero */
+    KL_ACTIVATION_CLIP,         /* from alpha to beta */
+    KL_ACTIVATION_HARD_SIGMOID, /* alpha x + beta, from 0 to 1 */
+    KL_ACTIVATION_HARD_SWISH,   /* x times that */
+    /* These are never fused, which keeps them out of every other kernel. */
+    KL_ACTIVATION_ABS,
+    KL_ACTIVATION_EXP,
+    KL_ACTIVATION_FLOOR,
+    KL_ACTIVATION_NEG,
+    KL_ACTIVATION_SQRT,
+} KlActivationKind;
+
+/* A function of one number, with its constants. All zeros is the one that changes nothing. */
+typedef struct {
+    int kind;
+    float alpha, beta;
 } KlActivation;
 
 typedef enum {
@@ -17,20 +33,57 @@ typedef enum {
     KL_BINARY_MUL,
     KL_BINARY_DIV,
     KL_BINARY_MAX,
+    KL_BINARY_MIN,
+    KL_BINARY_PRELU,
+    KL_BINARY_POW,
 } KlBinary;
+
+/* NaN stays NaN, and @high wins if the bounds cross. */
+static inline float kl_clip(float x, float low, float high)
+{
+    x = x < low ? low : x;
+    return x > high ? high : x;
+}
 
 static inline float kl_activate(KlActivation activation, float x)
 {
-    switch (activation) {
+    switch (activation.kind) {
     case KL_ACTIVATION_RELU:
         return x < 0 ? 0 : x;
     case KL_ACTIVATION_SIGMOID:
         return 1 / (1 + expf(-x));
     case KL_ACTIVATION_TANH:
         return tanhf(x);
+    case KL_ACTIVATION_LEAKY_RELU:
+        return x * (x < 0 ? activation.alpha : 1);
+    case KL_ACTIVATION_CLIP:
+        return kl_clip(x, activation.alpha, activation.beta);
+    case KL_ACTIVATION_HARD_SIGMOID:
+        return kl_clip(activation.alpha * x + activation.beta, 0, 1);
+    case KL_ACTIVATION_HARD_SWISH:
+        return x * kl_clip(activation.alpha * x + activation.beta, 0, 1);
+    case KL_ACTIVATION_ABS:
+        return fabsf(x);
+    case KL_ACTIVATION_EXP:
+        return expf(x);
+    case KL_ACTIVATION_FLOOR:
+        return floorf(x);
+    case KL_ACTIVATION_NEG:
+        return -x;
+    case KL_ACTIVATION_SQRT:
+        return sqrtf(x);
     default:
         return x;
     }
+}
+
+/* A fused PRelu is a leaky one with a slope for each channel. Otherwise @slopes is NULL. */
+static inline KlActivation kl_activation_of_channel(KlActivation activation, const float *slopes,
+                                                    int channel)
+{
+    if (slopes)
+        activation.alpha = slopes[channel];
+    return activation;
 }
 
 static inline float kl_combine(KlBinary binary, float a, float b)
@@ -44,9 +97,34 @@ static inline float kl_combine(KlBinary binary, float a, float b)
         return a * b;
     case KL_BINARY_DIV:
         return a / b;
-    default:
+    case KL_BINARY_MAX:
         return b > a ? b : a;
+    case KL_BINARY_MIN:
+        return b < a ? b : a;
+    case KL_BINARY_PRELU:
+        return a * (a < 0 ? b : 1);
+    default:
+        return powf(a, b);
     }
+}
+
+/* Rounds towards zero, to the nearest that fits. NaN gives zero. */
+static inline gint64 kl_truncate_to_int64(double x)
+{
+    if (fabs(x) < 0x1p63)
+        return (gint64)x;
+    return x > 0 ? G_MAXINT64 : x < 0 ? G_MININT64 : 0;
+}
+
+static inline gint64 kl_power_int64(gint64 base, gint64 exponent)
+{
+    guint64 result = 1;
+
+    if (exponent < 0 && base != 1 && base != -1)
+        return 0;
+    for (guint64 square = base, bits = exponent; bits; bits /= 2, square *= square)
+        result *= bits % 2 ? square : 1;
+    return (gint64)result;
 }
 
 /* Overflow wraps around, and dividing by zero gives zero. */
@@ -63,7 +141,11 @@ static inline gint64 kl_combine_int64(KlBinary binary, gint64 a, gint64 b)
         if (b == -1)
             return (gint64)(0 - (guint64)a);
         return b == 0 ? 0 : a / b;
-    default:
+    case KL_BINARY_MAX:
         return MAX(a, b);
+    case KL_BINARY_MIN:
+        return MIN(a, b);
+    default:
+        return kl_power_int64(a, b);
     }
 }

@@ -1,6 +1,7 @@
 /* What a model is made of. Private to core/nn. */
 #pragma once
 
+#include "nn/arithmetic.h"
 #include "nn/model.h"
 
 #define KL_MAX_NODE_OUTPUTS 2
@@ -25,6 +26,7 @@ typedef struct {
 typedef struct {
     const KlOperator *op;
     const KlOperator *activation; /* fused into it, or NULL */
+    KlActivation fused;           /* what that one computes */
     char *name;                   /* for messages */
     int opset;
     GPtrArray *inputs;                     /* KlValue; NULL for one that is left out */

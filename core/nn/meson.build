@@ -1,3 +1,12 @@
+foreach name, flags : instruction_sets
+  tensor_ops += static_library('element-ops-' + name, 'simd/element-ops.c',
+    c_args: flags + ['-DKL_ELEMENT_OPS=kl_element_ops_' + name, '-fno-math-errno', '-fno-trapping-math'],
+    dependencies: core_dependencies,
+    include_directories: core_include,
+    override_options: inner_loop_options,
+  )
+endforeach
+
 core_sources += files(
   'graph.c',
   'npy.c',

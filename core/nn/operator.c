@@ -35,6 +35,13 @@ guint kl_operator_required_inputs(const KlOperator *self)
     return strcspn(self->inputs, "|+");
 }
 
+gboolean kl_operator_plans_with(const KlOperator *self, guint index)
+{
+    char letter = kl_operator_input_letter(self, index);
+
+    return letter == 's' || letter == 'c';
+}
+
 char kl_operator_attribute_letter(const KlOperator *self, const char *name)
 {
     for (const char *entry = self->attributes; entry && *entry;) {

@@ -17,12 +17,13 @@ struct KlOperator {
     int since; /* the oldest opset in which it means what we compute */
     KlOperatorKind kind;
     int variant;        /* tells apart the operators that share their functions */
-    gboolean activates; /* it is an activation, and its variant is the KlActivation */
+    gboolean activates; /* it is an activation that can be fused, and its variant is the kind */
     gboolean fuses;     /* it can apply an activation to its result */
 
-    /* A letter for each: f is float32, i is int64, t is either but the same throughout, s is int64
-     * whose values a plan needs, and x is ignored. Inputs after a | may be left out, and a +
-     * repeats the one before it. Outputs after the first may be left out. */
+    /* A letter for each: f is float32, i is int64, t is either but the same throughout, a is
+     * either, and x is ignored. s is int64 and c is float32 whose values a plan needs. Inputs after
+     * a | may be left out, and a + repeats the one before it. Outputs after the first may be left
+     * out. */
     const char *inputs, *outputs;
     /* Such as "axis:i pads:I": i is an integer, f a float, I and F are lists of them, s is a string
      * and t a tensor. A node with any other attribute is refused. */
@@ -30,6 +31,8 @@ struct KlOperator {
 
     /* Optional. Refuses at load what no input shape could put right. */
     gboolean (*check)(const KlNode *node, GError **error);
+    /* Optional. The type of an output t, where it is not that of the first input. */
+    KlTensorType (*result_type)(const KlNode *node);
     /* Checks the inputs' shapes, and fills in the "results of planning" of @step. */
     gboolean (*plan)(KlNnStep *step, GError **error);
 
@@ -46,11 +49,23 @@ const KlOperator *kl_operator_find(const char *name);
 char kl_operator_input_letter(const KlOperator *self, guint index);
 guint kl_operator_required_inputs(const KlOperator *self);
 
+/* Whether a plan needs the values of input @index, and not only its shape. */
+gboolean kl_operator_plans_with(const KlOperator *self, guint index);
+
 /* The letter of the attribute @name, or 0 if the operator has none of that name. */
 char kl_operator_attribute_letter(const KlOperator *self, const char *name);
 
-extern const KlOperator kl_op_add, kl_op_average_pool, kl_op_batch_normalization, kl_op_concat,
-    kl_op_constant, kl_op_conv, kl_op_div, kl_op_dropout, kl_op_flatten, kl_op_gather, kl_op_gemm,
-    kl_op_global_average_pool, kl_op_identity, kl_op_log_softmax, kl_op_mat_mul, kl_op_max_pool,
-    kl_op_mul, kl_op_relu, kl_op_reshape, kl_op_shape, kl_op_sigmoid, kl_op_softmax, kl_op_squeeze,
-    kl_op_sub, kl_op_tanh, kl_op_transpose, kl_op_unsqueeze;
+extern const KlOperator kl_op_abs, kl_op_add, kl_op_average_pool, kl_op_batch_normalization,
+    kl_op_cast, kl_op_clip, kl_op_concat, kl_op_constant, kl_op_constant_of_shape, kl_op_conv,
+    kl_op_conv_transpose, kl_op_depth_to_space, kl_op_div, kl_op_dropout, kl_op_exp, kl_op_expand,
+    kl_op_flatten, kl_op_floor, kl_op_gather, kl_op_gemm, kl_op_global_average_pool,
+    kl_op_hard_sigmoid, kl_op_hard_swish, kl_op_identity, kl_op_instance_normalization,
+    kl_op_leaky_relu, kl_op_log_softmax, kl_op_mat_mul, kl_op_max, kl_op_max_pool, kl_op_min,
+    kl_op_mul, kl_op_neg, kl_op_pad, kl_op_pow, kl_op_prelu, kl_op_reduce_mean, kl_op_reduce_sum,
+    kl_op_relu, kl_op_reshape, kl_op_resize, kl_op_shape, kl_op_sigmoid, kl_op_slice, kl_op_softmax,
+    kl_op_space_to_depth, kl_op_split, kl_op_sqrt, kl_op_squeeze, kl_op_sub, kl_op_tanh,
+    kl_op_transpose, kl_op_unsqueeze, kl_op_upsample;
+
+/* No file names this one. Loading puts it before each InstanceNormalization, which takes its result
+ * as a further input: see ops/instance-norm.h. */
+extern const KlOperator kl_op_instance_statistics;

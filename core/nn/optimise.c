@@ -186,6 +186,7 @@ static gboolean absorb(KlModel *model, KlNode *first, const KlNode *next, gsize 
         return FALSE;
     if (next->op->activates) {
         first->activation = next->op;
+        first->fused = (KlActivation){ next->op->variant };
         return TRUE;
     }
     if (!has_constant_weights(first))
@@ -239,7 +240,7 @@ static void mark_shape_inputs(KlModel *model)
         for (guint j = 0; node->op->kind != KL_OPERATOR_STATIC && j < node->inputs->len; j++) {
             const KlValue *input = kl_node_input(node, j);
 
-            if (input && (feeds_shape || kl_operator_input_letter(node->op, j) == 's'))
+            if (input && (feeds_shape || kl_operator_plans_with(node->op, j)))
                 needed[input->index] = TRUE;
         }
     }

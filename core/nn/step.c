@@ -17,7 +17,7 @@ KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs
     self->n_inputs = (int)node->inputs->len;
     self->inputs = inputs;
     for (int i = 0; i < self->n_inputs; i++) {
-        if (kl_operator_input_letter(node->op, i) == 's' && inputs[i] && !inputs[i]->data) {
+        if (kl_operator_plans_with(node->op, i) && inputs[i] && !inputs[i]->data) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE,
                         _("Input %d must be known before the model runs"), i + 1);
             kl_node_prefix_error(node, error);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "nn/operator.h"
+#include "nn/simd/element-ops.h"
 #include "nn/simd/tensor-ops.h"
 
 #define KL_NN_PROGRAM "nn"
@@ -70,12 +71,23 @@ gboolean kl_fail_attribute(const char *name, GError **error);
 
 static inline KlActivation kl_nn_step_activation(const KlNnStep *self)
 {
-    return self->node->activation ? self->node->activation->variant : KL_ACTIVATION_NONE;
+    return self->node->fused;
 }
 
 static inline const KlTensorOps *kl_nn_step_tensor_ops(const KlNnStep *self)
 {
     return kl_tensor_ops_get(kl_device_info(self->device)->cpu_level);
+}
+
+static inline const KlElementOps *kl_nn_step_element_ops(const KlNnStep *self)
+{
+    return kl_element_ops_get(kl_device_info(self->device)->cpu_level);
+}
+
+/* The elements of an input on the host, or NULL if it is left out. */
+static inline const float *kl_nn_step_floats(const KlNnStep *self, int index)
+{
+    return kl_nn_step_input(self, index) ? self->inputs[index]->data : NULL;
 }
 
 /* For KL_ARG(): a null buffer if the tensor is left out. */

@@ -10,25 +10,65 @@
 #define ACTIVATION_RELU 1
 #define ACTIVATION_SIGMOID 2
 #define ACTIVATION_TANH 3
+#define ACTIVATION_LEAKY_RELU 4
+#define ACTIVATION_CLIP 5
+#define ACTIVATION_HARD_SIGMOID 6
+#define ACTIVATION_HARD_SWISH 7
+#define ACTIVATION_ABS 8
+#define ACTIVATION_EXP 9
+#define ACTIVATION_FLOOR 10
+#define ACTIVATION_NEG 11
+#define ACTIVATION_SQRT 12
 
 #define BINARY_ADD 0
 #define BINARY_SUB 1
 #define BINARY_MUL 2
 #define BINARY_DIV 3
 #define BINARY_MAX 4
+#define BINARY_MIN 5
+#define BINARY_PRELU 6
+#define BINARY_POW 7
 
-float activate(int activation, float x)
+typedef struct {
+    int kind;
+    float alpha, beta;
+} Activation;
+
+float clip(float x, float low, float high)
 {
-    switch (activation) {
+    x = x < low ? low : x;
+    return x > high ? high : x;
+}
+
+/* Only the kinds that can be fused. */
+float activate(Activation activation, float x)
+{
+    switch (activation.kind) {
     case ACTIVATION_RELU:
         return x < 0.0f ? 0.0f : x;
     case ACTIVATION_SIGMOID:
         return 1.0f / (1.0f + exp(-x));
     case ACTIVATION_TANH:
         return tanh(x);
+    case ACTIVATION_LEAKY_RELU:
+        return x < 0.0f ? activation.alpha * x : x;
+    case ACTIVATION_CLIP:
+        return clip(x, activation.alpha, activation.beta);
+    case ACTIVATION_HARD_SIGMOID:
+        return clip(activation.alpha * x + activation.beta, 0.0f, 1.0f);
+    case ACTIVATION_HARD_SWISH:
+        return x * clip(activation.alpha * x + activation.beta, 0.0f, 1.0f);
     default:
         return x;
     }
+}
+
+/* @slopes may be null. */
+Activation activation_of_channel(Activation activation, __global const float *slopes, int channel)
+{
+    if (slopes)
+        activation.alpha = slopes[channel];
+    return activation;
 }
 
 float combine(int binary, float a, float b)
@@ -42,9 +82,26 @@ float combine(int binary, float a, float b)
         return a * b;
     case BINARY_DIV:
         return a / b;
-    default:
+    case BINARY_MAX:
         return b > a ? b : a;
+    case BINARY_MIN:
+        return b < a ? b : a;
+    case BINARY_PRELU:
+        return a < 0.0f ? a * b : a;
+    default:
+        return pow(a, b);
     }
+}
+
+long power_int64(long base, long exponent)
+{
+    ulong result = 1;
+
+    if (exponent < 0 && base != 1 && base != -1)
+        return 0;
+    for (ulong square = base, bits = exponent; bits; bits /= 2, square *= square)
+        result *= bits % 2 ? square : 1;
+    return result;
 }
 
 long combine_int64(int binary, long a, long b)
@@ -60,8 +117,12 @@ long combine_int64(int binary, long a, long b)
         if (b == -1)
             return 0 - (ulong)a;
         return b == 0 ? 0 : a / b;
-    default:
+    case BINARY_MAX:
         return max(a, b);
+    case BINARY_MIN:
+        return min(a, b);
+    default:
+        return power_int64(a, b);
     }
 }
 

@@ -5,7 +5,8 @@
 /* As KlConv. */
 typedef struct {
     Window window;
-    int images, groups, inputs, outputs, depth, activation;
+    int images, groups, inputs, outputs, depth;
+    Activation activation;
 } Conv;
 
 #define MAX_BLOCKS 2
@@ -33,8 +34,8 @@ __kernel void conv_pack(__global const float *weights, __global float *packed, C
 
 /* Stores 8 channels of one place. @channel is the first, counted within @group. */
 __attribute__((always_inline)) void conv_store(__global float *output, __global const float *bias,
-                                               const Conv *conv, float8 sums, int place, int group,
-                                               int channel)
+                                               __global const float *slopes, const Conv *conv,
+                                               float8 sums, int place, int group, int channel)
 {
     float lanes[8] = { sums.s0, sums.s1, sums.s2, sums.s3, sums.s4, sums.s5, sums.s6, sums.s7 };
     int size = window_outputs(&conv->window);
@@ -44,8 +45,8 @@ __attribute__((always_inline)) void conv_store(__global float *output, __global 
 #pragma unroll
     for (int i = 0; i < 8; i++) {
         if (channel + i < conv->outputs)
-            output[i * size] =
-                activate(conv->activation, lanes[i] + (bias ? bias[first + i] : 0.0f));
+            output[i * size] = activate(activation_of_channel(conv->activation, slopes, first + i),
+                                        lanes[i] + (bias ? bias[first + i] : 0.0f));
     }
 }
 
@@ -75,7 +76,8 @@ __attribute__((always_inline)) void conv_add_tap(float8 sums[MAX_PLACES][MAX_BLO
 /* @n_blocks and @n_places are constants, so the loops over them unroll and their tests vanish. */
 __attribute__((always_inline)) void convolve(__global const float *input,
                                              __global const float8 *weights,
-                                             __global const float *bias, __global float *output,
+                                             __global const float *bias,
+                                             __global const float *slopes, __global float *output,
                                              const Conv *conv, int n_blocks, int n_places)
 {
     const Window *w = &conv->window;
@@ -122,7 +124,7 @@ __attribute__((always_inline)) void convolve(__global const float *input,
 #pragma unroll
         for (int b = 0; b < MAX_BLOCKS; b++) {
             if (p < n_places && b < n_blocks && first + p * spread < places)
-                conv_store(output, bias, conv, sums[p][b], first + p * spread, group,
+                conv_store(output, bias, slopes, conv, sums[p][b], first + p * spread, group,
                            channel + 8 * b);
         }
     }
@@ -130,22 +132,24 @@ __attribute__((always_inline)) void convolve(__global const float *input,
 
 __kernel void conv_8x1(__global const float *restrict input,
                        __global const float8 *restrict weights, __global const float *restrict bias,
-                       __global float *restrict output, Conv conv)
+                       __global const float *restrict slopes, __global float *restrict output,
+                       Conv conv)
 {
-    convolve(input, weights, bias, output, &conv, 1, 1);
+    convolve(input, weights, bias, slopes, output, &conv, 1, 1);
 }
 
 __kernel void conv_8x4(__global const float *restrict input,
                        __global const float8 *restrict weights, __global const float *restrict bias,
-                       __global float *restrict output, Conv conv)
+                       __global const float *restrict slopes, __global float *restrict output,
+                       Conv conv)
 {
-    convolve(input, weights, bias, output, &conv, 1, 4);
+    convolve(input, weights, bias, slopes, output, &conv, 1, 4);
 }
 
 __kernel void conv_16x4(__global const float *restrict input,
                         __global const float8 *restrict weights,
-                        __global const float *restrict bias, __global float *restrict output,
-                        Conv conv)
+                        __global const float *restrict bias, __global const float *restrict slopes,
+                        __global float *restrict output, Conv conv)
 {
-    convolve(input, weights, bias, output, &conv, 2, 4);
+    convolve(input, weights, bias, slopes, output, &conv, 2, 4);
 }

@@ -1,6 +1,7 @@
 /* Operators with a work-item for each element, or for each line of a softmax. */
 
-__kernel void unary(__global const float *input, __global float *output, int count, int activation)
+__kernel void unary(__global const float *input, __global float *output, int count,
+                    Activation activation)
 {
     int id = get_global_id(0);
 
@@ -31,7 +32,7 @@ __kernel void binary_int64(__global const long *a, __global const long *b, __glo
 __kernel void batch_norm(__global const float *input, __global const float *scale,
                          __global const float *shift, __global const float *mean,
                          __global const float *variance, __global float *output, int count,
-                         int channels, int plane_size, float epsilon, int activation)
+                         int channels, int plane_size, float epsilon, Activation activation)
 {
     int id = get_global_id(0);
     int c = id / plane_size % channels;

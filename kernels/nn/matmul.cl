@@ -9,7 +9,7 @@ typedef struct {
     int b_depth_stride, b_column_stride;
     int c_row_stride, c_column_stride;
     float alpha, beta;
-    int activation;
+    Activation activation;
 } Product;
 
 #define ITEM_ROWS 4

@@ -19,7 +19,7 @@ static void run_reference(const KlNnStep *step)
     float *output = step->outputs[0]->data;
 
     for (int i = 0, count = kl_shape_elements(step->shape); i < count; i++)
-        output[i] = kl_activate(step->node->op->variant, input[i]);
+        output[i] = kl_activate((KlActivation){ step->node->op->variant }, input[i]);
 }
 
 static void run_task(const KlNnStep *step, int task, void *scratch)
@@ -27,9 +27,9 @@ static void run_task(const KlNnStep *step, int task, void *scratch)
     int first = task * TASK_ELEMENTS;
     int count = MIN(TASK_ELEMENTS, kl_shape_elements(step->shape) - first);
 
-    kl_nn_step_tensor_ops(step)->activate((float *)step->outputs[0]->data + first,
-                                          (float *)step->inputs[0]->data + first, count, 1, 0,
-                                          step->node->op->variant);
+    kl_nn_step_element_ops(step)->activate((float *)step->outputs[0]->data + first,
+                                           (float *)step->inputs[0]->data + first, count, 1, 0,
+                                           (KlActivation){ step->node->op->variant });
 }
 
 static void run_cpu(const KlNnStep *step)
@@ -43,10 +43,10 @@ static void run_cpu(const KlNnStep *step)
 static gboolean run_opencl(const KlNnStep *step, GError **error)
 {
     int count = kl_shape_elements(step->shape);
+    KlActivation activation = { step->node->op->variant };
 
     return kl_nn_step_launch(step, "unary", count, error, KL_ARG(step->inputs[0]->memory),
-                             KL_ARG(step->outputs[0]->memory), KL_ARG(count),
-                             KL_ARG(step->node->op->variant));
+                             KL_ARG(step->outputs[0]->memory), KL_ARG(count), KL_ARG(activation));
 }
 
 #define ACTIVATION(operator_name, activation)                                                      \

@@ -77,7 +77,7 @@ static void run_plane(const KlNnStep *step, int plane, void *scratch)
     double scale = factor(step, c);
     double shift = statistic(step, SHIFT, c) - statistic(step, MEAN, c) * scale;
 
-    kl_nn_step_tensor_ops(step)->activate(
+    kl_nn_step_element_ops(step)->activate(
         (float *)step->outputs[0]->data + first, (float *)step->inputs[0]->data + first,
         params->plane_size, (float)scale, (float)shift, kl_nn_step_activation(step));
 }
@@ -95,7 +95,7 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
     const Params *params = step->params;
     KlTensor *const *inputs = step->inputs;
     int count = kl_shape_elements(step->shape);
-    int activation = kl_nn_step_activation(step);
+    KlActivation activation = kl_nn_step_activation(step);
 
     return kl_nn_step_launch(step, "batch_norm", count, error, KL_ARG(inputs[0]->memory),
                              KL_ARG(inputs[SCALE]->memory), KL_ARG(inputs[SHIFT]->memory),

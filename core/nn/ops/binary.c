@@ -57,10 +57,10 @@ static void run_task(const KlNnStep *step, int task, void *scratch)
 
     for (int i = task * TASK_ELEMENTS, count; i < end; i += count) {
         count = MIN(walk->dims[0] - i % walk->dims[0], end - i);
-        kl_nn_step_tensor_ops(step)->combine((float *)step->outputs[0]->data + i,
-                                             a + kl_walk_offset(walk, 0, i), walk->strides[0][0],
-                                             b + kl_walk_offset(walk, 1, i), walk->strides[1][0],
-                                             count, step->node->op->variant);
+        kl_nn_step_element_ops(step)->combine((float *)step->outputs[0]->data + i,
+                                              a + kl_walk_offset(walk, 0, i), walk->strides[0][0],
+                                              b + kl_walk_offset(walk, 1, i), walk->strides[1][0],
+                                              count, step->node->op->variant);
     }
 }
 

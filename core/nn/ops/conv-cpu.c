@@ -162,7 +162,8 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
     const KlConv *conv = &params->conv;
     const KlNnWindowAxis *axes = conv->window.axes;
     const KlTensorOps *ops = kl_nn_step_tensor_ops(step);
-    const float *bias = kl_nn_step_input(step, 2) ? step->inputs[2]->data : NULL;
+    const float *bias = kl_nn_step_floats(step, KL_CONV_BIAS);
+    const float *slopes = kl_nn_step_floats(step, KL_CONV_SLOPES);
     int first_row = task % params->bands * params->band_rows;
     int z = task / params->bands % axes[KL_Z].output;
     int group = task / params->bands / axes[KL_Z].output; /* counted through all images */
@@ -194,8 +195,9 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
                 (float *)step->outputs[0]->data + (slice * axes[KL_Y].output + first_row) * width;
             float *sums = product.c + i * product.columns;
 
-            ops->activate(sums, sums, product.columns, 1, bias ? bias[channel + i] : 0,
-                          conv->activation);
+            kl_nn_step_element_ops(step)->activate(
+                sums, sums, product.columns, 1, bias ? bias[channel + i] : 0,
+                kl_activation_of_channel(conv->activation, slopes, channel + i));
             ops->copy_rows(to, width, sums, params->plane.width, width, rows);
         }
     }

@@ -79,7 +79,8 @@ static void run_reference(const KlNnStep *step)
     const KlConv *conv = step->params;
     const float *input = step->inputs[0]->data;
     const float *weights = step->inputs[1]->data;
-    const float *bias = kl_nn_step_input(step, 2) ? step->inputs[2]->data : NULL;
+    const float *bias = kl_nn_step_floats(step, KL_CONV_BIAS);
+    const float *slopes = kl_nn_step_floats(step, KL_CONV_SLOPES);
     float *output = step->outputs[0]->data;
     int channels = conv->groups * conv->outputs;
     int taps = conv->depth / conv->inputs;
@@ -95,7 +96,8 @@ static void run_reference(const KlNnStep *step)
                 sum += correlate(&conv->window, i,
                                  input + (first_input + c) * kl_nn_window_inputs(&conv->window),
                                  weights + channel * conv->depth + c * taps);
-            *output++ = kl_activate(conv->activation, (float)sum);
+            *output++ = kl_activate(kl_activation_of_channel(conv->activation, slopes, channel),
+                                    (float)sum);
         }
     }
 }
@@ -104,7 +106,8 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
 {
     const Params *params = step->params;
     const KlConv *conv = &params->conv;
-    cl_mem bias = kl_tensor_memory(kl_nn_step_input(step, 2));
+    cl_mem bias = kl_tensor_memory(kl_nn_step_input(step, KL_CONV_BIAS));
+    cl_mem slopes = kl_tensor_memory(kl_nn_step_input(step, KL_CONV_SLOPES));
     int blocks = conv->groups * blocks_in_group(conv);
     int places = conv->images * kl_nn_window_outputs(&conv->window);
     int items = blocks * kl_ceil_div(places, 4);
@@ -123,7 +126,7 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
                            KL_ARG(*conv)))
         return FALSE;
     return kl_nn_step_launch(step, kernel, items, error, KL_ARG(step->inputs[0]->memory),
-                             KL_ARG(step->table->memory), KL_ARG(bias),
+                             KL_ARG(step->table->memory), KL_ARG(bias), KL_ARG(slopes),
                              KL_ARG(step->outputs[0]->memory), KL_ARG(*conv));
 }
 

@@ -3,13 +3,20 @@
 
 #include "nn/ops/window.h"
 
+/* The inputs after the image and the weights. The slopes, one for each output channel, are those
+ * of a fused PRelu. */
+enum {
+    KL_CONV_BIAS = 2,
+    KL_CONV_SLOPES,
+};
+
 /* kernels/nn/conv.cl repeats it. */
 typedef struct {
     KlNnWindow window;
     int images, groups;
     int inputs, outputs; /* channels, in each group */
     int depth;           /* the weights of one output channel */
-    int activation;
+    KlActivation activation;
 } KlConv;
 
 static inline double kl_conv_cost(const KlConv *self)

@@ -20,7 +20,7 @@ typedef struct {
     int b_depth_stride, b_column_stride;
     int c_row_stride, c_column_stride;
     float alpha, beta;
-    int activation;
+    KlActivation activation;
 } Product;
 
 typedef struct {
@@ -218,7 +218,7 @@ static void run_task(const KlNnStep *step, int task, void *scratch)
 
         for (int x = 0; x < width; x++)
             to[x] = add_c(step, product.c[y * product.columns + x], top + y, left + x);
-        ops->activate(to, to, width, 1, 0, p->activation);
+        kl_nn_step_element_ops(step)->activate(to, to, width, 1, 0, p->activation);
     }
 }
 

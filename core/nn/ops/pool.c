@@ -184,8 +184,8 @@ static const float *pool_rows(const KlNnStep *step, const float *input, int z, i
                       kl_nn_window_position(&axes[KL_Y], y, ky);
 
             if (n_rows > 0)
-                kl_nn_step_tensor_ops(step)->combine(scratch, result, 1, input + row * width, 1,
-                                                     width, pool->binary);
+                kl_nn_step_element_ops(step)->combine(scratch, result, 1, input + row * width, 1,
+                                                      width, pool->binary);
             result = n_rows++ > 0 ? scratch : input + row * width;
         }
     }
@@ -225,8 +225,8 @@ static const float *combine_taps(const KlNnStep *step, float *scratch, const flo
     const Pool *pool = step->params;
 
     for (int tap = 1; tap < taps; tap++)
-        kl_nn_step_tensor_ops(step)->combine(scratch, tap > 1 ? scratch : input, 1,
-                                             input + tap * step_floats, 1, count, pool->binary);
+        kl_nn_step_element_ops(step)->combine(scratch, tap > 1 ? scratch : input, 1,
+                                              input + tap * step_floats, 1, count, pool->binary);
     return taps > 1 ? scratch : input;
 }
 
@@ -248,9 +248,9 @@ static void run_whole_plane(const KlNnStep *step, int plane, void *scratch)
             output[row * x.output + column] = windows[row * y.stride * x.input + column * x.stride];
     }
     if (pool->binary == KL_BINARY_ADD)
-        kl_nn_step_tensor_ops(step)->activate(output, output, y.output * x.output,
-                                              1.0f / (float)(y.kernel * x.kernel), 0,
-                                              KL_ACTIVATION_NONE);
+        kl_nn_step_element_ops(step)->activate(output, output, y.output * x.output,
+                                               1.0f / (float)(y.kernel * x.kernel), 0,
+                                               (KlActivation){ 0 });
 }
 
 static void run_cpu(const KlNnStep *step)

@@ -65,55 +65,7 @@ static void multiply(const KlProduct *product)
         multiply_rows(product, row, 1);
 }
 
-/* ---- Element by element: plain loops, which the compiler vectorises ---- */
-
-INLINE void activate_as(float *dst, const float *src, int count, float scale, float shift,
-                        KlActivation activation)
-{
-    for (int i = 0; i < count; i++)
-        dst[i] = kl_activate(activation, src[i] * scale + shift);
-}
-
-static void activate(float *dst, const float *src, int count, float scale, float shift,
-                     KlActivation activation)
-{
-    if (activation == KL_ACTIVATION_NONE)
-        activate_as(dst, src, count, scale, shift, KL_ACTIVATION_NONE);
-    else if (activation == KL_ACTIVATION_RELU)
-        activate_as(dst, src, count, scale, shift, KL_ACTIVATION_RELU);
-    else
-        activate_as(dst, src, count, scale, shift, activation);
-}
-
-INLINE void combine_as(float *dst, const float *a, int a_stride, const float *b, int b_stride,
-                       int count, KlBinary binary)
-{
-    if (a_stride && b_stride) {
-        for (int i = 0; i < count; i++)
-            dst[i] = kl_combine(binary, a[i], b[i]);
-    } else if (a_stride) {
-        for (int i = 0; i < count; i++)
-            dst[i] = kl_combine(binary, a[i], *b);
-    } else {
-        for (int i = 0; i < count; i++)
-            dst[i] = kl_combine(binary, *a, b[i * b_stride]);
-    }
-}
-
-static void combine(float *dst, const float *a, int a_stride, const float *b, int b_stride,
-                    int count, KlBinary binary)
-{
-    if (binary == KL_BINARY_ADD)
-        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_ADD);
-    else if (binary == KL_BINARY_SUB)
-        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_SUB);
-    else if (binary == KL_BINARY_MUL)
-        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_MUL);
-    else if (binary == KL_BINARY_DIV)
-        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_DIV);
-    else
-        combine_as(dst, a, a_stride, b, b_stride, count, KL_BINARY_MAX);
-}
+/* ---- Copies ---- */
 
 /* A row ends with a vector that overlaps the one before it, instead of with single floats. */
 static void copy_rows(float *dst, int dst_stride, const float *src, int src_stride, int width,
@@ -130,4 +82,4 @@ static void copy_rows(float *dst, int dst_stride, const float *src, int src_stri
     }
 }
 
-const KlTensorOps KL_TENSOR_OPS = { multiply, activate, combine, copy_rows };
+const KlTensorOps KL_TENSOR_OPS = { multiply, copy_rows };

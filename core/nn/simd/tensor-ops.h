@@ -24,15 +24,6 @@ typedef struct {
 typedef struct {
     void (*multiply)(const KlProduct *product);
 
-    /* @dst[i] = activation(@src[i] x @scale + @shift). @dst may be @src. */
-    void (*activate)(float *dst, const float *src, int count, float scale, float shift,
-                     KlActivation activation);
-
-    /* @dst[i] = binary(@a[i x @a_stride], @b[i x @b_stride]), where a stride is 0 or 1. @dst may be
-     * @a. */
-    void (*combine)(float *dst, const float *a, int a_stride, const float *b, int b_stride,
-                    int count, KlBinary binary);
-
     /* For rows so short that a call of memcpy() for each would cost more than the copy. */
     void (*copy_rows)(float *dst, int dst_stride, const float *src, int src_stride, int width,
                       int rows);

@@ -1,0 +1,128 @@
+/* Compiled once for each instruction set, with KL_ELEMENT_OPS naming its table. */
+#include "nn/simd/element-ops.h"
+
+/* Callers pass kinds and strides as constants, which only pays if the function is inlined. */
+#define INLINE static inline __attribute__((always_inline))
+
+/* ---- Functions of one number ---- */
+
+typedef union {
+    float value;
+    guint32 bits;
+} Float;
+
+/* A call of expf() would keep a loop from being vectorised. e^x is 2^n e^r, where n is whole and r
+ * is so small that a short series gives e^r to the last digit. */
+INLINE float exponential(float x)
+{
+    const float rounder = 0x1.8p23f; /* added to a number, leaves its whole part in the low bits */
+
+    x = kl_clip(x, -104, 89);
+
+    Float rounded = { x * (float)M_LOG2E + rounder };
+    float n = rounded.value - rounder;
+    /* ln 2 in two parts, of which the first is short enough for an exact product. */
+    float r = x - n * 0.693359375f - n * (float)(M_LN2 - 0.693359375);
+    float tail = 1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720 + r * (1.0f / 5040)));
+    /* 2^n in two factors, as it may lie just beyond the range of a float. */
+    guint32 exponents = rounded.bits - (Float){ rounder }.bits + 2 * 127;
+    Float first = { .bits = exponents / 2 << 23 };
+    Float second = { .bits = (exponents - exponents / 2) << 23 };
+
+    return (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * tail)))) * first.value * second.value;
+}
+
+/* Near zero, the formula would lose its digits in the subtraction, and the series takes over. */
+INLINE float hyperbolic_tangent(float x)
+{
+    float s = x * x;
+    float near =
+        x + x * s * (-1.0f / 3 + s * (2.0f / 15 + s * (-17.0f / 315 + s * (62.0f / 2835))));
+    float far = 1 - 2 / (exponential(kl_clip(2 * x, -40, 40)) + 1);
+
+    return s < 0.1f ? near : far;
+}
+
+INLINE void activate_as(float *dst, const float *src, int count, float scale, float shift,
+                        KlActivation activation, KlActivationKind kind)
+{
+    activation.kind = kind;
+    for (int i = 0; i < count; i++) {
+        float x = src[i] * scale + shift;
+
+        if (kind == KL_ACTIVATION_SIGMOID)
+            dst[i] = 1 / (1 + exponential(kl_clip(-x, -80, 80)));
+        else if (kind == KL_ACTIVATION_TANH)
+            dst[i] = hyperbolic_tangent(x);
+        else if (kind == KL_ACTIVATION_EXP)
+            dst[i] = exponential(x);
+        else
+            dst[i] = kl_activate(activation, x);
+    }
+}
+
+static void activate(float *dst, const float *src, int count, float scale, float shift,
+                     KlActivation activation)
+{
+#define CASE(kind)                                                                                 \
+    case kind:                                                                                     \
+        activate_as(dst, src, count, scale, shift, activation, kind);                              \
+        break
+
+    switch ((KlActivationKind)activation.kind) {
+        CASE(KL_ACTIVATION_NONE);
+        CASE(KL_ACTIVATION_RELU);
+        CASE(KL_ACTIVATION_SIGMOID);
+        CASE(KL_ACTIVATION_TANH);
+        CASE(KL_ACTIVATION_LEAKY_RELU);
+        CASE(KL_ACTIVATION_CLIP);
+        CASE(KL_ACTIVATION_HARD_SIGMOID);
+        CASE(KL_ACTIVATION_HARD_SWISH);
+        CASE(KL_ACTIVATION_ABS);
+        CASE(KL_ACTIVATION_EXP);
+        CASE(KL_ACTIVATION_FLOOR);
+        CASE(KL_ACTIVATION_NEG);
+        CASE(KL_ACTIVATION_SQRT);
+    }
+#undef CASE
+}
+
+/* ---- Functions of two ---- */
+
+INLINE void combine_as(float *dst, const float *a, int a_stride, const float *b, int b_stride,
+                       int count, KlBinary binary)
+{
+    if (a_stride && b_stride) {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, a[i], b[i]);
+    } else if (a_stride) {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, a[i], *b);
+    } else {
+        for (int i = 0; i < count; i++)
+            dst[i] = kl_combine(binary, *a, b[i * b_stride]);
+    }
+}
+
+static void combine(float *dst, const float *a, int a_stride, const float *b, int b_stride,
+                    int count, KlBinary binary)
+{
+#define CASE(binary)                                                                               \
+    case binary:                                                                                   \
+        combine_as(dst, a, a_stride, b, b_stride, count, binary);                                  \
+        break
+
+    switch (binary) {
+        CASE(KL_BINARY_ADD);
+        CASE(KL_BINARY_SUB);
+        CASE(KL_BINARY_MUL);
+        CASE(KL_BINARY_DIV);
+        CASE(KL_BINARY_MAX);
+        CASE(KL_BINARY_MIN);
+        CASE(KL_BINARY_PRELU);
+        CASE(KL_BINARY_POW);
+    }
+#undef CASE
+}
+
+const KlElementOps KL_ELEMENT_OPS = { activate, combine };
