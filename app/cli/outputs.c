@@ -1,11 +1,11 @@
 #include "cli/outputs.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "image/codec.h"
+#include "pipeline/clashes.h"
 
 #include <glib/gi18n.h>
-#include <stdint.h>
-#include <sys/stat.h>
 
 #define NAME_FIELD "{name}"
 
@@ -25,27 +25,11 @@ static char *output_for(const char *input, const char *output)
         return g_strdup(input);
 
     g_autofree char *base = g_path_get_basename(input);
-    const char *dot = strrchr(base, '.');
-    g_autofree char *name = dot && dot != base ? g_strndup(base, dot - base) : g_strdup(base);
+    g_autofree char *name = kl_path_stem(input);
     g_autoptr(GString) path = g_string_new(output);
 
     g_string_replace(path, NAME_FIELD, name, 0);
     return is_folder(output) ? g_build_filename(path->str, base, NULL) : g_strdup(path->str);
-}
-
-/* Equal for all paths to one file, through links too, and whether or not it exists yet. */
-static char *identity_of(const char *path)
-{
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    struct stat status;
-
-    if (stat(path, &status) == 0)
-        return g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-
-    g_autofree char *folder = g_path_get_dirname(absolute);
-    g_autofree char *folder_identity = identity_of(folder);
-
-    return g_strconcat(folder_identity, strrchr(absolute, '/'), NULL);
 }
 
 static gboolean fail_for(GError **error, const char *message, const char *path)
@@ -58,24 +42,18 @@ static gboolean fail_for(GError **error, const char *message, const char *path)
 static gboolean check_outputs(char *const *inputs, char *const *outputs, gboolean in_place,
                               GError **error)
 {
-    g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree KlClash *clashes = kl_clashes_find(inputs, outputs);
 
-    for (int i = 0; inputs[i]; i++)
-        g_hash_table_add(read, identity_of(inputs[i]));
     for (int i = 0; inputs[i]; i++) {
-        g_autofree char *own = identity_of(inputs[i]);
-        g_autofree char *identity = identity_of(outputs[i]);
-
-        if (!g_hash_table_add(written, g_strdup(identity)))
+        if (clashes[i] == KL_CLASH_OTHER_OUTPUT)
             return fail_for(error,
                             _("Several inputs would be written here. Use a folder, or a pattern "
                               "such as out/{name}.png, with inputs of different names"),
                             outputs[i]);
-        if (g_hash_table_contains(read, identity) && !g_str_equal(identity, own))
+        if (clashes[i] == KL_CLASH_OTHER_INPUT)
             return fail_for(error, _("This input would be overwritten by the result of another"),
                             outputs[i]);
-        if (g_str_equal(identity, own) && !in_place)
+        if (clashes[i] == KL_CLASH_OWN_INPUT && !in_place)
             return fail_for(error, _("This is an input. To overwrite it, add --in-place"),
                             outputs[i]);
     }

@@ -1,6 +1,7 @@
 /* Images, recipes, filters and models come in by dialog, argument, drop and paste. The window only
  * reads their bytes: images and models are decoded in a helper. */
 #include "base/error.h"
+#include "base/path.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 
@@ -149,23 +150,16 @@ static void open_filter(GFile *file, void *data)
         kl_window_toast(data, _("A filter must be a file on this computer"));
 }
 
-static gboolean has_extension(const char *name, const char *extension)
-{
-    const char *dot = name ? strrchr(name, '.') : NULL;
-
-    return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
-}
-
 void kl_window_open_file(KlWindow *self, GFile *file)
 {
-    g_autofree char *name = file ? g_file_get_basename(file) : NULL;
+    g_autofree char *name = file ? g_file_get_basename(file) : g_strdup("");
     gboolean for_filters = FALSE;
 
-    if (has_extension(name, "json")) {
+    if (kl_path_has_extension(name, "json")) {
         open_recipe(file, self);
-    } else if (has_extension(name, "onnx")) {
+    } else if (kl_path_has_extension(name, "onnx")) {
         open_model(file, self);
-    } else if (name && kl_filter_source_is_path(name)) {
+    } else if (kl_filter_source_is_path(name)) {
         open_filter(file, self);
     } else if (file) {
         g_file_load_bytes_async(file, start_reading(self), on_image_read, self);

@@ -6,5 +6,6 @@ core_sources += files(
   'memory.c',
   'parallel.c',
   'param.c',
+  'path.c',
   'text.c',
 )

@@ -48,6 +48,11 @@ static inline int kl_param_count_values(const KlParam *self)
     return self->type == KL_PARAM_COLOR ? 4 : self->type == KL_PARAM_POINT ? 2 : 1;
 }
 
+static inline gsize kl_param_value_bytes(const KlParam *self)
+{
+    return kl_param_count_values(self) * sizeof(double);
+}
+
 static inline gboolean kl_param_is_whole(const KlParam *self)
 {
     return self->type == KL_PARAM_INTEGER || self->type == KL_PARAM_CHOICE ||

@@ -1,4 +1,5 @@
 core_sources += files(
+  'batch-export.c',
   'checker.c',
   'comparison.c',
   'drag-bench.c',
@@ -14,6 +15,7 @@ core_sources += files(
   'shared-memory.c',
   'watchdog.c',
   'worker-digits.c',
+  'worker-export.c',
   'worker-filters.c',
   'worker-scripts.c',
   'worker.c',

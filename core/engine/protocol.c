@@ -23,6 +23,7 @@ const char kl_protocol_xml[] =
     METHOD("ListDevices", OUT("a" DEVICE))
     METHOD("MeasureFilters", IN(RECIPE) IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Export", IN(RECIPE) IN("ay") IN("i") IN("b"))
+    METHOD("ExportFiles", IN(RECIPE) IN("aay") IN("aay") IN("i") IN("b"))
     METHOD("AddFilter", IN("t"))
     METHOD("DropFilter", IN("t"))
     METHOD("BuildFilter", IN("t") OUT(KL_DIAGNOSTICS_VARIANT_TYPE))
@@ -33,6 +34,8 @@ const char kl_protocol_xml[] =
     METHOD("MeasureDigits", IN("i") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Cancel", "")
     "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
+    "<signal name='FileDone'><arg name='index' type='i'/><arg name='cancelled' type='b'/>"
+    "<arg name='failure' type='s'/><arg name='notice' type='s'/></signal>"
     "<signal name='GpuReady'/>"
     "<signal name='GpuFailed'><arg name='notice' type='s'/></signal>"
     "<signal name='GpuMissing'/>"

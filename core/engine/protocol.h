@@ -7,6 +7,7 @@
  *   ListDevices()                      loads the OpenCL drivers
  *   MeasureFilters(recipe, backend, runs, check)
  *   Export(recipe, path, quality, strip)   with a descriptor, writes a PNG there instead
+ *   ExportFiles(recipe, inputs, outputs, quality, strip)   signals FileDone for each, in order
  *   AddFilter(handle)                  with the descriptor of a packed KlFilterSource
  *   DropFilter(handle)
  *   BuildFilter(handle)                has the driver compile it, and gives the diagnostics
@@ -14,7 +15,7 @@
  *   OpenDigit(side)                    with the descriptor of a picture of a digit
  *   Classify(strokes, of_picture, with_maps)
  *   MeasureDigits(batch, backend, runs, check)
- *   Cancel()                           stops the renders and measurements asked for so far
+ *   Cancel()                           stops the work that was asked for so far
  *
  * A recipe names a user's filter by its handle, which is its address in the client. The filter's
  * text and files travel only once, with AddFilter. */

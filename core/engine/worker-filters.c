@@ -1,21 +1,15 @@
-#include "base/file.h"
 #include "engine/worker-private.h"
 #include "image/codec.h"
 #include "image/generate.h"
 #include "pipeline/processor.h"
 #include "pipeline/thumbnails.h"
 
-#include <unistd.h>
-
 /* Mapping a frame's memory afresh costs more than a GPU takes to fill it. */
 enum {
     MAX_MAPPED_FRAMES = 8
 };
 
-/* The share of an export's progress bar that filtering gets; encoding takes far longer. */
-#define FILTER_SHARE 0.2
-
-static KlRecipe *recipe_argument(const KlWorker *self, const KlCall *call, GError **error)
+KlRecipe *kl_worker_recipe(const KlWorker *self, const KlCall *call, GError **error)
 {
     g_autoptr(GVariant) packed = g_variant_get_child_value(call->args, 0);
 
@@ -86,7 +80,7 @@ static KlSharedMemory *map_frame(KlWorker *self, int fd, GError **error)
 GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
 {
     static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
-    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
+    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
     g_autoptr(GVariant) packed_view = NULL;
     KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
     KlFrameInfo frame;
@@ -124,7 +118,7 @@ GVariant *kl_worker_thumbnails(KlWorker *self, const KlCall *call, GError **erro
 
 GVariant *kl_worker_measure_filters(KlWorker *self, const KlCall *call, GError **error)
 {
-    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
+    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
     KlBenchOptions options = { .short_reference = TRUE,
                                .cancel = call->cancel,
                                .watch = &self->watch };
@@ -138,51 +132,4 @@ GVariant *kl_worker_measure_filters(KlWorker *self, const KlCall *call, GError *
     if (!device || !kl_bench_run(device, self->image, recipe, &options, &result, error))
         return NULL;
     return g_variant_new("(@*)", kl_pack_bench_result(&result));
-}
-
-static void report_progress(double fraction, void *data)
-{
-    KlWorker *self = data;
-
-    if (fraction - self->reported < 0.01)
-        return;
-    self->reported = fraction;
-    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
-}
-
-static gboolean write_png(const KlImage *image, int fd, KlEncodeOptions options,
-                          const KlProgress *progress, GError **error)
-{
-    FILE *stream = fdopen(dup(fd), "wb");
-
-    if (!stream)
-        return kl_file_fail_errno(error);
-
-    gboolean written = kl_image_encode(image, &kl_codec_png, stream, options, progress, error);
-
-    fclose(stream);
-    return written;
-}
-
-GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
-{
-    g_autoptr(KlRecipe) recipe = recipe_argument(self, call, error);
-    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
-    KlProgress filtering = { call->cancel, report_progress, self, 0, FILTER_SHARE };
-    KlProgress encoding = { call->cancel, report_progress, self, FILTER_SHARE, 1 };
-
-    if (!processor)
-        return NULL;
-    kl_processor_set_watch(processor, &self->watch);
-
-    g_autoptr(KlImage) result =
-        kl_processor_apply(processor, self->image, recipe, 0, &filtering, error);
-    KlEncodeOptions options;
-    const char *path = NULL;
-
-    g_variant_get(call->args, "(@*^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
-    if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, error)
-                                  : write_png(result, call->fd, options, &encoding, error)))
-        return NULL;
-    return g_variant_new("()");
 }

@@ -1,5 +1,6 @@
 /* What the parts of the worker share: worker.c has the devices, worker-filters.c the calls about an
- * image, worker-scripts.c those about users' filters, and worker-digits.c those about digits. */
+ * image, worker-export.c those that write files, worker-scripts.c those about users' filters, and
+ * worker-digits.c those about digits. */
 #pragma once
 
 #include "digits/classifier.h"
@@ -66,9 +67,12 @@ GVariant *kl_worker_pack_device(const KlDevice *device);
 /* The contents of the call's descriptor. */
 GBytes *kl_call_read_file(const KlCall *self, GError **error);
 
+/* The first argument of the call. */
+KlRecipe *kl_worker_recipe(const KlWorker *self, const KlCall *call, GError **error);
+
 typedef GVariant *KlMethod(KlWorker *self, const KlCall *call, GError **error);
 
-KlMethod kl_worker_open, kl_worker_render, kl_worker_thumbnails, kl_worker_measure_filters,
-    kl_worker_export;
+KlMethod kl_worker_open, kl_worker_render, kl_worker_thumbnails, kl_worker_measure_filters;
+KlMethod kl_worker_export, kl_worker_export_files;
 KlMethod kl_worker_add_filter, kl_worker_drop_filter, kl_worker_build_filter;
 KlMethod kl_worker_load_model, kl_worker_open_digit, kl_worker_classify, kl_worker_measure_digits;

@@ -137,6 +137,7 @@ GVariant *kl_worker_call(KlWorker *self, const char *method, GVariant *args, int
         { "Thumbnails", kl_worker_thumbnails, .needs_image = TRUE },
         { "MeasureFilters", kl_worker_measure_filters, .needs_image = TRUE },
         { "Export", kl_worker_export, .needs_image = TRUE },
+        { "ExportFiles", kl_worker_export_files },
         { "AddFilter", kl_worker_add_filter },
         { "DropFilter", kl_worker_drop_filter },
         { "BuildFilter", kl_worker_build_filter },

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "filters/package.h"
 
 #include <glib/gi18n-lib.h>
@@ -11,16 +12,10 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static gboolean has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-
-    return dot && g_ascii_strcasecmp(dot, extension) == 0;
-}
-
 gboolean kl_filter_source_is_path(const char *path)
 {
-    return has_extension(path, ".mfg") || has_extension(path, ".mar") || has_extension(path, ".cl");
+    return kl_path_has_extension(path, "mfg") || kl_path_has_extension(path, "mar") ||
+           kl_path_has_extension(path, "cl");
 }
 
 static char *clean_text(const char *text)
@@ -42,7 +37,7 @@ KlFilterSource *kl_filter_source_new(const char *path, const char *text)
 {
     KlFilterSource *self = g_new0(KlFilterSource, 1);
 
-    self->language = has_extension(path, ".cl") ? KL_LANGUAGE_OPENCL : KL_LANGUAGE_MFG;
+    self->language = kl_path_has_extension(path, "cl") ? KL_LANGUAGE_OPENCL : KL_LANGUAGE_MFG;
     self->path = g_strdup(path);
     self->text = clean_text(text);
     self->files =
@@ -133,7 +128,7 @@ static KlFilterSource *load_package(const char *path, GError **error)
 KlFilterSource *kl_filter_source_load(const char *path, GError **error)
 {
     KlFilterSource *self =
-        has_extension(path, ".mar") ? load_package(path, error) : load_text(path, error);
+        kl_path_has_extension(path, "mar") ? load_package(path, error) : load_text(path, error);
 
     if (!self)
         kl_file_prefix_error(error, path);

@@ -70,7 +70,8 @@ static File *admit(Run *self)
     char *contents = NULL;
     gsize size_bytes = 0;
 
-    if (g_file_get_contents(self->batch->inputs[file->index], &contents, &size_bytes,
+    if (!g_cancellable_set_error_if_cancelled(self->batch->cancel, &file->error) &&
+        g_file_get_contents(self->batch->inputs[file->index], &contents, &size_bytes,
                             &file->error)) {
         file->contents = g_bytes_new_take(contents, size_bytes);
         file->need_bytes = need_bytes(self->batch->recipe, file->contents);
@@ -99,7 +100,7 @@ static void note_progress(double fraction, void *data)
 
 static KlImage *decode_and_filter(Run *self, File *file)
 {
-    KlProgress progress = { NULL, note_progress, file, 0, FILTER_SHARE };
+    KlProgress progress = { self->batch->cancel, note_progress, file, 0, FILTER_SHARE };
     g_autoptr(KlImage) image = kl_image_decode(file->contents, &file->error);
     KlImage *result = NULL;
 
@@ -130,7 +131,7 @@ static gboolean make_folder_for(const char *path, GError **error)
 static void convert(Run *self, File *file)
 {
     const char *output = self->batch->outputs[file->index];
-    KlProgress progress = { NULL, note_progress, file, FILTER_SHARE, 1 };
+    KlProgress progress = { self->batch->cancel, note_progress, file, FILTER_SHARE, 1 };
     g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
 
     g_atomic_int_add(&self->unfiltered, -1);

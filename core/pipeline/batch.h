@@ -12,6 +12,7 @@ typedef struct {
     const KlRecipe *recipe;
     KlEncodeOptions options;
     gboolean make_folders;
+    GCancellable *cancel; /* optional: files not yet written then fail with G_IO_ERROR_CANCELLED */
 
     /* For the files and images in hand; one that needs more is done alone. The processor's working
      * space comes on top, once. 0 means a share of the computer's memory. */

@@ -3,6 +3,7 @@ core_sources += files(
   'bench.c',
   'cache.c',
   'chain.c',
+  'clashes.c',
   'gpu-start.c',
   'pace.c',
   'pipeline.c',

@@ -11,24 +11,20 @@ const KlParam kl_param_opacity = {
     .initial = { 1 },
 };
 
-static gsize value_bytes(const KlParam *param)
-{
-    return kl_param_count_values(param) * sizeof(double);
-}
-
 KlStep kl_step_new(const KlFilter *filter)
 {
     KlStep step = { .filter = filter, .opacity = 1, .enabled = TRUE };
 
     for (int i = 0; i < filter->n_params; i++)
-        memcpy(kl_step_value(&step, i), filter->params[i].initial, value_bytes(&filter->params[i]));
+        memcpy(kl_step_value(&step, i), filter->params[i].initial,
+               kl_param_value_bytes(&filter->params[i]));
     return step;
 }
 
 static void carry_value(const KlParam *old, const double *from, const KlParam *param, double *to)
 {
     if (old->type != param->type || !g_str_equal(old->id, param->id) ||
-        memcmp(from, old->initial, value_bytes(old)) == 0)
+        memcmp(from, old->initial, kl_param_value_bytes(old)) == 0)
         return;
     for (int i = 0; i < kl_param_count_values(param); i++)
         to[i] = CLAMP(from[i], param->valid.min, param->valid.max);

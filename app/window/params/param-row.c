@@ -7,11 +7,6 @@ G_DEFINE_FINAL_TYPE(KlParamRow, kl_param_row, GTK_TYPE_BOX)
 
 static guint edited_signal;
 
-static gsize value_bytes(KlParamRow *self)
-{
-    return kl_param_count_values(self->param) * sizeof(double);
-}
-
 const double *kl_param_row_get_value(KlParamRow *self)
 {
     return self->value;
@@ -24,7 +19,7 @@ guint kl_param_row_get_gesture(KlParamRow *self)
 
 void kl_param_row_set_value(KlParamRow *self, const double *value)
 {
-    memmove(self->value, value, value_bytes(self));
+    memmove(self->value, value, kl_param_value_bytes(self->param));
     self->showing = TRUE;
     for (guint i = 0; i < G_N_ELEMENTS(self->fields) && self->fields[i]; i++)
         kl_number_field_set_value(self->fields[i], value[i]);
@@ -35,7 +30,7 @@ void kl_param_row_set_value(KlParamRow *self, const double *value)
 
 void kl_param_row_edit(KlParamRow *self, const double *value)
 {
-    if (self->showing || memcmp(value, self->value, value_bytes(self)) == 0)
+    if (self->showing || memcmp(value, self->value, kl_param_value_bytes(self->param)) == 0)
         return;
     kl_param_row_set_value(self, value);
     g_signal_emit(self, edited_signal, 0);

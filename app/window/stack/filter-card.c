@@ -49,7 +49,7 @@ static void on_edited(KlFilterCard *self, KlParamRow *row)
     for (int i = 0; i < self->filter->n_params; i++) {
         if (row == self->rows[i])
             memcpy(kl_step_value(&step, i), kl_param_row_get_value(row),
-                   kl_param_count_values(&self->filter->params[i]) * sizeof(double));
+                   kl_param_value_bytes(&self->filter->params[i]));
     }
     if (row == self->opacity)
         step.opacity = *kl_param_row_get_value(row);

@@ -1,0 +1,10 @@
+/* The parts of a file's name. */
+#pragma once
+
+#include <glib.h>
+
+/* Whether @path ends in a dot and @extension, in any letter case. */
+gboolean kl_path_has_extension(const char *path, const char *extension);
+
+/* The name of the file without its folder and its extension. Free with g_free(). */
+char *kl_path_stem(const char *path);

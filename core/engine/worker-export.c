@@ -1,0 +1,109 @@
+/* Results at full size: of the open image, or of a list of files. */
+#include "base/error.h"
+#include "base/file.h"
+#include "engine/worker-private.h"
+#include "pipeline/batch.h"
+
+#include <unistd.h>
+
+/* The share of an export's progress bar that filtering gets; encoding takes far longer. */
+#define FILTER_SHARE 0.2
+
+static void report_progress(double fraction, void *data)
+{
+    KlWorker *self = data;
+
+    if (fraction - self->reported < 0.01)
+        return;
+    self->reported = fraction;
+    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
+}
+
+static gboolean write_png(const KlImage *image, int fd, KlEncodeOptions options,
+                          const KlProgress *progress, GError **error)
+{
+    FILE *stream = fdopen(dup(fd), "wb");
+
+    if (!stream)
+        return kl_file_fail_errno(error);
+
+    gboolean written = kl_image_encode(image, &kl_codec_png, stream, options, progress, error);
+
+    fclose(stream);
+    return written;
+}
+
+GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
+    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
+    KlProgress filtering = { call->cancel, report_progress, self, 0, FILTER_SHARE };
+    KlProgress encoding = { call->cancel, report_progress, self, FILTER_SHARE, 1 };
+
+    if (!processor)
+        return NULL;
+    kl_processor_set_watch(processor, &self->watch);
+
+    g_autoptr(KlImage) result =
+        kl_processor_apply(processor, self->image, recipe, 0, &filtering, error);
+    KlEncodeOptions options;
+    const char *path = NULL;
+
+    g_variant_get(call->args, "(@*^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
+    if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, error)
+                                  : write_png(result, call->fd, options, &encoding, error)))
+        return NULL;
+    return g_variant_new("()");
+}
+
+typedef struct {
+    KlWorker *worker;
+    int count;
+} Files;
+
+static void on_files_progress(int index, double ahead, void *data)
+{
+    Files *files = data;
+
+    report_progress((index + ahead) / files->count, files->worker);
+}
+
+static void on_file_finished(int index, const GError *error, const char *notice, void *data)
+{
+    Files *files = data;
+    g_autofree char *failure = g_utf8_make_valid(error ? error->message : "", -1);
+
+    kl_worker_emit(files->worker, "FileDone",
+                   g_variant_new("(ibss)", index, kl_error_is_cancelled(error), failure,
+                                 notice ? notice : ""));
+}
+
+GVariant *kl_worker_export_files(KlWorker *self, const KlCall *call, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
+    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
+    g_auto(GStrv) inputs = NULL;
+    g_auto(GStrv) outputs = NULL;
+    KlEncodeOptions options = { 0 };
+
+    if (!processor || !kl_processor_prepare(processor, recipe, error))
+        return NULL;
+    kl_processor_set_watch(processor, &self->watch);
+    g_variant_get(call->args, "(@*^aay^aayib)", NULL, &inputs, &outputs, &options.quality,
+                  &options.strip_metadata);
+
+    Files files = { self, (int)g_strv_length(inputs) };
+    KlBatch batch = {
+        inputs,
+        outputs,
+        recipe,
+        options,
+        .cancel = call->cancel,
+        .progress = on_files_progress,
+        .finished = on_file_finished,
+        .data = &files,
+    };
+
+    kl_batch_run(&batch, processor);
+    return g_variant_new("()");
+}
