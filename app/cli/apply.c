@@ -116,7 +116,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_apply = {
     .name = "apply",
-    .arguments = "INPUT... -o OUTPUT",
+    .arguments = N_("INPUT... -o OUTPUT"),
     .summary = N_("Filter images, or convert them to another format"),
     .examples = "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
                 "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"

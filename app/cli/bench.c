@@ -140,6 +140,14 @@ static guint count_columns(const Session *session)
     return G_N_ELEMENTS(columns) - (session->file ? 0 : 2);
 }
 
+/* The spaces that fill @cells of a terminal beside @heading. printf() would count its bytes. */
+static int padding(const char *heading, int cells)
+{
+    for (const char *c = heading; *c; c = g_utf8_next_char(c))
+        cells -= 1 + g_unichar_iswide(g_utf8_get_char(c));
+    return MAX(cells, 0);
+}
+
 static void print_start(const Session *session)
 {
     KlSize size = kl_image_size(session->image);
@@ -155,9 +163,9 @@ static void print_start(const Session *session)
     g_print(ngettext("%dx%d pixels; times in ms, from %d run\n",
                      "%dx%d pixels; times in ms, the median of %d runs\n", session->runs),
             size.width, size.height, session->runs);
-    g_print("\n%-10s", _("backend"));
+    g_print("\n%s%*s", _("backend"), padding(_("backend"), 10), "");
     for (guint i = 0; i < count_columns(session); i++)
-        g_print(" %9s", _(columns[i].heading));
+        g_print(" %*s%s", padding(_(columns[i].heading), 9), "", _(columns[i].heading));
     g_print("  %s\n", _("device"));
 }
 
@@ -167,9 +175,11 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
     g_autofree char *name = kl_backend_name(backend);
 
     if (session->json) {
+        g_autofree char *device_name = kl_device_english_name(device);
+
         json_builder_begin_object(session->json);
         kl_json_add_string(session->json, "backend", name);
-        kl_json_add_string(session->json, "device", device->name);
+        kl_json_add_string(session->json, "device", device_name);
         kl_json_add_string(session->json, "kind", device->is_gpu ? "gpu" : "cpu");
         for (guint i = 0; i < count_columns(session); i++)
             kl_json_add_number(session->json, columns[i].key, values[i]);
@@ -286,7 +296,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_bench = {
     .name = "bench",
-    .arguments = "(INPUT | --size WxH)",
+    .arguments = N_("(INPUT | --size WxH)"),
     .summary = N_("Time filters on the CPU and on each OpenCL device"),
     .examples = "  kernlens-cli bench --size 6000x4000 -f box-blur:width=25\n"
                 "  kernlens-cli bench photo.jpg -f gaussian-blur --backend cpu --view 1920x1080\n",

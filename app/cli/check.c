@@ -84,7 +84,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_check = {
     .name = "check",
-    .arguments = "FILE",
+    .arguments = N_("FILE"),
     .summary = N_("Find the errors in a filter written in MFG or OpenCL"),
     .examples = "  kernlens-cli check glow.mfg\n"
                 "  kernlens-cli check glow.mfg --emit opencl >glow-generated.cl\n",

@@ -230,7 +230,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_classify = {
     .name = "classify",
-    .arguments = "(IMAGE... | --strokes FILE | --idx IMAGES LABELS)",
+    .arguments = N_("(IMAGE... | --strokes FILE | --idx IMAGES LABELS)"),
     .summary = N_("Recognize handwritten digits"),
     .examples = "  kernlens-cli classify seven.png\n"
                 "  kernlens-cli classify --strokes drawings.txt --json\n"

@@ -10,7 +10,8 @@
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
                       GError **error)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_autoptr(GOptionContext) context =
+        g_option_context_new(command->arguments ? _(command->arguments) : NULL);
     g_autofree char *name = g_strconcat("kernlens-cli ", command->name, NULL);
     g_autofree char *examples = g_strconcat(_("Examples:"), "\n", command->examples, NULL);
     g_autoptr(GError) cause = NULL;

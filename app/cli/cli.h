@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     const char *name;
-    const char *arguments, *summary, *examples; /* the summary untranslated */
+    const char *arguments, *summary, *examples; /* untranslated */
     /* @argv starts with the command's name, and stays the caller's. Returns the exit status. */
     int (*run)(char ***argv);
 } KlCommand;

@@ -21,8 +21,10 @@ static void start_device(JsonBuilder *json, KlBackend backend, const char *name,
 static void list_host(JsonBuilder *json, KlBackendKind kind)
 {
     g_autoptr(KlDevice) device = kl_device_new((KlBackend){ kind }, NULL, NULL);
+    const KlDeviceInfo *info = kl_device_info(device);
+    g_autofree char *name = json ? kl_device_english_name(info) : g_strdup(info->name);
 
-    start_device(json, (KlBackend){ kind }, kl_device_info(device)->name, FALSE);
+    start_device(json, (KlBackend){ kind }, name, FALSE);
     if (json)
         json_builder_end_object(json);
 }

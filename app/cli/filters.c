@@ -10,12 +10,6 @@ static void add_range(JsonBuilder *json, const char *min_name, const char *max_n
     kl_json_add_number(json, max_name, range.max);
 }
 
-/* A user's own words are not looked up among ours. */
-static const char *translate(const KlFilter *filter, const char *text)
-{
-    return kl_filter_is_users(filter) ? text : _(text);
-}
-
 static void add_default(JsonBuilder *json, const KlParam *param)
 {
     g_autofree char *text = kl_param_format(param, param->initial);
@@ -27,7 +21,7 @@ static void add_default(JsonBuilder *json, const KlParam *param)
         kl_json_add_string(json, "default", text);
 }
 
-static void add_param(JsonBuilder *json, const KlFilter *filter, const KlParam *param)
+static void add_param(JsonBuilder *json, const KlParam *param)
 {
     static const char *const types[] = {
         [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number", [KL_PARAM_CHOICE] = "choice",
@@ -38,7 +32,7 @@ static void add_param(JsonBuilder *json, const KlFilter *filter, const KlParam *
 
     json_builder_begin_object(json);
     kl_json_add_string(json, "id", param->id);
-    kl_json_add_string(json, "label", translate(filter, param->label));
+    kl_json_add_string(json, "label", param->label);
     kl_json_add_string(json, "type", types[param->type]);
     if (param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER ||
         param->type == KL_PARAM_ANGLE) {
@@ -73,6 +67,7 @@ static void clear_entry(void *data)
     g_free(entry->id);
 }
 
+/* Nothing here is translated, as scripts read it. */
 static void print_json(const GArray *entries)
 {
     g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
@@ -85,8 +80,8 @@ static void print_json(const GArray *entries)
 
         json_builder_begin_object(json);
         kl_json_add_string(json, "id", entry->id);
-        kl_json_add_string(json, "title", translate(filter, filter->title));
-        kl_json_add_string(json, "summary", translate(filter, filter->summary));
+        kl_json_add_string(json, "title", filter->title);
+        kl_json_add_string(json, "summary", filter->summary);
         kl_json_add_string(json, "category", kl_category_id(filter->category));
         if (kl_filter_is_users(filter))
             kl_json_add_string(json, "path", path);
@@ -94,7 +89,7 @@ static void print_json(const GArray *entries)
                                        filter->needs_opencl);
         json_builder_begin_array(json_builder_set_member_name(json, "params"));
         for (int p = 0; p < filter->n_params; p++)
-            add_param(json, filter, &filter->params[p]);
+            add_param(json, &filter->params[p]);
         json_builder_end_object(json_builder_end_array(json));
     }
     kl_cli_print_json(json_builder_end_object(json_builder_end_array(json)));
@@ -104,7 +99,9 @@ static void print_entry(const Entry *entry)
 {
     const KlFilter *filter = entry->filter;
 
-    g_print("%-19s %s\n", entry->id, translate(filter, filter->summary));
+    /* A user's own words are not looked up among ours. */
+    g_print("%-19s %s\n", entry->id,
+            kl_filter_is_users(filter) ? filter->summary : _(filter->summary));
     for (int i = 0; i < filter->n_params; i++) {
         const KlParam *param = &filter->params[i];
         g_autofree char *valid = kl_param_describe_valid(param);
@@ -188,7 +185,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_filters = {
     .name = "filters",
-    .arguments = "[ID | FILE]",
+    .arguments = N_("[ID | FILE]"),
     .summary = N_("List the filters and their parameters"),
     .examples = "  kernlens-cli filters sharpen\n"
                 "  kernlens-cli filters glow.mfg\n"

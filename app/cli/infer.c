@@ -113,7 +113,7 @@ static int run(char ***argv)
 
 const KlCommand kl_command_infer = {
     .name = "infer",
-    .arguments = "MODEL TENSOR... -o TENSOR",
+    .arguments = N_("MODEL TENSOR... -o TENSOR"),
     .summary = N_("Run an ONNX model on tensors in .npy or .pb files"),
     .examples =
         "  kernlens-cli infer model.onnx input.npy -o output.npy\n"

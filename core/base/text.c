@@ -4,11 +4,23 @@
 #include <locale.h>
 #include <string.h>
 
+/* A program in the build folder has them in the folder beside its own. */
+static char *find_translations(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *home = g_path_get_dirname(program ? program : "/");
+    g_autofree char *built = g_build_filename(home, "..", "po", NULL);
+
+    return g_strdup(g_file_test(built, G_FILE_TEST_IS_DIR) ? built : KL_LOCALEDIR);
+}
+
 void kl_text_init(void)
 {
+    g_autofree char *translations = find_translations();
+
     setlocale(LC_ALL, "");
     setlocale(LC_NUMERIC, "C");
-    bindtextdomain(GETTEXT_PACKAGE, KL_LOCALEDIR);
+    bindtextdomain(GETTEXT_PACKAGE, translations);
     bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
     textdomain(GETTEXT_PACKAGE);
 }

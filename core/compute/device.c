@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 
 #include <glib/gi18n-lib.h>
+#include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,18 +23,36 @@ struct KlDevice {
     gsize spare_bytes;
 };
 
-static void init_host(KlDevice *self)
+static char *name_host(const KlDeviceInfo *info)
 {
-    KlDeviceInfo *info = &self->info;
     g_autofree char *model = kl_cpu_model_name();
-    gsize budget_bytes = (gsize)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
     gboolean reference = info->backend.kind == KL_BACKEND_REFERENCE;
     int threads = reference ? 1 : kl_parallel_threads();
 
     /* Translators: such as "AMD EPYC (2 threads, AVX2)". */
-    info->name =
-        g_strdup_printf(ngettext("%s (%d thread, %s)", "%s (%d threads, %s)", threads), model,
-                        threads, reference ? _("plain C") : kl_cpu_level_name(info->cpu_level));
+    return g_strdup_printf(ngettext("%s (%d thread, %s)", "%s (%d threads, %s)", threads), model,
+                           threads, reference ? _("plain C") : kl_cpu_level_name(info->cpu_level));
+}
+
+char *kl_device_english_name(const KlDeviceInfo *info)
+{
+    if (info->backend.kind == KL_BACKEND_OPENCL)
+        return g_strdup(info->name);
+
+    locale_t users = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+    char *name = name_host(info);
+
+    freelocale(uselocale(users));
+    return name;
+}
+
+static void init_host(KlDevice *self)
+{
+    KlDeviceInfo *info = &self->info;
+    gsize budget_bytes = (gsize)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
+    gboolean reference = info->backend.kind == KL_BACKEND_REFERENCE;
+
+    info->name = name_host(info);
     info->limits =
         (KlDeviceLimits){ budget_bytes, budget_bytes, (reference ? 1 : 32) * (gint64)MEGAPIXEL };
 }

@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlDevice, kl_device_free)
 
 const KlDeviceInfo *kl_device_info(const KlDevice *self);
 
+/* The name for scripts, which is the same in every locale. Free with g_free(). */
+char *kl_device_english_name(const KlDeviceInfo *info);
+
 /* NULL for the backends that work in host memory. */
 KlCl *kl_device_cl(const KlDevice *self);
 
