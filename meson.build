@@ -40,9 +40,22 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzzers')
+  add_project_arguments(
+    '-D__SANITIZE_ADDRESS__=1', # as GCC does
+    '-fsanitize=fuzzer-no-link',
+    '-fsanitize-coverage-allowlist=' + meson.current_source_dir() / 'tests/fuzz/watched.txt',
+    '-fsanitize-coverage-ignorelist=' + meson.current_source_dir() / 'tests/fuzz/unwatched.txt',
+    language: 'c',
+  )
+endif
+
 subdir('kernels')
 subdir('data')
 subdir('core')
 subdir('app')
 subdir('po')
 subdir('tests')
+if get_option('fuzzers')
+  subdir('tests/fuzz')
+endif

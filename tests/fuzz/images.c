@@ -1,0 +1,98 @@
+/* Image files, with their metadata, in and out again. */
+#include "fuzz.h"
+#include "image/codec.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+enum {
+    MAX_PIXELS = 1 << 16, /* a larger picture may be valid, but is slow */
+    PNG_SIGNATURE_BYTES = 8,
+    PNG_CHUNK_FRAME_BYTES = 12, /* the length, the type and the checksum */
+};
+
+static KlImage *decode(GBytes *file)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (kl_rect_pixels(kl_image_measure(file).rect) > MAX_PIXELS)
+        return NULL;
+
+    KlImage *image = kl_image_decode(file, &error);
+
+    fuzz_check(image != NULL, error);
+    return image;
+}
+
+/* Whatever was read can be written, unless the format says why not, and then read again. */
+static KlImage *round_trip(const KlImage *image, const KlCodec *codec)
+{
+    char *data = NULL;
+    size_t size_bytes = 0;
+    FILE *stream = open_memstream(&data, &size_bytes);
+    g_autoptr(GError) error = NULL;
+    gboolean written = kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, &error);
+
+    fclose(stream);
+
+    g_autoptr(GBytes) file = g_bytes_new_take(data, size_bytes);
+
+    if (!fuzz_check(written, error))
+        return NULL;
+
+    KlImage *again = kl_image_decode(file, &error);
+
+    g_assert_no_error(error);
+    g_assert_true(kl_size_equal(kl_image_size(again), kl_image_size(image)));
+    return again;
+}
+
+void fuzz_bmp(GBytes *input)
+{
+    if (g_bytes_get_size(input) < 2 || memcmp(g_bytes_get_data(input, NULL), "BM", 2) != 0)
+        return;
+
+    g_autoptr(KlImage) image = decode(input);
+    g_autoptr(KlImage) again = image ? round_trip(image, &kl_codec_bmp) : NULL;
+
+    if (again && !image->icc_profile)
+        g_assert_cmpmem(again->pixels.data, kl_pixels_size_bytes(&again->pixels),
+                        image->pixels.data, kl_pixels_size_bytes(&image->pixels));
+}
+
+/* Otherwise libpng would refuse nearly every change. */
+static void mend_png_checksums(guint8 *data, gsize size_bytes)
+{
+    for (gsize at = PNG_SIGNATURE_BYTES; at + PNG_CHUNK_FRAME_BYTES <= size_bytes;) {
+        guint32 length = 0;
+
+        memcpy(&length, data + at, sizeof length);
+        length = GUINT32_FROM_BE(length);
+        if (length > size_bytes - at - PNG_CHUNK_FRAME_BYTES)
+            return;
+
+        guint32 checksum = (guint32)crc32(0, data + at + 4, length + 4);
+
+        checksum = GUINT32_TO_BE(checksum);
+        at += length + PNG_CHUNK_FRAME_BYTES;
+        memcpy(data + at - sizeof checksum, &checksum, sizeof checksum);
+    }
+}
+
+/* The formats that libraries decode. Ours are the headers, EXIF, and colour chunks and profiles. */
+void fuzz_codecs(GBytes *input)
+{
+    gsize size_bytes = g_bytes_get_size(input);
+    guint8 *data = g_memdup2(g_bytes_get_data(input, NULL), size_bytes);
+    g_autoptr(GBytes) file = g_bytes_new_take(data, size_bytes);
+    gsize n_codecs = 1;
+
+    if (size_bytes > PNG_SIGNATURE_BYTES && memcmp(data, "\x89PNG", 4) == 0)
+        mend_png_checksums(data, size_bytes);
+    while (kl_codecs[n_codecs])
+        n_codecs++;
+
+    g_autoptr(KlImage) image = decode(file);
+    G_GNUC_UNUSED g_autoptr(KlImage) again =
+        image ? round_trip(image, kl_codecs[g_bytes_hash(input) % n_codecs]) : NULL;
+}

@@ -1,0 +1,12 @@
+fuzzer = executable('fuzzer',
+  'digits.c',
+  'images.c',
+  'main.c',
+  'networks.c',
+  'recipes.c',
+  'scripts.c',
+  dependencies: core,
+  link_args: '-fsanitize=fuzzer',
+)
+
+test('fuzz', find_program('run.py'), args: fuzzer, suite: 'fuzz', protocol: 'tap', timeout: 1800, priority: 1)

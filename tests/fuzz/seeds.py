@@ -1,0 +1,242 @@
+"""The inputs that each fuzzer starts from, and the words that it may put into them."""
+
+import gzip
+import io
+import json
+import re
+import struct
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms
+
+ROOT = Path(__file__).parents[2]
+ONNX_CASES = Path("/usr/share/libonnx-testdata/data")
+
+# A user's filter with a parameter of each type, which run.py installs as "widgets".
+WIDGETS = """\
+@param_i32 count(SLIDER, min=-5, max=5, init=1)
+@param_f32 opacity(SLIDER, min=0.0, max=2.5, init=1.0)
+@param_i32 mode(DROPDOWN, items=["a, b", "0", "c=d", " é", "A, b"])
+@param_i32 on(CHECKBOX)
+@param_f32 turn(DIRECTION)
+@param_pos at(POINTER)
+@param_f32v4 tint(COLOR_PICKER)
+def result_u8 |x, y| { input_u8(x, y) }
+"""
+SETTINGS = {
+    "box-blur": {"width": 7, "opacity": 0.3},
+    "sharpen": {"width": 2, "amount": 0.1},
+    "rotate": {"angle": 270},
+    "flip": {"axis": "vertical"},
+    "resize": {"percent": 33.3},
+    "widgets": {"count": -2, "mode": "a, b", "on": "true", "turn": 3.1416, "step-opacity": 0.5},
+    "kernlens/filters/widgets.mfg": {"at": "0.5x1", "tint": "#10203040", "opacity": 2},
+}
+TRANSLATED = """\
+@title $TITLE
+@param_i32 mode(DROPDOWN, label=$MODE, items=[$A, "b"])
+def tile by load("tile.png")
+def result_u8 |x, y| { tile(x, y) }
+"""
+STRINGS = json.dumps({"en": {"TITLE": "Title", "MODE": "Mode", "A": "é"}})
+C_STRING = r'"((?:[^"\\\n]|\\.)*)"'
+
+
+def files(pattern):
+    return [path.read_text() for path in sorted(ROOT.glob(pattern))]
+
+
+def examples(pages, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", "".join(files(pages)), re.M | re.S)
+
+
+def c_strings(text):
+    """Neighbours are joined, as C joins them."""
+    for literal in re.finditer(rf"(?:{C_STRING}\s*)+", text):
+        joined = "".join(re.findall(C_STRING, literal[0]))
+        yield joined.encode().decode("unicode_escape").encode("latin-1")
+
+
+def arguments():
+    for name, values in SETTINGS.items():
+        yield f"{name}:{','.join(f'{key}={value}' for key, value in values.items())}"
+    yield "widgets:tint=0.1x0.2x0.3x1,mode=02"
+
+
+def recipe():
+    steps = [{"id": name, "params": values} for name, values in SETTINGS.items()]
+    steps.append({"id": "file:kernlens/filters/widgets%2Emfg", "enabled": False, "opacity": 0.5})
+    for step in steps:
+        yield json.dumps({"version": 1, "filters": [step, {"id": "grayscale"}]})
+    yield from examples("docs/*.md", "json")
+
+
+def mfg():
+    yield from files("data/*/*.mfg") + examples("docs/*.md", "mfg")
+    yield from (WIDGETS, f"{TRANSLATED}\0{STRINGS}")
+    # The unit tests have every construct, mostly as statements and then a value.
+    for name in "expressions", "tensors", "filters":
+        for code in c_strings(*files(f"tests/unit/test-mfg-{name}.c")):
+            *statements, value = code.split(b";")
+            if b"result_u" in code:
+                yield code
+            elif b"(" in code:
+                body = b"\n".join([*statements, b"let v = [*[" + value + b"], x]"])
+                yield b"def result_u8 |x, y| {\n" + body + b"\nu8(vec4(v.0))\n}\n"
+
+
+def opencl():
+    log = "/tmp/x.cl:2:5: error: expected ';'\n<kernel>:1:1: warning: unused\nundefined symbol: f"
+    ports = b"global uchar4 *s, global uchar4 *d, int w, int h"
+    for text in files("data/templates/*.cl") + examples("docs/opencl-filters.md", "c"):
+        yield f"{text}\0{log}"
+    for code in c_strings(*files("tests/unit/test-opencl-text.c")):
+        if b"#" in code or b"kernel" in code:
+            yield code + b"\nkernel void k(" + ports + b", int r) {}\n"
+
+
+def package():
+    for method in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED:
+        stream = io.BytesIO()
+        entries = {"é/a.mfg": TRANSLATED, "é/strings.json": STRINGS, "__MACOSX/._a.mfg": ""}
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, contents in (entries | {"é\\TILE.png": picture("RGB", "PNG")}).items():
+                archive.writestr(zipfile.ZipInfo(name), contents, method)
+        yield stream.getvalue()
+
+
+def picture(mode, kind, **options):
+    levels = np.arange(5 * 7 * 4, dtype=np.uint8).reshape(5, 7, 4)
+    image = Image.fromarray(levels).convert(mode) if mode != "I;16" else Image.new(mode, (7, 5), 9)
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()
+
+
+def bitmap(header_bytes, bits, compression, rows, *, height=2, table=b"", masks=b""):
+    header = struct.pack("<IiiHHI12xI4x", header_bytes, 4, height, 1, bits, compression, 0)
+    header = (header + masks).ljust(header_bytes, b"\0") + table
+    return b"BM" + struct.pack("<I4xI", 14 + len(header + rows), 14 + len(header)) + header + rows
+
+
+def bmp():
+    rows, table = bytes(range(32)), bytes(range(64))
+    for mode in "1", "P", "RGB", "RGBA":
+        yield picture(mode, "BMP")
+    yield b"BM" + struct.pack("<I4xIIHHHH", 58, 26, 12, 2, 2, 1, 24) + rows
+    yield bitmap(40, 4, 0, rows, height=-2, table=table)
+    yield bitmap(40, 4, 2, b"\2\x12\0\0\0\3\x12\x30\0\1", table=table)
+    yield bitmap(40, 8, 1, b"\1\1\0\2\1\1\0\0\0\1", table=table * 16)
+    yield bitmap(40, 16, 3, rows, masks=struct.pack("<3I", 0xF800, 0x7E0, 0x1F))
+    masks = struct.pack("<4I", 0xFF, 0xFF00, 0xFF0000, 0xFF000000)
+    yield bitmap(108, 32, 3, rows, masks=masks)
+    embedded = masks + b"DEBM" + struct.pack("<52xII", 124 + len(rows), len(profile()))
+    yield bitmap(124, 32, 3, rows + profile(), masks=embedded)
+
+
+def profile():
+    """Without the date, so that every run has the same seeds."""
+    icc = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return icc[:24] + bytes(12) + icc[36:]
+
+
+def with_chunks(png, **chunks):
+    header_end = 33
+    added = b""
+    for name, data in chunks.items():
+        body = name.encode() + data
+        added += struct.pack(">I", len(data)) + body + struct.pack(">I", zlib.crc32(body))
+    return png[:header_end] + added + png[header_end:]
+
+
+def codecs():
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "Maker", 0x011A: 300, 0x8769: {0xA002: 7, 0xA003: 5}})
+    more_pages = {"save_all": True, "append_images": [Image.new("RGB", (7, 5))]}
+    for kind, modes in {
+        "PNG": ["1", "P", "LA", "I;16", "RGBA"],
+        "JPEG": ["L", "CMYK"],
+        "TIFF": ["1", "P", "LA", "I;16", "RGBA", "CMYK", "YCbCr", "F"],
+        "WEBP": ["RGBA"],
+    }.items():
+        yield from (picture(mode, kind) for mode in modes)
+        yield picture("RGB", kind, exif=exif.tobytes(), dpi=(300, 200))
+        yield picture("RGB", kind, icc_profile=profile(), progressive=True, lossless=True)
+        yield picture("RGB", "MPO" if kind == "JPEG" else kind, **more_pages)
+    for compression in "tiff_lzw", "packbits", "jpeg":
+        yield picture("RGB", "TIFF", compression=compression)
+    primaries = struct.pack(">8I", 31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
+    for mode in "L", "RGB":
+        yield with_chunks(picture(mode, "PNG"), gAMA=struct.pack(">I", 55555), cHRM=primaries)
+        yield with_chunks(picture(mode, "PNG"), cICP=b"\x0c\x0d\0\1", sRGB=b"\0")
+    yield b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"
+
+
+def packed(contents):
+    return gzip.compress(contents, mtime=0)
+
+
+def idx():
+    labels = struct.pack(">2I", 0x801, 2) + b"\3\7"
+    images = struct.pack(">4I", 0x803, 2, 28, 28) + bytes(2 * 28 * 28)
+    yield bytes([len(labels)]) + labels + images
+    yield bytes([len(packed(labels))]) + packed(labels) + packed(images[:9]) + packed(images[9:])
+
+
+def strokes():
+    text = b"7; 0.2,0.2 0.8,0.2 0.4,0.9; 0.4,0.5 0.8,0.5\r\n\n3\n;\n-1e3 , 5 2,1e-9"
+    return [text, b"\xef\xbb\xbf1,1", packed(text)]
+
+
+def tensor():
+    values = np.arange(6).reshape(2, 3)
+    for array in values, values.astype(">f4").T, np.float32(1), values[:0], values.astype("u1"):
+        for version in (1, 0), (2, 0):
+            stream = io.BytesIO()
+            np.lib.format.write_array(stream, np.asanyarray(array), version)
+            yield stream.getvalue()
+    for path in sorted(ONNX_CASES.glob("node/test_gather_neg*/*/*.pb")):
+        yield path.read_bytes()
+
+
+def onnx():
+    """ONNX's own small cases for the operators that we have."""
+    names = re.findall(r'"([A-Z]\w+)"', "".join(files("core/nn/ops/*.c")))
+    operator_fields = {bytes([0x22, len(name)]) + name.encode() for name in names}
+    for path in sorted(ONNX_CASES.glob("*/*/model.onnx")):
+        model = path.read_bytes() if path.stat().st_size < 1500 else b""
+        if "expanded" not in str(path) and any(field in model for field in operator_fields):
+            yield model
+
+
+# Each target's seeds, and the sources whose short strings are its dictionary.
+TARGETS = {
+    "arguments": (arguments, ["core/base/param.c", "core/pipeline/recipe-text.c"]),
+    "bmp": (bmp, ["core/image/bmp*.c"]),
+    "codecs": (codecs, ["core/image/*.c"]),
+    "idx": (idx, []),
+    "mfg": (mfg, ["core/mfg/[!e]*.c", "core/mfg/e[!m]*.c", "core/filters/hints.c"]),
+    "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
+    "opencl": (opencl, ["core/filters/opencl/*.c", "core/filters/hints.c"]),
+    "package": (package, ["core/filters/package.c"]),
+    "recipe": (recipe, ["core/base/param.c", "core/pipeline/recipe-json.c"]),
+    "strokes": (strokes, ["core/digits/pen-file.c"]),
+    "tensor": (tensor, ["core/nn/npy.c"]),
+}
+AWKWARD_NUMBERS = "nan inf -0 1e308 1e-320 0x1p-1074 2147483647 -2147483648 4294967296 65536"
+
+
+def seeds(target):
+    return [each.encode() if isinstance(each, str) else each for each in TARGETS[target][0]()]
+
+
+def dictionary(target):
+    """In libFuzzer's format."""
+    code = "".join(text for pattern in TARGETS[target][1] for text in files(pattern))
+    strings = c_strings(re.sub(r"#include.*|'\\?.'", "", code))
+    words = {word for word in strings if 1 < len(word) < 25 and b" " not in word}
+    words.update(AWKWARD_NUMBERS.encode().split())
+    return "".join('"\\x' + word.hex(" ").replace(" ", "\\x") + '"\n' for word in sorted(words))
