@@ -15,7 +15,7 @@ PATCHES = 20_000  # from each photograph; as many again are generated from them
 BATCH_BY_METHOD = {"area": 56, "bicubic": 56, "aliased": 16}
 
 
-class ZeroSum(nn.Module):
+class ZeroSum(nn.Module):  # type: ignore[misc]
     def forward(self, weights: Tensor) -> Tensor:
         return weights - weights.mean((2, 3), keepdim=True)
 

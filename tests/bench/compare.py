@@ -24,6 +24,7 @@ from pathlib import Path
 
 import files
 import filters
+import models
 import network
 import plot
 from ours import Kernlens, program
@@ -60,6 +61,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "gaussian": partial(filters.blur_part, blur=GAUSSIAN),
     "simple": filters.simple_part,
     "mnist": network.network_part,
+    "models": models.models_part,
     "slider": filters.slider_part,
     "formats": filters.formats_part,
     "files": files.libvips_part,

@@ -22,7 +22,7 @@ COUNT = 10_000
 
 
 class OnnxRuntime:
-    """On the CPU. The model takes one image a call, and the call from Python is included."""
+    """On the CPU. A model takes one image a call, and the call from Python is included."""
 
     def __init__(self, model: Path, threads: int) -> None:
         import onnxruntime

@@ -114,3 +114,11 @@ class Kernlens:
         """For a model, images and labels: the median milliseconds, and the scores."""
         times = self._ask("classify", *files, count, warm_up(runs) + runs)
         return median(times[-runs:]), np.ndarray((count, 10), np.float32, self._shared)
+
+    def infer(self, model: Path, tensor: Array, folder: Path, runs: int) -> tuple[float, Array]:
+        """The median milliseconds, and the model's first output."""
+        np.save(folder / "in.npy", tensor)
+        times = self._ask(
+            "infer", model, folder / "in.npy", folder / "out.npy", warm_up(runs) + runs
+        )
+        return median(times[-runs:]), np.load(folder / "out.npy")

@@ -12,6 +12,8 @@
 #include "engine/drag-bench.h"
 #include "image/codec.h"
 #include "image/generate.h"
+#include "nn/plan.h"
+#include "nn/tensor-file.h"
 #include "pipeline/chain.h"
 
 #include <string.h>
@@ -243,6 +245,34 @@ static gboolean classify(Server *self, char **args, GError **error)
     return TRUE;
 }
 
+/* ---- Image networks ---- */
+
+/* infer MODEL INPUT OUTPUT RUNS: the milliseconds of each run, from a tensor on the host to the
+ * result there. INPUT and OUTPUT are files. */
+static gboolean infer(Server *self, char **args, GError **error)
+{
+    g_autoptr(KlModel) model = kl_model_load(args[0], error);
+    g_autoptr(KlTensor) input = model ? kl_tensor_load(args[1], error) : NULL;
+    g_autoptr(KlPlan) plan =
+        input ? kl_plan_new(model, self->device, &(KlPlanInput){ input->shape }, NULL, error)
+              : NULL;
+    const KlTensor *result = plan ? kl_plan_output(plan, 0) : NULL;
+    g_autoptr(KlTensor) output =
+        plan ? kl_tensor_new(NULL, result->type, result->shape, error) : NULL;
+
+    for (int i = 0; output && i < number(args[3]); i++) {
+        double start_ms = kl_now_ms();
+
+        if (!kl_tensor_write(kl_plan_input(plan, 0), input->data, kl_shape_elements(input->shape),
+                             error) ||
+            !kl_plan_run(plan, error) ||
+            !kl_tensor_read(result, output->data, kl_shape_elements(output->shape), error))
+            return FALSE;
+        printf("%f ", kl_now_ms() - start_ms);
+    }
+    return output && kl_tensor_save(output, "result", args[2], error);
+}
+
 /* ---- The conversation ---- */
 
 static const struct {
@@ -252,6 +282,7 @@ static const struct {
 } commands[] = {
     { "source", 1, share_source }, { "run", 3, run_filter }, { "result", 0, share_result },
     { "open", 1, open_preview },   { "slide", 1, slide },    { "classify", 5, classify },
+    { "infer", 4, infer },
 };
 
 static gboolean obey(Server *self, const char *line, GError **error)
