@@ -47,6 +47,9 @@ static const Case large_cases[] = {
                  "c = Conv x w b pads=[1,1,1,1]; y = Relu c; out y" },
     { "conv-groups", "in x [2,6,150,161]; random w [21,2,3,3];"
                      "y = Conv x w group=3 pads=[1,1,1,1]; out y" },
+    { "conv-patches", "in x [1,40,13,503]; random w [6,40,3,3];"
+                      "y = Conv x w pads=[1,1,1,1]; z = Conv x w strides=[2,2] pads=[0,2,1,0];"
+                      "out y; out z" },
     { "conv-bands", "in x [1,40,61,150]; random w [5,40,3,3];"
                     "y = Conv x w strides=[2,3] pads=[3,1,0,2]; out y" },
     { "gemm", "in x [203,257]; random w [101,257]; random c [101];"

@@ -1,6 +1,6 @@
 /* Convolution as a matrix product, without making a copy of the input for each tap.
  *
- * A task copies a band of the input, with its padding, into planes whose rows have one width. Read
+ * A task copies a patch of the input, with its padding, into planes whose rows have one width. Read
  * as one long row, a plane shifted by a tap's offset is then a row of the product's right side. The
  * few results that straddle two rows are computed and dropped.
  *
@@ -9,15 +9,16 @@
 #include "nn/ops/conv.h"
 
 enum {
-    BAND_FLOATS = 32 << 10, /* a band should stay in the second-level cache */
-    MIN_BAND_COLUMNS = 4 * KL_TILE_COLUMNS,
+    PATCH_FLOATS = 48 << 10, /* a patch should stay in the second-level cache */
+    MIN_PATCH_COLUMNS = 4 * KL_TILE_COLUMNS,
+    ROWS_PER_HALO = 3, /* rows are cut short, rather than copied over and over as the halo */
 };
 
 typedef struct {
     KlConv conv;
-    int band_rows, bands;
-    KlSize phases, plane;
-    gsize band_floats;
+    KlSize patch; /* of outputs */
+    KlSize patches, phases, plane;
+    gsize patch_floats;
 } Params;
 
 /* How far the last tap lies beyond the first, within a plane. */
@@ -37,15 +38,26 @@ static int count_phases(const KlNnWindowAxis *axis)
     return MIN(axis->stride, (axis->kernel - 1) * axis->dilation + 1);
 }
 
-static int choose_band_rows(const KlConv *conv, double row_floats)
+/* Of the fewest equal parts of @length that are no longer than @most. */
+static int part_of(int length, double most)
+{
+    return kl_ceil_div(length, kl_ceil_div(length, (int)CLAMP(most, 1, length)));
+}
+
+/* @cells is how many floats each plane of a patch may have. */
+static KlSize choose_patch(const KlConv *conv, double cells)
 {
     const KlNnWindowAxis *y = &conv->window.axes[KL_Y];
+    const KlNnWindowAxis *x = &conv->window.axes[KL_X];
     double slices = (double)conv->images * conv->groups * conv->window.axes[KL_Z].output;
-    int bands_for_threads = (int)ceil(kl_threads_for_cost(kl_conv_cost(conv)) / MAX(slices, 1));
-    int rows = (int)MAX(BAND_FLOATS / row_floats - halo(y),
-                        kl_ceil_div(MIN_BAND_COLUMNS, conv->window.axes[KL_X].output));
+    double patches_for_threads = ceil(kl_threads_for_cost(kl_conv_cost(conv)) / MAX(slices, 1));
+    double least_rows = CLAMP((double)ROWS_PER_HALO * halo(y), 1, y->output) + halo(y);
+    int columns = part_of(x->output, MAX(cells / least_rows, 2 * MIN_PATCH_COLUMNS));
+    double rows =
+        MAX(cells / ((double)columns + halo(x)) - halo(y), kl_ceil_div(MIN_PATCH_COLUMNS, columns));
 
-    return kl_ceil_div(y->output, MAX(kl_ceil_div(y->output, rows), bands_for_threads));
+    return (KlSize){ columns,
+                     part_of(y->output, MIN(rows, ceil(y->output / patches_for_threads))) };
 }
 
 gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv)
@@ -53,25 +65,28 @@ gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv)
     const KlNnWindowAxis *y = &conv->window.axes[KL_Y];
     const KlNnWindowAxis *x = &conv->window.axes[KL_X];
     Params params = { *conv, .phases = { count_phases(x), count_phases(y) } };
-    int width = x->output + halo(x) - shared_padding(x);
     /* In doubles, as a model can ask for any size. The plan refuses what is beyond its limits. */
-    double row_floats = (double)conv->inputs * conv->window.axes[KL_Z].kernel *
-                        params.phases.height * params.phases.width * width;
+    double planes = (double)conv->inputs * conv->window.axes[KL_Z].kernel * params.phases.height *
+                    params.phases.width;
+    KlSize patch = choose_patch(conv, PATCH_FLOATS / MAX(planes, 1));
+    int shared = patch.width == x->output ? shared_padding(x) : 0;
 
-    params.band_rows = choose_band_rows(conv, row_floats);
-    params.bands = kl_ceil_div(y->output, params.band_rows);
-    params.plane = (KlSize){ width, params.band_rows + halo(y) };
-    params.band_floats = (gsize)MIN(row_floats * params.plane.height, KL_MAX_ELEMENTS) +
-                         shared_padding(x) + KL_COLUMN_MULTIPLE;
+    params.patch = patch;
+    params.patches =
+        (KlSize){ kl_ceil_div(x->output, patch.width), kl_ceil_div(y->output, patch.height) };
+    params.plane = (KlSize){ patch.width + halo(x) - shared, patch.height + halo(y) };
+    params.patch_floats =
+        (gsize)MIN(planes * params.plane.width * params.plane.height, KL_MAX_ELEMENTS) + shared +
+        KL_COLUMN_MULTIPLE;
 
-    gsize sums = KL_TILE_ROWS * ((gsize)params.band_rows * params.plane.width + KL_COLUMN_MULTIPLE);
+    gsize sums = KL_TILE_ROWS * ((gsize)patch.height * params.plane.width + KL_COLUMN_MULTIPLE);
 
-    step->scratch_bytes = (params.band_floats + sums) * sizeof(float);
+    step->scratch_bytes = (params.patch_floats + sums) * sizeof(float);
     step->table_floats = conv->depth;
     return kl_nn_step_keep(step, params);
 }
 
-/* Where in a band each weight's row starts. */
+/* Where in a patch each weight's row starts. */
 static void list_offsets(const Params *params, int *offsets)
 {
     const KlNnWindowAxis *y = &params->conv.window.axes[KL_Y];
@@ -99,15 +114,15 @@ static KlSpan inside(const KlNnWindowAxis *axis, int start, int count)
 }
 
 /* Fills the planes of one slice of one channel, which are already zero. */
-static void copy_slice(const KlNnStep *step, float *planes, const float *slice, int first_row)
+static void copy_slice(const KlNnStep *step, float *planes, const float *slice, KlRect outputs)
 {
     const Params *params = step->params;
     const KlNnWindowAxis *y = &params->conv.window.axes[KL_Y];
     const KlNnWindowAxis *x = &params->conv.window.axes[KL_X];
 
     for (int phase = 0; phase < params->phases.height * params->phases.width; phase++) {
-        int top = kl_nn_window_position(y, first_row, 0) + phase / params->phases.width;
-        int left = phase % params->phases.width - x->pad;
+        int top = kl_nn_window_position(y, outputs.y, 0) + phase / params->phases.width;
+        int left = kl_nn_window_position(x, outputs.x, 0) + phase % params->phases.width;
         KlSpan rows = inside(y, top, params->plane.height);
         KlSpan columns = inside(x, left, params->plane.width);
         int count = columns.end - columns.first;
@@ -125,16 +140,15 @@ static void copy_slice(const KlNnStep *step, float *planes, const float *slice, 
                                                    rows.end - rows.first);
             continue;
         }
-        for (int row = 0; row < rows.end - rows.first; row++) {
-            for (int i = 0; i < count; i++)
-                to[row * params->plane.width + i] =
-                    from[row * y->stride * x->input + i * x->stride];
-        }
+        for (int row = 0; row < rows.end - rows.first; row++)
+            kl_nn_step_tensor_ops(step)->gather(to + row * params->plane.width,
+                                                from + row * y->stride * x->input, x->stride,
+                                                count);
     }
 }
 
-static void copy_band(const KlNnStep *step, float *band, const float *channels, int output_z,
-                      int first_row)
+static void copy_patch(const KlNnStep *step, float *patch, const float *channels, int output_z,
+                       KlRect outputs)
 {
     const Params *params = step->params;
     const KlNnWindow *window = &params->conv.window;
@@ -144,19 +158,29 @@ static void copy_band(const KlNnStep *step, float *band, const float *channels, 
     int slice_floats =
         params->phases.height * params->phases.width * params->plane.height * params->plane.width;
 
-    memset(band, 0, params->band_floats * sizeof *band);
+    memset(patch, 0, params->patch_floats * sizeof *patch);
     for (int c = 0; c < params->conv.inputs; c++) {
         for (int tap = taps.first; tap < taps.end; tap++) {
             int slice = c * z->input + kl_nn_window_position(z, output_z, tap);
 
-            copy_slice(step, band + (c * z->kernel + tap) * slice_floats,
-                       channels + slice * slice_inputs, first_row);
+            copy_slice(step, patch + (c * z->kernel + tap) * slice_floats,
+                       channels + slice * slice_inputs, outputs);
         }
     }
 }
 
-/* One band of one output slice, for the channels of one group of one image. */
-static void run_band(const KlNnStep *step, int task, void *scratch)
+static KlRect outputs_of_patch(const Params *params, int index)
+{
+    const KlNnWindowAxis *axes = params->conv.window.axes;
+    int x = index % params->patches.width * params->patch.width;
+    int y = index / params->patches.width * params->patch.height;
+
+    return (KlRect){ x, y, MIN(params->patch.width, axes[KL_X].output - x),
+                     MIN(params->patch.height, axes[KL_Y].output - y) };
+}
+
+/* One patch of one output slice, for the channels of one group of one image. */
+static void run_patch(const KlNnStep *step, int task, void *scratch)
 {
     const Params *params = step->params;
     const KlConv *conv = &params->conv;
@@ -164,25 +188,26 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
     const KlTensorOps *ops = kl_nn_step_tensor_ops(step);
     const float *bias = kl_nn_step_floats(step, KL_CONV_BIAS);
     const float *slopes = kl_nn_step_floats(step, KL_CONV_SLOPES);
-    int first_row = task % params->bands * params->band_rows;
-    int z = task / params->bands % axes[KL_Z].output;
-    int group = task / params->bands / axes[KL_Z].output; /* counted through all images */
-    int rows = MIN(params->band_rows, axes[KL_Y].output - first_row);
+    int patches = params->patches.width * params->patches.height;
+    KlRect outputs = outputs_of_patch(params, task % patches);
+    int z = task / patches % axes[KL_Z].output;
+    int group = task / patches / axes[KL_Z].output; /* counted through all images */
     int width = axes[KL_X].output;
     KlProduct product = {
         .depth = conv->depth,
-        .columns = kl_round_up((rows - 1) * params->plane.width + width, KL_COLUMN_MULTIPLE),
+        .columns = kl_round_up((outputs.height - 1) * params->plane.width + outputs.width,
+                               KL_COLUMN_MULTIPLE),
         .a_row_stride = conv->depth,
         .a_depth_stride = 1,
         .b = scratch,
         .b_rows = step->table->data,
-        .c = (float *)scratch + params->band_floats,
+        .c = (float *)scratch + params->patch_floats,
     };
 
-    copy_band(step, scratch,
-              (float *)step->inputs[0]->data +
-                  group * conv->inputs * kl_nn_window_inputs(&conv->window),
-              z, first_row);
+    copy_patch(step, scratch,
+               (float *)step->inputs[0]->data +
+                   group * conv->inputs * kl_nn_window_inputs(&conv->window),
+               z, outputs);
     for (int first = 0; first < conv->outputs; first += KL_TILE_ROWS) {
         int channel = group % conv->groups * conv->outputs + first;
 
@@ -191,14 +216,14 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
         ops->multiply(&product);
         for (int i = 0; i < product.rows; i++) {
             int slice = (group * conv->outputs + first + i) * axes[KL_Z].output + z;
-            float *to =
-                (float *)step->outputs[0]->data + (slice * axes[KL_Y].output + first_row) * width;
+            float *to = (float *)step->outputs[0]->data +
+                        (slice * axes[KL_Y].output + outputs.y) * width + outputs.x;
             float *sums = product.c + i * product.columns;
 
             kl_nn_step_element_ops(step)->activate(
                 sums, sums, product.columns, 1, bias ? bias[channel + i] : 0,
                 kl_activation_of_channel(conv->activation, slopes, channel + i));
-            ops->copy_rows(to, width, sums, params->plane.width, width, rows);
+            ops->copy_rows(to, width, sums, params->plane.width, outputs.width, outputs.height);
         }
     }
 }
@@ -211,5 +236,6 @@ void kl_conv_run_cpu(const KlNnStep *step)
 
     if (!step->has_run)
         list_offsets(params, step->table->data);
-    kl_nn_step_share(step, slices * params->bands, kl_conv_cost(conv), run_band);
+    kl_nn_step_share(step, slices * params->patches.width * params->patches.height,
+                     kl_conv_cost(conv), run_patch);
 }

@@ -12,7 +12,7 @@
 
 /* Callers pass sizes and kinds as constants, which only pays if the function is inlined. */
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 6")
 
 /* May lie at any float's address. */
 typedef float Floats __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
@@ -22,7 +22,7 @@ typedef float Floats __attribute__((vector_size(LANES * sizeof(float)), aligned(
 /* The sums stay in registers for the whole depth, and each value loaded is used 3 or 4 times. */
 INLINE void multiply_tile(const KlProduct *p, int row, int column, int rows, int vectors)
 {
-    Floats sums[KL_TILE_ROWS][TILE_VECTORS] = { 0 };
+    Floats sums[KL_TILE_ROWS][2 * TILE_VECTORS] = { 0 };
     const float *a = p->a + row * p->a_row_stride;
 
     for (int k = 0; k < p->depth; k++, a += p->a_depth_stride) {
@@ -47,6 +47,10 @@ INLINE void multiply_rows(const KlProduct *p, int row, int rows)
 {
     int column = 0;
 
+    /* Few rows need twice the columns, or each addition waits for the one before it. */
+    for (; 2 * rows <= KL_TILE_ROWS && column + 2 * TILE_VECTORS * LANES <= p->columns;
+         column += 2 * TILE_VECTORS * LANES)
+        multiply_tile(p, row, column, rows, 2 * TILE_VECTORS);
     for (; column + TILE_VECTORS * LANES <= p->columns; column += TILE_VECTORS * LANES)
         multiply_tile(p, row, column, rows, TILE_VECTORS);
     if (p->columns - column == 2 * LANES)
@@ -61,7 +65,11 @@ static void multiply(const KlProduct *product)
 
     for (; row + KL_TILE_ROWS <= product->rows; row += KL_TILE_ROWS)
         multiply_rows(product, row, KL_TILE_ROWS);
-    for (; row < product->rows; row++)
+    if (product->rows - row == 3)
+        multiply_rows(product, row, 3);
+    else if (product->rows - row == 2)
+        multiply_rows(product, row, 2);
+    else if (product->rows - row == 1)
         multiply_rows(product, row, 1);
 }
 
@@ -82,4 +90,13 @@ static void copy_rows(float *dst, int dst_stride, const float *src, int src_stri
     }
 }
 
-const KlTensorOps KL_TENSOR_OPS = { multiply, copy_rows };
+static void gather(float *restrict dst, const float *restrict src, int stride, int count)
+{
+    /* The usual stride is a constant, so that the compiler vectorises the loop. */
+    for (gsize i = 0; stride == 2 && i < (gsize)count; i++)
+        dst[i] = src[2 * i];
+    for (int i = 0; stride != 2 && i < count; i++)
+        dst[i] = src[i * stride];
+}
+
+const KlTensorOps KL_TENSOR_OPS = { multiply, copy_rows, gather };

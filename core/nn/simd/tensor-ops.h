@@ -27,6 +27,9 @@ typedef struct {
     /* For rows so short that a call of memcpy() for each would cost more than the copy. */
     void (*copy_rows)(float *dst, int dst_stride, const float *src, int src_stride, int width,
                       int rows);
+
+    /* @dst[i] = @src[i x @stride]. */
+    void (*gather)(float *dst, const float *src, int stride, int count);
 } KlTensorOps;
 
 extern const KlTensorOps kl_tensor_ops_baseline, kl_tensor_ops_avx2;
