@@ -35,8 +35,9 @@ foreach name, flags : instruction_sets
   row_ops += static_library('row-ops-' + name,
     'filters/simd/box-ops.c',
     'filters/simd/gaussian-ops.c',
+    'filters/simd/light-ops.c',
     'filters/simd/row-ops.c',
-    c_args: flags + ['-DKL_INSTRUCTION_SET=' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-trapping-math'),
+    c_args: flags + ['-DKL_INSTRUCTION_SET=' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-math-errno', '-fno-trapping-math'),
     dependencies: core_dependencies,
     override_options: inner_loop_options,
   )

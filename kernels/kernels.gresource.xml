@@ -7,6 +7,7 @@
     <file>digits/scores.cl</file>
     <file>digits/strokes.cl</file>
     <file>filters/box-blur.cl</file>
+    <file>filters/colour-table.cl</file>
     <file>filters/gaussian.cl</file>
     <file>filters/orient.cl</file>
     <file>filters/common.cl</file>

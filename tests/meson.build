@@ -41,6 +41,7 @@ unit_tests = {
   'digits-input': ['quick'],
   'engine': ['quick'],
   'engine-scripts': [],
+  'linear': [],
   'mfg-errors': ['quick'],
   'mfg-expressions': ['quick'],
   'mfg-filters': ['quick'],
@@ -59,6 +60,7 @@ unit_tests = {
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
   'sources': ['quick'],
+  'view-colours': ['quick'],
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
 programs = {}
@@ -84,7 +86,7 @@ endforeach
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : ['backends', 'digits-input', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline']
+foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 # Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.

@@ -192,16 +192,18 @@ static KlClProgram *compile(KlCl *self, const char *source, const char *options,
     return result;
 }
 
-static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, GError **error)
+static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, gboolean linear,
+                                 GError **error)
 {
-    g_autofree char *key = g_strdup_printf("%s/%d", name, format);
+    g_autofree char *key = g_strdup_printf("%s/%d/%d", name, format, linear);
     KlClProgram *program = g_hash_table_lookup(self->programs, key);
 
     if (program)
         return program;
 
     g_autofree char *source = program_source(name);
-    g_autofree char *options = g_strdup_printf(COMMON_OPTIONS " -DFORMAT=%d", format);
+    g_autofree char *options =
+        g_strdup_printf(COMMON_OPTIONS " -DFORMAT=%d%s", format, linear ? " -DLINEAR=1" : "");
 
     program = compile(self, source, options, TRUE, error);
     if (program)
@@ -211,7 +213,7 @@ static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, 
 
 gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error)
 {
-    return find_program(self, program, format, error) != NULL;
+    return find_program(self, program, format, FALSE, error) != NULL;
 }
 
 static gboolean can_round_correctly(KlCl *self)
@@ -266,8 +268,9 @@ static cl_kernel program_kernel(KlCl *self, KlClProgram *program, const char *na
 cl_kernel kl_cl_find_kernel(KlCl *self, const KlLaunch *launch, GError **error)
 {
     const char *name = launch->program ? launch->program : KL_FILTERS_PROGRAM;
-    KlClProgram *program =
-        launch->built ? launch->built : find_program(self, name, launch->format, error);
+    KlClProgram *program = launch->built
+                               ? launch->built
+                               : find_program(self, name, launch->format, launch->linear, error);
 
     return program ? program_kernel(self, program, launch->kernel, error) : NULL;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
     KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
     int first_item[2];   /* where get_global_id() starts */
+    gboolean linear;     /* takes the kernels that are compiled to work in linear light */
 } KlLaunch;
 
 #define KL_FILTERS_PROGRAM "filters"

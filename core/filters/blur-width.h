@@ -1,4 +1,4 @@
-/* The parameter that the blurs and sharpen share. */
+/* The parameters that the blurs share. Sharpen has the first, too. */
 #pragma once
 
 #include "base/param.h"
@@ -11,4 +11,9 @@
         .valid = { 1, 1000 }, .slider = { 2, 100 }, .initial = {                                   \
             5                                                                                      \
         }                                                                                          \
+    }
+
+#define KL_PARAM_BLUR_LINEAR                                                                       \
+    {                                                                                              \
+        .id = "linear", .label = N_("Linear Light"), .type = KL_PARAM_SWITCH                       \
     }

@@ -56,8 +56,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterRef, kl_filter_unref)
 /* The built-in and the bundled filters, in the order shown. Ends with NULL. */
 const KlFilter *const *kl_filters(void);
 
-/* Scales by area to the job's output size, and can write KL_FORMAT_DISPLAY: for views and drafts.
- */
+/* Scales by area to the job's output size, for views and drafts. It can write KL_FORMAT_DISPLAY,
+ * and then converts to sRGB with the job's colours. */
 extern const KlFilter kl_filter_scale;
 
 /* Runs after another filter, on the same buffers: keeps values[0] of its result, and takes the

@@ -5,16 +5,23 @@
 
 enum {
     WIDTH,
-    AMOUNT
+    LINEAR = 1, /* of the blur */
+    AMOUNT = 1, /* of sharpen */
 };
 
 /* Sharpening by nothing is a blur too narrow to reach the next pixel. */
 #define NO_WIDTH 0.01
 
+extern const KlFilter kl_filter_sharpen;
+
 static KlGaussian plan_for(const KlJob *job)
 {
-    if (job->filter->n_params <= AMOUNT)
-        return kl_gaussian_plan(job->values[WIDTH], 0);
+    if (job->filter != &kl_filter_sharpen) {
+        KlGaussian plan = kl_gaussian_plan(job->values[WIDTH], 0);
+
+        plan.linear = job->values[LINEAR] != 0;
+        return plan;
+    }
     if ((float)job->values[AMOUNT] == 0)
         return kl_gaussian_plan(NO_WIDTH, 0);
     return kl_gaussian_plan(job->values[WIDTH], job->values[AMOUNT]);
@@ -53,7 +60,7 @@ const KlFilter kl_filter_gaussian_blur = {
     .title = N_("Gaussian Blur"),
     .summary = N_("Softens smoothly and evenly in all directions"),
     .category = KL_CATEGORY_BLUR,
-    KL_PARAMS(KL_PARAM_BLUR_WIDTH),
+    KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
     .input_rect = input_rect,
     .reference = run_reference,
     .cpu = run_cpu,

@@ -62,13 +62,14 @@ static void blur_across(const KlJob *job, const KlGaussian *plan, KlFloat4 *dst,
         dst, src + plan->radius, plan->weights + plan->radius, plan->radius, count, ahead);
 }
 
-/* Where a row of the blur goes: to the result, or to sharpen, to the first row of @scratch. */
+/* Where a row of the blur goes: to the result, or if finish_row() has more to do, to the first row
+ * of @scratch. */
 static KlPixels blur_target(const KlJob *job, const KlGaussian *plan, KlRect row,
                             const Ring *scratch)
 {
     const KlPixels *dst = &job->dst->pixels;
 
-    if (plan->amount > 0)
+    if (plan->amount > 0 || plan->linear)
         return (KlPixels){ (guint8 *)ring_row(scratch, 0), row, KL_FORMAT_FLOAT };
     return (KlPixels){ kl_pixels_at(dst, row.x, row.y), row, dst->format };
 }
@@ -85,6 +86,17 @@ static void sharpen_row(const KlJob *job, const KlGaussian *plan, KlRect row, co
     ops->unsharp((float *)sharp, (float *)ring_row(scratch, 0), plan->amount, row.width);
     ops->mix(kl_pixels_at(dst, row.x, row.y), dst->format, &(const void *){ sharp },
              KL_FORMAT_FLOAT, &one, 1, row.width);
+}
+
+static void finish_row(const KlJob *job, const KlGaussian *plan, KlRect row, const Ring *scratch)
+{
+    const KlPixels *dst = &job->dst->pixels;
+
+    if (plan->amount > 0)
+        sharpen_row(job, plan, row, scratch);
+    else if (plan->linear)
+        kl_job_row_ops(job)->light->store(kl_pixels_at(dst, row.x, row.y), dst->format,
+                                          ring_row(scratch, 0), row.width);
 }
 
 /* ---- Directly, in fixed point ---- */
@@ -147,12 +159,13 @@ static void direct_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
     g_auto(Ring) scratch = ring_new(2, wanted.width);
     KlFloat4 *line = ring_row(&scratch, 0);
     const KlFloat4 *rows[MAX_TAPS];
+    KlLoadFunc load = plan->linear ? kl_job_row_ops(job)->light->load : ops->load;
 
     for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
         KlRect row = { strip.x, y - radius, strip.width, 1 };
 
-        ops->load(line + (present.x - wanted.x), kl_pixels_nearest(src, present.x, y), src->format,
-                  present.width);
+        load(line + (present.x - wanted.x), kl_pixels_nearest(src, present.x, y), src->format,
+             present.width);
         kl_row_repeat_edges(line, sizeof *line, wanted.width, present.x - wanted.x, present.width);
         blur_across(job, plan, ring_row(&across, y), line, strip.width,
                     kl_ahead(src, present.x, y + 1));
@@ -164,8 +177,7 @@ static void direct_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
         ring_list(&across, row.y - radius, rows);
         ops->fold_down(out.data, out.format, rows + radius, plan->weights + radius, radius,
                        row.width, kl_ahead(&job->dst->pixels, row.x, row.y + 1));
-        if (plan->amount > 0)
-            sharpen_row(job, plan, row, &scratch);
+        finish_row(job, plan, row, &scratch);
     }
 }
 
@@ -181,6 +193,7 @@ typedef struct {
     KlFloat4 spline[KL_GAUSSIAN_MAX_FACTOR], spline_mean[KL_GAUSSIAN_MAX_FACTOR];
     KlFloat4 shrink_weights[4 * KL_GAUSSIAN_MAX_FACTOR];
     Ring short_rows, shrunk_rows, wide_rows, scratch;
+    Ring linear_rows; /* of the source, if they need converting */
 } Pyramid;
 
 static void pyramid_init(Pyramid *self)
@@ -203,6 +216,7 @@ static void pyramid_init(Pyramid *self)
     self->shrunk_rows = ring_new(2 * plan->radius + 1, self->shrunk.width);
     self->wide_rows = ring_new(4, self->blurred.width * factor);
     self->scratch = ring_new(2, MAX(self->strip.width, self->shrunk.width));
+    self->linear_rows = ring_new(factor, plan->linear ? self->source.width : 0);
 }
 
 static void pyramid_clear(Pyramid *self)
@@ -211,6 +225,7 @@ static void pyramid_clear(Pyramid *self)
     ring_clear(&self->shrunk_rows);
     ring_clear(&self->wide_rows);
     ring_clear(&self->scratch);
+    ring_clear(&self->linear_rows);
 }
 
 /* Adds the last of its source rows to coarse row @j, and to the three after it, so that each is
@@ -228,9 +243,13 @@ static void shrink_row(const Pyramid *self, int j)
 
     for (int k = 0; k < 2 * factor; k++)
         rows[k] = kl_pixels_nearest(src, left, (j + 1) * factor + k);
+    for (int k = 0; self->plan->linear && k < factor; k++) {
+        ops->light->load(ring_row(&self->linear_rows, k), rows[k], src->format, count);
+        rows[k] = ring_row(&self->linear_rows, k);
+    }
     for (int k = 0; k < 4; k++)
         down.sums[k] = ring_row(&self->short_rows, j + k) + (left - self->source.x);
-    ops->gaussian->shrink_down(&down, src->format, count);
+    ops->gaussian->shrink_down(&down, self->plan->linear ? KL_FORMAT_FLOAT : src->format, count);
     kl_row_repeat_edges(columns, sizeof *columns, self->source.width, left - self->source.x, count);
     ops->gaussian->shrink_across(ring_row(&self->shrunk_rows, j), columns, self->shrink_weights,
                                  factor, self->shrunk.width);
@@ -274,8 +293,7 @@ static void enlarge_rows(const Pyramid *self, int j)
         kl_job_row_ops(job)->gaussian->enlarge_down(out.data, out.format, rows,
                                                     self->spline[y % factor], row.width,
                                                     kl_ahead(&job->dst->pixels, row.x, y + 1));
-        if (self->plan->amount > 0)
-            sharpen_row(job, self->plan, row, &self->scratch);
+        finish_row(job, self->plan, row, &self->scratch);
     }
 }
 
@@ -314,9 +332,10 @@ static void float_tile(const KlJob *job, KlRect tile, const void *data)
 
 void kl_gaussian_cpu(const KlJob *job, const KlGaussian *self)
 {
-    /* Sharpening would amplify the rounding, and faint pixels would lose their colour to it. */
-    gboolean fixed =
-        self->factor == 1 && self->amount == 0 && job->src->pixels.format == KL_FORMAT_OPAQUE8;
+    /* Sharpening would amplify the rounding, and faint pixels and linear shadows would drown in it.
+     */
+    gboolean fixed = self->factor == 1 && self->amount == 0 && !self->linear &&
+                     job->src->pixels.format == KL_FORMAT_OPAQUE8;
 
     kl_job_for_each_tile(job, kl_gaussian_halo(self), fixed ? fixed_tile : float_tile, self);
 }

@@ -41,6 +41,7 @@ static gboolean convolve(const KlJob *job, const KlGaussian *plan, const Convolu
         .items = { kl_ceil_div(area.width, group_width) * CONVOLVE_ITEMS,
                    kl_ceil_div(area.height, RUN) },
         .group = { CONVOLVE_ITEMS, 1 },
+        .linear = plan->linear,
     };
 
     return weights &&
@@ -58,6 +59,7 @@ static gboolean shrink(const KlJob *job, const KlGaussian *plan, cl_mem spline,
         .items = { kl_ceil_div(coarse->pixels.rect.width, group_width) * SHRINK_ITEMS,
                    kl_ceil_div(coarse->pixels.rect.height, SHRINK_ROWS) },
         .group = { SHRINK_ITEMS, 1 },
+        .linear = plan->linear,
     };
 
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(job->src),
@@ -70,6 +72,7 @@ static gboolean enlarge(const KlJob *job, const KlGaussian *plan, cl_mem spline,
     KlLaunch launch = kl_job_launch(job, "gaussian_enlarge");
 
     launch.items.height = kl_ceil_div(job->area.height, ENLARGE_ROWS);
+    launch.linear = plan->linear;
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job),
                      KL_ARG_BUFFER(coarse), KL_ARG(spline), KL_ARG(plan->factor),
                      KL_ARG(plan->amount));
@@ -94,8 +97,9 @@ gboolean kl_gaussian_opencl(const KlJob *job, const KlGaussian *self, GError **e
 
     KlRect rect = kl_gaussian_coarse_rect(self, job->area);
     /* One that has the size of the kernels' Coarse type. */
-    KlFormat format =
-        job->src->pixels.format == KL_FORMAT_OPAQUE8 ? KL_FORMAT_OPAQUE8 : KL_FORMAT_FLOAT;
+    KlFormat format = job->src->pixels.format == KL_FORMAT_OPAQUE8 && !self->linear
+                          ? KL_FORMAT_OPAQUE8
+                          : KL_FORMAT_FLOAT;
     cl_mem spline = send_spline(job, self, error);
 
     if (!spline)

@@ -81,5 +81,5 @@ void kl_gaussian_reference(const KlJob *job, const KlGaussian *self)
 {
     g_autofree double *weights = sample_gaussian(self->sigma, true_radius(self));
 
-    kl_reference_convolve(job, weights, true_radius(self), self->amount);
+    kl_reference_convolve(job, weights, true_radius(self), self->amount, self->linear);
 }

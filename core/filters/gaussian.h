@@ -18,8 +18,9 @@ enum {
 
 typedef struct {
     double sigma;
-    float amount; /* if above 0, the result is source + amount * (source - blur) */
-    int factor;   /* 1 to convolve directly */
+    float amount;    /* if above 0, the result is source + amount * (source - blur) */
+    gboolean linear; /* the blur is in linear light; only without an amount */
+    int factor;      /* 1 to convolve directly */
     int radius;
     float weights[2 * KL_GAUSSIAN_MAX_RADIUS + 1];
     float spline[4 * KL_GAUSSIAN_MAX_FACTOR]; /* B-spline at (k / factor - 2); adds up to factor */

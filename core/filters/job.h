@@ -29,8 +29,9 @@ typedef struct {
     KlSize input, output; /* of the whole images */
     const KlBuffer *src, *dst;
     KlRect area;
-    GCancellable *cancel;       /* once set, the result is thrown away */
-    const KlKernelWatch *watch; /* or NULL */
+    GCancellable *cancel;         /* once set, the result is thrown away */
+    const KlKernelWatch *watch;   /* or NULL */
+    const KlColourTable *colours; /* for writing KL_FORMAT_DISPLAY; NULL if the input is sRGB */
 } KlJob;
 
 typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);

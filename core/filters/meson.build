@@ -1,5 +1,6 @@
 core_sources += files(
   'box-blur.c',
+  'colour-table.c',
   'fade.c',
   'filter.c',
   'gaussian-blur.c',

@@ -32,5 +32,7 @@ static inline void kl_colour_add(KlColour *sum, KlColour colour, double weight)
 }
 
 /* Convolves down and across with 2 * @radius + 1 @weights. With @amount > 0, it then writes
- * source + amount * (source - blur) instead of the blur. */
-void kl_reference_convolve(const KlJob *job, const double *weights, int radius, double amount);
+ * source + amount * (source - blur) instead of the blur. If @linear, all that is in linear light.
+ */
+void kl_reference_convolve(const KlJob *job, const double *weights, int radius, double amount,
+                           gboolean linear);

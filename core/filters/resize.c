@@ -91,6 +91,20 @@ static KlRect input_rect(const KlJob *job)
     return input_rect_of(job, job->area);
 }
 
+static KlColour to_srgb(const KlColourTable *table, KlColour colour)
+{
+    double alpha = colour.channel[3];
+
+    if (!table || alpha <= 0)
+        return colour;
+    for (int c = 0; c < 3; c++)
+        colour.channel[c] /= alpha;
+    kl_colour_table_convert(table, colour.channel);
+    for (int c = 0; c < 3; c++)
+        colour.channel[c] *= alpha;
+    return colour;
+}
+
 static void run_reference(const KlJob *job)
 {
     Axis across = x_axis(job);
@@ -106,7 +120,7 @@ static void run_reference(const KlJob *job)
                     kl_colour_add(&sum, kl_colour_read(job->src, i, j),
                                   weight_of(across, x, i) * weight_of(down, y, j));
             }
-            kl_colour_write(job->dst, x, y, sum);
+            kl_colour_write(job->dst, x, y, to_srgb(job->colours, sum));
         }
     }
 }
@@ -138,6 +152,13 @@ static void resize_tile(const KlJob *job, KlRect tile, const void *data)
     float depth_scale = (float)kl_format_max(dst->format) / (float)kl_format_max(src->format);
 
     for (int i = 0; i < tile.height && !kl_job_cancelled(job); i++) {
+        void *out = kl_pixels_at(dst, tile.x, tile.y + i);
+
+        if (i > 0 && kl_taps_repeat(&down, i)) {
+            memcpy(out, kl_pixels_at(dst, tile.x, tile.y + i - 1),
+                   tile.width * kl_format_pixel_bytes(dst->format));
+            continue;
+        }
         for (int k = 0; k < down.taps; k++)
             rows[k] = kl_pixels_nearest(src, present.x, down.first[i] + k);
         ops->mix(columns + (present.x - wanted.x), KL_FORMAT_FLOAT, rows, src->format,
@@ -145,8 +166,11 @@ static void resize_tile(const KlJob *job, KlRect tile, const void *data)
         kl_row_repeat_edges(columns, sizeof *columns, wanted.width, present.x - wanted.x,
                             present.width);
         ops->resample(row, columns, wanted.x, &across, tile.width);
-        ops->mix(kl_pixels_at(dst, tile.x, tile.y + i), dst->format, &(const void *){ row },
-                 KL_FORMAT_FLOAT, &depth_scale, 1, tile.width);
+        if (job->colours)
+            ops->light->show(out, row, depth_scale, job->colours, tile.width);
+        else
+            ops->mix(out, dst->format, &(const void *){ row }, KL_FORMAT_FLOAT, &depth_scale, 1,
+                     tile.width);
     }
     g_aligned_free(columns);
 }
@@ -160,6 +184,8 @@ typedef struct {
     cl_mem first, weights;
     int taps;
 } DeviceTaps;
+
+#define ARG_TAPS(sent) KL_ARG((sent).first), KL_ARG((sent).weights), KL_ARG((sent).taps)
 
 static gboolean send_taps(KlCl *cl, Axis axis, int start, int count, DeviceTaps *sent,
                           GError **error)
@@ -178,14 +204,19 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     KlCl *cl = kl_device_cl(job->device);
     gboolean display = job->dst->pixels.format == KL_FORMAT_DISPLAY;
     KlLaunch launch = kl_job_launch(job, display ? "resize_for_display" : "resize");
+    cl_mem table = job->colours ? job->colours->memory : NULL;
+    int is_grid = job->colours && job->colours->grid;
     DeviceTaps across = { 0 };
     DeviceTaps down = { 0 };
 
-    return send_taps(cl, x_axis(job), job->area.x, job->area.width, &across, error) &&
-           send_taps(cl, y_axis(job), job->area.y, job->area.height, &down, error) &&
-           kl_cl_run(cl, &launch, error, KL_ARG_JOB(job), KL_ARG(across.first),
-                     KL_ARG(across.weights), KL_ARG(across.taps), KL_ARG(down.first),
-                     KL_ARG(down.weights), KL_ARG(down.taps));
+    if (!send_taps(cl, x_axis(job), job->area.x, job->area.width, &across, error) ||
+        !send_taps(cl, y_axis(job), job->area.y, job->area.height, &down, error))
+        return FALSE;
+    if (!table)
+        return kl_cl_run(cl, &launch, error, KL_ARG_JOB(job), ARG_TAPS(across), ARG_TAPS(down));
+    launch.kernel = "resize_to_srgb";
+    return kl_cl_run(cl, &launch, error, KL_ARG_JOB(job), ARG_TAPS(across), ARG_TAPS(down),
+                     KL_ARG(table), KL_ARG(is_grid));
 }
 
 static KlSize resized(const double *values, KlSize input)

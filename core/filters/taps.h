@@ -14,6 +14,16 @@ static inline float *kl_taps_weights(const KlTaps *self, int output)
     return self->weights + (gsize)output * self->taps;
 }
 
+/* Whether @output is made just as the one before it, as most are in a view that is zoomed in. */
+static inline gboolean kl_taps_repeat(const KlTaps *self, int output)
+{
+    for (int k = 0; k < self->taps; k++) {
+        if (kl_taps_weights(self, output)[k] != kl_taps_weights(self, output - 1)[k])
+            return FALSE;
+    }
+    return self->first[output] == self->first[output - 1];
+}
+
 static inline void kl_taps_clear(KlTaps *self)
 {
     g_free(self->first);

@@ -123,6 +123,7 @@ static KlJob job_for(const KlStage *self)
         .output = self->output,
         .area = self->area,
         .watch = self->watch ? &self->watch->kernels : NULL,
+        .colours = self->colours,
     };
 }
 

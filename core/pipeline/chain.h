@@ -16,9 +16,10 @@ typedef struct {
 typedef struct {
     KlStep step;
     KlSize input, output;
-    KlFormat format;      /* of the output */
-    KlRect area;          /* the part of the output to compute */
-    const KlWatch *watch; /* or NULL */
+    KlFormat format;              /* of the output */
+    KlRect area;                  /* the part of the output to compute */
+    const KlWatch *watch;         /* or NULL */
+    const KlColourTable *colours; /* as in KlJob */
 } KlStage;
 
 typedef struct {

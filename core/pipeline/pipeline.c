@@ -23,6 +23,8 @@ struct KlPipeline {
     KlBuffer *resident; /* all of the source, once uploaded */
     KlCache *exact_cache, *draft_cache;
     KlPace *pace;
+    gboolean baked; /* the first view makes the table, so an export does not pay for it */
+    KlColourTable *colours;
     const KlWatch *watch;
 };
 
@@ -51,6 +53,7 @@ void kl_pipeline_free(KlPipeline *self)
     kl_cache_free(self->exact_cache);
     kl_cache_free(self->draft_cache);
     g_clear_pointer(&self->resident, kl_buffer_free);
+    g_clear_pointer(&self->colours, kl_colour_table_free);
     kl_pace_free(self->pace);
     kl_image_unref(self->source);
     g_free(self);
@@ -270,10 +273,19 @@ KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlPro
     return g_steal_pointer(&result);
 }
 
+static gboolean prepare_colours(KlPipeline *self, GError **error)
+{
+    if (!self->baked)
+        self->colours = kl_colour_table_new(self->source->icc_profile);
+    self->baked = TRUE;
+    return !self->colours || kl_colour_table_upload(self->colours, self->device, error);
+}
+
 /* Turns the chain of a result or of its draft into that of a view. */
-static KlRect plan_view(KlChain *chain, const KlLayout *layout)
+static KlRect plan_view(const KlPipeline *self, KlChain *chain, const KlLayout *layout)
 {
     kl_chain_append_scale(chain, kl_rect_size(layout->placed), KL_FORMAT_DISPLAY);
+    kl_chain_stage(chain, chain->stages->len - 1)->colours = self->colours;
     return kl_chain_plan(chain, layout->visible, CACHE_GRID);
 }
 
@@ -305,7 +317,7 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
     g_autoptr(KlChain) exact = exact_chain(self, recipe, error);
     g_autoptr(KlChain) draft = NULL;
 
-    if (!exact)
+    if (!exact || !prepare_colours(self, error))
         return FALSE;
     *frame =
         (KlFrameInfo){ .result = exact->output, .layout = kl_view_layout(view, exact->output) };
@@ -313,7 +325,7 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
     KlPixels out = { memory, frame->layout.visible, KL_FORMAT_DISPLAY };
     KlProgress progress = { .cancel = cancel };
     Render render = { self, exact, &out };
-    KlRect source_rect = plan_view(exact, &frame->layout);
+    KlRect source_rect = plan_view(self, exact, &frame->layout);
     KlCache *cache = mode == KL_RENDER_UNKEPT ? NULL : self->exact_cache;
     double scale =
         kl_pace_draft_scale(self->pace, exact, frame->layout.zoom, mode == KL_RENDER_QUICK);
@@ -321,7 +333,7 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
     if (scale < 1 && (mode == KL_RENDER_QUICK || mode == KL_RENDER_DRAFT))
         draft = kl_chain_new(recipe, &self->source->pixels, scale, NULL);
     if (draft) {
-        KlRect draft_rect = plan_view(draft, &frame->layout);
+        KlRect draft_rect = plan_view(self, draft, &frame->layout);
 
         if (mode == KL_RENDER_DRAFT || draft_pays(self, exact, draft)) {
             frame->draft = TRUE;

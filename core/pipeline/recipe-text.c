@@ -140,13 +140,23 @@ static void append_setting(GString *text, const char *name, const KlParam *param
     g_string_append_printf(text, "%c%s=%s", text->len ? ',' : ':', name, formatted);
 }
 
+gboolean kl_step_needs_writing(const KlStep *self, int index)
+{
+    const KlParam *param = &self->filter->params[index];
+
+    return self->filter->source || param->type != KL_PARAM_SWITCH ||
+           *kl_step_value(self, index) != param->initial[0];
+}
+
 char *kl_step_format(const KlStep *self)
 {
     const KlFilter *filter = self->filter;
     GString *text = g_string_new(NULL);
 
-    for (int i = 0; i < filter->n_params; i++)
-        append_setting(text, filter->params[i].id, &filter->params[i], kl_step_value(self, i));
+    for (int i = 0; i < filter->n_params; i++) {
+        if (kl_step_needs_writing(self, i))
+            append_setting(text, filter->params[i].id, &filter->params[i], kl_step_value(self, i));
+    }
     if (self->opacity != 1)
         append_setting(text, opacity_name(filter), &kl_param_opacity, &self->opacity);
     return g_string_free(g_string_prepend(text, filter->id), FALSE);

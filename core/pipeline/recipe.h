@@ -42,6 +42,10 @@ gboolean kl_step_parse(const char *text, KlStep *step, GError **error);
 /* The reverse; it does not say whether the step is enabled. Free with g_free(). */
 char *kl_step_format(const KlStep *self);
 
+/* Whether text and JSON name parameter @index. A built-in filter's switch is left out until it is
+ * changed, so a recipe that does not use it also suits a version from before it. */
+gboolean kl_step_needs_writing(const KlStep *self, int index);
+
 /* An array of KlStep, in the order that they run. */
 typedef GArray KlRecipe;
 

@@ -3,10 +3,9 @@
 #include "pipeline/pipeline.h"
 
 /* @recipe's result, fitted into @bounds. */
-static KlImage *render_fitted(KlDevice *cpu, KlImage *image, const KlRecipe *recipe, KlSize bounds,
+static KlImage *render_fitted(KlPipeline *pipeline, const KlRecipe *recipe, KlSize bounds,
                               GError **error)
 {
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
     g_autoptr(KlImage) fitted = kl_image_new(bounds.width, bounds.height, KL_FORMAT_DISPLAY, error);
     KlView view = { bounds, KL_ZOOM_FIT };
     KlFrameInfo frame;
@@ -22,8 +21,9 @@ KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
 {
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
     g_autoptr(KlRecipe) nothing = kl_recipe_new();
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
 
-    return render_fitted(cpu, image, nothing, bounds, error);
+    return render_fitted(pipeline, nothing, bounds, error);
 }
 
 /* Filters run on an image that is already this small, so that their defaults show plainly. */
@@ -45,6 +45,7 @@ static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **er
     g_autoptr(KlBuffer) src = kl_buffer_upload(cpu, &image->pixels, image->pixels.rect, NULL);
     g_autoptr(KlBuffer) dst = kl_buffer_new_for(cpu, &small->pixels, stage.area, NULL);
 
+    kl_image_inherit_metadata(small, image);
     stage.output = kl_image_size(small);
     return kl_stage_run(&stage, src, dst, NULL, error) ? g_steal_pointer(&small) : NULL;
 }
@@ -70,13 +71,16 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
 
     if (!small)
         return NULL;
+
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
+
     for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
         KlStep step = step_to_show(*filter);
         g_autoptr(KlRecipe) recipe = kl_recipe_new();
 
         kl_recipe_append(recipe, &step);
 
-        KlImage *thumbnail = render_fitted(cpu, small, recipe, bounds, error);
+        KlImage *thumbnail = render_fitted(pipeline, recipe, bounds, error);
 
         if (!thumbnail)
             return NULL;

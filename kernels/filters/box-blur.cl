@@ -16,7 +16,28 @@
 #define BOX_ROWS (64 / (int)sizeof(Mean))
 #define BOX_TILE_ROWS (BOX_PARTS * BOX_ROWS)
 
-#if FORMAT == OPAQUE8
+/* Linear light times alpha has shadows far below a level. So its terms count small fractions of
+ * one, and its Mean is a float: at 8 bits a short one, with 5 bits of exponent and 11 of fraction.
+ */
+#if LINEAR && WHITE == 255
+typedef ushort4 Mean;
+typedef uint4 Sum;
+#define TERM_SCALE 0x1p13f
+#define MEAN_SCALE 1.0f
+#define round_term round_small
+#define pack_mean(v) convert_ushort4(((v)-as_uint(1.0f) + 0x800u) >> 12)
+#define unpack_mean(v) round_small(as_float4((convert_uint4(v) << 12) + as_uint(1.0f)) - 1.0f)
+#define round_mean(v) as_uint4((v) + 1.0f)
+#elif LINEAR
+typedef uint4 Mean;
+typedef ulong4 Sum;
+#define TERM_SCALE 0x1p24f
+#define MEAN_SCALE 1.0f
+#define round_term convert_ulong4
+#define pack_mean(v) (v)
+#define unpack_mean(v) convert_ulong4(as_float4(v))
+#define round_mean as_uint4
+#elif FORMAT == OPAQUE8
 typedef uint Mean;
 typedef uint4 Sum;
 #define MEAN_SCALE 4.0f
@@ -39,6 +60,14 @@ typedef uint4 Sum;
 #define round_mean round_small
 #endif
 
+#if LINEAR
+Sum box_term(Pixel pixel)
+{
+    return round_term(premultiply(pixel) * TERM_SCALE);
+}
+#else
+#define TERM_SCALE (IS_OPAQUE ? 1 : WHITE)
+
 /* Colour x alpha and WHITE x alpha; or just the colour, if all is opaque. */
 Sum box_term(Pixel pixel)
 {
@@ -46,6 +75,7 @@ Sum box_term(Pixel pixel)
 
     return IS_OPAQUE ? term : term * pixel.w;
 }
+#endif
 
 /* Tells the two passes apart. It is a constant in each, so the other's code is compiled away. */
 Sum box_read(bool first, __global const void *src, int index)
@@ -68,7 +98,7 @@ void box_keep(bool first, __local void *tile, int index, Sum sum, float scale)
         ((__local Mean *)tile)[index] = pack_mean(rounded);
     } else {
         ((__local Pixel *)tile)[index] =
-            unpremultiply(mean * (scale * (1.0f / MEAN_SCALE / (IS_OPAQUE ? 1 : WHITE))));
+            unpremultiply(mean * (scale * (1.0f / MEAN_SCALE / TERM_SCALE)));
     }
 }
 

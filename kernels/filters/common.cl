@@ -1,5 +1,6 @@
 /* What every kernel shares. This file is put in front of all the others, and the whole is compiled
- * once for each FORMAT of image (see core/image/pixels.h).
+ * once for each FORMAT of image (see core/image/pixels.h). With LINEAR, pixels become linear light
+ * as they are read, and stored values again as they are written.
  *
  * A buffer comes with its rectangle (x, y, width, height) in the whole image, and all coordinates
  * are those of the whole image. A kernel fills the rectangle `area` of `dst`. */
@@ -8,6 +9,10 @@
 #define ALPHA8 1
 #define OPAQUE16 2
 #define ALPHA16 3
+
+#ifndef LINEAR
+#define LINEAR 0
+#endif
 
 #define IS_OPAQUE (FORMAT == OPAQUE8 || FORMAT == OPAQUE16)
 
@@ -35,11 +40,33 @@ uint4 round_small(float4 value)
     return as_uint4(value + TWO_TO_23) & 0x7fffffu;
 }
 
+/* sRGB's curve, from 0 to 1. core/filters/simd/light-ops.c explains the polynomials. */
+float3 to_linear(float3 stored)
+{
+    float3 x = stored * (1.0f / 1.055f) + 0.055f / 1.055f;
+    float3 s = sqrt(x);
+    float3 high = ((-0.101906008f * s + 0.489484094f) * s - 1.0130442f) * s + 1.20659185f;
+    float3 power = ((high * s - 0.990348019f) * s + 1.37699625f) * s + 0.0322251995f;
+
+    return select(stored * (1.0f / 12.92f), x * x * power, stored > 0.04045f);
+}
+
+float3 from_linear(float3 light)
+{
+    float3 s = sqrt(sqrt(light));
+    float3 high = ((0.0617343075f * s - 0.294247637f) * s + 0.621002284f) * s - 0.825280017f;
+    float3 stored = ((high * s + 1.35457265f) * s + 0.141958263f) * s - 0.0597390114f;
+
+    return select(light * 12.92f, stored, light > 0.0031308f);
+}
+
 /* Colour x alpha, and alpha, all from 0 to WHITE. */
 float4 premultiply(Pixel pixel)
 {
     float4 colour = small_to_float(convert_uint4(pixel));
 
+    if (LINEAR)
+        colour.xyz = to_linear(colour.xyz * (1.0f / WHITE)) * (float)WHITE;
     if (!IS_OPAQUE)
         colour.xyz *= colour.w * (1.0f / WHITE);
     return colour;
@@ -51,6 +78,8 @@ Pixel unpremultiply(float4 colour)
         colour.w = WHITE;
     else
         colour.xyz = colour.w > 1e-20f ? colour.xyz * (WHITE / colour.w) : (float3)0.0f;
+    if (LINEAR)
+        colour.xyz = from_linear(colour.xyz * (1.0f / WHITE)) * (float)WHITE;
     return to_pixel(round_small(clamp(colour, 0.0f, (float)WHITE)));
 }
 

@@ -7,7 +7,7 @@
 #define ENLARGE_ROWS 32
 
 /* A pixel of the shrunk image. Small ones keep it in the GPU's cache. */
-#if FORMAT == OPAQUE8
+#if FORMAT == OPAQUE8 && !LINEAR
 typedef uint Coarse;
 #define to_coarse(colour) pack_quarters(round_small((colour)*4.0f))
 #define from_coarse(bits) (small_to_float(unpack_quarters(bits)) * 0.25f)

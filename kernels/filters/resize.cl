@@ -34,7 +34,13 @@ __kernel void resize(__global const Pixel *src, int4 src_rect, __global Pixel *d
             weighted_sum(src, src_rect, first_x, weights_x, taps_x, first_y, weights_y, taps_y));
 }
 
-/* The same for the screen: 8 bits, premultiplied, blue first. */
+/* 8 bits, premultiplied, blue first. */
+uchar4 to_display(float4 colour)
+{
+    return convert_uchar4(round_small(clamp(colour.zyxw * (255.0f / WHITE), 0.0f, 255.0f)));
+}
+
+/* The same for the screen. */
 __kernel void resize_for_display(__global const Pixel *src, int4 src_rect, __global uchar4 *dst,
                                  int4 dst_rect, int4 area, __global const int *first_x,
                                  __global const float *weights_x, int taps_x,
@@ -49,6 +55,23 @@ __kernel void resize_for_display(__global const Pixel *src, int4 src_rect, __glo
     float4 sum =
         weighted_sum(src, src_rect, first_x, weights_x, taps_x, first_y, weights_y, taps_y);
 
-    dst[index_of(dst_rect, at.x, at.y)] =
-        convert_uchar4(round_small(fmin(sum.zyxw * (255.0f / WHITE), 255.0f)));
+    dst[index_of(dst_rect, at.x, at.y)] = to_display(sum);
+}
+
+/* And for a picture that is not sRGB. */
+__kernel void resize_to_srgb(__global const Pixel *src, int4 src_rect, __global uchar4 *dst,
+                             int4 dst_rect, int4 area, __global const int *first_x,
+                             __global const float *weights_x, int taps_x,
+                             __global const int *first_y, __global const float *weights_y,
+                             int taps_y, __global const float4 *table, int is_grid)
+{
+    int2 at = own_pixel(area);
+
+    if (!within(area, at.x, at.y))
+        return;
+
+    float4 sum =
+        weighted_sum(src, src_rect, first_x, weights_x, taps_x, first_y, weights_y, taps_y);
+
+    dst[index_of(dst_rect, at.x, at.y)] = to_display(to_srgb(sum, table, is_grid));
 }

@@ -134,7 +134,7 @@ INLINE void mean_ints(KlFormat format, guint8 *dst, KlBoxSums sums, gboolean lar
     store_block(dst + x * bytes, block, format, count - x);
 }
 
-/* ---- In doubles, for the widest boxes, whose sums need up to 54 bits ---- */
+/* ---- In doubles, for the widest boxes, whose sums need up to 54 bits, and for floats ---- */
 
 typedef double Double4 __attribute__((vector_size(32), aligned(16)));
 
@@ -156,6 +156,18 @@ INLINE void add_whole(Double4 *sums, const void *from, KlFormat format, double s
     }
 }
 
+/* Floats have fractions of any length. Being added to this cuts them to 25 bits, which a double
+ * has room for beside the sum of a column. */
+#define FLOAT_TERM 0x1p27
+
+static void slide_floats(Double4 *sums, const KlFloat4 *entering, const KlFloat4 *leaving,
+                         int count)
+{
+    for (int x = 0; x < count; x++)
+        sums[x] += (__builtin_convertvector(entering[x], Double4) + FLOAT_TERM) -
+                   (__builtin_convertvector(leaving[x], Double4) + FLOAT_TERM);
+}
+
 INLINE void slide_doubles(KlFormat format, Double4 *sums, const guint8 *entering,
                           const guint8 *leaving, int count)
 {
@@ -175,6 +187,11 @@ INLINE void mean_doubles(KlFormat format, guint8 *dst, const Double4 *sums, int 
     double scale = 1.0 / side / side / kl_format_max(format);
     Double4 window = { 0 };
 
+    /* Any box of floats could, but the bits that it loses are far below the faintest pixel's. */
+    if (format == KL_FORMAT_FLOAT) {
+        coarse = 2.0 * G_MAXUINT16 * side * side;
+        scale = 1.0 / side / side;
+    }
     for (int k = 0; k < side - 1; k++)
         window += sums[k] + coarse - coarse;
     for (int x = 0; x < count; x += BLOCK_PIXELS) {
@@ -194,7 +211,9 @@ INLINE void mean_doubles(KlFormat format, guint8 *dst, const Double4 *sums, int 
 static void slide(const KlBoxSums *sums, int first, const void *entering, const void *leaving,
                   int count, const KlAhead ahead[2])
 {
-    if (!kl_box_needs_doubles(sums))
+    if (sums->format == KL_FORMAT_FLOAT)
+        slide_floats((Double4 *)sums->planes[0] + first, entering, leaving, count);
+    else if (!kl_box_needs_doubles(sums))
         WITH_FORMAT(slide_ints, sums->format, *sums, first, entering, leaving, count, ahead[0],
                     ahead[1]);
     else
@@ -207,12 +226,12 @@ static void mean(void *dst, const KlBoxSums *sums, int count, KlAhead ahead)
     gint64 most = (gint64)sums->side * sums->side *
                   (sums->format == KL_FORMAT_OPAQUE8 ? G_MAXUINT8 : G_MAXUINT16);
 
-    if (most <= G_MAXINT32)
-        WITH_FORMAT(mean_ints, sums->format, dst, *sums, FALSE, count, ahead);
-    else if (!kl_box_needs_doubles(sums))
-        WITH_FORMAT(mean_ints, sums->format, dst, *sums, TRUE, count, ahead);
-    else
+    if (kl_box_needs_doubles(sums))
         WITH_FORMAT(mean_doubles, sums->format, dst, sums->planes[0], sums->side, count);
+    else if (most <= G_MAXINT32)
+        WITH_FORMAT(mean_ints, sums->format, dst, *sums, FALSE, count, ahead);
+    else
+        WITH_FORMAT(mean_ints, sums->format, dst, *sums, TRUE, count, ahead);
 }
 
 const KlBoxOps FOR_THIS_SET(kl_box_ops) = { slide, mean };

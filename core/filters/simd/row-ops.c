@@ -167,7 +167,14 @@ static void grayscale(void *dst, const void *src, KlFormat format, int count)
 
 extern const KlBoxOps FOR_THIS_SET(kl_box_ops);
 extern const KlGaussianOps FOR_THIS_SET(kl_gaussian_ops);
+extern const KlLightOps FOR_THIS_SET(kl_light_ops);
 
 const KlRowOps FOR_THIS_SET(kl_row_ops) = {
-    mix, resample, unsharp, grayscale, &FOR_THIS_SET(kl_box_ops), &FOR_THIS_SET(kl_gaussian_ops),
+    mix,
+    resample,
+    unsharp,
+    grayscale,
+    &FOR_THIS_SET(kl_box_ops),
+    &FOR_THIS_SET(kl_gaussian_ops),
+    &FOR_THIS_SET(kl_light_ops),
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cpu.h"
-#include "image/pixels.h"
+#include "filters/colour-table.h"
 
 /* One pixel of KL_FORMAT_FLOAT. */
 typedef float KlFloat4 __attribute__((vector_size(16)));
@@ -27,17 +27,19 @@ static inline KlAhead kl_ahead(const KlPixels *pixels, int x, int y)
     return (KlAhead){ kl_pixels_nearest(pixels, x, y), kl_format_pixel_bytes(pixels->format) };
 }
 
-/* For each column, the sum of @side pixels: in each plane four guint32, or else four doubles. */
+/* For each column, the sum of @side pixels: in each plane four guint32, or else four doubles.
+ * Pixels of KL_FORMAT_FLOAT must be from 0 to 65535. */
 typedef struct {
     KlFormat format;
     int side;
     void *planes[2]; /* the second only for integers of KL_FORMAT_ALPHA16 */
 } KlBoxSums;
 
-/* Whether a whole box of 16-bit numbers could overflow 32 bits. */
+/* Whether a whole box could overflow 32 bits. */
 static inline gboolean kl_box_needs_doubles(const KlBoxSums *sums)
 {
-    return sums->format != KL_FORMAT_OPAQUE8 && sums->side > 256;
+    return sums->format == KL_FORMAT_FLOAT ||
+           (sums->format != KL_FORMAT_OPAQUE8 && sums->side > 256);
 }
 
 /* How many zeroed columns a plane needs before and after its sums. */
@@ -51,6 +53,8 @@ typedef struct {
     /* @dst[i] = the mean of the box whose first column is i. */
     void (*mean)(void *dst, const KlBoxSums *sums, int count, KlAhead ahead);
 } KlBoxOps;
+
+typedef void (*KlLoadFunc)(KlFloat4 *dst, const void *src, KlFormat format, int count);
 
 /* How many pixels past its end the Gaussian's loops may read or write a row of floats or shorts. */
 #define KL_GAUSSIAN_MARGIN 16
@@ -74,7 +78,7 @@ typedef struct {
                         int count, KlAhead ahead);
 
     /* Converts to KL_FORMAT_FLOAT. */
-    void (*load)(KlFloat4 *dst, const void *src, KlFormat format, int count);
+    KlLoadFunc load;
 
     /* @dst[i] = the sum of @src[i + k] * @weights[|k|] for k from -@radius to @radius. */
     void (*fold_across)(KlFloat4 *dst, const KlFloat4 *src, const float *weights, int radius,
@@ -103,6 +107,16 @@ typedef struct {
 } KlGaussianOps;
 
 typedef struct {
+    /* To KL_FORMAT_FLOAT in linear light, by sRGB's curve; and back. */
+    KlLoadFunc load;
+    void (*store)(void *dst, KlFormat format, const KlFloat4 *src, int count);
+
+    /* From KL_FORMAT_FLOAT through @table to KL_FORMAT_DISPLAY. @depth_scale makes 255 of white. */
+    void (*show)(guint32 *dst, const KlFloat4 *src, float depth_scale, const KlColourTable *table,
+                 int count);
+} KlLightOps;
+
+typedef struct {
     /* @dst = the sum of each of @rows times its weight, converting on the way in and out. Either
      * one format is KL_FORMAT_FLOAT, or both are the same. */
     void (*mix)(void *dst, KlFormat dst_format, const void *const *rows, KlFormat row_format,
@@ -118,6 +132,7 @@ typedef struct {
 
     const KlBoxOps *box;
     const KlGaussianOps *gaussian;
+    const KlLightOps *light;
 } KlRowOps;
 
 extern const KlRowOps kl_row_ops_baseline, kl_row_ops_avx2;

@@ -4,6 +4,7 @@
 
 #include "filters/simd/row-ops.h"
 
+#include <math.h>
 #include <string.h>
 
 #ifdef __AVX2__
@@ -55,6 +56,18 @@ INLINE Floats to_floats(Ints v)
     return __builtin_convertvector(v, Floats);
 }
 
+/* Rounds toward zero. */
+INLINE Ints to_ints(Floats v)
+{
+    return __builtin_convertvector(v, Ints);
+}
+
+INLINE Floats square_root(Floats v)
+{
+    _Pragma("GCC unroll 1") for (int i = 0; i < 4 * VECTOR_PIXELS; i++) v[i] = sqrtf(v[i]);
+    return v;
+}
+
 /* @a where @mask is set, else @b. */
 INLINE Floats choose(Ints mask, Floats a, Floats b)
 {
@@ -79,6 +92,27 @@ INLINE Floats gather_alphas(const Floats block[4])
     return __builtin_shufflevector(a, b, EACH_PIXEL(0, 2, SECOND, SECOND + 2));
 }
 
+/* From a block of pixels to one vector for each channel, or back. */
+INLINE void transpose(Floats block[4])
+{
+    Floats pairs[4];
+
+    UNROLLED
+    for (int i = 0; i < 4; i += 2) {
+        pairs[i] =
+            __builtin_shufflevector(block[i], block[i + 1], EACH_PIXEL(0, SECOND, 1, SECOND + 1));
+        pairs[i + 1] = __builtin_shufflevector(block[i], block[i + 1],
+                                               EACH_PIXEL(2, SECOND + 2, 3, SECOND + 3));
+    }
+    UNROLLED
+    for (int i = 0; i < 4; i += 2) {
+        block[i] = __builtin_shufflevector(pairs[i / 2], pairs[i / 2 + 2],
+                                           EACH_PIXEL(0, 1, SECOND, SECOND + 1));
+        block[i + 1] = __builtin_shufflevector(pairs[i / 2], pairs[i / 2 + 2],
+                                               EACH_PIXEL(2, 3, SECOND + 2, SECOND + 3));
+    }
+}
+
 INLINE Floats swap_red_blue(Floats v)
 {
     return __builtin_shufflevector(v, v, EACH_PIXEL(2, 1, 0, 3));
@@ -93,6 +127,7 @@ INLINE Floats with_alpha(Floats colour, Floats alpha)
 /* - widen() reads a block of pixels of @depth bits. narrow() rounds, clamps and writes one.
  * - repeat_pixel() fills a vector with one pixel. add_pixels() adds up those of a vector.
  * - at_most() lowers each lane to @limit.
+ * - look_up() gives @table[@index] for each lane.
  * - add_bytes() gives (@a + @b) << @shift for each byte, in the order that is quickest.
  *   store_added_bytes() writes two such vectors in the order of the bytes.
  * - times_fraction() gives @v * @weight / 32768, rounded. Neither may be negative.
@@ -143,6 +178,11 @@ INLINE KlFloat4 add_pixels(Floats v)
 INLINE Floats at_most(Floats v, float limit)
 {
     return _mm256_min_ps(v, _mm256_set1_ps(limit));
+}
+
+INLINE Floats look_up(const float *table, Ints index)
+{
+    return _mm256_i32gather_ps(table, (__m256i)index, sizeof *table);
 }
 
 INLINE void add_bytes(Shorts sums[2], Ints a, Ints b, int shift)
@@ -232,6 +272,11 @@ INLINE KlFloat4 add_pixels(Floats v)
 INLINE Floats at_most(Floats v, float limit)
 {
     return choose(v < limit, v, (Floats){ 0 } + limit);
+}
+
+INLINE Floats look_up(const float *table, Ints index)
+{
+    return (Floats){ table[index[0]], table[index[1]], table[index[2]], table[index[3]] };
 }
 
 INLINE void add_bytes(Shorts sums[2], Ints a, Ints b, int shift)

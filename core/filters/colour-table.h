@@ -1,0 +1,44 @@
+/* A profile's transform to sRGB, baked by lcms2 into a table that the view's scaling looks up.
+ *
+ * The table gives linear sRGB, and does not clip it. That is smooth, so it interpolates well;
+ * stored sRGB is not, as it is steep near black and has a corner at the edge of the gamut. Clipping
+ * and sRGB's curve come afterwards, for each pixel.
+ *
+ * Most profiles are three curves and a matrix, and so is their table. Any other gets a grid. */
+#pragma once
+
+#include "compute/device.h"
+
+/* As in kernels/filters/colour-table.cl. */
+enum {
+    KL_CURVE_POINTS = 255 * 32 + 1, /* so many that the nearest will do */
+    KL_GRID_POINTS = 65,
+};
+
+/* Black, plus each channel's primary times its curve. Colours are four floats; the last is 0. */
+typedef struct {
+    float black[4];
+    float primaries[3][4];
+    float curves[3][KL_CURVE_POINTS];
+} KlColourCurves;
+
+typedef struct {
+    float colours[KL_GRID_POINTS][KL_GRID_POINTS][KL_GRID_POINTS][4]; /* by red, green and blue */
+} KlColourGrid;
+
+typedef struct {
+    KlColourCurves *curves; /* exactly one of these two is set */
+    KlColourGrid *grid;
+    cl_mem memory; /* a copy of it, from kl_colour_table_upload() */
+} KlColourTable;
+
+/* NULL if the pixels can be shown as they are: @profile is NULL, is sRGB to within an 8-bit level,
+ * or is of no use to lcms2. */
+KlColourTable *kl_colour_table_new(GBytes *profile);
+void kl_colour_table_free(KlColourTable *self);
+
+/* Makes the table ready for @device, which must always be the same. Later calls cost nothing. */
+gboolean kl_colour_table_upload(KlColourTable *self, KlDevice *device, GError **error);
+
+/* The definition for the fast backends: converts @rgb, from 0 to 1, in place. */
+void kl_colour_table_convert(const KlColourTable *self, double rgb[3]);
