@@ -43,12 +43,14 @@ static gboolean should_stop(const void *job)
     return kl_job_cancelled(job);
 }
 
+#ifdef KL_HAVE_AVX2
 static gboolean has_avx2(const KlDevice *device)
 {
     const KlDeviceInfo *info = kl_device_info(device);
 
     return info->backend.kind == KL_BACKEND_CPU && info->cpu_level >= KL_CPU_AVX2;
 }
+#endif
 
 static void interpret(const KlMfgRun *run, const KlPass *pass, KlRect area)
 {
