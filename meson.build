@@ -50,12 +50,19 @@ if get_option('fuzzers')
   )
 endif
 
+subdir('po')
 subdir('kernels')
 subdir('data')
 subdir('core')
 subdir('app')
-subdir('po')
 subdir('tests')
 if get_option('fuzzers')
   subdir('tests/fuzz')
 endif
+
+# All that is installed, without the tests.
+alias_target('product', cli, helper, catalogues, get_option('window') ? [window, desktop_files] : [])
+
+docs = get_option('datadir') / 'doc/kernlens'
+install_subdir('docs', install_dir: docs, strip_directory: true)
+install_data('LICENSE', install_dir: docs)

@@ -20,6 +20,7 @@ use_root() {
     mv "$root.new" "$root"
   fi
   cp /etc/resolv.conf /etc/hosts "$root/etc/"
+  [[ -z ${PIP_CERT-} ]] || cp "$PIP_CERT" "$root/etc/pip-certificates.pem"
   echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/disposable"
 }
 
