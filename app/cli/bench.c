@@ -140,12 +140,25 @@ static guint count_columns(const Session *session)
     return G_N_ELEMENTS(columns) - (session->file ? 0 : 2);
 }
 
-/* The spaces that fill @cells of a terminal beside @heading. printf() would count its bytes. */
-static int padding(const char *heading, int cells)
+/* How wide @text is in a terminal. printf() would count its bytes. */
+static int count_cells(const char *text)
 {
-    for (const char *c = heading; *c; c = g_utf8_next_char(c))
-        cells -= 1 + g_unichar_iswide(g_utf8_get_char(c));
-    return MAX(cells, 0);
+    int cells = 0;
+
+    for (const char *c = text; *c; c = g_utf8_next_char(c))
+        cells += 1 + g_unichar_iswide(g_utf8_get_char(c));
+    return cells;
+}
+
+/* A column grows to fit its heading. */
+static int column_cells(const char *heading)
+{
+    return MAX(9, count_cells(heading));
+}
+
+static int padding_cells(const char *heading)
+{
+    return column_cells(heading) - count_cells(heading);
 }
 
 static void print_start(const Session *session)
@@ -163,9 +176,9 @@ static void print_start(const Session *session)
     g_print(ngettext("%dx%d pixels; times in ms, from %d run\n",
                      "%dx%d pixels; times in ms, the median of %d runs\n", session->runs),
             size.width, size.height, session->runs);
-    g_print("\n%s%*s", _("backend"), padding(_("backend"), 10), "");
+    g_print("\n%s%*s ", _("backend"), padding_cells(_("backend")), "");
     for (guint i = 0; i < count_columns(session); i++)
-        g_print(" %*s%s", padding(_(columns[i].heading), 9), "", _(columns[i].heading));
+        g_print(" %*s%s", padding_cells(_(columns[i].heading)), "", _(columns[i].heading));
     g_print("  %s\n", _("device"));
 }
 
@@ -186,12 +199,15 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
         json_builder_end_object(session->json);
         return;
     }
-    g_print("%-10s", name);
+    g_print("%-*s ", column_cells(_("backend")), name);
     for (guint i = 0; i < count_columns(session); i++) {
+        int cells = column_cells(_(columns[i].heading));
+
         if (isnan(values[i]))
-            g_print(" %9s", "-");
+            g_print(" %*s", cells, "-");
         else
-            g_print(" %9.*f", values[i] < 10 && values[i] != (int)values[i] ? 3 : 1, values[i]);
+            g_print(" %*.*f", cells, values[i] < 10 && values[i] != (int)values[i] ? 3 : 1,
+                    values[i]);
     }
     g_print("  %s: %s\n", device->is_gpu ? _("GPU") : _("CPU"), device->name);
 }
