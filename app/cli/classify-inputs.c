@@ -18,12 +18,18 @@ static void read_pictures(KlClassifyInputs *self, char **paths)
             continue;
         }
 
+        g_autofree char *name = g_filename_display_name(*paths);
         KlInk *ink = kl_ink_find(picture);
 
+        if (picture->notice) {
+            g_autofree char *notice = g_strdup_printf("%s: %s", name, picture->notice);
+
+            kl_cli_say(notice);
+        }
         if (ink)
             g_ptr_array_add(self->inks, ink);
         g_array_append_vals(self->inputs, &(KlDigitInput){ .ink = ink }, 1);
-        g_ptr_array_add(self->names, g_filename_display_name(*paths));
+        g_ptr_array_add(self->names, g_steal_pointer(&name));
     }
 }
 

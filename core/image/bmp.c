@@ -1,6 +1,5 @@
 /* Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
 #include "base/error.h"
-#include "base/file.h"
 #include "image/codec-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -28,6 +27,8 @@ enum {
     AT_BITS = 28,
     AT_COMPRESSION = 30,
     AT_IMAGE_SIZE = 34,
+    AT_X_PER_METRE = 38,
+    AT_Y_PER_METRE = 42,
     AT_COLOURS = 46,
     AT_MASKS = 54,
     AT_COLOUR_SPACE = 70,
@@ -120,13 +121,15 @@ static gboolean read_header(Bitmap *bmp, GError **error)
     if (!kl_image_check_size(bmp->width, bmp->height, error))
         return FALSE;
 
-    /* Runs and skips can cover a lot in few bytes. Some writers leave the last row unpadded. */
-    gsize least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
-                            ? (gsize)(bmp->width * bmp->height / 255 / 255)
-                            : stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) +
-                                  (bmp->width * bmp->bits + 7) / 8;
+    /* Two bytes make a run of 255 pixels, and skips cover more. Some writers leave the last row
+     * unpadded. */
+    double least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
+                             ? ((double)(bmp->width * bmp->height) - KL_BELIEVED_PIXELS) / 128
+                             : (double)(stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) +
+                                        (bmp->width * bmp->bits + 7) / 8);
 
-    return least_bytes <= bmp->size_bytes - bmp->pixels_offset || kl_codec_fail_truncated(error);
+    return kl_codec_check_claim(bmp->width, bmp->height, least_bytes,
+                                bmp->size_bytes - bmp->pixels_offset, error);
 }
 
 static void read_masks(Bitmap *bmp)
@@ -244,14 +247,18 @@ static gboolean read_runs(const Bitmap *bmp, KlImage *image, GError **error)
     return TRUE;
 }
 
-static void read_profile(const Bitmap *bmp, KlImage *image)
+static void read_metadata(const Bitmap *bmp, KlImage *image)
 {
     gsize offset = FILE_HEADER + (gsize)number_at(bmp, AT_PROFILE, 4);
     gsize size = number_at(bmp, AT_PROFILE_SIZE, 4);
 
     if (bmp->header_bytes >= V5_HEADER && number_at(bmp, AT_COLOUR_SPACE, 4) == SPACE_EMBEDDED &&
         offset + size <= bmp->size_bytes)
-        kl_codec_keep_profile(image, bmp->data + offset, size);
+        image->metadata.profile = g_bytes_new(bmp->data + offset, size);
+    if (bmp->header_bytes >= INFO_HEADER)
+        image->metadata.resolution =
+            kl_resolution_new(number_at(bmp, AT_X_PER_METRE, 4), number_at(bmp, AT_Y_PER_METRE, 4),
+                              KL_INCHES_PER_METRE);
 }
 
 static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
@@ -271,7 +278,7 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
         read_rows(&bmp, image);
     else if (!read_runs(&bmp, image, error))
         return NULL;
-    read_profile(&bmp, image);
+    read_metadata(&bmp, image);
     return g_steal_pointer(&image);
 }
 
@@ -293,7 +300,7 @@ static gboolean write_header(const KlEncoding *encoding, int bits, GError **erro
 {
     static const guint32 masks[] = { 0x00ff0000, 0x0000ff00, 0x000000ff, 0xff000000 };
     KlSize size = kl_image_size(encoding->image);
-    GBytes *profile = encoding->image->icc_profile;
+    GBytes *profile = encoding->profile;
     gsize profile_bytes = profile ? g_bytes_get_size(profile) : 0;
     gsize image_bytes = stride_bytes(size.width, bits) * size.height;
     gsize offset = FILE_HEADER + (bits == 32 || profile ? V5_HEADER : INFO_HEADER);
@@ -308,13 +315,17 @@ static gboolean write_header(const KlEncoding *encoding, int bits, GError **erro
     header[AT_BITS] = bits;
     put_number(header, AT_COMPRESSION, bits == 32 ? BIT_FIELDS : PLAIN);
     put_number(header, AT_IMAGE_SIZE, image_bytes);
+    if (!encoding->resolution.is_ratio) {
+        put_number(header, AT_X_PER_METRE, kl_resolution_per_metre(encoding->resolution.x));
+        put_number(header, AT_Y_PER_METRE, kl_resolution_per_metre(encoding->resolution.y));
+    }
     for (int c = 0; bits == 32 && c < 4; c++)
         put_number(header, AT_MASKS + 4 * c, masks[c]);
     put_number(header, AT_COLOUR_SPACE, profile ? SPACE_EMBEDDED : SPACE_SRGB);
     put_number(header, AT_INTENT, INTENT_PERCEPTUAL);
     put_number(header, AT_PROFILE, profile ? V5_HEADER + image_bytes : 0);
     put_number(header, AT_PROFILE_SIZE, profile_bytes);
-    return fwrite(header, offset, 1, encoding->stream) == 1 || kl_file_fail_errno(error);
+    return kl_encoding_put(encoding, header, offset, error);
 }
 
 static gboolean encode(const KlEncoding *encoding, GError **error)
@@ -336,16 +347,13 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
             for (int c = 0; c < channels; c++)
                 row[x * channels + c] = rgba[x * 4 + rgba_index[c]];
         }
-        if (fwrite(row, stride, 1, encoding->stream) != 1)
-            return kl_file_fail_errno(error);
-        if (!kl_progress_update(encoding->progress, (double)i / size.height, error))
+        if (!kl_encoding_put(encoding, row, stride, error) ||
+            !kl_progress_update(encoding->progress, (double)i / size.height, error))
             return FALSE;
     }
-    if (image->icc_profile &&
-        fwrite(g_bytes_get_data(image->icc_profile, NULL), g_bytes_get_size(image->icc_profile), 1,
-               encoding->stream) != 1)
-        return kl_file_fail_errno(error);
-    return TRUE;
+    return !encoding->profile ||
+           kl_encoding_put(encoding, g_bytes_get_data(encoding->profile, NULL),
+                           g_bytes_get_size(encoding->profile), error);
 }
 
 const KlCodec kl_codec_bmp = {

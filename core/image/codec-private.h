@@ -1,26 +1,68 @@
-/* What the codecs share. */
+/* What the codecs share.
+ *
+ * A decoder gives the pixels as they are stored, as RGBA, and fills the image's metadata.
+ * kl_image_decode() then judges the profile and turns the picture upright. */
 #pragma once
 
 #include "image/codec.h"
 
+/* Deflate shrinks nothing by more than this. */
+#define KL_MAX_DEFLATE_RATIO 1032
+
+/* Some codings describe a blank of any size in a few bytes. They are believed this far. */
+#define KL_BELIEVED_PIXELS 64e6
+
+#define KL_INCHES_PER_METRE (1 / 0.0254)
+
 /* What a codec needs in order to write a file. */
 struct KlEncoding {
     const KlImage *image;
-    GBytes *exif; /* or NULL */
+    gboolean grey;   /* store one colour channel, as all three are equal */
+    GBytes *profile; /* for those channels, or NULL */
+    GBytes *exif;    /* or NULL */
+    KlResolution resolution;
     int quality;
     FILE *stream;
     const KlProgress *progress;
 };
 
-/* For codecs: fails with the message for a file that is cut short. */
+/* ---- Reading ---- */
+
+/* Fails with the message for a file that is cut short. */
 gboolean kl_codec_fail_truncated(GError **error);
 
-/* For codecs: what measure() returns for such a header. */
+/* Judges a header before any memory is spent on it: its size must be within our limits, and the
+ * file must have the @least_bytes that the best compression would need. */
+gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, gsize file_bytes,
+                              GError **error);
+
+/* What measure() returns for such a header. */
 KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits);
 
-/* For codecs: keeps a profile from a file if it describes RGB, as our pixels are. */
-void kl_codec_keep_profile(KlImage *image, const guint8 *profile, gsize size_bytes);
+void kl_codec_notice_animation(KlImage *image);
+
+/* Rounds @count pixels of 16 bits to 8. */
+void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count);
+
+/* Unknown unless both numbers make sense. @inches is the length of their unit, or 0 for none. */
+KlResolution kl_resolution_new(double x, double y, double inches);
+
+/* ---- Writing ---- */
+
+/* To the encoding's stream. */
+gboolean kl_encoding_put(const KlEncoding *self, const void *bytes, gsize size_bytes,
+                         GError **error);
+
+/* One of the resolution's numbers for a file that counts whole pixels a metre. */
+guint32 kl_resolution_per_metre(double per_inch);
 
 /* For codecs of 8 bits: row @y as RGBA bytes, in the image itself or in @scratch. With @flatten,
  * transparent pixels are put on white. */
 const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch);
+
+/* For codecs that keep the depth: grey or RGB, and alpha unless the image is opaque. */
+int kl_encoding_channels(const KlEncoding *self);
+int kl_encoding_pixel_bytes(const KlEncoding *self);
+
+/* Row @y in those channels. It may write a byte past the row's end. */
+void kl_encoding_pack_row(const KlEncoding *self, int y, gboolean big_endian, guint8 *out);

@@ -3,11 +3,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "image/exif.h"
+#include "image/profile.h"
+#include "image/signature.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-const KlCodec *const kl_codecs[] = { &kl_codec_png, &kl_codec_jpeg, &kl_codec_bmp, NULL };
+const KlCodec *const kl_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_webp,
+                                     &kl_codec_tiff, &kl_codec_bmp,  NULL };
 
 const KlCodec *kl_codec_for_path(const char *path, GError **error)
 {
@@ -27,17 +30,6 @@ const KlCodec *kl_codec_for_path(const char *path, GError **error)
     return NULL;
 }
 
-static const KlCodec *codec_for_content(const guint8 *data, gsize size_bytes)
-{
-    static const char *const magics[] = { "\x89PNG", "\xff\xd8\xff", "BM" };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(magics); i++) {
-        if (size_bytes >= strlen(magics[i]) && memcmp(data, magics[i], strlen(magics[i])) == 0)
-            return kl_codecs[i];
-    }
-    return NULL;
-}
-
 gboolean kl_codec_check_size(const KlCodec *codec, KlSize size, GError **error)
 {
     if (codec->max_side == 0 || MAX(size.width, size.height) <= codec->max_side)
@@ -51,7 +43,7 @@ KlPixels kl_image_measure(GBytes *bytes)
 {
     gsize size = 0;
     const guint8 *data = g_bytes_get_data(bytes, &size);
-    const KlCodec *codec = codec_for_content(data, size);
+    const KlCodec *codec = kl_signature_find_codec(data, size, NULL);
 
     return codec ? codec->measure(data, size) : (KlPixels){ 0 };
 }
@@ -60,20 +52,14 @@ KlImage *kl_image_decode(GBytes *bytes, GError **error)
 {
     gsize size = 0;
     const guint8 *data = g_bytes_get_data(bytes, &size);
-    const KlCodec *codec = codec_for_content(data, size);
-
-    if (!codec) {
-        g_set_error_literal(error, KL_ERROR, KL_ERROR_FILE,
-                            size == 0 ? _("The file is empty") : _("Not a PNG, JPEG or BMP image"));
-        return NULL;
-    }
-
-    g_autoptr(KlImage) image = codec->decode(data, size, error);
+    const KlCodec *codec = kl_signature_find_codec(data, size, error);
+    g_autoptr(KlImage) image = codec ? codec->decode(data, size, error) : NULL;
 
     if (!image)
         return NULL;
     kl_image_detect_opaque(image);
-    return kl_exif_turn_upright(image, error);
+    kl_profile_adopt(image);
+    return kl_exif_apply(image, error);
 }
 
 KlImage *kl_image_load(const char *path, GError **error)
@@ -92,6 +78,28 @@ KlImage *kl_image_load(const char *path, GError **error)
     return image;
 }
 
+/* What came from a grey file is written as grey again, unless a filter has coloured it. */
+static void choose_colours(KlEncoding *encoding, const KlCodec *codec)
+{
+    const KlImage *image = encoding->image;
+    const KlMetadata *metadata = &image->metadata;
+    /* Outside PNG, only an RGB profile can say what its chunks did. */
+    gboolean needs_rgb = image->icc_profile && !metadata->profile &&
+                         !(metadata->png_colour && codec == &kl_codec_png);
+
+    encoding->grey =
+        codec->holds_grey && metadata->was_grey && !needs_rgb && kl_pixels_are_grey(&image->pixels);
+    encoding->profile = encoding->grey ? metadata->profile : image->icc_profile;
+}
+
+static int choose_quality(const KlImage *image, const KlCodec *codec, KlEncodeOptions options)
+{
+    if (options.quality)
+        return options.quality;
+    return codec->best_is_lossless && !image->metadata.was_lossy ? KL_BEST_QUALITY
+                                                                 : KL_DEFAULT_QUALITY;
+}
+
 gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
                          KlEncodeOptions options, const KlProgress *progress, GError **error)
 {
@@ -99,13 +107,22 @@ gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *strea
     KlEncoding encoding = {
         .image = image,
         .exif = exif,
-        .quality = options.quality ? options.quality : KL_DEFAULT_QUALITY,
+        .resolution = options.strip_metadata ? (KlResolution){ 0 } : image->metadata.resolution,
+        .quality = choose_quality(image, codec, options),
         .stream = stream,
         .progress = progress,
     };
 
-    return kl_codec_check_size(codec, kl_image_size(image), error) &&
-           codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
+    if (!kl_codec_check_size(codec, kl_image_size(image), error))
+        return FALSE;
+    choose_colours(&encoding, codec);
+    if (encoding.profile && codec->max_profile_bytes > 0 &&
+        g_bytes_get_size(encoding.profile) > codec->max_profile_bytes) {
+        g_autoptr(KlImage) converted = kl_image_to_srgb(image, error);
+
+        return converted && kl_image_encode(converted, codec, stream, options, progress, error);
+    }
+    return codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
 }
 
 gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,
@@ -123,48 +140,4 @@ gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions o
         return TRUE;
     kl_file_prefix_error(error, path);
     return FALSE;
-}
-
-gboolean kl_codec_fail_truncated(GError **error)
-{
-    return kl_fail(error, KL_ERROR_FILE, _("The file ends before the image does"));
-}
-
-KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits)
-{
-    if (!kl_image_check_size(width, height, NULL))
-        return (KlPixels){ 0 };
-    return (KlPixels){ NULL, { 0, 0, (int)width, (int)height }, kl_format_for(depth_bits, FALSE) };
-}
-
-void kl_codec_keep_profile(KlImage *image, const guint8 *profile, gsize size_bytes)
-{
-    enum {
-        HEADER_BYTES = 128,
-        COLOUR_SPACE_OFFSET = 16
-    };
-
-    if (size_bytes >= HEADER_BYTES && memcmp(profile + COLOUR_SPACE_OFFSET, "RGB ", 4) == 0)
-        image->icc_profile = g_bytes_new(profile, size_bytes);
-}
-
-const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch)
-{
-    const KlPixels *pixels = &image->pixels;
-    KlFormat format = pixels->format;
-    float max = (float)kl_format_max(format);
-
-    if (format == KL_FORMAT_OPAQUE8 || (format == KL_FORMAT_ALPHA8 && !flatten))
-        return kl_pixels_at(pixels, 0, y);
-    for (int x = 0; x < pixels->rect.width; x++) {
-        const void *pixel = kl_pixels_at(pixels, x, y);
-        float cover = flatten ? (float)kl_pixel_channel(pixel, format, 3) / max : 1;
-
-        for (int c = 0; c < 4; c++) {
-            float value = (float)kl_pixel_channel(pixel, format, c) / max;
-
-            scratch[4 * x + c] = (guint8)((value * cover + 1 - cover) * 255 + 0.5f);
-        }
-    }
-    return scratch;
 }

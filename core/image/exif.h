@@ -1,15 +1,43 @@
 /* Camera data, on its way from the opened file to the exported one. */
 #pragma once
 
+#include "image/ifd.h"
 #include "image/image.h"
 
 /* What stands before the TIFF structure in a JPEG file. */
 #define KL_EXIF_PREFIX "Exif\0\0"
 #define KL_EXIF_PREFIX_BYTES 6
 
-/* Returns @image as its EXIF orientation says that it should be shown: a new reference. */
-KlImage *kl_exif_turn_upright(KlImage *image, GError **error);
+/* The tags that describe a photograph, and none that could hold a copy of it: that would show what
+ * a filter was meant to hide. They fit a JPEG marker, and borrow from the bytes they came from. */
+typedef struct {
+    KlIfd *main, *photo, *gps, *interop;
+    gboolean big_endian;     /* to be kept, as a comment's text may depend on it */
+    guint32 fractions[2][2]; /* this and the next are for kl_exif_set_resolution() */
+    guint16 unit;
+} KlExif;
 
-/* The EXIF data to store with @image, without the prefix, or NULL for none. It says that the
- * pixels are upright, gives their size, and has no thumbnail, which would show the original. */
+/* From the directory at @offset, and those that it points to. */
+KlExif *kl_exif_read(const KlIfdFile *file, guint64 offset);
+
+/* Has no tags for NULL or nonsense. */
+KlExif *kl_exif_parse(GBytes *bytes);
+
+void kl_exif_free(KlExif *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlExif, kl_exif_free)
+
+/* Does nothing if @resolution is unknown. */
+void kl_exif_set_resolution(KlExif *self, KlResolution resolution);
+
+/* A TIFF structure, or NULL if there are no tags. @wide makes it BigTIFF. */
+GBytes *kl_exif_write(KlExif *self, gboolean wide);
+
+/* For decoders: keeps a file's first EXIF block, which may have the prefix. */
+void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes);
+
+/* Completes a new image from its EXIF data, and returns it upright: a new reference. */
+KlImage *kl_exif_apply(KlImage *image, GError **error);
+
+/* The EXIF data to store with @image, or NULL. It says that the pixels are upright. */
 GBytes *kl_exif_for_export(const KlImage *image);

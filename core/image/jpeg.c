@@ -2,11 +2,13 @@
  * to the caller of the function that calls setjmp(). */
 #include "base/error.h"
 #include "base/file.h"
-#include "image/codec-private.h"
+#include "base/parallel.h"
 #include "image/exif.h"
+#include "image/profile.h"
 #include "image/strips.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -21,6 +23,12 @@ enum {
     MARKER_SCAN = 0xda,
     RESTART_MARKERS = 8,
     MAX_MARKER_BYTES = 65533,
+    MAX_PROFILE_BYTES = 255 * (MAX_MARKER_BYTES - 14),
+    /* Real files have about ten. Each takes a few bytes, and a pass over the whole image. */
+    MAX_SCANS = 100,
+    UNIT_NONE = 0,
+    UNIT_INCH = 1,
+    UNIT_CENTIMETRE = 2,
     STRIP_PIXELS = 1 << 19,
     /* From this quality on, colour is stored at full resolution. */
     FULL_CHROMA_QUALITY = 95,
@@ -28,6 +36,7 @@ enum {
 
 typedef struct {
     struct jpeg_error_mgr manager;
+    struct jpeg_progress_mgr monitor;
     jmp_buf escape;
     GError **error;
 } Errors;
@@ -69,28 +78,76 @@ static struct jpeg_error_mgr *errors_init(Errors *errors, GError **error)
 
 static void read_metadata(j_decompress_ptr jpeg, KlImage *image)
 {
+    static const double inches[] = {
+        [UNIT_INCH] = 1, [UNIT_CENTIMETRE] = KL_INCHES_PER_METRE / 100
+    };
+    KlMetadata *metadata = &image->metadata;
     JOCTET *profile = NULL;
     unsigned profile_size = 0;
 
+    metadata->was_lossy = TRUE;
+    metadata->was_grey = jpeg->num_components == 1;
+    if (jpeg->density_unit < G_N_ELEMENTS(inches))
+        metadata->resolution =
+            kl_resolution_new(jpeg->X_density, jpeg->Y_density, inches[jpeg->density_unit]);
     if (jpeg_read_icc_profile(jpeg, &profile, &profile_size))
-        kl_codec_keep_profile(image, profile, profile_size);
-    free(profile);
-    for (jpeg_saved_marker_ptr m = jpeg->marker_list; m && !image->metadata.exif; m = m->next) {
+        metadata->profile = g_bytes_new_with_free_func(profile, profile_size, free, profile);
+    for (jpeg_saved_marker_ptr m = jpeg->marker_list; m; m = m->next) {
         if (m->marker == MARKER_EXIF && m->data_length > KL_EXIF_PREFIX_BYTES &&
             memcmp(m->data, KL_EXIF_PREFIX, KL_EXIF_PREFIX_BYTES) == 0)
-            image->metadata.exif =
-                g_bytes_new(m->data + KL_EXIF_PREFIX_BYTES, m->data_length - KL_EXIF_PREFIX_BYTES);
+            kl_exif_keep(image, m->data, m->data_length);
     }
 }
 
-/* JPEG stores inks inverted, so each byte is the light that its ink lets through. */
-static void cmyk_to_rgba(guint8 *pixel, int count)
+typedef struct {
+    const KlPixels *pixels;
+    const KlConverter *converter;
+    gboolean inverted;
+} Inks;
+
+static void convert_ink_row(int y, void *data)
 {
-    for (int x = 0; x < count; x++, pixel += 4) {
-        for (int c = 0; c < 3; c++)
-            pixel[c] = (pixel[c] * pixel[3] + 127) / 255;
-        pixel[3] = 255;
-    }
+    const Inks *inks = data;
+    int width = inks->pixels->rect.width;
+    guint8 *row = kl_pixels_at(inks->pixels, 0, y);
+    g_autofree guint16 *wide = g_new(guint16, 4 * width);
+
+    for (int i = 0; i < 4 * width; i++)
+        wide[i] = (inks->inverted ? 255 - row[i] : row[i]) * 257;
+    kl_converter_run(inks->converter, wide, width);
+    for (int x = 0; x < width; x++)
+        wide[4 * x + 3] = G_MAXUINT16;
+    kl_codec_narrow(row, wide, width);
+}
+
+/* Adobe's programs store the light that an ink lets through, and mark their files. */
+static void convert_inks(j_decompress_ptr jpeg, KlImage *image)
+{
+    g_autoptr(KlConverter) converter = kl_converter_new_cmyk(image);
+    Inks inks = { &image->pixels, converter, jpeg->saw_Adobe_marker };
+
+    kl_parallel_for(image->pixels.rect.height, convert_ink_row, &inks);
+}
+
+/* Huffman's coding spends at least a bit on each block; arithmetic coding may spend nothing. */
+static gboolean check_claim(j_decompress_ptr jpeg, gsize size_bytes, GError **error)
+{
+    double blocks = jpeg->arith_code ? -KL_BELIEVED_PIXELS / DCTSIZE2 * jpeg->num_components : 0;
+
+    for (int c = 0; c < jpeg->num_components; c++)
+        blocks += (double)jpeg->comp_info[c].width_in_blocks * jpeg->comp_info[c].height_in_blocks;
+    return kl_codec_check_claim(jpeg->image_width, jpeg->image_height, blocks / 8, size_bytes,
+                                error);
+}
+
+static void limit_scans(j_common_ptr jpeg)
+{
+    Errors *errors = (Errors *)jpeg->err;
+
+    if (((j_decompress_ptr)jpeg)->input_scan_number <= MAX_SCANS)
+        return;
+    g_set_error(errors->error, KL_ERROR, KL_ERROR_FILE, _("Invalid JPEG data (too many scans)"));
+    longjmp(errors->escape, 1);
 }
 
 static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes,
@@ -98,13 +155,17 @@ static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_
 {
     Errors *errors = (Errors *)jpeg->err;
 
+    errors->monitor = (struct jpeg_progress_mgr){ limit_scans };
     if (setjmp(errors->escape))
         return FALSE;
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, data, size_bytes);
+    jpeg->progress = &errors->monitor;
     jpeg_save_markers(jpeg, MARKER_EXIF, MAX_MARKER_BYTES);
     jpeg_save_markers(jpeg, MARKER_PROFILE, MAX_MARKER_BYTES);
     jpeg_read_header(jpeg, TRUE);
+    if (!check_claim(jpeg, size_bytes, errors->error))
+        return FALSE;
     *image = kl_image_new(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, errors->error);
     if (!*image)
         return FALSE;
@@ -115,9 +176,9 @@ static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_
         JSAMPROW row = kl_pixels_at(&(*image)->pixels, 0, (int)jpeg->output_scanline);
 
         jpeg_read_scanlines(jpeg, &row, 1);
-        if (jpeg->out_color_space == JCS_CMYK)
-            cmyk_to_rgba(row, (int)jpeg->output_width);
     }
+    if (jpeg->out_color_space == JCS_CMYK)
+        convert_inks(jpeg, *image);
     return TRUE;
 }
 
@@ -155,9 +216,18 @@ static KlPixels measure(const guint8 *data, gsize size_bytes)
     return shape;
 }
 
+static void set_resolution(j_compress_ptr jpeg, KlResolution resolution)
+{
+    if (MIN(resolution.x, resolution.y) < 1 || MAX(resolution.x, resolution.y) > G_MAXUINT16)
+        return;
+    jpeg->density_unit = resolution.is_ratio ? UNIT_NONE : UNIT_INCH;
+    jpeg->X_density = lround(resolution.x);
+    jpeg->Y_density = lround(resolution.y);
+}
+
 static void write_metadata(j_compress_ptr jpeg, const KlEncoding *encoding)
 {
-    GBytes *profile = encoding->image->icc_profile;
+    GBytes *profile = encoding->profile;
     gsize size = 0;
     const guint8 *exif = encoding->exif ? g_bytes_get_data(encoding->exif, &size) : NULL;
 
@@ -179,7 +249,7 @@ static void write_metadata(j_compress_ptr jpeg, const KlEncoding *encoding)
 /* The side of the squares that are coded as one. */
 static int unit_side(const KlEncoding *encoding)
 {
-    return encoding->quality >= FULL_CHROMA_QUALITY ? DCTSIZE : 2 * DCTSIZE;
+    return encoding->grey || encoding->quality >= FULL_CHROMA_QUALITY ? DCTSIZE : 2 * DCTSIZE;
 }
 
 static int strip_rows(const KlEncoding *encoding)
@@ -204,6 +274,9 @@ static gboolean write_file(j_compress_ptr jpeg, const KlEncoding *encoding, KlRe
     jpeg->input_components = 4;
     jpeg->in_color_space = JCS_EXT_RGBX;
     jpeg_set_defaults(jpeg);
+    if (encoding->grey)
+        jpeg_set_colorspace(jpeg, JCS_GRAYSCALE);
+    set_resolution(jpeg, encoding->resolution);
     jpeg_set_quality(jpeg, encoding->quality, TRUE);
     jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = side / DCTSIZE;
     if (rect.y == 0 && rect.height < encoding->image->pixels.rect.height)
@@ -265,7 +338,7 @@ static gboolean write_strip(const KlEncoding *encoding, const KlStrip *strip, vo
         start = skip_segment(find_segment(start, MARKER_SCAN));
     if (!strip->is_last) /* in place of the marker for the end of the image */
         end[-1] = JPEG_RST0 + strip->index % RESTART_MARKERS;
-    return kl_strips_put(encoding, start, end - start, error);
+    return kl_encoding_put(encoding, start, end - start, error);
 }
 
 static gboolean encode(const KlEncoding *encoding, GError **error)
@@ -279,10 +352,12 @@ const KlCodec kl_codec_jpeg = {
     .name = "JPEG",
     .mime_type = "image/jpeg",
     .extensions = { "jpg", "jpeg" },
-    .max_side = JPEG_MAX_DIMENSION,
     .lossy = TRUE,
     .holds_exif = TRUE,
+    .holds_grey = TRUE,
     .max_depth = 8,
+    .max_side = JPEG_MAX_DIMENSION,
+    .max_profile_bytes = MAX_PROFILE_BYTES,
     .measure = measure,
     .decode = decode,
     .encode = encode,

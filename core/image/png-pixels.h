@@ -3,6 +3,5 @@
 
 #include "image/codec-private.h"
 
-/* Writes the IDAT chunks and IEND, for a header that says RGB if the image is opaque, or else RGBA.
- */
+/* Writes the IDAT chunks and IEND. */
 gboolean kl_png_write_pixels(const KlEncoding *encoding, GError **error);

@@ -1,19 +1,12 @@
-/* PNG, through libpng, but for the pixels that png-pixels.c writes. libpng reports errors by
- * longjmp(), so whatever needs freeing belongs to the caller of the function that calls setjmp().
- */
+/* PNG. libpng reads the pixels. It reports errors by longjmp(), so whatever needs freeing belongs
+ * to the caller of the function that calls setjmp(). */
 #include "base/error.h"
-#include "base/file.h"
-#include "image/codec-private.h"
+#include "image/png-chunks.h"
 #include "image/png-pixels.h"
 
 #include <glib/gi18n-lib.h>
 #include <png.h>
 #include <string.h>
-
-/* Deflate shrinks nothing by more than this. */
-enum {
-    MAX_DEFLATE_RATIO = 1032
-};
 
 typedef struct {
     const guint8 *data;
@@ -46,39 +39,28 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
     reader->left_bytes -= size;
 }
 
-static void read_metadata(png_structp png, png_infop info, KlImage *image)
-{
-    png_charp name = NULL;
-    png_bytep data = NULL;
-    png_uint_32 size = 0;
-    int compression = 0;
-
-    if (png_get_iCCP(png, info, &name, &compression, &data, &size))
-        kl_codec_keep_profile(image, data, size);
-    if (png_get_eXIf_1(png, info, &size, &data))
-        image->metadata.exif = g_bytes_new(data, size);
-}
-
 static gboolean read_file(png_structp png, png_infop info, Reader *reader, GError **error)
 {
     if (setjmp(png_jmpbuf(png)))
         return FALSE;
     png_set_read_fn(png, reader, read_bytes);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* all but the pixels' */
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);         /* we have our own */
     png_read_info(png, info);
 
     int width = (int)png_get_image_width(png, info);
     int height = (int)png_get_image_height(png, info);
     gboolean opaque = !(png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) &&
                       !png_get_valid(png, info, PNG_INFO_tRNS);
+    double least_bytes = (double)png_get_rowbytes(png, info) * height / KL_MAX_DEFLATE_RATIO;
 
-    if (!kl_image_check_size(width, height, error))
+    if (!kl_codec_check_claim(width, height, least_bytes, reader->left_bytes, error))
         return FALSE;
-    if (png_get_rowbytes(png, info) * height / MAX_DEFLATE_RATIO > reader->left_bytes)
-        return kl_codec_fail_truncated(error);
     reader->image =
         kl_image_new(width, height, kl_format_for(png_get_bit_depth(png, info), opaque), error);
     if (!reader->image)
         return FALSE;
+    reader->image->metadata.was_grey = !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
 
     png_set_expand(png);
     png_set_gray_to_rgb(png);
@@ -94,7 +76,6 @@ static gboolean read_file(png_structp png, png_infop info, Reader *reader, GErro
             png_read_row(png, kl_pixels_at(&reader->image->pixels, 0, y), NULL);
     }
     png_read_end(png, info);
-    read_metadata(png, info, reader->image);
     return TRUE;
 }
 
@@ -107,6 +88,8 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
     if (!read_file(png, info, &reader, error))
         g_clear_pointer(&reader.image, kl_image_unref);
     png_destroy_read_struct(&png, &info, NULL);
+    if (reader.image)
+        kl_png_read_chunks(reader.image, data, size_bytes);
     return reader.image;
 }
 
@@ -124,47 +107,9 @@ static KlPixels measure(const guint8 *data, gsize size_bytes)
                           png_get_uint_32(data + HEIGHT_OFFSET), data[DEPTH_OFFSET]);
 }
 
-static void write_bytes(png_structp png, png_bytep data, size_t size)
-{
-    if (fwrite(data, 1, size, png_get_io_ptr(png)) != size) {
-        kl_file_fail_errno(png_get_error_ptr(png));
-        png_longjmp(png, 1);
-    }
-}
-
-static gboolean write_header(png_structp png, png_infop info, const KlEncoding *encoding)
-{
-    const KlPixels *pixels = &encoding->image->pixels;
-    GBytes *profile = encoding->image->icc_profile;
-
-    if (setjmp(png_jmpbuf(png)))
-        return FALSE;
-    png_set_write_fn(png, encoding->stream, write_bytes, NULL);
-    png_set_IHDR(png, info, pixels->rect.width, pixels->rect.height,
-                 kl_format_depth(pixels->format),
-                 kl_format_is_opaque(pixels->format) ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_RGBA,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    /* libpng finds fault with some common profiles, which is no reason to lose an export. */
-    png_set_benign_errors(png, TRUE);
-    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
-    if (profile)
-        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
-                     g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
-    if (encoding->exif)
-        png_set_eXIf_1(png, info, g_bytes_get_size(encoding->exif),
-                       (png_bytep)g_bytes_get_data(encoding->exif, NULL));
-    png_write_info(png, info);
-    return TRUE;
-}
-
 static gboolean encode(const KlEncoding *encoding, GError **error)
 {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
-    png_infop info = png_create_info_struct(png);
-    gboolean written = write_header(png, info, encoding);
-
-    png_destroy_write_struct(&png, &info);
-    return written && kl_png_write_pixels(encoding, error);
+    return kl_png_write_header(encoding, error) && kl_png_write_pixels(encoding, error);
 }
 
 const KlCodec kl_codec_png = {
@@ -173,7 +118,9 @@ const KlCodec kl_codec_png = {
     .extensions = { "png" },
     .holds_alpha = TRUE,
     .holds_exif = TRUE,
+    .holds_grey = TRUE,
     .max_depth = 16,
+    .max_profile_bytes = KL_PNG_MAX_PROFILE_BYTES,
     .measure = measure,
     .decode = decode,
     .encode = encode,

@@ -1,6 +1,5 @@
 #include "image/strips.h"
 
-#include "base/file.h"
 #include "base/parallel.h"
 
 /* Cores wait for each other at the end of a round, and cancelling waits for that too. */
@@ -78,11 +77,4 @@ gboolean kl_strips_encode(const KlEncoding *encoding, const KlStripEncoder *enco
             return FALSE;
     }
     return TRUE;
-}
-
-gboolean kl_strips_put(const KlEncoding *encoding, const void *bytes, gsize size_bytes,
-                       GError **error)
-{
-    return fwrite(bytes, 1, size_bytes, encoding->stream) == size_bytes ||
-           kl_file_fail_errno(error);
 }

@@ -27,7 +27,3 @@ typedef struct {
 /* Holds only a few strips for each core at once, and reports the encoding's progress. */
 gboolean kl_strips_encode(const KlEncoding *encoding, const KlStripEncoder *encoder,
                           GError **error);
-
-/* To the encoding's stream. */
-gboolean kl_strips_put(const KlEncoding *encoding, const void *bytes, gsize size_bytes,
-                       GError **error);

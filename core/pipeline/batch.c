@@ -98,6 +98,17 @@ static void note_progress(double fraction, void *data)
     pthread_mutex_unlock(&self->lock);
 }
 
+/* What the reading of @image has to say, and then the processor. */
+static char *take_notice(Run *self, const File *file, const KlImage *image)
+{
+    g_autofree char *name = g_filename_display_name(self->batch->inputs[file->index]);
+    g_autofree char *processors = kl_processor_take_notice(self->processor);
+
+    if (!image->notice)
+        return g_steal_pointer(&processors);
+    return g_strconcat(name, ": ", image->notice, processors ? ". " : NULL, processors, NULL);
+}
+
 static KlImage *decode_and_filter(Run *self, File *file)
 {
     KlProgress progress = { self->batch->cancel, note_progress, file, 0, FILTER_SHARE };
@@ -110,7 +121,7 @@ static KlImage *decode_and_filter(Run *self, File *file)
         result =
             kl_processor_apply(self->processor, image, self->batch->recipe,
                                g_atomic_int_get(&self->unfiltered) - 1, &progress, &file->error);
-        file->notice = kl_processor_take_notice(self->processor);
+        file->notice = take_notice(self, file, image);
         pthread_mutex_unlock(&self->turn);
     }
     kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);

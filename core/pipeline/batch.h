@@ -22,7 +22,7 @@ typedef struct {
     /* Both are optional, and are called on the calling thread. @index is the first file that is not
      * yet finished, and @ahead is how many files' worth of work is done from that one on. */
     void (*progress)(int index, double ahead, void *data);
-    /* For every file, in order. @error names the file; @notice is the processor's. */
+    /* For every file, in order. @error names the file; @notice may be NULL. */
     void (*finished)(int index, const GError *error, const char *notice, void *data);
     void *data;
 } KlBatch;

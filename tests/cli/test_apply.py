@@ -39,7 +39,7 @@ def files():
         ("--backend gpu", "auto, reference, cpu, opencl, opencl:N"),
         ("--quality 0", "from 1 to 100"),
         ("--fast", "kernlens-cli apply --help"),
-        ("-o out.gif", ".png, .jpg, .jpeg, .bmp"),
+        ("-o out.gif", ".png, .jpg, .jpeg, .webp, .tif, .tiff, .bmp"),
         ("-o ./a.png", "--in-place"),
         ("-o .", "--in-place"),
         ("b.png", "Several inputs"),

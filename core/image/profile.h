@@ -1,0 +1,48 @@
+/* ICC profiles: judging those in files, and making others for what files say in other ways. */
+#pragma once
+
+#include "image/image.h"
+
+/* The CIE x and y of each. */
+typedef struct {
+    double white[2], red[2], green[2], blue[2];
+} KlPrimaries;
+
+extern const KlPrimaries kl_primaries_srgb;
+
+/* From a stored value to light, both from 0 to 1. */
+typedef double (*KlToneFunc)(double value, const void *data);
+
+/* These two give an RGB profile, or NULL if the numbers make no colour space. @name is ASCII. */
+GBytes *kl_profile_new_gamma(const char *name, const KlPrimaries *primaries, double gamma);
+GBytes *kl_profile_new_curve(const char *name, const KlPrimaries *primaries, KlToneFunc tone,
+                             const void *data);
+
+GBytes *kl_profile_new_adobe_rgb(void);
+
+/* Lets the profile in a new image's metadata describe its pixels. One that is damaged, or is for
+ * other channels than these, is dropped with a notice. */
+void kl_profile_adopt(KlImage *image);
+
+gboolean kl_profile_is_grey(GBytes *profile);
+
+/* Whether red, green and blue are equal everywhere. */
+gboolean kl_pixels_are_grey(const KlPixels *pixels);
+
+/* A copy of an image that has a profile, with the same colours as far as sRGB has them. */
+KlImage *kl_image_to_srgb(const KlImage *image, GError **error);
+
+/* ---- For decoders: CMYK and Lab, which become sRGB as they are read ---- */
+
+typedef struct KlConverter KlConverter;
+
+/* Takes the profile out of the image's metadata. With none, each ink simply absorbs its share. */
+KlConverter *kl_converter_new_cmyk(KlImage *image);
+KlConverter *kl_converter_new_lab(KlImage *image);
+void kl_converter_free(KlConverter *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlConverter, kl_converter_free)
+
+/* In place, on any thread. Pixels have four numbers: the amounts of ink, or Lab as ICC encodes it.
+ * Red, green and blue replace the first three. */
+void kl_converter_run(const KlConverter *self, guint16 *pixels, int count);
