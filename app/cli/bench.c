@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/crash-report.h"
+#include "cli/supervisor.h"
 #include "engine/drag-bench.h"
 #include "image/codec.h"
 #include "image/generate.h"
@@ -299,6 +300,8 @@ static int run(char ***argv)
         g_set_error(&error, KL_ERROR, KL_ERROR_USAGE, _("--runs must be from 1 to %d"), MAX_RUNS);
         return kl_cli_fail(error);
     }
+    if (!kl_supervisor_fork(&error))
+        return kl_cli_fail(error);
     session.recipe = kl_recipe_from_arguments(recipe_path, filters, &error);
     session.json = json ? json_builder_new() : NULL;
 

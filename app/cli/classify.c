@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "cli/classify-inputs.h"
 #include "cli/cli.h"
+#include "cli/supervisor.h"
 #include "pipeline/processor.h"
 
 #include <glib/gi18n.h>
@@ -213,6 +214,8 @@ static int run(char ***argv)
     if (!kl_cli_parse(&kl_command_classify, entries, argv, &error) ||
         (backend_name && !kl_backend_parse(backend_name, &backend, &error)) ||
         (range_name && !kl_input_range_parse(range_name, &range, &error)))
+        return kl_cli_fail(error);
+    if (!kl_supervisor_fork_for(backend, &error) && !kl_supervisor_fall_back(&backend, &error))
         return kl_cli_fail(error);
 
     g_autoptr(KlClassifyInputs) inputs = kl_classify_inputs_read(*argv + 1, strokes, idx, &error);

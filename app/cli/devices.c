@@ -1,53 +1,74 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/supervisor.h"
+#include "compute/cl-setup.h"
+#include "compute/describe.h"
 
 #include <glib/gi18n.h>
 
-/* Starts a device's object, or prints its line if there is no @json. */
-static void start_device(JsonBuilder *json, KlBackend backend, const char *name, gboolean is_gpu)
+static void begin_device(JsonBuilder *json, KlBackend backend, const char *name, gboolean is_gpu)
 {
     g_autofree char *backend_name = kl_backend_name(backend);
 
-    if (!json) {
-        g_print("%-10s %s  %s\n", backend_name, is_gpu ? _("GPU") : _("CPU"), name);
-        return;
-    }
     json_builder_begin_object(json);
     kl_json_add_string(json, "backend", backend_name);
     kl_json_add_string(json, "device", name);
     kl_json_add_string(json, "kind", is_gpu ? "gpu" : "cpu");
 }
 
-static void list_host(JsonBuilder *json, KlBackendKind kind)
+static void add_host(JsonBuilder *json, KlBackendKind kind)
 {
     g_autoptr(KlDevice) device = kl_device_new((KlBackend){ kind }, NULL, NULL);
-    const KlDeviceInfo *info = kl_device_info(device);
-    g_autofree char *name = json ? kl_device_english_name(info) : g_strdup(info->name);
+    g_autofree char *name = kl_device_english_name(kl_device_info(device));
 
-    start_device(json, (KlBackend){ kind }, name, FALSE);
-    if (json)
-        json_builder_end_object(json);
+    begin_device(json, (KlBackend){ kind }, name, FALSE);
+    json_builder_end_object(json);
 }
 
-static void list_opencl(JsonBuilder *json, int index)
+static void add_opencl(JsonBuilder *json, const KlClDevice *device, int index)
 {
-    const KlClDevice *device = &g_array_index(kl_cl_devices(), KlClDevice, index);
-    g_autofree char *memory = g_format_size_full(device->memory_bytes, G_FORMAT_SIZE_IEC_UNITS);
-
-    start_device(json, (KlBackend){ KL_BACKEND_OPENCL, index }, device->name, device->is_gpu);
-    if (!json) {
-        g_print("%16s", "");
-        /* Translators: the platform, the driver's version, a count and an amount of memory. */
-        g_print(_("%s, driver %s; compute units: %u; memory: %s\n"), device->platform,
-                device->driver, device->compute_units, memory);
-        return;
-    }
+    begin_device(json, (KlBackend){ KL_BACKEND_OPENCL, index }, device->name, device->is_gpu);
     kl_json_add_string(json, "platform", device->platform);
     kl_json_add_string(json, "version", device->version);
     kl_json_add_string(json, "driver", device->driver);
     kl_json_add_int(json, "compute_units", device->compute_units);
     kl_json_add_int(json, "memory_bytes", (gint64)device->memory_bytes);
     json_builder_end_object(json);
+}
+
+static void add_drivers(JsonBuilder *json, const GArray *drivers)
+{
+    json_builder_begin_array(json_builder_set_member_name(json, "drivers"));
+    for (guint i = 0; i < drivers->len; i++) {
+        const KlClDriver *driver = &g_array_index(drivers, KlClDriver, i);
+
+        json_builder_begin_object(json);
+        kl_json_add_string(json, "file", driver->file);
+        kl_json_add_string(json, "library", driver->library);
+        if (driver->problem)
+            kl_json_add_string(json, "error", driver->problem);
+        json_builder_end_object(json);
+    }
+    json_builder_end_array(json);
+}
+
+/* After a driver's @failure, it loads none. */
+static void print_json(const GError *failure)
+{
+    g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
+    const GArray *devices = failure ? NULL : kl_cl_devices();
+    g_autoptr(KlClSetup) setup = kl_cl_setup_examine("/", devices);
+
+    json_builder_begin_array(json_builder_set_member_name(json, "devices"));
+    add_host(json, KL_BACKEND_REFERENCE);
+    add_host(json, KL_BACKEND_CPU);
+    for (guint i = 0; devices && i < devices->len; i++)
+        add_opencl(json, &g_array_index(devices, KlClDevice, i), (int)i);
+    json_builder_end_array(json);
+    add_drivers(json, setup->drivers);
+    if (failure)
+        kl_json_add_string(json, "error", failure->message);
+    kl_cli_print_json(json_builder_end_object(json));
 }
 
 static int run(char ***argv)
@@ -61,18 +82,15 @@ static int run(char ***argv)
     if (error)
         return kl_cli_fail(error);
 
-    g_autoptr(JsonBuilder) json = as_json ? json_builder_begin_object(json_builder_new()) : NULL;
+    /* A driver's failure is one of the things to report. */
+    kl_supervisor_fork(&error);
+    if (as_json) {
+        print_json(error);
+    } else {
+        g_autofree char *text = kl_describe_devices(error);
 
-    if (json)
-        json_builder_begin_array(json_builder_set_member_name(json, "devices"));
-    list_host(json, KL_BACKEND_REFERENCE);
-    list_host(json, KL_BACKEND_CPU);
-    for (guint i = 0; i < kl_cl_devices()->len; i++)
-        list_opencl(json, (int)i);
-    if (json)
-        kl_cli_print_json(json_builder_end_object(json_builder_end_array(json)));
-    else if (!kl_cl_has_gpu())
-        g_print("\n%s\n", kl_cl_install_advice(kl_cl_devices()->len > 0));
+        g_print("%s", text);
+    }
     return KL_EXIT_OK;
 }
 

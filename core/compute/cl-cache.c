@@ -6,6 +6,8 @@
 #include <string.h>
 #include <utime.h>
 
+#define ASIDE ".aside"
+
 enum {
     SEAL_BYTES = 32
 };
@@ -64,6 +66,25 @@ GBytes *kl_cl_cache_load(const char *key)
         return NULL;
     g_utime(path, NULL);
     return g_steal_pointer(&binary);
+}
+
+static void rename_entry(const char *key, const char *old_ending, const char *new_ending)
+{
+    g_autofree char *path = path_of(key);
+    g_autofree char *old_path = g_strconcat(path, old_ending, NULL);
+    g_autofree char *new_path = g_strconcat(path, new_ending, NULL);
+
+    g_rename(old_path, new_path);
+}
+
+void kl_cl_cache_set_aside(const char *key)
+{
+    rename_entry(key, "", ASIDE);
+}
+
+void kl_cl_cache_put_back(const char *key)
+{
+    rename_entry(key, ASIDE, "");
 }
 
 static int compare_newest_first(const void *a, const void *b)

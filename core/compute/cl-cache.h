@@ -13,4 +13,9 @@ char *kl_cl_cache_key(const KlClDevice *device, const char *source, const char *
 /* Exactly what was stored under @key, or NULL. */
 GBytes *kl_cl_cache_load(const char *key);
 
+/* An entry is set aside while a driver reads it, and put back if that went well. So a binary that
+ * crashes the driver does so only once. */
+void kl_cl_cache_set_aside(const char *key);
+void kl_cl_cache_put_back(const char *key);
+
 void kl_cl_cache_store(const char *key, GBytes *binary);

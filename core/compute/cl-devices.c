@@ -1,6 +1,9 @@
 #include "compute/cl-devices.h"
 
+#include "compute/driver-pulse.h"
+
 #include <glib/gi18n-lib.h>
+#include <pthread.h>
 
 enum {
     MAX_PLATFORMS = 16,
@@ -38,6 +41,7 @@ static KlClDevice describe(cl_platform_id platform, cl_device_id id)
     };
 
     clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_VENDOR_ID, sizeof(cl_uint), &device.vendor_id, NULL);
     clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), &device.compute_units, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong), &device.memory_bytes, NULL);
@@ -62,8 +66,9 @@ static int compare_promise(const void *a, const void *b)
     return (int)right->compute_units - (int)left->compute_units;
 }
 
-static void *discover(void *unused)
+static GArray *discover(void)
 {
+    KL_IN_DRIVER(KL_DRIVER_STARTING);
     GArray *devices = g_array_new(FALSE, FALSE, sizeof(KlClDevice));
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint n_platforms = 0;
@@ -88,11 +93,19 @@ static void *discover(void *unused)
     return devices;
 }
 
+static const GArray *known_devices;
+
+static void remember_devices(void)
+{
+    known_devices = discover();
+}
+
 const GArray *kl_cl_devices(void)
 {
-    static GOnce once = G_ONCE_INIT;
+    static pthread_once_t once = PTHREAD_ONCE_INIT; /* ThreadSanitizer cannot see GLib's */
 
-    return g_once(&once, discover, NULL);
+    pthread_once(&once, remember_devices);
+    return known_devices;
 }
 
 gboolean kl_cl_has_gpu(void)

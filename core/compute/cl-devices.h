@@ -12,7 +12,7 @@ typedef struct {
     /* Whether its programs go in cl-cache.h: those of a GPU. To give out a binary, PoCL compiles
      * every kernel of a program, which takes many seconds; and it has a cache of its own. */
     gboolean keeps_binaries;
-    guint compute_units;
+    guint vendor_id, compute_units;
     guint64 memory_bytes, max_buffer_bytes;
 } KlClDevice;
 

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "compute/cl-cache.h"
 #include "compute/cl-private.h"
+#include "compute/driver-pulse.h"
 #include "kernel-resources.h"
 
 #include <fcntl.h>
@@ -145,6 +146,7 @@ static cl_program load_binary(KlCl *self, const char *key, const char *options)
 
     if (!binary)
         return NULL;
+    kl_cl_cache_set_aside(key);
 
     size_t size = 0;
     const guint8 *bytes = g_bytes_get_data(binary, &size);
@@ -153,6 +155,8 @@ static cl_program load_binary(KlCl *self, const char *key, const char *options)
 
     if (program && build_quietly(self, program, options) != CL_SUCCESS)
         g_clear_pointer(&program, clReleaseProgram);
+    if (program)
+        kl_cl_cache_put_back(key);
     return program;
 }
 
@@ -173,6 +177,7 @@ static void store_binary(const char *key, cl_program program)
 static KlClProgram *compile(KlCl *self, const char *source, const char *options, gboolean ours,
                             GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_COMPILING);
     g_autofree char *key =
         self->device->keeps_binaries ? kl_cl_cache_key(self->device, source, options) : NULL;
     cl_program program = key ? load_binary(self, key, options) : NULL;

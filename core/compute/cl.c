@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "compute/cl-private.h"
+#include "compute/driver-pulse.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -19,6 +20,12 @@ gboolean kl_cl_check(const KlCl *self, cl_int status, const char *call, GError *
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
         status == CL_INVALID_BUFFER_SIZE)
         return kl_fail(error, KL_ERROR_DEVICE, _("%s ran out of memory"), self->device->name);
+    if (status == CL_OUT_OF_RESOURCES || status == CL_DEVICE_NOT_AVAILABLE)
+        return kl_fail(
+            error, KL_ERROR_DEVICE,
+            /* Translators: a device, a function of its driver or a kernel, and a code. */
+            _("%s was lost or is out of resources (%s, OpenCL error %d)"), self->device->name, call,
+            status);
     return kl_fail(error, KL_ERROR_DEVICE, _("%s failed in %s with OpenCL error %d"),
                    self->device->name, call, status);
 }
@@ -30,6 +37,7 @@ static void release_memory(void *memory)
 
 KlCl *kl_cl_new(const KlClDevice *device, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_STARTING);
     g_autoptr(KlCl) self = g_new0(KlCl, 1);
     cl_int status = CL_SUCCESS;
 
@@ -48,6 +56,8 @@ KlCl *kl_cl_new(const KlClDevice *device, GError **error)
 
 void kl_cl_free(KlCl *self)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
+
     if (self->staged)
         clEnqueueUnmapMemObject(self->queue, self->staging, self->staged, 0, NULL, NULL);
     if (self->queue)
@@ -72,6 +82,7 @@ static KlSize fit_group(KlCl *self, cl_kernel kernel)
 
 gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_kernel kernel = kl_cl_find_kernel(self, launch, error);
 
     if (!kernel)
@@ -119,6 +130,8 @@ static cl_int sleep_until_done(KlCl *self)
 
 gboolean kl_cl_finish(KlCl *self, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
+
     if (g_hash_table_size(self->tables) > MAX_TABLES)
         g_hash_table_remove_all(self->tables);
     return kl_cl_check(self, self->device->is_gpu ? sleep_until_done(self) : clFinish(self->queue),
@@ -128,6 +141,7 @@ gboolean kl_cl_finish(KlCl *self, GError **error)
 static cl_mem create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, const void *contents,
                             GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_int status = CL_SUCCESS;
     cl_mem memory = clCreateBuffer(self->context, flags, size_bytes, (void *)contents, &status);
 
@@ -151,6 +165,7 @@ cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes
 
 gboolean kl_cl_zero(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     static const cl_uchar zero = 0;
     cl_int status = clEnqueueFillBuffer(self->queue, memory, &zero, sizeof zero, offset_bytes,
                                         size_bytes, 0, NULL, NULL);
@@ -179,6 +194,7 @@ gboolean kl_cl_copy(KlCl *self, cl_mem dst, cl_mem src, gsize size_bytes, GError
 gboolean kl_cl_copy_at(KlCl *self, cl_mem dst, gsize dst_offset_bytes, cl_mem src,
                        gsize src_offset_bytes, gsize size_bytes, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_int status = clEnqueueCopyBuffer(self->queue, src, dst, src_offset_bytes, dst_offset_bytes,
                                         size_bytes, 0, NULL, NULL);
 
@@ -188,6 +204,7 @@ gboolean kl_cl_copy_at(KlCl *self, cl_mem dst, gsize dst_offset_bytes, cl_mem sr
 gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
                            const void *host, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_int status = clEnqueueWriteBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
                                          host, 0, NULL, NULL);
 
@@ -197,6 +214,7 @@ gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize 
 gboolean kl_cl_read_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
                           void *host, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_int status = clEnqueueReadBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
                                         host, 0, NULL, NULL);
 
@@ -233,6 +251,7 @@ static KlPixels staged_chunk(KlCl *self, const KlPixels *whole, int index, gsize
 
 gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     KlPixels whole = { .rect = rect, .format = host->format };
 
     if (!map_staging(self, error))
@@ -259,6 +278,7 @@ gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *hos
 
 gboolean kl_cl_read(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error)
 {
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
     KlPixels whole = { .rect = rect, .format = host->format };
     KlPixels arrived = { .format = host->format };
 

@@ -5,7 +5,9 @@
 #include "image/codec.h"
 
 typedef struct {
-    char *const *inputs, *const *outputs; /* as in KlBatch */
+    /* As in KlBatch. No output may be an input: if a device fails, the CPU goes on, and may do a
+     * few files again. */
+    char *const *inputs, *const *outputs;
     const KlRecipe *recipe;
     KlBackend backend;
     KlEncodeOptions options;

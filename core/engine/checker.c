@@ -1,5 +1,6 @@
 #include "engine/checker.h"
 
+#include "base/error.h"
 #include "engine/helper.h"
 
 typedef struct {
@@ -12,6 +13,11 @@ struct KlChecker {
     void *data;
     KlHelper *helper; /* for the backend of the running request, or of the last one */
     Request running, waiting;
+
+    /* How the driver crashed or hung, which is the answer until another backend is chosen. */
+    GError *driver_fault;
+    KlBackend chosen;
+    guint repeat_timer;
 };
 
 static void pump(KlChecker *self);
@@ -39,6 +45,28 @@ static void on_failed(const GError *error, void *data)
         answer(self, diagnostics);
 }
 
+static void on_died(const GError *error, void *data)
+{
+    KlChecker *self = data;
+
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE))
+        self->driver_fault = g_error_copy(error);
+    on_failed(error, self);
+}
+
+static void repeat_fault(void *data)
+{
+    KlChecker *self = data;
+
+    self->repeat_timer = 0;
+    if (self->driver_fault) {
+        on_failed(self->driver_fault, self);
+    } else { /* a request for another backend is waiting */
+        g_clear_pointer(&self->running.filter, kl_filter_unref);
+        pump(self);
+    }
+}
+
 static void on_built(GVariant *reply, const GError *error, void *data)
 {
     if (error) {
@@ -54,7 +82,7 @@ static void on_built(GVariant *reply, const GError *error, void *data)
 
 static void pump(KlChecker *self)
 {
-    static const KlHelperCallbacks callbacks = { on_failed };
+    static const KlHelperCallbacks callbacks = { on_died };
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
     KlStep step = kl_step_new(self->waiting.filter);
 
@@ -62,6 +90,10 @@ static void pump(KlChecker *self)
         g_clear_pointer(&self->helper, kl_helper_free);
     self->running = self->waiting;
     self->waiting.filter = NULL;
+    if (self->driver_fault) {
+        self->repeat_timer = g_timeout_add_once(0, repeat_fault, self);
+        return;
+    }
     if (!self->helper)
         self->helper = kl_helper_new(self->running.backend, &callbacks, self);
     kl_recipe_append(recipe, &step);
@@ -84,6 +116,8 @@ void kl_checker_free(KlChecker *self)
     g_clear_pointer(&self->helper, kl_helper_free);
     g_clear_pointer(&self->running.filter, kl_filter_unref);
     g_clear_pointer(&self->waiting.filter, kl_filter_unref);
+    g_clear_handle_id(&self->repeat_timer, g_source_remove);
+    g_clear_error(&self->driver_fault);
     g_free(self);
 }
 
@@ -92,6 +126,9 @@ void kl_checker_check(KlChecker *self, const KlFilter *filter, KlBackend backend
     KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
     Request request = { kl_filter_ref(filter), backend.kind == KL_BACKEND_OPENCL ? backend : best };
 
+    if (backend.kind != self->chosen.kind || backend.index != self->chosen.index)
+        g_clear_error(&self->driver_fault);
+    self->chosen = backend;
     g_clear_pointer(&self->waiting.filter, kl_filter_unref);
     self->waiting = request;
     if (!self->running.filter)

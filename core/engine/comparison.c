@@ -104,8 +104,9 @@ static void on_measured(GVariant *reply, const GError *error, void *data)
     } else if (!self->outdated) {
         task.row->failure = g_strdup(error->message);
     }
-    /* A device may be of no more use after a kernel's fault. */
-    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) && kl_helper_culprit(self->helper))
+    /* A device that has failed may be of no more use. */
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) &&
+        task.row >= &g_array_index(self->rows, KlComparisonRow, KL_ROW_FIRST_OPENCL))
         g_clear_pointer(&self->helper, kl_helper_free);
     pump(self);
     self->changed(self->data);
@@ -126,16 +127,33 @@ static void on_devices(GVariant *reply, const GError *error, void *data)
     self->changed(self->data);
 }
 
+static void add_host_rows(KlComparison *self)
+{
+    for (KlBackendKind kind = KL_BACKEND_REFERENCE; kind <= KL_BACKEND_CPU; kind++) {
+        g_autoptr(KlDevice) host = kl_device_new((KlBackend){ kind }, NULL, NULL);
+        KlComparisonRow row = { .device = { kl_backend_name((KlBackend){ kind }),
+                                            g_strdup(kl_device_info(host)->name) } };
+
+        g_array_append_val(self->rows, row);
+    }
+}
+
 /* The device that was being timed takes the blame, and the others go on in a new helper. */
 static void on_died(const GError *error, void *data)
 {
     KlComparison *self = data;
+    KlComparisonRow *row = self->running.row;
+    gboolean of_driver = g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE);
 
     g_clear_pointer(&self->helper, kl_helper_free);
-    if (self->rows->len == 0)
+    if (self->rows->len == 0) {
         self->failure = g_strdup(error->message);
-    else if (self->running.row && !self->outdated)
-        self->running.row->failure = g_strdup(error->message);
+        if (of_driver)
+            add_host_rows(self);
+    } else if (row && (of_driver || !self->outdated)) {
+        row->failure = g_strdup(error->message);
+        row->broken = of_driver;
+    }
     self->running.row = NULL;
     pump(self);
     self->changed(self->data);
@@ -265,7 +283,8 @@ static void set_work(KlComparison *self, GVariant *work, GVariant *const *points
         row->checked &= keep_bars;
         if (!keep_curves)
             row->n_points = 0;
-        g_clear_pointer(&row->failure, g_free);
+        if (!row->broken)
+            g_clear_pointer(&row->failure, g_free);
     }
     kl_comparison_give_way(self);
     self->changed(self->data);
@@ -319,5 +338,5 @@ const char *kl_comparison_failure(const KlComparison *self)
 
 gboolean kl_comparison_is_done(const KlComparison *self)
 {
-    return self->failure || (self->rows->len > 0 && next_task(self).phase == DONE);
+    return self->rows->len > 0 ? next_task(self).phase == DONE : self->failure != NULL;
 }

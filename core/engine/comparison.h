@@ -11,7 +11,8 @@ typedef struct {
     KlDeviceLabel device;
     gboolean timed, checked; /* which parts of the result are there */
     KlBenchResult result;
-    char *failure; /* why there will be no more, or NULL */
+    char *failure;   /* why there will be no more, or NULL */
+    gboolean broken; /* its driver crashed or hung, so new work does not clear the failure */
     int n_points;
     double curve_ms[KL_SWEEP_POINTS]; /* compute time along the sweep */
     gboolean curve_estimated[KL_SWEEP_POINTS];
@@ -47,7 +48,7 @@ void kl_comparison_give_way(KlComparison *self);
 /* An array of KlComparisonRow, empty until the devices are known. */
 const GArray *kl_comparison_rows(const KlComparison *self);
 
-/* Why there are no rows and will be none, or NULL. */
+/* Why there are no rows for OpenCL devices, or none at all; or NULL. */
 const char *kl_comparison_failure(const KlComparison *self);
 
 gboolean kl_comparison_is_done(const KlComparison *self);

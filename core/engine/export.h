@@ -6,7 +6,7 @@
 #include "image/codec.h"
 
 typedef struct {
-    const KlSharedMemory *source; /* NULL for the sample */
+    KlSharedMemory *source; /* NULL for the sample */
     const KlRecipe *recipe;
     KlBackend backend;
     const char *path; /* or NULL to get the bytes of a PNG file */
@@ -17,6 +17,8 @@ typedef struct {
     void (*progress)(double fraction, void *data);
     /* Called once. @png is for a request with no path. The callback may free the export. */
     void (*done)(GBytes *png, const GError *error, void *data);
+    /* Optional, and as in KlPreviewCallbacks. It must not free the export. */
+    void (*fell_back)(const char *notice, void *data);
 } KlExportCallbacks;
 
 typedef struct KlExport KlExport;

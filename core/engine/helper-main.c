@@ -93,6 +93,7 @@ int main(int argc, char **argv)
 
     if (!connection)
         return 1;
+    kl_driver_pulse_install(&((KlPulse *)pulse->data)->driver);
 
     g_autoptr(GDBusNodeInfo) node = g_dbus_node_info_new_for_xml(kl_protocol_xml, NULL);
     Server server = { .worker = kl_worker_new(connection, backend, pulse->data),

@@ -30,6 +30,7 @@ struct KlHelper {
     GQueue filters; /* references to those that the helper has, the last used first */
     const KlFilter *culprit;
     KlWatchdog watchdog;
+    KlDriverWatch driver;
     guint poll, last_resort;
     int unanswered;
     gboolean impatient;
@@ -104,18 +105,42 @@ static void report_with_blame(KlHelper *self, const GError *death)
     report_death(self, error);
 }
 
+static void report_driver_fault(KlHelper *self, const GError *error)
+{
+    self->culprit = NULL;
+    report_death(self, error);
+}
+
+/* Of users' filters, only OpenCL C can reach outside its buffers. */
+static gboolean may_be_kernels_crash(KlHelper *self)
+{
+    const KlPulse *pulse = kl_watchdog_pulse(&self->watchdog);
+
+    find_culprit(self, pulse->running);
+    return self->culprit && self->culprit->needs_opencl &&
+           (*pulse->kernel || !kl_driver_pulse_is_starting(&pulse->driver));
+}
+
 static gboolean on_poll(void *data)
 {
     KlHelper *self = data;
-    const char *pid = g_subprocess_get_identifier(self->process);
+    const KlPulse *pulse = kl_watchdog_pulse(&self->watchdog);
+    const char *identifier = g_subprocess_get_identifier(self->process);
+    pid_t pid = identifier ? (pid_t)g_ascii_strtoll(identifier, NULL, 10) : 0;
+    gboolean at_rest = self->unanswered == 0 && !kl_driver_pulse_is_busy(&pulse->driver);
 
-    if (!pid || self->unanswered == 0 || g_cancellable_is_cancelled(self->over)) {
+    if (!pid || at_rest || g_cancellable_is_cancelled(self->over)) {
         self->poll = 0;
         return G_SOURCE_REMOVE;
     }
-    if (kl_watchdog_poll(&self->watchdog, (pid_t)g_ascii_strtoll(pid, NULL, 10), self->impatient)) {
+    if (kl_watchdog_poll(&self->watchdog, pid, self->impatient)) {
         g_subprocess_force_exit(self->process);
         report_with_blame(self, NULL);
+    } else if (!(pulse->running && *pulse->kernel) && kl_driver_watch_poll(&self->driver, pid)) {
+        g_autoptr(GError) error = kl_driver_watch_blame_hang(&self->driver);
+
+        g_subprocess_force_exit(self->process);
+        report_driver_fault(self, error);
     }
     return G_SOURCE_CONTINUE;
 }
@@ -183,6 +208,8 @@ static void on_process_ended(GObject *process, GAsyncResult *result, void *data)
 {
     KlHelper *self = data;
     g_autoptr(GError) error = NULL;
+    g_autoptr(GError) of_driver =
+        kl_driver_watch_blame_end(&self->driver, g_subprocess_get_status(self->process));
 
     if (g_subprocess_get_if_signaled(self->process))
         error = g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process stopped (%s)"),
@@ -190,7 +217,10 @@ static void on_process_ended(GObject *process, GAsyncResult *result, void *data)
     else
         error = g_error_new(KL_ERROR, KL_ERROR_HELPER, _("The helper process ended with status %d"),
                             g_subprocess_get_exit_status(self->process));
-    report_with_blame(self, error);
+    if (of_driver && !may_be_kernels_crash(self))
+        report_driver_fault(self, of_driver);
+    else
+        report_with_blame(self, error);
     unref(self);
 }
 
@@ -226,6 +256,7 @@ static gboolean start(KlHelper *self, KlBackend backend, GError **error)
     self->watchdog.memory = kl_shared_memory_new(sizeof(KlPulse), error);
     if (!self->watchdog.memory)
         return FALSE;
+    self->driver.pulse = &kl_watchdog_pulse(&self->watchdog)->driver;
     g_subprocess_launcher_take_fd(launcher, fcntl(self->watchdog.memory->fd, F_DUPFD_CLOEXEC, 0),
                                   KL_HELPER_PULSE_FD);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -295,7 +326,7 @@ void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
         g_unix_fd_list_append(call->fds, fd, NULL);
     }
     self->unanswered++;
-    if (self->process && !self->poll && self->filters.length > 0)
+    if (self->process && !self->poll)
         self->poll = g_timeout_add(KL_WATCHDOG_POLL_MS, on_poll, self);
     if (self->connection)
         send_call(self, call);

@@ -9,7 +9,8 @@ typedef struct KlHelper KlHelper;
 
 typedef struct {
     /* The process could not start, or has ended. No call will be answered any more. If a user's
-     * filter crashed it, or was stuck and had it killed, @error is a KL_ERROR_PROGRAM. */
+     * filter crashed it, or was stuck and had it killed, @error is a KL_ERROR_PROGRAM; if an
+     * OpenCL driver did, a KL_ERROR_DEVICE. */
     void (*died)(const GError *error, void *data);
     /* Optional. */
     void (*signal)(const char *name, GVariant *args, void *data);

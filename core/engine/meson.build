@@ -2,6 +2,7 @@ core_sources += files(
   'batch-export.c',
   'checker.c',
   'comparison.c',
+  'device-report.c',
   'drag-bench.c',
   'export.c',
   'frame-pool.c',

@@ -9,14 +9,22 @@ static void tell(KlPreview *self, const char *notice)
         self->callbacks.notice(notice, self->data);
 }
 
+static void move_to_cpu(KlPreview *self, const char *notice)
+{
+    self->fell_back = self->backend.kind == KL_BACKEND_AUTO;
+    self->backend = (KlBackend){ KL_BACKEND_CPU };
+    kl_preview_drop_helper(self);
+    if (self->callbacks.fell_back)
+        self->callbacks.fell_back(notice, self->data);
+    else
+        tell(self, notice);
+}
+
 static void fall_back(KlPreview *self, const GError *cause)
 {
     g_autofree char *notice = kl_fallback_notice(cause);
 
-    self->backend = (KlBackend){ KL_BACKEND_CPU };
-    self->fell_back = TRUE;
-    kl_preview_drop_helper(self);
-    tell(self, notice);
+    move_to_cpu(self, notice);
 }
 
 void kl_preview_pardon(KlPreview *self)
@@ -25,15 +33,20 @@ void kl_preview_pardon(KlPreview *self)
     g_clear_error(&self->verdict);
 }
 
-/* Has the running render's recipe refused from now on, unless another is wanted already. */
-static void convict(KlPreview *self, const KlFilter *culprit, const GError *error)
+/* Has the wanted recipe refused from now on. */
+static void ban(KlPreview *self, const KlFilter *culprit, const GError *error)
 {
-    if (!self->rendered_recipe || !kl_recipe_equal(self->rendered_recipe, self->recipe))
-        return;
     kl_preview_pardon(self);
     self->culprit = culprit;
     self->verdict = g_error_copy(error);
     self->quick_due = TRUE;
+}
+
+/* The same for the running render's recipe, unless another is wanted already. */
+static void convict(KlPreview *self, const KlFilter *culprit, const GError *error)
+{
+    if (self->rendered_recipe && kl_recipe_equal(self->rendered_recipe, self->recipe))
+        ban(self, culprit, error);
 }
 
 void kl_preview_refuse(void *data)
@@ -51,18 +64,44 @@ void kl_preview_refuse(void *data)
     kl_preview_pump(self);
 }
 
-/* Then auto must not fall back. */
-static gboolean needs_opencl(const KlPreview *self)
+static const KlFilter *opencl_filter(const KlRecipe *recipe)
 {
-    return (self->rendered_recipe && kl_recipe_opencl_filter(self->rendered_recipe)) ||
-           (self->recipe && kl_recipe_opencl_filter(self->recipe));
+    return recipe ? kl_recipe_opencl_filter(recipe) : NULL;
+}
+
+static gboolean backend_may_fall_back(const KlPreview *self)
+{
+    return kl_backend_may_fall_back(self->backend, self->callbacks.fell_back != NULL);
+}
+
+static gboolean may_fall_back(const KlPreview *self)
+{
+    return backend_may_fall_back(self) && !opencl_filter(self->rendered_recipe) &&
+           !opencl_filter(self->recipe);
+}
+
+/* A driver that has crashed or hung gets no second chance at the same work. */
+static void on_driver_died(KlPreview *self, const GError *error)
+{
+    const KlFilter *needy = opencl_filter(self->recipe);
+
+    if (needy) {
+        ban(self, needy, error);
+        kl_preview_drop_helper(self);
+    } else if (backend_may_fall_back(self)) {
+        fall_back(self, error);
+    } else {
+        kl_preview_drop_helper(self);
+        self->callbacks.failed(error, self->data);
+        return;
+    }
+    kl_preview_pump(self);
 }
 
 static void on_died_unexplained(KlPreview *self, const GError *error)
 {
     gboolean file_to_blame = self->activity == OPENING;
-    KlBackend backend = needs_opencl(self) ? (KlBackend){ KL_BACKEND_OPENCL } : self->backend;
-    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, backend);
+    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, may_fall_back(self));
 
     if (file_to_blame)
         kl_preview_end_activity(self);
@@ -89,6 +128,10 @@ void kl_preview_on_died(const GError *error, void *data)
         on_died_unexplained(self, error);
         return;
     }
+    if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE)) {
+        on_driver_died(self, error);
+        return;
+    }
     if (!kl_error_is_cancelled(error))
         convict(self, kl_helper_culprit(self->helper), error);
     kl_preview_drop_helper(self);
@@ -99,7 +142,6 @@ void kl_preview_on_render_failed(KlPreview *self, const GError *error)
 {
     const KlFilter *culprit = kl_helper_culprit(self->helper);
     gboolean of_device = g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE);
-    gboolean may_fall_back = self->backend.kind == KL_BACKEND_AUTO && !needs_opencl(self);
 
     if (culprit && g_error_matches(error, KL_ERROR, KL_ERROR_PROGRAM)) {
         convict(self, culprit, error);
@@ -107,7 +149,7 @@ void kl_preview_on_render_failed(KlPreview *self, const GError *error)
     } else if (culprit && culprit->needs_opencl && of_device) {
         convict(self, culprit, error);
         kl_preview_drop_helper(self); /* a device may be of no more use after a kernel's fault */
-    } else if (of_device && may_fall_back) {
+    } else if (of_device && may_fall_back(self)) {
         fall_back(self, error);
     } else {
         kl_preview_end_activity(self);
@@ -121,5 +163,10 @@ void kl_preview_on_gpu_failed(KlPreview *self, GVariant *args)
     const char *notice = NULL;
 
     g_variant_get(args, "(&s)", &notice);
-    tell(self, notice);
+    if (may_fall_back(self)) {
+        move_to_cpu(self, notice);
+        kl_preview_pump(self);
+    } else {
+        tell(self, notice);
+    }
 }

@@ -161,7 +161,7 @@ void kl_preview_pump(KlPreview *self)
         return;
     if (!self->helper) {
         self->helper = kl_helper_new(self->backend, &callbacks, self);
-        self->restarts.born_ms = kl_now_ms();
+        kl_restarts_note_birth(&self->restarts);
         if (self->has_image)
             kl_helper_open(self->helper, self->source, NULL);
     }
@@ -282,6 +282,7 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
 
     if (changed)
         kl_preview_pardon(self);
+    self->restarts.has_new_work |= moved || changed;
     self->quick_due |= moved || changed;
     self->before_due = before && (self->before_due || !self->show_before || moved ||
                                   !kl_recipe_equal(geometry, old_geometry));

@@ -34,6 +34,9 @@ typedef struct {
      * could not be built. The same recipe is not tried again; asking for it in another view gets
      * the same answer. Only a user's filter is ever blamed. */
     void (*filter_failed)(const KlFilter *filter, const GError *error, void *data);
+    /* If given, it is called instead of notice() when a device fails and the CPU takes over. Only
+     * then does that happen to a backend that was asked for by name. */
+    void (*fell_back)(const char *notice, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);
@@ -50,8 +53,8 @@ KlSharedMemory *kl_preview_source(const KlPreview *self);
 
 void kl_preview_set_backend(KlPreview *self, KlBackend backend);
 
-/* The backend that was set, or the CPU if auto has fallen back to it, which lasts until a filter
- * needs OpenCL. */
+/* The backend that was set, or the CPU if that has taken over. Auto returns once a filter needs
+ * OpenCL. */
 KlBackend kl_preview_backend(const KlPreview *self);
 
 /* Asks for frames of @recipe, which it copies, and with @before for the image without it too. One

@@ -21,6 +21,7 @@ const char kl_protocol_xml[] =
            OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
     METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
     METHOD("ListDevices", OUT("a" DEVICE))
+    METHOD("DescribeDevices", OUT("s"))
     METHOD("MeasureFilters", IN(RECIPE) IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Export", IN(RECIPE) IN("ay") IN("i") IN("b"))
     METHOD("ExportFiles", IN(RECIPE) IN("aay") IN("aay") IN("i") IN("b"))

@@ -5,6 +5,7 @@
  *   Render(recipe, view, mode)         with the descriptor of the memory to draw into
  *   Thumbnails(width, height)
  *   ListDevices()                      loads the OpenCL drivers
+ *   DescribeDevices()                  likewise
  *   MeasureFilters(recipe, backend, runs, check)
  *   Export(recipe, path, quality, strip)   with a descriptor, writes a PNG there instead
  *   ExportFiles(recipe, inputs, outputs, quality, strip)   signals FileDone for each, in order

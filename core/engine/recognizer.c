@@ -53,13 +53,26 @@ static void tell(KlRecognizer *self, const char *notice)
         self->callbacks.notice(notice, self->data);
 }
 
+static void move_to_cpu(KlRecognizer *self, const char *notice)
+{
+    self->backend = (KlBackend){ KL_BACKEND_CPU };
+    drop_helper(self);
+    if (self->callbacks.fell_back)
+        self->callbacks.fell_back(notice, self->data);
+    else
+        tell(self, notice);
+}
+
 static void fall_back(KlRecognizer *self, const GError *cause)
 {
     g_autofree char *notice = kl_fallback_notice(cause);
 
-    self->backend = (KlBackend){ KL_BACKEND_CPU };
-    drop_helper(self);
-    tell(self, notice);
+    move_to_cpu(self, notice);
+}
+
+static gboolean may_fall_back(const KlRecognizer *self)
+{
+    return kl_backend_may_fall_back(self->backend, self->callbacks.fell_back != NULL);
 }
 
 static void on_model_loaded(GVariant *reply, const GError *error, void *data)
@@ -92,10 +105,9 @@ static void on_picture_opened(GVariant *reply, const GError *error, void *data)
     pump(self);
 }
 
-static void on_died(const GError *error, void *data)
+static void on_died_unexplained(KlRecognizer *self, const GError *error)
 {
-    KlRecognizer *self = data;
-    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, self->backend);
+    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, may_fall_back(self));
     Activity activity = self->activity;
     KlSharedMemory *picture =
         activity == OPENING_PICTURE ? g_steal_pointer(&self->sent_picture) : NULL;
@@ -119,6 +131,21 @@ static void on_died(const GError *error, void *data)
     }
 }
 
+static void on_died(const GError *error, void *data)
+{
+    KlRecognizer *self = data;
+
+    if (!g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE)) {
+        on_died_unexplained(self, error);
+    } else if (may_fall_back(self)) {
+        fall_back(self, error);
+        pump(self);
+    } else {
+        drop_helper(self);
+        self->callbacks.failed(error, self->data);
+    }
+}
+
 static void on_signal(const char *name, GVariant *args, void *data)
 {
     KlRecognizer *self = data;
@@ -129,7 +156,8 @@ static void on_signal(const char *name, GVariant *args, void *data)
         pump(self);
     } else if (g_str_equal(name, "GpuFailed")) {
         g_variant_get(args, "(&s)", &notice);
-        tell(self, notice);
+        move_to_cpu(self, notice);
+        pump(self);
     } else if (g_str_equal(name, "GpuMissing") && self->callbacks.gpu_missing) {
         self->callbacks.gpu_missing(self->data);
     }
@@ -170,8 +198,7 @@ static void on_classified(GVariant *reply, const GError *error, void *data)
     self->activity = IDLE;
     if (reply)
         deliver(self, reply);
-    else if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) &&
-             self->backend.kind == KL_BACKEND_AUTO)
+    else if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) && may_fall_back(self))
         fall_back(self, error);
     else
         self->callbacks.failed(error, self->data);
@@ -187,7 +214,7 @@ static void pump(KlRecognizer *self)
         return;
     if (!self->helper) {
         self->helper = kl_helper_new(self->backend, &callbacks, self);
-        self->restarts.born_ms = kl_now_ms();
+        kl_restarts_note_birth(&self->restarts);
         kl_model_source_send(&self->model, self->helper, NULL);
     }
 
@@ -267,6 +294,7 @@ void kl_recognizer_request(KlRecognizer *self, const KlStrokes *strokes, KlShare
     self->strokes = g_variant_ref_sink(kl_strokes_to_variant(strokes));
     self->picture = kept;
     self->with_maps = with_maps;
+    self->restarts.has_new_work = TRUE;
     self->scores_due = TRUE;
     pump(self);
 }

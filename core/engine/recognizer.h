@@ -37,6 +37,7 @@ typedef struct {
                            const GError *error, void *data);
     void (*notice)(const char *text, void *data);
     void (*gpu_missing)(void *data);
+    void (*fell_back)(const char *notice, void *data); /* as in KlPreviewCallbacks */
 } KlRecognizerCallbacks;
 
 KlRecognizer *kl_recognizer_new(KlBackend backend, const KlRecognizerCallbacks *callbacks,
@@ -47,7 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecognizer, kl_recognizer_free)
 
 void kl_recognizer_set_backend(KlRecognizer *self, KlBackend backend);
 
-/* The backend that was set, or the CPU if auto has fallen back to it. */
+/* The backend that was set, or the CPU if that has taken over. */
 KlBackend kl_recognizer_backend(const KlRecognizer *self);
 
 void kl_recognizer_set_model(KlRecognizer *self, const KlModelSource *model);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "compute/backend.h"
+#include "pipeline/recipe.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -12,7 +14,8 @@
 #define KL_RESTART_NOTICE _("The helper process stopped, and was started again")
 
 typedef struct {
-    double born_ms; /* of the last helper */
+    double born_ms;        /* of the last helper */
+    gboolean has_new_work; /* or else it is doing what the one before it died of */
     int early_deaths;
 } KlRestarts;
 
@@ -22,12 +25,32 @@ typedef enum {
     KL_GIVE_UP, /* until the user asks for something */
 } KlRestartPlan;
 
-static inline KlRestartPlan kl_restarts_note_death(KlRestarts *self, KlBackend backend)
+/* Whether work may move from @backend to the CPU. From one that was named, only @with_warning. */
+static inline gboolean kl_backend_may_fall_back(KlBackend backend, gboolean with_warning)
 {
-    gboolean early = kl_now_ms() - self->born_ms < KL_SHORT_LIFE_MS;
+    return backend.kind == KL_BACKEND_AUTO || (backend.kind == KL_BACKEND_OPENCL && with_warning);
+}
+
+/* Whether the CPU should take over @recipe, which ended in @error or NULL. */
+static inline gboolean kl_recipe_should_fall_back(const KlRecipe *recipe, const GError *error,
+                                                  KlBackend backend, gboolean with_warning)
+{
+    return g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) &&
+           kl_backend_may_fall_back(backend, with_warning) && !kl_recipe_opencl_filter(recipe);
+}
+
+static inline void kl_restarts_note_birth(KlRestarts *self)
+{
+    self->born_ms = kl_now_ms();
+    self->has_new_work = FALSE;
+}
+
+static inline KlRestartPlan kl_restarts_note_death(KlRestarts *self, gboolean may_fall_back)
+{
+    gboolean early = kl_now_ms() - self->born_ms < KL_SHORT_LIFE_MS || !self->has_new_work;
 
     self->early_deaths = early ? self->early_deaths + 1 : 1;
-    if (self->early_deaths >= 2 && backend.kind == KL_BACKEND_AUTO)
+    if (self->early_deaths >= 2 && may_fall_back)
         return KL_RESTART_ON_CPU;
     return self->early_deaths >= 3 ? KL_GIVE_UP : KL_RESTART;
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <glib/gi18n-lib.h>
-#include <time.h>
 
 /* What one piece of a kernel may take; the same once its result is no longer wanted; and what may
  * pass between pieces, where a driver compiles. */
@@ -27,16 +26,6 @@ void kl_pulse_set_kernel(KlPulse *self, const char *kernel)
     g_atomic_int_inc(&self->beats);
 }
 
-static double cpu_time_s(pid_t process)
-{
-    clockid_t clock = 0;
-    struct timespec time = { 0 };
-
-    if (clock_getcpuclockid(process, &clock) == 0)
-        clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
 gboolean kl_watchdog_poll(KlWatchdog *self, pid_t helper, gboolean impatient)
 {
     const KlPulse *pulse = kl_watchdog_pulse(self);
@@ -45,7 +34,7 @@ gboolean kl_watchdog_poll(KlWatchdog *self, pid_t helper, gboolean impatient)
     if (beats != self->beats || !pulse->running) {
         self->beats = beats;
         self->still_polls = 0;
-        self->cpu_start_s = cpu_time_s(helper);
+        self->cpu_start_s = kl_process_cpu_s(helper);
         return FALSE;
     }
 
@@ -56,7 +45,7 @@ gboolean kl_watchdog_poll(KlWatchdog *self, pid_t helper, gboolean impatient)
     if (!*pulse->kernel)
         return still_s >= COMPILE_LIMIT_S;
     return still_s >= limit_s * BUSY_FACTOR ||
-           (still_s >= limit_s && cpu_time_s(helper) - self->cpu_start_s >= limit_s);
+           (still_s >= limit_s && kl_process_cpu_s(helper) - self->cpu_start_s >= limit_s);
 }
 
 GError *kl_watchdog_blame(const KlWatchdog *self, const char *path, const GError *death)

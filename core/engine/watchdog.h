@@ -2,9 +2,8 @@
  * so a launch costs no message, and the page outlasts a crash. */
 #pragma once
 
+#include "compute/driver-pulse.h"
 #include "engine/shared-memory.h"
-
-#include <sys/types.h>
 
 /* The helper writes it. Filters are given by their handles, and 0 is none; see protocol.h. */
 typedef struct {
@@ -12,12 +11,11 @@ typedef struct {
     guint64 running; /* the filter whose stage is under way */
     guint64 failed;  /* the filter in whose stage the last call failed */
     char kernel[64]; /* the kernel of the piece that is under way, or empty */
+    KlDriverPulse driver;
 } KlPulse;
 
 void kl_pulse_set_filter(KlPulse *self, guint64 handle);
 void kl_pulse_set_kernel(KlPulse *self, const char *kernel);
-
-#define KL_WATCHDOG_POLL_MS 250
 
 /* The client's side. It starts with @memory, and zeros. */
 typedef struct {

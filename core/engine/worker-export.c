@@ -46,9 +46,12 @@ GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 
     g_autoptr(KlImage) result =
         kl_processor_apply(processor, self->image, recipe, 0, &filtering, error);
+    g_autofree char *notice = kl_processor_take_notice(processor);
     KlEncodeOptions options;
     const char *path = NULL;
 
+    if (notice)
+        kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
     g_variant_get(call->args, "(@*^&ayib)", NULL, &path, &options.quality, &options.strip_metadata);
     if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, error)
                                   : write_png(result, call->fd, options, &encoding, error)))
@@ -89,6 +92,7 @@ GVariant *kl_worker_export_files(KlWorker *self, const KlCall *call, GError **er
     if (!processor || !kl_processor_prepare(processor, recipe, error))
         return NULL;
     kl_processor_set_watch(processor, &self->watch);
+    kl_processor_allow_fallback(processor);
     g_variant_get(call->args, "(@*^aay^aayib)", NULL, &inputs, &outputs, &options.quality,
                   &options.strip_metadata);
 

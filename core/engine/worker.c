@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "compute/describe.h"
 #include "engine/worker-private.h"
 #include "pipeline/processor.h"
 
@@ -36,14 +37,13 @@ GBytes *kl_call_read_file(const KlCall *self, GError **error)
     return file ? kl_shared_memory_bytes(file) : NULL;
 }
 
-static void *start_gpu(void *data)
+static void start_gpu(KlWorker *self)
 {
-    KlWorker *self = data;
     g_autoptr(GError) error = NULL;
 
     if (!kl_cl_has_gpu()) {
         kl_worker_emit(self, "GpuMissing", NULL);
-        return NULL;
+        return;
     }
 
     g_autoptr(KlDevice) gpu =
@@ -59,6 +59,12 @@ static void *start_gpu(void *data)
 
         kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
     }
+}
+
+static void *run_start_gpu(void *worker)
+{
+    start_gpu(worker);
+    kl_driver_leave(&(KlDriverTask){ KL_DRIVER_STARTING });
     return NULL;
 }
 
@@ -69,7 +75,8 @@ void kl_worker_start_gpu(KlWorker *self, const char *const *programs, KlFormat f
     self->gpu_wanted = FALSE;
     self->gpu_programs = programs;
     self->gpu_format = format;
-    g_thread_unref(g_thread_new("start-gpu", start_gpu, self));
+    kl_driver_enter(KL_DRIVER_STARTING); /* before the answer, so that the client keeps watching */
+    g_thread_unref(g_thread_new("start-gpu", run_start_gpu, self));
 }
 
 gboolean kl_worker_ensure_device(KlWorker *self, GError **error)
@@ -110,6 +117,11 @@ static GVariant *list_devices(KlWorker *self, const KlCall *call, GError **error
     return g_variant_new("(@*)", g_variant_builder_end(&list));
 }
 
+static GVariant *describe_devices(KlWorker *self, const KlCall *call, GError **error)
+{
+    return g_variant_new("(@s)", g_variant_new_take_string(kl_describe_devices(NULL)));
+}
+
 KlDevice *kl_worker_bench_device(KlWorker *self, const char *name, GError **error)
 {
     KlDevice *device = g_hash_table_lookup(self->bench_devices, name);
@@ -132,6 +144,7 @@ GVariant *kl_worker_call(KlWorker *self, const char *method, GVariant *args, int
         gboolean needs_image, needs_model;
     } methods[] = {
         { "ListDevices", list_devices },
+        { "DescribeDevices", describe_devices },
         { "Open", kl_worker_open },
         { "Render", kl_worker_render, .needs_image = TRUE },
         { "Thumbnails", kl_worker_thumbnails, .needs_image = TRUE },

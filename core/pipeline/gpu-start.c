@@ -1,6 +1,7 @@
 /* This uses POSIX threads rather than GLib's, whose locks ThreadSanitizer cannot see. */
 #include "pipeline/gpu-start.h"
 
+#include "compute/driver-pulse.h"
 #include "pipeline/pipeline.h"
 
 #include <pthread.h>
@@ -50,15 +51,22 @@ static gboolean rehearse(KlGpuStart *self)
     return result != NULL;
 }
 
-static void *start(void *data)
+static void get_ready(KlGpuStart *self)
 {
-    KlGpuStart *self = data;
+    KL_IN_DRIVER(KL_DRIVER_STARTING);
     KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
 
     if (self->any_device || kl_cl_has_gpu())
         self->device = kl_device_new(best, NULL, &self->error);
     if (self->device && !rehearse(self))
         g_clear_pointer(&self->device, kl_device_free);
+}
+
+static void *start(void *data)
+{
+    KlGpuStart *self = data;
+
+    get_ready(self);
     if (!g_atomic_int_compare_and_exchange(&self->state, UNDER_WAY, OVER))
         destroy(self);
     return NULL;

@@ -59,6 +59,12 @@ void kl_processor_use(KlProcessor *self, KlDevice *device)
     self->tried_gpu = TRUE;
 }
 
+void kl_processor_allow_fallback(KlProcessor *self)
+{
+    if (kl_device_cl(self->device))
+        self->automatic = self->tried_gpu = TRUE;
+}
+
 void kl_processor_imitate_gpu(KlProcessor *self)
 {
     self->imitates_gpu = TRUE;
@@ -107,7 +113,7 @@ gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError 
 
 char *kl_fallback_notice(const GError *cause)
 {
-    return g_strdup_printf(_("Using the CPU instead of the GPU: %s"), cause->message);
+    return g_strdup_printf(_("Using the CPU instead: %s"), cause->message);
 }
 
 static void set_notice(KlProcessor *self, const GError *cause)

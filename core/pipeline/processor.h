@@ -17,6 +17,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlProcessor, kl_processor_free)
 /* Borrows @watch, which may be NULL. */
 void kl_processor_set_watch(KlProcessor *self, const KlWatch *watch);
 
+/* Lets the CPU take over even from a device that was asked for by name, for a caller that shows
+ * the notices. */
+void kl_processor_allow_fallback(KlProcessor *self);
+
 /* Makes sure of a device that can run @recipe, so that a batch need not fail file by file. */
 gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError **error);
 
