@@ -16,12 +16,22 @@ helper_copy = custom_target('test-helper',
   build_by_default: true,
 )
 
+dl = dependency('dl')
+faulty_icd = shared_module('faulty-icd', 'icd/faulty-icd.c',
+  dependencies: [
+    dependency('glib-2.0', include_type: 'system'),
+    dependency('OpenCL', include_type: 'system').partial_dependency(compile_args: true),
+    dl,
+  ],
+)
+
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
 bench_server = executable('bench-server', 'bench/server.c', dependencies: core)
 
 support = static_library('test-support',
   'unit/engine-support.c',
+  'unit/icd-support.c',
   'unit/mfg-generate.c',
   'unit/mfg-support.c',
   'unit/nn-support.c',
@@ -37,11 +47,13 @@ unit_tests = {
   'backends': [],
   'batch': ['quick'],
   'cl-cache': ['quick'],
+  'cl-setup': ['quick'],
   'digits-files': ['quick'],
   'digits-input': ['quick'],
   'engine': ['quick'],
   'engine-scripts': [],
   'linear': [],
+  'faults': [],
   'mfg-errors': ['quick'],
   'mfg-expressions': ['quick'],
   'mfg-filters': ['quick'],
@@ -59,12 +71,12 @@ unit_tests = {
   'pipeline': ['quick'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
+  'soak': [],
   'sources': ['quick'],
   'view-colours': ['quick'],
 }
-unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': helper_copy}
+unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': [helper_copy, faulty_icd]}
 programs = {}
-dl = dependency('dl')
 
 foreach name, suites : unit_tests
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name), onnx_messages[1],
@@ -86,6 +98,9 @@ endforeach
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
+foreach name : ['engine', 'faults', 'soak']
+  test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
+endforeach
 foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
@@ -107,12 +122,12 @@ if pytest.found()
     'accuracy': [['-m', 'dataset and not slow'], 'cli'],
     'cli-slow': [['-m', 'slow'], 'slow'],
   }
-    test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, bench_server],
+    test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, faulty_icd, bench_server],
       suite: choice[1], priority: 1, kwargs: driven)
   endforeach
   if get_option('window')
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
-      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, helper], suite: choice[1], priority: 2,
+      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, faulty_icd, helper], suite: choice[1], priority: 2,
         is_parallel: name != 'window', kwargs: driven)
     endforeach
   endif
@@ -120,4 +135,6 @@ endif
 
 add_test_setup('default', exclude_suites: ['brief', 'oclgrind', 'slow', 'threads'], is_default: true)
 add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
-add_test_setup('threads', env: {'TSAN_OPTIONS': 'halt_on_error=1'})
+add_test_setup('threads', env: {
+  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
+})
