@@ -1,6 +1,8 @@
 /* libFuzzer's entry points, and what the targets share. */
 #include "fuzz.h"
 
+#include <json-glib/json-glib.h>
+#include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -29,6 +31,29 @@ static const struct {
 
 static void (*chosen)(GBytes *input);
 
+/* JSON-GLib leaks on some wrong texts, too deep inside for a suppression to name it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+__typeof__(json_parser_load_from_data) __real_json_parser_load_from_data,
+    __wrap_json_parser_load_from_data;
+
+gboolean __wrap_json_parser_load_from_data(JsonParser *parser, const char *data, gssize length,
+                                           GError **error)
+{
+    __lsan_disable();
+
+    gboolean loaded = __real_json_parser_load_from_data(parser, data, length, error);
+
+    __lsan_enable();
+    return loaded;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* GLib stops at a breakpoint, but libFuzzer keeps the input only after an abort. */
+static void on_breakpoint(int number)
+{
+    abort();
+}
+
 static void ignore_message(const char *domain, GLogLevelFlags level, const char *text, void *data)
 {
 }
@@ -46,6 +71,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         g_printerr("Usage: %s " TARGET_OPTION "NAME [FILE...]\n", **argv);
         exit(2);
     }
+    signal(SIGTRAP, on_breakpoint);
     g_log_set_always_fatal(G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
     g_log_set_handler(G_LOG_DOMAIN, G_LOG_LEVEL_MESSAGE, ignore_message, NULL); /* MFG's @print */
     return 0;

@@ -94,7 +94,8 @@ def opencl():
     for text in files("data/templates/*.cl") + examples("docs/opencl-filters.md", "c"):
         yield f"{text}\0{log}"
     for code in c_strings(*files("tests/unit/test-opencl-text.c")):
-        if b"#" in code or b"kernel" in code:
+        # Macros that grow to the limit would take all the time.
+        if (b"#" in code or b"kernel" in code) and b"A(A(" not in code:
             yield code + b"\nkernel void k(" + ports + b", int r) {}\n"
 
 

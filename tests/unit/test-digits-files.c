@@ -10,10 +10,6 @@
 #define PEN_TEXT "7; 0.5,0.25 1,-2; 3,4\n1,2 3e2,4\n5;\n"
 #define PEN_MEANING "7|0.5,0.25 1,-2|3,4\n-1|1,2 300,4\n5\n"
 
-enum {
-    MUTATIONS = 2000
-};
-
 static char *first_path, *second_path;
 
 static GBytes *bytes_of(const char *text)
@@ -159,7 +155,7 @@ static void test_data_file_errors(void)
     g_autofree char *folder = g_path_get_dirname(first_path);
 
     save(first_path, "wb", zeros);
-    assert_read_fails(first_path, 199999, "holds more than");
+    assert_read_fails(first_path, 199999, "larger than the limit");
     save(first_path, "wb", packed);
     assert_read_fails(first_path, 199999, "holds more than");
 
@@ -242,70 +238,6 @@ static void test_idx_errors(void)
     }
 }
 
-/* Saves @sound with up to two bytes changed near its start, and sometimes packed or cut short. */
-static void save_mutated(const char *path, GBytes *sound)
-{
-    static const char likely[] = "0123456789,;.-e \r\n";
-    GBytes *source = g_test_rand_int_range(0, 4) == 0 ? gzip(sound) : g_bytes_ref(sound);
-    gsize size = 0;
-    guint8 *data = g_bytes_unref_to_data(source, &size);
-
-    for (int changes = g_test_rand_int_range(0, 3); changes > 0; changes--)
-        data[g_test_rand_int_range(0, MIN(size, 40))] =
-            g_test_rand_bit() ? likely[g_test_rand_int_range(0, sizeof likely)] : g_test_rand_int();
-    if (g_test_rand_int_range(0, 8) == 0)
-        size = g_test_rand_int_range(0, size);
-
-    g_autoptr(GBytes) damaged = g_bytes_new_take(data, size);
-
-    save(path, "wb", damaged);
-}
-
-static void test_damaged_pen_files(void)
-{
-    g_autoptr(GBytes) sound = bytes_of(PEN_TEXT);
-    int opened = 0;
-
-    for (int i = 0; i < MUTATIONS; i++) {
-        g_autoptr(GError) error = NULL;
-
-        save_mutated(first_path, sound);
-
-        g_autoptr(KlPenFile) file = kl_pen_file_load(first_path, &error);
-
-        opened += file != NULL;
-        if (file)
-            g_assert_cmpuint(file->labels->len, ==, file->drawings->len);
-        else
-            assert_error_says(error, first_path, ": ");
-    }
-    g_assert_true(opened > 0 && opened < MUTATIONS);
-}
-
-static void test_damaged_idx_files(void)
-{
-    g_autoptr(GBytes) images = idx_images();
-    g_autoptr(GBytes) labels = idx_labels();
-    g_autofree char *folder = g_path_get_dirname(first_path);
-    int opened = 0;
-
-    for (int i = 0; i < MUTATIONS; i++) {
-        g_autoptr(GError) error = NULL;
-
-        save_mutated(first_path, images);
-        save_mutated(second_path, labels);
-
-        g_autoptr(KlIdxFile) file = kl_idx_file_load(first_path, second_path, &error);
-
-        opened += file != NULL;
-        if (file)
-            g_assert_true(file->count == 2 && file->labels[0] <= 9 && file->labels[1] <= 9);
-        else
-            assert_error_says(error, folder, ": ");
-    }
-    g_assert_true(opened > 0 && opened < MUTATIONS);
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -321,8 +253,6 @@ int main(int argc, char **argv)
     g_test_add_func("/data-file/errors", test_data_file_errors);
     g_test_add_func("/idx/values", test_idx);
     g_test_add_func("/idx/errors", test_idx_errors);
-    g_test_add_func("/damaged/pen", test_damaged_pen_files);
-    g_test_add_func("/damaged/idx", test_damaged_idx_files);
 
     int status = g_test_run();
 

@@ -1,5 +1,4 @@
-/* MFG programs that ask for too much, run for ever, or are damaged. */
-#include "mfg-generate.h"
+/* MFG programs that ask for too much, or run for ever. */
 #include "mfg-support.h"
 
 #include "base/error.h"
@@ -154,66 +153,10 @@ static void test_cancel(const TestBackend *backend, const void *data)
                  (KlSize){ 1, 1 }, "steps=2000000000");
 }
 
-static void damage(GString *text)
-{
-    static const char *const pieces[] = {
-        "(",    ")",    "[",    "]",     "{",          "}",        "|",        "|>",   "...",
-        "..<",  "*",    ",",    ".",     ".xyzw",      ".9",       "\n",       "\\",   "\"",
-        "_",    "0.5",  "1u",   "x",     "é",          "@",        "$A",       "-",    "dim=1",
-        "let ", " by ", "def ", "mut! ", "0x80000000", "input_u8", "[1, 2.0]", ".sum", "init=",
-    };
-    int at = g_test_rand_int_range(0, text->len), from = g_test_rand_int_range(0, text->len);
-    g_autofree char *copied = g_strndup(text->str + from, g_test_rand_int_range(1, 30));
-    int erased = g_test_rand_int_range(0, 4);
-
-    g_string_erase(text, at, MIN(erased, (int)text->len - at));
-    g_string_insert(text, at,
-                    g_test_rand_int_range(0, 4)
-                        ? pieces[g_test_rand_int_range(0, G_N_ELEMENTS(pieces))]
-                        : copied);
-}
-
-static void check_damaged(const char *original)
-{
-    g_autoptr(GString) text = g_string_new(original);
-
-    damage(text);
-    if (g_test_rand_int_range(0, 10) == 0)
-        g_string_truncate(text, g_test_rand_int_range(0, text->len));
-
-    g_autoptr(KlFilterSource) source = kl_filter_source_new("damaged.mfg", text->str);
-    g_autoptr(GError) error = NULL;
-
-    source->packaged = TRUE;
-
-    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(source, &error);
-    g_autofree char *said = filter ? kl_script_to_opencl(filter) : g_strdup(error->message);
-
-    g_assert_true(g_utf8_validate(said, -1, NULL));
-    g_assert_nonnull(strstr(said, filter ? "kernel" : ": error: "));
-}
-
-static void test_damage(void)
-{
-    int rounds = test_is_slow() ? 2000 : 40;
-
-    for (int i = 0; i < rounds; i++) {
-        g_autofree char *text = test_mfg_generate(TRUE);
-
-        for (int j = 0; j < 10; j++)
-            check_damaged(text);
-        for (const KlFilter *const *each = kl_filters(); *each; each++) {
-            if ((*each)->source)
-                check_damaged((*each)->source->text);
-        }
-    }
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/refusals", test_refusals);
-    g_test_add_func("/damage", test_damage);
     test_add_for_backends("run", "too-large", TRUE, test_tensor_too_large, NULL);
     test_add_for_backends("run", "cancel", TRUE, test_cancel, NULL);
     return g_test_run();

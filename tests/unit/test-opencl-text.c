@@ -172,25 +172,6 @@ static void test_size_limit(void)
     g_assert_nonnull(strstr(error->message, "256 KiB"));
 }
 
-/* Text as it is while someone types: cut short, and with a piece missing. */
-static void test_damaged_text(void)
-{
-    for (int i = 0; i < (test_is_slow() ? 50000 : 2000); i++) {
-        g_autoptr(GString) text = g_string_new(WITH_RADIUS "// kernlens: halo=(r+1)/2 pixels=r\n");
-        g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
-
-        g_string_append(text, spellings[i % G_N_ELEMENTS(spellings)][0]);
-
-        int at = g_test_rand_int_range(0, (int)text->len);
-
-        g_string_erase(text, at, i % 2 ? -1 : MIN(i % 9, (int)text->len - at));
-
-        g_autoptr(KlFilterRef) filter = compile(text->str, diagnostics);
-
-        g_assert_true((filter == NULL) == (kl_diagnostics_first_error(diagnostics) != NULL));
-    }
-}
-
 static void test_halo(void)
 {
     static const struct {
@@ -259,7 +240,6 @@ int main(int argc, char **argv)
     g_test_add_func("/params", test_params);
     g_test_add_func("/mistakes", test_mistakes);
     g_test_add_func("/size-limit", test_size_limit);
-    g_test_add_func("/damaged-text", test_damaged_text);
     g_test_add_func("/halo", test_halo);
     g_test_add_func("/logs", test_logs);
     return g_test_run();

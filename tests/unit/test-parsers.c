@@ -1,4 +1,4 @@
-/* Recipes and filter arguments, and every parser against damaged input. */
+/* Recipes and filter arguments, and images that are cut short. */
 #include "base/error.h"
 #include "image/codec.h"
 #include "support.h"
@@ -91,48 +91,6 @@ static void test_command_is_quoted(void)
     g_assert_cmpstrv(words, expected);
 }
 
-static int mutation_count(void)
-{
-    return test_is_slow() ? 100000 : 3000;
-}
-
-/* A copy with a few bytes changed, and sometimes cut short. It has no spare byte at its end. */
-static GBytes *mutate(const void *data, gsize size)
-{
-    gsize kept = g_test_rand_int_range(0, 8) ? size : (gsize)g_test_rand_int_range(1, (int)size);
-    guint8 *copy = g_memdup2(data, kept);
-
-    for (int n = g_test_rand_int_range(1, 4); n > 0; n--) {
-        /* Half the changes go to the start, where the headers are. */
-        int at = g_test_rand_int_range(0, (int)(g_test_rand_bit() ? kept : MIN(kept, 40)));
-
-        copy[at] = g_test_rand_bit() ? g_test_rand_int_range(0, 9) : g_test_rand_int();
-    }
-    return g_bytes_new_take(copy, kept);
-}
-
-static void test_damaged_text(void)
-{
-    g_autoptr(KlRecipe) recipe = test_recipe(EVERYTHING);
-    g_autofree char *json = kl_recipe_to_json(recipe, NULL);
-    static const char argument[] = "sharpen:width=2,amount=0.5,opacity=1";
-
-    for (int i = 0; i < mutation_count(); i++) {
-        g_autoptr(GBytes) file = mutate(json, strlen(json));
-        g_autoptr(GBytes) word = mutate(argument, strlen(argument));
-        g_autofree char *text =
-            g_utf8_make_valid(g_bytes_get_data(word, NULL), (gssize)g_bytes_get_size(word));
-        g_autoptr(GError) file_error = NULL;
-        g_autoptr(GError) word_error = NULL;
-        g_autoptr(KlRecipe) read = kl_recipe_from_json(
-            g_bytes_get_data(file, NULL), (gssize)g_bytes_get_size(file), NULL, &file_error);
-        KlStep step;
-
-        g_assert_true((read == NULL) == (file_error != NULL));
-        g_assert_true(kl_step_parse(text, &step, &word_error) == (word_error == NULL));
-    }
-}
-
 static GBytes *encode(const KlImage *image, const KlCodec *codec)
 {
     char *data = NULL;
@@ -144,18 +102,11 @@ static GBytes *encode(const KlImage *image, const KlCodec *codec)
     return g_bytes_new_take(data, size);
 }
 
-static void test_damaged_images(const void *codec)
+static void test_cut_short(const void *codec)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 13, 9 }, KL_FORMAT_ALPHA8);
     g_autoptr(GBytes) sound = encode(image, codec);
 
-    for (int i = 0; i < mutation_count(); i++) {
-        g_autoptr(GBytes) file = mutate(g_bytes_get_data(sound, NULL), g_bytes_get_size(sound));
-        g_autoptr(GError) error = NULL;
-        g_autoptr(KlImage) read = kl_image_decode(file, &error);
-
-        g_assert_true((read == NULL) == (error != NULL));
-    }
     /* The last two bytes of a JPEG only mark its end. */
     for (gsize size = 0; size < g_bytes_get_size(sound) - 2; size++) {
         g_autoptr(GBytes) cut = g_bytes_new(g_bytes_get_data(sound, NULL), size);
@@ -166,31 +117,6 @@ static void test_damaged_images(const void *codec)
     }
 }
 
-/* Our own BMP files have no runs, so random bytes stand in for them. */
-static void test_random_bmp_runs(void)
-{
-    g_autoptr(KlImage) image = test_random_image((KlSize){ 13, 9 }, KL_FORMAT_OPAQUE8);
-    g_autoptr(GBytes) sound = encode(image, &kl_codec_bmp);
-    gsize size = g_bytes_get_size(sound);
-    int opened = 0;
-
-    for (int i = 0; i < mutation_count(); i++) {
-        guint8 *data = g_memdup2(g_bytes_get_data(sound, NULL), size);
-        g_autoptr(GBytes) file = g_bytes_new_take(data, size);
-
-        data[28] = i % 2 ? 8 : 4; /* bits */
-        data[30] = i % 2 ? 1 : 2; /* compression */
-        for (gsize at = 54; at < size; at++)
-            data[at] = g_test_rand_bit() ? g_test_rand_int_range(0, 4) : g_test_rand_int();
-
-        g_autoptr(KlImage) read = kl_image_decode(file, NULL);
-
-        opened += read != NULL;
-        g_assert_true(!read || kl_size_equal(kl_image_size(read), kl_image_size(image)));
-    }
-    g_assert_cmpint(opened, >, 0);
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -198,12 +124,10 @@ int main(int argc, char **argv)
     g_test_add_func("/recipe/as-people-write-it", test_recipe_as_people_write_it);
     g_test_add_func("/recipe/errors", test_recipe_errors);
     g_test_add_func("/recipe/command-is-quoted", test_command_is_quoted);
-    g_test_add_func("/damaged/text", test_damaged_text);
-    g_test_add_func("/damaged/bmp-runs", test_random_bmp_runs);
     for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
-        g_autofree char *path = g_strconcat("/damaged/", (*codec)->name, NULL);
+        g_autofree char *path = g_strconcat("/cut-short/", (*codec)->name, NULL);
 
-        g_test_add_data_func(path, *codec, test_damaged_images);
+        g_test_add_data_func(path, *codec, test_cut_short);
     }
     return g_test_run();
 }

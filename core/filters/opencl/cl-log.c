@@ -79,7 +79,8 @@ static void add_whole_log(const char *log, const char *text, KlDiagnostics *diag
 void kl_cl_log_to_diagnostics(const char *log, const char *text, KlDiagnostics *diagnostics)
 {
     g_autoptr(GRegex) located = g_regex_new(LOCATED_ERROR, G_REGEX_DUPNAMES, 0, NULL);
-    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    g_autofree char *valid = g_utf8_make_valid(log, -1); /* drivers quote the text by the byte */
+    g_auto(GStrv) lines = g_strsplit(valid, "\n", -1);
     int count = 0;
 
     for (char **line = lines; *line && count < MAX_ERRORS; line++) {
@@ -98,5 +99,5 @@ void kl_cl_log_to_diagnostics(const char *log, const char *text, KlDiagnostics *
         count++;
     }
     if (count == 0)
-        add_whole_log(log, text, diagnostics);
+        add_whole_log(valid, text, diagnostics);
 }
