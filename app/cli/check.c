@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
-#include "filters/script.h"
+#include "filters/mfg/mfg-filter.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
@@ -44,6 +44,8 @@ static int check(const KlFilterSource *source, gboolean emit)
 
     if (filter && filter->needs_opencl)
         ask_driver(filter, diagnostics, &error);
+    else if (filter && source->language == KL_LANGUAGE_MFG)
+        kl_mfg_filter_check_pictures(filter, diagnostics);
 
     g_autofree char *text = g_utf8_make_valid(source->text, -1);
     g_autofree char *report = kl_diagnostics_format(diagnostics, source->path, text);

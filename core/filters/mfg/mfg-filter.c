@@ -1,6 +1,7 @@
 #include "filters/mfg/mfg-filter.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "filters/hints.h"
 #include "filters/mfg/mfg-strings.h"
 #include "image/codec.h"
@@ -100,6 +101,27 @@ const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, 
     }
     g_hash_table_insert(self->pictures, g_strdup(file), picture);
     return &picture->pixels;
+}
+
+static gboolean decode_file(const char *name, void *data, GError **error)
+{
+    GBytes *bytes = kl_filter_source_fetch(((MfgFilter *)data)->script.source, name, error);
+    g_autoptr(KlImage) picture = kl_image_decode(bytes, error);
+
+    kl_file_prefix_error(error, name);
+    return picture != NULL;
+}
+
+void kl_mfg_filter_check_pictures(const KlFilter *filter, KlDiagnostics *diagnostics)
+{
+    KlMfgOptions options = { 8, find_text, decode_file, (MfgFilter *)filter };
+    g_autoptr(KlArena) arena = kl_arena_new();
+    g_autoptr(KlDiagnostics) again = kl_diagnostics_new();
+
+    if (kl_mfg_compile(filter->source->text, &options, arena, again))
+        return;
+    g_array_remove_range(again, 0, again->len - 1); /* the warnings, which are known */
+    kl_diagnostics_append(diagnostics, again);
 }
 
 static const char *const *list_tensors(const KlMfgProgram *program, KlArena *arena)

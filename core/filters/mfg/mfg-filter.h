@@ -15,6 +15,10 @@ const char *kl_mfg_filter_opencl(const KlFilter *filter, int depth_bits);
 /* In 8 bits. */
 const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, GError **error);
 
+/* Compiling only sees that the pictures exist. This decodes them, and adds an error at the load()
+ * of the first that fails. */
+void kl_mfg_filter_check_pictures(const KlFilter *filter, KlDiagnostics *diagnostics);
+
 /* One run of a program. */
 typedef struct {
     const KlJob *job;
