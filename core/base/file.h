@@ -1,8 +1,15 @@
-/* Writing a file so that a failure leaves the old one whole. */
+/* Reading a file within a limit, and writing one so that a failure leaves the old one whole. */
 #pragma once
 
 #include <glib.h>
 #include <stdio.h>
+
+/* All of a file or a pipe. Fails with KL_ERROR_TOO_LARGE beyond @max_bytes, where it can without
+ * reading, and if memory runs out. The caller adds the file's name to an error. */
+GBytes *kl_file_read(const char *path, gsize max_bytes, GError **error);
+
+/* Through a KlNewFile. An error names the file. */
+gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GError **error);
 
 /* A temporary file beside its destination. It has no name until the commit where the file system
  * allows that, so even a killed process leaves nothing behind. */
@@ -24,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlNewFile, kl_new_file_free)
 
 /* Sets @error to the text of errno and returns FALSE. */
 gboolean kl_file_fail_errno(GError **error);
+
+/* Fails with KL_ERROR_TOO_LARGE, and says that a file is larger than @limit_bytes. */
+gboolean kl_file_fail_too_large(gsize limit_bytes, GError **error);
 
 /* Puts the displayable form of @path in front of the message of *@error, if there is one. */
 void kl_file_prefix_error(GError **error, const char *path);

@@ -3,6 +3,7 @@ core_sources += files(
   'cpu.c',
   'error.c',
   'file.c',
+  'json.c',
   'memory.c',
   'parallel.c',
   'param.c',

@@ -10,63 +10,38 @@ enum {
     CHUNK_BYTES = 1 << 16
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
-static gboolean append(GByteArray *contents, const guint8 *chunk, gsize size_bytes, gsize max_bytes,
-                       GError **error)
+static gboolean gzip_starts_at(GBytes *file, gsize at)
 {
-    if (contents->len + size_bytes > max_bytes) {
-        g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    const guint8 *magic = g_bytes_get_region(file, 1, at, 2);
 
-        return kl_fail(error, KL_ERROR_TOO_LARGE, _("It holds more than %s of data"), limit);
-    }
-    g_byte_array_append(contents, chunk, size_bytes);
-    return TRUE;
-}
-
-static gboolean read_all(const char *path, GByteArray *contents, gsize max_bytes, GError **error)
-{
-    g_autofree guint8 *chunk = g_malloc(CHUNK_BYTES);
-    g_autoptr(FILE) stream = fopen(path, "rbe");
-
-    if (!stream)
-        return kl_file_fail_errno(error);
-    while (!feof(stream)) {
-        gsize size_bytes = fread(chunk, 1, CHUNK_BYTES, stream);
-
-        if (ferror(stream))
-            return kl_file_fail_errno(error);
-        if (!append(contents, chunk, size_bytes, max_bytes, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean gzip_starts_at(const GByteArray *contents, gsize at)
-{
-    return contents->len >= at + 2 && contents->data[at] == 0x1f && contents->data[at + 1] == 0x8b;
+    return magic && magic[0] == 0x1f && magic[1] == 0x8b;
 }
 
 /* Gzip files that were joined end to end unpack as one. */
-static gboolean unpack(const GByteArray *packed, GByteArray *contents, gsize max_bytes,
-                       GError **error)
+static gboolean unpack(GBytes *file, GByteArray *contents, gsize max_bytes, GError **error)
 {
     g_autoptr(GConverter) gzip =
         G_CONVERTER(g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP));
     g_autofree guint8 *chunk = g_malloc(CHUNK_BYTES);
+    gsize packed_bytes = 0;
+    const guint8 *packed = g_bytes_get_data(file, &packed_bytes);
 
     for (gsize at = 0;;) {
         gsize taken = 0, made = 0;
         GConverterResult result =
-            g_converter_convert(gzip, packed->data + at, packed->len - at, chunk, CHUNK_BYTES,
+            g_converter_convert(gzip, packed + at, packed_bytes - at, chunk, CHUNK_BYTES,
                                 G_CONVERTER_INPUT_AT_END, &taken, &made, NULL);
 
         if (result == G_CONVERTER_ERROR)
             return kl_fail(error, KL_ERROR_FILE, _("The compressed data are damaged or cut short"));
-        if (!append(contents, chunk, made, max_bytes, error))
-            return FALSE;
+        if (contents->len + made > max_bytes) {
+            g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
+
+            return kl_fail(error, KL_ERROR_TOO_LARGE, _("It holds more than %s of data"), limit);
+        }
+        g_byte_array_append(contents, chunk, made);
         at += taken;
-        if (result == G_CONVERTER_FINISHED && !gzip_starts_at(packed, at))
+        if (result == G_CONVERTER_FINISHED && !gzip_starts_at(file, at))
             return TRUE;
         if (result == G_CONVERTER_FINISHED)
             g_converter_reset(gzip);
@@ -75,18 +50,13 @@ static gboolean unpack(const GByteArray *packed, GByteArray *contents, gsize max
 
 GBytes *kl_data_file_read(const char *path, gsize max_bytes, GError **error)
 {
+    g_autoptr(GBytes) file = kl_file_read(path, max_bytes, error);
     g_autoptr(GByteArray) contents = g_byte_array_new();
-    gboolean ok = read_all(path, contents, max_bytes, error);
 
-    if (ok && gzip_starts_at(contents, 0)) {
-        g_autoptr(GByteArray) packed = g_steal_pointer(&contents);
-
-        contents = g_byte_array_new();
-        ok = unpack(packed, contents, max_bytes, error);
-    }
-    if (!ok) {
-        kl_file_prefix_error(error, path);
-        return NULL;
-    }
-    return g_byte_array_free_to_bytes(g_steal_pointer(&contents));
+    if (file && !gzip_starts_at(file, 0))
+        return g_steal_pointer(&file);
+    if (file && unpack(file, contents, max_bytes, error))
+        return g_byte_array_free_to_bytes(g_steal_pointer(&contents));
+    kl_file_prefix_error(error, path);
+    return NULL;
 }

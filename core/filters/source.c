@@ -45,28 +45,15 @@ KlFilterSource *kl_filter_source_new(const char *path, const char *text)
     return self;
 }
 
-static gboolean fail_size(gsize limit_bytes, GError **error)
-{
-    g_autofree char *limit = g_format_size_full(limit_bytes, G_FORMAT_SIZE_IEC_UNITS);
-
-    return kl_fail(error, KL_ERROR_TOO_LARGE, _("The file is larger than the limit of %s"), limit);
-}
-
 /* Only a regular file: reading a pipe or a device might never end. */
 static GBytes *read_file(const char *path, gsize limit_bytes, GError **error)
 {
     struct stat status;
-    char *contents = NULL;
-    gsize size_bytes = 0;
-    gboolean exists = stat(path, &status) == 0;
 
-    if (exists && !S_ISREG(status.st_mode))
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
-    else if (exists && (gsize)status.st_size > limit_bytes)
-        fail_size(limit_bytes, error);
-    else if (!exists || !g_file_get_contents(path, &contents, &size_bytes, NULL))
-        kl_file_fail_errno(error);
-    return contents ? g_bytes_new_take(contents, size_bytes) : NULL;
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return kl_file_read(path, limit_bytes, error);
+    g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
+    return NULL;
 }
 
 static gboolean check_text(const char *text, gsize size_bytes, GError **error)
@@ -75,7 +62,7 @@ static gboolean check_text(const char *text, gsize size_bytes, GError **error)
     int line = 1;
 
     if (size_bytes > KL_MAX_SOURCE_BYTES)
-        return fail_size(KL_MAX_SOURCE_BYTES, error);
+        return kl_file_fail_too_large(KL_MAX_SOURCE_BYTES, error);
     if (g_utf8_validate_len(text, size_bytes, &end))
         return TRUE;
     if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff") ||

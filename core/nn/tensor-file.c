@@ -10,6 +10,9 @@
 /* A message must stay below 2 GiB, and an int64 can take ten bytes in it. */
 #define MAX_PB_BYTES ((gsize)3 << 29)
 
+/* The largest tensor, with room for its header. */
+#define MAX_FILE_BYTES (KL_MAX_ELEMENTS * sizeof(gint64) + (1 << 20))
+
 KlTensor *kl_tensor_decode(GBytes *bytes, GError **error)
 {
     if (kl_npy_recognise(bytes))
@@ -30,14 +33,8 @@ KlTensor *kl_tensor_decode(GBytes *bytes, GError **error)
 
 KlTensor *kl_tensor_load(const char *path, GError **error)
 {
-    char *contents = NULL;
-    gsize size = 0;
-
-    if (!g_file_get_contents(path, &contents, &size, error))
-        return NULL;
-
-    g_autoptr(GBytes) bytes = g_bytes_new_take(contents, size);
-    KlTensor *self = kl_tensor_decode(bytes, error);
+    g_autoptr(GBytes) bytes = kl_file_read(path, MAX_FILE_BYTES, error);
+    KlTensor *self = bytes ? kl_tensor_decode(bytes, error) : NULL;
 
     if (!self)
         kl_file_prefix_error(error, path);
@@ -53,19 +50,6 @@ gboolean kl_tensor_check_extension(const char *path, GError **error)
     return FALSE;
 }
 
-static gboolean write_file(const char *path, GBytes *bytes, GError **error)
-{
-    g_autoptr(KlNewFile) file = kl_new_file_open(path, error);
-    gsize size = 0;
-    const void *contents = g_bytes_get_data(bytes, &size);
-
-    if (!file)
-        return FALSE;
-    if (fwrite(contents, 1, size, kl_new_file_stream(file)) != size)
-        return kl_file_fail_errno(error);
-    return kl_new_file_commit(file, error);
-}
-
 gboolean kl_tensor_save(const KlTensor *self, const char *name, const char *path, GError **error)
 {
     if (!kl_tensor_check_extension(path, error))
@@ -77,8 +61,5 @@ gboolean kl_tensor_save(const KlTensor *self, const char *name, const char *path
     g_autoptr(GBytes) bytes =
         g_str_has_suffix(path, ".npy") ? kl_npy_encode(self) : kl_onnx_pack_tensor(self, name);
 
-    if (write_file(path, bytes, error))
-        return TRUE;
-    kl_file_prefix_error(error, path);
-    return FALSE;
+    return kl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }

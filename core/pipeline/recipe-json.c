@@ -1,12 +1,12 @@
 /* Recipes as JSON. Values are checked as text, by the same code that reads the command line. */
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "pipeline/recipe.h"
 #include "pipeline/user-filters.h"
 
 #include <glib/gi18n-lib.h>
-#include <json-glib/json-glib.h>
 #include <stdlib.h>
 
 enum {
@@ -131,19 +131,15 @@ static gboolean check_version(JsonNode *version, GError **error)
 
 KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error)
 {
-    g_autoptr(JsonParser) parser = json_parser_new_immutable();
+    g_autoptr(JsonNode) root =
+        kl_json_parse(json, length < 0 ? strlen(json) : (gsize)length, error);
     g_autoptr(GError) cause = NULL;
 
-    if (!json_parser_load_from_data(parser, json, length, &cause)) {
-        g_autoptr(GString) where = g_string_new(cause->message);
-
-        g_string_replace(where, "<data>:", _("line "), 1);
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not valid JSON (%s)"), where->str);
+    if (!root)
         return NULL;
-    }
 
-    JsonNode *version = find_member(json_parser_get_root(parser), "version");
-    JsonNode *filters = find_member(json_parser_get_root(parser), "filters");
+    JsonNode *version = find_member(root, "version");
+    JsonNode *filters = find_member(root, "filters");
 
     if (version && !check_version(version, error))
         return NULL;
@@ -167,14 +163,11 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
 
 KlRecipe *kl_recipe_load(const char *path, GError **error)
 {
-    g_autofree char *json = NULL;
-    gsize length = 0;
-
-    if (!g_file_get_contents(path, &json, &length, error))
-        return NULL;
-
+    g_autoptr(GBytes) json = kl_file_read(path, KL_MAX_JSON_BYTES, error);
     g_autofree char *folder = strchr(path, '/') ? g_path_get_dirname(path) : NULL;
-    KlRecipe *self = kl_recipe_from_json(json, (gssize)length, folder, error);
+    KlRecipe *self = json ? kl_recipe_from_json(g_bytes_get_data(json, NULL),
+                                                (gssize)g_bytes_get_size(json), folder, error)
+                          : NULL;
 
     if (!self)
         kl_file_prefix_error(error, path);

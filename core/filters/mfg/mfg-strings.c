@@ -1,14 +1,13 @@
 #include "filters/mfg/mfg-strings.h"
 
-#include "base/error.h"
+#include "base/json.h"
 
 #include <glib/gi18n-lib.h>
-#include <json-glib/json-glib.h>
 
 #define STRINGS_FILE "strings.json"
 
 struct KlStrings {
-    JsonParser *parser;
+    JsonNode *root;
 };
 
 KlStrings *kl_strings_load(KlFilterSource *source, GError **error)
@@ -17,24 +16,22 @@ KlStrings *kl_strings_load(KlFilterSource *source, GError **error)
      */
     GBytes *bytes =
         strchr(source->text, '$') ? kl_filter_source_fetch(source, STRINGS_FILE, NULL) : NULL;
-    g_autoptr(JsonParser) parser = json_parser_new_immutable();
-    g_autoptr(GError) cause = NULL;
 
-    if (!bytes || g_bytes_get_size(bytes) == 0)
+    if (!bytes)
         return NULL;
-    if (!json_parser_load_from_data(parser, g_bytes_get_data(bytes, NULL),
-                                    (gssize)g_bytes_get_size(bytes), &cause)) {
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE,
-                    _("%s is not valid JSON, so its texts are not used (%s)"), STRINGS_FILE,
-                    cause->message);
-        return NULL;
-    }
-    return g_memdup2(&(KlStrings){ g_steal_pointer(&parser) }, sizeof(KlStrings));
+
+    JsonNode *root = kl_json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+
+    if (root)
+        return g_memdup2(&(KlStrings){ root }, sizeof(KlStrings));
+    /* Translators: %s is a file's name. The cause follows. */
+    g_prefix_error(error, _("The texts of %s are not used: "), STRINGS_FILE);
+    return NULL;
 }
 
 void kl_strings_free(KlStrings *self)
 {
-    g_object_unref(self->parser);
+    json_node_unref(self->root);
     g_free(self);
 }
 
@@ -59,8 +56,7 @@ const char *kl_strings_find(const KlStrings *self, const char *id)
 {
     /* The list ends with "C". */
     for (const char *const *locale = g_get_language_names(); self && *locale; locale++) {
-        JsonNode *text =
-            member(member(json_parser_get_root(self->parser), language_key(*locale)), id);
+        JsonNode *text = member(member(self->root, language_key(*locale)), id);
 
         if (text && json_node_get_value_type(text) == G_TYPE_STRING)
             return json_node_get_string(text);
