@@ -43,6 +43,17 @@ def no_drivers(tmp_path_factory):
     return {"OCL_ICD_VENDORS": str(tmp_path_factory.mktemp("no-drivers"))}
 
 
+@pytest.fixture(scope="session")
+def decimal_comma(tmp_path_factory):
+    """Variables under which the C library writes 1.234,5, while the messages stay in English."""
+    folder = tmp_path_factory.mktemp("locales")
+    rules = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    subprocess.run(["localedef", "--force", "--quiet", folder / "comma"], input=rules, text=True)
+    env = {"LOCPATH": str(folder), "LC_ALL": "", "LANG": "C.UTF-8", "LC_NUMERIC": "comma"}
+    assert subprocess.check_output(["locale", "decimal_point"], env=os.environ | env) == b",\n"
+    return env
+
+
 @pytest.fixture
 def cli(programs):
     """Runs kernlens-cli, and checks its exit status."""

@@ -105,7 +105,11 @@ static int run(char ***argv)
         return kl_cli_fail(error);
 
     g_auto(GStrv) outputs = kl_outputs_plan(inputs, output, in_place, &error);
-    g_autoptr(KlProcessor) processor = outputs ? kl_processor_new(backend, &error) : NULL;
+
+    if (!outputs || (!in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))
+        return kl_cli_fail(error);
+
+    g_autoptr(KlProcessor) processor = kl_processor_new(backend, &error);
     KlBatch batch = { inputs, outputs, recipe, options, kl_outputs_is_batch(output) };
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))

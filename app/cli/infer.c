@@ -1,22 +1,23 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/outputs.h"
 #include "nn/planner.h"
 #include "nn/tensor-file.h"
 
 #include <glib/gi18n.h>
 
-static gboolean check_usage(char **arguments, char **outputs, GError **error)
+static gboolean check_usage(char **arguments, char **outputs, gboolean in_place, GError **error)
 {
     if (!arguments[0])
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Name a model, and a tensor for each of its inputs"));
     if (!outputs)
         return kl_fail(error, KL_ERROR_USAGE, _("Name an output file with -o"));
-    for (; *outputs; outputs++) {
-        if (!kl_tensor_check_extension(*outputs, error))
+    for (char **output = outputs; *output; output++) {
+        if (!kl_tensor_check_extension(*output, error))
             return FALSE;
     }
-    return TRUE;
+    return kl_outputs_check(arguments, outputs, in_place, error);
 }
 
 /* A line for each, such as "image: float32 [?, 1, 28, 28]". */
@@ -84,10 +85,13 @@ static int run(char ***argv)
 {
     g_auto(GStrv) outputs = NULL;
     g_autofree char *backend_name = NULL;
+    gboolean in_place = FALSE;
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs,
           N_("A .npy or .pb file for the model’s next output; may be repeated"), N_("TENSOR") },
         KL_OPTION_BACKEND(&backend_name),
+        { "in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, N_("Allow overwriting the inputs"),
+          NULL },
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
@@ -95,7 +99,7 @@ static int run(char ***argv)
 
     if (!kl_cli_parse(&kl_command_infer, entries, argv, &error) ||
         (backend_name && !kl_backend_parse(backend_name, &backend, &error)) ||
-        !check_usage(*argv + 1, outputs, &error))
+        !check_usage(*argv + 1, outputs, in_place, &error))
         return kl_cli_fail(error);
     /* One run rarely repays the start of a GPU's driver. */
     if (backend.kind == KL_BACKEND_AUTO)

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <stdio.h>
 
 static const KlCommand *const commands[] = {
     &kl_command_apply,   &kl_command_bench,    &kl_command_filters, &kl_command_check,
@@ -68,5 +69,11 @@ int main(int argc, char **argv)
         g_print("kernlens-cli %s\n", KL_VERSION);
         return KL_EXIT_OK;
     }
-    return run_command(argv + 1);
+
+    int status = run_command(argv + 1);
+
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    kl_cli_say(_("The results could not be written to standard output"));
+    return KL_EXIT_FAILED;
 }

@@ -39,6 +39,11 @@ static gboolean fail_for(GError **error, const char *message, const char *path)
     return kl_fail(error, KL_ERROR_USAGE, "%s: %s", name, message);
 }
 
+static gboolean fail_for_input(GError **error, const char *path)
+{
+    return fail_for(error, _("This is an input. To overwrite it, add --in-place"), path);
+}
+
 static gboolean check_outputs(char *const *inputs, char *const *outputs, gboolean in_place,
                               GError **error)
 {
@@ -54,8 +59,7 @@ static gboolean check_outputs(char *const *inputs, char *const *outputs, gboolea
             return fail_for(error, _("This input would be overwritten by the result of another"),
                             outputs[i]);
         if (clashes[i] == KL_CLASH_OWN_INPUT && !in_place)
-            return fail_for(error, _("This is an input. To overwrite it, add --in-place"),
-                            outputs[i]);
+            return fail_for_input(error, outputs[i]);
     }
     return TRUE;
 }
@@ -70,4 +74,43 @@ char **kl_outputs_plan(char *const *inputs, const char *output, gboolean in_plac
     for (int i = 0; inputs[i]; i++)
         outputs[i] = output_for(inputs[i], output);
     return check_outputs(inputs, outputs, in_place, error) ? g_steal_pointer(&outputs) : NULL;
+}
+
+gboolean kl_outputs_check(char *const *inputs, char *const *outputs, gboolean in_place,
+                          GError **error)
+{
+    g_autofree KlClash *clashes = kl_clashes_find(inputs, outputs);
+
+    for (int i = 0; outputs[i]; i++) {
+        if (clashes[i] == KL_CLASH_OTHER_OUTPUT)
+            return fail_for(error, _("Several results would be written here"), outputs[i]);
+        if (clashes[i] >= KL_CLASH_OWN_INPUT && !in_place)
+            return fail_for_input(error, outputs[i]);
+    }
+    return TRUE;
+}
+
+gboolean kl_outputs_spare_filters(const KlRecipe *recipe, char *const *outputs, GError **error)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlFilterSource *source = kl_recipe_step(recipe, i)->filter->source;
+
+        if (!source || source->packaged)
+            continue;
+
+        g_autofree char *folder = g_path_get_dirname(source->path);
+        g_autoptr(GList) names = g_hash_table_get_keys(source->files);
+
+        for (const GList *name = names; name; name = name->next) {
+            g_autofree char *path = g_build_filename(folder, name->data, NULL);
+
+            g_strv_builder_add(paths, path);
+        }
+    }
+
+    g_auto(GStrv) inputs = g_strv_builder_end(paths);
+
+    return !inputs[0] || kl_outputs_check(inputs, outputs, FALSE, error);
 }

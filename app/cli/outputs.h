@@ -1,12 +1,19 @@
-/* Where each result of "apply" goes. */
+/* Where each result goes, and what it may replace. */
 #pragma once
 
-#include <glib.h>
+#include "pipeline/recipe.h"
 
 /* One path for each of @inputs. @output is a file, a folder or a pattern with {name}; or NULL for
  * the inputs themselves. Fails with KL_ERROR_USAGE if two results would share a path, a format is
  * unknown, or an input would be overwritten without @in_place. Free with g_strfreev(). */
 char **kl_outputs_plan(char *const *inputs, const char *output, gboolean in_place, GError **error);
+
+/* Fails likewise if two of @outputs are one file, or without @in_place if one is among @inputs. */
+gboolean kl_outputs_check(char *const *inputs, char *const *outputs, gboolean in_place,
+                          GError **error);
+
+/* The pictures that the filters of @recipe load are inputs too. */
+gboolean kl_outputs_spare_filters(const KlRecipe *recipe, char *const *outputs, GError **error);
 
 /* Whether @output names more than a file, so that missing folders should be made for it. */
 gboolean kl_outputs_is_batch(const char *output);

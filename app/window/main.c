@@ -4,6 +4,7 @@
 #include "window/window.h"
 
 #include <glib/gi18n.h>
+#include <signal.h>
 
 enum {
     EXIT_USAGE = 2
@@ -99,6 +100,7 @@ int main(int argc, char **argv)
 
     kl_text_init();
     gtk_disable_setlocale();
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     if (!parse_arguments(argv, &arguments, &error) || !kl_settings_load(&error)) {
         g_printerr("kernlens: %s\n", error->message);
         return g_error_matches(error, KL_ERROR, KL_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;

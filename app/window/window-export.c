@@ -1,5 +1,6 @@
 /* Results, recipes and commands on their way out, and the question before closing. */
 #include "base/error.h"
+#include "base/file.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 
@@ -152,21 +153,36 @@ static void on_recipe_saved(GObject *file, GAsyncResult *result, void *data)
 {
     g_autoptr(GError) error = NULL;
 
-    if (g_file_replace_contents_finish(G_FILE(file), result, NULL, &error))
+    if (g_task_propagate_boolean(G_TASK(result), &error))
         kl_window_toast(data, _("Recipe saved"));
     else if (!kl_error_is_cancelled(error))
         kl_ui_show_error(data, _("Could Not Save the Recipe"), error);
+}
+
+/* Not with GIO, which writes over the old file itself if that has links. */
+static void write_recipe(GTask *task, void *file, void *json, GCancellable *cancel)
+{
+    const char *path = g_file_peek_path(file);
+    GError *error = NULL;
+
+    if (!path)
+        g_task_return_new_error(task, KL_ERROR, KL_ERROR_FILE,
+                                _("Choose a folder on this computer"));
+    else if (kl_file_write(path, json, strlen(json), &error))
+        g_task_return_boolean(task, TRUE);
+    else
+        g_task_return_error(task, error);
 }
 
 static void on_recipe_file_chosen(GFile *file, void *data)
 {
     KlWindow *self = data;
     g_autoptr(GFile) folder = g_file_get_parent(file);
+    g_autoptr(GTask) task = g_task_new(file, self->lifetime, on_recipe_saved, self);
     char *json = kl_recipe_to_json(kl_document_recipe(self->document), g_file_peek_path(folder));
-    g_autoptr(GBytes) bytes = g_bytes_new_take(json, strlen(json));
 
-    g_file_replace_contents_bytes_async(file, bytes, NULL, FALSE, G_FILE_CREATE_NONE,
-                                        self->lifetime, on_recipe_saved, self);
+    g_task_set_task_data(task, json, g_free);
+    g_task_run_in_thread(task, write_recipe);
 }
 
 void kl_window_save_recipe(KlWindow *self)

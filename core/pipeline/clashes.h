@@ -12,6 +12,6 @@ typedef enum {
     KL_CLASH_OTHER_OUTPUT, /* an earlier one */
 } KlClash;
 
-/* One for each of @outputs, which is as long as @inputs. It sees through links. Free with g_free().
- */
+/* One for each of @outputs, whose own input is the one in the same place of @inputs, if there is
+ * one. It sees through links and other spellings. Free with g_free(). */
 KlClash *kl_clashes_find(char *const *inputs, char *const *outputs);

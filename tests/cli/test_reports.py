@@ -99,13 +99,3 @@ def test_examples_in_the_help_work(cli, programs, command):
     for example in examples:
         small = example.strip().replace("6000x4000", "60x40")
         subprocess.run(f"{shlex.quote(str(programs))}/{small}", shell=True, check=True)
-
-
-def test_numbers_keep_their_point_in_any_locale(cli, tmp_path):
-    subprocess.run(
-        ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True
-    )
-    german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}
-    arguments = ["bench", "--size", "9x9", "-f", "sharpen:amount=0.5", "--backend", "cpu"]
-    assert json.loads(cli(*arguments, "--json", env=german).stdout)["results"]
-    assert "," not in cli(*arguments, env=german).stdout.splitlines()[3].split("CPU")[0]

@@ -30,8 +30,7 @@ static void write_in_thread(void *contents, void *data)
 
     if (!g_atomic_int_dec_and_test(&self->n_waiting))
         return; /* a newer text waits */
-    if (!g_file_set_contents(self->path, g_variant_get_data(value),
-                             (gssize)g_variant_get_size(value), &error) &&
+    if (!kl_file_write(self->path, g_variant_get_data(value), g_variant_get_size(value), &error) &&
         g_atomic_pointer_compare_and_exchange(&self->failure, NULL, error))
         error = NULL;
 }

@@ -6,6 +6,8 @@
 #include <glib/gstdio.h>
 #include <stdlib.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* One save by another editor is several events, with no file or half a file between them. */
 enum {
     QUIET_MS = 80
@@ -18,31 +20,50 @@ struct KlFileWatch {
     guint timer;
 };
 
-static gboolean write_file(const char *path, const void *data, gsize size_bytes, GError **error)
+/* The text of @source, with the byte-order mark and the line ends that its file has now. */
+static GString *text_as_stored(const KlFilterSource *source)
 {
-    g_autoptr(KlNewFile) file = kl_new_file_open(path, error);
+    g_autoptr(KlFilterSource) clean = kl_filter_source_new(source->path, source->text);
+    GString *text = g_string_new(clean->text);
+    g_autoptr(GBytes) file = !source->packaged && g_file_test(source->path, G_FILE_TEST_IS_REGULAR)
+                                 ? kl_file_read(source->path, KL_MAX_SOURCE_BYTES, NULL)
+                                 : NULL;
+    g_autofree char *old =
+        file ? g_strndup(g_bytes_get_data(file, NULL), g_bytes_get_size(file)) : g_strdup("");
+    const char *first_end = old + strcspn(old, "\r\n");
 
-    if (file && fwrite(data, 1, size_bytes, kl_new_file_stream(file)) != size_bytes)
+    if (*first_end == '\r')
+        g_string_replace(text, "\n", first_end[1] == '\n' ? "\r\n" : "\r", 0);
+    return g_str_has_prefix(old, BYTE_ORDER_MARK) ? g_string_prepend(text, BYTE_ORDER_MARK) : text;
+}
+
+/* @made gets each folder that is new, after those around it. */
+static gboolean make_folder(const char *path, GPtrArray *made, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    if (!g_file_test(parent, G_FILE_TEST_EXISTS) && !make_folder(parent, made, error))
+        return FALSE;
+    if (g_mkdir(path, 0777) != 0) {
         kl_file_fail_errno(error);
-    else if (file && kl_new_file_commit(file, error))
-        return TRUE;
-    kl_file_prefix_error(error, path);
-    return FALSE;
+        kl_file_prefix_error(error, path);
+        return FALSE;
+    }
+    g_ptr_array_add(made, g_strdup(path));
+    return TRUE;
 }
 
 /* The folder is new, so no other filter's strings.json is replaced. */
-static gboolean write_project(const char *folder, GHashTable *files, GError **error)
+static gboolean write_project(const char *folder, GHashTable *files, GPtrArray *made,
+                              GError **error)
 {
     g_autofree char *inside = g_strconcat(folder, "/", NULL);
     GHashTableIter iter;
     void *name = NULL;
     void *bytes = NULL;
 
-    if (g_mkdir(folder, 0777) != 0) {
-        kl_file_fail_errno(error);
-        kl_file_prefix_error(error, folder);
+    if (!make_folder(folder, made, error))
         return FALSE;
-    }
     g_hash_table_iter_init(&iter, files);
     while (g_hash_table_iter_next(&iter, &name, &bytes)) {
         g_autofree char *path = g_canonicalize_filename(name, folder);
@@ -51,9 +72,10 @@ static gboolean write_project(const char *folder, GHashTable *files, GError **er
         /* A package can call its files anything, such as ../x or a second script. */
         if (!g_str_has_prefix(path, inside) || kl_filter_source_is_path(path))
             continue;
-        g_mkdir_with_parents(parent, 0777);
-        if (!write_file(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
+        if ((!g_file_test(parent, G_FILE_TEST_EXISTS) && !make_folder(parent, made, error)) ||
+            !kl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
             return FALSE;
+        g_ptr_array_add(made, g_steal_pointer(&path));
     }
     return TRUE;
 }
@@ -63,22 +85,21 @@ char *kl_filter_file_save(const KlFilterSource *source, GHashTable *used_files, 
 {
     g_autofree char *old_folder = g_path_get_dirname(source->path);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *target = NULL;
+    g_autofree char *name = kl_user_filter_name(path);
+    g_autofree char *base = g_path_get_basename(path);
+    g_autofree char *project = g_build_filename(folder, name, NULL);
+    gboolean moves =
+        g_hash_table_size(used_files) > 0 && (source->packaged || !g_str_equal(folder, old_folder));
+    g_autofree char *target = moves ? g_build_filename(project, base, NULL) : g_strdup(path);
+    g_autoptr(GString) text = text_as_stored(source);
+    g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
 
-    if (g_hash_table_size(used_files) > 0 &&
-        (source->packaged || !g_str_equal(folder, old_folder))) {
-        g_autofree char *name = kl_user_filter_name(path);
-        g_autofree char *base = g_path_get_basename(path);
-        g_autofree char *project = g_build_filename(folder, name, NULL);
-
-        if (!write_project(project, used_files, error))
-            return NULL;
-        target = g_build_filename(project, base, NULL);
-    } else {
-        target = g_strdup(path);
-    }
-    return write_file(target, source->text, strlen(source->text), error) ? g_steal_pointer(&target)
-                                                                         : NULL;
+    if ((!moves || write_project(project, used_files, made, error)) &&
+        kl_file_write(target, text->str, text->len, error))
+        return g_steal_pointer(&target);
+    for (guint i = made->len; i-- > 0;)
+        g_remove(made->pdata[i]);
+    return NULL;
 }
 
 gboolean kl_filter_file_is_package(const char *path)

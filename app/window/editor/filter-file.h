@@ -5,9 +5,10 @@
 
 #include <gio/gio.h>
 
-/* Writes the text of @source to @path, and a failure leaves an older file whole. The files that the
- * filter uses must lie beside it, so if it moves away from them, all go into a new folder that is
- * named after @path. Returns where the text is now; free it with g_free(). */
+/* Writes the text of @source to @path, with the line ends of the file that it came from. A failure
+ * leaves an older file whole, and nothing new. The files that the filter uses must lie beside it,
+ * so if it moves away from them, all go into a new folder that is named after @path. Returns where
+ * the text is now; free it with g_free(). */
 char *kl_filter_file_save(const KlFilterSource *source, GHashTable *used_files, const char *path,
                           GError **error);
 
