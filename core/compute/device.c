@@ -12,6 +12,7 @@
 enum {
     MEGAPIXEL = 1 << 20,
     MAX_SPARE_BUFFERS = 8,
+    LARGE_BUFFER_BYTES = 32 << 20,
     /* Kernels index pixels with an int, and may need working space twice a buffer's size. */
     MAX_CL_BUFFER_BYTES = 1 << 30,
 };
@@ -166,6 +167,9 @@ KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError *
     if (!self) {
         KlBuffer fresh = { .device = device, .capacity_bytes = size_bytes };
 
+        /* Or those that proved too small would pile up beside it. */
+        while (!device->cl && size_bytes >= LARGE_BUFFER_BYTES && device->spare.length > 0)
+            drop_oldest_spare(device);
         if (device->cl)
             fresh.memory = kl_cl_alloc(device->cl, size_bytes, error);
         else

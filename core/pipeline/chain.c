@@ -2,10 +2,15 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/parallel.h"
 #include "image/image.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
+
+enum {
+    HALOS_PER_CORE = 16
+};
 
 static void append_stage(KlChain *self, const KlStep *step, KlSize output, KlFormat format)
 {
@@ -143,11 +148,28 @@ gint64 kl_stage_pixels(const KlStage *self)
     return MAX(kl_rect_pixels(self->area), kl_rect_pixels(kl_stage_input_rect(self)));
 }
 
+/* Each core works through the rows around its share of a band again. A built-in filter on the
+ * processor can be cancelled at any row, so its bands can be tall enough for that to cost little.
+ */
+static int least_band_rows(const KlStage *self, const KlDevice *device)
+{
+    const KlFilter *filter = self->step.filter;
+    KlJob job = job_for(self);
+
+    if (kl_device_cl(device) || filter->source || filter->category != KL_CATEGORY_BLUR ||
+        !filter->input_rect)
+        return 1;
+    return MAX(1,
+               (job.area.y - filter->input_rect(&job).y) * HALOS_PER_CORE * kl_parallel_threads());
+}
+
 int kl_stage_bands(const KlStage *self, const KlDevice *device)
 {
     gint64 bands = (kl_stage_pixels(self) - 1) / kl_device_info(device)->limits.launch_pixels + 1;
 
-    return self->step.filter->reads_all ? 1 : (int)MIN(bands, self->area.height);
+    return self->step.filter->reads_all
+               ? 1
+               : (int)CLAMP(self->area.height / least_band_rows(self, device), 1, bands);
 }
 
 static void announce(const KlWatch *watch, const KlFilter *filter)

@@ -15,6 +15,8 @@ enum {
     FRAMES_PER_DRAG = 5,
     /* Each tile repeats the work of a filter that needs the whole image. */
     MAX_WHOLE_IMAGE_TILES = 16,
+    /* On the host, the results between the stages may take this, and a quarter of the image. */
+    BETWEEN_STAGES_BYTES = 96 << 20,
 };
 
 struct KlPipeline {
@@ -210,29 +212,63 @@ static gboolean fail_to_fit(const Render *render, GError **error)
     return kl_fail(error, KL_ERROR_DEVICE, _("%s has too little memory for these filters"), device);
 }
 
+/* The most that the results between the stages take at once, for @area of the last. */
+static gsize between_stages_bytes(KlChain *chain, KlRect area)
+{
+    gsize most = 0;
+    gsize before = 0;
+
+    kl_chain_plan(chain, area, 1);
+    for (guint i = 0; i + 1 < chain->stages->len; i++) {
+        const KlStage *stage = kl_chain_stage(chain, i);
+        gsize bytes = kl_rect_pixels(stage->area) * kl_format_pixel_bytes(stage->format);
+
+        most = MAX(most, before + bytes);
+        before = bytes;
+    }
+    return most;
+}
+
+/* Half of @area: the first for an @index of 0, and the second for 1. */
+static KlRect half_of(KlRect area, int index)
+{
+    if (area.width > area.height)
+        return kl_rect_transposed(kl_rect_band(kl_rect_transposed(area), index, 2));
+    return kl_rect_band(area, index, 2);
+}
+
+/* The host's memory is the user's, too. Tiles spare it, unless they would be mostly halo. */
+static gboolean tiles_spare_memory(const Render *render, KlRect area)
+{
+    if (kl_device_cl(render->pipeline->device) || kl_chain_whole_image_filter(render->chain) ||
+        kl_rect_pixels(area) == 1)
+        return FALSE;
+
+    gsize bytes = between_stages_bytes(render->chain, area);
+
+    return bytes >
+               BETWEEN_STAGES_BYTES + kl_pixels_size_bytes(&render->pipeline->source->pixels) / 4 &&
+           between_stages_bytes(render->chain, half_of(area, 0)) < bytes / 8 * 7;
+}
+
 /* Halves the area until its pieces fit the device. */
 static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progress, GError **error)
 {
+    gboolean halve = tiles_spare_memory(render, area);
     KlRect source_rect = kl_chain_plan(render->chain, area, 1);
 
-    if (fits(render->pipeline, render->chain, source_rect))
+    if (!halve && fits(render->pipeline, render->chain, source_rect))
         return run_chain(render, source_rect, NULL, progress, error);
     if (kl_rect_pixels(area) == 1 ||
         (kl_chain_whole_image_filter(render->chain) &&
          kl_rect_pixels(area) * MAX_WHOLE_IMAGE_TILES <= kl_rect_pixels(render->out->rect)))
         return fail_to_fit(render, error);
 
-    KlRect first = kl_rect_band(area, 0, 2);
-    KlRect second = kl_rect_band(area, 1, 2);
     KlProgress first_part = kl_progress_part(progress, 0, 0.5);
     KlProgress second_part = kl_progress_part(progress, 0.5, 1);
 
-    if (area.width > area.height) {
-        first = (KlRect){ area.x, area.y, area.width / 2, area.height };
-        second = (KlRect){ kl_rect_right(first), area.y, area.width - first.width, area.height };
-    }
-    return run_tiles(render, first, &first_part, error) &&
-           run_tiles(render, second, &second_part, error);
+    return run_tiles(render, half_of(area, 0), &first_part, error) &&
+           run_tiles(render, half_of(area, 1), &second_part, error);
 }
 
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,

@@ -159,9 +159,12 @@ static void test_written_only_when_on(void)
     g_autoptr(KlRecipe) recipe = test_recipe("box-blur gaussian-blur:linear=true");
     g_autofree char *off = kl_step_format(kl_recipe_step(recipe, 0));
     g_autofree char *on = kl_step_format(kl_recipe_step(recipe, 1));
+    g_autofree char *json = kl_recipe_to_json(recipe, NULL);
 
     g_assert_cmpstr(off, ==, "box-blur:width=5");
     g_assert_cmpstr(on, ==, "gaussian-blur:width=5,linear=true");
+    g_assert_nonnull(strstr(json, "\"box-blur\", \"params\": {\"width\": 5}"));
+    g_assert_nonnull(strstr(json, "{\"width\": 5, \"linear\": true}"));
 }
 
 int main(int argc, char **argv)

@@ -198,10 +198,17 @@ static void test_little_memory(const TestBackend *backend, const void *data)
     g_autoptr(KlDevice) device =
         test_limited_device(backend, (KlDeviceLimits){ .max_buffer_bytes = 2000 });
     g_autoptr(KlImage) image = test_random_image((KlSize){ 50, 90 }, KL_FORMAT_ALPHA8);
+    g_autoptr(KlImage) tall = test_random_image((KlSize){ 4, 400 }, KL_FORMAT_ALPHA8);
     g_autoptr(KlFilterRef) whole = compile("kernel void k(" BYTES ") {}");
+    g_autoptr(KlFilterRef) grouped = compile(cases[5].text);
     g_autoptr(GError) error = NULL;
 
+    /* The second writes down its coordinates and the image's size. */
     check(&cases[0], device, (KlSize){ 50, 90 }, KL_FORMAT_ALPHA8, image->pixels.rect);
+    check(&cases[1], device, (KlSize){ 50, 90 }, KL_FORMAT_ALPHA8, image->pixels.rect);
+    g_assert_null(run((KlJob){ grouped, device, .area = tall->pixels.rect }, tall, &error));
+    g_assert_error(error, KL_ERROR, KL_ERROR_TOO_LARGE);
+    g_clear_error(&error);
     g_assert_null(run((KlJob){ whole, device, .area = image->pixels.rect }, image, &error));
     g_assert_error(error, KL_ERROR, KL_ERROR_TOO_LARGE);
 }

@@ -23,7 +23,7 @@ typedef struct {
     const KlClPassRun *run;
     KlCl *cl;
     Scalar values[2 + KL_MAX_PARAMS];
-    KlArg args[KL_CL_FIXED_ARGS + KL_MAX_PARAMS + 1];
+    KlArg args[KL_CL_FIXED_ARGS + KL_MAX_PARAMS + 3];
     KlSize grid;
     int max_group;
 } Launcher;
@@ -62,12 +62,14 @@ static void set_arguments(Launcher *self)
         self->values[i] = to_scalar(arg->type, value);
         self->args[2 + i] = (KlArg){ arg->type->size_bytes, &self->values[i] };
     }
+    for (int i = 0; run->missing_bytes && i < 2; i++)
+        self->args[2 + run->pass->n_scalars + i] = (KlArg)KL_ARG(run->missing_bytes[i]);
 }
 
 static gboolean queue(const Launcher *self, KlRect items, KlSize group, GError **error)
 {
     KlLaunch launch = {
-        .kernel = self->run->pass->name,
+        .kernel = self->run->kernel,
         .items = kl_rect_size(items),
         .group = group,
         .built = self->run->program,
@@ -155,7 +157,7 @@ gboolean kl_cl_script_launch(const KlClPassRun *run, GError **error)
 
     if (run->pass->flat)
         self.grid = (KlSize){ run->size.width * run->size.height, 1 };
-    self.max_group = MIN(GROUP_ITEMS, kl_cl_max_group(self.cl, run->program, run->pass->name));
+    self.max_group = MIN(GROUP_ITEMS, kl_cl_max_group(self.cl, run->program, run->kernel));
     set_arguments(&self);
     /* What is queued already must not count as the kernel's time. */
     if (!kl_cl_finish(self.cl, error))

@@ -31,7 +31,8 @@ typedef struct {
     const KlClScript *script;
     KlCl *cl;
     KlClProgram *program;
-    KlRect frame;  /* what the kernels take for the image */
+    gboolean banded;
+    KlRect frame;  /* what the planes have room for: the image, or else just the window */
     KlRect window; /* the rows of it that hold pixels */
     gsize margin_pixels;
     Plane current;
@@ -139,15 +140,21 @@ static gboolean run_pass(Run *run, const KlClPass *pass, GError **error)
     if (!copy_current(run, pass->dst, &next, error))
         return FALSE;
 
+    g_autofree char *kernel = g_strconcat(run->banded ? KL_CL_BAND_PREFIX : "", pass->name, NULL);
+    cl_long missing = (cl_long)run->frame.y * run->frame.width;
+    cl_long missing_bytes[] = { missing * pixel_bytes[pass->src],
+                                missing * pixel_bytes[pass->dst] };
     KlClPassRun launch = {
         .job = run->job,
         .program = run->program,
         .pass = pass,
+        .kernel = kernel,
         .src = run->current.memory,
         .dst = next.memory,
-        .size = kl_rect_size(run->frame),
-        .top = run->window.y - run->frame.y,
-        .bottom = kl_rect_bottom(run->window) - run->frame.y,
+        .size = run->job->input,
+        .missing_bytes = run->banded ? missing_bytes : NULL,
+        .top = run->window.y,
+        .bottom = kl_rect_bottom(run->window),
     };
 
     if (!kl_cl_script_launch(&launch, error))
@@ -172,15 +179,14 @@ static gsize margin_pixels(const Run *run)
            MAX(columns, KL_CL_LOCAL_GROUP_ITEMS);
 }
 
-static gboolean run_area(const KlJob *job, KlClProgram *program, gboolean whole_frame,
-                         GError **error)
+static gboolean run_area(const KlJob *job, KlClProgram *program, gboolean banded, GError **error)
 {
-    Run run = { job, (const KlClScript *)job->filter, kl_device_cl(job->device), program };
+    Run run = { job, (const KlClScript *)job->filter, kl_device_cl(job->device), program, banded };
     Plane result = borrow_plane(job->dst);
     gboolean done = TRUE;
 
     run.window = kl_rect_intersect(kl_cl_script_input_rect(job), job->src->pixels.rect);
-    run.frame = whole_frame ? kl_rect_of(job->input) : run.window;
+    run.frame = banded ? run.window : kl_rect_of(job->input);
     run.margin_pixels = margin_pixels(&run);
     run.current = borrow_plane(job->src);
     for (guint i = 0; done && i < run.script->passes->len && !kl_job_cancelled(job); i++)
@@ -215,7 +221,8 @@ static int widest_pixel_bytes(const KlClScript *script)
 }
 
 /* Kernels see the whole image's size and coordinates even if only some rows are wanted, so that a
- * halo changes no result. Only when the device has no room for that are they given bands instead.
+ * halo changes no result. If the device has no room for it, the buffers hold a band at a time. That
+ * will not do for a kernel that sees the grid, or where an int cannot index the image's channels.
  */
 gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError **error)
 {
@@ -226,8 +233,8 @@ gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError 
     gint64 band_rows = room_rows - (kl_cl_script_input_rect(job).height - job->area.height);
 
     if (room_rows >= job->input.height)
-        return run_area(job, program, TRUE, error);
-    if (band_rows < 1)
+        return run_area(job, program, FALSE, error);
+    if (band_rows < 1 || script->sees_grid || kl_rect_pixels(kl_rect_of(job->input)) > G_MAXINT / 4)
         return kl_fail(error, KL_ERROR_TOO_LARGE,
                        _("“%s” needs more of this image at once than %s has room for"),
                        job->filter->title, device->name);
@@ -235,9 +242,12 @@ gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError 
     int bands = kl_ceil_div(job->area.height, (int)band_rows);
     KlJob band = *job;
 
+    program = kl_cl_script_build_for_bands(script, kl_device_cl(job->device), error);
+    if (!program)
+        return FALSE;
     for (int i = 0; i < bands; i++) {
         band.area = kl_rect_band(job->area, i, bands);
-        if (!run_area(&band, program, FALSE, error))
+        if (!run_area(&band, program, TRUE, error))
             return FALSE;
     }
     return TRUE;

@@ -127,6 +127,35 @@ static KlClProgram *build_program(const KlClScript *self, KlDevice *device,
     return program;
 }
 
+/* The pointers are moved back to where the image would start, so the pass's indexes stay true. */
+static void append_band_kernel(GString *text, const KlClPass *pass)
+{
+    g_string_append_printf(text,
+                           "\n__kernel void " KL_CL_BAND_PREFIX
+                           "%s(__global char *kl_src, __global char *kl_dst",
+                           pass->name);
+    for (int i = 0; i < pass->n_scalars; i++)
+        g_string_append_printf(text, ", %s kl_%d", pass->scalars[i].type->name, i);
+    g_string_append_printf(text,
+                           ", long kl_src_missing, long kl_dst_missing)\n"
+                           "{ %s((__global void *)(kl_src - kl_src_missing), "
+                           "(__global void *)(kl_dst - kl_dst_missing)",
+                           pass->name);
+    for (int i = 0; i < pass->n_scalars; i++)
+        g_string_append_printf(text, ", kl_%d", i);
+    g_string_append(text, "); }\n");
+}
+
+KlClProgram *kl_cl_script_build_for_bands(const KlClScript *self, KlCl *cl, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(self->script.source->text);
+
+    g_string_append_c(text, '\n');
+    for (guint i = 0; i < self->passes->len; i++)
+        append_band_kernel(text, kl_cl_script_pass(self, i));
+    return kl_cl_build(cl, text->str, "", error);
+}
+
 static gboolean build(const KlScript *script, KlDevice *device, KlDiagnostics *diagnostics,
                       GError **error)
 {

@@ -76,6 +76,12 @@ void kl_cl_log_to_diagnostics(const char *log, const char *text, KlDiagnostics *
 /* The rows of the input that job->area depends on. */
 KlRect kl_cl_script_input_rect(const KlJob *job);
 
+/* The script, and for each pass a stand-in that takes a band of rows for the whole image. Its name
+ * starts with KL_CL_BAND_PREFIX, and its last two arguments are KlClPassRun.missing_bytes. */
+KlClProgram *kl_cl_script_build_for_bands(const KlClScript *self, KlCl *cl, GError **error);
+
+#define KL_CL_BAND_PREFIX "kl_band_"
+
 /* Runs the passes of job->filter, which @program was built from. */
 gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError **error);
 
@@ -84,9 +90,11 @@ typedef struct {
     const KlJob *job;
     KlClProgram *program;
     const KlClPass *pass;
+    const char *kernel; /* the pass's name, or that of its stand-in for bands */
     cl_mem src, dst;
-    KlSize size;     /* of the image in them */
-    int top, bottom; /* only the rows from @top, and before @bottom, are wanted */
+    KlSize size;                  /* of the whole image */
+    const cl_long *missing_bytes; /* for a band: how much @src and @dst lack above it; else NULL */
+    int top, bottom;              /* only the rows from @top, and before @bottom, are wanted */
 } KlClPassRun;
 
 /* Launches the pass and waits for it. */
