@@ -256,7 +256,9 @@ char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
         append_string(json, id);
         g_string_append(json, ", \"params\": {");
         for (int p = 0; p < step->filter->n_params; p++) {
-            g_string_append(json, p ? ", " : "");
+            if (!kl_step_needs_writing(step, p))
+                continue;
+            g_string_append(json, json->str[json->len - 1] == '{' ? "" : ", ");
             append_member(json, &step->filter->params[p], kl_step_value(step, p));
         }
         g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");

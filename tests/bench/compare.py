@@ -27,6 +27,7 @@ import filters
 import models
 import network
 import plot
+import sizes
 from ours import Kernlens, program
 from peers import BOX, GAUSSIAN
 from session import Findings, Session, print_table
@@ -69,17 +70,19 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "auto-png": partial(files.auto_part, count=1, kind="png"),
     "batch-jpg": partial(files.auto_part, count=100, kind="jpg"),
     "batch-png": partial(files.auto_part, count=100, kind="png"),
+    "size": sizes.size_part,
+    "profile": sizes.profile_part,
     "launch": launch_part,
     "drawing": partial(own_tables_part, title="Drawing digits", name="bench-digits"),
     "library": partial(own_tables_part, title="Bundled filters", name=str(HERE / "library")),
     "mfg": partial(own_tables_part, title="The MFG compiler", name="bench-mfg"),
 }
 AUTO_PARTS = ("auto-jpg", "auto-png", "batch-jpg", "batch-png")
-SLOW_PARTS = ("batch-png", "library", "mfg")
+SLOW_PARTS = ("batch-png", "size", "library", "mfg")
 
 
 def choose_parts(options: argparse.Namespace) -> list[str]:
-    unfit = ("files",) if options.backend.startswith("opencl") else AUTO_PARTS
+    unfit = ("files", "size") if options.backend.startswith("opencl") else AUTO_PARTS
     fit = [part for part in PARTS if part not in unfit]
     groups = {"all": fit, "usual": [part for part in fit if part not in SLOW_PARTS]}
     named = [part for word in options.parts or ["usual"] for part in groups.get(word, [word])]
