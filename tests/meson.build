@@ -54,6 +54,7 @@ unit_tests = {
   'engine-scripts': [],
   'linear': [],
   'faults': [],
+  'files': ['quick'],
   'mfg-errors': ['quick'],
   'mfg-expressions': ['quick'],
   'mfg-filters': ['quick'],
@@ -114,8 +115,9 @@ endforeach
 pytest = find_program('pytest-3', 'pytest', required: false)
 if pytest.found()
   driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
-  # These start the program hundreds of times, which takes too long under a sanitizer.
-  bulky = 'test_library.py or test_mfg_docs.py or test_compare.py'
+  # These start the program hundreds of times, which takes too long under a sanitizer, or with less
+  # address space than one needs.
+  bulky = 'test_library.py or test_mfg_docs.py or test_compare.py or test_claims.py'
   foreach name, choice : {
     'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'quick']],
     'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],
