@@ -36,8 +36,8 @@
       <summary>Which of the devices of that name is meant, from 0</summary>
     </key>
     <key name="export-format" type="s">
-      <default>"png"</default>
-      <summary>The extension of the format to export in</summary>
+      <default>""</default>
+      <summary>The extension of the format to export in, or nothing for that of the original</summary>
     </key>
     <key name="export-quality" type="i">
       <range min="1" max="100"/>

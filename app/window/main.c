@@ -61,11 +61,11 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
         { "recipe", 'r', 0, G_OPTION_ARG_FILENAME, &recipe,
           N_("Start with the filters of a recipe file"), N_("FILE") },
         { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend,
-          N_("auto (the default), reference, cpu, opencl or opencl:N"), N_("BACKEND") },
+          N_("auto, reference, cpu, opencl or opencl:N, for this start only"), N_("BACKEND") },
         { "page", 0, 0, G_OPTION_ARG_STRING, &startup->page,
           N_("The page to start on: filters (the default) or digits"), N_("PAGE") },
         { "version", 0, 0, G_OPTION_ARG_NONE, &arguments->version, N_("Print the version"), NULL },
-        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, N_("[FILE]") },
+        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, N_("[FILE…]") },
         G_OPTION_ENTRY_NULL,
     };
 
@@ -73,9 +73,6 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
     if (!g_option_context_parse_strv(context, &words, &cause))
         return kl_fail(error, KL_ERROR_USAGE, _("%s. See “%s --help”"), cause->message, "kernlens");
-    if (files && files[1])
-        return kl_fail(error, KL_ERROR_USAGE,
-                       _("Name one image. For many, use “kernlens-cli apply”"));
     if (startup->page &&
         !g_strv_contains((const char *[]){ "filters", "digits", NULL }, startup->page))
         return kl_fail(error, KL_ERROR_USAGE, _("There is no page “%s”. Choose from: %s"),
@@ -84,11 +81,15 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
         return FALSE;
     if (!startup->page)
         startup->page = g_strdup("filters");
-    if (files)
-        startup->file = g_file_new_for_commandline_arg(files[0]);
+    startup->has_backend = backend != NULL;
+    startup->files = g_ptr_array_new_with_free_func(g_object_unref);
 
-    gboolean names_filters = recipe || filters || (files && kl_filter_source_is_path(files[0]));
+    gboolean names_filters = recipe || filters;
 
+    for (char **file = files; file && *file; file++) {
+        g_ptr_array_add(startup->files, g_file_new_for_commandline_arg(*file));
+        names_filters |= kl_filter_source_is_path(*file);
+    }
     return read_filters(startup, recipe, names_filters ? filters : first_filters, error);
 }
 
@@ -116,7 +117,7 @@ int main(int argc, char **argv)
         status = g_application_run(G_APPLICATION(application), 1, argv);
         g_settings_sync();
     }
-    g_clear_object(&arguments.startup.file);
+    g_ptr_array_unref(arguments.startup.files);
     g_array_unref(arguments.startup.recipe);
     g_free(arguments.startup.page);
     g_free(arguments.startup.broken_path);

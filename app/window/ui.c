@@ -139,16 +139,48 @@ guint kl_ui_signal_new(GType type, const char *name, GType argument)
                          argument != G_TYPE_NONE, &argument);
 }
 
+char *kl_ui_file_name(GFile *file)
+{
+    g_autofree char *base = g_file_get_basename(file);
+
+    return g_filename_display_name(base);
+}
+
+char *kl_ui_folder_name(GFile *folder)
+{
+    g_autoptr(GFile) home = g_file_new_for_path(g_get_home_dir());
+    g_autofree char *inside = g_file_get_relative_path(home, folder);
+    g_autofree char *path = inside ? g_build_filename("~", inside, NULL) : g_file_get_path(folder);
+
+    return path ? g_filename_display_name(path) : g_file_get_parse_name(folder);
+}
+
+AdwMessageDialog *kl_ui_show_message(GtkWindow *parent, const char *heading, const char *body)
+{
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(parent, heading, body));
+
+    adw_message_dialog_add_response(dialog, "close", _("_Close"));
+    adw_message_dialog_set_default_response(dialog, "close");
+    gtk_window_present(GTK_WINDOW(dialog));
+    return dialog;
+}
+
+AdwMessageDialog *kl_ui_ask_to_replace(GtkWindow *parent, const char *heading, const char *body)
+{
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(parent, heading, body));
+
+    adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "replace", _("_Replace"),
+                                     NULL);
+    adw_message_dialog_set_response_appearance(dialog, "replace", ADW_RESPONSE_DESTRUCTIVE);
+    adw_message_dialog_set_close_response(dialog, "cancel");
+    gtk_window_present(GTK_WINDOW(dialog));
+    return dialog;
+}
+
 void kl_ui_show_error(GtkWindow *parent, const char *heading, const GError *error)
 {
-    if (kl_error_is_cancelled(error))
-        return;
-
-    GtkWidget *dialog = adw_message_dialog_new(parent, heading, error->message);
-
-    adw_message_dialog_add_response(ADW_MESSAGE_DIALOG(dialog), "close", _("_Close"));
-    adw_message_dialog_set_default_response(ADW_MESSAGE_DIALOG(dialog), "close");
-    gtk_window_present(GTK_WINDOW(dialog));
+    if (!kl_error_is_cancelled(error))
+        kl_ui_show_message(parent, heading, error->message);
 }
 
 void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *error)
@@ -178,9 +210,35 @@ static void on_chooser_response(GtkNativeDialog *chooser, int response, void *da
         chosen(file, parent);
 }
 
-void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent))
+static void on_many_response(GtkNativeDialog *chooser, int response, void *data)
 {
-    g_signal_connect(chooser, "response", G_CALLBACK(on_chooser_response), (void *)chosen);
+    void (*chosen)(const GPtrArray *, void *) = data;
+    GtkWindow *parent = gtk_native_dialog_get_transient_for(chooser);
+    g_autoptr(GListModel) list = gtk_file_chooser_get_files(GTK_FILE_CHOOSER(chooser));
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
+
+    for (guint i = 0; response == GTK_RESPONSE_ACCEPT && i < g_list_model_get_n_items(list); i++)
+        g_ptr_array_add(files, g_list_model_get_item(list, i));
+    g_object_unref(chooser);
+    if (files->len > 0 && parent)
+        chosen(files, parent);
+}
+
+static void show_chooser(GtkFileChooserNative *chooser, GCallback on_response, void *chosen)
+{
+    g_signal_connect(chooser, "response", on_response, chosen);
     gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
     gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
+}
+
+void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent))
+{
+    show_chooser(chooser, G_CALLBACK(on_chooser_response), (void *)chosen);
+}
+
+void kl_ui_run_chooser_for_many(GtkFileChooserNative *chooser,
+                                void (*chosen)(const GPtrArray *files, void *parent))
+{
+    gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(chooser), TRUE);
+    show_chooser(chooser, G_CALLBACK(on_many_response), (void *)chosen);
 }

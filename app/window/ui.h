@@ -42,6 +42,15 @@ guint kl_ui_new_gesture(void);
 /* Declares a signal of @type with at most one argument; G_TYPE_NONE for none. */
 guint kl_ui_signal_new(GType type, const char *name, GType argument);
 
+/* The name of @file, and the whole name of @folder with "~" for the home, for people. Free with
+ * g_free(). */
+char *kl_ui_file_name(GFile *file);
+char *kl_ui_folder_name(GFile *folder);
+
+/* Both show a dialog, and return it. The second has the responses "cancel" and "replace". */
+AdwMessageDialog *kl_ui_show_message(GtkWindow *parent, const char *heading, const char *body);
+AdwMessageDialog *kl_ui_ask_to_replace(GtkWindow *parent, const char *heading, const char *body);
+
 /* A dialog with @heading that shows @error. Silent if the user cancelled. */
 void kl_ui_show_error(GtkWindow *parent, const char *heading, const GError *error);
 
@@ -54,3 +63,7 @@ void kl_ui_toast(AdwToastOverlay *overlay, const char *text);
 /* Shows a file chooser, which it takes. @chosen gets the file and @parent, unless the user cancels.
  */
 void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent));
+
+/* The same for one or more files, as an array of GFile. */
+void kl_ui_run_chooser_for_many(GtkFileChooserNative *chooser,
+                                void (*chosen)(const GPtrArray *files, void *parent));

@@ -18,7 +18,8 @@ void kl_window_update_actions(KlWindow *self)
                                              "win.go-to-problem" };
     GtkWidget *widget = GTK_WIDGET(self);
     gboolean digits = kl_window_shows_digits(self);
-    gboolean can_export = !digits && self->shape.rect.width > 0 && !self->export;
+    gboolean exporting = self->export || self->batch;
+    gboolean can_export = !digits && self->shape.rect.width > 0 && !exporting;
 
     for (guint i = 0; i < G_N_ELEMENTS(of_filters); i++)
         gtk_widget_action_set_enabled(widget, of_filters[i], !digits);
@@ -34,9 +35,11 @@ void kl_window_update_actions(KlWindow *self)
                                   digits && !kl_digit_canvas_is_empty(canvas_of(self)));
     gtk_widget_action_set_enabled(widget, "win.export", can_export);
     gtk_widget_action_set_enabled(widget, "win.copy-result", can_export);
-    gtk_widget_action_set_enabled(widget, "win.cancel-export", self->export != NULL);
+    gtk_widget_action_set_enabled(widget, "win.cancel-export", exporting);
+    gtk_widget_action_set_enabled(widget, "win.export-several", !digits && !exporting);
     gtk_widget_set_visible(GTK_WIDGET(self->heading), !digits);
     gtk_widget_set_visible(self->export_button, !digits);
+    kl_window_update_welcome(self);
 }
 
 static void undo(KlWindow *self)
@@ -108,11 +111,10 @@ static void toggle_comparison(KlWindow *self)
                                : self->status_panel);
 }
 
-static void show_about(KlWindow *self)
+static void clear_recent(KlWindow *self)
 {
-    adw_show_about_window(GTK_WINDOW(self), "application-name", "Kernlens", "application-icon",
-                          KL_APP_ID, "version", KL_VERSION, "developer-name",
-                          _("The Kernlens authors"), "license-type", GTK_LICENSE_MIT_X11, NULL);
+    gtk_popover_popdown(self->recent_menu);
+    kl_recent_clear();
 }
 
 static void quit(KlWindow *self)
@@ -155,9 +157,11 @@ typedef struct {
 
 static const Action actions[] = {
     { "win.open", kl_window_choose_image, "<Control>o" },
+    { "win.clear-recent", clear_recent },
     { "win.open-recipe", kl_window_choose_recipe, "<Control><Shift>o" },
     { "win.save-recipe", kl_window_save_recipe, "<Control>s", OUTSIDE_EDITOR },
     { "win.export", kl_window_export, "<Control>e" },
+    { "win.export-several", kl_window_choose_photos, "<Control><Shift>e" },
     { "win.cancel-export", kl_window_cancel_export },
     { "win.paste", kl_window_paste, "<Control>v", AFTER_FIELDS },
     { "win.copy-result", kl_window_copy_result, "<Control>c", AFTER_FIELDS },
@@ -175,7 +179,8 @@ static const Action actions[] = {
     { "win.open-model", kl_window_choose_model },
     { "win.clear", clear_canvas, "Delete|BackSpace", AFTER_FIELDS },
     { "win.compare", toggle_comparison, "F9" },
-    { "win.about", show_about },
+    { "win.shortcuts", kl_window_show_shortcuts, "<Control>question" },
+    { "win.about", kl_window_show_about },
     { "win.open-filter", kl_window_choose_filter, "<Control><Alt>o" },
     { "win.edit-last-filter", kl_window_edit_last_filter, "F4" },
     { "win.save-filter", kl_window_save_filter, "<Control>s", INSIDE_EDITOR },
@@ -191,6 +196,8 @@ static const struct {
     const char *name, *target_type;
     void (*run)(KlWindow *self, GVariant *target);
 } targeted_actions[] = {
+    { "win.open-address", "s", kl_window_open_address },
+    { "win.export-photos", "aay", kl_window_export_photos },
     { "win.new-filter", "s", kl_window_new_filter },
     { "win.edit-filter", "u", kl_window_edit_filter },
     { "win.edit-file", "ay", kl_window_edit_file },

@@ -1,6 +1,7 @@
-/* Results, recipes and commands on their way out, and the question before closing. */
+/* Results, recipes and commands on their way out. */
 #include "base/error.h"
 #include "base/file.h"
+#include "window/export/export-options.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 
@@ -9,6 +10,8 @@
 static void clear_export(KlWindow *self)
 {
     g_clear_pointer(&self->export, kl_export_free);
+    g_clear_pointer(&self->batch, kl_batch_export_free);
+    self->batch_stopping = FALSE;
     g_clear_pointer(&self->export_recipe, g_array_unref);
     g_clear_pointer(&self->export_path, g_free);
     self->close_after_export = FALSE;
@@ -20,16 +23,39 @@ void kl_window_export_dispose(KlWindow *self)
     g_clear_object(&self->export_dialog);
 }
 
-void kl_window_cancel_export(KlWindow *self)
+void kl_window_end_export(KlWindow *self, gboolean succeeded)
 {
+    gboolean close = succeeded && self->close_after_export;
+
+    if (succeeded && self->export_recipe)
+        kl_document_mark_exported(self->document, self->export_recipe);
     clear_export(self);
     gtk_revealer_set_reveal_child(self->task, FALSE);
     kl_window_update_actions(self);
+    if (close)
+        gtk_window_close(GTK_WINDOW(self));
 }
 
-static void on_progress(double fraction, void *data)
+/* A batch first gets the chance to say how far it came. */
+void kl_window_cancel_export(KlWindow *self)
 {
-    KlWindow *self = data;
+    if (self->batch && !self->batch_stopping)
+        kl_window_stop_batch(self);
+    else
+        kl_window_end_export(self, FALSE);
+}
+
+void kl_window_show_task(KlWindow *self, const char *text)
+{
+    gtk_label_set_text(self->task_label, text);
+    kl_window_show_progress(0, self);
+    gtk_revealer_set_reveal_child(self->task, TRUE);
+    kl_window_update_actions(self);
+}
+
+void kl_window_show_progress(double fraction, void *window)
+{
+    KlWindow *self = window;
 
     gtk_progress_bar_set_fraction(self->task_progress, fraction);
     kl_comparison_view_give_way(kl_status_panel_get_comparison(self->status_panel));
@@ -38,7 +64,6 @@ static void on_progress(double fraction, void *data)
 static void on_exported(GBytes *png, const GError *error, void *data)
 {
     KlWindow *self = data;
-    gboolean close = self->close_after_export && !error;
 
     if (error) {
         kl_ui_show_error(GTK_WINDOW(self),
@@ -53,40 +78,33 @@ static void on_exported(GBytes *png, const GError *error, void *data)
         g_autofree char *name = g_filename_display_basename(self->export_path);
         g_autofree char *message = g_strdup_printf(_("Exported “%s”"), name);
 
-        /* Unless another image has been opened meanwhile. */
-        if (self->export_recipe)
-            kl_document_mark_exported(self->document, self->export_recipe);
         kl_window_toast(self, message);
     }
-    kl_window_cancel_export(self);
-    if (close)
-        gtk_window_close(GTK_WINDOW(self));
+    kl_window_end_export(self, !error);
 }
 
 /* To @path, or to the clipboard for NULL. */
 static void start_export(KlWindow *self, const char *path, KlEncodeOptions options)
 {
-    static const KlExportCallbacks callbacks = { on_progress, on_exported };
+    static const KlExportCallbacks callbacks = { kl_window_show_progress, on_exported };
     g_autoptr(GError) error = NULL;
     g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
     KlExportRequest request = { kl_preview_source(self->preview),
                                 kl_document_recipe(self->document),
                                 kl_preview_backend(self->preview), path, options };
 
-    self->export_recipe = kl_recipe_copy(request.recipe);
+    self->export_recipe = path ? kl_recipe_copy(request.recipe) : NULL;
     self->export_path = g_strdup(path);
     self->export = kl_export_start(&request, &callbacks, self, &error);
     if (!self->export) {
         on_exported(NULL, error, self);
         return;
     }
-    if (path)
-        kl_ui_label_printf(self->task_label, _("Exporting “%s”"), name);
-    else
-        gtk_label_set_text(self->task_label, _("Copying the result"));
-    on_progress(0, self);
-    gtk_revealer_set_reveal_child(self->task, TRUE);
-    kl_window_update_actions(self);
+
+    g_autofree char *task =
+        path ? g_strdup_printf(_("Exporting “%s”"), name) : g_strdup(_("Copying the result"));
+
+    kl_window_show_task(self, task);
 }
 
 static void on_path_chosen(KlWindow *self, const char *path)
@@ -140,7 +158,7 @@ void kl_window_copy_command(KlWindow *self)
 
     GFile *file = self->origin.file;
     const char *path = file ? g_file_peek_path(file) : NULL;
-    g_autofree char *output = kl_export_name(file, &kl_codec_png);
+    g_autofree char *output = kl_export_name(file, NULL, &kl_codec_png);
     g_autofree char *command =
         kl_recipe_to_command(kl_document_recipe(self->document), path ? path : "INPUT", output);
 
@@ -196,47 +214,4 @@ void kl_window_save_recipe(KlWindow *self)
     kl_window_filter_recipes(chooser);
     gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), _("recipe.json"));
     kl_ui_run_chooser(chooser, on_recipe_file_chosen);
-}
-
-static void on_close_response(KlWindow *self, const char *response, GtkWindow *dialog)
-{
-    gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
-    if (g_str_equal(response, "discard")) {
-        gtk_window_destroy(GTK_WINDOW(self));
-    } else if (g_str_equal(response, "export")) {
-        self->close_after_export = TRUE;
-        /* An export that was running may have ended while the question was open. */
-        if (!self->export && kl_document_has_unexported_changes(self->document))
-            kl_window_export(self);
-        else if (!self->export)
-            gtk_window_destroy(GTK_WINDOW(self));
-    }
-}
-
-gboolean kl_window_confirm_close(KlWindow *self)
-{
-    gboolean exporting = self->export_path != NULL;
-
-    if (kl_window_ask_about_text(self, "win.quit", NULL))
-        return TRUE;
-    if (!exporting && !kl_document_has_unexported_changes(self->document))
-        return FALSE;
-    if (!exporting)
-        kl_window_cancel_export(self); /* a copy could not outlive the window anyway */
-
-    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(
-        GTK_WINDOW(self), exporting ? _("Stop Exporting?") : _("Export Changes?"),
-        exporting ? _("The export has not finished.")
-                  : _("Changes that you have not exported will be lost.")));
-
-    adw_message_dialog_add_responses(dialog, "cancel", _("_Cancel"), "discard",
-                                     exporting ? _("_Stop") : _("_Discard"), "export",
-                                     exporting ? _("Close _When Done") : _("_Export…"), NULL);
-    adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
-    adw_message_dialog_set_response_appearance(dialog, "export", ADW_RESPONSE_SUGGESTED);
-    adw_message_dialog_set_default_response(dialog, "export");
-    adw_message_dialog_set_close_response(dialog, "cancel");
-    g_signal_connect_swapped(dialog, "response", G_CALLBACK(on_close_response), self);
-    gtk_window_present(GTK_WINDOW(dialog));
-    return TRUE;
 }

@@ -1,14 +1,16 @@
-/* What the parts of the main window share: window.c shows the picture, window-actions.c has the
- * commands, window-open.c brings files in, and window-export.c takes them out. The other three are
- * about the user's own filters. */
+/* What the parts of the main window share. window.c shows the picture, and each window-*.c has one
+ * other job, which its first lines name. */
 #pragma once
 
+#include "engine/batch-export.h"
 #include "engine/export.h"
+#include "window/breakpoint.h"
 #include "window/digits/digits-page.h"
 #include "window/editor/editor-pane.h"
 #include "window/editor/preview-plan.h"
 #include "window/editor/workbench.h"
-#include "window/export-dialog.h"
+#include "window/export/export-dialog.h"
+#include "window/recent-list.h"
 #include "window/stack/stack-panel.h"
 #include "window/timings/status-panel.h"
 #include "window/view/image-view.h"
@@ -30,6 +32,11 @@ typedef struct {
 
 struct _KlWindow {
     AdwApplicationWindow parent;
+    KlBreakpoint *breakpoint;
+    AdwViewSwitcher *switcher;
+    GtkPaned *panes;
+    GtkPopover *recent_menu;
+    GtkWidget *welcome;
     AdwWindowTitle *heading;
     GtkWidget *export_button;
     AdwViewStack *pages;
@@ -59,14 +66,18 @@ struct _KlWindow {
     GCancellable *reading;  /* of the newest image */
     GCancellable *lifetime; /* set when the window goes */
 
+    KlHelper *device_search; /* for the remembered one */
+
     KlWorkbench *workbench;
     KlPreviewPlan *plan;
     KlErrand errand;
 
     KlExportDialog *export_dialog;
     KlExport *export;
-    KlRecipe *export_recipe;
-    char *export_path; /* NULL for a copy to the clipboard */
+    KlBatchExport *batch;
+    gboolean batch_stopping;
+    KlRecipe *export_recipe; /* if the open image is being exported */
+    char *export_path;       /* NULL for a copy to the clipboard */
     gboolean close_after_export;
 };
 
@@ -76,6 +87,29 @@ struct _KlWindow {
 void kl_window_toast(KlWindow *self, const char *text);
 gboolean kl_window_shows_digits(KlWindow *self);
 void kl_window_request_frames(KlWindow *self);
+void kl_window_use_backend(KlWindow *self, const KlBackend *backend);
+
+/* window-layout.c */
+
+void kl_window_change_form(KlWindow *self);
+void kl_window_update_welcome(KlWindow *self);
+
+/* window-peek.c */
+
+void kl_window_peek_init(KlWindow *self);
+
+/* window-settings.c */
+
+void kl_window_keep_size(KlWindow *self);
+void kl_window_remember_backend(KlWindow *self, const KlBackend *backend, KlComparisonView *view);
+
+/* The backend to start on. For an OpenCL device that is auto, until a helper has found it. */
+KlBackend kl_window_recall_backend(KlWindow *self);
+
+/* window-help.c */
+
+void kl_window_show_shortcuts(KlWindow *self);
+void kl_window_show_about(KlWindow *self);
 
 /* window-actions.c */
 
@@ -85,12 +119,7 @@ void kl_window_update_actions(KlWindow *self);
 
 /* window-open.c */
 
-void kl_window_open_init(KlWindow *self);
 void kl_window_open_dispose(KlWindow *self);
-
-/* A recipe, a filter, a digit model, or an image for the page that is showing; or the sample, for
- * NULL. */
-void kl_window_open_file(KlWindow *self, GFile *file);
 
 /* The preview's answer to an open. Returns whether there is a new image. */
 gboolean kl_window_finish_open(KlWindow *self, const GError *error);
@@ -99,10 +128,26 @@ void kl_window_choose_image(KlWindow *self);
 void kl_window_choose_recipe(KlWindow *self);
 void kl_window_choose_filter(KlWindow *self);
 void kl_window_choose_model(KlWindow *self);
-void kl_window_paste(KlWindow *self);
 
-/* Makes @chooser show only recipes. */
+/* Recipes, filters and models among @files are opened, and so is a lone image. Several images are
+ * offered for export: at once if they were @dropped, and else beside the first of them. */
+void kl_window_open_files(KlWindow *self, const GPtrArray *files, gboolean dropped);
+void kl_window_open_address(KlWindow *self, GVariant *uri);
+
+/* An image that is in no file; or with @error, why it could not be had. */
+void kl_window_open_bytes(KlWindow *self, GBytes *bytes, const char *name, const GError *error);
+
+/* Stops the last read of an image. Its callback sees that, and leaves the window alone. */
+GCancellable *kl_window_start_reading(KlWindow *self);
+
+/* These make @chooser show only that kind of file. */
+void kl_window_filter_images(GtkFileChooserNative *chooser);
 void kl_window_filter_recipes(GtkFileChooserNative *chooser);
+
+/* window-transfer.c */
+
+void kl_window_accept_drops(KlWindow *self);
+void kl_window_paste(KlWindow *self);
 
 /* window-export.c */
 
@@ -112,6 +157,25 @@ void kl_window_cancel_export(KlWindow *self);
 void kl_window_copy_result(KlWindow *self);
 void kl_window_copy_command(KlWindow *self);
 void kl_window_save_recipe(KlWindow *self);
+
+/* The bar over the picture, for the export that has just started. */
+void kl_window_show_task(KlWindow *self, const char *text);
+void kl_window_show_progress(double fraction, void *window);
+void kl_window_end_export(KlWindow *self, gboolean succeeded);
+
+/* window-batch.c */
+
+void kl_window_choose_photos(KlWindow *self);
+void kl_window_stop_batch(KlWindow *self);
+
+/* Both ask how, and then export: an array of paths, or of GFile. */
+void kl_window_export_photos(KlWindow *self, GVariant *paths);
+void kl_window_export_files(const GPtrArray *files, void *window);
+
+/* The same for later, by a button over the picture. */
+void kl_window_offer_export(KlWindow *self, const GPtrArray *files);
+
+/* window-close.c */
 
 /* Asks first if work would be lost. Returns whether the window must stay for now. */
 gboolean kl_window_confirm_close(KlWindow *self);

@@ -179,7 +179,7 @@ static void on_selector_shown(KlWindow *self)
     self->has_thumbnails = TRUE;
 }
 
-static void on_backend_chosen(KlWindow *self, const KlBackend *backend)
+void kl_window_use_backend(KlWindow *self, const KlBackend *backend)
 {
     kl_status_panel_show_state(self->status_panel, _("Switching…"));
     kl_comparison_view_give_way(comparison_of(self));
@@ -190,48 +190,15 @@ static void on_backend_chosen(KlWindow *self, const KlBackend *backend)
     kl_window_retry_filters(self);
 }
 
-/* ---- Before and after ---- */
+static void on_backend_chosen(KlWindow *self, const KlBackend *backend, KlComparisonView *view)
+{
+    kl_window_remember_backend(self, backend, view);
+    kl_window_use_backend(self, backend);
+}
 
 static void on_split_toggled(KlWindow *self)
 {
     kl_image_view_set_split(self->image_view, gtk_toggle_button_get_active(self->split_button));
-}
-
-static void set_peeking(KlWindow *self, gboolean peeking)
-{
-    if (self->peeking != peeking)
-        kl_image_view_set_peeking(self->image_view, peeking);
-    self->peeking = peeking;
-}
-
-static void stop_peeking(KlWindow *self)
-{
-    set_peeking(self, FALSE);
-}
-
-static gboolean is_peek_key(guint key)
-{
-    return gdk_keyval_to_lower(key) == GDK_KEY_b || key == GDK_KEY_backslash;
-}
-
-static gboolean on_key_pressed(KlWindow *self, guint key, guint code, GdkModifierType keys)
-{
-    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(self));
-    /* Popovers and the editor are the only places where letters can be typed. */
-    gboolean typing =
-        kl_window_editor_has_focus(self) ||
-        (focus && gtk_widget_get_ancestor(focus, GTK_TYPE_POPOVER) && gtk_widget_get_mapped(focus));
-
-    if (typing || !is_peek_key(key) || (keys & (GDK_CONTROL_MASK | GDK_ALT_MASK)))
-        return GDK_EVENT_PROPAGATE;
-    set_peeking(self, TRUE);
-    return GDK_EVENT_STOP;
-}
-
-static void on_key_released(KlWindow *self, guint key)
-{
-    if (is_peek_key(key))
-        stop_peeking(self);
 }
 
 /* ---- The widget ---- */
@@ -247,14 +214,16 @@ static KlWindow *window_new(GtkApplication *application, const KlStartup *startu
                                                   kl_window_filter_failed };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
-    KlBackend backend = startup->backend;
+
+    adw_view_stack_set_visible_child_name(self->pages, startup->page);
+
+    KlBackend backend = startup->has_backend ? startup->backend : kl_window_recall_backend(self);
 
     self->document = kl_document_new(startup->recipe);
     kl_window_editor_init(self, startup->n_foreign, backend);
     self->preview = kl_preview_new(backend, &callbacks, self);
     kl_digits_page_set_backend(self->digits_page, backend);
-    adw_view_stack_set_visible_child_name(self->pages, startup->page);
-    kl_window_open_file(self, startup->file);
+    kl_window_open_files(self, startup->files, FALSE);
     kl_stack_panel_set_document(self->stack_panel, self->document);
     kl_status_panel_set_document(self->status_panel, self->document);
     kl_image_view_set_document(self->image_view, self->document);
@@ -293,6 +262,7 @@ static void kl_window_dispose(GObject *object)
 
     kl_window_open_dispose(self);
     kl_window_export_dispose(self);
+    g_clear_pointer(&self->device_search, kl_helper_free);
     g_clear_pointer(&self->preview, kl_preview_free);
     kl_window_editor_dispose(self);
     set_frame_due(self, FALSE);
@@ -311,12 +281,19 @@ static void kl_window_class_init(KlWindowClass *class)
 
     G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
     kl_window_install_actions(widget_class);
+    g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_DIGITS_PAGE);
     g_type_ensure(KL_TYPE_EDITOR_PANE);
     g_type_ensure(KL_TYPE_IMAGE_VIEW);
+    g_type_ensure(KL_TYPE_RECENT_LIST);
     g_type_ensure(KL_TYPE_STACK_PANEL);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("window.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, breakpoint);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, switcher);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, panes);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, recent_menu);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, welcome);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, heading);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, export_button);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, pages);
@@ -336,18 +313,20 @@ static void kl_window_class_init(KlWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_label);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_button);
     gtk_widget_class_bind_template_callback(widget_class, kl_window_confirm_close);
-    gtk_widget_class_bind_template_callback(widget_class, on_key_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, on_key_released);
+    gtk_widget_class_bind_template_callback(widget_class, kl_recent_list_refresh);
+    gtk_widget_class_bind_template_callback(widget_class, kl_window_change_form);
     gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
     gtk_widget_class_bind_template_callback(widget_class, kl_window_request_frames);
-    gtk_widget_class_bind_template_callback(widget_class, stop_peeking);
 }
 
 static void kl_window_init(KlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     kl_window_add_shortcuts(self);
-    kl_window_open_init(self);
+    self->lifetime = g_cancellable_new();
+    kl_window_accept_drops(self);
+    kl_window_peek_init(self);
+    kl_window_keep_size(self);
     g_signal_connect_swapped(kl_stack_panel_get_selector(self->stack_panel), "show",
                              G_CALLBACK(on_selector_shown), self);
     g_signal_connect_swapped(comparison_of(self), "backend-chosen", G_CALLBACK(on_backend_chosen),

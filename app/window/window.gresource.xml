@@ -3,9 +3,12 @@
   <gresource prefix="/org/kernlens/Kernlens">
     <file>digits/digits-page.ui</file>
     <file>editor/editor-pane.ui</file>
-    <file>export-dialog.ui</file>
+    <file>export/batch-dialog.ui</file>
+    <file>export/export-dialog.ui</file>
+    <file>export/export-options.ui</file>
     <file>params/dial.ui</file>
     <file>params/param-row.ui</file>
+    <file>shortcuts.ui</file>
     <file>stack/filter-card.ui</file>
     <file>stack/filter-selector.ui</file>
     <file>stack/filter-tile.ui</file>

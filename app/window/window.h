@@ -10,12 +10,14 @@ G_DECLARE_FINAL_TYPE(KlWindow, kl_window, KL, WINDOW, AdwApplicationWindow)
 
 /* What a window starts with. */
 typedef struct {
-    char *page;  /* "filters" or "digits" */
-    GFile *file; /* opens on that page; the filters have the sample otherwise */
+    char *page; /* "filters" or "digits" */
+    GPtrArray
+        *files; /* of GFile; they open on that page, and the filters have the sample otherwise */
     KlRecipe *recipe;
     guint n_foreign;   /* so many of its first steps came from a recipe file */
     char *broken_path; /* a filter that belongs in it but does not compile, or NULL */
     guint broken_index;
+    gboolean has_backend; /* or else the window takes the one that it remembers */
     KlBackend backend;
 } KlStartup;
 

@@ -1,6 +1,7 @@
 #include "engine/batch-export.h"
 
 #include "engine/restarts.h"
+#include "pipeline/clashes.h"
 #include "pipeline/processor.h"
 
 struct KlBatchExport {
@@ -20,12 +21,26 @@ struct KlBatchExport {
 
 static void start(KlBatchExport *self);
 
+/* A helper that dies may have written files that it has not reported. One that has replaced its own
+ * original must not be filtered a second time. */
+static gboolean can_repeat(const KlBatchExport *self)
+{
+    g_autofree KlClash *clashes = kl_clashes_find(self->inputs, self->outputs);
+
+    for (int i = 0; self->inputs[i]; i++) {
+        if (clashes[i] == KL_CLASH_OWN_INPUT)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static void finish(const GError *error, void *data)
 {
     KlBatchExport *self = data;
 
     g_clear_pointer(&self->helper, kl_helper_free);
-    if (!self->stopping && kl_recipe_should_fall_back(self->recipe, error, self->backend, TRUE)) {
+    if (!self->stopping && kl_recipe_should_fall_back(self->recipe, error, self->backend, TRUE) &&
+        can_repeat(self)) {
         g_free(self->report.notice);
         self->report.notice = kl_fallback_notice(error);
         self->backend = (KlBackend){ KL_BACKEND_CPU };

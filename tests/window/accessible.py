@@ -16,6 +16,7 @@ ROOT = "/org/a11y/atspi/accessible/root"
 CACHE = "/org/a11y/atspi/cache"
 BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 IN_WINDOW = 1  # of AtspiCoordType
+FOCUSED = 12  # of AtspiStateType
 
 # Of AtspiRole. Others go by their number.
 ROLES = {
@@ -76,6 +77,12 @@ class Accessible:
 
     def get_name(self):
         return self._property("Accessible", "Name")
+
+    def get_description(self):
+        return self._property("Accessible", "Description")
+
+    def has_state(self, state):
+        return bool(self._call("Accessible", "GetState").unpack()[0] >> state & 1)
 
     def get_role_name(self):
         return role_name(self._call("Accessible", "GetRole").get_uint32())

@@ -1,6 +1,7 @@
 """Drives the real window: finds widgets as a screen reader does, and uses them with real events."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -11,7 +12,6 @@ import numpy as np
 from gi.repository import GLib
 
 PATIENCE_S = 60
-WINDOW_WIDTH = 1280
 
 
 def soon(probe, patience_s):
@@ -54,8 +54,9 @@ class Window:
         self.app = wait_for(self._find_application, "the application")
         self.border = 0
         self.preview = self.find("Canvas" if "digits" in arguments else "Preview")
-        self.border = (WINDOW_WIDTH - self.bounds(self.app.children()[0])[2]) // 2
         self.focus("Kernlens")
+        self.id = xdotool("getwindowfocus").strip()
+        self.border = (self.size()[0] - self.bounds(self.app.children()[0])[2]) // 2
 
     def _find_application(self):
         assert self.process.poll() is None, "the window has ended"
@@ -99,6 +100,22 @@ class Window:
         """For dialogs and popovers, whose place on the screen is not known."""
         self.find(name, role).do_action(0)
 
+    def dismiss(self, heading):
+        """Escapes from the dialog that has @heading."""
+        self.focus(re.escape(heading))
+        xdotool("key", "Escape")
+        wait_for(lambda: heading not in self.texts(), f"{heading!r} to go")
+
+    def size(self):
+        fields = dict(f.split("=") for f in xdotool("getwindowgeometry", "--shell", self.id).split())
+        return int(fields["WIDTH"]), int(fields["HEIGHT"])
+
+    def resize(self, width, height):
+        """Returns once the window has laid itself out for that size."""
+        xdotool("windowsize", self.id, width, height)
+        inside = (width - 2 * self.border, height - 2 * self.border)
+        wait_for(lambda: self.bounds(self.app.children()[0])[2:] == inside, f"{width} × {height}")
+
     def open_popover(self, name, text, role="push button", index=0):
         """Clicks a button until its popover, which has @text, shows.
 
@@ -121,9 +138,9 @@ class Window:
                 halfway()
         xdotool("mouseup", 1)
 
-    def drop(self, path, place, until):
-        """Drags a file in from another program, which stays until @until() returns."""
-        command = [sys.executable, Path(__file__).with_name("drag_source.py"), path]
+    def drop(self, paths, place, until):
+        """Drags files in from another program, which stays until @until() returns."""
+        command = [sys.executable, Path(__file__).with_name("drag_source.py"), *paths]
         search = ["search", "--onlyvisible", "--name", "Drag so"]
         with subprocess.Popen(command) as source:
             try:

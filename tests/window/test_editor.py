@@ -373,7 +373,7 @@ def test_file_dropped_on_the_text_joins_the_stack(start):
     window = edit(start, "swap.cl", SWAP)
     Path("Green.CL").write_text(SWAP.replace("zyxw", "xyyw"))
     place = window.point(window.find("Source Code"))
-    window.drop("Green.CL", place, until=lambda: wait_for_colour(window, BLUE, GREEN, GREEN))
+    window.drop(["Green.CL"], place, until=lambda: wait_for_colour(window, BLUE, GREEN, GREEN))
     assert code(window) == SWAP
 
 

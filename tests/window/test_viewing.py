@@ -124,7 +124,7 @@ def test_paste(start):
 def test_drop(start):
     Image.new("RGB", (77, 66), RED).save("a b.png")
     window = start()
-    window.drop("a b.png", (500, 400), until=lambda: window.wait_for_text("77 × 66"))
+    window.drop(["a b.png"], (500, 400), until=lambda: window.wait_for_text("77 × 66"))
 
 
 def test_bad_file_gets_a_message(start):

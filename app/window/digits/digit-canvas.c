@@ -9,6 +9,7 @@
 /* As shares of the canvas's side. */
 #define PEN_WIDTH 0.045
 #define LEAST_STEP 0.004
+#define KEY_STEP 0.0625
 
 enum {
     MAX_HISTORY = 200
@@ -25,6 +26,9 @@ struct _KlDigitCanvas {
     GArray *history; /* of State; never empty */
     guint current;
     gboolean drawing;
+
+    gboolean has_pen; /* the keys have been used, and move a pen that shows */
+    double pen_x, pen_y;
 };
 
 G_DEFINE_FINAL_TYPE(KlDigitCanvas, kl_digit_canvas, GTK_TYPE_WIDGET)
@@ -136,14 +140,42 @@ static void add_point(KlDigitCanvas *self, double x, double y, gboolean starts_s
         kl_strokes_add(strokes, x, y, starts_stroke);
 }
 
-static void on_drag_begin(KlDigitCanvas *self, double x, double y, GtkGesture *drag)
+static void begin_stroke(KlDigitCanvas *self, double x, double y)
 {
-    gtk_gesture_set_state(drag, GTK_EVENT_SEQUENCE_CLAIMED);
-    gtk_widget_grab_focus(GTK_WIDGET(self));
     push(self, (State){ kl_strokes_copy(current(self)->strokes) });
     self->drawing = TRUE;
     add_point(self, x, y, TRUE);
     changed(self);
+}
+
+/* The arrows move the pen, and the space bar lowers and lifts it. */
+static gboolean on_key(KlDigitCanvas *self, guint key)
+{
+    int dx = (key == GDK_KEY_Right) - (key == GDK_KEY_Left);
+    int dy = (key == GDK_KEY_Down) - (key == GDK_KEY_Up);
+    double side = gtk_widget_get_width(GTK_WIDGET(self));
+    gboolean is_down = self->has_pen && self->drawing;
+
+    if (!dx && !dy && key != GDK_KEY_space)
+        return GDK_EVENT_PROPAGATE;
+    self->has_pen = TRUE;
+    self->drawing = is_down && key != GDK_KEY_space;
+    self->pen_x = CLAMP(self->pen_x + dx * KEY_STEP, 0, 1);
+    self->pen_y = CLAMP(self->pen_y + dy * KEY_STEP, 0, 1);
+    if (self->drawing)
+        add_point(self, self->pen_x * side, self->pen_y * side, FALSE);
+    else if (!is_down && key == GDK_KEY_space)
+        begin_stroke(self, self->pen_x * side, self->pen_y * side);
+    changed(self);
+    return GDK_EVENT_STOP;
+}
+
+static void on_drag_begin(KlDigitCanvas *self, double x, double y, GtkGesture *drag)
+{
+    gtk_gesture_set_state(drag, GTK_EVENT_SEQUENCE_CLAIMED);
+    gtk_widget_grab_focus(GTK_WIDGET(self));
+    self->has_pen = FALSE;
+    begin_stroke(self, x, y);
 }
 
 static void on_drag_update(KlDigitCanvas *self, double dx, double dy, GtkGestureDrag *drag)
@@ -189,17 +221,20 @@ static void trace(cairo_t *cr, const KlStrokes *strokes)
     }
 }
 
-static void paint_hint(GtkWidget *widget, GtkSnapshot *snapshot, GdkRGBA ink, float side)
+static void paint_hint(GtkWidget *widget, GtkSnapshot *snapshot, const char *text, GdkRGBA ink,
+                       float side)
 {
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, _("Draw a digit here"));
-    int width = 0;
+    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(widget, text);
     int height = 0;
 
-    pango_layout_get_pixel_size(layout, &width, &height);
+    pango_layout_set_width(layout, (int)side * PANGO_SCALE);
+    pango_layout_set_alignment(layout, PANGO_ALIGN_CENTER);
+    pango_layout_get_pixel_size(layout, NULL, &height);
+    gtk_snapshot_save(snapshot);
     ink.alpha *= 0.45f;
-    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT(roundf((side - (float)width) / 2),
-                                                          roundf((side - (float)height) / 2)));
+    gtk_snapshot_translate(snapshot, &GRAPHENE_POINT_INIT(0, roundf((side - (float)height) / 2)));
     gtk_snapshot_append_layout(snapshot, layout, &ink);
+    gtk_snapshot_restore(snapshot);
 }
 
 static void paint_picture(GtkSnapshot *snapshot, GdkTexture *texture, float side)
@@ -215,6 +250,22 @@ static void paint_picture(GtkSnapshot *snapshot, GdkTexture *texture, float side
     gtk_snapshot_append_texture(snapshot, texture, &bounds);
 }
 
+/* A ring while it is lifted, and a dot while it draws. */
+static void paint_pen(KlDigitCanvas *self, GtkSnapshot *snapshot, float side)
+{
+    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, side, side));
+    GdkRGBA color;
+
+    gtk_style_context_lookup_color(gtk_widget_get_style_context(GTK_WIDGET(self)), "accent_color",
+                                   &color);
+    gdk_cairo_set_source_rgba(cr, &color);
+    cairo_arc(cr, self->pen_x * side, self->pen_y * side, PEN_WIDTH * side * 0.7, 0, 2 * G_PI);
+    if (self->drawing)
+        cairo_fill_preserve(cr);
+    cairo_stroke(cr);
+    cairo_destroy(cr);
+}
+
 static void kl_digit_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 {
     KlDigitCanvas *self = KL_DIGIT_CANVAS(widget);
@@ -223,7 +274,8 @@ static void kl_digit_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 
     gtk_style_context_get_color(gtk_widget_get_style_context(widget), &ink);
     if (kl_digit_canvas_is_empty(self)) {
-        paint_hint(widget, snapshot, ink, side);
+        paint_hint(widget, snapshot,
+                   self->has_pen ? _("Space lowers the pen") : _("Draw a digit here"), ink, side);
     } else if (current(self)->texture) {
         paint_picture(snapshot, current(self)->texture, side);
     } else {
@@ -238,6 +290,8 @@ static void kl_digit_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
         cairo_stroke(cr);
         cairo_destroy(cr);
     }
+    if (self->has_pen)
+        paint_pen(self, snapshot, side);
 }
 
 static void kl_digit_canvas_finalize(GObject *object)
@@ -257,13 +311,20 @@ static void kl_digit_canvas_class_init(KlDigitCanvasClass *class)
 static void kl_digit_canvas_init(KlDigitCanvas *self)
 {
     GtkGesture *drag = gtk_gesture_drag_new();
+    GtkEventController *keys = gtk_event_controller_key_new();
 
+    self->pen_x = self->pen_y = 0.5;
     self->history = g_array_new(FALSE, FALSE, sizeof(State));
     g_array_set_clear_func(self->history, state_clear);
     g_array_append_vals(self->history, &(State){ kl_strokes_new() }, 1);
     g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);
     g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drag));
+    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(on_key), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), keys);
     gtk_widget_set_cursor_from_name(GTK_WIDGET(self), "crosshair");
     kl_ui_set_accessible_name(GTK_WIDGET(self), _("Canvas"));
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                   _("The arrow keys move the pen, and Space lowers or lifts it"),
+                                   -1);
 }

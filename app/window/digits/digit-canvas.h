@@ -1,5 +1,5 @@
-/* A square to draw on with mouse, finger or stylus. It keeps strokes, not pixels, with coordinates
- * from 0 to 1; or it shows a picture instead. Emits "changed" at every new point. */
+/* A square to draw on with mouse, finger, stylus or keys. It keeps strokes, not pixels, with
+ * coordinates from 0 to 1; or it shows a picture instead. Emits "changed" at every new point. */
 #pragma once
 
 #include "digits/strokes.h"

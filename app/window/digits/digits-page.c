@@ -1,5 +1,6 @@
 #include "window/digits/digits-page.h"
 
+#include "window/breakpoint.h"
 #include "window/digits/pixel-grid.h"
 #include "window/digits/score-bars.h"
 #include "window/ui.h"
@@ -19,6 +20,8 @@ struct _KlDigitsPage {
     AdwToastOverlay *toasts;
     KlDigitCanvas *canvas;
     KlScoreBars *scores;
+    GtkWidget *scores_column;
+    AdwBin *scores_wide, *scores_narrow;
     GtkLabel *problem;
     AdwActionRow *model_row;
     GtkWidget *use_bundled;
@@ -210,6 +213,18 @@ void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend)
     kl_comparison_view_set_backend(comparison_of(self), backend);
 }
 
+/* With no room for a column of their own, the scores go to the top of the side panel. */
+static void on_form_changed(KlDigitsPage *self, GParamSpec *spec, KlBreakpoint *breakpoint)
+{
+    gboolean narrow = kl_breakpoint_is_narrow(breakpoint);
+    g_autoptr(GtkWidget) scores = g_object_ref(GTK_WIDGET(self->scores));
+
+    adw_bin_set_child(narrow ? self->scores_wide : self->scores_narrow, NULL);
+    adw_bin_set_child(narrow ? self->scores_narrow : self->scores_wide, scores);
+    gtk_widget_set_visible(self->scores_column, !narrow);
+    gtk_widget_set_visible(GTK_WIDGET(self->scores_narrow), narrow);
+}
+
 static void kl_digits_page_dispose(GObject *object)
 {
     KlDigitsPage *self = KL_DIGITS_PAGE(object);
@@ -226,6 +241,7 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_digits_page_dispose;
+    g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_DIGIT_CANVAS);
     g_type_ensure(KL_TYPE_PIXEL_GRID);
     g_type_ensure(KL_TYPE_SCORE_BARS);
@@ -235,6 +251,9 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, toasts);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, canvas);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_column);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_wide);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_narrow);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, problem);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, model_row);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, use_bundled);
@@ -243,6 +262,7 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, seen);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, layers);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, status);
+    gtk_widget_class_bind_template_callback(widget_class, on_form_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_range_selected);
     gtk_widget_class_bind_template_callback(widget_class, on_use_bundled);
     gtk_widget_class_bind_template_callback(widget_class, request_scores);

@@ -151,15 +151,26 @@ static void on_switched(KlFilterCard *self)
     kl_document_set_step(self->document, self->index, &step, 0);
 }
 
+static void move(KlFilterCard *self, guint to)
+{
+    GtkWidget *neighbor = to < self->index ? gtk_widget_get_prev_sibling(GTK_WIDGET(self))
+                                           : gtk_widget_get_next_sibling(GTK_WIDGET(self));
+
+    kl_document_move(self->document, self->index, to);
+    /* Two cards of one filter swap their values and stay where they are. */
+    if (self->index != to)
+        gtk_widget_grab_focus(GTK_WIDGET(KL_FILTER_CARD(neighbor)->enabled));
+}
+
 static void on_action(GtkWidget *widget, const char *action, GVariant *parameter)
 {
     g_autoptr(KlFilterCard) self = g_object_ref(KL_FILTER_CARD(widget)); /* it may be removed */
     KlStep reset = reset_step(self);
 
     if (g_str_equal(action, "card.move-up"))
-        kl_document_move(self->document, self->index, self->index - 1);
+        move(self, self->index - 1);
     else if (g_str_equal(action, "card.move-down"))
-        kl_document_move(self->document, self->index, self->index + 1);
+        move(self, self->index + 1);
     else if (g_str_equal(action, "card.reset"))
         kl_document_set_step(self->document, self->index, &reset, 0);
     else

@@ -1,5 +1,6 @@
 #include "window/timings/comparison-view.h"
 
+#include "window/breakpoint.h"
 #include "window/params/param-row.h"
 #include "window/timings/timing-plot.h"
 #include "window/timings/timing-row.h"
@@ -26,8 +27,9 @@ struct _KlComparisonView {
     GtkDropDown *backends, *sliders;
     GtkBox *rows;
     GtkLabel *verdict, *plot_title;
-    GtkWidget *title, *sizes, *difference, *plot_box;
-    GtkToggleButton *one_image;
+    GtkWidget *title, *sizes, *difference, *tabs, *table, *plot_box;
+    GtkToggleButton *one_image, *plot_tab;
+    KlBreakpoint *breakpoint;
     KlTimingPlot *plot;
 
     KlDocument *document; /* NULL when it times digits */
@@ -74,7 +76,7 @@ static void fill_list(KlComparisonView *self, GtkDropDown *list, GStrvBuilder *i
 static void fill_backends(KlComparisonView *self)
 {
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
-    const GArray *rows = self->comparison ? kl_comparison_rows(self->comparison) : NULL;
+    const GArray *rows = kl_comparison_view_get_rows(self);
     gboolean opencl = self->backend.kind == KL_BACKEND_OPENCL;
     guint selected = self->backend.kind + (opencl ? MAX(self->backend.index, 0) : 0);
     guint count = KL_BACKEND_OPENCL;
@@ -110,6 +112,19 @@ static Sweep chosen_sweep(KlComparisonView *self)
     return item < self->sweeps->len ? g_array_index(self->sweeps, Sweep, item) : (Sweep){ -1 };
 }
 
+/* Where the table and the plot do not fit side by side, they take turns. */
+static void arrange(KlComparisonView *self)
+{
+    gboolean has_plot = !self->document || self->sweeps->len > 0;
+    gboolean by_turns = has_plot && kl_breakpoint_is_narrow(self->breakpoint);
+    gboolean only_plot = by_turns && gtk_toggle_button_get_active(self->plot_tab);
+
+    gtk_widget_set_visible(self->tabs, by_turns);
+    gtk_widget_set_visible(self->table, !only_plot);
+    gtk_widget_set_visible(self->plot_box, by_turns ? only_plot : has_plot);
+    gtk_widget_set_hexpand(self->plot_box, only_plot);
+}
+
 static void fill_sliders(KlComparisonView *self)
 {
     const KlRecipe *recipe = kl_document_recipe(self->document);
@@ -129,7 +144,7 @@ static void fill_sliders(KlComparisonView *self)
         }
     }
     fill_list(self, self->sliders, items, gtk_drop_down_get_selected(self->sliders));
-    gtk_widget_set_visible(self->plot_box, self->sweeps->len > 0);
+    arrange(self);
 }
 
 static double full_bar_ms(const GArray *rows)
@@ -168,6 +183,16 @@ static char *compare_with_gpu(const KlComparisonRow *cpu, const KlComparisonRow 
                            alone, moved);
 }
 
+/* Whoever has only PoCL should not take its row for a GPU's. */
+static char *explain_no_gpu(const GArray *rows)
+{
+    if (rows->len == KL_ROW_FIRST_OPENCL)
+        return g_strdup(kl_cl_install_advice(FALSE));
+    return g_strjoin(
+        "\n", _("OpenCL runs on the processor here, so its row is no guide to a GPU’s speed."),
+        kl_cl_install_advice(TRUE), NULL);
+}
+
 static char *verdict_for(KlComparison *comparison)
 {
     const GArray *rows = kl_comparison_rows(comparison);
@@ -175,7 +200,7 @@ static char *verdict_for(KlComparison *comparison)
     if (rows->len == 0)
         return g_strdup(kl_comparison_failure(comparison));
     if (rows->len == KL_ROW_FIRST_OPENCL || !row_at(rows, KL_ROW_FIRST_OPENCL)->device.is_gpu)
-        return g_strdup(kl_cl_install_advice(rows->len > KL_ROW_FIRST_OPENCL));
+        return explain_no_gpu(rows);
     return compare_with_gpu(row_at(rows, KL_ROW_CPU), row_at(rows, KL_ROW_FIRST_OPENCL));
 }
 
@@ -284,6 +309,11 @@ void kl_comparison_view_set_backend(KlComparisonView *self, KlBackend backend)
     fill_backends(self);
 }
 
+const GArray *kl_comparison_view_get_rows(KlComparisonView *self)
+{
+    return self->comparison ? kl_comparison_rows(self->comparison) : NULL;
+}
+
 void kl_comparison_view_give_way(KlComparisonView *self)
 {
     if (self->comparison)
@@ -308,6 +338,7 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     G_OBJECT_CLASS(class)->finalize = kl_comparison_view_finalize;
     backend_chosen_signal =
         kl_ui_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
+    g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_TIMING_PLOT);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("timings/comparison-view.ui"));
@@ -323,6 +354,11 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, verdict);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_box);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, breakpoint);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, tabs);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_tab);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, table);
+    gtk_widget_class_bind_template_callback(widget_class, arrange);
     gtk_widget_class_bind_template_callback(widget_class, on_backend_selected);
     gtk_widget_class_bind_template_callback(widget_class, set_work);
     gtk_widget_class_bind_template_callback(widget_class, restart);
@@ -336,6 +372,7 @@ static void kl_comparison_view_init(KlComparisonView *self)
 
     self->sweeps = g_array_new(FALSE, FALSE, sizeof(Sweep));
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_drop_down_cut_to_fit(self->backends);
     kl_ui_drop_down_cut_to_fit(self->sliders);
     gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
     gtk_drop_down_set_model(self->sliders, G_LIST_MODEL(sliders));

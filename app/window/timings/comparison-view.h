@@ -24,3 +24,6 @@ void kl_comparison_view_set_backend(KlComparisonView *self, KlBackend backend);
 
 /* Pauses until the preview has been quiet for a moment. */
 void kl_comparison_view_give_way(KlComparisonView *self);
+
+/* As kl_comparison_rows(), or NULL while it is not on screen. */
+const GArray *kl_comparison_view_get_rows(KlComparisonView *self);

@@ -6,12 +6,12 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* Room around the curves: for the times, the legend and the slider's values. */
+/* Room around the curves: for the times and the slider's values. */
 #define LEFT 62.0
 #define RIGHT 20.0
-#define TOP 26.0
 #define BOTTOM 20.0
 
+#define LEGEND_LINE 16.0
 #define LEAST_MS 0.01
 #define LEAST_GRID_PIXELS 18.0
 
@@ -28,6 +28,7 @@ typedef struct {
     KlTimingPlot *plot;
     cairo_t *cr;
     double width, height; /* of the area within the margins */
+    double top;           /* of that area, below the legend */
     int low, high;        /* the powers of ten, in ms, at the bottom and the top */
     GdkRGBA ink;
 } Canvas;
@@ -51,8 +52,8 @@ static double x_of(const Canvas *canvas, double point)
 
 static double y_of(const Canvas *canvas, double ms)
 {
-    return TOP + canvas->height * (canvas->high - log10(fmax(ms, LEAST_MS))) /
-                     (canvas->high - canvas->low);
+    return canvas->top + canvas->height * (canvas->high - log10(fmax(ms, LEAST_MS))) /
+                             (canvas->high - canvas->low);
 }
 
 static void choose_decades(Canvas *canvas)
@@ -78,8 +79,8 @@ static void set_ink(const Canvas *canvas, double alpha)
                           canvas->ink.alpha * alpha);
 }
 
-/* Centred on @y; @align is 0 to start at @x and 1 to end there. Returns its width. */
-static int draw_text(const Canvas *canvas, const char *text, double x, double y, double align)
+/* Centred on @y; @align is 0 to start at @x and 1 to end there. */
+static void draw_text(const Canvas *canvas, const char *text, double x, double y, double align)
 {
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(canvas->plot), text);
     int width = 0;
@@ -90,7 +91,6 @@ static int draw_text(const Canvas *canvas, const char *text, double x, double y,
     cairo_move_to(canvas->cr, round(x - width * align), round(y - height / 2.0));
     pango_cairo_show_layout(canvas->cr, layout);
     cairo_new_path(canvas->cr);
-    return width;
 }
 
 static void draw_axes(const Canvas *canvas)
@@ -114,14 +114,16 @@ static void draw_axes(const Canvas *canvas)
     for (int i = 0; i < KL_SWEEP_POINTS; i += 2) {
         g_autofree char *text = g_strdup_printf("%.5g", sweep[i]);
 
-        draw_text(canvas, text, x_of(canvas, i), TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
+        draw_text(canvas, text, x_of(canvas, i), canvas->top + canvas->height + BOTTOM / 2 + 2,
+                  0.5);
     }
     for (int i = 0; i + 1 < KL_SWEEP_POINTS; i++) {
         double between = (value - sweep[i]) / (sweep[i + 1] - sweep[i]);
 
         if (between >= 0 && between <= 1) {
             set_ink(canvas, 0.3);
-            cairo_rectangle(canvas->cr, round(x_of(canvas, i + between)), TOP, 1, canvas->height);
+            cairo_rectangle(canvas->cr, round(x_of(canvas, i + between)), canvas->top, 1,
+                            canvas->height);
             cairo_fill(canvas->cr);
             break;
         }
@@ -139,22 +141,52 @@ static void draw_dot(const Canvas *canvas, double x, double y, gboolean estimate
     cairo_fill(canvas->cr);
 }
 
-/* Returns where the next entry starts. */
-static double draw_legend_entry(const Canvas *canvas, const char *name, double x, gboolean estimate)
-{
-    draw_dot(canvas, x + 4, 8, estimate);
-    return x + 21 + draw_text(canvas, name, x + 11, 8, 0);
-}
-
-/* Returns where the legend's next entry starts. */
-static double draw_curve(const Canvas *canvas, guint index, double legend_x)
+static void set_curve_color(const Canvas *canvas, guint index)
 {
     static const char *const colors[] = { "#9a9996", "#ff7800", "#2ec27e", "#e01b24", "#62a0ea" };
-    const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, index);
     GdkRGBA color;
 
     gdk_rgba_parse(&color, colors[index % G_N_ELEMENTS(colors)]);
     gdk_cairo_set_source_rgba(canvas->cr, &color);
+}
+
+/* In as many lines as it needs. Returns where the curves may start. */
+static double draw_legend(const Canvas *canvas)
+{
+    const GArray *rows = canvas->plot->rows;
+    double x = 0;
+    double y = LEGEND_LINE / 2;
+
+    for (guint i = 0; i <= rows->len; i++) {
+        gboolean estimate = i == rows->len;
+        const char *name = estimate
+                               ? _("Estimate")
+                               : kl_device_title(&g_array_index(rows, KlComparisonRow, i).device);
+        g_autoptr(PangoLayout) layout =
+            gtk_widget_create_pango_layout(GTK_WIDGET(canvas->plot), name);
+        int width = 0;
+
+        pango_layout_get_pixel_size(layout, &width, NULL);
+        if (x > 0 && x + 11 + width > LEFT + canvas->width + RIGHT) {
+            x = 0;
+            y += LEGEND_LINE;
+        }
+        if (estimate)
+            set_ink(canvas, 0.6);
+        else
+            set_curve_color(canvas, i);
+        draw_dot(canvas, x + 4, y, estimate);
+        draw_text(canvas, name, x + 11, y, 0);
+        x += 21 + width;
+    }
+    return y + LEGEND_LINE + 2;
+}
+
+static void draw_curve(const Canvas *canvas, guint index)
+{
+    const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, index);
+
+    set_curve_color(canvas, index);
     for (int p = 0; p < row->n_points; p++) {
         double x = x_of(canvas, p);
         double y = y_of(canvas, row->curve_ms[p]);
@@ -172,7 +204,6 @@ static double draw_curve(const Canvas *canvas, guint index, double legend_x)
         cairo_line_to(canvas->cr, x - dx * gap, y - dy * gap);
         cairo_stroke(canvas->cr);
     }
-    return draw_legend_entry(canvas, kl_device_title(&row->device), legend_x, FALSE);
 }
 
 static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
@@ -180,19 +211,18 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     KlTimingPlot *self = KL_TIMING_PLOT(widget);
     float width = (float)gtk_widget_get_width(widget);
     float height = (float)gtk_widget_get_height(widget);
-    Canvas canvas = { self, NULL, width - LEFT - RIGHT, height - TOP - BOTTOM };
-    double legend_x = 0;
+    Canvas canvas = { self, NULL, width - LEFT - RIGHT };
 
     if (!self->rows)
         return;
     canvas.cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
     gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.ink);
+    canvas.top = draw_legend(&canvas);
+    canvas.height = fmax(height - canvas.top - BOTTOM, 1);
     choose_decades(&canvas);
     draw_axes(&canvas);
     for (guint i = 0; i < self->rows->len; i++)
-        legend_x = draw_curve(&canvas, i, legend_x);
-    set_ink(&canvas, 0.6);
-    draw_legend_entry(&canvas, _("Estimate"), legend_x, TRUE);
+        draw_curve(&canvas, i);
     cairo_destroy(canvas.cr);
 }
 

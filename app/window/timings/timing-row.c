@@ -78,7 +78,13 @@ static void show_parts(KlTimingRow *self, const KlComparisonRow *row)
     g_autofree char *upload = kl_ui_format_duration(cost->upload_ms);
     g_autofree char *compute = kl_ui_format_duration(cost->compute_ms);
     g_autofree char *download = kl_ui_format_duration(cost->download_ms);
+    /* Translators: read out for a bar, as in "GPU: upload 2 ms, compute 1 ms, download 3 ms". */
+    g_autofree char *spoken =
+        g_strdup_printf(_("%s: upload %s, compute %s, download %s"), kl_device_title(&row->device),
+                        upload, compute, download);
 
+    kl_ui_set_accessible_name(GTK_WIDGET(self->bar),
+                              row->timed ? spoken : kl_device_title(&row->device));
     if (row->failure)
         gtk_label_set_text(self->parts, row->failure);
     else if (!row->timed)

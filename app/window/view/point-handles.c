@@ -7,6 +7,10 @@
 
 #define HANDLE_SIDE 28
 
+/* How far an arrow key moves a ring, without Shift and with it. */
+#define KEY_PIXELS 2.0
+#define COARSE_KEY_PIXELS 20.0
+
 typedef struct {
     double x, y;
 } Point;
@@ -23,7 +27,7 @@ struct _KlPointHandles {
     GArray *handles;
     KlRect image;
 
-    /* Of the drag that is under way. */
+    /* Of the drag that is under way, or the key that is held. */
     guint gesture; /* or 0 */
     guint held;    /* an index into the handles */
     Point start;   /* where that was, in GTK's pixels */
@@ -148,6 +152,30 @@ static void on_drag_update(KlPointHandles *self, double dx, double dy)
                 (Point){ self->start.x + dx, self->start.y + dy });
 }
 
+static gboolean on_key_pressed(KlPointHandles *self, guint key, guint code, GdkModifierType keys)
+{
+    int dx = (key == GDK_KEY_Right) - (key == GDK_KEY_Left);
+    int dy = (key == GDK_KEY_Down) - (key == GDK_KEY_Up);
+    double step = keys & GDK_SHIFT_MASK ? COARSE_KEY_PIXELS : KEY_PIXELS;
+
+    for (guint i = 0; i < self->handles->len && (dx || dy); i++) {
+        if (!gtk_widget_is_focus(handle_at(self, i)->ring))
+            continue;
+
+        Point from = position_of(self, handle_at(self, i));
+
+        if (!self->gesture)
+            self->gesture = kl_ui_new_gesture();
+        move_to(self, handle_at(self, i), (Point){ from.x + dx * step, from.y + dy * step });
+    }
+    return dx || dy;
+}
+
+static void end_gesture(KlPointHandles *self)
+{
+    self->gesture = 0;
+}
+
 /* ---- Following the document ---- */
 
 static void show_handle(KlPointHandles *self, guint index, guint step, int param)
@@ -156,7 +184,7 @@ static void show_handle(KlPointHandles *self, guint index, guint step, int param
     g_autofree char *name = kl_ui_name_param(filter, param);
 
     if (index == self->handles->len) {
-        Handle handle = { g_object_new(ADW_TYPE_BIN, "css-name", "ring", NULL) };
+        Handle handle = { g_object_new(ADW_TYPE_BIN, "css-name", "ring", "focusable", TRUE, NULL) };
 
         gtk_widget_set_cursor_from_name(handle.ring, "move");
         gtk_widget_set_parent(handle.ring, GTK_WIDGET(self));
@@ -219,10 +247,15 @@ static void kl_point_handles_class_init(KlPointHandlesClass *class)
 static void kl_point_handles_init(KlPointHandles *self)
 {
     GtkGesture *drag = gtk_gesture_drag_new();
+    GtkEventController *keys = gtk_event_controller_key_new();
 
     self->handles = g_array_new(FALSE, FALSE, sizeof(Handle));
     g_array_set_clear_func(self->handles, clear_handle);
     g_signal_connect_swapped(drag, "drag-begin", G_CALLBACK(on_drag_begin), self);
     g_signal_connect_swapped(drag, "drag-update", G_CALLBACK(on_drag_update), self);
+    g_signal_connect_swapped(drag, "drag-end", G_CALLBACK(end_gesture), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(drag));
+    g_signal_connect_swapped(keys, "key-pressed", G_CALLBACK(on_key_pressed), self);
+    g_signal_connect_swapped(keys, "key-released", G_CALLBACK(end_gesture), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), keys);
 }

@@ -1,5 +1,5 @@
 /* Asks for the format and quality, and then for a file. It hides rather than closes, and so keeps
- * its settings. Emits "chosen" with the path. */
+ * its last folder. Emits "chosen" with the path. */
 #pragma once
 
 #include "image/codec.h"
@@ -15,6 +15,3 @@ KlExportDialog *kl_export_dialog_new(GtkWindow *parent);
 void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlPixels *result);
 
 KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self);
-
-/* The name to suggest for a result, such as "photo-filtered.png". Free with g_free(). */
-char *kl_export_name(GFile *original, const KlCodec *codec);

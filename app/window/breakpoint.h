@@ -1,0 +1,11 @@
+/* Holds a layout that has a wide form and a narrow one, and says in its property "narrow" which is
+ * due: the narrow one below "least-wide" pixels, or where longer text makes the wide one too wide.
+ * So the wide form never keeps the window from shrinking. */
+#pragma once
+
+#include <adwaita.h>
+
+#define KL_TYPE_BREAKPOINT (kl_breakpoint_get_type())
+G_DECLARE_FINAL_TYPE(KlBreakpoint, kl_breakpoint, KL, BREAKPOINT, AdwBin)
+
+gboolean kl_breakpoint_is_narrow(KlBreakpoint *self);

@@ -1,0 +1,126 @@
+/* Paste and drop, which both offer the same kinds of data, as a stream. */
+#include "window/window-private.h"
+
+#include <glib/gi18n.h>
+
+#define URI_LIST "text/uri-list"
+
+typedef struct {
+    KlWindow *window;
+    GCancellable *cancel;
+    GdkDrop *drop; /* NULL for a paste */
+    gboolean is_uri_list;
+} Transfer;
+
+/* Pixels come first: a browser offers an image's address too, which we cannot fetch. */
+static GStrv wanted_mime_types(void)
+{
+    g_autoptr(GStrvBuilder) types = g_strv_builder_new();
+
+    for (const KlCodec *const *codec = kl_codecs; *codec; codec++)
+        g_strv_builder_add(types, (*codec)->mime_type);
+    g_strv_builder_add(types, URI_LIST);
+    return g_strv_builder_end(types);
+}
+
+static void open_uri_list(KlWindow *self, GBytes *list)
+{
+    g_autofree char *text = g_strndup(g_bytes_get_data(list, NULL), g_bytes_get_size(list));
+    g_auto(GStrv) uris = g_uri_list_extract_uris(text ? text : "");
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
+
+    for (char **uri = uris; *uri; uri++)
+        g_ptr_array_add(files, g_file_new_for_uri(*uri));
+    kl_window_open_files(self, files, TRUE);
+}
+
+/* Ends @transfer, with either @bytes or @error. */
+static void finish_transfer(Transfer *transfer, GBytes *bytes, const GError *error)
+{
+    const char *name = transfer->drop ? _("Dropped Image") : _("Pasted Image");
+
+    if (g_cancellable_is_cancelled(transfer->cancel)) {
+        /* The window may be gone. */
+    } else if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED) ||
+               g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND)) {
+        kl_window_toast(transfer->window, _("There is no image to paste"));
+    } else if (bytes && transfer->is_uri_list) {
+        open_uri_list(transfer->window, bytes);
+    } else {
+        kl_window_open_bytes(transfer->window, bytes, name, error);
+    }
+    if (transfer->drop)
+        gdk_drop_finish(transfer->drop, bytes ? GDK_ACTION_COPY : 0);
+    g_clear_object(&transfer->drop);
+    g_object_unref(transfer->cancel);
+    g_free(transfer);
+}
+
+static void on_transferred(GObject *sink, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = NULL;
+
+    if (g_output_stream_splice_finish(G_OUTPUT_STREAM(sink), result, &error) >= 0)
+        bytes = g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(sink));
+    finish_transfer(data, bytes, error);
+}
+
+static void on_transfer_started(GObject *offer, GAsyncResult *result, void *data)
+{
+    Transfer *transfer = data;
+    g_autoptr(GError) error = NULL;
+    const char *type = NULL;
+    g_autoptr(GInputStream) stream =
+        transfer->drop ? gdk_drop_read_finish(transfer->drop, result, &type, &error)
+                       : gdk_clipboard_read_finish(GDK_CLIPBOARD(offer), result, &type, &error);
+    g_autoptr(GOutputStream) sink = g_memory_output_stream_new_resizable();
+
+    if (!stream) {
+        finish_transfer(transfer, NULL, error);
+        return;
+    }
+    transfer->is_uri_list = g_str_equal(type, URI_LIST);
+    g_output_stream_splice_async(
+        sink, stream, G_OUTPUT_STREAM_SPLICE_CLOSE_SOURCE | G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET,
+        G_PRIORITY_DEFAULT, transfer->cancel, on_transferred, transfer);
+}
+
+static Transfer *transfer_new(KlWindow *self, GdkDrop *drop)
+{
+    Transfer transfer = { self, g_object_ref(kl_window_start_reading(self)),
+                          drop ? g_object_ref(drop) : NULL };
+
+    return g_memdup2(&transfer, sizeof transfer);
+}
+
+void kl_window_paste(KlWindow *self)
+{
+    g_auto(GStrv) types = wanted_mime_types();
+    Transfer *transfer = transfer_new(self, NULL);
+
+    gdk_clipboard_read_async(gtk_widget_get_clipboard(GTK_WIDGET(self)), (const char **)types,
+                             G_PRIORITY_DEFAULT, transfer->cancel, on_transfer_started, transfer);
+}
+
+static gboolean on_drop(KlWindow *self, GdkDrop *drop)
+{
+    g_auto(GStrv) types = wanted_mime_types();
+    Transfer *transfer = transfer_new(self, drop);
+
+    gdk_drop_read_async(drop, (const char **)types, G_PRIORITY_DEFAULT, transfer->cancel,
+                        on_transfer_started, transfer);
+    return TRUE;
+}
+
+void kl_window_accept_drops(KlWindow *self)
+{
+    g_auto(GStrv) types = wanted_mime_types();
+    GtkDropTargetAsync *target = gtk_drop_target_async_new(
+        gdk_content_formats_new((const char **)types, g_strv_length(types)), GDK_ACTION_COPY);
+
+    /* Or else the editor would take a dropped file's name as text. */
+    gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(target), GTK_PHASE_CAPTURE);
+    g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
+}
