@@ -3,6 +3,8 @@
 #include "cli/crash-report.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
+#include "cli/resume.h"
+#include "cli/supervisor.h"
 #include "pipeline/batch.h"
 
 #include <glib/gi18n.h>
@@ -69,6 +71,43 @@ static gboolean check_usage(char **inputs, const char *output, gboolean in_place
     return TRUE;
 }
 
+typedef struct {
+    const char *recipe_path;
+    char **filters;
+    KlBackend backend;
+    gboolean in_place;
+} Choices;
+
+/* If a driver takes the process down, its parent goes on from there, for auto on the CPU. */
+static int apply(Choices choices, char **inputs, char **outputs, KlBatch batch)
+{
+    g_autoptr(GArray) notes = kl_resume_note(outputs);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (!kl_supervisor_fork_for(choices.backend, &fault))
+        kl_resume_skip_written(notes, inputs, outputs);
+
+    g_autoptr(KlRecipe) recipe =
+        kl_recipe_from_arguments(choices.recipe_path, choices.filters, &error);
+
+    if (fault && (!recipe || kl_recipe_opencl_filter(recipe) ||
+                  !kl_supervisor_fall_back(&choices.backend, &fault)))
+        return kl_cli_fail(fault);
+    if (!recipe || (!choices.in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))
+        return kl_cli_fail(error);
+
+    g_autoptr(KlProcessor) processor = kl_processor_new(choices.backend, &error);
+
+    if (!processor || !kl_processor_prepare(processor, recipe, &error))
+        return kl_cli_fail(error);
+    kl_processor_set_watch(processor, &kl_crash_report_watch);
+    batch.inputs = inputs;
+    batch.outputs = outputs;
+    batch.recipe = recipe;
+    return run_batch(batch, processor);
+}
+
 static int run(char ***argv)
 {
     g_autofree char *output = NULL;
@@ -99,23 +138,16 @@ static int run(char ***argv)
         return kl_cli_fail(error);
 
     char **inputs = *argv + 1;
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(recipe_path, filters, &error);
 
-    if (!recipe || !check_usage(inputs, output, in_place, options.quality, &error))
+    if (!check_usage(inputs, output, in_place, options.quality, &error))
         return kl_cli_fail(error);
 
     g_auto(GStrv) outputs = kl_outputs_plan(inputs, output, in_place, &error);
 
-    if (!outputs || (!in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))
+    if (!outputs)
         return kl_cli_fail(error);
-
-    g_autoptr(KlProcessor) processor = kl_processor_new(backend, &error);
-    KlBatch batch = { inputs, outputs, recipe, options, kl_outputs_is_batch(output) };
-
-    if (!processor || !kl_processor_prepare(processor, recipe, &error))
-        return kl_cli_fail(error);
-    kl_processor_set_watch(processor, &kl_crash_report_watch);
-    return run_batch(batch, processor);
+    return apply((Choices){ recipe_path, filters, backend, in_place }, inputs, outputs,
+                 (KlBatch){ .options = options, .make_folders = kl_outputs_is_batch(output) });
 }
 
 const KlCommand kl_command_apply = {

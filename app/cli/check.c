@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/supervisor.h"
 #include "filters/mfg/mfg-filter.h"
 
 #include <glib/gi18n.h>
@@ -76,7 +77,7 @@ static int run(char ***argv)
     g_autoptr(GError) error = NULL;
 
     if (!kl_cli_parse(&kl_command_check, entries, argv, &error) ||
-        !check_usage(*argv + 1, emit, &error))
+        !check_usage(*argv + 1, emit, &error) || !kl_supervisor_fork(&error))
         return kl_cli_fail(error);
 
     g_autoptr(KlFilterSource) source = kl_filter_source_load((*argv)[1], &error);

@@ -36,7 +36,12 @@ static void add_opencl(JsonBuilder *json, const KlClDevice *device, int index)
     json_builder_end_object(json);
 }
 
-static void add_drivers(JsonBuilder *json, const GArray *drivers)
+static void add_flag(JsonBuilder *json, const char *name, gboolean value)
+{
+    json_builder_add_boolean_value(json_builder_set_member_name(json, name), value);
+}
+
+static void add_drivers(JsonBuilder *json, const GArray *drivers, gboolean were_tried)
 {
     json_builder_begin_array(json_builder_set_member_name(json, "drivers"));
     for (guint i = 0; i < drivers->len; i++) {
@@ -45,8 +50,8 @@ static void add_drivers(JsonBuilder *json, const GArray *drivers)
         json_builder_begin_object(json);
         kl_json_add_string(json, "file", driver->file);
         kl_json_add_string(json, "library", driver->library);
-        if (driver->problem)
-            kl_json_add_string(json, "error", driver->problem);
+        if (were_tried)
+            add_flag(json, "loads", driver->problem == NULL);
         json_builder_end_object(json);
     }
     json_builder_end_array(json);
@@ -65,9 +70,8 @@ static void print_json(const GError *failure)
     for (guint i = 0; devices && i < devices->len; i++)
         add_opencl(json, &g_array_index(devices, KlClDevice, i), (int)i);
     json_builder_end_array(json);
-    add_drivers(json, setup->drivers);
-    if (failure)
-        kl_json_add_string(json, "error", failure->message);
+    add_drivers(json, setup->drivers, failure == NULL);
+    add_flag(json, "driver_failed", failure != NULL);
     kl_cli_print_json(json_builder_end_object(json));
 }
 

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/outputs.h"
+#include "cli/supervisor.h"
 #include "nn/planner.h"
 #include "nn/tensor-file.h"
 
@@ -104,6 +105,8 @@ static int run(char ***argv)
     /* One run rarely repays the start of a GPU's driver. */
     if (backend.kind == KL_BACKEND_AUTO)
         backend.kind = KL_BACKEND_CPU;
+    if (!kl_supervisor_fork_for(backend, &error))
+        return kl_cli_fail(error);
 
     char **inputs = *argv + 2;
     g_autoptr(KlModel) model = kl_model_load((*argv)[1], &error);

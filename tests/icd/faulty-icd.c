@@ -38,9 +38,13 @@ static const char *fault_at(const char *place)
     const char *fault = g_getenv("KERNLENS_ICD_FAULT");
     const char *trigger = g_getenv("KERNLENS_ICD_TRIGGER");
 
-    if (!fault || !g_str_has_prefix(fault, place) || fault[strlen(place)] != ':' ||
-        (trigger && access(trigger, F_OK) != 0))
+    if (!fault || !g_str_has_prefix(fault, place) || fault[strlen(place)] != ':')
         return NULL;
+    while (trigger && access(trigger, F_OK) != 0) {
+        if (!g_str_has_suffix(fault, ":ambush"))
+            return NULL;
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
     return fault + strlen(place) + 1;
 }
 
@@ -53,7 +57,7 @@ static gboolean fails(const char *place)
         return FALSE;
     note("fault");
     prctl(PR_SET_DUMPABLE, 0);
-    if (g_str_equal(how, "abort"))
+    if (g_str_equal(how, "abort") || g_str_equal(how, "ambush"))
         abort();
     if (g_str_equal(how, "exit"))
         exit(EXIT_SUCCESS);

@@ -10,7 +10,8 @@ struct _KlStatusPanel {
     GtkBox parent;
     GtkLabel *kind, *device, *time, *state;
     KlKernelTimes *kernels;
-    GtkWidget *no_gpu;
+    GtkWidget *no_gpu, *fallback;
+    GtkLabel *fallback_notice;
     GtkToggleButton *expand;
     AdwButtonContent *expand_content;
     KlComparisonView *comparison;
@@ -47,6 +48,8 @@ void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
     gtk_widget_set_opacity(GTK_WIDGET(self->state), 0);
     show_figures(self, TRUE);
+    if (g_str_has_prefix(device->backend, "opencl"))
+        kl_status_panel_show_fallback(self, NULL);
 }
 
 void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
@@ -75,6 +78,13 @@ void kl_status_panel_show_gpu_missing(KlStatusPanel *self)
 {
     gtk_widget_set_tooltip_text(self->no_gpu, kl_cl_install_advice(TRUE));
     gtk_widget_set_visible(self->no_gpu, TRUE);
+}
+
+void kl_status_panel_show_fallback(KlStatusPanel *self, const char *notice)
+{
+    if (notice)
+        gtk_label_set_text(self->fallback_notice, notice);
+    gtk_widget_set_visible(self->fallback, notice != NULL);
 }
 
 void kl_status_panel_toggle(KlStatusPanel *self)
@@ -122,6 +132,8 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kernels);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback_notice);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand_content);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, comparison);

@@ -22,6 +22,10 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state);
 /* Points to the advice on drivers, which the comparison shows. */
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self);
 
+/* Keeps the @notice of why the CPU has taken over within reach, until OpenCL works again or this is
+ * called with NULL. */
+void kl_status_panel_show_fallback(KlStatusPanel *self, const char *notice);
+
 void kl_status_panel_toggle(KlStatusPanel *self);
 
 KlComparisonView *kl_status_panel_get_comparison(KlStatusPanel *self);
