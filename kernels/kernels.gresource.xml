@@ -15,10 +15,13 @@
     <file>filters/resize.cl</file>
     <file>layouts/convert.cl</file>
     <file>nn/common.cl</file>
+    <file>nn/conv-transpose.cl</file>
     <file>nn/conv.cl</file>
     <file>nn/elements.cl</file>
     <file>nn/matmul.cl</file>
     <file>nn/move.cl</file>
     <file>nn/pool.cl</file>
+    <file>nn/reduce.cl</file>
+    <file>nn/resize.cl</file>
   </gresource>
 </gresources>

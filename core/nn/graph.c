@@ -43,6 +43,11 @@ KlValue *kl_node_input(const KlNode *self, guint index)
     return index < self->inputs->len ? self->inputs->pdata[index] : NULL;
 }
 
+KlTensor *kl_node_constant(const KlNode *self, guint index)
+{
+    return kl_node_input(self, index) ? kl_node_input(self, index)->constant : NULL;
+}
+
 const KlAttribute *kl_node_attribute(const KlNode *self, const char *name)
 {
     for (guint i = 0; i < self->attributes->len; i++) {
@@ -80,6 +85,47 @@ const char *kl_node_text(const KlNode *self, const char *name, const char *fallb
     const KlAttribute *attribute = kl_node_attribute(self, name);
 
     return attribute ? attribute->text : fallback;
+}
+
+int kl_node_choice(const KlNode *self, const char *name, const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++) {
+        if (g_str_equal(choices[i], kl_node_text(self, name, choices[0])))
+            return i;
+    }
+    return -1;
+}
+
+void kl_node_set_tensor(KlNode *self, const char *name, KlTensor *tensor)
+{
+    const KlAttribute *old = kl_node_attribute(self, name);
+    KlAttribute attribute = { g_strdup(name), tensor };
+
+    if (old)
+        g_array_remove_index(self->attributes, old - (KlAttribute *)self->attributes->data);
+    g_array_append_val(self->attributes, attribute);
+}
+
+void kl_node_set_int(KlNode *self, const char *name, gint64 value)
+{
+    kl_node_set_tensor(self, name,
+                       kl_tensor_new_from(KL_TENSOR_INT64, (KlShape){ 0 }, &value, NULL));
+}
+
+void kl_node_set_float(KlNode *self, const char *name, float value)
+{
+    kl_node_set_tensor(self, name,
+                       kl_tensor_new_from(KL_TENSOR_FLOAT, (KlShape){ 0 }, &value, NULL));
+}
+
+void kl_node_become(KlNode *self, const KlOperator *op, KlValue *first, KlValue *second)
+{
+    self->op = op;
+    g_array_set_size(self->attributes, 0);
+    g_ptr_array_set_size(self->inputs, 0);
+    g_ptr_array_add(self->inputs, first);
+    if (second)
+        g_ptr_array_add(self->inputs, second);
 }
 
 gboolean kl_node_prefix_error(const KlNode *self, GError **error)

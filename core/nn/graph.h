@@ -46,6 +46,10 @@ KlModel *kl_model_new_empty(void);
 /* Owned by @self, which takes @constant, if there is one. */
 KlValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant);
 
+/* Rewrites the node that was added last into the forms that run, and gives them its @outputs, of
+ * which those that nothing reads may be NULL. */
+void kl_model_lower_last(KlModel *self, KlValue *const *outputs, int n_outputs);
+
 /* Folds constants, drops what no output needs, and fuses operators. */
 gboolean kl_model_optimise(KlModel *self, GError **error);
 
@@ -55,12 +59,27 @@ void kl_node_free(KlNode *self);
 /* NULL if it is left out. */
 KlValue *kl_node_input(const KlNode *self, guint index);
 
+/* NULL if it is left out, or not a constant. */
+KlTensor *kl_node_constant(const KlNode *self, guint index);
+
 /* Attributes have the types that the operator's table row declares. */
 const KlAttribute *kl_node_attribute(const KlNode *self, const char *name);
 const KlTensor *kl_node_list(const KlNode *self, const char *name); /* NULL if absent */
 gint64 kl_node_int(const KlNode *self, const char *name, gint64 fallback);
 float kl_node_float(const KlNode *self, const char *name, float fallback);
 const char *kl_node_text(const KlNode *self, const char *name, const char *fallback);
+
+/* The place in @choices, which ends with NULL, of the text @name: 0 if it is absent, and -1 if it
+ * is none of them. */
+int kl_node_choice(const KlNode *self, const char *name, const char *const *choices);
+
+/* These replace any attribute of that name. The first takes @tensor. */
+void kl_node_set_tensor(KlNode *self, const char *name, KlTensor *tensor);
+void kl_node_set_int(KlNode *self, const char *name, gint64 value);
+void kl_node_set_float(KlNode *self, const char *name, float value);
+
+/* Makes @self a node of another operator, with no attributes. @second may be NULL. */
+void kl_node_become(KlNode *self, const KlOperator *op, KlValue *first, KlValue *second);
 
 /* Names the node in front of the message of *@error. Returns FALSE. */
 gboolean kl_node_prefix_error(const KlNode *self, GError **error);

@@ -7,7 +7,8 @@
 #include <glib/gi18n-lib.h>
 
 enum {
-    MAX_NODES = 20000
+    MAX_NODES = 20000,
+    MAX_OUTPUTS = 1000, /* of one node */
 };
 
 typedef struct {
@@ -107,9 +108,7 @@ static gboolean read_attribute(Loader *self, KlNode *node, const Onnx__Attribute
 static KlTensorType type_for_letter(const KlNode *node, char letter)
 {
     if (letter != 't')
-        return letter == 'f' ? KL_TENSOR_FLOAT : KL_TENSOR_INT64;
-    if (node->op == &kl_op_constant)
-        return g_array_index(node->attributes, KlAttribute, 0).tensor->type;
+        return letter == 'f' || letter == 'c' ? KL_TENSOR_FLOAT : KL_TENSOR_INT64;
     return kl_node_input(node, 0)->type;
 }
 
@@ -125,16 +124,24 @@ static gboolean read_inputs(Loader *self, KlNode *node, const Onnx__NodeProto *p
 
         if (!letter)
             return kl_fail(error, KL_ERROR_FILE, _("It has too many inputs"));
-        if (!*name && (i < required || letter == 't'))
+        if (!*name && (i < required || strchr(node->op->inputs, '+')))
             return kl_fail(error, KL_ERROR_FILE, _("Input %u is missing"), i + 1);
         if (*name && !look_up(self, name, &value, error))
             return FALSE;
         g_ptr_array_add(node->inputs, letter == 'x' ? NULL : value);
-        if (value && letter != 'x' && value->type != type_for_letter(node, letter))
+        if (value && letter != 'x' && letter != 'a' && value->type != type_for_letter(node, letter))
             return kl_fail(error, KL_ERROR_FILE, _("Input %u must be %s"), i + 1,
                            kl_tensor_type_name(type_for_letter(node, letter)));
     }
     return TRUE;
+}
+
+static char output_letter(const KlNode *node, guint index)
+{
+    /* In training, a batch norm also gives its running mean and variance. */
+    if (index <= 2 && kl_node_int(node, "training_mode", 0) != 0)
+        return 'f';
+    return kl_operator_output_letter(node->op, index);
 }
 
 static gboolean read_outputs(Loader *self, KlNode *node, const Onnx__NodeProto *proto,
@@ -142,21 +149,30 @@ static gboolean read_outputs(Loader *self, KlNode *node, const Onnx__NodeProto *
 {
     if (proto->n_output == 0)
         return kl_fail(error, KL_ERROR_FILE, _("It has no output"));
-    if (proto->n_output > strlen(node->op->outputs))
+    if (proto->n_output > MAX_OUTPUTS || !output_letter(node, proto->n_output - 1))
         return kl_fail(error, KL_ERROR_FILE, _("It has too many outputs"));
-    for (gsize i = 0; i < proto->n_output; i++) {
-        char letter = node->op->outputs[i];
-        gboolean named = *proto->output[i] != '\0';
-        KlValue *value = NULL;
 
-        if (i == 0 || (named && letter != 'x')) {
-            value = kl_model_add_value(self->model, type_for_letter(node, letter), NULL);
-            node->outputs[i] = value;
-        }
-        if (named && !define(self, proto->output[i], value, error))
+    g_autofree KlValue **outputs = g_new0(KlValue *, proto->n_output);
+
+    for (guint i = 0; i < proto->n_output; i++) {
+        char letter = output_letter(node, i);
+        gboolean named = *proto->output[i] != '\0';
+        KlTensorType type =
+            node->op->result_type ? node->op->result_type(node) : type_for_letter(node, letter);
+
+        if (i == 0 || (named && letter != 'x'))
+            outputs[i] = kl_model_add_value(self->model, type, NULL);
+        if (named && !define(self, proto->output[i], outputs[i], error))
             return FALSE;
     }
+    kl_model_lower_last(self->model, outputs, (int)proto->n_output);
     return TRUE;
+}
+
+static gboolean check_node_count(gsize count, GError **error)
+{
+    return count <= MAX_NODES ||
+           kl_fail(error, KL_ERROR_TOO_LARGE, _("The model has more than %d nodes"), MAX_NODES);
 }
 
 static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **error)
@@ -175,10 +191,13 @@ static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **e
         if (!read_attribute(self, node, proto->attribute[i], error))
             return kl_node_prefix_error(node, error);
     }
+    /* Lowering may make a node of each input. */
+    if (!check_node_count(proto->n_input, error))
+        return FALSE;
     if (!read_inputs(self, node, proto, error) || (op->check && !op->check(node, error)) ||
         !read_outputs(self, node, proto, error))
         return kl_node_prefix_error(node, error);
-    return TRUE;
+    return check_node_count(self->model->nodes->len, error);
 }
 
 /* ---- The graph ---- */
@@ -194,8 +213,8 @@ static gboolean check_operators(const Onnx__GraphProto *graph, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) missing = g_string_new(NULL);
 
-    if (graph->n_node > MAX_NODES)
-        return kl_fail(error, KL_ERROR_TOO_LARGE, _("The model has more than %d nodes"), MAX_NODES);
+    if (!check_node_count(graph->n_node, error))
+        return FALSE;
     for (gsize i = 0; i < graph->n_node; i++) {
         const Onnx__NodeProto *node = graph->node[i];
         const char *type = *or_empty(node->op_type) ? node->op_type : "?";

@@ -1,15 +1,60 @@
 #include "nn/operator.h"
 
 static const KlOperator *const operators[] = {
-    &kl_op_add,      &kl_op_average_pool, &kl_op_batch_normalization,
-    &kl_op_concat,   &kl_op_constant,     &kl_op_conv,
-    &kl_op_div,      &kl_op_dropout,      &kl_op_flatten,
-    &kl_op_gather,   &kl_op_gemm,         &kl_op_global_average_pool,
-    &kl_op_identity, &kl_op_log_softmax,  &kl_op_mat_mul,
-    &kl_op_max_pool, &kl_op_mul,          &kl_op_relu,
-    &kl_op_reshape,  &kl_op_shape,        &kl_op_sigmoid,
-    &kl_op_softmax,  &kl_op_squeeze,      &kl_op_sub,
-    &kl_op_tanh,     &kl_op_transpose,    &kl_op_unsqueeze,
+    &kl_op_abs,
+    &kl_op_add,
+    &kl_op_average_pool,
+    &kl_op_batch_normalization,
+    &kl_op_cast,
+    &kl_op_clip,
+    &kl_op_concat,
+    &kl_op_constant,
+    &kl_op_constant_of_shape,
+    &kl_op_conv,
+    &kl_op_conv_transpose,
+    &kl_op_depth_to_space,
+    &kl_op_div,
+    &kl_op_dropout,
+    &kl_op_exp,
+    &kl_op_expand,
+    &kl_op_flatten,
+    &kl_op_floor,
+    &kl_op_gather,
+    &kl_op_gemm,
+    &kl_op_global_average_pool,
+    &kl_op_hard_sigmoid,
+    &kl_op_hard_swish,
+    &kl_op_identity,
+    &kl_op_instance_normalization,
+    &kl_op_leaky_relu,
+    &kl_op_log_softmax,
+    &kl_op_mat_mul,
+    &kl_op_max,
+    &kl_op_max_pool,
+    &kl_op_min,
+    &kl_op_mul,
+    &kl_op_neg,
+    &kl_op_pad,
+    &kl_op_pow,
+    &kl_op_prelu,
+    &kl_op_reduce_mean,
+    &kl_op_reduce_sum,
+    &kl_op_relu,
+    &kl_op_reshape,
+    &kl_op_resize,
+    &kl_op_shape,
+    &kl_op_sigmoid,
+    &kl_op_slice,
+    &kl_op_softmax,
+    &kl_op_space_to_depth,
+    &kl_op_split,
+    &kl_op_sqrt,
+    &kl_op_squeeze,
+    &kl_op_sub,
+    &kl_op_tanh,
+    &kl_op_transpose,
+    &kl_op_unsqueeze,
+    &kl_op_upsample,
 };
 
 const KlOperator *kl_operator_find(const char *name)
@@ -21,13 +66,23 @@ const KlOperator *kl_operator_find(const char *name)
     return NULL;
 }
 
-char kl_operator_input_letter(const KlOperator *self, guint index)
+static char letter_at(const char *letters, guint index)
 {
-    for (const char *letter = self->inputs; *letter; letter++) {
+    for (const char *letter = letters; *letter; letter++) {
         if (*letter != '|' && (letter[1] == '+' || index-- == 0))
             return *letter;
     }
     return 0;
+}
+
+char kl_operator_input_letter(const KlOperator *self, guint index)
+{
+    return letter_at(self->inputs, index);
+}
+
+char kl_operator_output_letter(const KlOperator *self, guint index)
+{
+    return letter_at(self->outputs, index);
 }
 
 guint kl_operator_required_inputs(const KlOperator *self)

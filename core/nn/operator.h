@@ -33,10 +33,12 @@ struct KlOperator {
     gboolean (*check)(const KlNode *node, GError **error);
     /* Optional. The type of an output t, where it is not that of the first input. */
     KlTensorType (*result_type)(const KlNode *node);
-    /* Checks the inputs' shapes, and fills in the "results of planning" of @step. */
+    /* Checks the inputs' shapes, and fills in the "results of planning" of @step. An operator that
+     * lower.c always turns into others has neither this nor the functions below. */
     gboolean (*plan)(KlNnStep *step, GError **error);
 
-    /* These trust the plan and allocate nothing. They are not called for an empty result. */
+    /* These trust the plan and allocate nothing after their first run. They are not called for
+     * an empty result. */
     void (*reference)(const KlNnStep *step);
     void (*cpu)(const KlNnStep *step); /* optional: the reference serves otherwise */
     gboolean (*opencl)(const KlNnStep *step, GError **error);
@@ -47,6 +49,7 @@ const KlOperator *kl_operator_find(const char *name);
 
 /* The letter of input @index, or 0 if the operator takes no such input. */
 char kl_operator_input_letter(const KlOperator *self, guint index);
+char kl_operator_output_letter(const KlOperator *self, guint index);
 guint kl_operator_required_inputs(const KlOperator *self);
 
 /* Whether a plan needs the values of input @index, and not only its shape. */

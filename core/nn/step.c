@@ -6,6 +6,7 @@
 
 /* About 50 µs of work, which is more than it costs to wake a thread. */
 #define COST_PER_THREAD 2e6
+#define MAX_FOLDED_EXPANSION (1 << 18)
 
 KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error)
 {
@@ -43,6 +44,18 @@ void kl_nn_step_free(KlNnStep *self)
     g_free(self);
 }
 
+/* Such as zeros in the shape of a photo, which would make merely finding shapes expensive. */
+static gboolean expands_far(const KlNode *node, KlTensor *const *inputs)
+{
+    double elements = 1;
+
+    if (node->op != &kl_op_expand)
+        return FALSE;
+    for (int i = 0; i < kl_shape_elements(inputs[1]->shape); i++)
+        elements *= (double)((const gint64 *)inputs[1]->data)[i];
+    return elements > MAX_FOLDED_EXPANSION;
+}
+
 gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs)
 {
     for (guint i = 0; i < node->inputs->len; i++) {
@@ -51,7 +64,7 @@ gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs)
         if (!inputs[i] || (!inputs[i]->data && node->op->kind != KL_OPERATOR_STATIC))
             return FALSE;
     }
-    return TRUE;
+    return !expands_far(node, inputs);
 }
 
 gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error)
@@ -102,6 +115,22 @@ gboolean kl_resolve_axis(gint64 given, int rank, int *axis, GError **error)
     return TRUE;
 }
 
+gboolean kl_resolve_axes(const KlTensor *list, int rank, KlAxes *axes, GError **error)
+{
+    *axes = (KlAxes){ 0 };
+    for (int i = 0; i < (list ? kl_shape_elements(list->shape) : rank); i++) {
+        int axis = i;
+
+        if (list && !kl_resolve_axis(((const gint64 *)list->data)[i], rank, &axis, error))
+            return FALSE;
+        if (axes->bits & 1U << axis)
+            return kl_fail(error, KL_ERROR_FILE, _("Axis %d is named twice"), axis);
+        axes->bits |= 1U << axis;
+        axes->axes[axes->count++] = axis;
+    }
+    return TRUE;
+}
+
 gboolean kl_nn_step_fail_shapes(const KlNnStep *self, GError **error)
 {
     g_autoptr(GString) shapes = g_string_new(NULL);
@@ -120,6 +149,12 @@ gboolean kl_fail_attribute(const char *name, GError **error)
 {
     return kl_fail(error, KL_ERROR_FILE, _("The attribute “%s” is missing or has a wrong value"),
                    name);
+}
+
+gboolean kl_fail_list(const char *name, GError **error)
+{
+    return kl_fail(error, KL_ERROR_FILE,
+                   _("The list “%s” is missing, or has a wrong length or value"), name);
 }
 
 typedef struct {

@@ -61,11 +61,30 @@ static inline const KlTensor *kl_nn_step_input(const KlNnStep *self, int index)
 /* Makes @given, which counts from the end if it is negative, an axis below @rank. */
 gboolean kl_resolve_axis(gint64 given, int rank, int *axis, GError **error);
 
+/* A list that is the attribute @name in old opsets and input @index in new ones, or else NULL. */
+static inline const KlTensor *kl_nn_step_list(const KlNnStep *self, int index, const char *name)
+{
+    return kl_nn_step_input(self, index) ? self->inputs[index] : kl_node_list(self->node, name);
+}
+
+/* Axes of a tensor, each at most once. */
+typedef struct {
+    int count;
+    int axes[KL_MAX_RANK];
+    guint bits; /* one for each of them */
+} KlAxes;
+
+/* Resolves each entry of @list. Without one, takes all the axes below @rank. */
+gboolean kl_resolve_axes(const KlTensor *list, int rank, KlAxes *axes, GError **error);
+
 /* Says that the shapes of the inputs, which it lists, do not suit the operator. Returns FALSE. */
 gboolean kl_nn_step_fail_shapes(const KlNnStep *self, GError **error);
 
 /* Says that the attribute @name has a wrong value. Returns FALSE. */
 gboolean kl_fail_attribute(const char *name, GError **error);
+
+/* The same for a list that may be an attribute or an input. */
+gboolean kl_fail_list(const char *name, GError **error);
 
 /* ---- For running ---- */
 
@@ -90,6 +109,12 @@ static inline const float *kl_nn_step_floats(const KlNnStep *self, int index)
     return kl_nn_step_input(self, index) ? self->inputs[index]->data : NULL;
 }
 
+/* Kernels that only copy move 32-bit words, of which an element has this many. */
+static inline int kl_nn_step_element_words(const KlNnStep *self)
+{
+    return (int)(kl_tensor_type_bytes(self->inputs[0]->type) / sizeof(guint32));
+}
+
 /* For KL_ARG(): a null buffer if the tensor is left out. */
 static inline cl_mem kl_tensor_memory(const KlTensor *tensor)
 {
@@ -100,6 +125,8 @@ typedef void (*KlTaskFunc)(const KlNnStep *step, int task, void *scratch);
 
 /* How many threads repay their waking, for work that takes as long as @cost multiply-adds. */
 int kl_threads_for_cost(double cost);
+
+#define KL_COST_OF_ELEMENT 8 /* of reading one, doing little with it, and writing it */
 
 /* Calls @func for each task, on as many threads as the @cost of all of them repays. */
 void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc func);

@@ -52,7 +52,7 @@ gboolean kl_walk_broadcast(KlWalk *self, KlShape *result, KlShape a, KlShape b, 
     }
     if (!kl_shape_check(*result, error))
         return FALSE;
-    *self = (KlWalk){ .dims = { 1 } };
+    *self = (KlWalk){ .dims = { 1, 1 } };
     for (int i = rank - 1; i >= 0; i--)
         add_axis(self, result->dims[i], stride_of(a, i), stride_of(b, i));
     self->rank = MAX(self->rank, 1);
@@ -65,7 +65,7 @@ gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const 
     guint seen = 0;
 
     *result = source;
-    *self = (KlWalk){ .dims = { 1 } };
+    *self = (KlWalk){ .dims = { 1, 1 } };
     for (int i = source.rank - 1; i >= 0; i--) {
         if (order[i] < 0 || order[i] >= source.rank || seen & 1U << order[i])
             return kl_fail(error, KL_ERROR_FILE, _("The new order must name each axis once"));
@@ -75,6 +75,14 @@ gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const 
     }
     self->rank = MAX(self->rank, 1);
     return TRUE;
+}
+
+void kl_walk_strided(KlWalk *self, KlShape shape, const int *strides)
+{
+    *self = (KlWalk){ .dims = { 1, 1 } };
+    for (int i = shape.rank - 1; i >= 0; i--)
+        add_axis(self, shape.dims[i], strides[i], 0);
+    self->rank = MAX(self->rank, 1);
 }
 
 void kl_walk_copy(const KlWalk *self, KlTensor *dst, const KlTensor *src)
@@ -93,4 +101,39 @@ void kl_walk_copy(const KlWalk *self, KlTensor *dst, const KlTensor *src)
                 ((float *)dst->data)[row + i] = ((const float *)src->data)[from];
         }
     }
+}
+
+/* Where a row leaps through its source, the next rows read what it leapt over. Narrow tiles get to
+ * them while that is still in the cache. */
+static KlSize tile_size(const KlWalk *self)
+{
+    int widest = ABS(self->strides[0][0]) > 1 ? 256 : KL_WALK_TILE_ELEMENTS;
+    int width = MIN(self->dims[0], widest);
+
+    return (KlSize){ width, KL_WALK_TILE_ELEMENTS / width };
+}
+
+int kl_walk_count_tiles(const KlWalk *self)
+{
+    KlSize size = tile_size(self);
+    int count = kl_ceil_div(self->dims[0], size.width) * kl_ceil_div(self->dims[1], size.height);
+
+    for (int axis = 2; axis < self->rank; axis++)
+        count *= self->dims[axis];
+    return count;
+}
+
+KlWalkTile kl_walk_tile(const KlWalk *self, int index)
+{
+    KlSize size = tile_size(self);
+    int across = kl_ceil_div(self->dims[0], size.width);
+    int down = kl_ceil_div(self->dims[1], size.height);
+    int left = index % across * size.width;
+    int top = index / across % down * size.height;
+
+    return (KlWalkTile){
+        .first = (index / across / down * self->dims[1] + top) * self->dims[0] + left,
+        .width = MIN(size.width, self->dims[0] - left),
+        .rows = MIN(size.height, self->dims[1] - top),
+    };
 }

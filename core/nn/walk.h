@@ -19,6 +19,9 @@ gboolean kl_walk_broadcast(KlWalk *self, KlShape *result, KlShape a, KlShape b, 
 gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const int *order,
                            GError **error);
 
+/* Through one source, which moves by @strides[i] for each step along axis i of @shape. */
+void kl_walk_strided(KlWalk *self, KlShape shape, const int *strides);
+
 /* Where in source @which the result's element @index comes from. */
 static inline int kl_walk_offset(const KlWalk *self, int which, int index)
 {
@@ -33,3 +36,16 @@ static inline int kl_walk_offset(const KlWalk *self, int which, int index)
 
 /* Fills @dst from @src, which is the first source. Both are in host memory. */
 void kl_walk_copy(const KlWalk *self, KlTensor *dst, const KlTensor *src);
+
+/* ---- Tiles: the shares of threads, within which no index needs a division ---- */
+
+#define KL_WALK_TILE_ELEMENTS 8192
+
+/* A rectangle of the walk's first two axes, which starts at the result's element @first. */
+typedef struct {
+    int first, width, rows;
+} KlWalkTile;
+
+/* Only for a walk that is not empty. */
+int kl_walk_count_tiles(const KlWalk *self);
+KlWalkTile kl_walk_tile(const KlWalk *self, int index);

@@ -1,26 +1,55 @@
 /* Operators with a work-item for each element, or for each line of a softmax. */
 
-__kernel void unary(__global const float *input, __global float *output, int count,
+/* The bounds of a Clip may be null. */
+__kernel void unary(__global const float *input, __global const float *low,
+                    __global const float *high, __global float *output, int count,
                     Activation activation)
 {
     int id = get_global_id(0);
 
-    if (id < count)
-        output[id] = activate(activation, input[id]);
+    if (id >= count)
+        return;
+
+    float x = input[id];
+
+    if (low)
+        activation.alpha = *low;
+    if (high)
+        activation.beta = *high;
+    switch (activation.kind) {
+    case ACTIVATION_ABS:
+        x = fabs(x);
+        break;
+    case ACTIVATION_EXP:
+        x = exp(x);
+        break;
+    case ACTIVATION_FLOOR:
+        x = floor(x);
+        break;
+    case ACTIVATION_NEG:
+        x = -x;
+        break;
+    case ACTIVATION_SQRT:
+        x = sqrt(x);
+        break;
+    default:
+        x = activate(activation, x);
+    }
+    output[id] = x;
 }
 
 __kernel void binary(__global const float *a, __global const float *b, __global float *result,
-                     Walk walk, int count, int kind)
+                     Walk walk, int count, int kind, Activation activation)
 {
     int id = get_global_id(0);
     int2 from = walk_offsets(&walk, id);
 
     if (id < count)
-        result[id] = combine(kind, a[from.x], b[from.y]);
+        result[id] = activate(activation, combine(kind, a[from.x], b[from.y]));
 }
 
 __kernel void binary_int64(__global const long *a, __global const long *b, __global long *result,
-                           Walk walk, int count, int kind)
+                           Walk walk, int count, int kind, Activation unused)
 {
     int id = get_global_id(0);
     int2 from = walk_offsets(&walk, id);
@@ -29,17 +58,72 @@ __kernel void binary_int64(__global const long *a, __global const long *b, __glo
         result[id] = combine_int64(kind, a[from.x], b[from.y]);
 }
 
-__kernel void batch_norm(__global const float *input, __global const float *scale,
-                         __global const float *shift, __global const float *mean,
-                         __global const float *variance, __global float *output, int count,
-                         int channels, int plane_size, float epsilon, Activation activation)
+/* As kl_truncate_to_int64(). */
+long truncate_to_int64(float x)
+{
+    if (fabs(x) < 0x1p63f)
+        return (long)x;
+    return x > 0.0f ? LONG_MAX : x < 0.0f ? LONG_MIN : 0;
+}
+
+__kernel void power_of_integer(__global const long *a, __global const float *b,
+                               __global long *result, Walk walk, int count, int kind,
+                               Activation unused)
 {
     int id = get_global_id(0);
-    int c = id / plane_size % channels;
+    int2 from = walk_offsets(&walk, id);
+
+    if (id >= count)
+        return;
+
+    float exponent = b[from.y];
+
+    /* pow() may fall a few digits short of a whole result, such as the root of 9. */
+    result[id] =
+        exponent == floor(exponent)
+            ? power_int64(a[from.x], truncate_to_int64(exponent))
+            : truncate_to_int64(pow((float)a[from.x], exponent) * (1.0f + 4 * FLT_EPSILON));
+}
+
+__kernel void to_float(__global const long *input, __global float *output, int count)
+{
+    int id = get_global_id(0);
 
     if (id < count)
-        output[id] = activate(
-            activation, (input[id] - mean[c]) * scale[c] / sqrt(variance[c] + epsilon) + shift[c]);
+        output[id] = (float)input[id];
+}
+
+__kernel void to_int64(__global const float *input, __global long *output, int count)
+{
+    int id = get_global_id(0);
+
+    if (id < count)
+        output[id] = truncate_to_int64(input[id]);
+}
+
+/* As in core/nn/ops/normalise.c. */
+typedef struct {
+    int channels, plane_size, by_plane;
+    float epsilon;
+} Normalisation;
+
+__kernel void normalise(__global const float *input, __global const float *scale,
+                        __global const float *shift, __global const float *means,
+                        __global const float *variances, __global float *output, int count,
+                        Normalisation p, Activation activation)
+{
+    int id = get_global_id(0);
+    int plane = id / p.plane_size;
+    int c = plane % p.channels;
+
+    if (id >= count)
+        return;
+
+    float mean = means[p.by_plane ? 2 * plane : c];
+    float variance = p.by_plane ? means[2 * plane + 1] : variances[c];
+
+    output[id] = activate(activation,
+                          (input[id] - mean) * scale[c] * rsqrt(variance + p.epsilon) + shift[c]);
 }
 
 __kernel void softmax(__global const float *input, __global float *output, int lines, int length,

@@ -104,24 +104,43 @@ static GByteArray *pair(const char *key, const char *value)
     return entry;
 }
 
+static GByteArray *literal(char **words)
+{
+    GByteArray *tensor = g_byte_array_new();
+    g_auto(GStrv) list = split_list(words[2]);
+    g_auto(GStrv) sizes = words[3] ? split_list(words[3]) : NULL;
+    gboolean ints = g_str_equal(words[0], "ints");
+
+    put_text(tensor, 8, words[1]);
+    put_int(tensor, 2, ints ? TYPE_INT64 : TYPE_FLOAT);
+    for (char **item = list; *item; item++) {
+        if (ints)
+            put_int(tensor, 7, to_int(*item));
+        else
+            put_float(tensor, 4, (float)g_ascii_strtod(*item, NULL));
+    }
+    for (char **size = sizes; size && *size; size++)
+        put_int(tensor, 1, to_int(*size));
+    if (!sizes)
+        put_int(tensor, 1, g_strv_length(list));
+    return tensor;
+}
+
 static GByteArray *weights(char **words)
 {
     GByteArray *tensor = g_byte_array_new();
     g_auto(GStrv) list = split_list(words[2]);
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(words[1]));
-    gboolean ints = g_str_equal(words[0], "ints");
     gboolean positive = g_str_equal(words[0], "positive");
     gint64 count = 1;
 
     put_text(tensor, 8, words[1]);
-    put_int(tensor, 2, ints ? TYPE_INT64 : TYPE_FLOAT);
+    put_int(tensor, 2, TYPE_FLOAT);
     for (char **item = list; *item; item++) {
-        put_int(tensor, ints ? 7 : 1, to_int(*item));
-        count *= ints ? 0 : to_int(*item);
+        put_int(tensor, 1, to_int(*item));
+        count *= to_int(*item);
     }
-    if (ints) {
-        put_int(tensor, 1, g_strv_length(list));
-    } else if (g_str_equal(words[0], "external")) {
+    if (g_str_equal(words[0], "external")) {
         put_int(tensor, 14, 1);
         test_put_message(tensor, 13, pair("location", words[3]));
         test_put_message(tensor, 13, pair("offset", words[4]));
@@ -140,10 +159,15 @@ static GByteArray *attribute(const char *name, const char *value)
     put_text(message, 1, name);
     if (*value == '[') {
         g_auto(GStrv) list = split_list(value);
+        gboolean floats = strchr(value, '.') != NULL;
 
-        for (char **item = list; *item; item++)
-            put_int(message, 8, to_int(*item));
-        put_int(message, 20, 7);
+        for (char **item = list; *item; item++) {
+            if (floats)
+                put_float(message, 7, (float)g_ascii_strtod(*item, NULL));
+            else
+                put_int(message, 8, to_int(*item));
+        }
+        put_int(message, 20, floats ? 6 : 7);
     } else if (g_ascii_isalpha(*value)) {
         put_text(message, 4, value);
         put_int(message, 20, 3);
@@ -171,7 +195,7 @@ static GByteArray *node(char **words)
         if (parts[1])
             test_put_message(message, 5, attribute(parts[0], parts[1]));
         else
-            put_text(message, 1, *word);
+            put_text(message, 1, g_str_equal(*word, "-") ? "" : *word);
     }
     return message;
 }
@@ -196,7 +220,9 @@ GBytes *test_onnx(const char *text)
             version = to_int(words[1]);
         else if (g_str_has_prefix(words[0], "out"))
             test_put_message(graph, 12, port(words[1], type, words[2]));
-        else if (g_str_has_prefix(words[0], "in") && !g_str_equal(words[0], "ints"))
+        else if (g_str_equal(words[0], "ints") || g_str_equal(words[0], "floats"))
+            test_put_message(graph, 5, literal(words));
+        else if (g_str_has_prefix(words[0], "in"))
             test_put_message(graph, 11, port(words[1], type, words[2]));
         else
             test_put_message(graph, 5, weights(words));
@@ -276,7 +302,8 @@ void test_assert_tensor(const KlTensor *actual, const KlTensor *expected, double
         double got = ((const float *)actual->data)[i];
         double wanted = ((const float *)expected->data)[i];
 
-        if (got != wanted && !(fabs(got - wanted) <= absolute + relative * fabs(wanted)))
+        if (got != wanted && !(isnan(got) && isnan(wanted)) &&
+            !(fabs(got - wanted) <= absolute + relative * fabs(wanted)))
             g_error("%s: element %d is %.9g, not %.9g", context, i, got, wanted);
     }
 }

@@ -9,9 +9,11 @@
  *     opset 11                          13 if there is none
  *     in x [?,2,5,5]                    a float32 input; "in64" for int64, "inf16" for float16
  *     random w [4,2,3,3]                weights from -1 to 1; "positive" for 0.5 to 1.5
- *     ints s [1,-1]                     a list of int64
+ *     ints s [1,-1]                     a list of int64; "floats" for float32
+ *     floats k [2,0.5] [2,1,1]          the same in a shape, which is [] for one number
  *     external w [4] FILE OFFSET        float32 weights in another file
- *     y,i = MaxPool x strides=[2,2]     a node; values are 1, 1.5, [1,2] or WORD
+ *     y,i = MaxPool x strides=[2,2]     a node; values are 1, 1.5, [1,2], [1.5,2] or WORD,
+ *                                       and - is an input that is left out
  *     out y                             a float32 output; "out64" for int64
  *
  * The weights depend only on their names. */

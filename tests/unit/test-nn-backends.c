@@ -39,6 +39,49 @@ static const Case tiny_cases[] = {
                   "t = Transpose d; c = Concat t t axis=1; y = Gather c b axis=0; out64 y" },
     { "empty", "in a [3,0]; in b [0,4]; in x [0,4];"
                "m = MatMul a b; y = Concat m x axis=0; z = Relu x; out y; out z" },
+    { "functions", "opset 14; in x [3,37]; in low []; in high [1]; floats k [30]; m = Mul x k;"
+                   "a = Abs m; b = Sqrt a; c = Exp m; d = Floor m; e = Neg m; f = LeakyRelu m; g = "
+                   "HardSigmoid m;"
+                   "h = HardSwish m; i = Clip x low high; j = Sigmoid m; l = Tanh x;"
+                   "out b; out c; out d; out e; out f; out g; out h; out i; out j; out l" },
+    { "pairs",
+      "in x [2,5,3]; in k [3]; in c [5,1]; in64 n [3]; a = Min x k c; b = Max k c; p = PRelu x c;"
+      "e = Exp x; q = Pow e k; r = Pow e n; i = Pow n n; out a; out b; out p; out q; out r; out64 "
+      "i" },
+    { "casts", "in x [9]; in64 n [9]; floats k [99]; m = Mul x k; i = Cast m to=7; f = Cast n "
+               "to=1; out64 i; out f" },
+    { "blocks",
+      "in x [2,36,3,6]; a = DepthToSpace x blocksize=2 mode=CRD; b = DepthToSpace x blocksize=3;"
+      "c = SpaceToDepth x blocksize=3; out a; out b; out c" },
+    { "slices", "in x [3,5,21]; in64 n [4,1]; ints s [-1,1]; ints e [0,99]; ints axes [1,2]; ints "
+                "t [-2,2]; ints parts [1,0,20];"
+                "ints shape [2,4,3]; a = Slice x s e axes t; b,c,d = Split x parts axis=2; i = "
+                "Expand n shape;"
+                "out a; out b; out c; out d; out64 i" },
+    { "pads", "in x [2,3,4,3]; in v []; in64 n [3]; in64 k []; ints p [0,1,5,0,1,-1,2,0]; ints q "
+              "[0,0,-1,4,0,0,2,1]; ints ends [2,1];"
+              "a = Pad x p v; b = Pad x p mode=reflect; c = Pad x q mode=edge; d = Pad x q "
+              "mode=wrap; i = Pad n ends k;"
+              "out a; out b; out c; out d; out64 i" },
+    { "reductions", "in x [3,5,2,7]; in64 n [3,4]; in long [4500,2]; in none [2,0]; ints inner "
+                    "[1]; a = ReduceMean x axes=[1,3]; b = ReduceMean x axes=[0,2] keepdims=0;"
+                    "c = ReduceSum x; i = ReduceSum n inner; d = ReduceMean long axes=[0]; e = "
+                    "ReduceMean long; f = ReduceSum none inner;"
+                    "out a; out b; out c; out64 i; out d; out e; out f" },
+    { "instance-norm", "in x [2,3,5,9]; in s [3]; in b [3]; n = InstanceNormalization x s b; y = "
+                       "LeakyRelu n; out y" },
+    { "resizes", "opset 19; in x [2,3,5,4]; floats up [1,1,2,1.7]; floats inner [1,2,0.5,1]; ints "
+                 "all [3,2,3,2]; floats roi [0,0,-0.2,0.1,1,1,0.9,1.3];"
+                 "a = Resize x - up; b = Resize x - inner mode=cubic exclude_outside=1; c = Resize "
+                 "x - - all mode=linear antialias=1;"
+                 "d = Resize x roi up mode=linear extrapolation_value=5.0 "
+                 "coordinate_transformation_mode=tf_crop_and_resize; out a; out b; out c; out d" },
+    { "conv-transpose", "in x [2,4,5,3]; random w [4,9,3,4]; random b [18]; in v [4,3,2,2]; in "
+                        "cube [1,2,2,3,2]; random u [2,2,2,1,3];"
+                        "c = ConvTranspose x w b group=2 strides=[2,3] pads=[1,2,0,1] "
+                        "dilations=[2,1] output_padding=[1,0]; y = Relu c;"
+                        "z = ConvTranspose x v strides=[2,2]; t = ConvTranspose cube u "
+                        "strides=[3,2,2] dilations=[1,1,2]; out y; out z; out t" },
 };
 
 /* Large enough for threads, bands and each of the OpenCL kernels. */
@@ -56,6 +99,14 @@ static const Case large_cases[] = {
               "g = Gemm x w c transB=1; y = Relu g; out y" },
     { "elements", "in x [5,7,131,127]; in k [7,1,127]; m = Mul x k; r = Relu m;"
                   "y = MaxPool r kernel_shape=[2,2] strides=[2,2]; out y" },
+    { "copies", "in x [1,12,150,301]; random k [12]; ints p [0,0,4,4,0,0,4,4]; d = DepthToSpace x "
+                "blocksize=2 mode=CRD; t = Transpose x perm=[0,2,3,1];"
+                "m = Mul t k; c = Concat t m axis=3; u = Transpose c perm=[0,3,1,2]; j = Concat x "
+                "u axis=1; y = Pad j p mode=reflect; out d; out y" },
+    { "enlarging", "in x [1,9,70,131]; random w [9,10,4,4]; random s [9]; floats k [1,1,2,2]; n = "
+                   "InstanceNormalization x s s;"
+                   "r = Resize n - k mode=linear; m = ReduceMean r axes=[1]; y = ConvTranspose x w "
+                   "strides=[2,2] pads=[1,1,1,1]; out r; out m; out y" },
 };
 
 /* The kernels that compute four places need many work-items, so these have little else. */
@@ -113,6 +164,22 @@ static void test_random_windows(const TestBackend *backend, const void *data)
     }
 }
 
+static void test_random_transposed(const TestBackend *backend, const void *data)
+{
+    for (int i = 0; i < 60; i++) {
+        int groups = pick(1, 2), inputs = groups * pick(1, 3);
+        g_autofree char *text = g_strdup_printf(
+            "in x [%d,%d,%d,%d]; in w [%d,%d,%d,%d]; y = ConvTranspose x w group=%d "
+            "dilations=[%d,%d] "
+            "strides=[%d,%d] pads=[%d,%d,%d,%d] output_padding=[%d,%d]; out y",
+            pick(1, 2), inputs, pick(5, 9), pick(5, 30), inputs, pick(1, 10), pick(1, 4),
+            pick(1, 4), groups, pick(1, 3), pick(1, 3), pick(1, 4), pick(1, 4), pick(0, 2),
+            pick(0, 2), pick(0, 2), pick(0, 2), pick(0, 1), pick(0, 1));
+
+        compare(backend, text);
+    }
+}
+
 static void add_cases(const char *group, const Case *cases, gsize count)
 {
     for (gsize i = 0; i < count; i++)
@@ -126,5 +193,6 @@ int main(int argc, char **argv)
     add_cases("tiny", wide_cases, G_N_ELEMENTS(wide_cases));
     add_cases("large", large_cases, G_N_ELEMENTS(large_cases));
     test_add_for_backends("random", "windows", FALSE, test_random_windows, NULL);
+    test_add_for_backends("random", "transposed", FALSE, test_random_transposed, NULL);
     return g_test_run();
 }

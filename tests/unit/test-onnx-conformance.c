@@ -11,10 +11,10 @@ typedef struct {
 } Suite;
 
 static const Suite suites[] = {
-    { "node", 149 },
-    { "simple", 1 },
-    { "pytorch-converted", 60 },
-    { "pytorch-operator", 9 },
+    { "node", 277 },
+    { "simple", 5 },
+    { "pytorch-converted", 79 },
+    { "pytorch-operator", 26 },
 };
 
 static gboolean has_our_types(Onnx__ValueInfoProto **ports, gsize count)
@@ -35,7 +35,7 @@ static gboolean applies(const char *model_path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(model_path, FALSE, NULL);
 
-    if (!file || strstr(model_path, "_training_mode/"))
+    if (!file)
         return FALSE;
 
     g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);

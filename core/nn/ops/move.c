@@ -1,63 +1,8 @@
-/* Transpose, Concat and Gather, which copy elements of either type without looking at them. */
+/* Concat and Gather, which copy elements of either type without looking at them. */
 #include "nn/step.h"
 #include "nn/walk.h"
 
 #include <glib/gi18n-lib.h>
-
-/* The kernels move 32-bit words, of which an element has this many. */
-static int element_words(const KlNnStep *step)
-{
-    return (int)(kl_tensor_type_bytes(step->inputs[0]->type) / sizeof(guint32));
-}
-
-/* ---- Transpose ---- */
-
-static gboolean plan_transpose(KlNnStep *step, GError **error)
-{
-    KlShape input = step->inputs[0]->shape;
-    const KlTensor *given = kl_node_list(step->node, "perm");
-    int order[KL_MAX_RANK] = { 0 };
-    KlWalk walk;
-
-    if (given && given->shape.dims[0] != input.rank)
-        return kl_fail_attribute("perm", error);
-    for (int i = 0; i < input.rank; i++) {
-        gint64 axis = given ? ((const gint64 *)given->data)[i] : input.rank - 1 - i;
-
-        if (!kl_resolve_axis(axis, input.rank, &order[i], error))
-            return FALSE;
-    }
-    step->batch_inputs = order[0] == 0;
-    return kl_walk_transpose(&walk, &step->shape, input, order, error) &&
-           kl_nn_step_keep(step, walk);
-}
-
-static void transpose_reference(const KlNnStep *step)
-{
-    kl_walk_copy(step->params, step->outputs[0], step->inputs[0]);
-}
-
-static gboolean transpose_opencl(const KlNnStep *step, GError **error)
-{
-    const KlWalk *walk = step->params;
-    int count = kl_shape_elements(step->shape);
-    int words = element_words(step);
-
-    return kl_nn_step_launch(step, "transpose", count, error, KL_ARG(step->inputs[0]->memory),
-                             KL_ARG(step->outputs[0]->memory), KL_ARG(*walk), KL_ARG(count),
-                             KL_ARG(words));
-}
-
-const KlOperator kl_op_transpose = {
-    .name = "Transpose",
-    .kind = KL_OPERATOR_REORDER,
-    .inputs = "t",
-    .outputs = "t",
-    .attributes = "perm:I",
-    .plan = plan_transpose,
-    .reference = transpose_reference,
-    .opencl = transpose_opencl,
-};
 
 /* ---- Concat: seen from its axis on, each row of the result is a row of each input in turn ---- */
 
@@ -107,10 +52,52 @@ static void concat_reference(const KlNnStep *step)
     }
 }
 
+/* The result's rows, for cutting into tiles. */
+static KlWalk rows_of_result(const KlNnStep *step)
+{
+    int length = row_length(step, step->outputs[0]);
+
+    return (KlWalk){ 2, { length, kl_shape_elements(step->shape) / length } };
+}
+
+static void concat_tile(const KlNnStep *step, int task, void *scratch)
+{
+    KlWalk walk = rows_of_result(step);
+    KlWalkTile tile = kl_walk_tile(&walk, task);
+    int top = tile.first / walk.dims[0];
+    int left = tile.first % walk.dims[0]; /* counted from the start of input i */
+    float *to = (float *)step->outputs[0]->data + tile.first;
+
+    for (int i = 0; i < step->n_inputs && tile.width > 0; i++) {
+        int length = row_length(step, step->inputs[i]);
+        int width = MIN(tile.width, length - left);
+
+        if (width > 0) {
+            kl_nn_step_element_ops(step)->copy_block(
+                to, walk.dims[0], kl_nn_step_floats(step, i) + top * length + left, 1, length,
+                width, tile.rows);
+            to += width;
+            tile.width -= width;
+        }
+        left = MAX(left - length, 0);
+    }
+}
+
+static void concat_cpu(const KlNnStep *step)
+{
+    KlWalk walk = rows_of_result(step);
+
+    if (step->outputs[0]->type == KL_TENSOR_INT64)
+        concat_reference(step);
+    else
+        kl_nn_step_share(step, kl_walk_count_tiles(&walk),
+                         (double)kl_shape_elements(step->shape) * KL_COST_OF_ELEMENT, concat_tile);
+}
+
 static gboolean concat_opencl(const KlNnStep *step, GError **error)
 {
     int stride = row_length(step, step->outputs[0]);
-    int words = element_words(step);
+    int words = kl_nn_step_element_words(step);
     int offset = 0;
 
     for (int i = 0; i < step->n_inputs; i++) {
@@ -135,6 +122,7 @@ const KlOperator kl_op_concat = {
     .check = check_concat,
     .plan = plan_concat,
     .reference = concat_reference,
+    .cpu = concat_cpu,
     .opencl = concat_opencl,
 };
 
@@ -199,7 +187,7 @@ static gboolean gather_opencl(const KlNnStep *step, GError **error)
 {
     const Gather *gather = step->params;
     int count = kl_shape_elements(step->shape);
-    int words = element_words(step);
+    int words = kl_nn_step_element_words(step);
 
     return kl_nn_step_launch(step, "gather", count, error, KL_ARG(step->inputs[0]->memory),
                              KL_ARG(step->inputs[1]->memory), KL_ARG(step->outputs[0]->memory),

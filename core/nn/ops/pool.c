@@ -1,4 +1,4 @@
-/* MaxPool, AveragePool and GlobalAveragePool. */
+/* MaxPool and AveragePool. */
 #include "nn/ops/window.h"
 
 #define POOL_ATTRIBUTES KL_WINDOW_ATTRIBUTES " ceil_mode:i"
@@ -50,7 +50,7 @@ static gboolean keep_pool(KlNnStep *step, const KlNnWindow *window)
 
     step->batch_inputs = step->node->outputs[1] ? 0 : 1; /* indices count through the batch */
     step->scratch_bytes =
-        sizeof(float) * (suits_whole_planes(window) ? 2 * SMALL_PLANE : window->axes[KL_X].input);
+        sizeof(float) * 2 * (suits_whole_planes(window) ? SMALL_PLANE : window->axes[KL_X].input);
     return kl_nn_step_keep(step, pool);
 }
 
@@ -59,21 +59,6 @@ static gboolean plan(KlNnStep *step, GError **error)
     KlNnWindow window;
 
     return kl_nn_window_plan(&window, step, NULL, error) && keep_pool(step, &window);
-}
-
-/* One window, as long as a whole channel. */
-static gboolean plan_global(KlNnStep *step, GError **error)
-{
-    KlShape input = step->inputs[0]->shape;
-    int size = kl_shape_product(input, 2, input.rank);
-    KlNnWindow window = { { { 1, 1, 1, 1, 1 }, { 1, 1, 1, 1, 1 }, { size, 1, size, 1, 1 } } };
-
-    if (input.rank < 3 || size == 0)
-        return kl_nn_step_fail_shapes(step, error);
-    step->shape = input;
-    for (int i = 2; i < input.rank; i++)
-        step->shape.dims[i] = 1;
-    return keep_pool(step, &window);
 }
 
 /* What a mean divides by, along one axis. */
@@ -151,12 +136,24 @@ static void run_reference(const KlNnStep *step)
 /* ---- cpu: whole rows are combined with vectors, and then the taps along the one that is left ----
  */
 
-static inline void pool_along_row(const Pool *pool, float *output, const float *row,
-                                  KlBinary binary, float rows)
+/* Combines @count places of @input with those at the other taps, which are @step_floats apart. */
+static const float *combine_taps(const KlNnStep *step, float *scratch, const float *input,
+                                 int count, int taps, gsize step_floats)
+{
+    const Pool *pool = step->params;
+
+    for (int tap = 1; tap < taps; tap++)
+        kl_nn_step_element_ops(step)->combine(scratch, tap > 1 ? scratch : input, 1,
+                                              input + tap * step_floats, 1, count, pool->binary);
+    return taps > 1 ? scratch : input;
+}
+
+static inline void pool_one_by_one(const Pool *pool, float *output, const float *row,
+                                   KlSpan outputs, KlBinary binary, float rows)
 {
     KlNnWindowAxis axis = pool->window.axes[KL_X];
 
-    for (int x = 0; x < axis.output; x++) {
+    for (int x = outputs.first; x < outputs.end; x++) {
         KlSpan taps = kl_nn_window_taps(&axis, x);
         float result = binary == KL_BINARY_MAX ? -INFINITY : 0;
 
@@ -164,6 +161,39 @@ static inline void pool_along_row(const Pool *pool, float *output, const float *
             result = kl_combine(binary, result, row[kl_nn_window_position(&axis, x, tap)]);
         output[x] = binary == KL_BINARY_MAX ? result : result / (rows * count_taps(pool, KL_X, x));
     }
+}
+
+/* The outputs whose windows do not reach the padding, if they are close together. */
+static KlSpan dense_outputs(const KlNnWindowAxis *axis)
+{
+    int room = axis->input + axis->pad - (axis->kernel - 1) * axis->dilation;
+    KlSpan dense = { kl_ceil_div(axis->pad, axis->stride),
+                     MIN(kl_ceil_div(room, axis->stride), axis->output) };
+
+    return dense.first < dense.end && axis->stride <= SMALL_STRIDE ? dense : (KlSpan){ 0 };
+}
+
+/* For those, vectors make a window at every place, of which we pick ours. */
+static void pool_along_row(const KlNnStep *step, float *output, const float *row, float rows,
+                           float *scratch)
+{
+    const KlElementOps *ops = kl_nn_step_element_ops(step);
+    const Pool *pool = step->params;
+    const KlNnWindowAxis *axis = &pool->window.axes[KL_X];
+    KlSpan dense = dense_outputs(axis);
+    int count = dense.end - dense.first;
+
+    pool_one_by_one(pool, output, row, (KlSpan){ 0, dense.first }, pool->binary, rows);
+    pool_one_by_one(pool, output, row, (KlSpan){ dense.end, axis->output }, pool->binary, rows);
+    if (count == 0)
+        return;
+    row = combine_taps(step, scratch, row + kl_nn_window_position(axis, dense.first, 0),
+                       (count - 1) * axis->stride + 1, axis->kernel, axis->dilation);
+    output += dense.first;
+    ops->copy_block(output, count, row, axis->stride, 0, count, 1);
+    if (pool->binary == KL_BINARY_ADD)
+        ops->activate(output, output, count, 1 / (rows * (float)axis->kernel), 0,
+                      (KlActivation){ 0 });
 }
 
 /* Combines the input rows under one row of outputs, in @scratch if there are several. */
@@ -204,31 +234,15 @@ static void run_plane(const KlNnStep *step, int plane, void *scratch)
 
     for (int z = 0; z < axes[KL_Z].output; z++) {
         for (int y = 0; y < axes[KL_Y].output; y++, output += axes[KL_X].output) {
-            const float *row = pool_rows(step, input, z, y, scratch);
-
-            if (pool->binary == KL_BINARY_MAX)
-                pool_along_row(pool, output, row, KL_BINARY_MAX, 1);
-            else
-                pool_along_row(pool, output, row, KL_BINARY_ADD,
-                               count_taps(pool, KL_Z, z) * count_taps(pool, KL_Y, y));
+            pool_along_row(step, output, pool_rows(step, input, z, y, scratch),
+                           count_taps(pool, KL_Z, z) * count_taps(pool, KL_Y, y),
+                           (float *)scratch + axes[KL_X].input);
         }
     }
 }
 
 /* ---- cpu, where rows are too short for that: the plane is read as one long row and combined with
  * itself, shifted by each tap. That gives a window at every place, of which we pick ours. ---- */
-
-/* Combines @count places of @input with those at the other taps, which are @step_floats apart. */
-static const float *combine_taps(const KlNnStep *step, float *scratch, const float *input,
-                                 int count, int taps, gsize step_floats)
-{
-    const Pool *pool = step->params;
-
-    for (int tap = 1; tap < taps; tap++)
-        kl_nn_step_element_ops(step)->combine(scratch, tap > 1 ? scratch : input, 1,
-                                              input + tap * step_floats, 1, count, pool->binary);
-    return taps > 1 ? scratch : input;
-}
 
 static void run_whole_plane(const KlNnStep *step, int plane, void *scratch)
 {
@@ -296,17 +310,6 @@ const KlOperator kl_op_average_pool = {
     .attributes = POOL_ATTRIBUTES " count_include_pad:i",
     .check = check,
     .plan = plan,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
-};
-
-const KlOperator kl_op_global_average_pool = {
-    .name = "GlobalAveragePool",
-    .variant = KL_BINARY_ADD,
-    .inputs = "f",
-    .outputs = "f",
-    .plan = plan_global,
     .reference = run_reference,
     .cpu = run_cpu,
     .opencl = run_opencl,

@@ -11,6 +11,11 @@ static const KlTensor *constant_of(const KlNnStep *step)
     return g_array_index(step->node->attributes, KlAttribute, 0).tensor;
 }
 
+static KlTensorType type_of_constant(const KlNode *node)
+{
+    return g_array_index(node->attributes, KlAttribute, 0).tensor->type;
+}
+
 static gboolean plan_constant(KlNnStep *step, GError **error)
 {
     step->shape = constant_of(step)->shape;
@@ -54,6 +59,7 @@ const KlOperator kl_op_constant = {
     .outputs = "t",
     .attributes = "value:t value_float:f value_floats:F value_int:i value_ints:I",
     .check = check_constant,
+    .result_type = type_of_constant,
     .plan = plan_constant,
     .reference = run_constant,
 };

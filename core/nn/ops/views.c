@@ -58,40 +58,21 @@ static gboolean plan_reshape(KlNnStep *step, GError **error)
     return TRUE;
 }
 
-/* An attribute up to opset 12, and an input since. NULL if there is neither. */
-static const KlTensor *find_axes(const KlNnStep *step)
-{
-    return kl_nn_step_input(step, 1) ? step->inputs[1] : kl_node_list(step->node, "axes");
-}
-
-static gboolean mark_axes(const KlTensor *axes, int rank, gboolean *marked, GError **error)
-{
-    for (int i = 0; i < kl_shape_elements(axes->shape); i++) {
-        int axis = 0;
-
-        if (!kl_resolve_axis(((const gint64 *)axes->data)[i], rank, &axis, error))
-            return FALSE;
-        if (marked[axis])
-            return kl_fail(error, KL_ERROR_FILE, _("Axis %d is named twice"), axis);
-        marked[axis] = TRUE;
-    }
-    return TRUE;
-}
-
 static gboolean plan_squeeze(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
-    const KlTensor *axes = find_axes(step);
-    gboolean all = !axes || kl_shape_elements(axes->shape) == 0;
-    gboolean dropped[KL_MAX_RANK] = { 0 };
+    const KlTensor *list = kl_nn_step_list(step, 1, "axes");
+    KlAxes axes = { 0 };
 
-    if (!all && !mark_axes(axes, input.rank, dropped, error))
+    if (list && !kl_resolve_axes(list, input.rank, &axes, error))
         return FALSE;
     for (int i = 0; i < input.rank; i++) {
-        if (dropped[i] && input.dims[i] != 1)
-            return kl_nn_step_fail_shapes(step, error);
-        if (all ? input.dims[i] != 1 : !dropped[i])
+        gboolean dropped = axes.count == 0 ? input.dims[i] == 1 : axes.bits >> i & 1;
+
+        if (!dropped)
             step->shape.dims[step->shape.rank++] = input.dims[i];
+        else if (input.dims[i] != 1)
+            return kl_nn_step_fail_shapes(step, error);
     }
     return TRUE;
 }
@@ -99,16 +80,17 @@ static gboolean plan_squeeze(KlNnStep *step, GError **error)
 static gboolean plan_unsqueeze(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
-    const KlTensor *axes = find_axes(step);
-    gboolean added[KL_MAX_RANK] = { 0 };
+    const KlTensor *list = kl_nn_step_list(step, 1, "axes");
+    KlAxes added;
 
-    if (!axes)
+    if (!list)
         return kl_fail_attribute("axes", error);
-    step->shape.rank = input.rank + kl_shape_elements(axes->shape);
-    if (!kl_shape_check(step->shape, error) || !mark_axes(axes, step->shape.rank, added, error))
+    step->shape.rank = input.rank + kl_shape_elements(list->shape);
+    if (!kl_shape_check(step->shape, error) ||
+        !kl_resolve_axes(list, step->shape.rank, &added, error))
         return FALSE;
     for (int i = 0, from = 0; i < step->shape.rank; i++)
-        step->shape.dims[i] = added[i] ? 1 : input.dims[from++];
+        step->shape.dims[i] = added.bits >> i & 1 ? 1 : input.dims[from++];
     return TRUE;
 }
 

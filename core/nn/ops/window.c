@@ -28,7 +28,9 @@ gboolean kl_nn_window_check(const KlNode *node, GError **error)
     if (!g_strv_contains(modes, auto_pad(node)))
         return kl_fail_attribute("auto_pad", error);
     return check_list(node, "kernel_shape", 1, error) && check_list(node, "strides", 1, error) &&
-           check_list(node, "dilations", 1, error) && check_list(node, "pads", 0, error);
+           check_list(node, "dilations", 1, error) && check_list(node, "pads", 0, error) &&
+           check_list(node, "output_padding", 0, error) &&
+           check_list(node, "output_shape", 0, error);
 }
 
 static gboolean check_length(const KlNode *node, const char *name, int length, GError **error)
@@ -75,6 +77,31 @@ static gboolean fit_axis(KlNnWindowAxis *axis, const KlNode *node)
     return travel >= 0;
 }
 
+/* The same for a window that spreads each input over the outputs. Here the padding crops, and an
+ * output that the taps do not fill has its empty places at the end. */
+static gboolean fit_transposed_axis(KlNnWindowAxis *axis, const KlNode *node, int index)
+{
+    gint64 reach = (gint64)(axis->kernel - 1) * axis->dilation + 1;
+    gint64 full =
+        (gint64)(axis->input - 1) * axis->stride + reach + entry(node, "output_padding", index, 0);
+
+    if (axis->input < 1 || axis->kernel < 1 || reach > MAX_LENGTH || full > KL_MAX_ELEMENTS)
+        return FALSE;
+    if (g_str_has_prefix(auto_pad(node), "SAME") || kl_node_list(node, "output_shape")) {
+        axis->output = entry(node, "output_shape", index, axis->input * axis->stride);
+
+        int total = MAX((int)full - axis->output, 0);
+
+        axis->pad = g_str_equal(auto_pad(node), "SAME_UPPER") ? total / 2 : total - total / 2;
+        axis->pad_end = total - axis->pad;
+        return TRUE;
+    }
+    if (g_str_equal(auto_pad(node), "VALID"))
+        axis->pad = axis->pad_end = 0;
+    axis->output = (int)full - axis->pad - axis->pad_end;
+    return axis->output > 0;
+}
+
 gboolean kl_nn_window_plan(KlNnWindow *self, KlNnStep *step, const KlShape *weights, GError **error)
 {
     const KlNode *node = step->node;
@@ -86,6 +113,8 @@ gboolean kl_nn_window_plan(KlNnWindow *self, KlNnStep *step, const KlShape *weig
     if (!check_length(node, "kernel_shape", n_axes, error) ||
         !check_length(node, "strides", n_axes, error) ||
         !check_length(node, "dilations", n_axes, error) ||
+        !check_length(node, "output_padding", n_axes, error) ||
+        !check_length(node, "output_shape", n_axes, error) ||
         !check_length(node, "pads", 2 * n_axes, error))
         return FALSE;
     step->shape = input;
@@ -104,7 +133,8 @@ gboolean kl_nn_window_plan(KlNnWindow *self, KlNnStep *step, const KlShape *weig
         };
         if (weights && axis->kernel != weights->dims[2 + i])
             return kl_fail_attribute("kernel_shape", error);
-        if (!fit_axis(axis, node))
+        if (node->op == &kl_op_conv_transpose ? !fit_transposed_axis(axis, node, i)
+                                              : !fit_axis(axis, node))
             return kl_nn_step_fail_shapes(step, error);
         step->shape.dims[2 + i] = axis->output;
     }

@@ -125,4 +125,120 @@ static void combine(float *dst, const float *a, int a_stride, const float *b, in
 #undef CASE
 }
 
-const KlElementOps KL_ELEMENT_OPS = { activate, combine };
+/* ---- Copies ---- */
+
+INLINE void copy_as(float *restrict dst, int dst_stride, const float *restrict src, int stride,
+                    int row_stride, int width, int rows)
+{
+    for (gssize y = 0; y < rows; y++) {
+        for (gssize x = 0; x < width; x++)
+            dst[y * dst_stride + x] = src[y * row_stride + x * stride];
+    }
+}
+
+/* With a small constant for the width or the stride, the compiler weaves planes together, or takes
+ * them apart, by shuffling vectors. */
+static void copy_block(float *dst, int dst_stride, const float *src, int stride, int row_stride,
+                       int width, int rows)
+{
+    gboolean weaves = row_stride == 1 && dst_stride == width;
+
+    if (weaves && width == 2)
+        copy_as(dst, 2, src, stride, 1, 2, rows);
+    else if (weaves && width == 3)
+        copy_as(dst, 3, src, stride, 1, 3, rows);
+    else if (weaves && width == 4)
+        copy_as(dst, 4, src, stride, 1, 4, rows);
+    else if (stride == 0)
+        copy_as(dst, dst_stride, src, 0, row_stride, width, rows);
+    else if (stride == 1 && width >= 16)
+        copy_as(dst, dst_stride, src, 1, row_stride, width, rows);
+    else if (stride == 2)
+        copy_as(dst, dst_stride, src, 2, row_stride, width, rows);
+    else if (stride == 3)
+        copy_as(dst, dst_stride, src, 3, row_stride, width, rows);
+    else
+        copy_as(dst, dst_stride, src, stride, row_stride, width, rows);
+}
+
+/* ---- Weighted sums ---- */
+
+static void add_scaled(float *restrict dst, const float *restrict src, int count, float weight)
+{
+    for (int i = 0; i < count; i++)
+        dst[i] += src[i] * weight;
+}
+
+INLINE void resample_as(float *restrict dst, const float *restrict src, const int *offsets,
+                        const float *weights, gssize count, int taps)
+{
+    for (gssize i = 0; i < count; i++) {
+        float total = src[offsets[i]] * weights[i];
+
+        for (int tap = 1; tap < taps; tap++)
+            total += src[offsets[tap * count + i]] * weights[tap * count + i];
+        dst[i] = total;
+    }
+}
+
+static void resample(float *dst, const float *src, const int *offsets, const float *weights,
+                     int count, int taps)
+{
+    if (taps == 1)
+        resample_as(dst, src, offsets, weights, count, 1);
+    else if (taps == 2)
+        resample_as(dst, src, offsets, weights, count, 2);
+    else if (taps == 4)
+        resample_as(dst, src, offsets, weights, count, 4);
+    else
+        resample_as(dst, src, offsets, weights, count, taps);
+}
+
+/* ---- Totals ---- */
+
+#define RUNNING_SUMS 32
+
+INLINE float term(float x, float centre, gboolean squared)
+{
+    return squared ? (x - centre) * (x - centre) : x;
+}
+
+/* The compiler may not reorder a sum of floats, so this one is written as many, side by side. */
+INLINE float sum_as(const float *src, int count, float centre, gboolean squared)
+{
+    float sums[RUNNING_SUMS] = { 0 };
+    float rest = 0;
+
+    for (; count >= RUNNING_SUMS; count -= RUNNING_SUMS, src += RUNNING_SUMS) {
+        for (int i = 0; i < RUNNING_SUMS; i++)
+            sums[i] += term(src[i], centre, squared);
+    }
+    for (int i = 0; i < count; i++)
+        rest += term(src[i], centre, squared);
+    for (int i = 0; i < RUNNING_SUMS / 4; i++)
+        rest += (sums[i] + sums[i + RUNNING_SUMS / 4]) +
+                (sums[i + RUNNING_SUMS / 2] + sums[i + RUNNING_SUMS * 3 / 4]);
+    return rest;
+}
+
+static float sum(const float *src, int count)
+{
+    return sum_as(src, count, 0, FALSE);
+}
+
+static float sum_squares(const float *src, int count, float centre)
+{
+    return sum_as(src, count, centre, TRUE);
+}
+
+static void sum_rows(double *sums, const float *src, int row_stride, int width, int rows)
+{
+    for (gssize y = 0; y < rows; y++) {
+        for (int x = 0; x < width; x++)
+            sums[x] += src[y * row_stride + x];
+    }
+}
+
+const KlElementOps KL_ELEMENT_OPS = {
+    activate, combine, copy_block, add_scaled, resample, sum, sum_squares, sum_rows,
+};

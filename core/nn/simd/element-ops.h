@@ -14,6 +14,25 @@ typedef struct {
      * @a. */
     void (*combine)(float *dst, const float *a, int a_stride, const float *b, int b_stride,
                     int count, KlBinary binary);
+
+    /* Element x of row y of @dst is @src[y x @row_stride + x x @stride]. */
+    void (*copy_block)(float *dst, int dst_stride, const float *src, int stride, int row_stride,
+                       int width, int rows);
+
+    /* @dst[i] += @src[i] x @weight */
+    void (*add_scaled)(float *dst, const float *src, int count, float weight);
+
+    /* @dst[i] is the sum of @src[@offsets[j]] x @weights[j], for j = tap x @count + i. */
+    void (*resample)(float *dst, const float *src, const int *offsets, const float *weights,
+                     int count, int taps);
+
+    /* Of @src[i], and of (@src[i] - @centre)². They add floats, so @count should be at most a few
+     * thousand. */
+    float (*sum)(const float *src, int count);
+    float (*sum_squares)(const float *src, int count, float centre);
+
+    /* Adds each of @rows rows to @sums. */
+    void (*sum_rows)(double *sums, const float *src, int row_stride, int width, int rows);
 } KlElementOps;
 
 extern const KlElementOps kl_element_ops_baseline, kl_element_ops_avx2;
