@@ -54,9 +54,11 @@ static void on_opened(GVariant *reply, const GError *error, void *data)
 {
     KlPreview *self = data;
     KlPixels shape = { 0 };
+    const char *notice = "";
 
     if (reply) {
-        g_variant_get(reply, "(iii)", &shape.rect.width, &shape.rect.height, &shape.format);
+        g_variant_get(reply, "(iii&s)", &shape.rect.width, &shape.rect.height, &shape.format,
+                      &notice);
         g_clear_pointer(&self->source, kl_shared_memory_unref);
         self->source = g_steal_pointer(&self->memory);
         self->has_image = TRUE;
@@ -66,6 +68,8 @@ static void on_opened(GVariant *reply, const GError *error, void *data)
     kl_preview_end_activity(self);
     self->activity = REPORTING;
     self->callbacks.opened(reply ? &shape : NULL, error, self->data);
+    if (*notice && self->callbacks.notice)
+        self->callbacks.notice(notice, self->data);
     self->activity = IDLE;
     kl_preview_pump(self);
 }

@@ -16,7 +16,7 @@
 /* clang-format off */
 const char kl_protocol_xml[] =
     "<node><interface name='" KL_HELPER_INTERFACE "'>"
-    METHOD("Open", OUT("i") OUT("i") OUT("i"))
+    METHOD("Open", OUT("i") OUT("i") OUT("i") OUT("s"))
     METHOD("Render", IN(RECIPE) IN(VIEW) IN("i")
            OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
     METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))

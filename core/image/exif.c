@@ -19,6 +19,21 @@ enum {
     MAX_BYTES = 65000,
 };
 
+/* Scientific programs describe the arrangement of their pixels in place of the picture, and would
+ * misread an export by that. */
+static gboolean describes_storage(const KlIfdEntry *entry)
+{
+    static const char *const starts[] = { "{\"shape\"", "shape=(", "ImageJ=", "<?xml" };
+
+    for (gsize i = 0; entry->tag == TIFFTAG_IMAGEDESCRIPTION && i < G_N_ELEMENTS(starts); i++) {
+        gsize length = strlen(starts[i]);
+
+        if (entry->count >= length && memcmp(entry->values, starts[i], length) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The main directory of a TIFF file also says how its pixels are stored, and has previews within
  * XMP and Photoshop's data. So only text and known tags are taken from it. */
 static gboolean is_descriptive(const KlIfdEntry *entry)
@@ -40,7 +55,7 @@ static gboolean is_descriptive(const KlIfdEntry *entry)
         if (entry->tag >= ranges[i][0] && entry->tag <= ranges[i][1])
             return TRUE;
     }
-    return entry->type == TIFF_ASCII;
+    return entry->type == TIFF_ASCII && !describes_storage(entry);
 }
 
 /* A maker note is in a private format, often with a preview, and with offsets that moving it would

@@ -49,6 +49,8 @@ static double half_float(guint16 bits)
     int fraction = bits & 1023;
     double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
 
+    if (exponent == 31 && fraction != 0)
+        return NAN;
     return bits >> 15 ? -size : size;
 }
 

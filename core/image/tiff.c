@@ -19,7 +19,8 @@ typedef struct {
     KlIfd *tags;
     KlTiffLayout layout;
     guint32 width, height;
-    int count; /* of all pages, without previews and masks */
+    int count;    /* of all pages, without previews and masks */
+    gboolean cut; /* some page goes on beyond the file */
 } Page;
 
 static void page_clear(Page *self)
@@ -89,18 +90,14 @@ static gboolean find_page(Page *self, GError **error)
     self->offset = file->bytes.first;
     do {
         guint64 offset = TIFFCurrentDirOffset(file->tiff);
-        gboolean cut = FALSE;
-        g_autoptr(KlIfd) tags = kl_ifd_read(&file->bytes, offset, &cut);
+        g_autoptr(KlIfd) tags = kl_ifd_read(&file->bytes, offset, &self->cut);
 
-        if (cut || !has_all_blocks(file))
-            return kl_codec_fail_truncated(error);
+        self->cut |= !has_all_blocks(file);
         if (!is_preview_or_mask(tags) && self->count++ == 0)
             self->offset = offset;
         /* libtiff would just stop at a next directory that is cut short. */
-        g_array_unref(kl_ifd_read(&file->bytes, kl_ifd_next(&file->bytes, offset), &cut));
-        if (cut)
-            return kl_codec_fail_truncated(error);
-    } while (++checked < MAX_CHECKED_PAGES && TIFFReadDirectory(file->tiff));
+        g_array_unref(kl_ifd_read(&file->bytes, kl_ifd_next(&file->bytes, offset), &self->cut));
+    } while (!self->cut && ++checked < MAX_CHECKED_PAGES && TIFFReadDirectory(file->tiff));
     return kl_tiff_file_select(file, self->offset, error);
 }
 
@@ -146,16 +143,15 @@ static gboolean check_claim(const Page *self, GError **error)
 static gboolean open_page(Page *self, const guint8 *data, gsize size_bytes, GError **error)
 {
     KlIfdFile bytes;
-    gboolean cut = FALSE;
 
     if (!kl_ifd_file_init(&bytes, data, size_bytes))
         return kl_codec_fail_truncated(error);
 
-    g_autoptr(KlIfd) first = kl_ifd_read(&bytes, bytes.first, &cut);
+    g_autoptr(KlIfd) first = kl_ifd_read(&bytes, bytes.first, &self->cut);
 
     if (is_camera_raw(&bytes, first))
         return kl_signature_fail_camera_raw(error);
-    if (cut)
+    if (self->cut)
         return kl_codec_fail_truncated(error);
     self->file = kl_tiff_file_open(&bytes, error);
     if (!self->file || !find_page(self, error))
@@ -164,7 +160,7 @@ static gboolean open_page(Page *self, const guint8 *data, gsize size_bytes, GErr
     TIFFGetField(self->file->tiff, TIFFTAG_IMAGEWIDTH, &self->width);
     TIFFGetField(self->file->tiff, TIFFTAG_IMAGELENGTH, &self->height);
     return kl_tiff_layout_init(&self->layout, self->file, self->tags, error) &&
-           check_claim(self, error);
+           check_claim(self, error) && (!self->cut || kl_codec_fail_truncated(error));
 }
 
 static int image_depth(const KlTiffLayout *layout)

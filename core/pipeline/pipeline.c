@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "filters/orient.h"
 #include "pipeline/cache.h"
 #include "pipeline/pace.h"
 
@@ -288,6 +289,17 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
     return TRUE;
 }
 
+/* Pixels that are not square, as in a fax, turn with the picture. */
+static void turn_resolution(KlResolution *resolution, const KlChain *chain)
+{
+    for (guint i = 0; i < chain->stages->len; i++) {
+        const KlStep *step = &kl_chain_stage(chain, i)->step;
+
+        if (kl_filter_orientation(step->filter, step->values).transpose)
+            *resolution = (KlResolution){ resolution->y, resolution->x, resolution->is_ratio };
+    }
+}
+
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
                            GError **error)
 {
@@ -306,6 +318,7 @@ KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlPro
     if (chain->format != self->source->pixels.format)
         kl_image_detect_opaque(result);
     kl_image_inherit_metadata(result, self->source);
+    turn_resolution(&result->metadata.resolution, chain);
     return g_steal_pointer(&result);
 }
 

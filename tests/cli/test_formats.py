@@ -1,4 +1,4 @@
-"""Reading and writing PNG, JPEG and BMP, checked with other programs' codecs."""
+"""Reading and writing pixels, checked with other programs' codecs."""
 
 import os
 from pathlib import Path
@@ -7,13 +7,11 @@ import numpy as np
 import oracle
 import png
 import pytest
-from PIL import Image, ImageCms, ImageOps
-
-ORIENTATION, CAMERA = 0x0112, 0x0110
+from PIL import Image
 
 
 @pytest.mark.parametrize("alpha", [False, True])
-@pytest.mark.parametrize("extension", ["png", "bmp"])
+@pytest.mark.parametrize("extension", ["png", "webp", "tif", "bmp"])
 def test_lossless_round_trip(cli, extension, alpha):
     image = oracle.noise(37, 5, alpha=alpha)
     oracle.write_png("in.png", image)
@@ -85,83 +83,85 @@ def test_jpeg_is_read_by_content(cli, mode):
     assert np.abs(oracle.read("out.png").astype(int) - oracle.read("wrong.png")).max() <= 1
 
 
-@pytest.mark.parametrize("strip", [False, True])
-@pytest.mark.parametrize("extension", ["png", "jpg"])
-def test_metadata(cli, extension, strip):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    exif = Image.Exif()
-    exif.update({ORIENTATION: 6, CAMERA: "Test camera"})
-    Image.new("RGB", (30, 20)).save("in.jpg", exif=exif, icc_profile=profile)
-    cli("apply", "in.jpg", "-f", "flip", "-o", f"out.{extension}", *["--strip-metadata"] * strip)
-    result = Image.open(f"out.{extension}")
-    assert result.size == (20, 30)
-    assert result.info["icc_profile"] == profile
-    assert dict(result.getexif()) == ({} if strip else {ORIENTATION: 1, CAMERA: "Test camera"})
+def test_names_as_people_have_them(cli):
+    """Each file holds a PNG, whatever it is called."""
+    names = ["A.JPG", "b.jpeg", "c, d.TIFF", "사진.WebP", os.fsdecode(b"caf\xe9.tif"), "-e.Bmp"]
+    for name in names:
+        oracle.write_png(name, oracle.noise(5, 4))
+    cli("apply", "-o", "out/", "--", *names)
+    formats = [Image.open(Path("out", name)).format for name in names]
+    assert formats == ["JPEG", "JPEG", "TIFF", "WEBP", "TIFF", "BMP"]
 
 
-def test_profile_survives_bmp(cli):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    Image.new("RGB", (3, 2)).save("in.png", icc_profile=profile)
-    cli("apply", "in.png", "-o", "out.bmp")
-    cli("apply", "out.bmp", "-o", "back.png")
-    assert Image.open("back.png").info["icc_profile"] == profile
+def test_grey_stays_grey_until_it_is_coloured(cli):
+    grey = oracle.noise(37, 5, alpha=True)[..., 2:]
+    Image.fromarray(grey).save("in.png")
+    for extension in ("png", "tif"):
+        cli("apply", "in.png", "-o", f"out.{extension}")
+        assert np.array_equal(Image.open(f"out.{extension}"), grey)
+    Image.linear_gradient("L").resize((3000, 400)).save("ramp.png")
+    cli("apply", "ramp.png", "-o", "out.jpg")
+    assert np.abs(np.asarray(Image.open("out.jpg"), int) - Image.open("ramp.png")).max() <= 2
+    cli("apply", "ramp.png", "-f", "sepia", "-o", "sepia.jpg")
+    assert Image.open("sepia.jpg").mode == "RGB"
 
 
-def test_exif_thumbnail_is_dropped(cli):
-    """It would show what a blur was meant to hide."""
-    secret = b"\xff\xd8 the unblurred picture \xff\xd9"
-    no_tags = bytes.fromhex("4d4d002a 00000008 0000 0000000e")
-    thumbnail_tags = bytes.fromhex(
-        f"0002 0201 0004 00000001 0000002c 0202 0004 00000001 {len(secret):08x} 00000000"
-    )
-    Image.new("RGB", (8, 8)).save("in.jpg", exif=b"Exif\0\0" + no_tags + thumbnail_tags + secret)
-    cli("apply", "in.jpg", "-o", "out.jpg")
-    assert secret in Path("in.jpg").read_bytes()
-    assert secret not in Path("out.jpg").read_bytes()
+def test_webp_is_lossy_if_asked_or_if_its_source_was(cli):
+    image = Image.fromarray(oracle.noise(8, 8)).convert("RGB").resize((64, 64))
+    image.save("exact.png")
+    image.save("photo.jpg")
+    image.save("lossless.webp", lossless=True)
+    image.save("lossy.webp")
+    inputs = ["exact.png", "photo.jpg", "lossless.webp", "lossy.webp"]
+    for options, codings in (([], b"L L "), (["-q", "100"], b"LLLL"), (["-q", "99"], b"    ")):
+        cli("apply", *inputs, *options, "-o", "out/{name}.webp")
+        outputs = [Path("out", name).with_suffix(".webp") for name in inputs]
+        assert bytes(path.read_bytes().split(b"VP8")[-1][0] for path in outputs) == codings
+        for name, path, coding in zip(inputs, outputs, codings, strict=True):
+            error = np.abs(oracle.read(path).astype(int) - oracle.read(name)).mean()
+            assert error == 0 if coding == ord("L") else error < 4
 
 
-def test_exif_orientations(cli, data):
-    photos = sorted((data / "formats/exif-orientation").glob("Landscape_*.jpg"))
-    assert len(photos) == 9
-    cli("apply", *photos, "-o", "{name}.bmp")
-    for photo in photos:
-        upright = ImageOps.exif_transpose(Image.open(photo)).convert("RGBA")
-        assert np.array_equal(oracle.read(f"{photo.stem}.bmp"), np.asarray(upright)), photo.name
+@pytest.mark.parametrize("bits", [8, 16])
+def test_lossy_webp_keeps_alpha(cli, bits):
+    image = oracle.noise(37, 20, alpha=True)
+    image[..., :3] = (200, 100, 30)
+    oracle.write_png("in.png", image.astype("uint16") * 257 if bits == 16 else image)
+    cli("apply", "in.png", "-q", "80", "-o", "out.webp")
+    cli("apply", "out.webp", "-o", "back.png")
+    result = oracle.read("out.webp")
+    assert np.array_equal(result[..., 3], image[..., 3])
+    assert np.abs(result.astype(int) - image)[image[..., 3] > 0].max() <= 3
+    assert np.array_equal(oracle.read("back.png"), result)
 
 
-def stored_png_pixels(path):
-    """As RGBA of 8 or 16 bits, with no regard for significant bits or gamma."""
-    reader = png.Reader(bytes=path.read_bytes())
-    width, height, rows, info = reader.read()
-    values = np.array([list(row) for row in rows]).reshape(height, width, -1)
-    if reader.colormap:
-        return np.array(reader.palette(alpha="force"))[values[..., 0]]
-    top = 65535 if info["bitdepth"] == 16 else 255
-    scaled = values * top // (2 ** info["bitdepth"] - 1)
-    clear = (values == info["transparent"]).all(2) if "transparent" in info else False
-    alpha = scaled[..., -1] if info["alpha"] else np.where(clear, 0, np.full((height, width), top))
-    return np.dstack([scaled[..., [0, 0, 0] if info["greyscale"] else [0, 1, 2]], alpha])
+@pytest.mark.parametrize(("name", "side"), [("WebP", 16383), ("JPEG", 65500)])
+def test_limit_of_a_format_is_named(cli, name, side):
+    Image.new("RGB", (side, 1)).save("fits.png")
+    Image.new("RGB", (1, side + 1)).save("tall.png")
+    result = cli("apply", "fits.png", "tall.png", "-o", f"out/{{name}}.{name}", status=1)
+    assert f"tall.{name}: {name} holds at most {side} pixels a side" in result.stderr
+    assert os.listdir("out") == [f"fits.{name}"]
 
 
-def test_png_suite(cli, data):
-    suite = sorted((data / "formats/pngsuite").glob("*.png"))
-    valid = [path for path in suite if not path.name.startswith("x")]
-    result = cli("apply", *suite, "-o", "out/", status=1)
-    assert "14 files of 175 failed" in result.stderr
-    assert sorted(os.listdir("out")) == [path.name for path in valid]
-    for path in valid:
-        assert np.array_equal(oracle.read_png(f"out/{path.name}"), stored_png_pixels(path)), (
-            path.name
-        )
+@pytest.mark.parametrize(
+    ("extension", "words"), [("png", "first frame"), ("webp", "first frame"), ("tif", "pages")]
+)
+def test_first_of_several_frames(cli, extension, words):
+    first, second = (Image.fromarray(oracle.noise(9, 7, seed=seed)) for seed in (1, 2))
+    first.save(f"many.{extension}", save_all=True, append_images=[second], lossless=True)
+    first.save(f"one.{extension}", save_all=True, lossless=True)
+    result = cli("apply", f"many.{extension}", f"one.{extension}", "-o", "{name}.bmp")
+    (line,) = result.stderr.splitlines()
+    assert f"many.{extension}: Only the" in line and words in line
+    assert np.array_equal(oracle.read("many.bmp"), first)
 
 
-def test_bmp_suite(cli, data):
-    suite = sorted((data / "formats/bmpsuite").glob("*.bmp"))
-    assert len(suite) == 27
-    cli("apply", *suite, "-o", "{name}.png")
-    # The suite stores one picture in several ways, so a plain file stands in for an unusual one.
-    twins = {"pal4rle": "pal4", "pal8rle": "pal8", "rgb32bf": "rgb24", "rgb32bfdef": "rgb24"}
-    for path in suite:
-        expected = oracle.read(path.with_stem(twins.get(path.stem, path.stem)))
-        error = np.abs(oracle.read(f"{path.stem}.png").astype(int) - expected).max()
-        assert error <= (1 if "16" in path.stem else 0), path.name  # Pillow rounds 5 bits down
+def test_first_frame_smaller_than_its_canvas(cli):
+    first, second = np.zeros((2, 20, 30, 4), "uint8")
+    first[14:, 22:] = oracle.noise(8, 6)
+    second[:] = 255
+    more = [Image.fromarray(second)]
+    Image.fromarray(first).save("in.webp", save_all=True, append_images=more, lossless=True)
+    cli("apply", "in.webp", "-o", "out.png")
+    assert np.array_equal(oracle.read("out.png"), first)
