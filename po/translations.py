@@ -74,7 +74,7 @@ def update(language: str) -> None:
     catalogue = Path(f"po/{language}.po")
     if not catalogue.exists():
         start = ["--no-translator", f"--locale={language}.UTF-8", f"--input={TEMPLATE}"]
-        catalogue.write_text(run("msginit", *start, "--output=-"), "utf-8")
+        run("msginit", *start, f"--output={catalogue}")
     merged = merge(catalogue, "--previous")
     catalogue.write_text(run("msgattrib", *LAYOUT, "--no-obsolete", stdin=merged), "utf-8")
     print(f"{language}: ", end="", flush=True)
