@@ -29,8 +29,12 @@ INLINE Ints load_some_bytes(const guint32 *from, int count)
 {
     Ints v = { 0 };
 
-    if (count > 0)
-        memcpy(&v, from, MIN(count * sizeof *from, sizeof v));
+    if (count >= (int)(sizeof v / sizeof *from)) {
+        memcpy(&v, from, sizeof v);
+        return v;
+    }
+    for (int i = 0; i < count; i++)
+        v[i] = (int)from[i];
     return v;
 }
 
