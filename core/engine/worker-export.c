@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "engine/worker-private.h"
+#include "image/profile.h"
 #include "pipeline/batch.h"
 
 #include <unistd.h>
@@ -19,15 +20,22 @@ static void report_progress(double fraction, void *data)
     kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
 }
 
-static gboolean write_png(const KlImage *image, int fd, KlEncodeOptions options,
+/* For the clipboard, and so in sRGB: few programs that paste look at a profile. */
+static gboolean write_png(KlImage *image, int fd, KlEncodeOptions options,
                           const KlProgress *progress, GError **error)
 {
+    g_autoptr(KlImage) srgb =
+        image->icc_profile ? kl_image_to_srgb(image, error) : kl_image_ref(image);
+
+    if (!srgb)
+        return FALSE;
+
     FILE *stream = fdopen(dup(fd), "wb");
 
     if (!stream)
         return kl_file_fail_errno(error);
 
-    gboolean written = kl_image_encode(image, &kl_codec_png, stream, options, progress, error);
+    gboolean written = kl_image_encode(srgb, &kl_codec_png, stream, options, progress, error);
 
     fclose(stream);
     return written;

@@ -32,7 +32,9 @@ class Usage(NamedTuple):
 def write_bmp(path: Path, tile: Array, width: int, height: int, profile: bytes = b"") -> None:
     """Repeats a tile, a row at a time. The format costs little, so the filters' share is large."""
     stride = (width * 3 + 3) // 4 * 4
-    header = struct.pack("<IiiHH40x4s48x", 124, width, height, 1, 24, b"DEBM" if profile else b"BGRs")
+    header = struct.pack(
+        "<IiiHH40x4s48x", 124, width, height, 1, 24, b"DEBM" if profile else b"BGRs"
+    )
     header += struct.pack("<III4x", 4, 124 + stride * height if profile else 0, len(profile))
     start = 14 + len(header)
     with path.open("wb") as file:

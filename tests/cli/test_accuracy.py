@@ -41,6 +41,30 @@ def test_formula(cli, backend, case):
         assert error <= tolerances[image.itemsize - 1], name
 
 
+def in_linear_light(image):
+    top = np.iinfo(image.dtype).max
+    stored, alpha = image[..., :3] / top, image[..., 3:].astype(float)
+    light = np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    return np.dstack([light * alpha, alpha])
+
+
+@pytest.mark.parametrize("backend", ["reference", "cpu"])
+@pytest.mark.parametrize("bits", [8, 16])
+@pytest.mark.parametrize("blur", ["box", "gaussian"])
+def test_linear_light(cli, backend, bits, blur):
+    """Near white, rounding to a stored level alone moves the light by 1.14 levels."""
+    image = oracle.noise(67, 41, bits, alpha=True)
+    image[:20, 30:, :3] = np.iinfo(image.dtype).max
+    image[20:, :30, :3] //= 16
+    oracle.write_png("in.png", image)
+    for width in 2, 25:
+        text = f"{blur}-blur:width={width},linear=true"
+        cli("apply", "in.png", "-f", text, "--backend", backend, "-o", "out.png")
+        expected = getattr(oracle, f"{blur}_blur")(in_linear_light(image), width)
+        error = np.abs(in_linear_light(oracle.read_png("out.png")) - expected).max()
+        assert error <= (128 if (bits, blur) == (16, "gaussian") else 1.5)
+
+
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
 def test_widest_gaussian_on_a_photograph(cli, data, backend):
     photo = data / "photos/sunset-pier.jpg"

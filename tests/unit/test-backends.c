@@ -33,12 +33,16 @@ static double tolerance_of(const KlStep *step, KlFormat format)
     return levels * (IS(step, "sharpen") ? ceil(1 + step->values[1]) : 1) + fading;
 }
 
+static gboolean can_compile_much(KlDevice *device)
+{
+    return !kl_device_cl(device) || kl_device_info(device)->is_gpu || test_is_slow();
+}
+
 /* A driver compiles a bundled filter once for each depth, and that is most of what its tests cost.
  * So a processor that plays the GPU gets only the stricter depth, unless there is time. */
 static gboolean worth_trying(KlDevice *device, const KlFilter *filter, KlFormat format)
 {
-    return !filter->bundled || !kl_device_cl(device) || kl_device_info(device)->is_gpu ||
-           test_is_slow() || kl_format_depth(format) == 16;
+    return !filter->bundled || can_compile_much(device) || kl_format_depth(format) == 16;
 }
 
 static gboolean is_whole_number(const KlParam *param)
@@ -191,10 +195,13 @@ static KlImage *reference_result(KlDevice *device, KlImage *image, const KlStep 
 
 static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlFormat format)
 {
-    if (!worth_trying(device, step->filter, format))
+    g_autofree char *text = kl_step_format(step);
+
+    /* Linear light is compiled apart too, and has test-linear.c. */
+    if (!worth_trying(device, step->filter, format) ||
+        (strstr(text, "linear=true") && !can_compile_much(device)))
         return;
 
-    g_autofree char *text = kl_step_format(step);
     g_autoptr(KlImage) image = test_random_image(size, format);
     g_autoptr(KlImage) expected = reference_result(device, image, step);
 

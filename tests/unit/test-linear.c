@@ -1,6 +1,21 @@
 /* The blurs in linear light. test-backends.c has them among its settings, too. */
 #include "support.h"
 
+/* Each format is compiled apart, which is slow on a processor that plays the GPU. That gets only
+ * the one with the fewest bits to spare, unless there is time. */
+static KlFormat next_format(const TestBackend *backend, KlFormat format)
+{
+    KlDevice *device = test_device(backend);
+
+    if (!kl_device_cl(device) || kl_device_info(device)->is_gpu || test_is_slow())
+        return format;
+    return format <= KL_FORMAT_ALPHA8 ? KL_FORMAT_ALPHA8 : KL_FORMAT_DISPLAY;
+}
+
+#define FOR_EACH_FORMAT(format, backend)                                                           \
+    for (KlFormat format = 0; (format = next_format(backend, format)) <= KL_FORMAT_ALPHA16;        \
+         (format)++)
+
 static KlImage *blur(KlDevice *device, KlImage *image, const char *id, int width)
 {
     /* The flips make the blur read from a buffer that holds just what it asked for. */
@@ -12,7 +27,8 @@ static KlImage *blur(KlDevice *device, KlImage *image, const char *id, int width
 /* Half of white's light is 0.73536 in sRGB. */
 static void test_checker(const TestBackend *backend, const void *id)
 {
-    for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
+    FOR_EACH_FORMAT(format, backend)
+    {
         int max = kl_format_max(format);
         int alpha = kl_format_is_opaque(format) ? max : max / 3;
         g_autoptr(KlImage) image = kl_image_new(71, 71, format, NULL);
@@ -52,7 +68,8 @@ static void test_transparent_lends_no_colour(const TestBackend *backend, const v
 /* Every level of every format, in stripes that are wider than the blur, and as faint as can be. */
 static void test_every_level_stays(const TestBackend *backend, const void *id)
 {
-    for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
+    FOR_EACH_FORMAT(format, backend)
+    {
         int max = kl_format_max(format);
         int stripes = max / 3 + 1;
         g_autoptr(KlImage) image = kl_image_new(3 * (gint64)stripes / 2, 6, format, NULL);
@@ -84,24 +101,27 @@ static void test_flat_at_any_width(const TestBackend *backend, const void *id)
 {
     static const int widths[] = { 2, 9, 10, 37, 128, 999, 1000 };
 
-    for (guint i = 0; i < G_N_ELEMENTS(widths) * 8; i++) {
-        KlFormat format = i % 4;
-        int max = kl_format_max(format);
-        int alpha = i % 8 < 4 ? 1 : g_test_rand_int_range(1, max);
-        int rgba[] = { 1, max - (int)i % 3, g_test_rand_int_range(0, max),
-                       kl_format_is_opaque(format) ? max : alpha };
-        g_autoptr(KlImage) image = test_flat_image((KlSize){ 11, 3 }, format, rgba);
-        g_autoptr(KlImage) result = blur(test_device(backend), image, id, widths[i / 8]);
-        gsize size_bytes = kl_pixels_size_bytes(&image->pixels);
+    FOR_EACH_FORMAT(format, backend)
+    {
+        for (guint i = 0; i < G_N_ELEMENTS(widths) * 2; i++) {
+            int max = kl_format_max(format);
+            int alpha = i % 2 ? 1 : g_test_rand_int_range(1, max);
+            int rgba[] = { 1, max - (int)i % 3, g_test_rand_int_range(0, max),
+                           kl_format_is_opaque(format) ? max : alpha };
+            g_autoptr(KlImage) image = test_flat_image((KlSize){ 11, 3 }, format, rgba);
+            g_autoptr(KlImage) result = blur(test_device(backend), image, id, widths[i / 2]);
+            gsize size_bytes = kl_pixels_size_bytes(&image->pixels);
 
-        g_assert_cmpmem(result->pixels.data, size_bytes, image->pixels.data, size_bytes);
+            g_assert_cmpmem(result->pixels.data, size_bytes, image->pixels.data, size_bytes);
+        }
     }
 }
 
 /* A level of linear light is 13 stored ones here, so this asks for more than is promised. */
 static void test_shadows(const TestBackend *backend, const void *id)
 {
-    for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
+    FOR_EACH_FORMAT(format, backend)
+    {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 37, 11 }, format);
 
         for (int i = 0; i < 37 * 11; i++) {
@@ -126,7 +146,8 @@ static void test_tiled_equals_whole(const TestBackend *backend, const void *id)
     g_autoptr(KlDevice) small = test_limited_device(
         backend, (KlDeviceLimits){ .max_buffer_bytes = 150000, .launch_pixels = 9000 });
 
-    for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
+    FOR_EACH_FORMAT(format, backend)
+    {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 283, 171 }, format);
 
         for (int width = 4; width <= 16; width += 12) {
@@ -142,7 +163,8 @@ static void test_tiled_equals_whole(const TestBackend *backend, const void *id)
 /* Few enough pixels for oclgrind. */
 static void test_tiny(const TestBackend *backend, const void *id)
 {
-    for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
+    FOR_EACH_FORMAT(format, backend)
+    {
         g_autoptr(KlImage) image = test_flat_image((KlSize){ 17, 3 }, format,
                                                    (int[]){ 9, 99, 199, kl_format_max(format) });
 

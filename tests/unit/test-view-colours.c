@@ -156,12 +156,6 @@ static KlImage *make_picture(const Space *space, KlSize size, KlFormat format)
     return image;
 }
 
-/* A grid cannot follow the corners of the profile's own one exactly. */
-static double tolerance_of(const Space *space)
-{
-    return space->has_lut ? 3 : 1;
-}
-
 static void check_picture(KlDevice *device, const Space *space, KlSize size, KlFormat format)
 {
     g_autoptr(KlImage) image = make_picture(space, size, format);
@@ -172,7 +166,7 @@ static void check_picture(KlDevice *device, const Space *space, KlSize size, KlF
         KlView view = { size, zoom, 0.4, 0.6 };
         g_autoptr(KlImage) shown = show(pipeline, "", view, KL_RENDER_EXACT);
 
-        assert_looks_like(shown, converted, view, tolerance_of(space));
+        assert_looks_like(shown, converted, view, space->has_lut ? 2 : 1);
     }
 }
 

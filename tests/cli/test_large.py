@@ -1,0 +1,38 @@
+"""Images of hundreds of megapixels. These need 6 GB of memory."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+import sizes
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("stack", sizes.STACKS[-3:])
+def test_peak_memory(programs, monkeypatch, stack):
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+    source = Path("in.bmp").absolute()
+    sizes.write_bmp(source, oracle.noise(8, 8).repeat(32, 0).repeat(32, 1), 12000, 10000)
+    usage = sizes.measure(source, stack)
+    source.unlink()
+    assert 480 < usage.megabytes <= 2.5 * 480 + 200
+
+
+@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+def test_beyond_two_gigabytes(cli, backend):
+    """65,500 x 8,300 pixels. Shrunk again, each part of the picture must be where it belongs."""
+    small = oracle.noise(655, 83)
+    oracle.write_png("small.png", small)
+    enlarge = ["-f", "resize:percent=500"] * 2 + ["-f", "resize:percent=400"]
+    blurs = ["-f", "box-blur:width=2", "-f", "gaussian-blur:width=12,linear=true"]
+    moves = ["-f", "flip:axis=vertical", "-f", "invert"]
+    cli("apply", "small.png", *enlarge, "-o", "large.jpg", "--quality", "95", "--backend", "cpu")
+    cli("apply", "large.jpg", *blurs, *moves, "-o", "result.jpg", "--backend", backend)
+    for name in "large", "result":
+        cli("apply", f"{name}.jpg", "-f", "resize:percent=1", "-o", f"{name}.png")
+    before, after = (oracle.read(f"{name}.png")[..., :3] for name in ("large", "result"))
+    assert after.shape == (83, 655, 3)
+    assert np.abs(255 - np.flipud(after).astype(int) - before).max() <= 12
