@@ -10,6 +10,8 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#define NO_QUALITY G_MININT
+
 typedef struct {
     char *const *inputs;
     KlProgressBar bar;
@@ -66,7 +68,7 @@ static gboolean check_usage(char **inputs, const char *output, gboolean in_place
     if (!output && !in_place)
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Say where to write with -o, or overwrite the inputs with --in-place"));
-    if (quality < 1 || quality > 100)
+    if (quality != NO_QUALITY && (quality < 1 || quality > KL_BEST_QUALITY))
         return kl_fail(error, KL_ERROR_USAGE, _("--quality must be from 1 to 100"));
     return TRUE;
 }
@@ -114,7 +116,7 @@ static int run(char ***argv)
     g_autofree char *recipe_path = NULL;
     g_autofree char *backend_name = NULL;
     g_auto(GStrv) filters = NULL;
-    KlEncodeOptions options = { .quality = KL_DEFAULT_QUALITY };
+    KlEncodeOptions options = { .quality = NO_QUALITY };
     gboolean in_place = FALSE;
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -123,9 +125,11 @@ static int run(char ***argv)
         KL_OPTION_RECIPE(&recipe_path),
         KL_OPTION_BACKEND(&backend_name),
         { "quality", 'q', 0, G_OPTION_ARG_INT, &options.quality,
-          N_("JPEG quality, from 1 to 100 (default 92)"), "N" },
+          N_("JPEG and WebP quality, from 1 to 100 (default 92). WebP is lossless at 100, and by "
+             "default if the input is"),
+          "N" },
         { "strip-metadata", 0, 0, G_OPTION_ARG_NONE, &options.strip_metadata,
-          N_("Leave out EXIF data, such as camera, date and place"), NULL },
+          N_("Leave out the resolution and EXIF data, such as camera, date and place"), NULL },
         { "in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, N_("Allow overwriting the inputs"),
           NULL },
         G_OPTION_ENTRY_NULL,
@@ -141,6 +145,8 @@ static int run(char ***argv)
 
     if (!check_usage(inputs, output, in_place, options.quality, &error))
         return kl_cli_fail(error);
+    if (options.quality == NO_QUALITY)
+        options.quality = 0;
 
     g_auto(GStrv) outputs = kl_outputs_plan(inputs, output, in_place, &error);
 
@@ -153,7 +159,7 @@ static int run(char ***argv)
 const KlCommand kl_command_apply = {
     .name = "apply",
     .arguments = N_("INPUT... -o OUTPUT"),
-    .summary = N_("Filter images, or convert them to another format"),
+    .summary = N_("Filter images, or convert between PNG, JPEG, WebP, TIFF and BMP"),
     .examples = "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
                 "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"
                 "  kernlens-cli apply photo.jpg -f glow.mfg:at=0.5x0.25,tint=#ffcc88 -o lit.png\n"
