@@ -35,7 +35,8 @@ apt_install() {
 
 # Puts a "git clone" of the checkout's last commit at /root/kernlens, or brings it up to date.
 clone_into_root() {
-  git init --quiet --bare --initial-branch=main "$root/srv/kernlens.git"
+  [[ -d $root/srv/kernlens.git ]] ||
+    git init --quiet --bare --initial-branch=main "$root/srv/kernlens.git"
   git -C "$checkout" push --quiet --force "$root/srv/kernlens.git" HEAD:refs/heads/main
   [[ -x $root/usr/bin/git ]] || { in_root apt-get update -qq && apt_install git; }
   [[ -d $root/root/kernlens ]] || in_root git clone --quiet file:///srv/kernlens.git
