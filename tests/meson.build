@@ -64,6 +64,7 @@ unit_tests = {
   'mfg-tensors': ['quick'],
   'nn-backends': ['quick'],
   'nn-files': ['quick'],
+  'nn-operators': ['quick'],
   'nn-plan': ['quick'],
   'onnx-conformance': [],
   'opencl-run': ['quick'],
@@ -102,7 +103,7 @@ test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-base
 foreach name : ['engine', 'faults', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
-foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
+foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 # Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.

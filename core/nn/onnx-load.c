@@ -6,6 +6,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define MAX_FILE_BYTES ((gsize)2 << 30)
+
 enum {
     MAX_NODES = 20000,
     MAX_OUTPUTS = 1000, /* of one node */
@@ -388,15 +390,9 @@ KlModel *kl_model_new(GBytes *bytes, const char *folder, GError **error)
 
 KlModel *kl_model_load(const char *path, GError **error)
 {
-    char *contents = NULL;
-    gsize size = 0;
-
-    if (!g_file_get_contents(path, &contents, &size, error))
-        return NULL;
-
-    g_autoptr(GBytes) bytes = g_bytes_new_take(contents, size);
+    g_autoptr(GBytes) bytes = kl_file_read(path, MAX_FILE_BYTES, error);
     g_autofree char *folder = g_path_get_dirname(path);
-    KlModel *self = kl_model_new(bytes, folder, error);
+    KlModel *self = bytes ? kl_model_new(bytes, folder, error) : NULL;
 
     if (!self)
         kl_file_prefix_error(error, path);

@@ -48,6 +48,8 @@ static const Case tiny_cases[] = {
       "in x [2,5,3]; in k [3]; in c [5,1]; in64 n [3]; a = Min x k c; b = Max k c; p = PRelu x c;"
       "e = Exp x; q = Pow e k; r = Pow e n; i = Pow n n; out a; out b; out p; out q; out r; out64 "
       "i" },
+    { "gamma", "in x [2,99]; floats k [300]; floats g [2.2]; floats odd [3]; m = Mul x k; r = Relu "
+               "m; y = Pow r g; z = Pow m odd; out y; out z" },
     { "casts", "in x [9]; in64 n [9]; floats k [99]; m = Mul x k; i = Cast m to=7; f = Cast n "
                "to=1; out64 i; out f" },
     { "blocks",
@@ -99,6 +101,7 @@ static const Case large_cases[] = {
               "g = Gemm x w c transB=1; y = Relu g; out y" },
     { "elements", "in x [5,7,131,127]; in k [7,1,127]; m = Mul x k; r = Relu m;"
                   "y = MaxPool r kernel_shape=[2,2] strides=[2,2]; out y" },
+    { "classes", "in x [2,5,30,41]; floats k [99]; m = Mul x k; y = Softmax m axis=1; out y" },
     { "copies", "in x [1,12,150,301]; random k [12]; ints p [0,0,4,4,0,0,4,4]; d = DepthToSpace x "
                 "blocksize=2 mode=CRD; t = Transpose x perm=[0,2,3,1];"
                 "m = Mul t k; c = Concat t m axis=3; u = Transpose c perm=[0,3,1,2]; j = Concat x "

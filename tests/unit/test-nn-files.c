@@ -77,7 +77,7 @@ static void test_refused(void)
         DAMAGED("in x; y = Conv x x strides=[0,1]; out y", "“strides”"),
         DAMAGED("in x; y = Conv x x auto_pad=SOME; out y", "“auto_pad”"),
         DAMAGED("in x; y = MaxPool x; out y", "“kernel_shape”"),
-        DAMAGED("in x; y = BatchNormalization x x x x x training_mode=1; out y", "Training mode"),
+        DAMAGED("in x; y = BatchNormalization x x x x x spatial=0; out y", "“spatial”"),
         DAMAGED("in x; y,mask = Dropout x; out mask", "only in training"),
         DAMAGED("in x [1,3,4,4]; random w [2,2,1,1]; y = Conv x w; out y",
                 "[1, 3, 4, 4], [2, 2, 1, 1]"),

@@ -52,6 +52,15 @@ gboolean kl_node_get_activation(const KlNode *node, KlActivation *activation)
     return TRUE;
 }
 
+/* Bounds that are attributes are floats. */
+static gboolean check(const KlNode *node, GError **error)
+{
+    const char *bound = kl_node_attribute(node, "min") ? "min" : "max";
+
+    return kl_node_input(node, 0)->type == KL_TENSOR_FLOAT || !kl_node_attribute(node, bound) ||
+           kl_fail_attribute(bound, error);
+}
+
 static gboolean plan(KlNnStep *step, GError **error)
 {
     KlActivation activation = read_attributes(step->node);
@@ -116,7 +125,8 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
     {                                                                                              \
         .name = (operator_name), .variant = (kind), .activates = (kind) < KL_ACTIVATION_ABS,       \
         .inputs = (letters), .outputs = "t", .attributes = "consumed_inputs:I " more_attributes,   \
-        .plan = plan, .reference = run_reference, .cpu = run_cpu, .opencl = run_opencl,            \
+        .check = check, .plan = plan, .reference = run_reference, .cpu = run_cpu,                  \
+        .opencl = run_opencl,                                                                      \
     }
 
 const KlOperator kl_op_abs = UNARY("Abs", KL_ACTIVATION_ABS, "t", "");

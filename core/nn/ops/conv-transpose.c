@@ -56,7 +56,7 @@ static gboolean keep_spread(KlNnStep *step, const KlConv *conv)
     else if (step->backend == KL_BACKEND_OPENCL)
         step->table_floats = (gint64)p.groups * kl_round_up(p.outputs, BLOCK) * conv->depth;
     step->scratch_bytes =
-        sizeof(float) * padded_width(&p) * (p.inputs + (gsize)CHANNELS_AT_ONCE * x->kernel);
+        sizeof(float) * padded_width(&p) * (p.inputs + (gsize)(CHANNELS_AT_ONCE + 1) * x->kernel);
     return kl_nn_step_keep(step, params);
 }
 
@@ -200,24 +200,37 @@ static gboolean taps_interlock(const KlNnWindowAxis *x)
 }
 
 /* Puts @sums, a padded row for each tap, into @row, which is undefined if it is @fresh. */
-static void place_taps(const KlNnStep *step, float *row, const float *sums, gboolean fresh)
+static void place_taps(const KlNnStep *step, float *row, const float *sums, gboolean fresh,
+                       float *woven)
 {
+    const KlElementOps *ops = kl_nn_step_element_ops(step);
     const KlNnWindowAxis *x = &spread_of(step)->window.axes[KL_X];
     int width = padded_width(spread_of(step));
     int stride = x->stride;
+    int tap = 0;
 
     if (fresh && taps_interlock(x)) {
-        kl_nn_step_element_ops(step)->copy_block(row, stride, sums, width, 1, stride, x->input);
+        ops->copy_block(row, stride, sums, width, 1, stride, x->input);
         return;
     }
     if (fresh)
         memset(row, 0, sizeof *row * x->output);
-    for (int tap = 0; tap < x->kernel; tap++, sums += width) {
+    /* As many neighbouring taps as the stride make a row without gaps, which vectors can add. */
+    for (; x->dilation == 1 && tap + stride <= x->kernel; tap += stride) {
+        int start = tap - x->pad;
+        int first = MAX(start, 0);
+        int end = MIN(start + x->input * stride, x->output);
+
+        ops->copy_block(woven, stride, sums + tap * width, width, 1, stride, x->input);
+        if (first < end)
+            ops->add_scaled(row + first, woven + (first - start), end - first, 1);
+    }
+    for (; tap < x->kernel; tap++) {
         int start = tap * x->dilation - x->pad;
         int end = MIN(kl_ceil_div(x->output - start, stride), x->input);
 
         for (int i = start < 0 ? kl_ceil_div(-start, stride) : 0; i < end; i++)
-            row[start + i * stride] += sums[i];
+            row[start + i * stride] += sums[tap * width + i];
     }
 }
 
@@ -251,7 +264,8 @@ static void spread_row(const KlNnStep *step, float *output, const float *input,
         kl_nn_step_tensor_ops(step)->multiply(&product);
         for (int i = 0; i < channels; i++)
             place_taps(step, output + (first + i) * kl_nn_window_outputs(&p->window),
-                       product.c + i * x->kernel * product.columns, fresh);
+                       product.c + i * x->kernel * product.columns, fresh,
+                       product.c + product.rows * product.columns);
     }
 }
 

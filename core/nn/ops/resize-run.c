@@ -34,8 +34,10 @@ gboolean kl_nn_resize_keep(const KlNnResize *self, KlNnStep *step)
     Layout *layout = &params.layout;
     double floats = 0;
 
-    while (layout->rank > 1 && self->axes[layout->rank - 1].taps == 0)
-        layout->rank--;
+    for (int i = 0; i < input.rank; i++) {
+        if (self->axes[i].taps > 0)
+            layout->rank = i + 1;
+    }
     layout->input_width = kl_shape_product(input, layout->rank - 1, input.rank);
     for (int i = 0; i < layout->rank; i++) {
         int axis = layout->rank - 1 - i;

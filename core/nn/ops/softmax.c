@@ -2,7 +2,11 @@
 #include "nn/step.h"
 
 enum {
-    COST_PER_ELEMENT = 400
+    COST_PER_ELEMENT = 400,
+    /* On cpu, this many neighbouring lines are normalised side by side, if they are vectors apart.
+     */
+    TASK_LINES = 512,
+    MIN_STRIDE = 8,
 };
 
 /* Each line of @length elements, @stride apart, is normalised by itself. */
@@ -28,6 +32,7 @@ static gboolean plan(KlNnStep *step, GError **error)
 
     step->shape = shape;
     step->batch_inputs = axis > 0;
+    step->scratch_bytes = sizeof(float) * 2 * TASK_LINES;
     return kl_nn_step_keep(step, params);
 }
 
@@ -62,12 +67,44 @@ static void run_reference(const KlNnStep *step)
         run_line(step, line, NULL);
 }
 
+/* As for the classes of each pixel. */
+static void run_side_by_side(const KlNnStep *step, int task, void *scratch)
+{
+    const KlElementOps *ops = kl_nn_step_element_ops(step);
+    const Params *params = step->params;
+    int across = kl_ceil_div(params->stride, TASK_LINES);
+    int left = task % across * TASK_LINES;
+    int count = MIN(TASK_LINES, params->stride - left);
+    int first = task / across * params->length * params->stride + left;
+    int end = first + params->length * params->stride;
+    const float *input = step->inputs[0]->data;
+    float *output = step->outputs[0]->data;
+    float *max = memcpy(scratch, input + first, sizeof(float) * count);
+    float *sums = memset(max + TASK_LINES, 0, sizeof(float) * count);
+
+    for (int i = first; i < end; i += params->stride)
+        ops->combine(max, max, 1, input + i, 1, count, KL_BINARY_MAX);
+    for (int i = first; i < end; i += params->stride) {
+        ops->combine(output + i, input + i, 1, max, 1, count, KL_BINARY_SUB);
+        ops->activate(output + i, output + i, count, 1, 0, (KlActivation){ KL_ACTIVATION_EXP });
+        ops->add_scaled(sums, output + i, count, 1);
+    }
+    for (int i = first; i < end; i += params->stride)
+        ops->combine(output + i, output + i, 1, sums, 1, count, KL_BINARY_DIV);
+}
+
 static void run_cpu(const KlNnStep *step)
 {
     const Params *params = step->params;
+    gboolean logarithm = step->node->op->variant;
+    double count = kl_shape_elements(step->shape);
 
-    kl_nn_step_share(step, params->lines, (double)kl_shape_elements(step->shape) * COST_PER_ELEMENT,
-                     run_line);
+    if (logarithm || params->stride < MIN_STRIDE)
+        kl_nn_step_share(step, params->lines, count * COST_PER_ELEMENT, run_line);
+    else
+        kl_nn_step_share(step,
+                         params->lines / params->stride * kl_ceil_div(params->stride, TASK_LINES),
+                         count * 4 * KL_COST_OF_ELEMENT, run_side_by_side);
 }
 
 static gboolean run_opencl(const KlNnStep *step, GError **error)

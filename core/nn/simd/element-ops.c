@@ -1,6 +1,8 @@
 /* Compiled once for each instruction set, with KL_ELEMENT_OPS naming its table. */
 #include "nn/simd/element-ops.h"
 
+#include <float.h>
+
 /* Callers pass kinds and strides as constants, which only pays if the function is inlined. */
 #define INLINE static inline __attribute__((always_inline))
 
@@ -30,6 +32,21 @@ INLINE float exponential(float x)
     Float second = { .bits = (exponents - exponents / 2) << 23 };
 
     return (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * tail)))) * first.value * second.value;
+}
+
+/* Of a positive float that is not tiny. It is 2^n m, with m so near 1 that a series converges fast.
+ */
+INLINE float logarithm(float x)
+{
+    guint32 lowest = (Float){ (float)M_SQRT1_2 }.bits;
+    guint32 above = (Float){ x }.bits - lowest;
+    float n = (float)((gint32)above >> 23);
+    float m = (Float){ .bits = lowest + above % (1 << 23) }.value;
+    float t = (m - 1) / (m + 1);
+    float s = t * t;
+
+    return n * (float)M_LN2 +
+           t * (2 + s * (2.0f / 3 + s * (2.0f / 5 + s * (2.0f / 7 + s * (2.0f / 9)))));
 }
 
 /* Near zero, the formula would lose its digits in the subtraction, and the series takes over. */
@@ -104,6 +121,23 @@ INLINE void combine_as(float *dst, const float *a, int a_stride, const float *b,
     }
 }
 
+/* As for a gamma curve. Leaves any base that is negative, tiny or infinite to powf(). */
+static gboolean raise_quickly(float *dst, const float *bases, float exponent, int count)
+{
+    int odd = !(exponent > 0 && exponent <= FLT_MAX);
+
+    for (int i = 0; i < count; i++)
+        odd |= (bases[i] != 0) & !((bases[i] >= FLT_MIN) & (bases[i] <= FLT_MAX));
+    if (odd)
+        return FALSE;
+    for (int i = 0; i < count; i++) {
+        float power = exponential(exponent * logarithm(bases[i] > 0 ? bases[i] : 1));
+
+        dst[i] = bases[i] > 0 ? power : 0;
+    }
+    return TRUE;
+}
+
 static void combine(float *dst, const float *a, int a_stride, const float *b, int b_stride,
                     int count, KlBinary binary)
 {
@@ -112,6 +146,8 @@ static void combine(float *dst, const float *a, int a_stride, const float *b, in
         combine_as(dst, a, a_stride, b, b_stride, count, binary);                                  \
         break
 
+    if (binary == KL_BINARY_POW && a_stride && !b_stride && raise_quickly(dst, a, *b, count))
+        return;
     switch (binary) {
         CASE(KL_BINARY_ADD);
         CASE(KL_BINARY_SUB);
