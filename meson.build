@@ -55,13 +55,15 @@ subdir('kernels')
 subdir('data')
 subdir('core')
 subdir('app')
+
+# All that is installed, without the tests.
+product = [cli, helper, catalogues, get_option('window') ? [window, desktop_files] : []]
+alias_target('product', product)
+
 subdir('tests')
 if get_option('fuzzers')
   subdir('tests/fuzz')
 endif
-
-# All that is installed, without the tests.
-alias_target('product', cli, helper, catalogues, get_option('window') ? [window, desktop_files] : [])
 
 docs = get_option('datadir') / 'doc/kernlens'
 install_subdir('docs', install_dir: docs, strip_directory: true)

@@ -128,6 +128,7 @@ if pytest.found()
     test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, faulty_icd, bench_server],
       suite: choice[1], priority: 1, kwargs: driven)
   endforeach
+  test('install', pytest, args: 'install', depends: product, suite: 'install', kwargs: driven)
   if get_option('window')
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
       test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, faulty_icd, helper], suite: choice[1], priority: 2,
