@@ -2,5 +2,6 @@
 <gresources>
   <gresource prefix="/org/kernlens">
     <file>models/digits.onnx</file>
+    <file>models/upscale.onnx</file>
   </gresource>
 </gresources>

@@ -14,6 +14,7 @@
     <file>filters/point.cl</file>
     <file>filters/resize.cl</file>
     <file>layouts/convert.cl</file>
+    <file>model/convert.cl</file>
     <file>nn/common.cl</file>
     <file>nn/conv-transpose.cl</file>
     <file>nn/conv.cl</file>

@@ -62,6 +62,7 @@ unit_tests = {
   'mfg-programs': [],
   'mfg-random': [],
   'mfg-tensors': ['quick'],
+  'models': ['quick'],
   'nn-backends': ['quick'],
   'nn-files': ['quick'],
   'nn-operators': ['quick'],

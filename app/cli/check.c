@@ -16,8 +16,10 @@ static gboolean check_usage(char **files, const char *emit, GError **error)
 
     g_autofree char *name = g_filename_display_name(files[0]);
 
+    if (emit && kl_filter_source_is_model(files[0]))
+        return kl_fail(error, KL_ERROR_USAGE, _("%s: A model has no code to emit"), name);
     return kl_filter_source_is_path(files[0]) ||
-           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar or .cl file"), name);
+           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl or .onnx file"), name);
 }
 
 /* Only a driver can judge the body of a kernel. What it finds goes to @diagnostics, and @error is
@@ -88,7 +90,7 @@ static int run(char ***argv)
 const KlCommand kl_command_check = {
     .name = "check",
     .arguments = N_("FILE"),
-    .summary = N_("Find the errors in a filter written in MFG or OpenCL"),
+    .summary = N_("Find the errors in a filter’s file: MFG, OpenCL or an ONNX model"),
     .examples = "  kernlens-cli check glow.mfg\n"
                 "  kernlens-cli check glow.mfg --emit opencl >glow-generated.cl\n",
     .run = run,

@@ -20,6 +20,7 @@ enum {
 struct KlDevice {
     KlDeviceInfo info;
     KlCl *cl;
+    GData *belongings;
     GQueue spare; /* freed KlBuffers, the newest first */
     gsize spare_bytes;
 };
@@ -118,6 +119,7 @@ static void drop_oldest_spare(KlDevice *self)
 
 void kl_device_free(KlDevice *self)
 {
+    g_datalist_clear(&self->belongings);
     while (self->spare.length > 0)
         drop_oldest_spare(self);
     g_clear_pointer(&self->cl, kl_cl_free);
@@ -133,6 +135,11 @@ const KlDeviceInfo *kl_device_info(const KlDevice *self)
 KlCl *kl_device_cl(const KlDevice *self)
 {
     return self->cl;
+}
+
+GData **kl_device_belongings(KlDevice *self)
+{
+    return &self->belongings;
 }
 
 gboolean kl_device_finish(KlDevice *self, GError **error)

@@ -43,6 +43,9 @@ char *kl_device_english_name(const KlDeviceInfo *info);
 /* NULL for the backends that work in host memory. */
 KlCl *kl_device_cl(const KlDevice *self);
 
+/* For what others keep on the device, such as plans. It is freed first when the device is. */
+GData **kl_device_belongings(KlDevice *self);
+
 /* Waits for all queued work. */
 gboolean kl_device_finish(KlDevice *self, GError **error);
 

@@ -20,18 +20,23 @@ struct KlFilter {
     KlCategory category;
     const KlParam *params;
     int n_params;
+    int n_idle_params; /* after those: a user may set them, but they would make no difference */
 
     /* NULL if the size stays. */
-    KlSize (*output_size)(const double *values, KlSize input);
+    KlSize (*output_size)(const KlFilter *filter, const double *values, KlSize input);
     /* What job->area depends on. It may reach outside the image, and the job has no buffers yet.
      * NULL if each pixel depends only on itself. */
     KlRect (*input_rect)(const KlJob *job);
+    /* Optional, and likewise with no buffers: the size of job->overview, or zeros for none. */
+    KlSize (*overview_size)(const KlJob *job);
+    /* Only a model has it: about how many multiply-adds the job takes on its device. */
+    double (*work)(const KlJob *job);
 
     void (*reference)(const KlJob *job); /* plain C: the definition of correct */
     void (*cpu)(const KlJob *job);
     gboolean (*opencl)(const KlJob *job, GError **error); /* queues its kernels */
 
-    /* The rest is for filters that are made from text; see script.h. */
+    /* The rest is for filters that are made from a file; see script.h. */
     const KlFilterSource *source;
     gboolean (*run)(const KlJob *job, GError **error); /* on any backend, instead of those three */
     gboolean bundled;
@@ -49,6 +54,12 @@ struct KlFilter {
 const KlFilter *kl_filter_ref(const KlFilter *self);
 void kl_filter_unref(const KlFilter *self);
 
+/* Whether it is made from text that a user could edit. */
+static inline gboolean kl_filter_has_code(const KlFilter *self)
+{
+    return self->source && self->source->language != KL_LANGUAGE_ONNX;
+}
+
 typedef const KlFilter KlFilterRef;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterRef, kl_filter_unref)
@@ -59,6 +70,9 @@ const KlFilter *const *kl_filters(void);
 /* Scales by area to the job's output size, for views and drafts. It can write KL_FORMAT_DISPLAY,
  * and then converts to sRGB with the job's colours. */
 extern const KlFilter kl_filter_scale;
+
+/* Scales to the job's output size, whatever its parameter says. */
+extern const KlFilter kl_filter_resize;
 
 /* Runs after another filter, on the same buffers: keeps values[0] of its result, and takes the
  * rest from its input. */

@@ -20,6 +20,13 @@ typedef struct {
     int bands, strips, strip_width;
 } Tiling;
 
+KlOverview kl_overview_of(KlBuffer *buffer)
+{
+    static int serial;
+
+    return (KlOverview){ buffer, g_atomic_int_add(&serial, 1) };
+}
+
 static void run_tile(int index, void *data)
 {
     const Tiling *tiling = data;

@@ -1,6 +1,7 @@
 /* One piece of work for a filter, and the means to share it between cores. */
 #pragma once
 
+#include "base/progress.h"
 #include "compute/device.h"
 #include "filters/simd/row-ops.h"
 
@@ -19,6 +20,15 @@ typedef struct {
     void *data;
 } KlKernelWatch;
 
+/* All of a filter's input, scaled to the size that the filter asked for. */
+typedef struct {
+    KlBuffer *buffer;
+    int serial; /* no other pixels ever have the same */
+} KlOverview;
+
+/* With a new serial. It borrows @buffer. */
+KlOverview kl_overview_of(KlBuffer *buffer);
+
 /* A filter fills @area of @dst, and touches nothing else. @src holds all of the input image that
  * the filter asked for, so a pixel outside @src is outside the image: use the nearest one.
  * The result must not depend on how an image is cut into areas. */
@@ -32,6 +42,8 @@ typedef struct {
     GCancellable *cancel;         /* once set, the result is thrown away */
     const KlKernelWatch *watch;   /* or NULL */
     const KlColourTable *colours; /* for writing KL_FORMAT_DISPLAY; NULL if the input is sRGB */
+    const KlOverview *overview;
+    const KlProgress *progress; /* or NULL; only a slow filter need report */
 } KlJob;
 
 typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);

@@ -31,7 +31,7 @@ static KlOrientation orientation_of(const KlJob *job)
     return kl_filter_orientation(job->filter, job->values);
 }
 
-static KlSize rotated_size(const double *values, KlSize input)
+static KlSize rotated_size(const KlFilter *filter, const double *values, KlSize input)
 {
     return kl_orientation_output_size(rotations[(int)values[0]], input);
 }

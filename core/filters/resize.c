@@ -219,7 +219,7 @@ static gboolean run_opencl(const KlJob *job, GError **error)
                      KL_ARG(table), KL_ARG(is_grid));
 }
 
-static KlSize resized(const double *values, KlSize input)
+static KlSize resized(const KlFilter *filter, const double *values, KlSize input)
 {
     return (KlSize){ MAX(1, (int)lround(input.width * values[0] / 100)),
                      MAX(1, (int)lround(input.height * values[0] / 100)) };

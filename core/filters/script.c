@@ -10,6 +10,7 @@
 static const KlScriptClass *const classes[] = {
     [KL_LANGUAGE_MFG] = &kl_script_class_mfg,
     [KL_LANGUAGE_OPENCL] = &kl_script_class_opencl,
+    [KL_LANGUAGE_ONNX] = &kl_script_class_onnx,
 };
 
 const KlFilter *kl_filter_ref(const KlFilter *self)

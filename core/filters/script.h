@@ -1,4 +1,5 @@
-/* Filters that are made from text: MFG and plain OpenCL. All of this may run on any thread. */
+/* Filters that are made from a source: MFG, plain OpenCL and ONNX. All of this may run on any
+ * thread. */
 #pragma once
 
 #include "base/arena.h"
@@ -16,8 +17,9 @@ const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError *
 /* For the MFG filters that come with Kernlens, whose @text is known to be right. */
 const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
 
-/* Has the driver of @device compile the filter now, which its first run would otherwise do. What
- * the driver finds wrong goes to @diagnostics, and to @error as KL_ERROR_PROGRAM. */
+/* This and the next are not for models. Has the driver of @device compile the filter now, which its
+ * first run would otherwise do. What the driver finds wrong goes to @diagnostics, and to @error as
+ * KL_ERROR_PROGRAM. */
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
                          GError **error);
 
@@ -27,7 +29,7 @@ char *kl_script_to_opencl(const KlFilter *filter);
 /* The names for KlFilterSource.shown_tensor. Owned by @filter; ends with NULL. */
 const char *const *kl_script_tensor_names(const KlFilter *filter);
 
-/* What follows is for the two languages. */
+/* What follows is for the languages. */
 
 typedef struct KlScript KlScript;
 typedef struct KlHints KlHints;
@@ -43,7 +45,7 @@ typedef struct {
     gboolean (*run)(const KlJob *job, GError **error); /* job->filter is the KlScript */
 } KlScriptClass;
 
-extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl;
+extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl, kl_script_class_onnx;
 
 struct KlScript {
     KlFilter filter;

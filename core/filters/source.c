@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "filters/onnx/model-file.h"
 #include "filters/package.h"
 
 #include <glib/gi18n-lib.h>
@@ -12,10 +13,15 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+gboolean kl_filter_source_is_model(const char *path)
+{
+    return kl_path_has_extension(path, "onnx");
+}
+
 gboolean kl_filter_source_is_path(const char *path)
 {
     return kl_path_has_extension(path, "mfg") || kl_path_has_extension(path, "mar") ||
-           kl_path_has_extension(path, "cl");
+           kl_path_has_extension(path, "cl") || kl_filter_source_is_model(path);
 }
 
 static char *clean_text(const char *text)
@@ -37,7 +43,9 @@ KlFilterSource *kl_filter_source_new(const char *path, const char *text)
 {
     KlFilterSource *self = g_new0(KlFilterSource, 1);
 
-    self->language = kl_path_has_extension(path, "cl") ? KL_LANGUAGE_OPENCL : KL_LANGUAGE_MFG;
+    self->language = kl_filter_source_is_model(path)     ? KL_LANGUAGE_ONNX
+                     : kl_path_has_extension(path, "cl") ? KL_LANGUAGE_OPENCL
+                                                         : KL_LANGUAGE_MFG;
     self->path = g_strdup(path);
     self->text = clean_text(text);
     self->files =
@@ -112,10 +120,25 @@ static KlFilterSource *load_package(const char *path, GError **error)
     return self;
 }
 
+KlFilterSource *kl_filter_source_load_model(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = read_file(path, KL_MAX_MODEL_BYTES, error);
+
+    return bytes ? kl_model_filter_source_new(path, bytes, error) : NULL;
+}
+
+static KlSourceLoader load_model = kl_filter_source_load_model;
+
+void kl_filter_source_set_model_loader(KlSourceLoader loader)
+{
+    load_model = loader;
+}
+
 KlFilterSource *kl_filter_source_load(const char *path, GError **error)
 {
-    KlFilterSource *self =
-        kl_path_has_extension(path, "mar") ? load_package(path, error) : load_text(path, error);
+    KlFilterSource *self = kl_filter_source_is_model(path)      ? load_model(path, error)
+                           : kl_path_has_extension(path, "mar") ? load_package(path, error)
+                                                                : load_text(path, error);
 
     if (!self)
         kl_file_prefix_error(error, path);
@@ -130,6 +153,7 @@ KlFilterSource *kl_filter_source_copy(const KlFilterSource *self)
 
     copy->language = self->language;
     copy->packaged = self->packaged;
+    copy->packed_fd = self->packed_fd;
     copy->shown_tensor = g_strdup(self->shown_tensor);
     g_hash_table_iter_init(&iter, self->files);
     while (g_hash_table_iter_next(&iter, &name, &bytes))

@@ -9,6 +9,7 @@
 typedef enum {
     KL_LANGUAGE_MFG,
     KL_LANGUAGE_OPENCL,
+    KL_LANGUAGE_ONNX, /* see onnx/model-file.h */
 } KlLanguage;
 
 typedef struct {
@@ -18,16 +19,27 @@ typedef struct {
     GHashTable *files;  /* name → GBytes: strings.json, and pictures for load() */
     gboolean packaged;  /* @files is all there is; else they are fetched from beside @path */
     char *shown_tensor; /* of MFG: the intermediate tensor to show instead of the result, or NULL */
+    int packed_fd; /* of shared memory that has all of this, for as long as @files does; or 0 */
 } KlFilterSource;
 
-/* Whether @path ends in .mfg, .mar or .cl, in any letter case. */
+/* Whether @path ends in .mfg, .mar, .cl or .onnx, in any letter case. */
 gboolean kl_filter_source_is_path(const char *path);
+gboolean kl_filter_source_is_model(const char *path);
 
 /* With no files yet. The language follows from the extension of @path. */
 KlFilterSource *kl_filter_source_new(const char *path, const char *text);
 
-/* Reads an .mfg file, a .mar package or a .cl file. An error names the file. */
+/* Reads an .mfg file, a .mar package, a .cl file or a model. An error names the file. */
 KlFilterSource *kl_filter_source_load(const char *path, GError **error);
+
+/* Its part for a model, which may take long and much memory. An error does not name the file. */
+KlFilterSource *kl_filter_source_load_model(const char *path, GError **error);
+
+/* Puts @loader in the place of that part, so that a window can leave it to another process. Call it
+ * before there are other threads. */
+typedef KlFilterSource *(*KlSourceLoader)(const char *path, GError **error);
+
+void kl_filter_source_set_model_loader(KlSourceLoader loader);
 
 KlFilterSource *kl_filter_source_copy(const KlFilterSource *self);
 void kl_filter_source_free(KlFilterSource *self);

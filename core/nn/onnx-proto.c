@@ -239,6 +239,20 @@ KlTensor *kl_onnx_read_tensor(const Onnx__TensorProto *proto, KlOnnxSource *sour
     return from_raw(type, shape, proto->raw_data.data, narrow, error);
 }
 
+void kl_onnx_lend_elements(Onnx__TensorProto *proto, const KlTensor *tensor)
+{
+    proto->has_data_type = TRUE;
+    if (tensor->type == KL_TENSOR_INT64) {
+        proto->data_type = ONNX__TENSOR_PROTO__DATA_TYPE__INT64;
+        proto->n_int64_data = kl_shape_elements(tensor->shape);
+        proto->int64_data = tensor->data;
+    } else {
+        proto->data_type = ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
+        proto->n_float_data = kl_shape_elements(tensor->shape);
+        proto->float_data = tensor->data;
+    }
+}
+
 GBytes *kl_onnx_pack_tensor(const KlTensor *tensor, const char *name)
 {
     Onnx__TensorProto proto = ONNX__TENSOR_PROTO__INIT;
@@ -249,16 +263,7 @@ GBytes *kl_onnx_pack_tensor(const KlTensor *tensor, const char *name)
     proto.name = (char *)name;
     proto.n_dims = tensor->shape.rank;
     proto.dims = dims;
-    proto.has_data_type = TRUE;
-    if (tensor->type == KL_TENSOR_INT64) {
-        proto.data_type = ONNX__TENSOR_PROTO__DATA_TYPE__INT64;
-        proto.n_int64_data = kl_shape_elements(tensor->shape);
-        proto.int64_data = tensor->data;
-    } else {
-        proto.data_type = ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
-        proto.n_float_data = kl_shape_elements(tensor->shape);
-        proto.float_data = tensor->data;
-    }
+    kl_onnx_lend_elements(&proto, tensor);
 
     guint8 *packed = g_malloc(onnx__tensor_proto__get_packed_size(&proto));
 

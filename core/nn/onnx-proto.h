@@ -22,4 +22,7 @@ typedef struct {
 /* Exporters write some indices as int32 and flags as bool; these become int64. */
 KlTensor *kl_onnx_read_tensor(const Onnx__TensorProto *proto, KlOnnxSource *source, GError **error);
 
+/* Gives @proto the type and the elements of a host @tensor, which it borrows. */
+void kl_onnx_lend_elements(Onnx__TensorProto *proto, const KlTensor *tensor);
+
 GBytes *kl_onnx_pack_tensor(const KlTensor *tensor, const char *name);

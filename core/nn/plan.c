@@ -281,10 +281,25 @@ gsize kl_plan_size_bytes(const KlPlan *self)
     return self->size_bytes;
 }
 
+int kl_plan_n_steps(const KlPlan *self)
+{
+    return (int)self->schedule->steps->len;
+}
+
+double kl_plan_step_work(const KlPlan *self, int index)
+{
+    return kl_schedule_step_work(self->schedule, index);
+}
+
+gboolean kl_plan_run_step(KlPlan *self, int index, GError **error)
+{
+    return kl_nn_step_run(self->schedule->steps->pdata[index], error);
+}
+
 gboolean kl_plan_run(KlPlan *self, GError **error)
 {
-    for (guint i = 0; i < self->schedule->steps->len; i++) {
-        if (!kl_nn_step_run(self->schedule->steps->pdata[i], error))
+    for (int i = 0; i < kl_plan_n_steps(self); i++) {
+        if (!kl_plan_run_step(self, i, error))
             return FALSE;
     }
     return TRUE;

@@ -48,3 +48,10 @@ gsize kl_plan_size_bytes(const KlPlan *self);
 
 /* Allocates nothing. On OpenCL it only queues the work, which reading an output waits for. */
 gboolean kl_plan_run(KlPlan *self, GError **error);
+
+/* The same a step at a time, in order, for a caller that may want to stop in between. */
+int kl_plan_n_steps(const KlPlan *self);
+gboolean kl_plan_run_step(KlPlan *self, int index, GError **error);
+
+/* About how many multiply-adds take as long as a step does. */
+double kl_plan_step_work(const KlPlan *self, int index);

@@ -16,6 +16,7 @@ typedef struct {
 struct KlPlanner {
     KlModel *model;
     KlDevice *device;
+    gsize budget_bytes;
     GQueue entries; /* the most recently used first */
 };
 
@@ -32,45 +33,50 @@ KlPlanner *kl_planner_new(KlModel *model, KlDevice *device)
 {
     KlPlanner *self = g_new0(KlPlanner, 1);
 
-    self->model = kl_model_ref(model);
+    self->model = model ? kl_model_ref(model) : NULL;
     self->device = device;
+    self->budget_bytes = kl_device_info(device)->limits.budget_bytes;
     return self;
 }
 
 void kl_planner_free(KlPlanner *self)
 {
     g_queue_clear_full(&self->entries, free_entry);
-    kl_model_unref(self->model);
+    g_clear_pointer(&self->model, kl_model_unref);
     g_free(self);
 }
 
-/* Everything that a plan depends on. */
-static GBytes *key_for(const KlPlanner *self, const KlPlanInput *inputs, KlPlanOptions options)
+void kl_planner_set_budget(KlPlanner *self, gsize budget_bytes)
+{
+    self->budget_bytes = budget_bytes;
+}
+
+/* Everything that a plan depends on. It keeps its model alive, so no other gets that address. */
+static GBytes *key_for(const KlModel *model, const KlPlanInput *inputs, KlPlanOptions options)
 {
     GString *key = g_string_new(NULL);
 
-    g_string_printf(key, "%d %d", MAX(options.batch, 1), options.feature_maps);
-    for (int i = 0; i < kl_model_n_inputs(self->model); i++) {
+    g_string_printf(key, "%p %d %d", (void *)model, MAX(options.batch, 1), options.feature_maps);
+    for (int i = 0; i < kl_model_n_inputs(model); i++) {
         g_autofree char *shape = kl_shape_to_string(inputs[i].shape);
         const KlTensor *values = inputs[i].values;
 
         g_string_append(key, shape);
-        if (values && kl_model_input(self->model, i)->carries_shape)
+        if (values && kl_model_input(model, i)->carries_shape)
             g_string_append_len(key, values->data, (gssize)kl_tensor_size_bytes(values));
     }
     return g_string_free_to_bytes(key);
 }
 
-/* Forgets the oldest plans, but never the newest, until the rest fit the device's budget. */
+/* Forgets the oldest plans, but never the newest, until the rest fit the budget. */
 static void trim(KlPlanner *self)
 {
-    gsize budget_bytes = kl_device_info(self->device)->limits.budget_bytes;
     gsize size_bytes = 0;
     guint keep = 0;
 
     for (GList *link = self->entries.head; link && keep < MAX_PLANS; link = link->next, keep++) {
         size_bytes += kl_plan_size_bytes(((Entry *)link->data)->plan);
-        if (size_bytes > budget_bytes)
+        if (size_bytes > self->budget_bytes)
             break;
     }
     while (self->entries.length > MAX(keep, 1))
@@ -80,7 +86,13 @@ static void trim(KlPlanner *self)
 KlPlan *kl_planner_get(KlPlanner *self, const KlPlanInput *inputs, const KlPlanOptions *options,
                        GError **error)
 {
-    g_autoptr(GBytes) key = key_for(self, inputs, options ? *options : (KlPlanOptions){ 0 });
+    return kl_planner_get_for(self, self->model, inputs, options, error);
+}
+
+KlPlan *kl_planner_get_for(KlPlanner *self, KlModel *model, const KlPlanInput *inputs,
+                           const KlPlanOptions *options, GError **error)
+{
+    g_autoptr(GBytes) key = key_for(model, inputs, options ? *options : (KlPlanOptions){ 0 });
 
     for (GList *link = self->entries.head; link; link = link->next) {
         const Entry *entry = link->data;
@@ -92,7 +104,7 @@ KlPlan *kl_planner_get(KlPlanner *self, const KlPlanInput *inputs, const KlPlanO
         }
     }
 
-    KlPlan *plan = kl_plan_new(self->model, self->device, inputs, options, error);
+    KlPlan *plan = kl_plan_new(model, self->device, inputs, options, error);
 
     if (plan) {
         Entry entry = { g_steal_pointer(&key), kl_plan_ref(plan) };

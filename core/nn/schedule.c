@@ -3,6 +3,9 @@
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
 
+/* In the time that one element is read and written, about this many multiply-adds are done. */
+#define WORK_PER_ELEMENT 16
+
 static KlSchedule *schedule_new_empty(KlModel *model)
 {
     KlSchedule *self = g_new0(KlSchedule, 1);
@@ -228,4 +231,25 @@ KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput 
     g_autoptr(KlSchedule) one = schedule_one(model, device, inputs, error);
 
     return one && batch > 1 ? schedule_batch(one, batch, error) : g_steal_pointer(&one);
+}
+
+double kl_schedule_step_work(const KlSchedule *self, guint index)
+{
+    const KlNnStep *step = self->steps->pdata[index];
+    const KlOperator *op = step->node->op;
+    KlShape first = step->inputs[0]->shape;
+    double outputs = kl_shape_elements(step->shape);
+    double products = 0;
+
+    if (op->kind == KL_OPERATOR_VIEW)
+        return 0;
+    if (op == &kl_op_conv || op == &kl_op_conv_transpose) {
+        KlShape weights = step->inputs[1]->shape;
+
+        products = (op == &kl_op_conv ? outputs : kl_shape_elements(first)) *
+                   kl_shape_product(weights, 1, weights.rank);
+    } else if (op == &kl_op_mat_mul || op == &kl_op_gemm) {
+        products = outputs * first.dims[first.rank - 1];
+    }
+    return products + MAX(outputs, kl_shape_elements(first)) * WORK_PER_ELEMENT;
 }

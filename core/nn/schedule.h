@@ -5,7 +5,7 @@
 #include "nn/plan.h"
 #include "nn/step.h"
 
-typedef struct {
+typedef struct KlSchedule {
     KlModel *model;
     GPtrArray *tensors; /* for each value: a constant, a placeholder, or NULL if it is unused */
     GPtrArray *steps;   /* KlNnStep, in order */
@@ -18,6 +18,9 @@ KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput 
 void kl_schedule_free(KlSchedule *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlSchedule, kl_schedule_free)
+
+/* See kl_plan_step_work(). */
+double kl_schedule_step_work(const KlSchedule *self, guint index);
 
 static inline KlTensor *kl_schedule_tensor(const KlSchedule *self, const KlValue *value)
 {

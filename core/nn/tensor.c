@@ -206,6 +206,18 @@ gboolean kl_tensor_write(KlTensor *self, const void *elements, int count, GError
     return TRUE;
 }
 
+gboolean kl_tensor_copy(KlTensor *self, const KlTensor *src, GError **error)
+{
+    gsize size_bytes = kl_tensor_size_bytes(self);
+
+    g_assert(size_bytes == kl_tensor_size_bytes(src));
+    if (self->memory && size_bytes > 0)
+        return kl_cl_copy(kl_device_cl(self->device), self->memory, src->memory, size_bytes, error);
+    if (self->data)
+        memcpy(self->data, src->data, size_bytes);
+    return TRUE;
+}
+
 gboolean kl_tensor_zero(KlTensor *self, GError **error)
 {
     gsize size_bytes = kl_tensor_size_bytes(self);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "compute/device.h"
-#include "image/image.h"
 
 #define KL_MAX_RANK 6
 #define KL_MAX_ELEMENTS (1 << 30) /* so that an int can index any tensor */
@@ -86,25 +85,10 @@ void kl_tensor_swap_bytes(KlTensor *self);
 gboolean kl_tensor_write(KlTensor *self, const void *elements, int count, GError **error);
 gboolean kl_tensor_read(const KlTensor *self, void *elements, int count, GError **error);
 
-/* On OpenCL this is only queued. */
+/* On OpenCL these are only queued. A copy is between tensors of one size on one device. */
+gboolean kl_tensor_copy(KlTensor *self, const KlTensor *src, GError **error);
 gboolean kl_tensor_zero(KlTensor *self, GError **error);
 
 /* A copy of a host tensor on @device, and a copy of any tensor on the host. */
 KlTensor *kl_tensor_upload(const KlTensor *self, KlDevice *device, GError **error);
 KlTensor *kl_tensor_download(const KlTensor *self, GError **error);
-
-/* ---- Images ---- */
-
-typedef enum {
-    KL_LAYOUT_NCHW,
-    KL_LAYOUT_NHWC,
-} KlTensorLayout;
-
-/* A host tensor of one image, in which white is @scale. @channels is 1 for luma, 3 for RGB or 4 for
- * RGBA. */
-KlTensor *kl_tensor_from_image(const KlImage *image, KlTensorLayout layout, int channels,
-                               float scale, GError **error);
-
-/* The reverse, for a host tensor of one image. Values are rounded and clamped. */
-KlImage *kl_tensor_to_image(const KlTensor *self, KlTensorLayout layout, float scale,
-                            int depth_bits, GError **error);

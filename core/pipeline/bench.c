@@ -14,6 +14,7 @@ enum {
     /* Of the cutting that is checked where patches would be no quicker than the whole. */
     CUTTING_WIDTH = 200,
     CUTTING_HEIGHT = 100,
+    MODEL_SAMPLE_SIDE = 24,
 };
 
 /* How long the reference gets for each stage before we scale its time up. */
@@ -150,13 +151,14 @@ static gboolean compare(const Bench *bench, KlImage *image, const KlPixels *out,
     return TRUE;
 }
 
-/* Whether even one pixel of the result takes a whole earlier stage, or a whole tensor. */
+/* Whether even one pixel of the result takes a whole earlier stage, tensor or overview. */
 static gboolean patches_are_dear(const KlChain *chain)
 {
     for (guint i = 0; i < chain->stages->len; i++) {
         const KlFilter *filter = kl_chain_stage(chain, i)->step.filter;
 
-        if (filter->reads_all && (i > 0 || *kl_script_tensor_names(filter)))
+        if (filter->overview_size ||
+            (filter->reads_all && (i > 0 || *kl_script_tensor_names(filter))))
             return TRUE;
     }
     return FALSE;
@@ -236,6 +238,36 @@ static gboolean time_stage(const Bench *bench, const KlStage *stage, double *ela
     return done;
 }
 
+/* A model says how much work it is, so a scrap of a picture gives the time for all of it. */
+static gboolean time_model(const Bench *bench, KlStage stage, KlBenchResult *result, GError **error)
+{
+    const KlFilter *filter = stage.step.filter;
+    double elapsed_ms = 0;
+
+    stage.area = kl_rect_of(stage.output);
+
+    double work = kl_stage_work(&stage, bench->device);
+
+    stage.input = stage.output = (KlSize){ MODEL_SAMPLE_SIDE, MODEL_SAMPLE_SIDE };
+    if (filter->output_size)
+        stage.output = filter->output_size(filter, stage.step.values, stage.input);
+    stage.area = kl_rect_of(stage.output);
+
+    KlRect rect = kl_rect_union(kl_rect_of(kl_stage_overview_size(&stage)), (KlRect){ 0, 0, 1, 1 });
+    g_autoptr(KlBuffer) gray = kl_buffer_new(bench->device, rect, stage.format, error);
+    KlOverview overview = kl_overview_of(gray);
+
+    if (!gray)
+        return FALSE;
+    memset(gray->pixels.data, 0x80, kl_pixels_size_bytes(&gray->pixels));
+    stage.overview = &overview;
+    if (!time_stage(bench, &stage, &elapsed_ms, error))
+        return FALSE;
+    result->cost.compute_ms += elapsed_ms * work / fmax(kl_stage_work(&stage, bench->device), 1);
+    result->estimate = TRUE;
+    return TRUE;
+}
+
 /* Each stage by itself, on ever more of its middle rows, until that takes long enough to trust. */
 static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **error)
 {
@@ -245,6 +277,11 @@ static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **e
         double elapsed_ms = 0;
 
         stage.watch = bench->watch;
+        if (stage.step.filter->work) {
+            if (!time_model(bench, stage, result, error))
+                return FALSE;
+            continue;
+        }
         for (int rows = 1;; rows = MIN(2 * rows, height)) {
             stage.area = (KlRect){ 0, (height - rows) / 2, stage.output.width, rows };
             /* A script's tensors take in all of its halo, so only a shorter image is less work. */

@@ -12,6 +12,9 @@ enum {
     HALOS_PER_CORE = 16
 };
 
+/* A model is taken to last as long as this many other stages. */
+#define STAGES_PER_MODEL 50
+
 static void append_stage(KlChain *self, const KlStep *step, KlSize output, KlFormat format)
 {
     KlStage stage = { *step, self->output, output, format };
@@ -37,7 +40,7 @@ static gboolean append_step(KlChain *self, KlStep step, double scale, GError **e
     }
 
     KlSize size =
-        filter->output_size ? filter->output_size(step.values, self->output) : self->output;
+        filter->output_size ? filter->output_size(filter, step.values, self->output) : self->output;
 
     if (!kl_image_check_size(size.width, size.height, error))
         return FALSE;
@@ -77,6 +80,22 @@ KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double sca
     return g_steal_pointer(&self);
 }
 
+KlChain *kl_chain_new_overview(const KlChain *whole, guint index, KlFormat source_format)
+{
+    const KlStage *stage = kl_chain_stage(whole, index);
+    KlChain *self = g_memdup2(whole, sizeof *whole);
+    KlSize size = kl_stage_overview_size(stage);
+    KlStep resize = kl_step_new(&kl_filter_resize);
+
+    self->stages = g_array_copy(whole->stages);
+    g_array_set_size(self->stages, index);
+    self->output = stage->input;
+    self->format = index > 0 ? kl_chain_stage(whole, index - 1)->format : source_format;
+    if (!kl_size_equal(size, stage->input))
+        append_stage(self, &resize, size, self->format);
+    return self;
+}
+
 void kl_chain_free(KlChain *self)
 {
     g_array_unref(self->stages);
@@ -104,6 +123,20 @@ KlRect kl_chain_plan(KlChain *self, KlRect area, int grid)
     return area;
 }
 
+double kl_chain_progress_at(const KlChain *self, guint index)
+{
+    double before = 0;
+    double total = 0;
+
+    for (guint i = 0; i < self->stages->len; i++) {
+        double weight = kl_chain_stage(self, i)->step.filter->work ? STAGES_PER_MODEL : 1;
+
+        before += i < index ? weight : 0;
+        total += weight;
+    }
+    return before / total;
+}
+
 const KlFilter *kl_chain_whole_image_filter(const KlChain *self)
 {
     for (guint i = 0; i < self->stages->len; i++) {
@@ -129,6 +162,7 @@ static KlJob job_for(const KlStage *self)
         .area = self->area,
         .watch = self->watch ? &self->watch->kernels : NULL,
         .colours = self->colours,
+        .overview = self->overview,
     };
 }
 
@@ -141,6 +175,21 @@ KlRect kl_stage_input_rect(const KlStage *self)
     if (self->step.opacity < 1)
         rect = kl_rect_union(rect, self->area);
     return kl_rect_intersect(rect, kl_rect_of(self->input));
+}
+
+KlSize kl_stage_overview_size(const KlStage *self)
+{
+    KlJob job = job_for(self);
+
+    return job.filter->overview_size ? job.filter->overview_size(&job) : (KlSize){ 0 };
+}
+
+double kl_stage_work(const KlStage *self, KlDevice *device)
+{
+    KlJob job = job_for(self);
+
+    job.device = device;
+    return job.filter->work(&job);
 }
 
 gint64 kl_stage_pixels(const KlStage *self)
@@ -190,7 +239,10 @@ gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *
     job.cancel = progress ? progress->cancel : NULL;
     announce(self->watch, job.filter);
     for (int i = 0; i < bands; i++) {
+        KlProgress band = kl_progress_part(progress, (double)i / bands, (i + 1.0) / bands);
+
         job.area = kl_rect_band(self->area, i, bands);
+        job.progress = &band;
 
         KlJob fade = job;
 

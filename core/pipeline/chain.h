@@ -11,6 +11,8 @@ typedef struct {
      * kernels.data.
      */
     void (*stage)(const KlFilter *filter, void *data);
+    /* Optional. Gets how much of a view is done, from 0 to 1, and kernels.data. */
+    void (*progress)(double fraction, void *data);
 } KlWatch;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     KlRect area;                  /* the part of the output to compute */
     const KlWatch *watch;         /* or NULL */
     const KlColourTable *colours; /* as in KlJob */
+    const KlOverview *overview;   /* likewise; of kl_stage_overview_size() */
 } KlStage;
 
 typedef struct {
@@ -33,6 +36,10 @@ typedef struct {
  * stage shrinks the source, and lengths shrink with it. Fails if a result would be too large, or a
  * step that changes the size has an opacity. */
 KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double scale, GError **error);
+
+/* The chain whose result is the overview for stage @index of @whole. It has no stages if that is
+ * the source itself. */
+KlChain *kl_chain_new_overview(const KlChain *whole, guint index, KlFormat source_format);
 void kl_chain_free(KlChain *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlChain, kl_chain_free)
@@ -50,6 +57,9 @@ void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format);
  */
 KlRect kl_chain_plan(KlChain *self, KlRect area, int grid);
 
+/* About how much of the chain's time has passed when stage @index starts, from 0 to 1. */
+double kl_chain_progress_at(const KlChain *self, guint index);
+
 /* The first filter that needs all of its input, or NULL. */
 const KlFilter *kl_chain_whole_image_filter(const KlChain *self);
 
@@ -58,6 +68,12 @@ gboolean kl_stage_equal(const KlStage *a, const KlStage *b);
 
 /* The part of its input that the stage needs for its area. */
 KlRect kl_stage_input_rect(const KlStage *self);
+
+/* Zeros if the stage needs no overview. */
+KlSize kl_stage_overview_size(const KlStage *self);
+
+/* Of a model's stage; see KlFilter.work. */
+double kl_stage_work(const KlStage *self, KlDevice *device);
 
 /* A measure of the work in the stage. */
 gint64 kl_stage_pixels(const KlStage *self);

@@ -5,6 +5,7 @@ core_sources += files(
   'chain.c',
   'clashes.c',
   'gpu-start.c',
+  'overviews.c',
   'pace.c',
   'pipeline.c',
   'processor.c',

@@ -105,13 +105,20 @@ void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elaps
     samples[0] = sample;
 }
 
+/* A model that scales every picture to one size takes as long for any draft. */
+static gboolean repays_coarsening(KlStage stage)
+{
+    stage.input = (KlSize){ 1, 1 };
+    return stage.step.filter->run && kl_stage_overview_size(&stage).width <= 1;
+}
+
 /* Cached stages count too, or the scale would depend on which slider moves. */
 static double scripts_ms(const KlPace *self, const KlChain *exact, double scale)
 {
     double total_ms = 0;
 
     for (guint i = 0; i < exact->stages->len; i++) {
-        if (kl_chain_stage(exact, i)->step.filter->source)
+        if (repays_coarsening(*kl_chain_stage(exact, i)))
             total_ms += kl_pace_predict_ms(self, kl_chain_stage(exact, i), scale) * scale * scale;
     }
     return total_ms;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "filters/orient.h"
 #include "pipeline/cache.h"
+#include "pipeline/overviews.h"
 #include "pipeline/pace.h"
 
 #include <glib/gi18n-lib.h>
@@ -25,6 +26,7 @@ struct KlPipeline {
     KlImage *source;
     KlBuffer *resident; /* all of the source, once uploaded */
     KlCache *exact_cache, *draft_cache;
+    KlOverviews *overviews;
     KlPace *pace;
     gboolean baked; /* the first view makes the table, so an export does not pay for it */
     KlColourTable *colours;
@@ -37,7 +39,10 @@ typedef struct {
     KlChain *chain;
     const KlPixels *out;
     KlCost cost;
+    const KlBuffer *target; /* if the result is to stay on the device, in this */
 } Render;
+
+static gboolean run_tiles(Render *render, KlRect area, const KlProgress *progress, GError **error);
 
 KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source)
 {
@@ -47,6 +52,7 @@ KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source)
     self->source = kl_image_ref(source);
     self->exact_cache = kl_cache_new();
     self->draft_cache = kl_cache_new();
+    self->overviews = kl_overviews_new();
     self->pace = kl_pace_new(kl_device_info(device)->is_gpu);
     return self;
 }
@@ -55,6 +61,7 @@ void kl_pipeline_free(KlPipeline *self)
 {
     kl_cache_free(self->exact_cache);
     kl_cache_free(self->draft_cache);
+    kl_overviews_free(self->overviews);
     g_clear_pointer(&self->resident, kl_buffer_free);
     g_clear_pointer(&self->colours, kl_colour_table_free);
     kl_pace_free(self->pace);
@@ -145,18 +152,67 @@ static gboolean download(Render *render, const KlBuffer *result, GError **error)
     return TRUE;
 }
 
+static gboolean copy_source(Render *render, GError **error)
+{
+    g_autoptr(KlBuffer) owned = NULL;
+    const KlBuffer *source = upload(render, render->out->rect, &owned, error);
+
+    return source && kl_buffer_copy(render->target, source, error);
+}
+
+/* The stages before stage @index run once more, on all of the image, in tiles if they must. */
+static const KlOverview *overview_for(Render *render, guint index, GCancellable *cancel,
+                                      GError **error)
+{
+    KlPipeline *self = render->pipeline;
+    g_autoptr(KlChain) chain =
+        kl_chain_new_overview(render->chain, index, self->source->pixels.format);
+    const KlOverview *known = kl_overviews_find(self->overviews, chain);
+
+    if (known)
+        return known;
+
+    KlPixels out = { NULL, kl_rect_of(chain->output), chain->format };
+    g_autoptr(KlBuffer) target = kl_buffer_new(self->device, out.rect, out.format, error);
+    Render inner = { self, chain, &out, render->cost, target };
+
+    if (!target ||
+        !(chain->stages->len > 0 ? run_tiles(&inner, out.rect, &(KlProgress){ cancel }, error)
+                                 : copy_source(&inner, error)))
+        return NULL;
+    render->cost = inner.cost;
+    return kl_overviews_add(self->overviews, g_steal_pointer(&chain), g_steal_pointer(&target));
+}
+
+static KlBuffer *output_for(const Render *render, guint index, GError **error)
+{
+    const KlStage *stage = kl_chain_stage(render->chain, index);
+    KlDevice *device = render->pipeline->device;
+
+    if (index + 1 < render->chain->stages->len)
+        return kl_buffer_new(device, stage->area, stage->format, error);
+    if (!render->target)
+        return kl_buffer_new_for(device, render->out, stage->area, error);
+
+    KlBuffer borrowed = { render->target->pixels, render->target->memory, device };
+
+    return g_memdup2(&borrowed, sizeof borrowed);
+}
+
 static KlBuffer *run_stage(Render *render, guint index, const KlBuffer *input,
                            const KlProgress *progress, GError **error)
 {
     KlPipeline *self = render->pipeline;
     KlStage *stage = kl_chain_stage(render->chain, index);
-    double count = render->chain->stages->len;
-    KlProgress part = kl_progress_part(progress, index / count, (index + 1) / count);
+    KlProgress part = kl_progress_part(progress, kl_chain_progress_at(render->chain, index),
+                                       kl_chain_progress_at(render->chain, index + 1));
+
+    if (kl_stage_overview_size(stage).width > 0 &&
+        !(stage->overview = overview_for(render, index, part.cancel, error)))
+        return NULL;
+
     double start_ms = kl_now_ms();
-    g_autoptr(KlBuffer) output =
-        index + 1 == render->chain->stages->len
-            ? kl_buffer_new_for(self->device, render->out, stage->area, error)
-            : kl_buffer_new(self->device, stage->area, stage->format, error);
+    g_autoptr(KlBuffer) output = output_for(render, index, error);
 
     if (!output)
         return NULL;
@@ -280,6 +336,7 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
 
     if (!chain)
         return FALSE;
+    kl_overviews_clear(self->overviews);
     if (chain->stages->len == 0)
         kl_pixels_copy(out, &self->source->pixels, out->rect);
     else if (!run_tiles(&render, out->rect, progress, error))
@@ -372,7 +429,8 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
         (KlFrameInfo){ .result = exact->output, .layout = kl_view_layout(view, exact->output) };
 
     KlPixels out = { memory, frame->layout.visible, KL_FORMAT_DISPLAY };
-    KlProgress progress = { .cancel = cancel };
+    KlWatch watch = self->watch ? *self->watch : (KlWatch){ 0 };
+    KlProgress progress = { cancel, watch.progress, watch.kernels.data, 0, 1 };
     Render render = { self, exact, &out };
     KlRect source_rect = plan_view(self, exact, &frame->layout);
     KlCache *cache = mode == KL_RENDER_UNKEPT ? NULL : self->exact_cache;

@@ -41,6 +41,13 @@ static gboolean set_value(KlStep *self, const char *name, const char *text, GErr
     if (index >= 0)
         return kl_param_parse(&filter->params[index], text, kl_step_value(self, index), error);
 
+    for (int i = filter->n_params; i < filter->n_params + filter->n_idle_params; i++) {
+        double unused[KL_MAX_PARAM_VALUES];
+
+        if (kl_name_matches(name, filter->params[i].id))
+            return kl_param_parse(&filter->params[i], text, unused, error);
+    }
+
     g_autoptr(GString) known = g_string_new(NULL);
 
     for (int i = 0; i < filter->n_params; i++)

@@ -2,6 +2,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#define MODEL_PROGRESS_SHARE 0.9
+
 const KlParam kl_param_opacity = {
     .id = "opacity",
     .label = N_("Opacity"),
@@ -103,13 +105,29 @@ gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
     return a->len == b->len;
 }
 
+/* The resize that gives the size that a model does. */
+static KlStep resize_like(const KlStep *step)
+{
+    const KlSize sample = { 7200, 7200 };
+    KlStep resize = kl_step_new(&kl_filter_resize);
+
+    resize.values[0] =
+        100.0 * step->filter->output_size(step->filter, step->values, sample).width / sample.width;
+    resize.enabled = step->enabled;
+    return resize;
+}
+
 KlRecipe *kl_recipe_geometry(const KlRecipe *self)
 {
     KlRecipe *geometry = kl_recipe_new();
 
     for (guint i = 0; i < self->len; i++) {
-        if (kl_recipe_step(self, i)->filter->category == KL_CATEGORY_GEOMETRY)
-            kl_recipe_append(geometry, kl_recipe_step(self, i));
+        KlStep step = *kl_recipe_step(self, i);
+
+        if (step.filter->work && step.filter->output_size)
+            step = resize_like(&step);
+        if (step.filter->category == KL_CATEGORY_GEOMETRY)
+            kl_recipe_append(geometry, &step);
     }
     return geometry;
 }
@@ -123,4 +141,13 @@ const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self)
             return step->filter;
     }
     return NULL;
+}
+
+double kl_recipe_progress_share(const KlRecipe *self, double usual)
+{
+    for (guint i = 0; i < self->len; i++) {
+        if (kl_recipe_step(self, i)->enabled && kl_recipe_step(self, i)->filter->work)
+            return MODEL_PROGRESS_SHARE;
+    }
+    return usual;
 }

@@ -63,11 +63,16 @@ static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
     return &g_array_index(self, KlStep, index);
 }
 
-/* Just the steps that move pixels: what "before" needs to line up with the result. */
+/* Just the steps that move pixels: what "before" needs to line up with the result. A model that
+ * enlarges becomes a plain resize. */
 KlRecipe *kl_recipe_geometry(const KlRecipe *self);
 
 /* The first filter that would run and needs OpenCL, or NULL. */
 const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);
+
+/* The share of a progress bar for running the recipe, beside encoding its result: the @usual one,
+ * unless it has a model. */
+double kl_recipe_progress_share(const KlRecipe *self, double usual);
 
 /* The recipe file at @path, then each of @filters. Either may be NULL. */
 KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error);

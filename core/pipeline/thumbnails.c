@@ -78,7 +78,9 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
         KlStep step = step_to_show(*filter);
         g_autoptr(KlRecipe) recipe = kl_recipe_new();
 
-        kl_recipe_append(recipe, &step);
+        /* What a model adds would not show at this size, and is not worth its loading. */
+        if (!step.filter->work)
+            kl_recipe_append(recipe, &step);
 
         KlImage *thumbnail = render_fitted(pipeline, recipe, bounds, error);
 

@@ -403,6 +403,8 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     for (const KlFilter *const *each = kl_filters(); *each; each++) {
+        if ((*each)->work) /* too slow for these sizes; see test-models.c */
+            continue;
         if ((*each)->bundled)
             add_bundled_tests(*each);
         else

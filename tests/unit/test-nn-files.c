@@ -30,28 +30,6 @@ static void test_tensor(const TestBackend *backend, const void *data)
     test_assert_refused(&error, KL_ERROR_TOO_LARGE, "elements");
 }
 
-static void test_images(void)
-{
-    g_autoptr(KlImage) image = test_random_image((KlSize){ 5, 3 }, KL_FORMAT_ALPHA16);
-    g_autoptr(KlImage) green =
-        test_flat_image((KlSize){ 1, 1 }, KL_FORMAT_OPAQUE8, (int[]){ 0, 255, 0, 255 });
-    g_autoptr(KlTensor) planar = kl_tensor_from_image(image, KL_LAYOUT_NCHW, 4, 2, NULL);
-    g_autoptr(KlTensor) packed = kl_tensor_from_image(image, KL_LAYOUT_NHWC, 4, 2, NULL);
-    g_autoptr(KlTensor) turned = kl_tensor_transpose(planar, (int[]){ 0, 2, 3, 1 }, NULL);
-    g_autoptr(KlTensor) luma = kl_tensor_from_image(green, KL_LAYOUT_NCHW, 1, 1, NULL);
-    g_autoptr(KlImage) back = kl_tensor_to_image(packed, KL_LAYOUT_NHWC, 2, 16, NULL);
-    g_autoptr(KlImage) gray = kl_tensor_to_image(luma, KL_LAYOUT_NCHW, 1, 8, NULL);
-    g_autoptr(GError) error = NULL;
-
-    g_assert_cmpfloat_with_epsilon(((float *)planar->data)[(2 * 3 + 1) * 5 + 4],
-                                   test_channel(image, 4, 1, 2) * 2.0 / 65535, 1e-6);
-    test_assert_tensor(turned, packed, 0, 0, "layouts");
-    test_assert_close(&back->pixels, &image->pixels, 0, "round trip");
-    g_assert_cmpmem(gray->pixels.data, 4, ((guint8[]){ 182, 182, 182, 255 }), 4);
-    g_assert_null(kl_tensor_to_image(planar, KL_LAYOUT_NHWC, 1, 8, &error));
-    test_assert_refused(&error, KL_ERROR_FILE, "[1, 4, 3, 5] is not an image");
-}
-
 /* ---- Refusals ---- */
 
 static void test_refused(void)
@@ -280,7 +258,6 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add_for_backends("tensor", "transfers", TRUE, test_tensor, NULL);
-    g_test_add_func("/tensor/images", test_images);
     g_test_add_func("/model/refused", test_refused);
     g_test_add_func("/model/nesting", test_nesting);
     g_test_add_func("/model/external", test_external);

@@ -1,0 +1,196 @@
+/* From pixels to a model's tensor and back. core/filters/onnx/convert.c is the same on the host,
+ * and explains it. This is compiled once for each depth, as the FORMAT that has alpha. */
+
+#if FORMAT == 1
+typedef uchar4 Pixel;
+#define WHITE 255.0f
+#define to_pixel convert_uchar4
+#else
+typedef ushort4 Pixel;
+#define WHITE 65535.0f
+#define to_pixel convert_ushort4
+#endif
+
+#define SHOW_COLOR 0
+#define SHOW_GRAY 1
+#define SHOW_ALPHA 2
+#define SHOW_LUMA 3
+#define SHOW_CLASSES 4
+
+typedef struct {
+    int width, height, channels;
+    int x_stride, y_stride, channel_stride;
+    int reversed;
+    float scale[3], offset[3];
+} Planes;
+
+typedef struct {
+    float step, shift;
+    int first;
+} Placement;
+
+typedef struct {
+    Planes planes;
+    Placement across, down;
+    float source_step;
+    int show, channel, sigmoid;
+    int reads_source;
+} Showing;
+
+float luma(float4 color)
+{
+    return 0.299f * color.x + 0.587f * color.y + 0.114f * color.z;
+}
+
+float4 read_color(__global const Pixel *pixels, int4 rect, int x, int y)
+{
+    int index = clamp(y - rect.y, 0, rect.w - 1) * rect.z + clamp(x - rect.x, 0, rect.z - 1);
+
+    return convert_float4(pixels[index]) / WHITE;
+}
+
+__kernel void feed(__global const Pixel *src, int4 src_rect, int4 area, __global float *elements,
+                   Planes planes)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+
+    if (x >= area.z || y >= area.w)
+        return;
+
+    __global float *to = elements + y * planes.y_stride + x * planes.x_stride;
+    float4 color = read_color(src, src_rect, area.x + x, area.y + y);
+    int red = planes.reversed ? 2 : 0;
+
+    if (planes.channels == 1) {
+        *to = luma(color) * planes.scale[0] + planes.offset[0];
+        return;
+    }
+    to[red * planes.channel_stride] = color.x * planes.scale[0] + planes.offset[0];
+    to[planes.channel_stride] = color.y * planes.scale[1] + planes.offset[1];
+    to[(2 - red) * planes.channel_stride] = color.z * planes.scale[2] + planes.offset[2];
+    if (planes.channels == 4)
+        to[3 * planes.channel_stride] = color.w * planes.scale[0] + planes.offset[0];
+}
+
+typedef struct {
+    int first, second;
+    float share;
+} Between;
+
+Between locate(Placement placement, int pixel, int length, int stride)
+{
+    float place = ((float)pixel + 0.5f) * placement.step + placement.shift - 0.5f;
+    float whole = floor(place);
+    int index = (int)whole - placement.first;
+    Between between = { clamp(index, 0, length - 1) * stride,
+                        clamp(index + 1, 0, length - 1) * stride, place - whole };
+
+    return between;
+}
+
+float mix_pair(__global const float *row, Between x)
+{
+    return x.share == 0.0f ? row[x.first] : mix(row[x.first], row[x.second], x.share);
+}
+
+float element_at(__global const float *plane, Between x, Between y)
+{
+    float upper = mix_pair(plane + y.first, x);
+
+    return y.share == 0.0f ? upper : mix(upper, mix_pair(plane + y.second, x), y.share);
+}
+
+float to_level(float element, int sigmoid, float scale, float offset)
+{
+    return ((sigmoid ? 1.0f / (1.0f + exp(-element)) : element) - offset) / scale;
+}
+
+int winning_class(__global const float *elements, int channels, int stride, Between x, Between y)
+{
+    float best = element_at(elements, x, y);
+    int winner = 0;
+
+    for (int c = 1; c < channels; c++) {
+        float score = element_at(elements + c * stride, x, y);
+
+        winner = score > best ? c : winner;
+        best = score > best ? score : best;
+    }
+    return winner;
+}
+
+float3 class_color(int winner)
+{
+    int3 level = 0;
+
+    for (int bit = 0; bit < 8; bit++)
+        level |= ((int3)winner >> (3 * bit + (int3)(0, 1, 2)) & 1) << (7 - bit);
+    return convert_float3(level) / 255.0f;
+}
+
+float cubic_weight(int k, float t)
+{
+    float x = fabs(t + 1.0f - (float)k);
+
+    return x < 1.0f ? (1.5f * x - 2.5f) * x * x + 1.0f : ((-0.5f * x + 2.5f) * x - 4.0f) * x + 2.0f;
+}
+
+float4 read_source(__global const Pixel *src, int4 rect, float step, int x, int y)
+{
+    if (step == 1.0f)
+        return read_color(src, rect, x, y);
+
+    float2 place = ((float2)((float)x, (float)y) + 0.5f) * step - 0.5f;
+    float2 corner = floor(place);
+    float4 sum = 0.0f;
+
+    for (int tap = 0; tap < 16; tap++) {
+        float4 color =
+            read_color(src, rect, (int)corner.x - 1 + tap % 4, (int)corner.y - 1 + tap / 4);
+
+        sum += cubic_weight(tap % 4, place.x - corner.x) *
+               cubic_weight(tap / 4, place.y - corner.y) * (float4)(color.xyz * color.w, color.w);
+    }
+    return (float4)(sum.w > 1e-6f ? sum.xyz / sum.w : (float3)0.0f, sum.w);
+}
+
+/* Makes a NaN 0. */
+#define SATURATE(level) fmin(fmax(level, 0.0f), 1.0f)
+
+__kernel void show(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect,
+                   int4 area, __global const float *elements, Showing showing)
+{
+    int2 at = area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1));
+
+    if (at.x >= area.x + area.z || at.y >= area.y + area.w)
+        return;
+
+    Planes planes = showing.planes;
+    Between x = locate(showing.across, at.x, planes.width, planes.x_stride);
+    Between y = locate(showing.down, at.y, planes.height, planes.y_stride);
+    float4 color = (float4)(0.0f, 0.0f, 0.0f, 1.0f);
+
+#define LEVEL(channel, c)                                                                          \
+    to_level(element_at(elements + (channel)*planes.channel_stride, x, y), showing.sigmoid,        \
+             planes.scale[c], planes.offset[c])
+
+    if (showing.reads_source)
+        color = read_source(src, src_rect, showing.source_step, at.x, at.y);
+    if (showing.show == SHOW_COLOR)
+        color.xyz = (float3)(LEVEL(planes.reversed ? 2 : 0, 0), LEVEL(1, 1),
+                             LEVEL(planes.reversed ? 0 : 2, 2));
+    else if (showing.show == SHOW_GRAY)
+        color.xyz = (float3)LEVEL(showing.channel, 0);
+    else if (showing.show == SHOW_ALPHA)
+        color.w = SATURATE(color.w) * SATURATE(LEVEL(showing.channel, 0));
+    else if (showing.show == SHOW_LUMA)
+        color.xyz += LEVEL(showing.channel, 0) - luma(color);
+    else if (planes.channels == 1)
+        color.xyz = class_color(LEVEL(0, 0) > 0.5f);
+    else
+        color.xyz =
+            class_color(winning_class(elements, planes.channels, planes.channel_stride, x, y));
+    dst[(at.y - dst_rect.y) * dst_rect.z + at.x - dst_rect.x] =
+        to_pixel(SATURATE(color) * WHITE + 0.5f);
+}
