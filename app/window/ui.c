@@ -192,7 +192,8 @@ void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *er
 
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
 {
-    g_autofree char *markup = g_markup_escape_text(text, -1);
+    /* A toast has room for one line, and a driver's message may have hundreds. */
+    g_autofree char *markup = g_markup_escape_text(text, (gssize)strcspn(text, "\n"));
 
     adw_toast_overlay_add_toast(overlay, adw_toast_new(markup));
 }

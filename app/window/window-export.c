@@ -83,10 +83,16 @@ static void on_exported(GBytes *png, const GError *error, void *data)
     kl_window_end_export(self, !error);
 }
 
+static void on_fell_back(const char *notice, void *data)
+{
+    kl_window_toast(data, notice);
+}
+
 /* To @path, or to the clipboard for NULL. */
 static void start_export(KlWindow *self, const char *path, KlEncodeOptions options)
 {
-    static const KlExportCallbacks callbacks = { kl_window_show_progress, on_exported };
+    static const KlExportCallbacks callbacks = { kl_window_show_progress, on_exported,
+                                                 on_fell_back };
     g_autoptr(GError) error = NULL;
     g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
     KlExportRequest request = { kl_preview_source(self->preview),

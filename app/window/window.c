@@ -150,10 +150,19 @@ static void on_failed(const GError *error, void *data)
 
 static void on_notice(const char *text, void *data)
 {
+    kl_window_toast(data, text);
+}
+
+static void on_fell_back(const char *notice, void *data)
+{
     KlWindow *self = data;
 
-    kl_window_toast(self, text);
+    /* The Digits page must not meet the same fault again. */
+    kl_digits_page_fall_back(self->digits_page, notice);
+    kl_status_panel_show_state(self->status_panel, _("Switching…"));
+    kl_status_panel_show_fallback(self->status_panel, notice);
     kl_comparison_view_set_backend(comparison_of(self), kl_preview_backend(self->preview));
+    kl_window_toast(self, notice);
 }
 
 static void on_gpu_missing(void *data)
@@ -182,6 +191,7 @@ static void on_selector_shown(KlWindow *self)
 void kl_window_use_backend(KlWindow *self, const KlBackend *backend)
 {
     kl_status_panel_show_state(self->status_panel, _("Switching…"));
+    kl_status_panel_show_fallback(self->status_panel, NULL);
     kl_comparison_view_give_way(comparison_of(self));
     kl_preview_set_backend(self->preview, *backend);
     kl_comparison_view_set_backend(comparison_of(self), *backend);
@@ -211,7 +221,8 @@ static KlWindow *window_new(GtkApplication *application, const KlStartup *startu
                                                   on_notice,
                                                   on_gpu_missing,
                                                   on_thumbnail,
-                                                  kl_window_filter_failed };
+                                                  kl_window_filter_failed,
+                                                  on_fell_back };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
 

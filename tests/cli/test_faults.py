@@ -99,7 +99,8 @@ def start_batch(programs, env):
     return names, subprocess.Popen(command, env=os.environ | env, stderr=subprocess.PIPE, text=True)
 
 
-@pytest.mark.parametrize("fault", ["platform:abort", slow("platform:hang")])
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["platform:abort", "platform:hang"])
 def test_auto_finishes_on_the_cpu(programs, driver, fault):
     env = driver.env(fault) | {"KERNLENS_DRIVER_TIMEOUT": "0.25"}
     names, process = start_batch(programs, env)

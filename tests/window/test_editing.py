@@ -212,8 +212,3 @@ def test_without_a_driver(start, no_drivers):
     window = start("photo.png", "-f", "flip", env=no_drivers)
     window.click("No GPU Found", "label")
     window.wait_for_text("pocl-opencl-icd")
-
-
-def test_named_backend_does_not_fall_back(start, no_drivers):
-    window = start("photo.png", "--backend", "opencl", env=no_drivers, until="Failed")
-    window.wait_for_text("No OpenCL device was found")

@@ -196,10 +196,23 @@ static void on_picture_opened(KlSharedMemory *picture, KlSize size, GBytes *pixe
 
 static void on_notice(const char *text, void *data)
 {
+    kl_digits_page_toast(data, text);
+}
+
+void kl_digits_page_fall_back(KlDigitsPage *self, const char *notice)
+{
+    if (kl_recognizer_backend(self->recognizer).kind != KL_BACKEND_CPU)
+        kl_digits_page_set_backend(self, (KlBackend){ KL_BACKEND_CPU });
+    kl_status_panel_show_fallback(self->status, notice);
+}
+
+static void on_fell_back(const char *notice, void *data)
+{
     KlDigitsPage *self = data;
 
-    kl_digits_page_toast(self, text);
+    kl_status_panel_show_fallback(self->status, notice);
     kl_comparison_view_set_backend(comparison_of(self), kl_recognizer_backend(self->recognizer));
+    kl_digits_page_toast(self, notice);
 }
 
 static void on_gpu_missing(void *data)
@@ -209,6 +222,7 @@ static void on_gpu_missing(void *data)
 
 void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend)
 {
+    kl_status_panel_show_fallback(self->status, NULL);
     kl_recognizer_set_backend(self->recognizer, backend);
     kl_comparison_view_set_backend(comparison_of(self), backend);
 }
@@ -271,7 +285,8 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
 static void kl_digits_page_init(KlDigitsPage *self)
 {
     static const KlRecognizerCallbacks callbacks = { on_recognized,     on_failed, on_model_loaded,
-                                                     on_picture_opened, on_notice, on_gpu_missing };
+                                                     on_picture_opened, on_notice, on_gpu_missing,
+                                                     on_fell_back };
 
     gtk_widget_init_template(GTK_WIDGET(self));
     for (int i = 0; i < KL_MAX_SHOWN_LAYERS; i++) {

@@ -13,6 +13,9 @@ KlStatusPanel *kl_digits_page_get_status(KlDigitsPage *self);
 
 void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend);
 
+/* Moves to the CPU, because the device has failed elsewhere, as @notice says. */
+void kl_digits_page_fall_back(KlDigitsPage *self, const char *notice);
+
 /* These take the bytes of a file, and its @name for people. */
 void kl_digits_page_open_picture(KlDigitsPage *self, KlSharedMemory *file, const char *name);
 void kl_digits_page_open_model(KlDigitsPage *self, KlSharedMemory *file, const char *folder,
