@@ -21,9 +21,18 @@ def driver(programs, tmp_path_factory):
     return FaultyDriver(programs, tmp_path_factory.mktemp("driver"))
 
 
+def reason(window):
+    """What the strip says of the failure, which outlasts the toast."""
+    hint = "Your work is safe. To try the device again, choose it under Compare Speed."
+    window.open_popover("Device Failed", hint, "label")
+    text = window.wait_for_text("Using the CPU instead")
+    xdotool("key", "Escape")
+    wait_for(lambda: hint not in window.texts(), "the popover to close")
+    return text
+
+
 def assert_on_the_cpu(window, driver, words, width):
-    assert words in window.wait_for_text("Using the CPU instead")
-    window.wait_for_text("Device Failed")
+    assert words in reason(window)
     wait_for(lambda: shows(window, blurred(width)), "the right picture")
     wait_for(lambda: "CPU" in window.texts() and "Test GPU" not in window.texts(), "the CPU's name")
     assert driver.count("load") == 1
@@ -66,7 +75,7 @@ def test_device_is_lost_and_the_work_is_not(start, driver, fault, words):
     driver.arm()
     window.enter("Width", "9")
     assert_on_the_cpu(window, driver, words, 9)
-    window.click("Undo")
+    window.activate("Undo")
     wait_for(lambda: shows(window, blurred(2)), "the first blur")
 
 
@@ -80,7 +89,7 @@ def test_damaged_and_stale_cache(start, driver):
     entry.write_bytes(entry.read_bytes()[:-9])
     run("", "Test GPU")
     run("binary:error", "Test GPU")
-    run("binary:abort", "crashed while it was compiling")
+    run("binary:abort", "Device Failed")
     run("binary:abort", "Test GPU")
     assert (driver.count("source"), driver.count("binary")) == (4, 2)
 
@@ -92,8 +101,8 @@ def test_export_moves_to_the_cpu(start, driver):
     wait_for(lambda: shows(window, blurred(2)), "the picture")
     driver.arm()
     window.export("out.png")
-    window.wait_for_text("Using the CPU instead")
     wait_for(lambda: os.path.exists("out.png"), "the export")
+    assert driver.count("fault") == 1
     assert np.abs(np.array(Image.open("out.png"))[..., :3] - blurred(2)[..., :3]).max() < 1.5
 
 
@@ -101,7 +110,7 @@ def test_export_moves_to_the_cpu(start, driver):
 def test_digits_move_to_the_cpu(start, driver):
     env = driver.env("platform:abort")
     window = start("--page", "digits", "--backend", "opencl", env=env, until=" ms")
-    window.wait_for_text("crashed while it was starting")
+    assert "crashed while it was starting" in reason(window)
     assert "CPU" in window.texts()
 
 
@@ -109,7 +118,7 @@ def test_digits_move_to_the_cpu(start, driver):
 def test_cpu_loads_no_driver_until_the_comparison(start, driver):
     window = start(*ARGUMENTS, "--backend", "cpu", env=driver.env("devices:abort"))
     window.export("out.png")
-    window.wait_for_text("Exported")
+    wait_for(lambda: os.path.exists("out.png"), "the export")
     xdotool("key", "alt+2")
     window.wait_for_text("No prediction")
     xdotool("key", "alt+1")
@@ -124,7 +133,7 @@ def test_cpu_loads_no_driver_until_the_comparison(start, driver):
 def test_random_actions(start, driver):
     """Keys and sliders, faster than frames come. GTK's warnings are fatal."""
     window = start(*ARGUMENTS, env=driver.env(), until="Test GPU")
-    keys = ["ctrl+z", "ctrl+y", "ctrl+plus", "ctrl+minus", "ctrl+0", "ctrl+1", "ctrl+b", "F9", "alt+2"]
+    keys = [f"ctrl+{key}" for key in ("z", "y", "plus", "minus", 0, 1, "b")] + ["F9", "alt+2"]
     choices = random.Random(1)
     pressed = []
     for _ in range(400):
