@@ -13,22 +13,27 @@ float4 look_up_curves(__global const float4 *table, float3 colour)
            table[3] * curves[2 * CURVE_POINTS + point.z];
 }
 
+float4 between(float4 a, float4 b, float share)
+{
+    return a + (b - a) * share;
+}
+
 /* In the square of green and blue that starts at @corner. */
 float4 within_square(__global const float4 *corner, float3 share)
 {
-    return mix(mix(corner[0], corner[1], share.z),
-               mix(corner[GRID_POINTS], corner[GRID_POINTS + 1], share.z), share.y);
+    return between(between(corner[0], corner[1], share.z),
+                   between(corner[GRID_POINTS], corner[GRID_POINTS + 1], share.z), share.y);
 }
 
 float4 look_up_grid(__global const float4 *table, float3 colour)
 {
     float3 place = colour * (GRID_POINTS - 1);
-    int3 point = min(convert_int3(place), GRID_POINTS - 2);
+    int3 point = convert_int3(fmin(place, (float3)(GRID_POINTS - 2)));
     float3 share = place - convert_float3(point);
     __global const float4 *near = table + (point.x * GRID_POINTS + point.y) * GRID_POINTS + point.z;
 
-    return mix(within_square(near, share), within_square(near + GRID_POINTS * GRID_POINTS, share),
-               share.x);
+    return between(within_square(near, share),
+                   within_square(near + GRID_POINTS * GRID_POINTS, share), share.x);
 }
 
 /* Takes and gives colour x alpha. */

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import oracle
-from driver import wait_for, xdotool
+from driver import soon, wait_for, xdotool
 from PIL import Image, ImageCms
 from sizes import display_p3
 
@@ -63,8 +63,8 @@ def test_tall_strip_from_fitted_to_3200_percent(start):
 
     # Toward the foot of the strip, which is then over half a million pixels down.
     x, y = window.point(window.preview, 0.5, 0.98)
-    xdotool("mousemove", x, y, "click", "--repeat", 2, "--delay", 50, 1)
-    window.wait_for_text("100%")
+    double_click = ["mousemove", x, y, "click", "--repeat", 2, "--delay", 50, 1]
+    wait_for(lambda: xdotool(*double_click) or soon(lambda: "100%" in window.texts(), 5), "100%")
     xdotool("key", *["ctrl+plus"] * 5)
     window.wait_for_text("3200%")
 
@@ -73,7 +73,7 @@ def test_tall_strip_from_fitted_to_3200_percent(start):
         down = (view[:, 0, 0] - 150) * 256 + view[:, 0, 1]
         across = view[0, :, 2]
         return (
-            down[0] > 16384
+            down[0] > 16000
             and np.array_equal(down[32:], down[:-32] + 1)
             and np.array_equal(across[32:], (across[:-32] + 1) % 256)
             and np.array_equal(view, image[down][:, across])

@@ -7,12 +7,12 @@
  * straighter. Each of these Chebyshev fits is within 0.15 of a 16-bit level, so every stored value
  * comes back as it was. */
 
-INLINE Floats polynomial(Floats x, const float terms[7])
+INLINE Floats polynomial(Floats x, const float *terms, int degree)
 {
-    Floats sum = x * terms[6] + terms[5];
+    Floats sum = x * terms[degree] + terms[degree - 1];
 
     UNROLLED
-    for (int k = 4; k >= 0; k--)
+    for (int k = degree - 2; k >= 0; k--)
         sum = sum * x + terms[k];
     return sum;
 }
@@ -23,7 +23,7 @@ INLINE Floats to_linear(Floats stored)
                                        -1.0130442f,   0.489484094f, -0.101906008f };
     Floats x = stored * (1 / 1.055f) + 0.055f / 1.055f;
 
-    return choose(stored > 0.04045f, x * x * polynomial(square_root(x), power_0_8),
+    return choose(stored > 0.04045f, x * x * polynomial(square_root(x), power_0_8, 6),
                   stored * (1 / 12.92f));
 }
 
@@ -33,8 +33,17 @@ INLINE Floats from_linear(Floats light)
                                             -0.825280017f,  0.621002284f, -0.294247637f,
                                             0.0617343075f };
 
-    return choose(light > 0.0031308f, polynomial(square_root(square_root(light)), of_fourth_root),
-                  light * 12.92f);
+    return choose(light > 0.0031308f,
+                  polynomial(square_root(square_root(light)), of_fourth_root, 6), light * 12.92f);
+}
+
+/* With one root less, and within 0.2 of an 8-bit level. */
+INLINE Floats from_linear_for_screen(Floats light)
+{
+    static const float of_root[] = { -0.03832279f, 1.48291f,   -1.201528f,
+                                     1.558409f,    -1.138398f, 0.3370288f };
+
+    return choose(light > 0.0031308f, polynomial(square_root(light), of_root, 5), light * 12.92f);
 }
 
 /* ---- The blurs' way in and out ---- */
@@ -122,17 +131,31 @@ static void store_linear(void *dst, KlFormat format, const KlFloat4 *src, int co
 
 /* ---- Through a colour table to the screen ---- */
 
-INLINE void look_up_curves(Floats planes[3], const KlColourCurves *table)
-{
-    Floats amounts[3];
+/* A block's whole way is a chain too long for a processor to overlap with the next block's. So each
+ * step is a loop of its own, over a stretch of blocks that stays in the nearest cache. */
+enum {
+    STRETCH_BLOCKS = 32,
+};
 
-    UNROLLED
-    for (int c = 0; c < 3; c++)
-        amounts[c] = look_up(table->curves[c], to_ints(planes[c] * (KL_CURVE_POINTS - 1) + 0.5f));
-    UNROLLED
-    for (int c = 0; c < 3; c++)
-        planes[c] = table->black[c] + amounts[0] * table->primaries[0][c] +
-                    amounts[1] * table->primaries[1][c] + amounts[2] * table->primaries[2][c];
+static void look_up_curves(Floats (*planes)[4], const KlColourCurves *table, int blocks)
+{
+    float black[4], primaries[3][4];
+
+    for (int c = 0; c < 3; c++) {
+        for (int b = 0; b < blocks; b++)
+            planes[b][c] =
+                look_up(table->curves[c], to_ints(planes[b][c] * (KL_CURVE_POINTS - 1) + 0.5f));
+    }
+    memcpy(black, table->black, sizeof black);
+    memcpy(primaries, table->primaries, sizeof primaries);
+    for (int b = 0; b < blocks; b++) {
+        Floats red = planes[b][0], green = planes[b][1], blue = planes[b][2];
+
+        UNROLLED
+        for (int c = 0; c < 3; c++)
+            planes[b][c] =
+                black[c] + red * primaries[0][c] + green * primaries[1][c] + blue * primaries[2][c];
+    }
 }
 
 INLINE KlFloat4 between(KlFloat4 a, KlFloat4 b, float share)
@@ -176,33 +199,43 @@ INLINE void look_up_grid(Floats planes[3], const KlColourGrid *table)
     memcpy(planes, block, 3 * sizeof *planes);
 }
 
-INLINE void show_block(guint32 *dst, const KlFloat4 *src, float depth_scale,
-                       const KlColourTable *table, int count)
+INLINE void show_block(guint32 *dst, const Floats light[4], float depth_scale, int count)
 {
-    Floats planes[4];
+    Floats block[4];
 
-    load_planes(planes, src, count);
-    if (table->grid)
-        look_up_grid(planes, table->grid);
-    else
-        look_up_curves(planes, table->curves);
-    planes[3] *= depth_scale;
+    block[3] = light[3] * depth_scale;
     UNROLLED
     for (int c = 0; c < 3; c++)
-        planes[c] = from_linear(at_most(planes[c], 1)) * planes[3];
-    transpose(planes);
-    store_block(dst, planes, KL_FORMAT_DISPLAY, count);
+        block[2 - c] = from_linear_for_screen(at_most(light[c], 1)) * block[3];
+    transpose(block);
+    store_block(dst, block, KL_FORMAT_OPAQUE8, count);
+}
+
+INLINE void show_stretch(guint32 *dst, const KlFloat4 *src, float depth_scale,
+                         const KlColourTable *table, int blocks, int block_pixels)
+{
+    Floats planes[STRETCH_BLOCKS][4];
+
+    for (int b = 0; b < blocks; b++)
+        load_planes(planes[b], src + (gsize)b * block_pixels, block_pixels);
+    for (int b = 0; table->grid && b < blocks; b++)
+        look_up_grid(planes[b], table->grid);
+    if (table->curves)
+        look_up_curves(planes, table->curves, blocks);
+    for (int b = 0; b < blocks; b++)
+        show_block(dst + (gsize)b * block_pixels, planes[b], depth_scale, block_pixels);
 }
 
 static void show(guint32 *dst, const KlFloat4 *src, float depth_scale, const KlColourTable *table,
                  int count)
 {
-    int x = 0;
+    int whole = count - count % BLOCK_PIXELS;
 
-    for (; x + BLOCK_PIXELS <= count; x += BLOCK_PIXELS)
-        show_block(dst + x, src + x, depth_scale, table, BLOCK_PIXELS);
-    if (x < count)
-        show_block(dst + x, src + x, depth_scale, table, count - x);
+    for (int x = 0; x < whole; x += STRETCH_BLOCKS * BLOCK_PIXELS)
+        show_stretch(dst + x, src + x, depth_scale, table,
+                     MIN(STRETCH_BLOCKS, (whole - x) / BLOCK_PIXELS), BLOCK_PIXELS);
+    if (whole < count)
+        show_stretch(dst + whole, src + whole, depth_scale, table, 1, count - whole);
 }
 
 const KlLightOps FOR_THIS_SET(kl_light_ops) = { load_linear, store_linear, show };

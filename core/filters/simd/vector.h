@@ -68,6 +68,17 @@ INLINE Floats square_root(Floats v)
     return v;
 }
 
+/* Lane by lane, which is no slower than AVX2's instruction for it. */
+INLINE Floats look_up(const float *table, Ints index)
+{
+    Floats v = { 0 };
+
+    UNROLLED
+    for (int i = 0; i < 4 * VECTOR_PIXELS; i++)
+        v[i] = table[(guint32)index[i]];
+    return v;
+}
+
 /* @a where @mask is set, else @b. */
 INLINE Floats choose(Ints mask, Floats a, Floats b)
 {
@@ -127,7 +138,6 @@ INLINE Floats with_alpha(Floats colour, Floats alpha)
 /* - widen() reads a block of pixels of @depth bits. narrow() rounds, clamps and writes one.
  * - repeat_pixel() fills a vector with one pixel. add_pixels() adds up those of a vector.
  * - at_most() lowers each lane to @limit.
- * - look_up() gives @table[@index] for each lane.
  * - add_bytes() gives (@a + @b) << @shift for each byte, in the order that is quickest.
  *   store_added_bytes() writes two such vectors in the order of the bytes.
  * - times_fraction() gives @v * @weight / 32768, rounded. Neither may be negative.
@@ -178,11 +188,6 @@ INLINE KlFloat4 add_pixels(Floats v)
 INLINE Floats at_most(Floats v, float limit)
 {
     return _mm256_min_ps(v, _mm256_set1_ps(limit));
-}
-
-INLINE Floats look_up(const float *table, Ints index)
-{
-    return _mm256_i32gather_ps(table, (__m256i)index, sizeof *table);
 }
 
 INLINE void add_bytes(Shorts sums[2], Ints a, Ints b, int shift)
@@ -272,11 +277,6 @@ INLINE KlFloat4 add_pixels(Floats v)
 INLINE Floats at_most(Floats v, float limit)
 {
     return choose(v < limit, v, (Floats){ 0 } + limit);
-}
-
-INLINE Floats look_up(const float *table, Ints index)
-{
-    return (Floats){ table[index[0]], table[index[1]], table[index[2]], table[index[3]] };
 }
 
 INLINE void add_bytes(Shorts sums[2], Ints a, Ints b, int shift)
