@@ -123,10 +123,11 @@ static gboolean read_header(Bitmap *bmp, GError **error)
 
     /* Two bytes make a run of 255 pixels, and skips cover more. Some writers leave the last row
      * unpadded. */
+    gsize plain_bytes =
+        stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) + (bmp->width * bmp->bits + 7) / 8;
     double least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
                              ? ((double)(bmp->width * bmp->height) - KL_BELIEVED_PIXELS) / 128
-                             : (double)(stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) +
-                                        (bmp->width * bmp->bits + 7) / 8);
+                             : (double)plain_bytes;
 
     return kl_codec_check_claim(bmp->width, bmp->height, least_bytes,
                                 bmp->size_bytes - bmp->pixels_offset, error);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 #include <lcms2.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -102,7 +103,7 @@ GBytes *kl_profile_new_curve(const char *name, const KlPrimaries *primaries, KlT
     for (int i = 0; i < CURVE_POINTS; i++) {
         double light = tone(i / (CURVE_POINTS - 1.0), data);
 
-        table[i] = light > 0 ? (guint16)(MIN(light, 1) * G_MAXUINT16 + 0.5) : 0;
+        table[i] = light > 0 ? lround(MIN(light, 1) * G_MAXUINT16) : 0;
     }
     return new_rgb(name, primaries, cmsBuildTabulatedToneCurve16(NULL, CURVE_POINTS, table));
 }

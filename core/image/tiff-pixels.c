@@ -60,7 +60,7 @@ static guint16 float_sample(const void *row, gsize index, int bits)
                    : bits == 32 ? ((const float *)row)[index]
                                 : ((const double *)row)[index];
 
-    return value > 0 ? (guint16)(MIN(value, 1) * WHITE + 0.5) : 0;
+    return value > 0 ? lround(MIN(value, 1) * WHITE) : 0;
 }
 
 /* Samples that are not whole bytes are packed from the high bits down. */
