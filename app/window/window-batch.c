@@ -135,19 +135,25 @@ void kl_window_export_files(const GPtrArray *files, void *window)
         kl_window_export_photos(window, paths);
 }
 
+/* The offer stays while the user finds the right filters. As a toast, it would hold up the others.
+ */
 void kl_window_offer_export(KlWindow *self, const GPtrArray *files)
 {
     g_autoptr(GVariant) paths = paths_of(self, files);
-    g_autofree char *title = g_strdup_printf(
-        ngettext("The first of %u photo", "The first of %u photos", files->len), files->len);
 
     if (!paths)
         return;
-    /* It stays while the user finds the right filters. */
-    adw_toast_overlay_add_toast(self->toasts,
-                                g_object_new(ADW_TYPE_TOAST, "title", title, "button-label",
-                                             _("Export _All…"), "action-name", "win.export-photos",
-                                             "action-target", paths, "timeout", 0, NULL));
+
+    g_autoptr(GtkBuilder) builder =
+        gtk_builder_new_from_resource(KL_UI_RESOURCE("export/offer.ui"));
+    GtkActionable *button = GTK_ACTIONABLE(gtk_builder_get_object(builder, "export"));
+
+    kl_ui_label_printf(GTK_LABEL(gtk_builder_get_object(builder, "count")),
+                       ngettext("%u photo", "%u photos", files->len), files->len);
+    gtk_actionable_set_action_target_value(button, paths);
+    gtk_actionable_set_action_name(button, "win.export-photos");
+    gtk_box_prepend(GTK_BOX(gtk_widget_get_parent(GTK_WIDGET(self->task))),
+                    GTK_WIDGET(gtk_builder_get_object(builder, "bar")));
 }
 
 void kl_window_choose_photos(KlWindow *self)

@@ -6,6 +6,7 @@
     <file>export/batch-dialog.ui</file>
     <file>export/export-dialog.ui</file>
     <file>export/export-options.ui</file>
+    <file>export/offer.ui</file>
     <file>params/dial.ui</file>
     <file>params/param-row.ui</file>
     <file>shortcuts.ui</file>
