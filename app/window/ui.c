@@ -43,6 +43,9 @@ void kl_ui_set_css_class(GtkWidget *widget, const char *name, gboolean set)
 void kl_ui_set_accessible_name(GtkWidget *widget, const char *name)
 {
     gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    /* It is the button inside that takes the focus. */
+    if (GTK_IS_DROP_DOWN(widget))
+        kl_ui_set_accessible_name(gtk_widget_get_first_child(widget), name);
 }
 
 gboolean kl_ui_has_focus_within(GtkWidget *widget)

@@ -1,6 +1,7 @@
 /* The window's size and backend, from one start to the next. */
 #include "engine/comparison.h"
 #include "window/settings.h"
+#include "window/ui.h"
 #include "window/window-private.h"
 
 #include <glib/gi18n.h>
@@ -47,11 +48,13 @@ static void give_up_device(const GError *error, void *data)
     KlWindow *self = data;
     g_autofree char *name = g_settings_get_string(kl_settings(), "opencl-device");
     /* Translators: %s is the name of a GPU. */
-    g_autofree char *text = g_strdup_printf(_("Back to Automatic: “%s” was not found"), name);
+    g_autofree char *text = g_strdup_printf(_("“%s”, which you chose last time, is not there now. "
+                                              "Kernlens has gone back to Automatic."),
+                                            name);
 
     g_clear_pointer(&self->device_search, kl_helper_free);
     g_settings_reset(kl_settings(), "backend");
-    kl_window_toast(self, text);
+    kl_ui_show_message(data, _("Device Not Found"), text);
 }
 
 static gboolean find_device(GVariant *devices, KlBackend *backend)

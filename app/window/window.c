@@ -338,6 +338,8 @@ static void kl_window_init(KlWindow *self)
     kl_window_accept_drops(self);
     kl_window_peek_init(self);
     kl_window_keep_size(self);
+    kl_ui_set_accessible_name(gtk_widget_get_parent(GTK_WIDGET(self->recent_menu)),
+                              _("Recent Images"));
     g_signal_connect_swapped(kl_stack_panel_get_selector(self->stack_panel), "show",
                              G_CALLBACK(on_selector_shown), self);
     g_signal_connect_swapped(comparison_of(self), "backend-chosen", G_CALLBACK(on_backend_chosen),

@@ -12,6 +12,7 @@ struct _KlEditorPane {
     GtkImage *verdict_icon;
     GtkToggleButton *source_button, *opencl_button;
     GtkDropDown *pictures;
+    GtkWidget *save;
     GtkStack *views;
     KlCodeView *source_view, *opencl_view;
 
@@ -276,6 +277,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, pictures);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, save);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, conflict);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, conflict_label);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, views);
@@ -295,6 +297,8 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
 static void kl_editor_pane_init(KlEditorPane *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_set_accessible_name(gtk_widget_get_last_child(self->save), _("More Ways to Save"));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->pictures), _("Picture"));
     show_tensors(self);
     gtk_text_buffer_set_enable_undo(gtk_text_view_get_buffer(GTK_TEXT_VIEW(self->opencl_view)),
                                     FALSE);

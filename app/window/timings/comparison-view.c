@@ -372,6 +372,8 @@ static void kl_comparison_view_init(KlComparisonView *self)
 
     self->sweeps = g_array_new(FALSE, FALSE, sizeof(Sweep));
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->backends), _("Backend"));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->sliders), _("The Slider to Plot"));
     kl_ui_drop_down_cut_to_fit(self->backends);
     kl_ui_drop_down_cut_to_fit(self->sliders);
     gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
