@@ -131,8 +131,10 @@ if pytest.found()
   endforeach
   test('install', pytest, args: 'install', depends: product, suite: 'install', kwargs: driven)
   if get_option('window')
+    # They mostly wait for the window, so two run at once, each on an X server of its own.
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
-      test(name, pytest, args: ['window', '-m', choice[0]], depends: [window, cli, faulty_icd, helper], suite: choice[1], priority: 2,
+      test(name, pytest, args: ['window', '-n', '2', '-m', choice[0]],
+        depends: [window, cli, faulty_icd, helper], suite: choice[1], priority: 2,
         is_parallel: name != 'window', kwargs: driven)
     endforeach
   endif

@@ -1,4 +1,4 @@
-"""A window from which the files named on the command line can be dragged, as from a file manager."""
+"""A window from which the files on the command line can be dragged, as from a file manager."""
 
 import sys
 

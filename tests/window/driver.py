@@ -107,7 +107,9 @@ class Window:
         wait_for(lambda: heading not in self.texts(), f"{heading!r} to go")
 
     def size(self):
-        fields = dict(f.split("=") for f in xdotool("getwindowgeometry", "--shell", self.id).split())
+        fields = dict(
+            f.split("=") for f in xdotool("getwindowgeometry", "--shell", self.id).split()
+        )
         return int(fields["WIDTH"]), int(fields["HEIGHT"])
 
     def resize(self, width, height):

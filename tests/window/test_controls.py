@@ -151,6 +151,7 @@ def test_any_range_and_the_times_of_kernels(start):
     assert "ranges: Seed" not in window.texts()
 
 
+@pytest.mark.slow
 def test_new_seed(start):
     window = start_with(start, "noise.mfg", GRAIN)
 
@@ -166,7 +167,7 @@ def test_new_seed(start):
     wait_for(lambda: (patch() == first).all(), "the first noise")
 
 
-@pytest.mark.parametrize("scale", [1, 2])
+@pytest.mark.parametrize("scale", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_ring_stays_on_its_point(start, scale):
     after = ["-f", "rotate", "-f", "flip:axis=vertical", "-f", "resize:percent=150"] * (scale - 1)
     window = start_with(start, "spot.mfg", SPOT, *after, env={"GDK_SCALE": str(scale)})
@@ -205,6 +206,7 @@ def test_ring_stays_on_its_point(start, scale):
     wait_for(lambda: both_at(moved(30, 50)), "the square moved again")
 
 
+@pytest.mark.slow
 def test_ring_and_split_are_dragged_apart(start):
     window = start_with(start, "spot.mfg", SPOT)
     window.click("Before and After")
@@ -220,6 +222,7 @@ def test_ring_and_split_are_dragged_apart(start):
     wait_for(lambda: "spot: At" not in (w.get_name() for w in window.widgets("panel")), "no ring")
 
 
+@pytest.mark.slow
 def test_long_card_scrolls_and_keeps_its_place(start):
     sliders = "".join(f'@param_i32 p{i}(SLIDER, label="P{i}", max=200)\n' for i in range(31))
     formula = "def result_u8 |x, y| { u8[p30, p1, p0, 255 + i32(rand() / 2.0)] }"

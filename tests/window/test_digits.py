@@ -50,8 +50,7 @@ def test_scores_follow_the_pointer_and_undo(window):
         xdotool("key", "ctrl+z")
         expect(window, digit)
 
-
-def test_helper_killed_in_mid_stroke(window):
+    # A helper that is killed between two strokes loses neither.
     draw(window, handwriting.STROKES[4][:1])
     for helper in window.helpers():
         os.kill(helper, signal.SIGKILL)
@@ -88,6 +87,7 @@ def test_other_model_and_feature_maps(window, data):
     assert "mnist-8.onnx" in window.texts()
 
 
+@pytest.mark.slow
 def test_comparison_of_one_image_and_a_batch(window):
     xdotool("key", "F9")
     window.wait_for_text(" ms + ")

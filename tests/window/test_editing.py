@@ -150,7 +150,10 @@ def test_recipe_is_saved_and_opened(start):
     wait_for_stack(window, "Sharpen")
 
 
-@pytest.mark.parametrize("name", [b"it's <b>$HOME & \xec\x82\xac.png", b"caf\xe9 'x'.png"])
+@pytest.mark.parametrize(
+    "name",
+    [b"it's <b>$HOME & \xec\x82\xac.png", pytest.param(b"caf\xe9 'x'.png", marks=pytest.mark.slow)],
+)
 def test_copied_command_and_result(start, programs, name):
     os.rename(b"photo.png", name)
     window = start(os.fsdecode(name), "-f", "box-blur:width=3,opacity=0.7", "-f", "rotate")
@@ -167,6 +170,7 @@ def test_copied_command_and_result(start, programs, name):
     assert np.array_equal(oracle.read("copied.png"), oracle.read(made))
 
 
+@pytest.mark.slow
 def test_export_as_jpeg_adds_the_extension(start):
     window = start("photo.png")
     window.export("a <b> & c", "JPEG")
@@ -198,6 +202,7 @@ def test_closing_asks_first(start):
     assert window.process.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_backend_is_switched(start):
     window = start("photo.png", "-f", "flip", "--backend", "cpu")
     xdotool("key", "F9")

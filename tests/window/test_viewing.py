@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import oracle
+import pytest
 from driver import wait_for, xdotool
 from PIL import Image
 
@@ -23,12 +24,6 @@ def count(view, colour):
 def centre_of(view, colour):
     rows, columns = np.nonzero((view == colour).all(2))
     return np.array([columns.mean(), rows.mean()]) if len(rows) else np.full(2, np.inf)
-
-
-def test_sample_is_there_with_a_blur(start):
-    window = start()
-    assert {"Sample", "Gaussian Blur", "CPU"} <= set(window.texts())
-    wait_for(lambda: len(np.unique(window.view().reshape(-1, 3), axis=0)) > 5000, "a picture")
 
 
 def test_zoom_at_the_pointer_and_pan(start):
@@ -92,10 +87,16 @@ def test_before_and_after(start):
         row = middle(window)[:1]
         return count(row, RED) / max(count(row, RED) + count(row, GRAY), 1)
 
-    xdotool("keydown", "b")
-    wait_for(lambda: red_share() == 1, "only before")
-    xdotool("keyup", "b")
-    wait_for(lambda: red_share() == 0, "only after")
+    def peek():
+        xdotool("keydown", "b")
+        wait_for(lambda: red_share() == 1, "only before")
+        xdotool("keyup", "b")
+        wait_for(lambda: red_share() == 0, "only after")
+
+    peek()
+    window.enter("Opacity", "100")  # which keeps the focus
+    peek()
+    assert window.find("Opacity", "spin button").get_text() == "100"
 
     window.click("Before and After")
     wait_for(lambda: abs(red_share() - 0.5) < 0.01, "a split")
@@ -104,9 +105,12 @@ def test_before_and_after(start):
     wait_for(lambda: abs(red_share() - 0.25) < 0.01, "a moved split")
 
 
-def test_paste(start):
+def test_sample_and_paste(start):
     Image.new("RGB", (123, 45), RED).save("in.jpg")
     window = start()
+    assert {"Sample", "Gaussian Blur", "CPU"} <= set(window.texts())
+    wait_for(lambda: len(np.unique(window.view().reshape(-1, 3), axis=0)) > 5000, "a picture")
+
     xdotool("key", "ctrl+v")
     window.wait_for_text("no image to paste")
     command = ["xclip", "-quiet", "-selection", "clipboard", "-t", "image/jpeg", "in.jpg"]
@@ -121,6 +125,7 @@ def test_paste(start):
     window.wait_for_text("Export Changes?")
 
 
+@pytest.mark.slow
 def test_drop(start):
     Image.new("RGB", (77, 66), RED).save("a b.png")
     window = start()

@@ -1,0 +1,111 @@
+"""Exporting several photos with the window's stack."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+from driver import wait_for, xdotool
+from PIL import Image
+
+PHOTO = oracle.noise(40, 30)
+
+
+def save(*names):
+    for name in names:
+        Image.fromarray(PHOTO).convert("RGB").save(name)
+
+
+def is_flipped(name):
+    return np.array_equal(oracle.read(name), np.fliplr(PHOTO))
+
+
+def add_to_names(window, text):
+    window.focus("Export . Photos")
+    xdotool("key", "alt+n", "ctrl+a", "BackSpace")
+    xdotool("type", "--", text)
+    wait_for(lambda: any(w.get_text() == text for w in window.widgets("text")), repr(text))
+
+
+def test_dropped_photos_with_a_bad_one(start):
+    names = ["a.png", "b <i>&.bmp", os.fsdecode(b"caf\xe9.png"), "bad.png"]
+    save(*names)
+    Path("bad.png").write_text("no image")
+    Path("a-filtered.png").write_text("old")
+    window = start("-f", "flip")
+    window.drop(names, (500, 400), until=lambda: window.wait_for_text("Export 4 Photos"))
+
+    window.activate("Export")
+    window.wait_for_text("1 of these files: “a-filtered.png”")
+    assert Path("a-filtered.png").read_text() == "old"
+    window.activate("Replace")
+    window.wait_for_text("Exported 3 of 4 photos")
+    window.wait_for_text("bad.png: ")
+    assert all(is_flipped(f"{Path(name).stem}-filtered.png") for name in names[:3])
+    assert not Path("bad-filtered.png").exists()
+
+
+def test_clashes_are_refused_and_originals_asked_about(start):
+    save("a.png", "a-x.png")
+    window = start("a.png", "a-x.png", "-f", "flip")
+    window.activate("Export All…")
+    add_to_names(window, "-x")
+    window.activate("Export")
+    window.wait_for_text("The original “a-x.png” would be overwritten")
+    window.dismiss("Names Clash")
+
+    add_to_names(window, "")
+    window.activate("Export")
+    window.wait_for_text("Overwrite the Originals?")
+    assert sorted(os.listdir()) == ["a-x.png", "a.png"] and not is_flipped("a.png")
+    window.activate("Replace")
+    window.wait_for_text("Exported 2 photos")
+    assert is_flipped("a.png") and is_flipped("a-x.png")
+
+
+@pytest.mark.slow
+def test_two_results_of_one_name_are_refused(start):
+    save("a.png", "a.bmp")
+    window = start("a.png", "a.bmp")
+    window.activate("Export All…")
+    window.activate("Export")
+    window.wait_for_text("Several photos would be exported as “a-filtered.png”")
+    assert sorted(os.listdir()) == ["a.bmp", "a.png"]
+
+
+@pytest.mark.slow
+def test_cancelling_counts_what_was_written(start):
+    save("a.png")
+    os.mkfifo("b.png")  # the batch waits here, for as long as the test likes
+    save("c.png")
+    window = start("a.png", "b.png", "c.png", "-f", "flip")
+    window.activate("Export All…")
+    window.activate("Export")
+    window.wait_for_text("Exporting photo 2 of 3")
+    window.focus("Kernlens")
+    xdotool("key", "ctrl+q")
+    window.wait_for_text("Stop Exporting?")
+    window.dismiss("Stop Exporting?")
+
+    window.activate("Cancel")
+    window.wait_for_text("Stopping…")
+    Path("b.png").write_bytes(Path("a.png").read_bytes())
+    window.wait_for_text("Exported 1 of 3 photos")
+    assert sorted(os.listdir()) == ["a-filtered.png", "a.png", "b.png", "c.png"]
+
+
+@pytest.mark.slow
+def test_from_the_menu_to_another_folder(start):
+    save("a.png")
+    Path("out").mkdir()
+    window = start("-f", "flip")
+    xdotool("key", "ctrl+shift+e")
+    window.choose_file("Choose Photos", "a.png")
+    window.activate("JPEG")
+    window.activate("Change…")
+    window.choose_file("Export to Folder", "out")
+    wait_for(lambda: any(text.endswith("/out") for text in window.texts()), "the folder")
+    window.activate("Export")
+    window.wait_for_text("Exported 1 photo")
+    assert Image.open("out/a-filtered.jpg").format == "JPEG"
