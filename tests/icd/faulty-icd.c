@@ -185,6 +185,15 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                                                          local, count, before, event);
 }
 
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                          size_t size, void *out, cl_uint count, const cl_event *before,
+                          cl_event *event)
+{
+    return blocking && fails("wait") ? CL_OUT_OF_RESOURCES
+                                     : real.clEnqueueReadBuffer(queue, buffer, blocking, offset,
+                                                                size, out, count, before, event);
+}
+
 /* A lost device takes work, and then says that it failed, or for ever that it is running. */
 static cl_int get_event_info(cl_event event, cl_event_info field, size_t room, void *out,
                              size_t *size_out)
@@ -229,6 +238,7 @@ static void take_over(cl_icd_dispatch *table)
     table->clGetProgramBuildInfo = get_build_info;
     table->clCreateBuffer = create_buffer;
     table->clEnqueueNDRangeKernel = launch;
+    table->clEnqueueReadBuffer = read_buffer;
     table->clGetEventInfo = get_event_info;
 }
 
