@@ -197,7 +197,7 @@ static char *verdict_for(KlComparison *comparison)
 {
     const GArray *rows = kl_comparison_rows(comparison);
 
-    if (rows->len == 0)
+    if (rows->len == 0 || kl_comparison_failure(comparison))
         return g_strdup(kl_comparison_failure(comparison));
     if (rows->len == KL_ROW_FIRST_OPENCL || !row_at(rows, KL_ROW_FIRST_OPENCL)->device.is_gpu)
         return explain_no_gpu(rows);
