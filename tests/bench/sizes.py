@@ -1,7 +1,6 @@
 """The parts of the benchmark that vary the picture: ten times the pixels, and a colour profile."""
 
 import json
-import os
 import struct
 import subprocess
 import time
@@ -52,7 +51,7 @@ def measure(source: Path, stack: str) -> Usage:
     output = source.with_name("out.jpg")
     command = [program("kernlens-cli"), "apply", source, "-o", output, "--backend", "cpu", *filters]
     start, kilobytes = time.monotonic(), 0
-    with subprocess.Popen(map(os.fspath, command)) as child:
+    with subprocess.Popen([str(word) for word in command]) as child:
         while child.poll() is None:
             for line in Path(f"/proc/{child.pid}/status").read_text().splitlines():
                 if line.startswith("VmHWM:"):
@@ -97,7 +96,7 @@ def display_p3() -> bytes:
         return b"".join(struct.pack(">i", round(value * 65536)) for value in values)
 
     curve = b"para\0\0\0\0\0\3\0\0" + fixed(2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
-    tags = {}
+    tags: dict[str, bytes] = {}
     for letter, primary in zip("rgb", P3_PRIMARIES, strict=True):
         tags |= {f"{letter}XYZ": b"XYZ \0\0\0\0" + fixed(*primary), f"{letter}TRC": curve}
     table, end = struct.pack(">I", len(tags)), 132 + 12 * len(tags)

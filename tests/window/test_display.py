@@ -15,22 +15,29 @@ def middle_of(view, height, width):
     return view[top : top + height, left : left + width]
 
 
-def test_display_p3_is_shown_and_copied_in_srgb(start):
-    stored = oracle.noise(300, 200)[..., :3]
-    stored[:50] //= 16
-    image = Image.fromarray(stored)
-    image.save("in.png", icc_profile=display_p3())
+def in_srgb(pixels):
     profiles = io.BytesIO(display_p3()), ImageCms.createProfile("sRGB")
     no_optimising = 0x100
-    expected = np.asarray(ImageCms.profileToProfile(image, *profiles, flags=no_optimising), int)
-    assert np.abs(expected - stored).max() > 50
-    window = start("in.png", "-f", "flip:axis=vertical")
+    image = ImageCms.profileToProfile(Image.fromarray(pixels), *profiles, flags=no_optimising)
+    return np.asarray(image, int)
+
+
+def test_display_p3_is_shown_and_copied_in_srgb(start):
+    stored = oracle.noise(300, 200)[..., :3]
+    stored[-50:] //= 16
+    Image.fromarray(stored).save("in.png", icc_profile=display_p3())
+    before, after = in_srgb(stored), in_srgb(255 - stored)
+    assert np.abs(before - stored).max() > 50
+    window = start("in.png", "-f", "invert")
 
     def shows(picture):
         """Below the caption that "before" has."""
         return np.abs(middle_of(window.view(), 200, 300) - picture)[45:].max() <= 1
 
-    wait_for(lambda: shows(np.flipud(expected)), "the colours of lcms2")
+    wait_for(lambda: shows(after), "the colours of lcms2")
+    xdotool("keydown", "b")
+    wait_for(lambda: shows(before), "the same for the original")
+    xdotool("keyup", "b")
 
     def paste(kind):
         command = ["xclip", "-selection", "clipboard", "-o", "-t", kind]
@@ -40,7 +47,7 @@ def test_display_p3_is_shown_and_copied_in_srgb(start):
     window.wait_for_text("Result copied")
     copied = Image.open(io.BytesIO(wait_for(lambda: paste("image/png"), "the result")))
     assert "icc_profile" not in copied.info
-    assert np.abs(np.asarray(copied) - np.flipud(expected)).max() <= 1
+    assert np.abs(np.asarray(copied) - after).max() <= 1
 
 
 def test_tall_strip_from_fitted_to_3200_percent(start):
