@@ -3,18 +3,15 @@
 
 /* Each format is compiled apart, which is slow on a processor that plays the GPU. That gets only
  * the one with the fewest bits to spare, unless there is time. */
-static KlFormat next_format(const TestBackend *backend, KlFormat format)
+static gboolean skip_to_format(const TestBackend *backend, KlFormat *format)
 {
     KlDevice *device = test_device(backend);
 
     if (!kl_device_cl(device) || kl_device_info(device)->is_gpu || test_is_slow())
-        return format;
-    return format <= KL_FORMAT_ALPHA8 ? KL_FORMAT_ALPHA8 : KL_FORMAT_DISPLAY;
+        return *format <= KL_FORMAT_ALPHA16;
+    *format = MAX(*format, KL_FORMAT_ALPHA8);
+    return *format == KL_FORMAT_ALPHA8;
 }
-
-#define FOR_EACH_FORMAT(format, backend)                                                           \
-    for (KlFormat format = 0; (format = next_format(backend, format)) <= KL_FORMAT_ALPHA16;        \
-         (format)++)
 
 static KlImage *blur(KlDevice *device, KlImage *image, const char *id, int width)
 {
@@ -27,8 +24,7 @@ static KlImage *blur(KlDevice *device, KlImage *image, const char *id, int width
 /* Half of white's light is 0.73536 in sRGB. */
 static void test_checker(const TestBackend *backend, const void *id)
 {
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         int max = kl_format_max(format);
         int alpha = kl_format_is_opaque(format) ? max : max / 3;
         g_autoptr(KlImage) image = kl_image_new(71, 71, format, NULL);
@@ -68,8 +64,7 @@ static void test_transparent_lends_no_colour(const TestBackend *backend, const v
 /* Every level of every format, in stripes that are wider than the blur, and as faint as can be. */
 static void test_every_level_stays(const TestBackend *backend, const void *id)
 {
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         int max = kl_format_max(format);
         int stripes = max / 3 + 1;
         g_autoptr(KlImage) image = kl_image_new(3 * (gint64)stripes / 2, 6, format, NULL);
@@ -101,8 +96,7 @@ static void test_flat_at_any_width(const TestBackend *backend, const void *id)
 {
     static const int widths[] = { 2, 9, 10, 37, 128, 999, 1000 };
 
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         for (guint i = 0; i < G_N_ELEMENTS(widths) * 2; i++) {
             int max = kl_format_max(format);
             int alpha = i % 2 ? 1 : g_test_rand_int_range(1, max);
@@ -120,8 +114,7 @@ static void test_flat_at_any_width(const TestBackend *backend, const void *id)
 /* A level of linear light is 13 stored ones here, so this asks for more than is promised. */
 static void test_shadows(const TestBackend *backend, const void *id)
 {
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 37, 11 }, format);
 
         for (int i = 0; i < 37 * 11; i++) {
@@ -146,8 +139,7 @@ static void test_tiled_equals_whole(const TestBackend *backend, const void *id)
     g_autoptr(KlDevice) small = test_limited_device(
         backend, (KlDeviceLimits){ .max_buffer_bytes = 150000, .launch_pixels = 9000 });
 
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 283, 171 }, format);
 
         for (int width = 4; width <= 16; width += 12) {
@@ -163,8 +155,7 @@ static void test_tiled_equals_whole(const TestBackend *backend, const void *id)
 /* Few enough pixels for oclgrind. */
 static void test_tiny(const TestBackend *backend, const void *id)
 {
-    FOR_EACH_FORMAT(format, backend)
-    {
+    for (KlFormat format = 0; skip_to_format(backend, &format); format++) {
         g_autoptr(KlImage) image = test_flat_image((KlSize){ 17, 3 }, format,
                                                    (int[]){ 9, 99, 199, kl_format_max(format) });
 
