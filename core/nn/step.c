@@ -7,6 +7,7 @@
 /* About 50 µs of work, which is more than it costs to wake a thread. */
 #define COST_PER_THREAD 2e6
 #define MAX_FOLDED_EXPANSION (1 << 18)
+#define MAX_FOLDED_GROWTH_MIB 64
 
 KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error)
 {
@@ -67,12 +68,29 @@ gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs)
     return !expands_far(node, inputs);
 }
 
+/* A column plus a row is a whole table, so a small file could ask for any amount of memory. */
+static gboolean check_growth(const KlNnStep *self, GError **error)
+{
+    gsize room_bytes = (gsize)MAX_FOLDED_GROWTH_MIB << 20;
+
+    for (int i = 0; i < self->n_inputs; i++)
+        room_bytes += self->inputs[i] ? kl_tensor_size_bytes(self->inputs[i]) : 0;
+    if (kl_tensor_size_bytes(self->outputs[0]) <= room_bytes)
+        return TRUE;
+    g_set_error(error, KL_ERROR, KL_ERROR_TOO_LARGE,
+                _("Its result is more than %d MiB larger than the constants that it is made from"),
+                MAX_FOLDED_GROWTH_MIB);
+    return kl_node_prefix_error(self->node, error);
+}
+
 gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error)
 {
     if (self->node->op->kind == KL_OPERATOR_VIEW) {
         kl_tensor_share(self->outputs[0], self->inputs[0]);
         return TRUE;
     }
+    if (!check_growth(self, error))
+        return FALSE;
     for (int i = 0; i < KL_MAX_NODE_OUTPUTS && self->outputs[i]; i++) {
         *used_bytes += kl_tensor_size_bytes(self->outputs[i]);
         if (*used_bytes > KL_MAX_FOLDED_BYTES)

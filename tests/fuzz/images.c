@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 enum {
-    MAX_PIXELS = 1 << 16, /* a larger picture may be valid, but is slow */
+    MAX_PIXELS = 1 << 13, /* a larger picture may be valid, but is slow */
     PNG_SIGNATURE_BYTES = 8,
     PNG_CHUNK_FRAME_BYTES = 12, /* the length, the type and the checksum */
 };
