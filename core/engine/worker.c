@@ -37,34 +37,36 @@ GBytes *kl_call_read_file(const KlCall *self, GError **error)
     return file ? kl_shared_memory_bytes(file) : NULL;
 }
 
-static void start_gpu(KlWorker *self)
+/* NULL with no @error if there is none. */
+static KlDevice *prepare_gpu(const KlWorker *self, GError **error)
 {
-    g_autoptr(GError) error = NULL;
+    KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
+    g_autoptr(KlDevice) gpu = kl_cl_has_gpu() ? kl_device_new(best, NULL, error) : NULL;
 
-    if (!kl_cl_has_gpu()) {
-        kl_worker_emit(self, "GpuMissing", NULL);
-        return;
+    for (const char *const *program = self->gpu_programs; gpu && *program; program++) {
+        if (!kl_cl_prepare(kl_device_cl(gpu), *program, self->gpu_format, error))
+            return NULL;
     }
+    return g_steal_pointer(&gpu);
+}
 
-    g_autoptr(KlDevice) gpu =
-        kl_device_new((KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, NULL, &error);
+static void *start_gpu(void *data)
+{
+    KlWorker *self = data;
+    g_autoptr(GError) error = NULL;
+    KlDevice *gpu = prepare_gpu(self, &error);
 
-    for (const char *const *program = self->gpu_programs; !error && *program; program++)
-        kl_cl_prepare(kl_device_cl(gpu), *program, self->gpu_format, &error);
-    if (!error) {
-        g_atomic_pointer_set(&self->ready_gpu, g_steal_pointer(&gpu));
+    kl_driver_leave(&(KlDriverTask){ KL_DRIVER_STARTING }); /* before the GPU gets any work */
+    if (gpu) {
+        g_atomic_pointer_set(&self->ready_gpu, gpu);
         kl_worker_emit(self, "GpuReady", NULL);
-    } else {
+    } else if (error) {
         g_autofree char *notice = kl_fallback_notice(error);
 
         kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
+    } else {
+        kl_worker_emit(self, "GpuMissing", NULL);
     }
-}
-
-static void *run_start_gpu(void *worker)
-{
-    start_gpu(worker);
-    kl_driver_leave(&(KlDriverTask){ KL_DRIVER_STARTING });
     return NULL;
 }
 
@@ -76,7 +78,7 @@ void kl_worker_start_gpu(KlWorker *self, const char *const *programs, KlFormat f
     self->gpu_programs = programs;
     self->gpu_format = format;
     kl_driver_enter(KL_DRIVER_STARTING); /* before the answer, so that the client keeps watching */
-    g_thread_unref(g_thread_new("start-gpu", run_start_gpu, self));
+    g_thread_unref(g_thread_new("start-gpu", start_gpu, self));
 }
 
 gboolean kl_worker_ensure_device(KlWorker *self, GError **error)
