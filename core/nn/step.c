@@ -52,8 +52,11 @@ static gboolean expands_far(const KlNode *node, KlTensor *const *inputs)
 
     if (node->op != &kl_op_expand)
         return FALSE;
-    for (int i = 0; i < kl_shape_elements(inputs[1]->shape); i++)
-        elements *= (double)((const gint64 *)inputs[1]->data)[i];
+
+    const gint64 *sizes = inputs[1]->data;
+
+    for (int i = 0; sizes && i < kl_shape_elements(inputs[1]->shape); i++)
+        elements *= (double)sizes[i];
     return elements > MAX_FOLDED_EXPANSION;
 }
 
