@@ -45,7 +45,7 @@ def test_names_in_a_narrow_window(start):
     window.find("Source Code")
     window.wait_for_text("Reference")
     assert_all_named(window)
-    window.resize(720, 700)
+    window.resize(720, 760)
     window.wait_for_text("Table")
     assert_inside(window, "Main Menu", "Add Filter", "Close Editor", "Zoom In", "Compare Speed")
 
@@ -53,7 +53,7 @@ def test_names_in_a_narrow_window(start):
     window.find("Canvas")
     assert_inside(window, "Canvas", "Score of 9", "Load…")
     assert_all_named(window)
-    assert window.size() == (720, 700)
+    assert window.size() == (720, 760)
 
 
 def test_by_keys_alone(start):

@@ -40,7 +40,7 @@ def test_size_backend_export_and_recent_images(start):
     store(f"recent-files=['{Path('gone.png').absolute().as_uri()}']")
     window = start("holiday.png", "-f", "flip")
     window.export("out", "JPEG")
-    window.wait_for_text("Exported")
+    wait_for(Path("out.jpg").exists, "the export")
     xdotool("key", "F9")
     window.wait_for_text(" ms + ")
     xdotool("key", "alt+r", "sleep", 0.5, "key", "End", "Return")
