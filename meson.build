@@ -61,9 +61,7 @@ product = [cli, helper, catalogues, get_option('window') ? [window, desktop_file
 alias_target('product', product)
 
 subdir('tests')
-if get_option('fuzzers')
-  subdir('tests/fuzz')
-endif
+subdir('tests/fuzz')
 
 docs = get_option('datadir') / 'doc/kernlens'
 install_subdir('docs', install_dir: docs, strip_directory: true)

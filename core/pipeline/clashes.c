@@ -11,15 +11,11 @@ static char *resolve(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
-    char *real = realpath(path, NULL);
-
-    if (real || g_str_equal(parent, path))
-        return real ? real : g_canonicalize_filename(path, NULL);
-
-    g_autofree char *folder = resolve(parent);
+    gboolean at_top = g_str_equal(parent, path); /* the root, or the current folder */
+    g_autofree char *folder = at_top ? NULL : resolve(parent);
     g_autofree char *joined = g_canonicalize_filename(name, folder);
+    char *real = realpath(joined, NULL);
 
-    real = realpath(joined, NULL);
     return real ? real : g_steal_pointer(&joined);
 }
 
@@ -62,7 +58,7 @@ KlClash *kl_clashes_find(char *const *inputs, char *const *outputs)
     KlClash *clashes = g_new0(KlClash, g_strv_length((char **)outputs));
     guint n_inputs = g_strv_length((char **)inputs);
 
-    for (int i = 0; inputs[i]; i++)
+    for (guint i = 0; i < n_inputs; i++)
         g_hash_table_add(read, identity_of(inputs[i]));
     for (guint i = 0; outputs[i]; i++) {
         g_autofree char *own = i < n_inputs ? identity_of(inputs[i]) : NULL;

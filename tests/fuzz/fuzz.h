@@ -16,12 +16,20 @@ void fuzz_recipe(GBytes *input);
 void fuzz_strokes(GBytes *input);
 void fuzz_tensor(GBytes *input);
 
-/* Returns @succeeded, having checked that there is an @error just if it is false, and that the
- * window could show its message. */
-gboolean fuzz_check(gboolean succeeded, const GError *error);
-
 /* Aborts unless @text is UTF-8. */
 void fuzz_check_text(const char *text);
+
+/* Returns @succeeded, having checked that there is an @error just if it is false, and that the
+ * window could show its message. */
+static inline gboolean fuzz_check(gboolean succeeded, const GError *error)
+{
+    g_assert_true(succeeded == (error == NULL));
+    if (error) {
+        g_assert_cmpstr(error->message, !=, "");
+        fuzz_check_text(error->message);
+    }
+    return succeeded;
+}
 
 /* The bytes before the first NUL. @rest, which may be NULL, gets those after it. */
 char *fuzz_text(GBytes *input, GBytes **rest);

@@ -91,16 +91,6 @@ void fuzz_check_text(const char *text)
         g_error("Not UTF-8: %s", g_strescape(text, NULL));
 }
 
-gboolean fuzz_check(gboolean succeeded, const GError *error)
-{
-    g_assert_true(succeeded == (error == NULL));
-    if (error) {
-        g_assert_cmpstr(error->message, !=, "");
-        fuzz_check_text(error->message);
-    }
-    return succeeded;
-}
-
 char *fuzz_text(GBytes *input, GBytes **rest)
 {
     gsize size_bytes = 0;

@@ -1,4 +1,5 @@
-fuzzer = executable('fuzzer',
+# Every build declares them, so that clang-tidy knows how they are compiled.
+fuzz_targets = static_library('fuzz-targets',
   'digits.c',
   'images.c',
   'main.c',
@@ -6,7 +7,15 @@ fuzzer = executable('fuzzer',
   'recipes.c',
   'scripts.c',
   dependencies: core,
-  link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=json_parser_load_from_data'],
+  build_by_default: false,
 )
 
-test('fuzz', find_program('run.py'), args: fuzzer, suite: 'fuzz', protocol: 'tap', timeout: 1800, priority: 1)
+if get_option('fuzzers')
+  fuzzer = executable('fuzzer',
+    dependencies: core,
+    link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=json_parser_load_from_data'],
+    link_whole: fuzz_targets,
+  )
+
+  test('fuzz', find_program('run.py'), args: fuzzer, suite: 'fuzz', protocol: 'tap', timeout: 1800, priority: 1)
+endif

@@ -1,4 +1,5 @@
 /* Tensor files and ONNX models. */
+#include "filters/onnx/model-file.h"
 #include "fuzz.h"
 #include "nn/npy.h"
 #include "nn/plan.h"
@@ -108,4 +109,8 @@ void fuzz_onnx(GBytes *input)
     for (int i = 0; i < kl_model_n_outputs(model); i++)
         fuzz_check_text(kl_model_output(model, i)->name);
     plan_model(model, g_bytes_hash(input));
+
+    g_autoptr(KlFilterSource) as_filter = kl_model_filter_source_new("none/a.onnx", input, &error);
+
+    fuzz_check(as_filter != NULL, error);
 }

@@ -69,7 +69,8 @@ static gboolean save(const char *name, const KlProgress *progress, GError **erro
     if (!kl_tensor_check_extension(name, NULL))
         return kl_file_write(name, image->pixels.data, kl_pixels_size_bytes(&image->pixels), error);
 
-    g_autoptr(KlTensor) tensor = kl_tensor_from_image(image, KL_LAYOUT_NCHW, 3, 1, NULL);
+    g_autoptr(KlTensor) tensor =
+        kl_tensor_new_from(KL_TENSOR_FLOAT, KL_SHAPE(70, 90), image->pixels.data, NULL);
 
     return kl_tensor_save(tensor, "t", name, error);
 }
