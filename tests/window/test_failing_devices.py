@@ -24,7 +24,8 @@ def driver(programs, tmp_path_factory):
 def reason(window):
     """What the strip says of the failure, which outlasts the toast."""
     hint = "Your work is safe. To try the device again, choose it under Compare Speed."
-    window.open_popover("Device Failed", hint, "label")
+    window.click("Device Failed", "label")
+    window.wait_for_text(hint)
     text = window.wait_for_text("Using the CPU instead")
     xdotool("key", "Escape")
     wait_for(lambda: hint not in window.texts(), "the popover to close")
