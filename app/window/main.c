@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/model-reader.h"
 #include "window/settings.h"
 #include "window/window.h"
 
@@ -101,6 +102,7 @@ int main(int argc, char **argv)
 
     kl_text_init();
     gtk_disable_setlocale();
+    kl_filter_source_set_model_loader(kl_model_reader_load);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     if (!parse_arguments(argv, &arguments, &error) || !kl_settings_load(&error)) {
         g_printerr("kernlens: %s\n", error->message);

@@ -201,7 +201,7 @@ void kl_window_edit_filter(KlWindow *self, GVariant *step_index)
     guint index = g_variant_get_uint32(step_index);
     const KlFilter *filter = index < recipe->len ? kl_recipe_step(recipe, index)->filter : NULL;
 
-    if (!filter || !filter->source)
+    if (!filter || !kl_filter_has_code(filter))
         return;
 
     KlEditSession *session = kl_workbench_session_of(self->workbench, filter);
@@ -220,7 +220,7 @@ void kl_window_edit_last_filter(KlWindow *self)
     const KlRecipe *recipe = kl_document_recipe(self->document);
     guint count = recipe->len;
 
-    while (count > 0 && !kl_recipe_step(recipe, count - 1)->filter->source)
+    while (count > 0 && !kl_filter_has_code(kl_recipe_step(recipe, count - 1)->filter))
         count--;
     if (kl_window_edited(self))
         show_session(self, kl_window_edited(self));
@@ -243,6 +243,15 @@ static KlEditSession *open_session(KlWindow *self, const char *path)
 
 void kl_window_edit_file(KlWindow *self, GVariant *path)
 {
+    /* There is nothing to edit in a model that is wrong, but opening it says why. */
+    if (kl_filter_source_is_model(g_variant_get_bytestring(path))) {
+        g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
+
+        g_ptr_array_add(files, g_file_new_for_path(g_variant_get_bytestring(path)));
+        kl_window_open_files(self, files, FALSE);
+        return;
+    }
+
     KlEditSession *session = open_session(self, g_variant_get_bytestring(path));
 
     if (!session || (session != kl_window_edited(self) &&

@@ -2,6 +2,8 @@
  * reads their bytes: images and models are decoded in a helper. */
 #include "base/error.h"
 #include "base/path.h"
+#include "engine/model-reader.h"
+#include "filters/script.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 
@@ -99,16 +101,36 @@ static void on_image_read(GObject *file, GAsyncResult *result, void *data)
         report(data, name, error);
 }
 
-static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
+/* A recipe may name models, which are slow to read. So this runs on a thread. */
+static void read_recipe(GTask *task, void *file, void *data, GCancellable *cancel)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = g_file_load_bytes_finish(G_FILE(file), result, NULL, &error);
-    g_autofree char *name = kl_ui_file_name(G_FILE(file));
-    g_autoptr(GFile) folder = g_file_get_parent(G_FILE(file));
-    g_autoptr(KlRecipe) recipe =
+    GError *error = NULL;
+    g_autoptr(GBytes) bytes = g_file_load_bytes(file, cancel, NULL, &error);
+    g_autoptr(GFile) folder = g_file_get_parent(file);
+    KlRecipe *recipe =
         bytes ? kl_recipe_from_json(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
                                     folder ? g_file_peek_path(folder) : NULL, &error)
               : NULL;
+
+    if (recipe)
+        g_task_return_pointer(task, recipe, (GDestroyNotify)g_array_unref);
+    else
+        g_task_return_error(task, error);
+}
+
+static void read_on_thread(KlWindow *self, GFile *file, GTaskThreadFunc read,
+                           GAsyncReadyCallback on_read)
+{
+    g_autoptr(GTask) task = g_task_new(file, self->lifetime, on_read, self);
+
+    g_task_run_in_thread(task, read);
+}
+
+static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe = g_task_propagate_pointer(G_TASK(result), &error);
+    g_autofree char *name = kl_ui_file_name(G_FILE(file));
     KlWindow *self = data;
 
     if (recipe) {
@@ -122,7 +144,7 @@ static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
 
 static void open_recipe(GFile *file, void *data)
 {
-    g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_recipe_read, data);
+    read_on_thread(data, file, read_recipe, on_recipe_read);
 }
 
 static void on_model_read(GObject *file, GAsyncResult *result, void *data)
@@ -148,12 +170,50 @@ static void open_model(GFile *file, void *data)
     g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_model_read, data);
 }
 
+static void read_model_filter(GTask *task, void *file, void *data, GCancellable *cancel)
+{
+    GError *error = NULL;
+    g_autoptr(KlFilterSource) source = kl_model_reader_load(g_file_peek_path(file), &error);
+    const KlFilter *filter = source ? kl_script_compile_or_fail(source, &error) : NULL;
+
+    if (filter)
+        g_task_return_pointer(task, (void *)filter, (GDestroyNotify)kl_filter_unref);
+    else
+        g_task_return_error(task, error);
+}
+
+static void on_model_filter_read(GObject *file, GAsyncResult *result, void *data)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlFilterRef) filter = g_task_propagate_pointer(G_TASK(result), &error);
+    g_autofree char *name = kl_ui_file_name(G_FILE(file));
+    KlWindow *self = data;
+
+    if (kl_error_is_cancelled(error))
+        return;
+    gtk_widget_set_cursor(GTK_WIDGET(self), NULL);
+    if (filter) {
+        adw_view_stack_set_visible_child_name(self->pages, "filters");
+        kl_document_insert(self->document, G_MAXUINT, filter);
+    } else if (error->domain == KL_DIGIT_MODEL_ERROR) {
+        open_model(G_FILE(file), self);
+    } else {
+        report(self, name, error);
+    }
+}
+
 static void open_filter(GFile *file, void *data)
 {
-    if (g_file_peek_path(file))
-        kl_window_add_filter_file(data, g_file_peek_path(file), G_MAXUINT);
-    else
+    const char *path = g_file_peek_path(file);
+
+    if (!path) {
         kl_window_toast(data, _("A filter must be a file on this computer"));
+    } else if (kl_filter_source_is_model(path)) {
+        gtk_widget_set_cursor_from_name(data, "progress");
+        read_on_thread(data, file, read_model_filter, on_model_filter_read);
+    } else {
+        kl_window_add_filter_file(data, path, G_MAXUINT);
+    }
 }
 
 static void open_file(KlWindow *self, GFile *file)
@@ -162,7 +222,7 @@ static void open_file(KlWindow *self, GFile *file)
 
     if (kl_path_has_extension(name, "json")) {
         open_recipe(file, self);
-    } else if (kl_path_has_extension(name, "onnx")) {
+    } else if (kl_filter_source_is_model(name) && kl_window_shows_digits(self)) {
         open_model(file, self);
     } else if (kl_filter_source_is_path(name)) {
         open_filter(file, self);
@@ -188,8 +248,7 @@ static gboolean is_photo(GFile *file)
 {
     g_autofree char *name = g_file_get_basename(file);
 
-    return !kl_path_has_extension(name, "json") && !kl_path_has_extension(name, "onnx") &&
-           !kl_filter_source_is_path(name);
+    return !kl_path_has_extension(name, "json") && !kl_filter_source_is_path(name);
 }
 
 void kl_window_open_files(KlWindow *self, const GPtrArray *files, gboolean dropped)
@@ -266,7 +325,8 @@ void kl_window_choose_filter(KlWindow *self)
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Open Filter"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
 
-    filter_by_extension(chooser, _("Filters"), (const char *[]){ "mfg", "mar", "cl", NULL });
+    filter_by_extension(chooser, _("Filters"),
+                        (const char *[]){ "mfg", "mar", "cl", "onnx", NULL });
     kl_ui_run_chooser(chooser, open_filter);
 }
 

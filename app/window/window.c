@@ -123,6 +123,7 @@ static void on_frame(const KlFrame *frame, void *data)
 
     kl_image_view_show_frame(self->image_view, frame);
     kl_comparison_view_give_way(comparison_of(self));
+    kl_status_panel_hide_progress(self->status_panel);
     if (frame->before)
         return;
 
@@ -139,12 +140,18 @@ static void on_frame(const KlFrame *frame, void *data)
     show_problem(self, NULL);
 }
 
+static void on_progress(double fraction, void *data)
+{
+    kl_status_panel_show_progress(((KlWindow *)data)->status_panel, fraction);
+}
+
 static void on_failed(const GError *error, void *data)
 {
     KlWindow *self = data;
 
     set_frame_due(self, FALSE);
     show_problem(self, error->message);
+    kl_status_panel_hide_progress(self->status_panel);
     kl_status_panel_show_state(self->status_panel, _("Failed"));
 }
 
@@ -222,7 +229,8 @@ static KlWindow *window_new(GtkApplication *application, const KlStartup *startu
                                                   on_gpu_missing,
                                                   on_thumbnail,
                                                   kl_window_filter_failed,
-                                                  on_fell_back };
+                                                  on_fell_back,
+                                                  on_progress };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
 

@@ -1,6 +1,7 @@
 /* kernlens-helper BACKEND: the process that touches drivers and decoders, so that the window need
  * not. Its main thread only listens, which lets it hear Cancel while another thread works. */
 #include "base/text.h"
+#include "engine/model-reader.h"
 #include "engine/worker.h"
 
 #include <gio/gunixfdlist.h>
@@ -83,6 +84,8 @@ int main(int argc, char **argv)
 
     kl_text_init();
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+    if (argc == 3 && g_str_equal(argv[1], KL_READ_MODEL_OPTION))
+        return kl_model_reader_main(argv[2]);
     if (argc != 2 || !kl_backend_parse(argv[1], &backend, NULL)) {
         g_printerr("%s is started by Kernlens, not by hand\n", KL_HELPER_PROGRAM);
         return 2;

@@ -235,7 +235,7 @@ static void on_start_failed(void *data)
     unref(self);
 }
 
-static char *find_program(void)
+char *kl_helper_find_program(void)
 {
     g_autofree char *own = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(own ? own : KL_LIBEXECDIR);
@@ -249,7 +249,7 @@ static char *find_program(void)
 static gboolean start(KlHelper *self, KlBackend backend, GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
-    g_autofree char *program = find_program();
+    g_autofree char *program = kl_helper_find_program();
     g_autofree char *backend_name = kl_backend_name(backend);
     int ends[2];
 
@@ -337,13 +337,15 @@ void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
 /* If this fails, so does the call that needs the filter. */
 static gboolean send_filter(KlHelper *self, const KlFilter *filter)
 {
-    g_autoptr(GBytes) source = kl_pack_source(filter->source);
-    g_autoptr(KlSharedMemory) memory = kl_shared_memory_new_sealed(source, NULL);
+    int fd = filter->source->packed_fd;
+    g_autoptr(GBytes) source = fd ? NULL : kl_pack_source(filter->source);
+    g_autoptr(KlSharedMemory) memory = fd ? NULL : kl_shared_memory_new_sealed(source, NULL);
 
-    if (memory)
-        kl_helper_call(self, "AddFilter", g_variant_new("(t)", kl_filter_handle(filter)),
-                       memory->fd, NULL);
-    return memory != NULL;
+    if (!fd && !memory)
+        return FALSE;
+    kl_helper_call(self, "AddFilter", g_variant_new("(t)", kl_filter_handle(filter)),
+                   fd ? fd : memory->fd, NULL);
+    return TRUE;
 }
 
 void kl_helper_share_filters(KlHelper *self, const KlRecipe *recipe)

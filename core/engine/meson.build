@@ -7,6 +7,7 @@ core_sources += files(
   'export.c',
   'frame-pool.c',
   'helper.c',
+  'model-reader.c',
   'model-source.c',
   'preview-faults.c',
   'preview.c',

@@ -43,6 +43,11 @@ static void on_signal(const char *name, GVariant *args, void *data)
     if (g_str_equal(name, "GpuReady")) {
         self->quick_due = TRUE;
         kl_preview_pump(self);
+    } else if (g_str_equal(name, "Progress") && self->callbacks.progress) {
+        double fraction = 0;
+
+        g_variant_get(args, "(d)", &fraction);
+        self->callbacks.progress(fraction, self->data);
     } else if (g_str_equal(name, "GpuFailed")) {
         kl_preview_on_gpu_failed(self, args);
     } else if (g_str_equal(name, "GpuMissing") && self->callbacks.gpu_missing) {

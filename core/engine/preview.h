@@ -37,6 +37,8 @@ typedef struct {
     /* If given, it is called instead of notice() when a device fails and the CPU takes over. Only
      * then does that happen to a backend that was asked for by name. */
     void (*fell_back)(const char *notice, void *data);
+    /* How far a slow frame has come, from 0 to 1. */
+    void (*progress)(double fraction, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);

@@ -42,6 +42,8 @@ gboolean kl_watchdog_poll(KlWatchdog *self, pid_t helper, gboolean impatient)
     double still_s = ++self->still_polls * (KL_WATCHDOG_POLL_MS / 1000.0);
     double limit_s = impatient ? IMPATIENT_LIMIT_S : PIECE_LIMIT_S;
 
+    if (pulse->sure_to_end)
+        return impatient && still_s >= PIECE_LIMIT_S;
     if (!*pulse->kernel)
         return still_s >= COMPILE_LIMIT_S;
     return still_s >= limit_s * BUSY_FACTOR ||

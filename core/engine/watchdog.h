@@ -7,10 +7,11 @@
 
 /* The helper writes it. Filters are given by their handles, and 0 is none; see protocol.h. */
 typedef struct {
-    int beats;       /* atomic; grows with each change */
-    guint64 running; /* the filter whose stage is under way */
-    guint64 failed;  /* the filter in whose stage the last call failed */
-    char kernel[64]; /* the kernel of the piece that is under way, or empty */
+    int beats;            /* atomic; grows with each change */
+    guint64 running;      /* the filter whose stage is under way */
+    guint64 failed;       /* the filter in whose stage the last call failed */
+    gboolean sure_to_end; /* the running filter is a model, which may be slow but has no loops */
+    char kernel[64];      /* the kernel of the piece that is under way, or empty */
     KlDriverPulse driver;
 } KlPulse;
 

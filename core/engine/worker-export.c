@@ -45,8 +45,9 @@ GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 {
     g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
     g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
-    KlProgress filtering = { call->cancel, report_progress, self, 0, FILTER_SHARE };
-    KlProgress encoding = { call->cancel, report_progress, self, FILTER_SHARE, 1 };
+    double share = recipe ? kl_recipe_progress_share(recipe, FILTER_SHARE) : 0;
+    KlProgress filtering = { call->cancel, report_progress, self, 0, share };
+    KlProgress encoding = { call->cancel, report_progress, self, share, 1 };
 
     if (!processor)
         return NULL;

@@ -30,8 +30,9 @@ struct KlWorker {
 
     KlImage *image;
     KlPipeline *pipeline;
-    GQueue frames;   /* of KlSharedMemory, the newest first */
-    double reported; /* the export's last progress */
+    GQueue frames;          /* of KlSharedMemory, the newest first */
+    double progress_due_ms; /* when the render that is running may next report */
+    double reported;        /* the export's last progress */
 
     KlModel *model;
     KlInputRange range;

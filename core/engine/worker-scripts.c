@@ -1,6 +1,9 @@
 /* The users' filters that a client has shared, and the watch on their work. */
+#include "base/clock.h"
 #include "engine/worker-private.h"
 #include "filters/script.h"
+
+#define PROGRESS_PERIOD_MS 200
 
 static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
 {
@@ -20,12 +23,14 @@ static void on_stage(const KlFilter *filter, void *data)
 {
     KlWorker *self = data;
 
+    self->pulse->sure_to_end = filter && filter->work;
     kl_pulse_set_filter(self->pulse, handle_of(self, filter));
 }
 
 static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)
 {
-    kl_pulse_set_kernel(((KlWorker *)data)->pulse, kernel);
+    /* A model's kernels are ours, so a launch that hangs is the driver's fault. */
+    kl_pulse_set_kernel(((KlWorker *)data)->pulse, filter->work ? "" : kernel);
 }
 
 static void on_piece_ended(const KlFilter *filter, const char *kernel, double elapsed_ms,
@@ -47,18 +52,33 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
     g_array_append_val(self->kernel_times, first);
 }
 
+/* A render that is soon done reports nothing. */
+static void on_progress(double fraction, void *data)
+{
+    KlWorker *self = data;
+    double now_ms = kl_now_ms();
+
+    if (now_ms < self->progress_due_ms)
+        return;
+    if (self->progress_due_ms > 0)
+        kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
+    self->progress_due_ms = now_ms + PROGRESS_PERIOD_MS;
+}
+
 void kl_worker_init_scripts(KlWorker *self, KlPulse *pulse)
 {
     self->filters =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)kl_filter_unref);
     self->pulse = pulse;
-    self->watch = (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage };
+    self->watch = (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress };
     self->kernel_times = kl_kernel_times_new();
 }
 
 void kl_worker_end_call(KlWorker *self)
 {
     self->pulse->failed = self->pulse->running;
+    self->pulse->sure_to_end = FALSE;
+    self->progress_due_ms = 0;
     kl_pulse_set_filter(self->pulse, 0);
     g_array_set_size(self->kernel_times, 0);
 }

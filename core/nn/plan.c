@@ -32,13 +32,12 @@ static void clear_slot(void *slot)
     kl_tensor_unref(((Slot *)slot)->storage);
 }
 
-/* Counts an allocation against the device's limits. */
-static gboolean reserve(KlPlan *self, gsize size_bytes, GError **error)
+/* Counts an allocation, which may have @max_bytes, against the device's budget. */
+static gboolean reserve(KlPlan *self, gsize size_bytes, gsize max_bytes, GError **error)
 {
     const KlDeviceInfo *info = kl_device_info(self->device);
 
-    if (size_bytes > info->limits.max_buffer_bytes ||
-        size_bytes / sizeof(float) > KL_MAX_ELEMENTS ||
+    if (size_bytes > max_bytes || size_bytes / sizeof(float) > KL_MAX_ELEMENTS ||
         self->size_bytes + size_bytes > info->limits.budget_bytes)
         return kl_fail(error, KL_ERROR_TOO_LARGE,
                        _("At this size, the model needs more memory than %s can give"), info->name);
@@ -48,7 +47,7 @@ static gboolean reserve(KlPlan *self, gsize size_bytes, GError **error)
 
 static KlTensor *allocate(KlPlan *self, gsize size_bytes, GError **error)
 {
-    if (!reserve(self, size_bytes, error))
+    if (!reserve(self, size_bytes, kl_device_info(self->device)->limits.max_buffer_bytes, error))
         return NULL;
     return kl_tensor_new(self->device, KL_TENSOR_FLOAT, KL_SHAPE(size_bytes / sizeof(float)),
                          error);
@@ -205,7 +204,7 @@ static gboolean allocate_steps(KlPlan *self, GError **error)
     if (kl_device_info(self->device)->backend.kind != KL_BACKEND_CPU)
         return TRUE;
     scratch_bytes *= kl_parallel_threads();
-    if (reserve(self, scratch_bytes, error))
+    if (reserve(self, scratch_bytes, G_MAXSIZE, error))
         self->scratch = kl_memory_new(scratch_bytes, error);
     for (guint i = 0; i < steps->len; i++)
         ((KlNnStep *)steps->pdata[i])->scratch = self->scratch;

@@ -33,9 +33,12 @@ static gboolean set_margins(KlTrack *track, double before, double after)
 
 static gboolean multiply_scale(KlTrack *track, int up, int down)
 {
+    if (up < 1 || down < 1)
+        return FALSE;
+
     KlRatio factor = kl_ratio(up, down);
 
-    if (up < 1 || MAX(factor.numerator, factor.denominator) > MAX_LENGTH)
+    if (MAX(factor.numerator, factor.denominator) > MAX_LENGTH)
         return FALSE;
     track->scale = kl_ratio(track->scale.numerator * factor.numerator,
                             track->scale.denominator * factor.denominator);
@@ -297,7 +300,7 @@ static gboolean is_operand(const KlNnStep *step, int input)
 /* The axis of the result with which the first axis of an operand lines up. */
 static int first_axis(const KlNnStep *step, int input)
 {
-    int room = step->shape.rank - step->inputs[input]->shape.rank;
+    int room = MAX(step->shape.rank - step->inputs[input]->shape.rank, 0);
 
     return room > 0 && input == 1 ? (int)CLAMP(kl_node_int(step->node, "axis", room), 0, room)
                                   : room;

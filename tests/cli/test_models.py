@@ -243,9 +243,13 @@ def normalise(net):
 
 
 def by_means(net):
-    centred = net.op("Sub", "x", net.op("ReduceMean", net.op("ReduceMean", "x", axes=[2]), axes=[3]))
+    centred = net.op(
+        "Sub", "x", net.op("ReduceMean", net.op("ReduceMean", "x", axes=[2]), axes=[3])
+    )
     variance = net.op("GlobalAveragePool", net.op("Mul", centred, centred))
-    deviation = net.op("Expand", net.op("Sqrt", net.op("Add", variance, 1e-5)), net.op("Shape", "x"))
+    deviation = net.op(
+        "Expand", net.op("Sqrt", net.op("Add", variance, 1e-5)), net.op("Shape", "x")
+    )
     return net.op("Add", net.op("Mul", net.op("Div", centred, deviation), 0.1), 0.5)
 
 
@@ -253,7 +257,9 @@ def by_means(net):
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
 def test_statistics_come_from_one_reduced_pass(apply, build, backend):
     ramp = np.add.outer(np.linspace(0, 90, 640), np.linspace(0, 130, 1000))[..., None]
-    Image.fromarray((ramp + photo(1000, 640) * 35).astype(np.uint8)).save("in.png", compress_level=0)
+    Image.fromarray((ramp + photo(1000, 640) * 35).astype(np.uint8)).save(
+        "in.png", compress_level=0
+    )
     x, small = apply()[..., :3], apply("resize:percent=10")[..., :3]
     net = Network()
     net.save("m.onnx", build(net))

@@ -71,6 +71,7 @@ static void test_cuts(const TestBackend *backend, const void *data)
         test_assert_close(&tiled->pixels, &whole->pixels, 16, models[i]);
         part->pixels.rect = (KlRect){ 51, 43, 19, 11 };
         g_assert_true(kl_pipeline_render(pipeline, recipe, &part->pixels, NULL, NULL, NULL));
+        kl_image_detect_opaque(part);
         test_assert_close(&part->pixels, &whole->pixels, 16, models[i]);
     }
 }

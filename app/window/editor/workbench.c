@@ -58,9 +58,10 @@ static Entry *entry_of(KlWorkbench *self, KlEditSession *session)
     return find_entry(self, path_of(session), NULL);
 }
 
+/* A model has no text, and so no session. */
 static gboolean is_users(const KlFilter *filter)
 {
-    return filter->source && !filter->bundled;
+    return kl_filter_has_code(filter) && !filter->bundled;
 }
 
 /* ---- From the sessions to the document ---- */

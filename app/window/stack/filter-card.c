@@ -84,7 +84,7 @@ static void show_heading(KlFilterCard *self)
     kl_ui_label_printf(self->title, "%s", title);
     gtk_widget_set_tooltip_text(self->handle, *summary ? summary : NULL);
     kl_ui_set_accessible_name(GTK_WIDGET(self->enabled), title);
-    gtk_widget_set_visible(self->edit, filter->source != NULL);
+    gtk_widget_set_visible(self->edit, kl_filter_has_code(filter));
     gtk_widget_set_tooltip_text(self->edit, edit);
     kl_ui_set_accessible_name(self->edit, edit);
 }

@@ -51,6 +51,8 @@ static const char *icon_for(const KlFilter *filter)
 {
     if (!filter)
         return "dialog-warning-symbolic";
+    if (filter->work)
+        return "network-workgroup-symbolic";
     return filter->source->packaged ? "package-x-generic-symbolic" : "text-x-generic-symbolic";
 }
 

@@ -110,8 +110,7 @@ void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *recipe, const KlF
     int n_scripts = 0;
 
     for (guint i = 0; i < recipe->len; i++)
-        n_scripts +=
-            kl_recipe_step(recipe, i)->enabled && kl_recipe_step(recipe, i)->filter->source;
+        n_scripts += kl_recipe_step(recipe, i)->enabled && kl_recipe_step(recipe, i)->filter->run;
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
         guint first = times->len;

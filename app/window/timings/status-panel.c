@@ -9,6 +9,7 @@
 struct _KlStatusPanel {
     GtkBox parent;
     GtkLabel *kind, *device, *time, *state;
+    GtkProgressBar *progress;
     KlKernelTimes *kernels;
     GtkWidget *no_gpu, *fallback;
     GtkLabel *fallback_notice;
@@ -74,6 +75,17 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
 }
 
+void kl_status_panel_show_progress(KlStatusPanel *self, double fraction)
+{
+    gtk_progress_bar_set_fraction(self->progress, fraction);
+    gtk_widget_set_visible(GTK_WIDGET(self->progress), TRUE);
+}
+
+void kl_status_panel_hide_progress(KlStatusPanel *self)
+{
+    gtk_widget_set_visible(GTK_WIDGET(self->progress), FALSE);
+}
+
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self)
 {
     gtk_widget_set_tooltip_text(self->no_gpu, kl_cl_install_advice(TRUE));
@@ -130,6 +142,7 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, device);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, time);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, progress);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kernels);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback);

@@ -20,6 +20,10 @@ void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame);
 void kl_status_panel_show_state(KlStatusPanel *self, const char *state);
 
 /* Points to the advice on drivers, which the comparison shows. */
+/* Of a frame that takes long, beside whatever else is shown. */
+void kl_status_panel_show_progress(KlStatusPanel *self, double fraction);
+void kl_status_panel_hide_progress(KlStatusPanel *self);
+
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self);
 
 /* Keeps the @notice of why the CPU has taken over within reach, until OpenCL works again or this is

@@ -90,7 +90,7 @@ static KlModelCourse begin_course(const KlJob *job)
 gboolean kl_model_course_init(KlModelCourse *self, const KlJob *job, GError **error)
 {
     ModelFilter *filter = (ModelFilter *)job->filter;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&filter->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&filter->lock);
 
     *self = begin_course(job);
 

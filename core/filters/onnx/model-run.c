@@ -224,7 +224,8 @@ static void cut_area(const KlCanvas *canvas, KlRect area, const KlDeviceInfo *in
 
         /* With less than a third to use, tiles would take for ever. */
         cuts[d] = kl_canvas_cut(axis, from[d], to[d],
-                                (int)CLAMP(longest, 3 * axis->margin, KL_IMAGE_MAX_SIDE), quantum);
+                                (int)CLAMP(longest - quantum, 3 * axis->margin, KL_IMAGE_MAX_SIDE),
+                                quantum);
         longest = pixels / cuts[d].length;
     }
 }

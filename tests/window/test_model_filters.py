@@ -1,0 +1,66 @@
+"""ONNX models in the window's stack."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from driver import wait_for
+from networks import Network
+from PIL import Image
+
+MIDDLE = (500, 400)
+
+
+def wait_for_colour(window, colour):
+    wait_for(lambda: (np.abs(window.view() - colour).max(2) <= 1).mean() > 0.05, f"{colour}")
+
+
+@pytest.fixture
+def files():
+    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
+    net = Network()
+    gains = np.reshape([0.5, 1.0, 2.0], (3, 1, 1))
+    dimmed = net.op("Mul", net.op("Mul", "x", gains), net.input("strength", [1]))
+    net.save("tint.onnx", dimmed, save_as_external_data=True, location="data", size_threshold=0)
+    net = Network((1, 3, 32, 32))
+    net.save("label.onnx", net.op("GlobalAveragePool", "x"))
+    net = Network((1, 784))
+    net.save("digit.onnx", net.op("MatMul", "x", np.eye(784, 10)))
+
+
+def test_dropped_model_joins_the_stack(start, files):
+    window = start("photo.png", "-f", "flip")
+    window.drop(["tint.onnx"], MIDDLE, until=lambda: wait_for_colour(window, (100, 100, 80)))
+    # A new helper gets the model from the window, not from the disk.
+    Path("tint.onnx").unlink()
+    Path("data").unlink()
+    for helper in window.helpers():
+        os.kill(helper, signal.SIGKILL)
+    window.enter("strength", "0.5")
+    wait_for_colour(window, (50, 50, 40))
+
+
+@pytest.mark.slow
+def test_recipe_and_other_models(start, files):
+    steps = [{"id": "tint.onnx", "params": {"order": "bgr"}}]
+    Path("r.json").write_text(json.dumps({"version": 1, "filters": steps}))
+    window = start("photo.png", "-f", "flip")
+    window.drop(["r.json"], MIDDLE, until=lambda: wait_for_colour(window, (255, 100, 20)))
+    window.drop(["digit.onnx"], MIDDLE, until=lambda: window.wait_for_text("digit.onnx"))
+    assert not any("Could Not" in text for text in window.texts())
+    window.drop(["label.onnx"], MIDDLE, until=lambda: window.wait_for_text("Not a digit model"))
+
+
+@pytest.mark.slow
+def test_other_model_gets_its_shapes(start, files):
+    start("label.onnx", until="it takes “x” float32 [1, 3, 32, 32]")
+
+
+@pytest.mark.slow
+def test_slow_model_shows_progress(start):
+    Image.new("RGB", (3000, 2000)).save("photo.png")
+    window = start("photo.png", "-f", "upscale", "-b", "reference", until="Working")
+    window.find("Progress of the Picture")
