@@ -1,13 +1,9 @@
 #include "filters/colour-table.h"
 
 #include "filters/srgb.h"
+#include "image/profile.h"
 
 #include <lcms2.h>
-
-/* Along each axis, when we ask whether a profile is sRGB. */
-enum {
-    PROBE_POINTS = 18
-};
 
 /* From @profile to linear sRGB. In floats, lcms2 keeps the values below 0 and above 1. */
 static cmsHTRANSFORM open_transform(cmsHPROFILE profile)
@@ -43,35 +39,6 @@ static void sample(cmsHTRANSFORM transform, const int point[3], int points, floa
     cmsDoTransform(transform, stored, linear, 1);
     for (int c = 0; c < 3; c++)
         linear[c] = tame(linear[c]);
-}
-
-static gboolean leaves_alone(cmsHTRANSFORM transform, const int point[3], int points)
-{
-    float linear[3];
-
-    sample(transform, point, points, linear);
-    for (int c = 0; c < 3; c++) {
-        if (fabs(kl_srgb_from_linear(CLAMP(linear[c], 0, 1)) - point[c] / (points - 1.0)) * 255 > 1)
-            return FALSE;
-    }
-    return TRUE;
-}
-
-/* Cameras and editors embed many profiles that are sRGB but for their rounding. */
-static gboolean is_srgb(cmsHTRANSFORM transform)
-{
-    for (int i = 0; i < PROBE_POINTS * PROBE_POINTS * PROBE_POINTS; i++) {
-        int point[] = { i / PROBE_POINTS / PROBE_POINTS, i / PROBE_POINTS % PROBE_POINTS,
-                        i % PROBE_POINTS };
-
-        if (!leaves_alone(transform, point, PROBE_POINTS))
-            return FALSE;
-    }
-    for (int gray = 0; gray < 256; gray++) {
-        if (!leaves_alone(transform, (int[]){ gray, gray, gray }, 256))
-            return FALSE;
-    }
-    return TRUE;
 }
 
 /* What one channel adds to black at @level. */
@@ -127,10 +94,11 @@ static KlColourGrid *bake_grid(cmsHTRANSFORM transform)
 KlColourTable *kl_colour_table_new(GBytes *profile)
 {
     cmsHPROFILE opened =
-        profile ? cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile))
-                : NULL;
+        profile && !kl_profile_is_srgb(profile)
+            ? cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile))
+            : NULL;
     cmsHTRANSFORM transform = opened ? open_transform(opened) : NULL;
-    KlColourTable *self = transform && !is_srgb(transform) ? g_new0(KlColourTable, 1) : NULL;
+    KlColourTable *self = transform ? g_new0(KlColourTable, 1) : NULL;
 
     /* A profile may have both kinds of tag, and then lcms2 prefers these. */
     if (self && (cmsIsTag(opened, cmsSigAToB0Tag) || cmsIsTag(opened, cmsSigDToB0Tag)))

@@ -301,13 +301,11 @@ static gboolean write_header(const KlEncoding *encoding, int bits, GError **erro
 {
     static const guint32 masks[] = { 0x00ff0000, 0x0000ff00, 0x000000ff, 0xff000000 };
     KlSize size = kl_image_size(encoding->image);
-    GBytes *profile = encoding->profile;
-    gsize profile_bytes = profile ? g_bytes_get_size(profile) : 0;
     gsize image_bytes = stride_bytes(size.width, bits) * size.height;
-    gsize offset = FILE_HEADER + (bits == 32 || profile ? V5_HEADER : INFO_HEADER);
+    gsize offset = FILE_HEADER + (bits == 32 ? V5_HEADER : INFO_HEADER);
     guint8 header[FILE_HEADER + V5_HEADER] = "BM";
 
-    put_number(header, AT_FILE_SIZE, offset + image_bytes + profile_bytes);
+    put_number(header, AT_FILE_SIZE, offset + image_bytes);
     put_number(header, AT_PIXELS, offset);
     put_number(header, AT_HEADER_SIZE, offset - FILE_HEADER);
     put_number(header, AT_WIDTH, size.width);
@@ -322,10 +320,8 @@ static gboolean write_header(const KlEncoding *encoding, int bits, GError **erro
     }
     for (int c = 0; bits == 32 && c < 4; c++)
         put_number(header, AT_MASKS + 4 * c, masks[c]);
-    put_number(header, AT_COLOUR_SPACE, profile ? SPACE_EMBEDDED : SPACE_SRGB);
+    put_number(header, AT_COLOUR_SPACE, SPACE_SRGB);
     put_number(header, AT_INTENT, INTENT_PERCEPTUAL);
-    put_number(header, AT_PROFILE, profile ? V5_HEADER + image_bytes : 0);
-    put_number(header, AT_PROFILE_SIZE, profile_bytes);
     return kl_encoding_put(encoding, header, offset, error);
 }
 
@@ -352,9 +348,7 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
             !kl_progress_update(encoding->progress, (double)i / size.height, error))
             return FALSE;
     }
-    return !encoding->profile ||
-           kl_encoding_put(encoding, g_bytes_get_data(encoding->profile, NULL),
-                           g_bytes_get_size(encoding->profile), error);
+    return TRUE;
 }
 
 const KlCodec kl_codec_bmp = {
@@ -363,6 +357,7 @@ const KlCodec kl_codec_bmp = {
     .extensions = { "bmp" },
     .holds_alpha = TRUE,
     .max_depth = 8,
+    .max_profile_bytes = 0, /* the format has a place for one, but hardly any program looks there */
     .measure = measure,
     .decode = decode,
     .encode = encode,

@@ -36,6 +36,7 @@ KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits)
 
 void kl_codec_notice_animation(KlImage *image)
 {
+    image->metadata.had_more = TRUE;
     kl_image_add_notice(image, _("Only the first frame of the animation was opened"));
 }
 

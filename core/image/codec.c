@@ -116,12 +116,16 @@ gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *strea
     if (!kl_codec_check_size(codec, kl_image_size(image), error))
         return FALSE;
     choose_colours(&encoding, codec);
-    if (encoding.profile && codec->max_profile_bytes > 0 &&
-        g_bytes_get_size(encoding.profile) > codec->max_profile_bytes) {
+
+    gboolean fits =
+        !encoding.profile || g_bytes_get_size(encoding.profile) <= codec->max_profile_bytes;
+
+    if (!fits && !kl_profile_is_srgb(image->icc_profile)) {
         g_autoptr(KlImage) converted = kl_image_to_srgb(image, error);
 
         return converted && kl_image_encode(converted, codec, stream, options, progress, error);
     }
+    encoding.profile = fits ? encoding.profile : NULL;
     return codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     gboolean holds_alpha, holds_exif, holds_grey;
     int max_depth;
     int max_side;            /* in pixels; 0 for no limit of its own */
-    gsize max_profile_bytes; /* likewise */
+    gsize max_profile_bytes; /* beyond this, the pixels are converted to sRGB instead */
     KlPixels (*measure)(const guint8 *data, gsize size_bytes); /* see kl_image_measure() */
     KlImage *(*decode)(const guint8 *data, gsize size_bytes, GError **error);
     gboolean (*encode)(const KlEncoding *encoding, GError **error);

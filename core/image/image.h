@@ -19,6 +19,7 @@ typedef struct {
     GBytes *png_colour; /* whole gAMA, cHRM, sRGB and cICP chunks, or NULL */
     KlResolution resolution;
     gboolean was_grey, was_lossy;
+    gboolean had_more; /* frames or pages, which were not read */
 } KlMetadata;
 
 /* Reference counted. Once shared, an image is not changed, so any thread may read it. */

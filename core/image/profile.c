@@ -1,5 +1,7 @@
 #include "image/profile.h"
 
+#include "base/parallel.h"
+
 #include <glib/gi18n-lib.h>
 #include <lcms2.h>
 #include <math.h>
@@ -7,6 +9,7 @@
 
 enum {
     CURVE_POINTS = 4096,
+    PROBE_POINTS = 18, /* along each axis, when we ask whether a profile is sRGB */
 
     /* In a profile's header. */
     AT_COLOUR_SPACE = 16,
@@ -191,6 +194,42 @@ void kl_profile_adopt(KlImage *image)
     image->icc_profile = rgb;
 }
 
+static gboolean leaves_alone(Transform *transform, int red, int green, int blue)
+{
+    guint8 stored[] = { red, green, blue }, shown[3];
+
+    cmsDoTransform(transform, stored, shown, 1);
+    return abs(shown[0] - red) <= 1 && abs(shown[1] - green) <= 1 && abs(shown[2] - blue) <= 1;
+}
+
+gboolean kl_profile_is_srgb(GBytes *profile)
+{
+    g_autoptr(Transform) transform =
+        transform_to_srgb(profile, TYPE_RGB_8, TYPE_RGB_8, cmsFLAGS_NOOPTIMIZE);
+    int step = 255 / (PROBE_POINTS - 1);
+    gboolean same = transform != NULL;
+
+    for (int i = 0; same && i < PROBE_POINTS * PROBE_POINTS * PROBE_POINTS; i++)
+        same = leaves_alone(transform, i / PROBE_POINTS / PROBE_POINTS * step,
+                            i / PROBE_POINTS % PROBE_POINTS * step, i % PROBE_POINTS * step);
+    for (int grey = 0; same && grey < 256; grey++)
+        same = leaves_alone(transform, grey, grey, grey);
+    return same;
+}
+
+typedef struct {
+    Transform *transform;
+    const KlPixels *from, *to;
+} Conversion;
+
+static void convert_row(int y, void *data)
+{
+    const Conversion *self = data;
+
+    cmsDoTransform(self->transform, kl_pixels_at(self->from, 0, y), kl_pixels_at(self->to, 0, y),
+                   self->to->rect.width);
+}
+
 KlImage *kl_image_to_srgb(const KlImage *image, GError **error)
 {
     KlSize size = kl_image_size(image);
@@ -203,9 +242,8 @@ KlImage *kl_image_to_srgb(const KlImage *image, GError **error)
     g_autoptr(Transform) transform = transform_to_srgb(image->icc_profile, type, type,
                                                        cmsFLAGS_COPY_ALPHA | cmsFLAGS_NOOPTIMIZE);
 
-    for (int y = 0; y < size.height; y++)
-        cmsDoTransform(transform, kl_pixels_at(&image->pixels, 0, y),
-                       kl_pixels_at(&result->pixels, 0, y), size.width);
+    kl_parallel_for(size.height, convert_row,
+                    &(Conversion){ transform, &image->pixels, &result->pixels });
     kl_image_inherit_metadata(result, image);
     g_clear_pointer(&result->icc_profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.profile, g_bytes_unref);

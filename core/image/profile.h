@@ -26,6 +26,9 @@ void kl_profile_adopt(KlImage *image);
 
 gboolean kl_profile_is_grey(GBytes *profile);
 
+/* Cameras and editors embed many RGB profiles that are sRGB but for their rounding. */
+gboolean kl_profile_is_srgb(GBytes *profile);
+
 /* Whether red, green and blue are equal everywhere. */
 gboolean kl_pixels_are_grey(const KlPixels *pixels);
 

@@ -180,6 +180,7 @@ static void read_metadata(const Page *self, KlImage *image)
         .was_grey = layout->colours == 1 && layout->photometric != PHOTOMETRIC_PALETTE,
         .was_lossy =
             layout->compression == COMPRESSION_JPEG || layout->compression == COMPRESSION_OJPEG,
+        .had_more = self->count > 1,
     };
     if (self->count > 1)
         kl_image_add_notice(image, _("Only the first of several pages was opened"));
@@ -225,6 +226,7 @@ const KlCodec kl_codec_tiff = {
     .holds_exif = TRUE,
     .holds_grey = TRUE,
     .max_depth = 16,
+    .max_profile_bytes = G_MAXSIZE,
     .measure = measure,
     .decode = decode,
     .encode = kl_tiff_write,

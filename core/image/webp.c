@@ -234,6 +234,7 @@ const KlCodec kl_codec_webp = {
     .holds_exif = TRUE,
     .max_depth = 8,
     .max_side = WEBP_MAX_DIMENSION,
+    .max_profile_bytes = G_MAXSIZE,
     .measure = measure,
     .decode = decode,
     .encode = encode,

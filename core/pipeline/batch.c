@@ -4,9 +4,12 @@
  * This uses POSIX threads rather than GLib's, whose locks ThreadSanitizer cannot see. */
 #include "pipeline/batch.h"
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/parallel.h"
+#include "pipeline/clashes.h"
 
+#include <glib/gi18n-lib.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -109,6 +112,20 @@ static char *take_notice(Run *self, const File *file, const KlImage *image)
     return g_strconcat(name, ": ", image->notice, processors ? ". " : NULL, processors, NULL);
 }
 
+static gboolean check_nothing_is_lost(const Run *self, File *file, const KlImage *image)
+{
+    if (!image->metadata.had_more)
+        return TRUE;
+
+    g_autofree KlClash *clash =
+        kl_clashes_find((char *[]){ self->batch->inputs[file->index], NULL },
+                        (char *[]){ self->batch->outputs[file->index], NULL });
+
+    return *clash != KL_CLASH_OWN_INPUT ||
+           kl_fail(&file->error, KL_ERROR_FILE,
+                   _("Replacing it would lose all its frames or pages but the first"));
+}
+
 static KlImage *decode_and_filter(Run *self, File *file)
 {
     KlProgress progress = { self->batch->cancel, note_progress, file, 0, FILTER_SHARE };
@@ -116,7 +133,7 @@ static KlImage *decode_and_filter(Run *self, File *file)
     KlImage *result = NULL;
 
     g_clear_pointer(&file->contents, g_bytes_unref);
-    if (image) {
+    if (image && check_nothing_is_lost(self, file, image)) {
         pthread_mutex_lock(&self->turn);
         result =
             kl_processor_apply(self->processor, image, self->batch->recipe,

@@ -156,6 +156,11 @@ def test_first_of_several_frames(cli, extension, words):
     assert f"many.{extension}: Only the" in line and words in line
     assert np.array_equal(oracle.read("many.bmp"), first)
 
+    many = Path(f"many.{extension}")
+    before = many.read_bytes()
+    assert "would lose" in cli("apply", many, "--in-place", "-f", "flip", status=1).stderr
+    assert many.read_bytes() == before
+
 
 def test_first_frame_smaller_than_its_canvas(cli):
     first, second = np.zeros((2, 20, 30, 4), "uint8")

@@ -18,9 +18,9 @@ from image_files import (
     png_chunks,
     wide_profile,
 )
-from PIL import Image
+from PIL import Image, ImageCms
 
-SOURCES = EXTENSIONS[:-1]  # Pillow knows nothing of profiles in BMP
+SOURCES = EXTENSIONS[:-1]  # without BMP
 P3_TO_SRGB = np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]])
 P3_CORNERS = struct.pack(">8I", 31270, 32900, 68000, 32000, 26500, 69000, 15000, 6000)
 
@@ -34,7 +34,7 @@ def decode_srgb(value):
     return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
 
 
-@pytest.mark.parametrize("target", EXTENSIONS)
+@pytest.mark.parametrize("target", SOURCES)
 def test_profile_survives_even_stripping(cli, target):
     profile = wide_profile(padding=100_000)  # more than one JPEG marker
     for source in SOURCES:
@@ -44,9 +44,26 @@ def test_profile_survives_even_stripping(cli, target):
     cli("apply", *Path("out").iterdir(), "-o", "back/{name}.png")
     for source in SOURCES:
         assert Image.open(f"back/{source}.png").info["icc_profile"] == profile
-        assert (
-            target == "bmp" or Image.open(f"out/{source}.{target}").info["icc_profile"] == profile
-        )
+        assert Image.open(f"out/{source}.{target}").info["icc_profile"] == profile
+
+
+def test_bmp_gets_srgb_pixels(cli):
+    picture().save("wide.png", icc_profile=wide_profile())
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    picture().save("plain.png", icc_profile=srgb)
+    cli("apply", "wide.png", "plain.png", "-o", "{name}.bmp")
+    assert (
+        np.abs(np.array(Image.open("wide.bmp"), int) - in_srgb(Image.open("wide.png"))).max() <= 1
+    )
+    assert np.array_equal(Image.open("plain.bmp"), picture())
+
+
+def test_profile_in_a_bmp_is_read(cli):
+    profile = wide_profile()
+    header = struct.pack("<IiiHH40x4s52xII4x", 124, 1, 1, 1, 24, b"DEBM", 128, len(profile))
+    Path("in.bmp").write_bytes(b"BM" + struct.pack("<8xI", 138) + header + bytes(4) + profile)
+    cli("apply", "in.bmp", "-o", "out.png")
+    assert Image.open("out.png").info["icc_profile"] == profile
 
 
 def test_profile_too_large_for_the_format_gives_srgb(cli):
