@@ -56,6 +56,8 @@ void kl_window_show_about(KlWindow *self)
                      KL_VERSION, "developer-name", _("The Kernlens authors"), "license-type",
                      GTK_LICENSE_MIT_X11, "debug-info-filename", "kernlens-devices.txt", NULL);
 
+    /* Translators: who made this translation, one a line. */
+    adw_about_window_set_translator_credits(about, _("translator-credits"));
     g_object_set_data_full(G_OBJECT(about), "program", describe_program(self), g_free);
     show_details(about, _("Looking for devices…"));
     g_signal_connect_object(about, "unrealize", G_CALLBACK(g_cancellable_cancel), closed,
