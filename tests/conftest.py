@@ -1,10 +1,15 @@
 """Fixtures for the tests that drive the built programs."""
 
+import gettext
 import os
+import re
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+LANGUAGES = re.sub("#.*", "", (Path(__file__).parents[1] / "po/LINGUAS").read_text()).split()
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +57,23 @@ def decimal_comma(tmp_path_factory):
     env = {"LOCPATH": str(folder), "LC_ALL": "", "LANG": "C.UTF-8", "LC_NUMERIC": "comma"}
     assert subprocess.check_output(["locale", "decimal_point"], env=os.environ | env) == b",\n"
     return env
+
+
+@pytest.fixture(params=LANGUAGES)
+def language(request, programs, tmp_path_factory):
+    """For each translation, the variables that choose it, and how it says an English text."""
+    catalogue = gettext.translation("kernlens", programs.parent / "po", [request.param])
+
+    def say(english):
+        text = catalogue.gettext(english)
+        assert text != english
+        return text
+
+    # A link to any UTF-8 locale will do, and is much quicker than compiling one.
+    folder = tmp_path_factory.mktemp("locales")
+    name = f"{request.param}.UTF-8"
+    (folder / name).symlink_to("/usr/lib/locale/C.utf8")
+    return SimpleNamespace(env={"LOCPATH": str(folder), "LC_ALL": name}, say=say)
 
 
 @pytest.fixture

@@ -134,7 +134,7 @@ if pytest.found()
     # They mostly wait for the window, so two run at once, each on an X server of its own.
     foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
       test(name, pytest, args: ['window', '-n', '2', '-m', choice[0]],
-        depends: [window, cli, faulty_icd, helper], suite: choice[1], priority: 2,
+        depends: [product, faulty_icd], suite: choice[1], priority: 2,
         is_parallel: name != 'window', kwargs: driven)
     endforeach
   endif

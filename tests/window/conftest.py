@@ -65,9 +65,9 @@ def start(desktop, programs, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     windows = []
 
-    def start(*arguments, env=None, until="Exact"):
-        windows.append(Window(programs / "kernlens", arguments, env or {}))
-        windows[-1].wait_for_text(until)
+    def start(*arguments, env=None, until="Exact", say=str):
+        windows.append(Window(programs / "kernlens", arguments, env or {}, say))
+        windows[-1].wait_for_text(say(until))
         return windows[-1]
 
     yield start

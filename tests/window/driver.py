@@ -49,11 +49,11 @@ def screen(x, y, width, height):
 
 
 class Window:
-    def __init__(self, program, arguments, env):
+    def __init__(self, program, arguments, env, say):
         self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | env)
         self.app = wait_for(self._find_application, "the application")
         self.border = 0
-        self.preview = self.find("Canvas" if "digits" in arguments else "Preview")
+        self.preview = self.find(say("Canvas" if "digits" in arguments else "Preview"))
         self.focus("Kernlens")
         self.id = xdotool("getwindowfocus").strip()
         self.border = (self.size()[0] - self.bounds(self.app.children()[0])[2]) // 2
