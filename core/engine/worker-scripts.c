@@ -23,6 +23,8 @@ static void on_stage(const KlFilter *filter, void *data)
 {
     KlWorker *self = data;
 
+    if (self->progress_due_ms == 0)
+        self->progress_due_ms = kl_now_ms() + PROGRESS_PERIOD_MS;
     self->pulse->sure_to_end = filter && filter->work;
     kl_pulse_set_filter(self->pulse, handle_of(self, filter));
 }
@@ -60,8 +62,7 @@ static void on_progress(double fraction, void *data)
 
     if (now_ms < self->progress_due_ms)
         return;
-    if (self->progress_due_ms > 0)
-        kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
+    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
     self->progress_due_ms = now_ms + PROGRESS_PERIOD_MS;
 }
 

@@ -128,7 +128,8 @@ static gboolean check_nothing_is_lost(const Run *self, File *file, const KlImage
 
 static KlImage *decode_and_filter(Run *self, File *file)
 {
-    KlProgress progress = { self->batch->cancel, note_progress, file, 0, FILTER_SHARE };
+    double share = kl_recipe_progress_share(self->batch->recipe, FILTER_SHARE);
+    KlProgress progress = { self->batch->cancel, note_progress, file, 0, share };
     g_autoptr(KlImage) image = kl_image_decode(file->contents, &file->error);
     KlImage *result = NULL;
 
@@ -159,7 +160,8 @@ static gboolean make_folder_for(const char *path, GError **error)
 static void convert(Run *self, File *file)
 {
     const char *output = self->batch->outputs[file->index];
-    KlProgress progress = { self->batch->cancel, note_progress, file, FILTER_SHARE, 1 };
+    double share = kl_recipe_progress_share(self->batch->recipe, FILTER_SHARE);
+    KlProgress progress = { self->batch->cancel, note_progress, file, share, 1 };
     g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
 
     g_atomic_int_add(&self->unfiltered, -1);

@@ -5,6 +5,7 @@
 /* Guesses for a filter that has not run yet. */
 #define GPU_MS_PER_PIXEL 0.1e-6
 #define CPU_MS_PER_PIXEL 3e-6
+#define MODEL_SLOWNESS 50
 
 /* A draft is halved when its scripts take longer than the first, and doubled when they would then
  * take less than the second. The gap keeps it steady, as each change shrinks the source anew. */
@@ -72,7 +73,7 @@ static double ms_per_pixel(const KlPace *self, const KlFilter *filter, double sc
     const History *history = g_hash_table_lookup(self->histories, filter->id);
 
     if (!history)
-        return self->guess_ms_per_pixel;
+        return self->guess_ms_per_pixel * (filter->work ? MODEL_SLOWNESS : 1);
 
     gboolean by_drafts = scale < 1 ? history->draft[0].scale > 0 : history->exact[0].scale == 0;
     const Sample *samples = by_drafts ? history->draft : history->exact;

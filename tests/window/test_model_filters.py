@@ -62,5 +62,5 @@ def test_other_model_gets_its_shapes(start, files):
 @pytest.mark.slow
 def test_slow_model_shows_progress(start):
     Image.new("RGB", (3000, 2000)).save("photo.png")
-    window = start("photo.png", "-f", "upscale", "-b", "reference", until="Working")
+    window = start("photo.png", "-f", "upscale", "-f", "upscale", "-b", "cpu", until="Draft")
     window.find("Progress of the Picture")
