@@ -66,7 +66,7 @@ def wait(process, seconds):
 def fuzz(program, target, seconds):
     """A timed run goes on from the last one's corpus. The others start afresh, from one seed."""
     folder = program.parent / ("timed" if seconds else "seeded") / target
-    options = ["-timeout=120", "-malloc_limit_mb=1024", "-print_final_stats=1"]
+    options = ["-timeout=120", "-malloc_limit_mb=1024", "-len_control=100", "-print_final_stats=1"]
     if not seconds:
         runs = BRIEF_RUNS[target] * (SLOW_FACTOR if os.environ.get("KERNLENS_SLOW") else 1)
         options += ["-seed=1", "-reload=0", f"-runs={runs}"]

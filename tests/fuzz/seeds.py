@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from onnx import TensorProto, helper, load_from_string, numpy_helper
 from PIL import Image, ImageCms
 
 ROOT = Path(__file__).parents[2]
@@ -203,14 +204,43 @@ def tensor():
         yield path.read_bytes()
 
 
+def with_constants(path):
+    """Sizes, axes and weights become part of the model, where they can be changed."""
+    model = load_from_string(path.read_bytes())
+    for file in sorted(path.parent.glob("*_0/input_[1-9].pb")):
+        if file.stat().st_size < 500:
+            model.graph.initializer.add().ParseFromString(file.read_bytes())
+    return model.SerializeToString()
+
+
+def chain(*lines):
+    """Each line is an operator, and what it takes besides the result of the one before."""
+    weights = {"w": (3, 3, 1, 1), "c": (3,), "m": (3, 1, 1), "k": ()}
+    constants = [numpy_helper.from_array(np.ones(s, "f4"), name) for name, s in weights.items()]
+    constants.append(numpy_helper.from_array(np.array([0, 0, 1, 1] * 2), "pads"))
+    nodes = [
+        helper.make_node(operator, [f"v{i}", *more], [f"v{i + 1}"])
+        for i, (operator, *more) in enumerate(map(str.split, lines))
+    ]
+    ports = [
+        [helper.make_tensor_value_info(f"v{i}", TensorProto.FLOAT, [1, 3, "h", "w"])]
+        for i in (0, len(lines))
+    ]
+    graph = helper.make_graph(nodes, "chain", *ports, constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]).SerializeToString()
+
+
 def onnx():
-    """ONNX's own small cases for the operators that we have."""
+    """ONNX's own small cases for the operators that we have, and some that get fused."""
     names = re.findall(r'"([A-Z]\w+)"', "".join(files("core/nn/ops/*.c")))
     operator_fields = {bytes([0x22, len(name)]) + name.encode() for name in names}
     for path in sorted(ONNX_CASES.glob("*/*/model.onnx")):
         model = path.read_bytes() if path.stat().st_size < 1500 else b""
         if "expanded" not in str(path) and any(field in model for field in operator_fields):
-            yield model
+            yield from sorted({model, with_constants(path)})
+    yield chain("Pad pads", "Conv w c", "BatchNormalization c c c c", "PRelu m")
+    yield chain("Conv w", "Mul m", "Add m", "Clip k k", "Add v0", "Relu")
+    yield chain("ConvTranspose w c", "HardSigmoid", "Mul v1", "InstanceNormalization c c")
 
 
 # Each target's seeds, and the sources whose short strings are its dictionary.
