@@ -1,8 +1,11 @@
 /* Images, recipes, filters and models come in by dialog, argument, drop and paste. The window only
  * reads their bytes: images and models are decoded in a helper. */
 #include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
 #include "base/path.h"
 #include "engine/model-reader.h"
+#include "filters/onnx/model-file.h"
 #include "filters/script.h"
 #include "window/ui.h"
 #include "window/window-private.h"
@@ -101,11 +104,20 @@ static void on_image_read(GObject *file, GAsyncResult *result, void *data)
         report(data, name, error);
 }
 
+/* A huge file on this computer is refused before it fills the memory. */
+static GBytes *read_within(GFile *file, gsize max_bytes, GCancellable *cancel, GError **error)
+{
+    const char *path = g_file_peek_path(file);
+
+    return path ? kl_file_read(path, max_bytes, error)
+                : g_file_load_bytes(file, cancel, NULL, error);
+}
+
 /* A recipe may name models, which are slow to read. So this runs on a thread. */
 static void read_recipe(GTask *task, void *file, void *data, GCancellable *cancel)
 {
     GError *error = NULL;
-    g_autoptr(GBytes) bytes = g_file_load_bytes(file, cancel, NULL, &error);
+    g_autoptr(GBytes) bytes = read_within(file, KL_MAX_JSON_BYTES, cancel, &error);
     g_autoptr(GFile) folder = g_file_get_parent(file);
     KlRecipe *recipe =
         bytes ? kl_recipe_from_json(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
@@ -147,10 +159,21 @@ static void open_recipe(GFile *file, void *data)
     read_on_thread(data, file, read_recipe, on_recipe_read);
 }
 
+static void read_model(GTask *task, void *file, void *data, GCancellable *cancel)
+{
+    GError *error = NULL;
+    GBytes *bytes = read_within(file, KL_MAX_MODEL_BYTES, cancel, &error);
+
+    if (bytes)
+        g_task_return_pointer(task, bytes, (GDestroyNotify)g_bytes_unref);
+    else
+        g_task_return_error(task, error);
+}
+
 static void on_model_read(GObject *file, GAsyncResult *result, void *data)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = g_file_load_bytes_finish(G_FILE(file), result, NULL, &error);
+    g_autoptr(GBytes) bytes = g_task_propagate_pointer(G_TASK(result), &error);
     g_autoptr(KlSharedMemory) model = bytes ? kl_shared_memory_new_sealed(bytes, &error) : NULL;
     g_autoptr(GFile) folder = g_file_get_parent(G_FILE(file));
     g_autofree char *name = kl_ui_file_name(G_FILE(file));
@@ -167,7 +190,7 @@ static void on_model_read(GObject *file, GAsyncResult *result, void *data)
 
 static void open_model(GFile *file, void *data)
 {
-    g_file_load_bytes_async(file, KL_WINDOW(data)->lifetime, on_model_read, data);
+    read_on_thread(data, file, read_model, on_model_read);
 }
 
 static void read_model_filter(GTask *task, void *file, void *data, GCancellable *cancel)

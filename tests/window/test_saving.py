@@ -50,6 +50,15 @@ def test_refused_recipes_change_nothing(start):
         assert window.value("Width") == 7
 
 
+@slow
+@pytest.mark.parametrize("name", ["huge.json", "huge.onnx"])
+def test_huge_file_is_not_read(start, name):
+    with open(name, "wb") as sparse:
+        sparse.truncate(3 << 30)
+    start(name, "--page", "digits", until="larger than the limit")
+    os.remove(name)
+
+
 def replace(window, title, path):
     """Up to the file chooser's question. Unlike Enter, its button cannot answer that too."""
     window.focus(title)
