@@ -254,7 +254,7 @@ def by_means(net):
 
 
 @pytest.mark.parametrize("build", [normalise, by_means])
-@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+@pytest.mark.parametrize("backend", ["cpu", pytest.param("opencl", marks=pytest.mark.slow)])
 def test_statistics_come_from_one_reduced_pass(apply, build, backend):
     ramp = np.add.outer(np.linspace(0, 90, 640), np.linspace(0, 130, 1000))[..., None]
     Image.fromarray((ramp + photo(1000, 640) * 35).astype(np.uint8)).save(
