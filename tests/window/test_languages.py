@@ -20,6 +20,9 @@ def test_window_is_translated_and_still_fits(start, language):
     window.resize(720, 760)
     window.wait_for_text(say("Table"))
     assert_inside(window, *map(say, ["Main Menu", "Add Filter", "Close Editor", "Zoom In"]))
+    xdotool("key", "ctrl+n")
+    window.wait_for_text(say("untitled"))
+    window.wait_for_text(say("No problems"))
 
     xdotool("key", "F9", "alt+2")
     assert_inside(window, say("Canvas"), say("Score of %d") % 9)
