@@ -37,8 +37,9 @@ static void ask_to_replace(KlExportDialog *self)
 {
     g_autofree char *name = g_filename_display_basename(self->path);
     g_autofree char *body = g_strdup_printf(_("A file named “%s” already exists."), name);
+    const char *heading = ngettext("Replace File?", "Replace Files?", 1);
 
-    g_signal_connect_swapped(kl_ui_ask_to_replace(GTK_WINDOW(self), _("Replace File?"), body),
+    g_signal_connect_swapped(kl_ui_ask_to_replace(GTK_WINDOW(self), heading, body),
                              "response::replace", G_CALLBACK(accept), self);
 }
 
