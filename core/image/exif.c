@@ -7,6 +7,9 @@
 #include <math.h>
 #include <string.h>
 
+#define INDEX_SRGB "R98"
+#define INDEX_ADOBE_RGB "R03"
+
 enum {
     TAG_INTEROP_INDEX = 1,
     TAG_RATING = 18246,
@@ -246,7 +249,7 @@ static gboolean says_adobe_rgb(const KlExif *self)
 {
     const KlIfdEntry *index = kl_ifd_find(self->interop, TAG_INTEROP_INDEX);
 
-    return index && index->count >= 3 && memcmp(index->values, "R03", 3) == 0;
+    return index && index->count >= 3 && memcmp(index->values, INDEX_ADOBE_RGB, 3) == 0;
 }
 
 KlImage *kl_exif_apply(KlImage *image, GError **error)
@@ -276,6 +279,9 @@ GBytes *kl_exif_for_export(const KlImage *image)
     update_tag(exif->main, TIFFTAG_ORIENTATION, TIFF_SHORT, &upright);
     update_tag(exif->photo, EXIFTAG_PIXELXDIMENSION, TIFF_LONG, &size.width);
     update_tag(exif->photo, EXIFTAG_PIXELYDIMENSION, TIFF_LONG, &size.height);
+    /* Something in the file overruled it, and might not in the export. */
+    if (!image->icc_profile && says_adobe_rgb(exif))
+        kl_ifd_set(exif->interop, TAG_INTEROP_INDEX, TIFF_ASCII, sizeof INDEX_SRGB, INDEX_SRGB);
     if (kl_ifd_find(exif->main, TIFFTAG_XRESOLUTION))
         kl_exif_set_resolution(exif, image->metadata.resolution);
     return kl_exif_write(exif, FALSE);

@@ -144,6 +144,12 @@ def test_camera_set_to_adobe_rgb(cli):
     assert np.abs(in_srgb(Image.open("in.webp"))[0, 0] - (54, 161, 96)).max() <= 2
     assert "icc_profile" not in Image.open("other.webp").info
 
+    # The chunk prevails, and WebP has no such chunk.
+    add_png_chunks("in.png", {b"sRGB": b"\0"})
+    cli("apply", "in.png", "-o", "once.webp")
+    cli("apply", "once.webp", "-o", "twice.webp")
+    assert "icc_profile" not in Image.open("twice.webp").info
+
 
 def to_ycck(inks):
     """Adobe's transform treats the amounts of ink as if they were red, green and blue."""
