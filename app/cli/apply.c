@@ -37,6 +37,14 @@ static void on_finished(int index, const GError *error, const char *notice, void
         kl_cli_say(error->message);
 }
 
+static void on_fell_back(const char *notice, void *data)
+{
+    Display *display = data;
+
+    kl_progress_bar_erase(&display->bar);
+    kl_cli_say(notice);
+}
+
 static int run_batch(KlBatch batch, KlProcessor *processor)
 {
     int total = (int)g_strv_length((char **)batch.inputs);
@@ -44,6 +52,7 @@ static int run_batch(KlBatch batch, KlProcessor *processor)
 
     batch.progress = on_progress;
     batch.finished = on_finished;
+    batch.fell_back = on_fell_back;
     batch.data = &display;
 
     int failures = kl_batch_run(&batch, processor).failures;

@@ -1,5 +1,6 @@
 #include "pipeline/bench.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "cli/cli.h"
 #include "cli/crash-report.h"
 #include "cli/supervisor.h"
@@ -57,9 +58,9 @@ static gboolean parse_size(const char *option, const char *text, int max, KlSize
 
 static KlSharedMemory *share_file(const char *path, GError **error)
 {
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
-    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+    g_autoptr(GBytes) bytes = kl_file_read(path, G_MAXSSIZE, error);
 
+    kl_file_prefix_error(error, path);
     return bytes ? kl_shared_memory_new_sealed(bytes, error) : NULL;
 }
 

@@ -6,7 +6,8 @@
 #include <glib/gi18n.h>
 
 enum {
-    MOST_LIST_PIXELS = 240
+    MOST_LIST_PIXELS = 240,
+    MOST_FILE_NOTICES = 3, /* toasts take turns */
 };
 
 static void on_progress(const KlBatchReport *report, void *data)
@@ -57,6 +58,8 @@ static void sum_up(KlWindow *self, const KlBatchReport *report, const GError *er
 
     if (report->notice)
         kl_window_toast(self, report->notice);
+    for (guint i = 0; i < MIN(report->file_notices->len, MOST_FILE_NOTICES); i++)
+        kl_window_toast(self, report->file_notices->pdata[i]);
     if (!error && failed == 0) {
         kl_window_toast(self, count);
         return;

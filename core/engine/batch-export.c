@@ -66,8 +66,8 @@ static void note_file(KlBatchReport *report, GVariant *args)
         report->written++;
     else if (!cancelled)
         g_ptr_array_add(report->failures, g_strdup(failure));
-    if (*notice && !report->notice)
-        report->notice = g_strdup(notice);
+    if (*notice && !*failure)
+        g_ptr_array_add(report->file_notices, g_strdup(notice));
 }
 
 static void on_signal(const char *name, GVariant *args, void *data)
@@ -81,6 +81,9 @@ static void on_signal(const char *name, GVariant *args, void *data)
         self->report.fraction = before + (1 - before) * fraction;
     } else if (g_str_equal(name, "FileDone")) {
         note_file(&self->report, args);
+    } else if (g_str_equal(name, "GpuFailed")) {
+        g_free(self->report.notice);
+        g_variant_get(args, "(s)", &self->report.notice);
     }
     self->callbacks.progress(&self->report, self->data);
 }
@@ -109,7 +112,8 @@ KlBatchExport *kl_batch_export_start(const KlBatchRequest *request,
         .callbacks = *callbacks,
         .data = data,
         .report = { .total = (int)g_strv_length((char **)request->inputs),
-                    .failures = g_ptr_array_new_with_free_func(g_free) },
+                    .failures = g_ptr_array_new_with_free_func(g_free),
+                    .file_notices = g_ptr_array_new_with_free_func(g_free) },
         .inputs = g_strdupv((char **)request->inputs),
         .outputs = g_strdupv((char **)request->outputs),
         .recipe = kl_recipe_copy(request->recipe),
@@ -133,6 +137,7 @@ void kl_batch_export_free(KlBatchExport *self)
 {
     g_clear_pointer(&self->helper, kl_helper_free);
     g_ptr_array_unref(self->report.failures);
+    g_ptr_array_unref(self->report.file_notices);
     g_free(self->report.notice);
     g_strfreev(self->inputs);
     g_strfreev(self->outputs);

@@ -5,8 +5,8 @@
 #include "image/codec.h"
 
 typedef struct {
-    /* As in KlBatch. No output may be an input: if a device fails, the CPU goes on, and may do a
-     * few files again. */
+    /* As in KlBatch. If a driver crashes, the CPU goes on and may do a few files again; so if any
+     * output is its own input, the batch ends there instead. */
     char *const *inputs, *const *outputs;
     const KlRecipe *recipe;
     KlBackend backend;
@@ -17,8 +17,9 @@ typedef struct {
 typedef struct {
     int total, written;
     double fraction;
-    GPtrArray *failures; /* of messages, each of which names its file */
-    char *notice;        /* about a change of device, or NULL */
+    GPtrArray *failures;     /* of messages, each of which names its file */
+    GPtrArray *file_notices; /* likewise, of written files: that only one frame was read, say */
+    char *notice;            /* about a change of device, or NULL */
 } KlBatchReport;
 
 typedef struct {

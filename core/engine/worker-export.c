@@ -90,6 +90,13 @@ static void on_file_finished(int index, const GError *error, const char *notice,
                                  notice ? notice : ""));
 }
 
+static void on_fell_back(const char *notice, void *data)
+{
+    Files *files = data;
+
+    kl_worker_emit(files->worker, "GpuFailed", g_variant_new("(s)", notice));
+}
+
 GVariant *kl_worker_export_files(KlWorker *self, const KlCall *call, GError **error)
 {
     g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
@@ -114,6 +121,7 @@ GVariant *kl_worker_export_files(KlWorker *self, const KlCall *call, GError **er
         .cancel = call->cancel,
         .progress = on_files_progress,
         .finished = on_file_finished,
+        .fell_back = on_fell_back,
         .data = &files,
     };
 

@@ -2,24 +2,23 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "image/exif.h"
 #include "image/profile.h"
 #include "image/signature.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 const KlCodec *const kl_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_webp,
                                      &kl_codec_tiff, &kl_codec_bmp,  NULL };
 
 const KlCodec *kl_codec_for_path(const char *path, GError **error)
 {
-    const char *dot = strrchr(path, '.');
     g_autoptr(GString) known = g_string_new(NULL);
 
     for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
         for (const char *const *extension = (*codec)->extensions; *extension; extension++) {
-            if (dot && g_ascii_strcasecmp(dot + 1, *extension) == 0)
+            if (kl_path_has_extension(path, *extension))
                 return *codec;
             g_string_append_printf(known, "%s.%s", known->len ? ", " : "", *extension);
         }
@@ -64,14 +63,8 @@ KlImage *kl_image_decode(GBytes *bytes, GError **error)
 
 KlImage *kl_image_load(const char *path, GError **error)
 {
-    char *contents = NULL;
-    gsize size = 0;
-
-    if (!g_file_get_contents(path, &contents, &size, error))
-        return NULL;
-
-    g_autoptr(GBytes) bytes = g_bytes_new_take(contents, size);
-    KlImage *image = kl_image_decode(bytes, error);
+    g_autoptr(GBytes) bytes = kl_file_read(path, G_MAXSSIZE, error);
+    KlImage *image = bytes ? kl_image_decode(bytes, error) : NULL;
 
     if (!image)
         kl_file_prefix_error(error, path);

@@ -25,7 +25,7 @@ typedef struct {
     GBytes *contents;
     gsize need_bytes;
     GError *error;
-    char *notice;
+    char *notice, *fallback;
     double fraction; /* this and the next are under the run's lock */
     gboolean finished;
 } File;
@@ -70,15 +70,11 @@ static File *admit(Run *self)
         return NULL;
 
     File *file = &self->files[self->next++];
-    char *contents = NULL;
-    gsize size_bytes = 0;
 
-    if (!g_cancellable_set_error_if_cancelled(self->batch->cancel, &file->error) &&
-        g_file_get_contents(self->batch->inputs[file->index], &contents, &size_bytes,
-                            &file->error)) {
-        file->contents = g_bytes_new_take(contents, size_bytes);
+    if (!g_cancellable_set_error_if_cancelled(self->batch->cancel, &file->error))
+        file->contents = kl_file_read(self->batch->inputs[file->index], G_MAXSSIZE, &file->error);
+    if (file->contents)
         file->need_bytes = need_bytes(self->batch->recipe, file->contents);
-    }
     pthread_mutex_lock(&self->lock);
     while (self->in_hand > 0 && self->used_bytes + file->need_bytes > self->budget_bytes)
         pthread_cond_wait(&self->room, &self->lock);
@@ -101,15 +97,11 @@ static void note_progress(double fraction, void *data)
     pthread_mutex_unlock(&self->lock);
 }
 
-/* What the reading of @image has to say, and then the processor. */
-static char *take_notice(Run *self, const File *file, const KlImage *image)
+static char *notice_for(const char *path, const KlImage *image)
 {
-    g_autofree char *name = g_filename_display_name(self->batch->inputs[file->index]);
-    g_autofree char *processors = kl_processor_take_notice(self->processor);
+    g_autofree char *name = g_filename_display_name(path);
 
-    if (!image->notice)
-        return g_steal_pointer(&processors);
-    return g_strconcat(name, ": ", image->notice, processors ? ". " : NULL, processors, NULL);
+    return image->notice ? g_strconcat(name, ": ", image->notice, NULL) : NULL;
 }
 
 static gboolean check_nothing_is_lost(const Run *self, File *file, const KlImage *image)
@@ -139,10 +131,10 @@ static KlImage *decode_and_filter(Run *self, File *file)
         result =
             kl_processor_apply(self->processor, image, self->batch->recipe,
                                g_atomic_int_get(&self->unfiltered) - 1, &progress, &file->error);
-        file->notice = take_notice(self, file, image);
+        file->fallback = kl_processor_take_notice(self->processor);
         pthread_mutex_unlock(&self->turn);
+        file->notice = notice_for(self->batch->inputs[file->index], image);
     }
-    kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
     return result;
 }
 
@@ -164,6 +156,7 @@ static void convert(Run *self, File *file)
     KlProgress progress = { self->batch->cancel, note_progress, file, share, 1 };
     g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
 
+    kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
     g_atomic_int_add(&self->unfiltered, -1);
     if (result && (!self->batch->make_folders || make_folder_for(output, &file->error)))
         kl_image_save(result, output, self->batch->options, &progress, &file->error);
@@ -224,10 +217,13 @@ static int report_files(Run *self)
     for (File *file = self->files; file < self->files + self->count; file++) {
         await(self, file->index);
         failures += file->error != NULL;
+        if (file->fallback && self->batch->fell_back)
+            self->batch->fell_back(file->fallback, self->batch->data);
         if (self->batch->finished)
             self->batch->finished(file->index, file->error, file->notice, self->batch->data);
         g_clear_error(&file->error);
         g_free(file->notice);
+        g_free(file->fallback);
     }
     return failures;
 }

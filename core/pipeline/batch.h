@@ -19,11 +19,13 @@ typedef struct {
     gsize budget_bytes;
     int threads; /* 0 means enough for every core */
 
-    /* Both are optional, and are called on the calling thread. @index is the first file that is not
+    /* All are optional, and are called on the calling thread. @index is the first file that is not
      * yet finished, and @ahead is how many files' worth of work is done from that one on. */
     void (*progress)(int index, double ahead, void *data);
-    /* For every file, in order. @error names the file; @notice may be NULL. */
+    /* For every file, in order. @error and @notice may be NULL, and name the file. */
     void (*finished)(int index, const GError *error, const char *notice, void *data);
+    /* The CPU has taken over from a device that failed. */
+    void (*fell_back)(const char *notice, void *data);
     void *data;
 } KlBatch;
 

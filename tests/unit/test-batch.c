@@ -94,7 +94,7 @@ static int run(Fixture *fixture, gsize budget_bytes)
     KlBatch batch = { fixture->paths,     fixture->paths,
                       fixture->recipe,    .budget_bytes = budget_bytes,
                       .threads = THREADS, .progress = on_progress,
-                      on_finished,        fixture };
+                      on_finished,        .data = fixture };
     KlBatchOutcome outcome = kl_batch_run(&batch, fixture->processor);
 
     g_assert_cmpint(fixture->finished, ==, FILES);

@@ -362,6 +362,8 @@ static void on_batch_done(const KlBatchReport *report, const GError *error, void
 {
     g_assert_no_error(error);
     g_assert_cmpint(report->written, ==, report->total);
+    g_assert_cmpint(report->file_notices->len, ==, report->total);
+    assert_says(report->file_notices->pdata[0], "in.png: The color profile is damaged");
     on_fell_back(report->notice, data);
     ((Fixture *)data)->done = TRUE;
 }
@@ -370,13 +372,17 @@ static void test_batch(Fixture *f, const void *data)
 {
     static const KlBatchCallbacks callbacks = { on_batch_progress, on_batch_done };
     g_autoptr(KlRecipe) recipe = test_recipe(FILTERS);
-    g_autofree char *input = test_icd_path("in.bmp");
+    g_autofree char *input = test_icd_path("in.png");
     g_autofree char *first = test_icd_path("1.bmp");
     g_autofree char *second = test_icd_path("2.bmp");
     char *inputs[] = { input, input, NULL };
     char *outputs[] = { first, second, NULL };
+    g_autoptr(GBytes) bytes = kl_shared_memory_bytes(f->file);
+    g_autoptr(KlImage) image = kl_image_decode(bytes, NULL);
 
-    g_file_set_contents(input, f->file->data, (gssize)f->file->size_bytes, NULL);
+    /* What there is to say of the files must not hide the change of device. */
+    image->icc_profile = g_bytes_new_static("damaged", 7);
+    g_assert_true(kl_image_save(image, input, (KlEncodeOptions){ 0 }, NULL, NULL));
     test_icd_arm();
 
     KlBatchExport *export =
