@@ -67,6 +67,11 @@ void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value)
     json_builder_add_int_value(json_builder_set_member_name(json, name), value);
 }
 
+void kl_json_add_boolean(JsonBuilder *json, const char *name, gboolean value)
+{
+    json_builder_add_boolean_value(json_builder_set_member_name(json, name), value);
+}
+
 void kl_json_add_number(JsonBuilder *json, const char *name, double value)
 {
     if (isnan(value))

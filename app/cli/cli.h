@@ -19,8 +19,7 @@ typedef struct {
 } KlCommand;
 
 extern const KlCommand kl_command_apply, kl_command_bench, kl_command_classify, kl_command_filters,
-    kl_command_devices;
-extern const KlCommand kl_command_check, kl_command_infer;
+    kl_command_devices, kl_command_check, kl_command_infer;
 
 /* Takes the options out of @argv, and leaves the name and the other arguments. Exits for --help. */
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
@@ -37,6 +36,7 @@ void kl_cli_print_json(JsonBuilder *json);
 
 void kl_json_add_string(JsonBuilder *json, const char *name, const char *value);
 void kl_json_add_int(JsonBuilder *json, const char *name, gint64 value);
+void kl_json_add_boolean(JsonBuilder *json, const char *name, gboolean value);
 /* NAN becomes null. */
 void kl_json_add_number(JsonBuilder *json, const char *name, double value);
 

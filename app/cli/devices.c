@@ -36,11 +36,6 @@ static void add_opencl(JsonBuilder *json, const KlClDevice *device, int index)
     json_builder_end_object(json);
 }
 
-static void add_flag(JsonBuilder *json, const char *name, gboolean value)
-{
-    json_builder_add_boolean_value(json_builder_set_member_name(json, name), value);
-}
-
 static void add_drivers(JsonBuilder *json, const GArray *drivers, gboolean were_tried)
 {
     json_builder_begin_array(json_builder_set_member_name(json, "drivers"));
@@ -51,7 +46,7 @@ static void add_drivers(JsonBuilder *json, const GArray *drivers, gboolean were_
         kl_json_add_string(json, "file", driver->file);
         kl_json_add_string(json, "library", driver->library);
         if (were_tried)
-            add_flag(json, "loads", driver->problem == NULL);
+            kl_json_add_boolean(json, "loads", driver->problem == NULL);
         json_builder_end_object(json);
     }
     json_builder_end_array(json);
@@ -71,7 +66,7 @@ static void print_json(const GError *failure)
         add_opencl(json, &g_array_index(devices, KlClDevice, i), (int)i);
     json_builder_end_array(json);
     add_drivers(json, setup->drivers, failure == NULL);
-    add_flag(json, "driver_failed", failure != NULL);
+    kl_json_add_boolean(json, "driver_failed", failure != NULL);
     kl_cli_print_json(json_builder_end_object(json));
 }
 

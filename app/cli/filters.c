@@ -15,8 +15,7 @@ static void add_default(JsonBuilder *json, const KlParam *param)
     g_autofree char *text = kl_param_format(param, param->initial);
 
     if (param->type == KL_PARAM_SWITCH)
-        json_builder_add_boolean_value(json_builder_set_member_name(json, "default"),
-                                       *param->initial != 0);
+        kl_json_add_boolean(json, "default", *param->initial != 0);
     else
         kl_json_add_string(json, "default", text);
 }
@@ -85,8 +84,7 @@ static void print_json(const GArray *entries)
         kl_json_add_string(json, "category", kl_category_id(filter->category));
         if (kl_filter_is_users(filter))
             kl_json_add_string(json, "path", path);
-        json_builder_add_boolean_value(json_builder_set_member_name(json, "needs_opencl"),
-                                       filter->needs_opencl);
+        kl_json_add_boolean(json, "needs_opencl", filter->needs_opencl);
         json_builder_begin_array(json_builder_set_member_name(json, "params"));
         for (int p = 0; p < filter->n_params; p++)
             add_param(json, &filter->params[p]);

@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#define CLEAR_LINE "\r\033[K"
 /* A line that wrapped could not be drawn over. */
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
@@ -36,7 +35,7 @@ void kl_progress_bar_draw(KlProgressBar *self, double ahead)
             *c = '?';
     }
     kl_cl_lock_stderr();
-    g_printerr(CLEAR_LINE WRAP_OFF "[%-*s] %3d%%  %d/%d  %s" WRAP_ON, CELLS, filled, percent,
+    g_printerr(KL_CLEAR_LINE WRAP_OFF "[%-*s] %3d%%  %d/%d  %s" WRAP_ON, CELLS, filled, percent,
                self->done + 1, self->total, name);
     kl_cl_unlock_stderr();
     self->shown_percent = percent + 1;
@@ -47,7 +46,7 @@ void kl_progress_bar_erase(KlProgressBar *self)
     if (!self->shown_percent)
         return;
     kl_cl_lock_stderr();
-    g_printerr(CLEAR_LINE);
+    g_printerr(KL_CLEAR_LINE);
     kl_cl_unlock_stderr();
     self->shown_percent = 0;
 }

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define KL_CLEAR_LINE "\r\033[K"
+
 typedef struct {
     int done, total; /* files */
     const char *path;

@@ -1,6 +1,7 @@
 #include "cli/supervisor.h"
 
 #include "cli/cli.h"
+#include "cli/progress-bar.h"
 #include "compute/driver-pulse.h"
 #include "pipeline/processor.h"
 
@@ -71,7 +72,7 @@ gboolean kl_supervisor_fork(GError **error)
     if (child > 0) {
         g_propagate_error(error, watch_over(child, pulse, &ended));
         if (isatty(STDERR_FILENO))
-            g_printerr("\r\033[K"); /* the child's progress bar */
+            g_printerr(KL_CLEAR_LINE); /* the child's progress bar */
     } else if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent)

@@ -79,9 +79,8 @@ gboolean kl_drag_bench_move(KlDragBench *self, const KlRecipe *recipe, const KlV
 static gboolean nudge_value(const KlParam *param, double *value)
 {
     gboolean choice = param->type == KL_PARAM_CHOICE;
-    gboolean whole = choice || param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_SWITCH;
     double span = param->valid.max - param->valid.min;
-    double by = whole ? 1 : MIN(0.01, span / 2);
+    double by = kl_param_is_whole(param) ? 1 : MIN(0.01, span / 2);
 
     if (choice ? !param->choices[1].id : span <= 0)
         return FALSE;

@@ -10,7 +10,7 @@ KlSize kl_orientation_output_size(KlOrientation self, KlSize input)
 
 KlRect kl_orientation_input_rect(KlOrientation self, KlSize input, KlRect area)
 {
-    KlRect rect = self.transpose ? (KlRect){ area.y, area.x, area.height, area.width } : area;
+    KlRect rect = self.transpose ? kl_rect_transposed(area) : area;
 
     if (self.mirror_x)
         rect.x = input.width - kl_rect_right(rect);

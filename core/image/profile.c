@@ -146,7 +146,7 @@ static GBytes *rgb_from_grey(GBytes *bytes)
 
 /* ---- The profiles of files ---- */
 
-gboolean kl_profile_is_grey(GBytes *profile)
+static gboolean is_grey(GBytes *profile)
 {
     const char *header = g_bytes_get_region(profile, 1, 0, HEADER_BYTES);
 
@@ -181,7 +181,7 @@ void kl_profile_adopt(KlImage *image)
 
     if (!stored)
         return;
-    if (!kl_profile_is_grey(stored))
+    if (!is_grey(stored))
         rgb = is_sound_rgb(stored) ? g_bytes_ref(stored) : NULL;
     else if (kl_pixels_are_grey(&image->pixels))
         rgb = rgb_from_grey(stored);
@@ -189,7 +189,7 @@ void kl_profile_adopt(KlImage *image)
         ignore_profile(image);
         return;
     }
-    image->metadata.was_grey = kl_profile_is_grey(stored);
+    image->metadata.was_grey = is_grey(stored);
     g_bytes_unref(image->icc_profile);
     image->icc_profile = rgb;
 }

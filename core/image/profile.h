@@ -24,8 +24,6 @@ GBytes *kl_profile_new_adobe_rgb(void);
  * other channels than these, is dropped with a notice. */
 void kl_profile_adopt(KlImage *image);
 
-gboolean kl_profile_is_grey(GBytes *profile);
-
 /* Cameras and editors embed many RGB profiles that are sRGB but for their rounding. */
 gboolean kl_profile_is_srgb(GBytes *profile);
 

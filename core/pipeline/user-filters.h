@@ -12,8 +12,8 @@ static inline gboolean kl_filter_is_users(const KlFilter *filter)
 /* It need not exist. Free with g_free(). */
 char *kl_user_filters_folder(void);
 
-/* The paths of the .mfg, .mar and .cl files in that folder and in the project folders inside it,
- * sorted by name. Free with g_strfreev(). */
+/* The paths of the filters' files in that folder and in the project folders inside it, sorted by
+ * name. Free with g_strfreev(). */
 GStrv kl_user_filters_list(void);
 
 /* What -f calls the filter at @path: the file's name without its extension. Free with g_free(). */
