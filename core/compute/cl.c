@@ -249,6 +249,13 @@ static KlPixels staged_chunk(KlCl *self, const KlPixels *whole, int index, gsize
                        kl_rect_intersect(rect, whole->rect), whole->format };
 }
 
+/* A GPU moves one chunk while we copy another. A processor has no such overlap to gain, and is
+ * waited for by clFinish(), which in Mesa 22 passes over whatever was flushed before. */
+static gboolean start_transfer(KlCl *self, GError **error)
+{
+    return !self->device->is_gpu || kl_cl_check(self, clFlush(self->queue), "clFlush", error);
+}
+
 gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error)
 {
     KL_IN_DRIVER(KL_DRIVER_WORKING);
@@ -271,7 +278,7 @@ gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *hos
                                  kl_pixels_size_bytes(&chunk), chunk.data, 0, NULL, NULL);
 
         if (!kl_cl_check(self, status, "clEnqueueWriteBuffer", error) ||
-            !kl_cl_check(self, clFlush(self->queue), "clFlush", error))
+            !start_transfer(self, error))
             return FALSE;
     }
 }
@@ -294,7 +301,7 @@ gboolean kl_cl_read(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host
                                     kl_pixels_size_bytes(&chunk), chunk.data, 0, NULL, NULL);
 
             if (!kl_cl_check(self, status, "clEnqueueReadBuffer", error) ||
-                !kl_cl_check(self, clFlush(self->queue), "clFlush", error))
+                !start_transfer(self, error))
                 return FALSE;
         }
         kl_pixels_copy(host, &arrived, arrived.rect);
