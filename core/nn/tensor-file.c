@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "nn/npy.h"
 #include "nn/onnx-proto.h"
 
@@ -43,7 +44,7 @@ KlTensor *kl_tensor_load(const char *path, GError **error)
 
 gboolean kl_tensor_check_extension(const char *path, GError **error)
 {
-    if (g_str_has_suffix(path, ".npy") || g_str_has_suffix(path, ".pb"))
+    if (kl_path_has_extension(path, "npy") || kl_path_has_extension(path, "pb"))
         return TRUE;
     g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("The name must end in .npy or .pb"));
     kl_file_prefix_error(error, path);
@@ -55,11 +56,11 @@ gboolean kl_tensor_save(const KlTensor *self, const char *name, const char *path
     if (!kl_tensor_check_extension(path, error))
         return FALSE;
 
-    if (g_str_has_suffix(path, ".pb") && kl_tensor_size_bytes(self) > MAX_PB_BYTES)
+    if (kl_path_has_extension(path, "pb") && kl_tensor_size_bytes(self) > MAX_PB_BYTES)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("This tensor is too large for .pb; use .npy"));
 
     g_autoptr(GBytes) bytes =
-        g_str_has_suffix(path, ".npy") ? kl_npy_encode(self) : kl_onnx_pack_tensor(self, name);
+        kl_path_has_extension(path, "npy") ? kl_npy_encode(self) : kl_onnx_pack_tensor(self, name);
 
     return kl_file_write(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }

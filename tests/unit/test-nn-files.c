@@ -16,7 +16,11 @@ static void test_tensor(const TestBackend *backend, const void *data)
         kl_tensor_new_from(KL_TENSOR_INT64, KL_SHAPE(6), (gint64[]){ 1, 2, 3, 4, 5, 6 }, NULL);
     g_autoptr(KlTensor) expected =
         kl_tensor_new_from(KL_TENSOR_INT64, KL_SHAPE(3, 2), (gint64[]){ 1, 4, 2, 5, 3, 6 }, NULL);
-    g_autoptr(KlTensor) pinned = kl_tensor_upload(tensor, test_device(backend), NULL);
+    g_autoptr(KlTensor) pinned =
+        kl_tensor_new(test_device(backend), KL_TENSOR_INT64, KL_SHAPE(6), NULL);
+
+    g_assert_true(kl_tensor_write(pinned, tensor->data, 6, NULL));
+
     g_autoptr(KlTensor) view = kl_tensor_reshape(pinned, KL_SHAPE(2, 3), NULL);
     g_autoptr(KlTensor) back = kl_tensor_download(view, NULL);
     g_autoptr(KlTensor) turned = kl_tensor_transpose(back, (int[]){ 1, 0 }, NULL);
@@ -254,10 +258,26 @@ static void test_mutated_tensors(void)
     }
 }
 
+static void test_extension_in_capitals(void)
+{
+    g_autoptr(KlTensor) tensor =
+        kl_tensor_new_from(KL_TENSOR_FLOAT, KL_SHAPE(1), &(float){ 7 }, NULL);
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "Y.NPY", NULL);
+    g_autofree char *contents = NULL;
+
+    g_assert_true(kl_tensor_save(tensor, "y", path, NULL));
+    g_assert_true(g_file_get_contents(path, &contents, NULL, NULL));
+    g_assert_true(g_str_has_prefix(contents, "\x93NUMPY"));
+    g_remove(path);
+    g_rmdir(folder);
+}
+
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add_for_backends("tensor", "transfers", TRUE, test_tensor, NULL);
+    g_test_add_func("/tensor/extension-in-capitals", test_extension_in_capitals);
     g_test_add_func("/model/refused", test_refused);
     g_test_add_func("/model/nesting", test_nesting);
     g_test_add_func("/model/external", test_external);
