@@ -38,20 +38,6 @@ gboolean kl_strokes_add(KlStrokes *self, double x, double y, gboolean starts_str
     return TRUE;
 }
 
-void kl_strokes_undo(KlStrokes *self)
-{
-    while (self->count > 0) {
-        self->count--;
-        if (self->points[self->count].starts_stroke)
-            return;
-    }
-}
-
-void kl_strokes_clear(KlStrokes *self)
-{
-    self->count = 0;
-}
-
 GVariant *kl_strokes_to_variant(const KlStrokes *self)
 {
     g_autofree double *pairs = g_new(double, 2 * self->count);

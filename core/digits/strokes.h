@@ -31,10 +31,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlStrokes, kl_strokes_free)
  * not a number, it adds nothing and returns FALSE. */
 gboolean kl_strokes_add(KlStrokes *self, double x, double y, gboolean starts_stroke);
 
-/* Removes the last stroke, if there is one. */
-void kl_strokes_undo(KlStrokes *self);
-void kl_strokes_clear(KlStrokes *self);
-
 /* Returns a floating reference. */
 GVariant *kl_strokes_to_variant(const KlStrokes *self);
 

@@ -1,6 +1,7 @@
 #include "filters/script.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "filters/hints.h"
 
 #include <glib/gi18n-lib.h>
@@ -155,12 +156,9 @@ static KlRect input_rect(const KlJob *job)
 
 static const char *title_from_path(KlScript *self)
 {
-    char *name = kl_arena_take(self->arena, g_filename_display_basename(self->source->path));
-    char *dot = strrchr(name, '.');
+    g_autofree char *stem = kl_path_stem(self->source->path);
 
-    if (dot && dot != name)
-        *dot = '\0';
-    return name;
+    return kl_arena_take(self->arena, g_filename_display_name(stem));
 }
 
 gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, int n_params,

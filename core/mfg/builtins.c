@@ -145,7 +145,7 @@ FOR_EACH_ITEM(smoothstep)
 
 static KlValue extreme(const KlCall *call, const KlBuiltin *builtin)
 {
-    KlValue result = kl_value_join(call->lowering, call->args[0], (KlValue){ 0 });
+    KlValue result = kl_value_copy(call->lowering, call->args[0]);
 
     for (int k = 1; k < call->count; k++) {
         for (int i = 0; i < result.count; i++)

@@ -71,7 +71,7 @@ static KlValue convert(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     KlBuilder *b = self->builder;
-    KlValue value = kl_value_join(self, call->args[0], (KlValue){ 0 });
+    KlValue value = kl_value_copy(self, call->args[0]);
     KlItem *items = value.items;
     int stages = builtin->detail;
     int colors = *builtin->signature == 'F' ? value.count : 3; /* the rest is alpha */

@@ -33,7 +33,7 @@ static void end_pass(KlLowering *self, KlPass pass)
 static KlValue end_setup(KlLowering *self, KlValue value)
 {
     KlBuilder *b = self->builder;
-    KlValue kept = kl_value_join(self, value, (KlValue){ 0 });
+    KlValue kept = kl_value_copy(self, value);
 
     for (int i = 0; i < kept.count; i++) {
         const KlOp *op = kl_builder_op(b, kept.items[i].id);
@@ -346,8 +346,8 @@ static void lower_item(KlLowering *self, const KlNode *node)
 {
     switch (node->kind) {
     case KL_NODE_ABOUT:
-        *(g_str_equal(node->name, "title") ? &self->program->title : &self->program->version) =
-            kl_lower_text(self, node->value);
+        if (g_str_equal(node->name, "title")) /* a version is only for the author's records */
+            self->program->title = kl_lower_text(self, node->value);
         return;
     case KL_NODE_LET:
     case KL_NODE_UNPACK:

@@ -27,14 +27,12 @@ void kl_tensor_lay_out(KlLowering *self, KlMfgTensor *tensor, KlValue element)
     tensor->words += tensor->words == 3; /* a GPU loads four at once */
 }
 
-/* MFG has blue first, and our images red. */
 void kl_tensor_lay_out_pixels(KlLowering *self, KlMfgTensor *tensor, int depth_bits)
 {
-    static const int channels[] = { 2, 1, 0, 3 };
     KlField *fields = kl_arena_array(self->output, KlField, 4);
 
     for (int i = 0; i < 4; i++) {
-        int bit = channels[i] * depth_bits;
+        int bit = kl_mfg_swap_channel(i) * depth_bits;
 
         fields[i] = (KlField){ depth_bits == 8 ? KL_U8 : KL_U16, bit / 32, bit % 32 };
     }

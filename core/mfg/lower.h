@@ -85,7 +85,7 @@ typedef struct {
 KlValue kl_value_new(KlLowering *self, int count);
 KlValue kl_value_of(KlLowering *self, int id, KlScalar type);
 KlValue kl_value_part(KlValue value, int first, int count);
-KlValue kl_value_join(KlLowering *self, KlValue first, KlValue second);
+KlValue kl_value_copy(KlLowering *self, KlValue value);
 KlValue kl_value_zero(KlLowering *self, KlValue like);
 
 /* Such as "f32v3". */
@@ -93,9 +93,6 @@ const char *kl_value_type_name(KlLowering *self, KlValue value);
 
 /* Zeros of the scalar or vector type that @name names. */
 KlValue kl_value_of_type(KlLowering *self, const KlNode *name);
-
-/* Returns whether @name is that of a scalar type. */
-gboolean kl_scalar_find(const char *name, KlScalar *type);
 
 gboolean kl_value_is_all(KlValue value, KlScalar type);
 gboolean kl_value_is_integer(KlValue value);

@@ -17,6 +17,12 @@ typedef enum {
     KL_U16,
 } KlScalar;
 
+/* MFG has blue first, and our images red. Gives a channel's place in the other order. */
+static inline int kl_mfg_swap_channel(int channel)
+{
+    return channel < 3 ? 2 - channel : channel;
+}
+
 /* Top-level values are kept in numbered slots, and reach a kernel as its arguments. A window is
  * four slots, like a KlRect: the part of an image-sized tensor that is in memory. */
 enum {
@@ -90,7 +96,7 @@ typedef struct {
 } KlPass;
 
 typedef struct {
-    const char *title, *version; /* or NULL */
+    const char *title; /* or NULL */
     KlParam *params;
     int *param_slots; /* the first of each; a colour's are blue, green, red and alpha */
     int n_params;

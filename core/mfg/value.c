@@ -29,13 +29,13 @@ KlValue kl_value_part(KlValue value, int first, int count)
     return (KlValue){ value.items + first, count };
 }
 
-KlValue kl_value_join(KlLowering *self, KlValue first, KlValue second)
+KlValue kl_value_copy(KlLowering *self, KlValue value)
 {
-    KlValue value = kl_value_new(self, first.count + second.count);
+    KlValue copy = kl_value_new(self, value.count);
 
     for (int i = 0; i < value.count; i++)
-        value.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
-    return value;
+        copy.items[i] = value.items[i];
+    return copy;
 }
 
 static KlItem zero_of(KlLowering *self, KlScalar type)
@@ -68,7 +68,7 @@ const char *kl_value_type_name(KlLowering *self, KlValue value)
     return kl_arena_printf(arena, "[%s%s]", name, value.count > NAMED_ITEMS ? ", …" : "");
 }
 
-gboolean kl_scalar_find(const char *name, KlScalar *type)
+static gboolean find_scalar(const char *name, KlScalar *type)
 {
     for (guint i = 0; i < G_N_ELEMENTS(scalar_names); i++) {
         if (g_str_equal(name, scalar_names[i])) {
@@ -89,7 +89,7 @@ KlValue kl_value_of_type(KlLowering *self, const KlNode *name)
 
     if (vector)
         *suffix = '\0';
-    if (!kl_scalar_find(scalar, &type))
+    if (!find_scalar(scalar, &type))
         kl_lower_fail(self, name,
                       _("There is no type “%s”. Use i32, u32, f32, u8 or u16, or a vector of 2 to "
                         "4, such as f32v3"),

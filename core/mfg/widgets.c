@@ -97,13 +97,12 @@ static double read_number(KlLowering *self, const KlParam *param, const KlNode *
 
 static void read_color(KlLowering *self, KlParam *param, const KlNode *list)
 {
-    static const int channels[] = { 2, 1, 0, 3 };
-    const int *channel = channels;
+    int channel = 0;
 
     if (list->kind != KL_NODE_TUPLE || kl_node_count(list->args) != 4)
         kl_lower_fail(self, list, _("A color is [blue, green, red, alpha], each from 0.0 to 1.0"));
     for (const KlNode *number = list->args; number; number = number->next)
-        param->initial[*channel++] = read_number(self, param, number);
+        param->initial[kl_mfg_swap_channel(channel++)] = read_number(self, param, number);
 }
 
 static void read_items(KlLowering *self, KlParam *param, const KlNode *list)

@@ -245,8 +245,3 @@ char *kl_model_describe(const KlModel *self)
     }
     return g_string_free(text, FALSE);
 }
-
-gboolean kl_model_supports_operator(const char *name)
-{
-    return kl_operator_find(name) != NULL;
-}

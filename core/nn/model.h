@@ -42,6 +42,3 @@ const char *kl_model_output_operator(const KlModel *self, int index);
 
 /* The operators left after folding and fusion, as "Conv+Relu MaxPool Gemm". Free with g_free(). */
 char *kl_model_describe(const KlModel *self);
-
-/* Whether the engine has the ONNX operator @name. */
-gboolean kl_model_supports_operator(const char *name);

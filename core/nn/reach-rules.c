@@ -279,10 +279,9 @@ static Rule find_rule(const KlOperator *op)
 static gboolean works_in_place(const KlOperator *op)
 {
     static const KlOperator *const ops[] = {
-        &kl_op_abs,  &kl_op_add, &kl_op_cast,         &kl_op_clip,       &kl_op_concat,
-        &kl_op_div,  &kl_op_exp, &kl_op_expand,       &kl_op_floor,      &kl_op_max,
-        &kl_op_min,  &kl_op_mul, &kl_op_neg,          &kl_op_pow,        &kl_op_prelu,
-        &kl_op_sqrt, &kl_op_sub, &kl_op_hard_sigmoid, &kl_op_hard_swish, &kl_op_leaky_relu,
+        &kl_op_abs,    &kl_op_add,   &kl_op_cast, &kl_op_concat, &kl_op_div, &kl_op_exp,
+        &kl_op_expand, &kl_op_floor, &kl_op_max,  &kl_op_min,    &kl_op_mul, &kl_op_neg,
+        &kl_op_pow,    &kl_op_prelu, &kl_op_sqrt, &kl_op_sub,
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(ops); i++) {
@@ -378,7 +377,7 @@ guint kl_trace_even_axes(const KlNnStep *step, const KlTrace *inputs)
         return even_axes_of(step, 0, &inputs[0]);
     if (op == &kl_op_concat)
         even_axes = ~(1U << named_axis(step, 0));
-    else if (!works_in_place(op) && op != &kl_op_constant_of_shape)
+    else if (!works_in_place(op))
         return 0;
     for (int i = 0; i < step->n_inputs; i++) {
         if (is_operand(step, i))

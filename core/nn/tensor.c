@@ -243,15 +243,6 @@ gboolean kl_tensor_read(const KlTensor *self, void *elements, int count, GError 
     return TRUE;
 }
 
-KlTensor *kl_tensor_upload(const KlTensor *self, KlDevice *device, GError **error)
-{
-    g_autoptr(KlTensor) copy = kl_tensor_new(device, self->type, self->shape, error);
-
-    if (!copy || !kl_tensor_write(copy, self->data, kl_shape_elements(self->shape), error))
-        return NULL;
-    return g_steal_pointer(&copy);
-}
-
 KlTensor *kl_tensor_download(const KlTensor *self, GError **error)
 {
     g_autoptr(KlTensor) copy = kl_tensor_new(NULL, self->type, self->shape, error);

@@ -89,6 +89,5 @@ gboolean kl_tensor_read(const KlTensor *self, void *elements, int count, GError 
 gboolean kl_tensor_copy(KlTensor *self, const KlTensor *src, GError **error);
 gboolean kl_tensor_zero(KlTensor *self, GError **error);
 
-/* A copy of a host tensor on @device, and a copy of any tensor on the host. */
-KlTensor *kl_tensor_upload(const KlTensor *self, KlDevice *device, GError **error);
+/* A copy of any tensor, on the host. */
 KlTensor *kl_tensor_download(const KlTensor *self, GError **error);

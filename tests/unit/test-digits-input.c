@@ -123,19 +123,15 @@ static void test_editing(void)
 {
     g_autoptr(KlStrokes) strokes = strokes_of("1,2 3,4; 5,6; 7,8 9,10");
     g_autoptr(KlStrokes) copy = kl_strokes_copy(strokes);
+    g_autoptr(KlStrokes) full = kl_strokes_new();
 
-    for (int i = 0; i < 4; i++) {
-        kl_strokes_undo(strokes);
-        g_assert_cmpint(strokes->count, ==, ((int[]){ 3, 2, 0, 0 })[i]);
-    }
     g_assert_false(kl_strokes_add(copy, NAN, 0, FALSE));
     g_assert_false(kl_strokes_add(copy, 0, -INFINITY, FALSE));
     g_assert_cmpint(copy->count, ==, 5);
-    kl_strokes_clear(copy);
-    while (kl_strokes_add(copy, 1, 1, FALSE))
+    while (kl_strokes_add(full, 1, 1, FALSE))
         continue;
-    g_assert_cmpint(copy->count, ==, KL_STROKES_MAX_POINTS);
-    g_assert_true(copy->points[0].starts_stroke);
+    g_assert_cmpint(full->count, ==, KL_STROKES_MAX_POINTS);
+    g_assert_true(full->points[0].starts_stroke);
 }
 
 static void assert_repacks_as(const char *given, const char *expected)

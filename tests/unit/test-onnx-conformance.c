@@ -1,6 +1,7 @@
 /* ONNX's own test cases, from Debian's libonnx-testdata, or from $KERNLENS_ONNX_TEST_DATA. */
 #include "nn-support.h"
 #include "nn/onnx-proto.h"
+#include "nn/operator.h"
 #include "nn/tensor-file.h"
 
 #define DEFAULT_FOLDER "/usr/share/libonnx-testdata/data"
@@ -46,7 +47,7 @@ static gboolean applies(const char *model_path)
     const Onnx__GraphProto *graph = ((Onnx__ModelProto *)model)->graph;
 
     for (gsize i = 0; i < graph->n_node; i++) {
-        if (!kl_model_supports_operator(graph->node[i]->op_type))
+        if (!kl_operator_find(graph->node[i]->op_type))
             return FALSE;
     }
     return has_our_types(graph->input, graph->n_input) &&

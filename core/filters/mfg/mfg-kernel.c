@@ -1,8 +1,8 @@
 /* A kernel may take a millisecond or an hour, so it runs in slices of about one frame's time: the
  * first sized by an estimate, and each later one by how long the last took. */
-#include "base/clock.h"
 #include "base/parallel.h"
 #include "filters/mfg/mfg-filter.h"
+#include "filters/piece.h"
 #include "mfg/emit.h"
 #include "mfg/interpreter.h"
 
@@ -175,22 +175,6 @@ static KlRect next_slice(KlRect area, KlRect last, KlSize unit, double elements)
     return slice;
 }
 
-static double begin_piece(const KlJob *job, const KlPass *pass)
-{
-    if (job->watch)
-        job->watch->begin(job->filter, pass->name, job->watch->data);
-    return kl_now_ms();
-}
-
-static double end_piece(const KlJob *job, const KlPass *pass, double start_ms)
-{
-    double elapsed_ms = kl_now_ms() - start_ms;
-
-    if (job->watch)
-        job->watch->end(job->filter, pass->name, elapsed_ms, job->watch->data);
-    return elapsed_ms;
-}
-
 gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError **error)
 {
     const KlJob *job = run->job;
@@ -210,7 +194,7 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
         run->built ? fit_group(&self) : (KlSize){ GROUP_WIDTH * kl_parallel_threads(), 1 };
 
     while ((self.slice = next_slice(area, self.slice, unit, elements)).height > 0) {
-        double start_ms = begin_piece(job, pass);
+        KlPiece piece = kl_piece_begin(job->watch, job->filter, pass->name);
         gboolean ran = TRUE;
 
         if (run->built)
@@ -218,7 +202,7 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
         else
             run_on_host(&self);
 
-        double elapsed_ms = end_piece(job, pass, start_ms);
+        double elapsed_ms = kl_piece_end(&piece);
         double growth = MIN(SLICE_MS / MAX(elapsed_ms, 1e-3), MAX_GROWTH);
 
         if (!ran || g_cancellable_set_error_if_cancelled(job->cancel, error))
@@ -231,10 +215,11 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
 
 gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlPass *pass, GError **error)
 {
-    double start_ms = pass->has_loops ? begin_piece(run->job, pass) : 0;
+    const KlJob *job = run->job;
+    /* Without a loop, it is over too soon to be worth watching. */
+    KlPiece piece = kl_piece_begin(pass->has_loops ? job->watch : NULL, job->filter, pass->name);
 
     interpret(run, pass, (KlRect){ 0, 0, 1, 1 });
-    if (pass->has_loops)
-        end_piece(run->job, pass, start_ms);
-    return !g_cancellable_set_error_if_cancelled(run->job->cancel, error);
+    kl_piece_end(&piece);
+    return !g_cancellable_set_error_if_cancelled(job->cancel, error);
 }

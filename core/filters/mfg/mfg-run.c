@@ -131,7 +131,6 @@ static gboolean gather_tensors(Run *self, GError **error)
 
 static void fill_slots(Run *self)
 {
-    static const int blue_first[] = { 2, 1, 0, 3 };
     const KlJob *job = self->run.job;
     const KlMfgProgram *program = self->run.program;
     KlWord *slots = self->run.slots;
@@ -147,7 +146,7 @@ static void fill_slots(Run *self)
 
         for (int i = 0; i < kl_param_count_values(param); i++) {
             double value =
-                kl_script_value(job, p, param->type == KL_PARAM_COLOR ? blue_first[i] : i);
+                kl_script_value(job, p, param->type == KL_PARAM_COLOR ? kl_mfg_swap_channel(i) : i);
 
             slots[program->param_slots[p] + i] = kl_param_is_whole(param)
                                                      ? (KlWord){ .i = (gint32)value }

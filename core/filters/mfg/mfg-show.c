@@ -60,7 +60,7 @@ static KlRange find_range(const Showing *self)
 static double channel_of(const Showing *self, gsize element, int channel)
 {
     int count = self->tensor->n_fields;
-    int field = count == 1 ? 0 : 2 - channel;
+    int field = count == 1 ? 0 : kl_mfg_swap_channel(channel);
 
     if (channel == 3)
         return count == 4 && holds_levels(self->tensor) ? read_field(self, element, 3) : 1;

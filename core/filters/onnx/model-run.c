@@ -1,9 +1,9 @@
 /* One job of a model: a pass over the overview, tiles, or both. */
-#include "base/clock.h"
 #include "base/error.h"
 #include "filters/onnx/convert.h"
 #include "filters/onnx/model-filter.h"
 #include "filters/onnx/workshop.h"
+#include "filters/piece.h"
 #include "image/image.h"
 
 #include <math.h>
@@ -32,39 +32,29 @@ typedef struct {
     KlWorkshop *workshop;
     double total_work, done_work;
 
-    /* The piece that is under way, if there is one. */
-    const char *piece;
-    double piece_work, piece_start_ms;
+    KlPiece piece; /* it has a name only while it is under way */
+    double piece_work;
 } Run;
 
 /* ---- Pieces ---- */
 
 static void begin_piece(Run *self, const char *name)
 {
-    const KlKernelWatch *watch = self->job->watch;
-
-    if (self->piece)
-        return;
-    self->piece = name;
-    self->piece_start_ms = kl_now_ms();
-    if (watch)
-        watch->begin(self->owner, name, watch->data);
+    if (!self->piece.name)
+        self->piece = kl_piece_begin(self->job->watch, self->owner, name);
 }
 
 static gboolean end_piece(Run *self, GError **error)
 {
     const KlJob *job = self->job;
 
-    if (!self->piece)
+    if (!self->piece.name)
         return TRUE;
     if (!kl_device_finish(job->device, error))
         return FALSE;
-    if (job->watch)
-        job->watch->end(self->owner, self->piece, kl_now_ms() - self->piece_start_ms,
-                        job->watch->data);
+    kl_piece_end(&self->piece);
     self->done_work += self->piece_work;
     self->piece_work = 0;
-    self->piece = NULL;
     return !g_cancellable_set_error_if_cancelled(job->cancel, error) &&
            kl_progress_update(job->progress, MIN(self->done_work / MAX(self->total_work, 1), 1),
                               error);
@@ -309,6 +299,8 @@ gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error)
         (self.course.in_tiles ? run_tiles(&self, &cause) : run_whole(&self, &cause)) &&
         end_piece(&self, &cause))
         return TRUE;
+    if (self.piece.name)
+        kl_piece_end(&self.piece);
     /* The host may have the memory that a device lacks. */
     if (kl_device_cl(job->device) && g_error_matches(cause, KL_ERROR, KL_ERROR_TOO_LARGE))
         cause->code = KL_ERROR_DEVICE;

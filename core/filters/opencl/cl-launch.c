@@ -1,8 +1,8 @@
 /* The grid of a pass. Many kernels never check their bounds, and on a 2-D grid an item past the end
  * of a row would race with the start of the next. So the grid is exact unless a kernel needs groups
  * of a fixed size. */
-#include "base/clock.h"
 #include "filters/opencl/cl-script.h"
+#include "filters/piece.h"
 
 #include <math.h>
 
@@ -96,18 +96,12 @@ static gboolean queue_exactly(const Launcher *self, KlRect items, GError **error
 static gboolean run_piece(const Launcher *self, KlRect items, const KlSize *group, GError **error)
 {
     const KlJob *job = self->run->job;
-    const char *name = self->run->pass->name;
-
-    if (job->watch)
-        job->watch->begin(job->filter, name, job->watch->data);
-
-    double start_ms = kl_now_ms();
+    KlPiece piece = kl_piece_begin(job->watch, job->filter, self->run->pass->name);
     gboolean done =
         (group ? queue(self, items, *group, error) : queue_exactly(self, items, error)) &&
         kl_cl_finish(self->cl, error);
 
-    if (job->watch)
-        job->watch->end(job->filter, name, kl_now_ms() - start_ms, job->watch->data);
+    kl_piece_end(&piece);
     return done;
 }
 

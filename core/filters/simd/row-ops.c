@@ -121,7 +121,7 @@ static void resample(KlFloat4 *dst, const KlFloat4 *src, int origin, const KlTap
 /* ---- Plain loops, which the compiler turns into vectors ---- */
 
 /* Detail below this share of a value is only the blur's rounding. Amplified, it could move a flat
- * 16-bit image by a level. As in kernels/gaussian.cl. */
+ * 16-bit image by a level. As in kernels/filters/gaussian.cl. */
 #define LEAST_DETAIL 0x1p-18f
 
 static void unsharp(float *restrict row, const float *restrict blur, float amount, int count)

@@ -129,7 +129,7 @@ static const float *matrix_of_a(const KlNnStep *step, int matrix)
 static float add_c(const KlNnStep *step, float sum, int row, int column)
 {
     const Product *p = step->params;
-    const float *c = kl_nn_step_input(step, 2) ? step->inputs[2]->data : NULL;
+    const float *c = kl_nn_step_floats(step, 2);
 
     return p->alpha * sum +
            (c ? p->beta * c[row * p->c_row_stride + column * p->c_column_stride] : 0);
