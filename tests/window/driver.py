@@ -52,11 +52,12 @@ class Window:
     def __init__(self, program, arguments, env, say):
         self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | env)
         self.app = wait_for(self._find_application, "the application")
+        self.scale = int(env.get("GDK_SCALE", 1))
         self.border = 0
         self.preview = self.find(say("Canvas" if "digits" in arguments else "Preview"))
-        self.focus("Kernlens")
-        self.id = xdotool("getwindowfocus").strip()
-        self.border = (self.size()[0] - self.bounds(self.app.children()[0])[2]) // 2
+        self.id = self.focus("Kernlens")
+        inside = wait_for(lambda: self.bounds(self.app.children()[0])[2], "the first layout")
+        self.border = (self.size()[0] // self.scale - inside) // 2
 
     def _find_application(self):
         assert self.process.poll() is None, "the window has ended"
@@ -171,15 +172,18 @@ class Window:
     def wait_for_value(self, name, value, index=0):
         wait_for(lambda: self.value(name, index) == value, f"{name} to be {value}")
 
-    def focus(self, title):
-        """With no window manager, nothing else gives a window the keyboard."""
+    def _titled(self, title):
         search = ["search", "--all", "--onlyvisible", "--pid", self.process.pid, "--name", title]
-        found = wait_for(lambda: xdotool(*search).split(), f"the window {title!r}")
-        xdotool("windowfocus", "--sync", found[-1])
-        return search
+        return xdotool(*search).split()
+
+    def focus(self, title):
+        """With no window manager, nothing else gives a window the keyboard. Returns its id."""
+        found = wait_for(lambda: self._titled(title), f"the window {title!r}")[-1]
+        xdotool("windowfocus", "--sync", found)
+        return found
 
     def choose_file(self, title, path):
-        search = self.focus(title)
+        self.focus(title)
         path = str(Path(path).absolute())
 
         def typed():
@@ -189,7 +193,7 @@ class Window:
 
         wait_for(typed, "the chooser to take the name")
         # The chooser ignores Enter while it is still looking the name up.
-        wait_for(lambda: xdotool("key", "Return") or soon(lambda: not xdotool(*search), 1))
+        wait_for(lambda: xdotool("key", "Return") or soon(lambda: not self._titled(title), 1))
         self.focus("Kernlens")
 
     def export(self, path, file_format="PNG"):
@@ -215,6 +219,6 @@ class Window:
                 children.append(int(pid))
         return children
 
-    def view(self, scale=1):
+    def view(self):
         """What the screen shows of the image view, as rows of RGB."""
-        return screen(*(n * scale for n in self.bounds(self.preview))).astype(np.int16)
+        return screen(*(n * self.scale for n in self.bounds(self.preview))).astype(np.int16)

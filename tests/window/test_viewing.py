@@ -65,7 +65,7 @@ def test_sharp_on_a_dense_screen(start):
     window = start("in.png", "-f", "flip", env={"GDK_SCALE": "2"})
 
     def shown():
-        view = window.view(scale=2)
+        view = window.view()
         top, left = (view.shape[0] - 201) // 2, (view.shape[1] - 301) // 2
         return view[top : top + 201, left : left + 301]
 
