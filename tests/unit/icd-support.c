@@ -38,7 +38,7 @@ void test_icd_begin(void)
 
     g_assert_true(g_file_set_contents(entry, line, -1, NULL));
     g_setenv("OCL_ICD_VENDORS", folder, TRUE);
-    g_unsetenv("OCL_ICD_FILENAMES");
+    g_setenv("OCL_ICD_FILENAMES", library, TRUE); /* the one that CUDA's loader reads */
     set_path("XDG_CACHE_HOME", "cache");
     set_path("KERNLENS_ICD_LOG", "log");
     set_path("KERNLENS_ICD_TRIGGER", "armed");

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver import Window, screen
+from driver import Window, screen, xdotool
 from PIL import Image
 
 
@@ -63,6 +63,7 @@ def start(desktop, programs, monkeypatch, tmp_path_factory):
     """Opens a window, and waits for its first exact frame."""
     # A killed window leaves its unsaved text there, for the next one to offer.
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    xdotool("mousemove", 2500, 1600)  # or a tooltip shows where the last test left the pointer
     windows = []
 
     def start(*arguments, env=None, until="Exact", say=str):

@@ -55,9 +55,15 @@ class Window:
         self.scale = int(env.get("GDK_SCALE", 1))
         self.border = 0
         self.preview = self.find(say("Canvas" if "digits" in arguments else "Preview"))
-        self.id = self.focus("Kernlens")
-        inside = wait_for(lambda: self.bounds(self.app.children()[0])[2], "the first layout")
-        self.border = (self.size()[0] // self.scale - inside) // 2
+        # Tooltips and popovers have the same title, and lie above it.
+        self.id = wait_for(lambda: self._titled("Kernlens"), "the window")[0]
+        self.focus()
+        (self.border,) = wait_for(self._measure_border, "the first layout")
+
+    def _measure_border(self):
+        inside = self.app.children()[0].get_extents()[2]
+        outside = self.size()[0] // self.scale
+        return 1 < inside <= outside and [(outside - inside) // 2]
 
     def _find_application(self):
         assert self.process.poll() is None, "the window has ended"
@@ -176,11 +182,10 @@ class Window:
         search = ["search", "--all", "--onlyvisible", "--pid", self.process.pid, "--name", title]
         return xdotool(*search).split()
 
-    def focus(self, title):
-        """With no window manager, nothing else gives a window the keyboard. Returns its id."""
-        found = wait_for(lambda: self._titled(title), f"the window {title!r}")[-1]
+    def focus(self, title=None):
+        """With no window manager, nothing else gives the main window, or another, the keyboard."""
+        found = wait_for(lambda: self._titled(title), repr(title))[-1] if title else self.id
         xdotool("windowfocus", "--sync", found)
-        return found
 
     def choose_file(self, title, path):
         self.focus(title)
@@ -194,7 +199,7 @@ class Window:
         wait_for(typed, "the chooser to take the name")
         # The chooser ignores Enter while it is still looking the name up.
         wait_for(lambda: xdotool("key", "Return") or soon(lambda: not self._titled(title), 1))
-        self.focus("Kernlens")
+        self.focus()
 
     def export(self, path, file_format="PNG"):
         xdotool("key", "ctrl+e")

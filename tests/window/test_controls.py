@@ -177,7 +177,7 @@ def test_ring_stays_on_its_point(start, scale):
         return np.array(window.point(window.find("spot: At"))) * scale
 
     def both_at(place):
-        view, (x, y) = window.view(scale), place - corner
+        view, (x, y) = window.view(), place - corner
         columns, rows = (np.flatnonzero((line == RED).all(1)) for line in (view[y], view[:, x]))
         if len(rows) == 0 or len(columns) == 0:
             return False

@@ -196,7 +196,7 @@ def test_closing_asks_first(start):
     window.activate("Cancel")
     wait_for(lambda: "Export Changes?" not in window.texts())
 
-    window.focus("Kernlens")
+    window.focus()
     xdotool("key", "ctrl+q")
     window.activate("Discard")
     assert window.process.wait(60) == 0

@@ -82,7 +82,7 @@ def answer(window, question, response):
     window.wait_for_text(question)
     window.activate(response)
     wait_until_gone(window, question)
-    window.focus("Kernlens")
+    window.focus()
 
 
 def save_by_rename(path, text):
@@ -150,7 +150,7 @@ def test_transparency_that_a_filter_adds(start):
         window.wait_for_text(answer)
         window.activate("Cancel")
         wait_until_gone(window, answer)
-        window.focus("Kernlens")
+        window.focus()
 
     def shows_squares():
         view = window.view()
@@ -396,7 +396,7 @@ def test_backup_is_offered_to_one_window_and_restored_opencl_waits(start):
     second = start("photo.png")
     assert "Restore Unsaved Text?" not in second.texts()
     second.kill()
-    first.focus("Kernlens")
+    first.focus()
     kill_with_unsaved(first, changed)
 
     window = start("photo.png", "-f", "swap.cl")

@@ -45,7 +45,7 @@ def test_refused_recipes_change_nothing(start):
         window.wait_for_text(message)
         window.find("Close", "push button", index=1).do_action(0)  # the first is the window's own
         wait_until_gone(window, message)
-        window.focus("Kernlens")
+        window.focus()
         assert Path("r.json").read_text() == text
         assert window.value("Width") == 7
 

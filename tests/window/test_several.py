@@ -83,7 +83,7 @@ def test_cancelling_counts_what_was_written(start):
     window.activate("Export All…")
     window.activate("Export")
     window.wait_for_text("Exporting photo 2 of 3")
-    window.focus("Kernlens")
+    window.focus()
     xdotool("key", "ctrl+q")
     window.wait_for_text("Stop Exporting?")
     window.dismiss("Stop Exporting?")
