@@ -24,15 +24,21 @@ static gboolean check_limits(const char *text, gsize size_bytes, GError **error)
                    MAX_BRACKETS);
 }
 
-/* JSON-GLib takes several values in a row, as from two files that were joined, and keeps the last.
- */
+/* JSON-GLib takes several values in a row, as from two files that were joined. It keeps the last,
+ * and would leak the others. */
 typedef struct {
     int depth, roots;
 } Nesting;
 
-static void on_start(Nesting *nesting)
+static void on_start(JsonParser *parser, Nesting *nesting)
 {
-    nesting->roots += nesting->depth++ == 0;
+    if (nesting->depth++ > 0)
+        return;
+
+    JsonNode *earlier = json_parser_steal_root(parser);
+
+    g_clear_pointer(&earlier, json_node_unref);
+    nesting->roots++;
 }
 
 static void on_end(Nesting *nesting)
@@ -45,8 +51,8 @@ static gboolean load(JsonParser *parser, const char *text, gsize size_bytes, GEr
     g_autoptr(GError) cause = NULL;
     Nesting nesting = { 0 };
 
-    g_signal_connect_swapped(parser, "object-start", G_CALLBACK(on_start), &nesting);
-    g_signal_connect_swapped(parser, "array-start", G_CALLBACK(on_start), &nesting);
+    g_signal_connect(parser, "object-start", G_CALLBACK(on_start), &nesting);
+    g_signal_connect(parser, "array-start", G_CALLBACK(on_start), &nesting);
     g_signal_connect_swapped(parser, "object-end", G_CALLBACK(on_end), &nesting);
     g_signal_connect_swapped(parser, "array-end", G_CALLBACK(on_end), &nesting);
     if (json_parser_load_from_data(parser, size_bytes ? text : "", (gssize)size_bytes, &cause))
