@@ -1,6 +1,7 @@
 #include "icd-support.h"
 
-#include <ftw.h>
+#include "support.h"
+
 #include <stdio.h>
 
 static char *folder;
@@ -44,15 +45,10 @@ void test_icd_begin(void)
     set_path("KERNLENS_ICD_TRIGGER", "armed");
 }
 
-static int remove_path(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    return remove(path);
-}
-
 void test_icd_end(void)
 {
     test_icd_set_fault(NULL);
-    nftw(folder, remove_path, 8, FTW_DEPTH | FTW_PHYS);
+    test_remove_folder(folder);
     g_clear_pointer(&folder, g_free);
 }
 

@@ -1,5 +1,8 @@
 #include "support.h"
 
+#include <ftw.h>
+#include <stdio.h>
+
 typedef struct {
     const TestBackend *backend;
     BackendTestFunc func;
@@ -39,6 +42,16 @@ void test_skip(const char *reason)
         g_test_fail_printf("%s", reason);
     else
         g_test_skip(reason);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    return remove(path);
+}
+
+void test_remove_folder(const char *path)
+{
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static const GPtrArray *all_backends(void)

@@ -12,6 +12,9 @@ gboolean test_is_slow(void);
 /* Skips the test; or fails it if KERNLENS_NO_SKIPS is set, as it is in CI. */
 void test_skip(const char *reason);
 
+/* With all that is in it. */
+void test_remove_folder(const char *path);
+
 typedef struct {
     const char *name;
     KlBackend backend;

@@ -35,10 +35,24 @@ static const Computer computers[] = {
       .working_vendor = 1, .library_is_missing = TRUE },
 };
 
-/* The computer's root is the home that GLib makes for each test. Free with g_free(). */
+static char *root; /* of the made-up computer */
+
+static void begin_computer(void)
+{
+    root = g_dir_make_tmp("kernlens-XXXXXX", NULL);
+    g_chmod(root, 0755);
+}
+
+static void end_computer(void)
+{
+    test_remove_folder(root);
+    g_clear_pointer(&root, g_free);
+}
+
+/* Free with g_free(). */
 static char *path_of(const char *name)
 {
-    char *path = g_build_filename(g_get_home_dir(), name, NULL);
+    char *path = g_build_filename(root, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_mkdir_with_parents(folder, 0755);
@@ -68,7 +82,7 @@ static char *advice_for(guint working_vendor, guint *count)
         g_array_append_vals(devices, &(KlClDevice){ .is_gpu = TRUE, .vendor_id = working_vendor },
                             1);
 
-    g_autoptr(KlClSetup) setup = kl_cl_setup_examine(g_get_home_dir(), devices);
+    g_autoptr(KlClSetup) setup = kl_cl_setup_examine(root, devices);
 
     *count = setup->advice->len;
     return *count > 0 ? g_strdup(setup->advice->pdata[0]) : NULL;
@@ -79,6 +93,7 @@ static void test_computer(const void *data)
     const Computer *computer = data;
     guint count = 0;
 
+    begin_computer();
     g_setenv("RUSTICL_ENABLE", computer->rusticl_enable ? computer->rusticl_enable : "", TRUE);
     if (computer->vendor) {
         write_line(CARD "class", "0x030000");
@@ -106,10 +121,13 @@ static void test_computer(const void *data)
     g_assert_cmpint(count, ==, computer->words != NULL);
     if (advice && !strstr(advice, computer->words))
         g_error("“%s” lacks “%s”", advice, computer->words);
+    end_computer();
 }
 
 static void test_no_permission(void)
 {
+    begin_computer();
+
     g_autofree char *node = path_of("dev/dri/renderD128");
     gboolean is_root = getuid() == 0;
     guint count = 0;
@@ -123,11 +141,12 @@ static void test_no_permission(void)
 
     g_assert_true(!is_root || setreuid(0, 0) == 0);
     g_assert_true(g_pattern_match_simple("You are not allowed to use *renderD128.*", advice));
+    end_computer();
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    test_init(&argc, &argv);
     g_unsetenv("OCL_ICD_VENDORS");
     for (guint i = 0; i < G_N_ELEMENTS(computers); i++) {
         g_autofree char *path = g_strconcat("/advice/", computers[i].name, NULL);

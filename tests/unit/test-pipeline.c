@@ -303,6 +303,7 @@ static void test_bench_finds_a_wrong_pixel(void)
     kl_recipe_step(recipe, 0)->filter = &faulty;
     g_assert_true(kl_bench_run(cpu, image, recipe, &options, &result, NULL));
     g_assert_cmpfloat(result.max_difference, ==, 40);
+    kl_recipe_step(recipe, 0)->filter = sound_filter;
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <ftw.h>
 #include <glib/gstdio.h>
 #include <locale.h>
 #include <sys/stat.h>
@@ -159,11 +158,6 @@ static void test_bad_packages(void)
                    "a.mfg: Line 1");
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    return g_remove(path);
-}
-
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
@@ -175,6 +169,6 @@ int main(int argc, char **argv)
 
     int status = g_test_run();
 
-    nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    test_remove_folder(scratch_folder);
     return status;
 }
