@@ -41,9 +41,10 @@ support = static_library('test-support',
 
 oclgrind = find_program('run-oclgrind')
 
-# The suites "quick" and "brief" run under ASan and UBSan, and "threads" under ThreadSanitizer.
+# The suites "quick" and "brief" run under ASan and UBSan. Among the slow checks, so does "thorough",
+# and "threads" runs under ThreadSanitizer.
 unit_tests = {
-  'answers': ['quick'],
+  'answers': ['thorough'],
   'backends': [],
   'batch': ['quick'],
   'cl-cache': ['quick'],
@@ -121,7 +122,7 @@ if pytest.found()
   # address space than one needs.
   bulky = 'test_library.py or test_mfg_docs.py or test_compare.py or test_claims.py'
   foreach name, choice : {
-    'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'quick']],
+    'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'thorough']],
     'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],
     'accuracy': [['-m', 'dataset and not slow'], 'cli'],
     'cli-slow': [['-m', 'slow'], 'slow'],
