@@ -210,28 +210,64 @@ static float cubic_weight(int k, float t)
     return x < 1 ? (1.5f * x - 2.5f) * x * x + 1 : ((-0.5f * x + 2.5f) * x - 4) * x + 2;
 }
 
-/* The input under a pixel of the result, enlarged as the resize filter would. */
-static void read_source(const KlPixels *src, float step, int x, int y, float color[4])
+/* The first of the four pixels of the input that make one of the result, and their weights. */
+typedef struct {
+    int first;
+    float weights[4];
+} Taps;
+
+static Taps taps_for(int pixel, float step)
 {
-    if (step == 1) {
-        read_color(src, x, y, color);
-        return;
+    float place = ((float)pixel + 0.5f) * step - 0.5f, whole = floorf(place);
+    Taps taps = { (int)whole - 1 };
+
+    for (int k = 0; k < 4; k++)
+        taps.weights[k] = cubic_weight(k, place - whole);
+    return taps;
+}
+
+/* The input under a tile of the result, enlarged as the resize filter would, a row at a time. */
+typedef struct {
+    Taps *across;    /* for each column of the tile */
+    float (*row)[4]; /* enlarged downwards only, premultiplied; from across[0].first */
+    int length;
+} Enlarger;
+
+static void enlarger_init(Enlarger *self, KlRect tile, float step)
+{
+    self->across = g_new(Taps, tile.width);
+    for (int i = 0; i < tile.width; i++)
+        self->across[i] = taps_for(tile.x + i, step);
+    self->length = taps_for(kl_rect_right(tile) - 1, step).first + 4 - taps_for(tile.x, step).first;
+    self->row = g_malloc_n(self->length, sizeof *self->row);
+}
+
+static void enlarger_load_row(Enlarger *self, const KlPixels *src, Taps down)
+{
+    memset(self->row, 0, self->length * sizeof *self->row);
+    for (int k = 0; k < 4; k++) {
+        for (int i = 0; i < self->length; i++) {
+            float near[4];
+
+            read_color(src, self->across[0].first + i, down.first + k, near);
+            for (int c = 0; c < 4; c++)
+                self->row[i][c] += down.weights[k] * near[3] * (c < 3 ? near[c] : 1);
+        }
     }
+}
 
-    float u = ((float)x + 0.5f) * step - 0.5f, left = floorf(u);
-    float v = ((float)y + 0.5f) * step - 0.5f, top = floorf(v);
+static inline void enlarger_read(const Enlarger *self, int column, float color[4])
+{
+    const Taps *taps = &self->across[column];
+    float sum[4] = { 0 };
 
-    memset(color, 0, 4 * sizeof *color);
-    for (int tap = 0; tap < 16; tap++) {
-        float weight = cubic_weight(tap % 4, u - left) * cubic_weight(tap / 4, v - top);
-        float near[4];
-
-        read_color(src, (int)left - 1 + tap % 4, (int)top - 1 + tap / 4, near);
+    for (int k = 0; k < 4; k++) {
         for (int c = 0; c < 4; c++)
-            color[c] += weight * near[3] * (c < 3 ? near[c] : 1);
+            sum[c] += taps->weights[k] * self->row[taps->first - self->across[0].first + k][c];
     }
     for (int c = 0; c < 3; c++)
-        color[c] = color[3] > 1e-6f ? color[c] / color[3] : 0;
+        color[c] = sum[3] > 1e-6f ? sum[c] / sum[3] : 0;
+    color[3] = sum[3];
 }
 
 /* Makes a NaN 0. */
@@ -272,22 +308,32 @@ static void show_tile(const KlJob *job, KlRect tile, const void *data)
     const KlPixels dst = job->dst->pixels;
     float white = (float)kl_format_max(dst.format);
     Place place = { ((const Painting *)data)->elements };
+    gboolean enlarges = showing.reads_source && showing.source_step != 1;
+    Enlarger enlarger = { 0 };
 
+    if (enlarges)
+        enlarger_init(&enlarger, tile, showing.source_step);
     for (int y = tile.y; y < kl_rect_bottom(tile) && !kl_job_cancelled(job); y++) {
         place.y = locate(showing.down, y, planes->height, planes->y_stride);
+        if (enlarges)
+            enlarger_load_row(&enlarger, &job->src->pixels, taps_for(y, showing.source_step));
         for (int x = tile.x; x < kl_rect_right(tile); x++) {
             void *pixel = kl_pixels_at(&dst, x, y);
             float color[4] = { 0, 0, 0, 1 };
 
             place.x = locate(showing.across, x, planes->width, planes->x_stride);
-            if (showing.reads_source)
-                read_source(&job->src->pixels, showing.source_step, x, y, color);
+            if (enlarges)
+                enlarger_read(&enlarger, x - tile.x, color);
+            else if (showing.reads_source)
+                read_color(&job->src->pixels, x, y, color);
             paint(&showing, &place, color);
             for (int c = 0; c < 4; c++)
                 kl_pixel_set_channel(pixel, dst.format, c,
                                      (int)(saturate(color[c]) * white + 0.5f));
         }
     }
+    g_free(enlarger.across);
+    g_free(enlarger.row);
 }
 
 gboolean kl_model_show(const KlJob *job, KlRect area, const KlTensor *tensor,
