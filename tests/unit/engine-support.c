@@ -2,21 +2,14 @@
 
 #include "engine/protocol.h"
 #include "filters/script.h"
-#include "image/codec.h"
 
 #include <unistd.h>
 
 KlSharedMemory *test_share_image(const KlImage *image)
 {
-    int fd = kl_shared_memory_create_fd(NULL);
-    FILE *stream = fdopen(fd, "wb");
+    g_autoptr(GBytes) file = test_encode(image, &kl_codec_bmp);
 
-    kl_image_encode(image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL);
-
-    KlSharedMemory *file = kl_shared_memory_map(fd, FALSE, NULL);
-
-    fclose(stream);
-    return file;
+    return kl_shared_memory_new_sealed(file, NULL);
 }
 
 /* The helper's process id is kept nowhere, so this looks among our children. */

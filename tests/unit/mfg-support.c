@@ -1,7 +1,5 @@
 #include "mfg-support.h"
 
-#include "image/codec.h"
-
 #include <math.h>
 
 /* In the result of a table, each row is a case, and each pixel the 32 bits of one scalar. */
@@ -28,12 +26,6 @@ const KlFilter *test_mfg_compile(const char *text)
     return test_mfg_compile_source(source);
 }
 
-void test_mfg_add_file(KlFilterSource *source, const char *name, const void *data, gsize size_bytes)
-{
-    source->packaged = TRUE;
-    g_hash_table_insert(source->files, g_strdup(name), g_bytes_new(data, size_bytes));
-}
-
 KlRecipe *test_mfg_recipe(const KlFilter *filter, const char *settings)
 {
     g_auto(GStrv) words = g_strsplit_set(settings ? settings : "", " =", -1);
@@ -53,13 +45,9 @@ KlRecipe *test_mfg_recipe(const KlFilter *filter, const char *settings)
 KlImage *test_mfg_apply(KlDevice *device, const KlFilter *filter, KlImage *image,
                         const char *settings)
 {
-    g_autoptr(GError) error = NULL;
     g_autoptr(KlRecipe) recipe = test_mfg_recipe(filter, settings);
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-    KlImage *result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
 
-    g_assert_no_error(error);
-    return result;
+    return test_apply_recipe(device, image, recipe);
 }
 
 KlImage *test_mfg_run(KlDevice *device, const char *text, KlImage *image, const char *settings)
@@ -237,13 +225,9 @@ static KlImage *table_input(int width, int height)
 static void add_tile(KlFilterSource *source)
 {
     g_autoptr(KlImage) tile = table_input(3, 2);
-    g_autofree char *png = NULL;
-    size_t size_bytes = 0;
-    FILE *stream = open_memstream(&png, &size_bytes);
 
-    g_assert_true(kl_image_encode(tile, &kl_codec_png, stream, (KlEncodeOptions){ 0 }, NULL, NULL));
-    fclose(stream);
-    test_mfg_add_file(source, "tile.png", png, size_bytes);
+    source->packaged = TRUE;
+    g_hash_table_insert(source->files, g_strdup("tile.png"), test_encode(tile, &kl_codec_png));
 }
 
 static void check_cases(KlDevice *device, const TestMfgTable *table, int first, int count)

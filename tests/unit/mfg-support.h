@@ -13,10 +13,6 @@
 const KlFilter *test_mfg_compile(const char *text);
 const KlFilter *test_mfg_compile_source(const KlFilterSource *source);
 
-/* Gives @source a file, as a package would. */
-void test_mfg_add_file(KlFilterSource *source, const char *name, const void *data,
-                       gsize size_bytes);
-
 /* @settings is "name=value name=value", or NULL. */
 KlRecipe *test_mfg_recipe(const KlFilter *filter, const char *settings);
 KlImage *test_mfg_apply(KlDevice *device, const KlFilter *filter, KlImage *image,

@@ -44,6 +44,12 @@ void test_skip(const char *reason)
         g_test_skip(reason);
 }
 
+void test_assert_contains(const char *text, const char *words)
+{
+    if (!text || !strstr(text, words))
+        g_error("“%s” lacks “%s”", text ? text : "", words);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     return remove(path);
@@ -156,6 +162,17 @@ int test_channel(const KlImage *image, int x, int y, int channel)
     return kl_pixel_channel(kl_pixels_at(&image->pixels, x, y), image->pixels.format, channel);
 }
 
+GBytes *test_encode(const KlImage *image, const KlCodec *codec)
+{
+    char *data = NULL;
+    size_t size_bytes = 0;
+    FILE *stream = open_memstream(&data, &size_bytes);
+
+    g_assert_true(kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL));
+    fclose(stream);
+    return g_bytes_new_take(data, size_bytes);
+}
+
 KlImage *test_random_image(KlSize size, KlFormat format)
 {
     KlImage *image = kl_image_new(size.width, size.height, format, NULL);
@@ -196,15 +213,21 @@ KlRecipe *test_recipe(const char *filters)
     return recipe;
 }
 
-KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters)
+KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *recipe)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = test_recipe(filters);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
     KlImage *result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
 
     g_assert_no_error(error);
     return result;
+}
+
+KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters)
+{
+    g_autoptr(KlRecipe) recipe = test_recipe(filters);
+
+    return test_apply_recipe(device, image, recipe);
 }
 
 static char *describe_pixel(const KlPixels *pixels, KlRect at)

@@ -1,6 +1,7 @@
 /* What the unit tests share. */
 #pragma once
 
+#include "image/codec.h"
 #include "pipeline/pipeline.h"
 
 /* g_test_init(), and the same surroundings for every test. */
@@ -11,6 +12,9 @@ gboolean test_is_slow(void);
 
 /* Skips the test; or fails it if KERNLENS_NO_SKIPS is set, as it is in CI. */
 void test_skip(const char *reason);
+
+/* @text may be NULL, which fails. */
+void test_assert_contains(const char *text, const char *words);
 
 /* With all that is in it. */
 void test_remove_folder(const char *path);
@@ -45,11 +49,13 @@ KlImage *test_flat_image(KlSize size, KlFormat format, const int rgba[4]);
 
 void test_set_pixel(KlImage *image, int x, int y, const int rgba[4]);
 int test_channel(const KlImage *image, int x, int y, int channel);
+GBytes *test_encode(const KlImage *image, const KlCodec *codec);
 
 /* From filters as on the command line, with a space between them. */
 KlRecipe *test_recipe(const char *filters);
 
 KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters);
+KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *recipe);
 
 /* On failure it prints @context and the worst pixel; GLib prints the seed. */
 void test_assert_close(const KlPixels *actual, const KlPixels *expected, double tolerance,

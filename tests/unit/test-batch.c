@@ -46,7 +46,7 @@ static void on_finished(int index, const GError *error, const char *notice, void
     g_assert_cmpint(index, ==, fixture->finished++);
     g_assert_null(notice);
     if (index == DAMAGED || index == MISSING) {
-        g_assert_nonnull(strstr(error->message, fixture->paths[index]));
+        test_assert_contains(error->message, fixture->paths[index]);
         return;
     }
     g_assert_null(error);
@@ -142,12 +142,10 @@ static void test_measure(void)
     g_autoptr(KlImage) image = test_random_image((KlSize){ 31, 7 }, KL_FORMAT_OPAQUE16);
 
     for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
-        g_autofree char *file = NULL;
+        g_autoptr(GBytes) whole = test_encode(image, *codec);
         gsize size_bytes = 0;
-        FILE *stream = open_memstream(&file, &size_bytes);
+        const void *file = g_bytes_get_data(whole, &size_bytes);
 
-        g_assert_true(kl_image_encode(image, *codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL));
-        fclose(stream);
         for (gsize length = 0; length <= size_bytes; length++) {
             g_autoptr(GBytes) bytes = g_bytes_new(file, length);
             KlPixels shape = kl_image_measure(bytes);

@@ -119,8 +119,8 @@ static void test_computer(const void *data)
     g_autofree char *advice = advice_for(computer->working_vendor, &count);
 
     g_assert_cmpint(count, ==, computer->words != NULL);
-    if (advice && !strstr(advice, computer->words))
-        g_error("“%s” lacks “%s”", advice, computer->words);
+    if (advice)
+        test_assert_contains(advice, computer->words);
     end_computer();
 }
 

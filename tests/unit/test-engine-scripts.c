@@ -121,16 +121,10 @@ static void show(Fixture *f, const KlRecipe *recipe)
     WAIT_UNTIL(f->answered);
 }
 
-static void assert_says(const char *message, const char *words)
-{
-    if (!strstr(message, words))
-        g_test_fail_printf("“%s” lacks “%s”", message, words);
-}
-
 static void assert_blames(const Fixture *f, const KlRecipe *recipe, const char *words)
 {
     g_assert_true(f->blamed == kl_recipe_step(recipe, 0)->filter);
-    assert_says(f->error->message, words);
+    test_assert_contains(f->error->message, words);
 }
 
 static void assert_recovers(Fixture *f)
@@ -228,7 +222,7 @@ static void test_auto_takes_opencl(Fixture *f, const void *data)
 
     kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_CPU });
     show(f, recipe);
-    assert_says(f->error->message, "a.cl needs OpenCL, so the cpu backend");
+    test_assert_contains(f->error->message, "a.cl needs OpenCL, so the cpu backend");
 }
 
 /* A loop that never ends would freeze a desktop's GPU for a while. */
@@ -324,7 +318,7 @@ static void test_auto_has_no_cpu_for_opencl(Fixture *f, const void *data)
         g_setenv("OCL_ICD_VENDORS", vendors, TRUE);
     else
         g_unsetenv("OCL_ICD_VENDORS");
-    assert_says(f->error->message, "a.cl needs OpenCL. No OpenCL device");
+    test_assert_contains(f->error->message, "a.cl needs OpenCL. No OpenCL device");
     g_assert_cmpint(kl_preview_backend(f->preview).kind, ==, KL_BACKEND_AUTO);
 }
 
@@ -354,11 +348,11 @@ static void check_export_and_comparison(Fixture *f, const char *text, const char
 
     const KlComparisonRow *rows = (void *)kl_comparison_rows(comparison)->data;
 
-    assert_says(rows[KL_ROW_REFERENCE].failure, "the reference backend cannot run it");
-    assert_says(rows[KL_ROW_CPU].failure, "the cpu backend cannot run it");
+    test_assert_contains(rows[KL_ROW_REFERENCE].failure, "the reference backend cannot run it");
+    test_assert_contains(rows[KL_ROW_CPU].failure, "the cpu backend cannot run it");
     if (words) {
-        assert_says(f->error->message, words);
-        assert_says(rows[KL_ROW_FIRST_OPENCL].failure, words);
+        test_assert_contains(f->error->message, words);
+        test_assert_contains(rows[KL_ROW_FIRST_OPENCL].failure, words);
     } else {
         g_assert_no_error(f->error);
         g_assert_null(rows[KL_ROW_FIRST_OPENCL].failure);

@@ -107,17 +107,11 @@ static gboolean hides_devices(const Fault *fault)
     return fault->stage == LISTING && is_error(fault);
 }
 
-static void assert_says(const char *message, const char *words)
-{
-    if (!message || !strstr(message, words))
-        g_error("“%s” lacks “%s”", message, words);
-}
-
 /* The user was told why, once, and no second helper went near the driver. */
 static void assert_fell_back(const Fixture *f, const Fault *fault)
 {
-    assert_says(f->message, "Using the CPU instead");
-    assert_says(f->message, fault->words);
+    test_assert_contains(f->message, "Using the CPU instead");
+    test_assert_contains(f->message, fault->words);
     g_assert_cmpint(f->warnings, ==, 1);
     g_assert_cmpint(test_icd_count("load"), ==, 1);
 }
@@ -256,11 +250,11 @@ static void test_opencl_filter(Fixture *f, const void *data)
 
     test_icd_arm();
     show_recipe(f, preview, recipe);
-    assert_says(f->message, fault->words);
+    test_assert_contains(f->message, fault->words);
     keep(&f->message, NULL);
     kl_preview_request(preview, recipe, &(KlView){ { 50, 50 } }, FALSE);
     wait_until_done(f);
-    assert_says(f->message, fault->words);
+    test_assert_contains(f->message, fault->words);
     g_assert_cmpint(test_icd_count("load"), ==, 1);
     assert_shows(f, preview, FILTERS, "cpu");
 }
@@ -313,7 +307,7 @@ static void test_cache(Fixture *f, const void *data)
     launch_once(f, fatal ? "cpu" : "opencl:0");
     g_assert_cmpint(test_icd_count("binary"), ==, fault ? 1 : 0);
     if (fatal) {
-        assert_says(f->message, fault->words);
+        test_assert_contains(f->message, fault->words);
         launch_once(f, "opencl:0");
     }
     test_icd_set_fault(NULL);
@@ -363,7 +357,7 @@ static void on_batch_done(const KlBatchReport *report, const GError *error, void
     g_assert_no_error(error);
     g_assert_cmpint(report->written, ==, report->total);
     g_assert_cmpint(report->file_notices->len, ==, report->total);
-    assert_says(report->file_notices->pdata[0], "in.png: The color profile is damaged");
+    test_assert_contains(report->file_notices->pdata[0], "in.png: The color profile is damaged");
     on_fell_back(report->notice, data);
     ((Fixture *)data)->done = TRUE;
 }
@@ -463,10 +457,10 @@ static void test_comparison(Fixture *f, const void *data)
         g_assert_cmpint(rows->len, ==, KL_ROW_FIRST_OPENCL + (fault->stage != LISTING));
         g_assert_true(g_array_index(rows, KlComparisonRow, KL_ROW_CPU).checked);
         if (fault->stage != LISTING)
-            assert_says(g_array_index(rows, KlComparisonRow, KL_ROW_FIRST_OPENCL).failure,
-                        fault->words);
+            test_assert_contains(g_array_index(rows, KlComparisonRow, KL_ROW_FIRST_OPENCL).failure,
+                                 fault->words);
         else if (!is_error(fault))
-            assert_says(kl_comparison_failure(comparison), fault->words);
+            test_assert_contains(kl_comparison_failure(comparison), fault->words);
     }
     if (!is_error(fault))
         g_assert_cmpint(test_icd_count("fault"), ==, 1);
@@ -493,7 +487,7 @@ static void test_checker(Fixture *f, const void *data)
     for (int edit = 0; edit < 3; edit++) {
         kl_checker_check(checker, filter, automatic);
         wait_until_done(f);
-        assert_says(f->message, fault->words);
+        test_assert_contains(f->message, fault->words);
     }
     if (!is_error(fault))
         g_assert_cmpint(test_icd_count("fault"), ==, 1);
@@ -522,9 +516,9 @@ static void test_report(Fixture *f, const void *data)
     test_icd_arm();
     kl_device_report_async(NULL, on_reported, f);
     wait_until_done(f);
-    assert_says(f->message, "faulty.icd");
+    test_assert_contains(f->message, "faulty.icd");
     if (!hides_devices(fault))
-        assert_says(f->message, fault->words);
+        test_assert_contains(f->message, fault->words);
 
     kl_device_report_async(cancel, on_reported, f);
     g_cancellable_cancel(cancel);

@@ -176,8 +176,8 @@ static void test_written_only_when_on(void)
 
     g_assert_cmpstr(off, ==, "box-blur:width=5");
     g_assert_cmpstr(on, ==, "gaussian-blur:width=5,linear=true");
-    g_assert_nonnull(strstr(json, "\"box-blur\", \"params\": {\"width\": 5}"));
-    g_assert_nonnull(strstr(json, "{\"width\": 5, \"linear\": true}"));
+    test_assert_contains(json, "\"box-blur\", \"params\": {\"width\": 5}");
+    test_assert_contains(json, "{\"width\": 5, \"linear\": true}");
 }
 
 int main(int argc, char **argv)

@@ -89,7 +89,8 @@ static void test_strings(void)
     g_autoptr(KlFilterSource) source = kl_filter_source_new(
         "mist.mfg", "@title $NAME\n@param_i32 a(DROPDOWN, label=$SIZE, items=[$NAME])\n" COPY);
 
-    test_mfg_add_file(source, "strings.json", json, strlen(json));
+    source->packaged = TRUE;
+    g_hash_table_insert(source->files, g_strdup("strings.json"), g_bytes_new(json, strlen(json)));
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("LANGUAGE", cases[i][0], TRUE);
 

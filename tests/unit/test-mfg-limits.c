@@ -97,7 +97,7 @@ static void test_tensor_too_large(const TestBackend *backend, const void *data)
         g_autoptr(KlImage) result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
 
         g_assert_null(result);
-        g_assert_nonnull(strstr(error->message, "vast"));
+        test_assert_contains(error->message, "vast");
     }
 }
 

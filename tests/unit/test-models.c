@@ -43,16 +43,6 @@ static KlRecipe *recipe_with(const char *before, const char *text)
     return recipe;
 }
 
-static KlImage *apply(KlDevice *device, KlImage *image, const KlRecipe *recipe)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-    KlImage *result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
-
-    g_assert_no_error(error);
-    return result;
-}
-
 /* At 16 bits, a tile that saw its own edge is thousands of levels off. The flip makes the model
  * read a buffer that holds just what it asked for. */
 static void test_cuts(const TestBackend *backend, const void *data)
@@ -63,8 +53,8 @@ static void test_cuts(const TestBackend *backend, const void *data)
 
     for (guint i = 0; i < G_N_ELEMENTS(models); i++) {
         g_autoptr(KlRecipe) recipe = recipe_with("flip", models[i]);
-        g_autoptr(KlImage) whole = apply(test_reference(), image, recipe);
-        g_autoptr(KlImage) tiled = apply(small, image, recipe);
+        g_autoptr(KlImage) whole = test_apply_recipe(test_reference(), image, recipe);
+        g_autoptr(KlImage) tiled = test_apply_recipe(small, image, recipe);
         g_autoptr(KlPipeline) pipeline = kl_pipeline_new(small, image);
         g_autoptr(KlImage) part = kl_image_new(19, 11, KL_FORMAT_ALPHA16, NULL);
 

@@ -160,7 +160,7 @@ static void test_no_batch(void)
 
         g_assert_null(kl_plan_new(model, test_reference(), &input, &(KlPlanOptions){ 2 }, &error));
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED);
-        g_assert_nonnull(strstr(error->message, "“y”"));
+        test_assert_contains(error->message, "“y”");
     }
 }
 

@@ -301,8 +301,8 @@ static void test_needs_opencl(void)
     g_assert_null(
         run((KlJob){ filter, test_reference(), .area = image->pixels.rect }, image, &error));
     g_assert_error(error, KL_ERROR, KL_ERROR_USAGE);
-    g_assert_nonnull(strstr(error->message, "test.cl"));
-    g_assert_nonnull(strstr(error->message, "“reference”"));
+    test_assert_contains(error->message, "test.cl");
+    test_assert_contains(error->message, "“reference”");
 }
 
 static void test_program_cache(const TestBackend *backend, const void *data)

@@ -169,7 +169,7 @@ static void test_size_limit(void)
 
     g_assert_null(kl_script_compile_or_fail(source, &error));
     g_assert_error(error, KL_ERROR, KL_ERROR_PROGRAM);
-    g_assert_nonnull(strstr(error->message, "256 KiB"));
+    test_assert_contains(error->message, "256 KiB");
 }
 
 static void test_halo(void)

@@ -1,6 +1,5 @@
 /* Recipes and filter arguments, and images that are cut short. */
 #include "base/error.h"
-#include "image/codec.h"
 #include "support.h"
 
 #define EVERYTHING                                                                                 \
@@ -28,8 +27,8 @@ static void test_recipe_round_trip(void)
     g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, NULL);
 
     g_assert_true(kl_recipe_equal(recipe, again));
-    g_assert_nonnull(
-        strstr(json, "{\"id\": \"box-blur\", \"params\": {\"width\": 7}, \"opacity\": 0.3}"));
+    test_assert_contains(json,
+                         "{\"id\": \"box-blur\", \"params\": {\"width\": 7}, \"opacity\": 0.3}");
 }
 
 static void test_recipe_as_people_write_it(void)
@@ -69,8 +68,7 @@ static void test_recipe_errors(void)
 
         g_assert_null(kl_recipe_from_json(json, -1, NULL, &error));
         g_assert_error(error, KL_ERROR, KL_ERROR_FILE);
-        if (!strstr(error->message, cases[i][1]))
-            g_test_fail_printf("%s gave: %s", json, error->message);
+        test_assert_contains(error->message, cases[i][1]);
     }
 }
 
@@ -91,21 +89,10 @@ static void test_command_is_quoted(void)
     g_assert_cmpstrv(words, expected);
 }
 
-static GBytes *encode(const KlImage *image, const KlCodec *codec)
-{
-    char *data = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&data, &size);
-
-    g_assert_true(kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL));
-    fclose(stream);
-    return g_bytes_new_take(data, size);
-}
-
 static void test_cut_short(const void *codec)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 13, 9 }, KL_FORMAT_ALPHA8);
-    g_autoptr(GBytes) sound = encode(image, codec);
+    g_autoptr(GBytes) sound = test_encode(image, codec);
 
     /* The last two bytes of a JPEG only mark its end. */
     for (gsize size = 0; size < g_bytes_get_size(sound) - 2; size++) {

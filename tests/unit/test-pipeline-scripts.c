@@ -18,13 +18,6 @@
 
 static const int red[] = { 200, 0, 0, 255 };
 
-static KlImage *apply(KlDevice *device, KlImage *image, const KlRecipe *recipe, GError **error)
-{
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-
-    return kl_pipeline_apply(pipeline, recipe, NULL, error);
-}
-
 /* Half of opaque red and half of clear green is red, half transparent; and a blur must keep that.
  */
 static void test_alpha_is_added(const TestBackend *backend, const void *data)
@@ -38,7 +31,7 @@ static void test_alpha_is_added(const TestBackend *backend, const void *data)
     kl_recipe_step(recipe, 0)->opacity = 0.4;
     kl_recipe_append(recipe, &blur);
 
-    g_autoptr(KlImage) result = apply(test_device(backend), image, recipe, NULL);
+    g_autoptr(KlImage) result = test_apply_recipe(test_device(backend), image, recipe);
 
     g_assert_cmpint(result->pixels.format, ==, KL_FORMAT_ALPHA8);
     test_assert_close(&result->pixels, &expected->pixels, 0, "faded and blurred");
@@ -49,7 +42,7 @@ static void test_opaque_result_gains_no_alpha(void)
     g_autoptr(KlImage) image = test_flat_image((KlSize){ 20, 9 }, KL_FORMAT_OPAQUE16, red);
     g_autoptr(KlRecipe) recipe =
         test_script_recipe("a.mfg", "def result_u8 |x, y| { u8[1, 2, 3, 255] }");
-    g_autoptr(KlImage) result = apply(test_reference(), image, recipe, NULL);
+    g_autoptr(KlImage) result = test_apply_recipe(test_reference(), image, recipe);
 
     g_assert_cmpint(result->pixels.format, ==, KL_FORMAT_OPAQUE16);
 }
@@ -138,7 +131,7 @@ static void test_whole_image_too_large(const TestBackend *backend, const void *d
     g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
     g_autofree char *notice = kl_processor_take_notice(processor);
 
-    g_assert_nonnull(strstr(notice, "a.mfg needs the whole image at once"));
+    test_assert_contains(notice, "a.mfg needs the whole image at once");
     test_assert_close(&result->pixels, &image->pixels, 0, "on the CPU");
 }
 

@@ -271,7 +271,7 @@ static void test_only_auto_falls_back(const TestBackend *backend, const void *da
             g_assert_error(error, KL_ERROR, KL_ERROR_DEVICE);
             g_assert_null(notice);
         } else {
-            g_assert_nonnull(strstr(notice, "too little memory"));
+            test_assert_contains(notice, "too little memory");
             test_assert_close(&result->pixels, &expected->pixels, 0, "after falling back");
         }
     }

@@ -167,7 +167,7 @@ static void test_round_trips(void)
         g_autoptr(KlRecipe) from_json = kl_recipe_from_json(json, -1, folder, &error);
 
         g_assert_no_error(error);
-        g_assert_nonnull(strstr(json, names[i][1]));
+        test_assert_contains(json, names[i][1]);
         assert_same_settings(recipe, from_word);
         assert_same_settings(recipe, from_json);
     }
