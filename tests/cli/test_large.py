@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import pytest
 import sizes
+import tifffile
 
 pytestmark = pytest.mark.slow
 
@@ -36,3 +37,16 @@ def test_beyond_two_gigabytes(cli, backend):
     before, after = (oracle.read(f"{name}.png")[..., :3] for name in ("large", "result"))
     assert after.shape == (83, 655, 3)
     assert np.abs(255 - np.flipud(after).astype(int) - before).max() <= 12
+
+
+def test_big_tiff_of_over_500_megapixels(cli):
+    top, bottom = (1000, 20000, 40000, 50000), (60000, 300, 7000, 30000)
+    small = np.full((370, 360, 4), top, np.uint16)
+    small[185:] = bottom
+    oracle.write_png("small.png", small)
+    cli("apply", "small.png", *["-f", "resize:percent=800"] * 2, "-o", "large.tif", "-b", "cpu")
+    with tifffile.TiffFile("large.tif") as file:
+        assert file.is_bigtiff and file.pages[0].shape == (23680, 23040, 4)
+        assert (next(file.pages[0].segments(maxworkers=1))[0] == top).all()
+    cli("apply", "large.tif", "-f", "resize:percent=1", "-o", "back.png", "-b", "cpu")
+    assert (oracle.read_png("back.png")[[0, -1]] == [[top], [bottom]]).all()
