@@ -42,7 +42,7 @@ support = static_library('test-support',
 oclgrind = find_program('run-oclgrind')
 
 # The suites "quick" and "brief" run under ASan and UBSan. Among the slow checks, so does "thorough",
-# and "threads" runs under ThreadSanitizer.
+# and "threads" runs under ThreadSanitizer. A "part" repeats some cases of a whole test.
 unit_tests = {
   'answers': ['thorough'],
   'backends': [],
@@ -59,12 +59,12 @@ unit_tests = {
   'mfg-errors': ['quick'],
   'mfg-expressions': ['quick'],
   'mfg-filters': ['quick'],
-  'mfg-limits': ['quick'],
+  'mfg-limits': ['thorough'],
   'mfg-programs': [],
   'mfg-random': [],
   'mfg-tensors': ['quick'],
   'models': ['quick'],
-  'nn-backends': ['quick'],
+  'nn-backends': ['thorough'],
   'nn-files': ['quick'],
   'nn-operators': ['quick'],
   'nn-plan': ['quick'],
@@ -72,7 +72,7 @@ unit_tests = {
   'opencl-run': ['quick'],
   'opencl-text': ['quick'],
   'parsers': ['quick'],
-  'pipeline': ['quick'],
+  'pipeline': ['thorough'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
   'soak': [],
@@ -92,13 +92,17 @@ foreach name, suites : unit_tests
 endforeach
 
 foreach suite, paths : {
-  'brief': ['/tiny', '/strips', '/tiles'],
+  'brief': ['/tiny'],
+  'thorough': ['/strips', '/tiles'],
   'threads': ['/strips/cpu-avx2', '/strips/cpu-baseline', '/tiles/cpu-avx2'],
 }
   foreach path : paths
-    test('backends' + path, programs['backends'], args: ['--run-prefix', path], suite: suite, kwargs: unit)
+    test('backends' + path, programs['backends'], args: ['--run-prefix', path],
+      suite: [suite, 'part'], kwargs: unit)
   endforeach
 endforeach
+test('nn-backends/tiny', programs['nn-backends'], args: ['-p', '/tiny'],
+  suite: ['brief', 'part'], kwargs: unit)
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
@@ -141,7 +145,7 @@ if pytest.found()
   endif
 endif
 
-add_test_setup('default', exclude_suites: ['brief', 'oclgrind', 'slow', 'threads'], is_default: true)
+add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'slow', 'threads'], is_default: true)
 add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
 add_test_setup('threads', env: {
   'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',

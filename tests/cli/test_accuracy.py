@@ -65,7 +65,7 @@ def test_linear_light(cli, backend, bits, blur):
         assert error <= (128 if (bits, blur) == (16, "gaussian") else 1.5)
 
 
-@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+@pytest.mark.parametrize("backend", ["cpu", pytest.param("opencl", marks=pytest.mark.slow)])
 def test_widest_gaussian_on_a_photograph(cli, data, backend):
     photo = data / "photos/sunset-pier.jpg"
     cli("apply", photo, "-f", "gaussian-blur:width=100", "--backend", backend, "-o", "out.png")

@@ -16,8 +16,9 @@ from PIL import Image
 BACKENDS = ["reference", "cpu", "opencl"]
 FIRST_UNSEEN_PEN_LINE = 5996
 
-# The reference takes minutes for a whole data set.
-SOME_SLOWLY = ["cpu", "opencl", pytest.param("reference", marks=pytest.mark.slow)]
+# For a whole data set, these can take minutes.
+SLOW_REFERENCE = pytest.param("reference", marks=pytest.mark.slow)
+SLOW_OPENCL = pytest.param("opencl", marks=pytest.mark.slow)
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def mnist(data):
 
 
 @pytest.mark.dataset
-@pytest.mark.parametrize("backend", SOME_SLOWLY)
+@pytest.mark.parametrize("backend", ["cpu", SLOW_OPENCL, SLOW_REFERENCE])
 def test_mnist(classify, data, backend):
     report = classify(*mnist(data), "--backend", backend, timeout=1500)
     assert len(report["results"]) == 10000
@@ -44,14 +45,14 @@ def test_mnist(classify, data, backend):
 
 
 @pytest.mark.dataset
-@pytest.mark.parametrize("backend", SOME_SLOWLY)
+@pytest.mark.parametrize("backend", ["cpu", "opencl", SLOW_REFERENCE])
 def test_mnist_8(classify, data, backend):
     model = data / "models/mnist-8.onnx"
     assert classify(*mnist(data), "--model", model, "--backend", backend)["accuracy"] == 0.989
 
 
 @pytest.mark.dataset
-@pytest.mark.parametrize("backend", ["cpu", "opencl"])
+@pytest.mark.parametrize("backend", ["cpu", SLOW_OPENCL])
 def test_unseen_writers(classify, data, backend):
     def shrink(word):
         point = word.rstrip(";")

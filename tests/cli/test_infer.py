@@ -1,15 +1,12 @@
 """kernlens-cli infer, with files that NumPy and ONNX's own library write and read."""
 
 import gzip
-import os
 
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-
-BACKENDS = ["reference", "cpu", "opencl"]
-SLOW = "KERNLENS_SLOW" in os.environ
+from test_classify import BACKENDS, SLOW_OPENCL, SLOW_REFERENCE
 
 
 def save_model(path, nodes, inputs, outputs, weights=(), **options):
@@ -85,7 +82,7 @@ def test_external_weights_and_a_symbolic_batch(cli, tmp_path, backend):
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), (x @ w + b)[:, [3, -1]], atol=1e-4)
 
 
-@pytest.mark.parametrize("backend", BACKENDS if SLOW else ["cpu", "opencl"])
+@pytest.mark.parametrize("backend", ["cpu", SLOW_OPENCL, SLOW_REFERENCE])
 def test_mnist_8_scores_as_under_onnx_runtime(cli, data, tmp_path, backend):
     def read_idx(name, header_bytes):
         contents = gzip.decompress((data / "mnist" / name).read_bytes())

@@ -227,7 +227,9 @@ static void test_matches_reference(const TestBackend *backend, const void *filte
     for (guint i = 0; i < steps->len; i++) {
         for (guint s = 0; s < G_N_ELEMENTS(sizes); s++) {
             for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
-                if (affordable(kl_recipe_step(steps, i), sizes[s]))
+                gboolean has_turn = test_is_slow() || (i + s + f) % 2 == 0;
+
+                if (has_turn && affordable(kl_recipe_step(steps, i), sizes[s]))
                     check_step(test_device(backend), kl_recipe_step(steps, i), sizes[s],
                                formats[f]);
             }
