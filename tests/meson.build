@@ -1,4 +1,6 @@
 test_env = environment({
+  # Otherwise the leak check can crash on the thread-local storage of PoCL's compiler.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
   'G_DEBUG': 'fatal-warnings,gc-friendly',
   'G_SLICE': 'always-malloc',
   'KERNLENS_PROGRAMS': fs.parent(cli.full_path()),
@@ -101,7 +103,7 @@ foreach suite, paths : {
       suite: [suite, 'part'], kwargs: unit)
   endforeach
 endforeach
-test('nn-backends/tiny', programs['nn-backends'], args: ['-p', '/tiny'],
+test('nn-backends/tiny', programs['nn-backends'], args: ['--run-prefix', '/tiny'],
   suite: ['brief', 'part'], kwargs: unit)
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
