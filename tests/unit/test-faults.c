@@ -538,6 +538,11 @@ static void test_cpu_loads_no_driver(Fixture *f, const void *data)
     g_assert_cmpint(test_icd_count("load"), ==, 1);
 }
 
+static void test_nothing_to_wrap(void)
+{
+    test_skip("no OpenCL device");
+}
+
 typedef void TestFunc(Fixture *f, const void *data);
 
 static void add(const char *client, TestFunc *test, const Fault *fault)
@@ -564,6 +569,10 @@ int main(int argc, char **argv)
     static const Fault at_work = { "launch:abort", WORKING, "The OpenCL driver crashed (" };
 
     test_init(&argc, &argv);
+    if (kl_cl_devices()->len == 0) {
+        g_test_add_func("/faults", test_nothing_to_wrap);
+        return g_test_run();
+    }
     add_faults("preview", test_preview, WORKING,
                "platform:error devices:error platform:abort platform:exit platform:hang "
                "build:error alloc:error wait:error launch:abort wait:hang");
