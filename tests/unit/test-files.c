@@ -220,10 +220,10 @@ static void test_letter_case(void)
 static void test_read(void)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) unsized = kl_file_read("/proc/self/comm", 11, NULL);
+    g_autoptr(GBytes) unsized = kl_file_read("/proc/sys/kernel/ostype", 6, NULL);
 
-    g_assert_cmpmem(g_bytes_get_data(unsized, NULL), g_bytes_get_size(unsized), "test-files\n", 11);
-    g_assert_null(kl_file_read("/proc/self/comm", 10, NULL));
+    g_assert_cmpmem(g_bytes_get_data(unsized, NULL), g_bytes_get_size(unsized), "Linux\n", 6);
+    g_assert_null(kl_file_read("/proc/sys/kernel/ostype", 5, NULL));
     g_assert_null(kl_file_read("/dev/zero", 1 << 20, &error));
     g_assert_error(error, KL_ERROR, KL_ERROR_TOO_LARGE);
     g_assert_null(kl_file_read(".", 100, NULL));
