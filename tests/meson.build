@@ -120,31 +120,28 @@ foreach name : ['mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors']
     suite: 'oclgrind', kwargs: unit)
 endforeach
 
-# Debian's own Python is the one that has Debian's modules.
-pytest = find_program('pytest-3', 'pytest', required: false)
-if pytest.found()
-  driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
-  # These start the program hundreds of times, which takes too long under a sanitizer, or with less
-  # address space than one needs.
-  bulky = 'test_library.py or test_mfg_docs.py or test_compare.py or test_claims.py'
-  foreach name, choice : {
-    'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'thorough']],
-    'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],
-    'accuracy': [['-m', 'dataset and not slow'], 'cli'],
-    'cli-slow': [['-m', 'slow'], 'slow'],
-  }
-    test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, faulty_icd, bench_server],
-      suite: choice[1], priority: 1, kwargs: driven)
+pytest = find_program('run-pytest')
+driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
+# These start the program hundreds of times, which takes too long under a sanitizer, or with less
+# address space than one needs.
+bulky = 'test_library.py or test_mfg_docs.py or test_compare.py or test_claims.py'
+foreach name, choice : {
+  'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'thorough']],
+  'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],
+  'accuracy': [['-m', 'dataset and not slow'], 'cli'],
+  'cli-slow': [['-m', 'slow'], 'slow'],
+}
+  test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, faulty_icd, bench_server],
+    suite: choice[1], priority: 1, kwargs: driven)
+endforeach
+test('install', pytest, args: 'install', depends: product, suite: 'install', kwargs: driven)
+if get_option('window')
+  # They mostly wait for the window, so two run at once, each on an X server of its own.
+  foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
+    test(name, pytest, args: ['window', '-n', '2', '-m', choice[0]],
+      depends: [product, faulty_icd], suite: choice[1], priority: 2,
+      is_parallel: name != 'window', kwargs: driven)
   endforeach
-  test('install', pytest, args: 'install', depends: product, suite: 'install', kwargs: driven)
-  if get_option('window')
-    # They mostly wait for the window, so two run at once, each on an X server of its own.
-    foreach name, choice : {'window': ['not slow', 'window'], 'window-slow': ['slow', 'slow']}
-      test(name, pytest, args: ['window', '-n', '2', '-m', choice[0]],
-        depends: [product, faulty_icd], suite: choice[1], priority: 2,
-        is_parallel: name != 'window', kwargs: driven)
-    endforeach
-  endif
 endif
 
 add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'slow', 'threads'], is_default: true)
