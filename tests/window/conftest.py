@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,4 +79,5 @@ def start(desktop, programs, monkeypatch, tmp_path_factory):
         status = window.process.poll()
         window.process.kill()
         window.process.wait()
-        assert status in (None, 0)
+        sys.stderr.write(window.log())
+        assert status in (None, 0), window.last_words()

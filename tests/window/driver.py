@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -50,7 +51,10 @@ def screen(x, y, width, height):
 
 class Window:
     def __init__(self, program, arguments, env, say):
-        self.process = subprocess.Popen([program, *map(str, arguments)], env=os.environ | env)
+        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [program, *map(str, arguments)], env=os.environ | env, stderr=self._log
+        )
         self.app = wait_for(self._find_application, "the application")
         self.scale = int(env.get("GDK_SCALE", 1))
         self.border = 0
@@ -60,17 +64,25 @@ class Window:
         self.focus()
         (self.border,) = wait_for(self._measure_border, "the first layout")
 
+    def log(self):
+        self._log.seek(0)
+        return self._log.read()
+
+    def last_words(self):
+        """In one line, which is all that a summary of the failures keeps."""
+        return f"status {self.process.returncode}: {' '.join(self.log().split())[-400:]}"
+
     def _measure_border(self):
         inside = self.app.children()[0].get_extents()[2]
         outside = self.size()[0] // self.scale
         return 1 < inside <= outside and [(outside - inside) // 2]
 
     def _find_application(self):
-        assert self.process.poll() is None, "the window has ended"
+        assert self.process.poll() is None, self.last_words()
         return accessible.application(self.process.pid)
 
     def _survey(self, role):
-        assert self.process.poll() is None, "the window has ended"
+        assert self.process.poll() is None, self.last_words()
         return [(w, name) for w, its, name in accessible.survey(self.app) if role in (None, its)]
 
     def widgets(self, role=None):
