@@ -139,6 +139,17 @@ def test_type_break_and_recover(start):
     wait_until_gone(window, "left out")
 
 
+def test_typing_where_there_is_a_scrollbar(start):
+    """Each key changes the text's height, and some come just before a frame. GTK must not warn."""
+    text = LIFT + "#\n" * 80
+    window = edit(start, "lift.mfg", text)
+    window.click("Source Code")
+    xdotool("key", "ctrl+End")
+    for delay_ms in (10, 30, 50):
+        xdotool("key", "--delay", delay_ms, *["Return", "Return", "BackSpace"] * 15)
+    wait_for_code(window, text + "\n" * 45)
+
+
 @slow
 def test_transparency_that_a_filter_adds(start):
     window = edit(start, "lift.mfg", LIFT)

@@ -137,6 +137,28 @@ static void follow_style(KlCodeView *self)
                                                    dark ? "Adwaita-dark" : "Adwaita"));
 }
 
+static void color_lines(GtkSourceBuffer *buffer, const GtkTextIter *start, const GtkTextIter *end)
+{
+    GtkTextIter next_line = *end;
+
+    gtk_text_iter_forward_line(&next_line);
+    gtk_source_buffer_ensure_highlight(buffer, start, &next_line);
+}
+
+/* Text that is measured while it is painted moves the scrollbar after the layout, and GTK warns.
+ * That happens if a frame comes straight after a change, which a resize prevents, and if lines get
+ * their colours only as they scroll into view. */
+static void measure_before_painting(KlCodeView *self)
+{
+    static const char *const changes[] = { "changed", "cursor-moved", "highlight-updated" };
+
+    for (guint i = 0; i < G_N_ELEMENTS(changes); i++)
+        g_signal_connect_object(buffer_of(self), changes[i], G_CALLBACK(gtk_widget_queue_resize),
+                                self, G_CONNECT_SWAPPED);
+    g_signal_connect(self, "preedit-changed", G_CALLBACK(gtk_widget_queue_resize), NULL);
+    g_signal_connect(buffer_of(self), "highlight-updated", G_CALLBACK(color_lines), NULL);
+}
+
 static void kl_code_view_constructed(GObject *object)
 {
     KlCodeView *self = KL_CODE_VIEW(object);
@@ -163,6 +185,7 @@ static void kl_code_view_constructed(GObject *object)
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(follow_style), self, G_CONNECT_SWAPPED);
     follow_style(self);
+    measure_before_painting(self);
 }
 
 static void kl_code_view_class_init(KlCodeViewClass *class)
