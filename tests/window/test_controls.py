@@ -187,9 +187,13 @@ def test_ring_stays_on_its_point(start, scale):
     def moved(*by):
         return home + by
 
+    def drag_ring(to):
+        window.drag(ring(), to, steps=4)
+        xdotool("mousemove", *corner + 20)  # or the ring's tooltip covers the square
+
     home = ring()
     wait_for(lambda: both_at(home), "the square in the middle")
-    window.drag(home, moved(120, -60), steps=4)
+    drag_ring(moved(120, -60))
     wait_for(lambda: both_at(moved(120, -60)), "the moved square")
     window.wait_for_value("At X", 75 if scale == 1 else 58.3)
 
@@ -202,7 +206,7 @@ def test_ring_stays_on_its_point(start, scale):
     home = ring()
     window.drag(moved(200, 200), moved(150, 170), steps=4)
     wait_for(lambda: both_at(moved(-50, -30)), "a pan")
-    window.drag(ring(), moved(30, 50), steps=4)
+    drag_ring(moved(30, 50))
     wait_for(lambda: both_at(moved(30, 50)), "the square moved again")
 
 
