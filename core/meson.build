@@ -1,17 +1,18 @@
 core_include = include_directories('.')
 
 core_dependencies = [
+  dependency('exempi-2.0', include_type: 'system'),
   dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('json-glib-1.0', version: '>= 1.6', include_type: 'system'),
   dependency('lcms2', include_type: 'system'),
   dependency('libarchive', include_type: 'system'),
+  dependency('libiptcdata', include_type: 'system'),
   dependency('libjpeg', include_type: 'system'),
   dependency('libpng', version: '>= 1.6.31', include_type: 'system'),
   dependency('libprotobuf-c', include_type: 'system'),
   dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
   dependency('libwebp', include_type: 'system'),
   dependency('libwebpdemux', include_type: 'system'),
-  dependency('libwebpmux', include_type: 'system'),
   dependency('OpenCL', include_type: 'system'),
   dependency('threads'),
   dependency('zlib', include_type: 'system'),

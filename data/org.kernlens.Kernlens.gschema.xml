@@ -43,10 +43,19 @@
       <range min="1" max="100"/>
       <default>92</default>
       <summary>The quality of an export in a lossy format</summary>
+      <description>The default gives way to an original of higher quality, unless it was chosen.</description>
+    </key>
+    <key name="export-quality-chosen" type="b">
+      <default>false</default>
+      <summary>Whether that quality was chosen</summary>
     </key>
     <key name="export-metadata" type="b">
       <default>true</default>
-      <summary>Whether an export keeps the camera's data</summary>
+      <summary>Whether an export keeps credits, captions and the camera's settings</summary>
+    </key>
+    <key name="export-location" type="b">
+      <default>false</default>
+      <summary>Whether it also keeps the location, serial numbers and the camera's owner</summary>
     </key>
     <key name="recent-files" type="as">
       <default>[]</default>

@@ -1,7 +1,10 @@
 """The parts of image files, made and taken apart without the C code: profiles, chunks and EXIF."""
 
 import io
+import json
+import re
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
@@ -89,3 +92,62 @@ def exif_with(tags):
     exif = Image.Exif()
     exif.update(tags)
     return exif.tobytes()
+
+
+def jpeg_segment(marker, data):
+    return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
+
+
+def add_jpeg_segments(path, *segments):
+    """Straight after the start."""
+    old = Path(path).read_bytes()
+    Path(path).write_bytes(old[:2] + b"".join(jpeg_segment(*s) for s in segments) + old[2:])
+
+
+def add_webp_chunk(path, kind, data):
+    """At the end."""
+    body = Path(path).read_bytes()[8:] + kind + struct.pack("<I", len(data)) + data
+    body += bytes(len(data) % 2)
+    Path(path).write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+
+
+def encoded(image, kind, **options):
+    stream = io.BytesIO()
+    image.save(stream, kind, **options)
+    return stream.getvalue()
+
+
+def xmp_packet(body):
+    """Any prefix may be used in the body; those that are not standard get a made-up namespace."""
+    spaces = {
+        "dc": "http://purl.org/dc/elements/1.1/",
+        "xmp": "http://ns.adobe.com/xap/1.0/",
+        "xmpGImg": "http://ns.adobe.com/xap/1.0/g/img/",
+        "tiff": "http://ns.adobe.com/tiff/1.0/",
+        "GImage": "http://ns.google.com/photos/1.0/image/",
+        "GCamera": "http://ns.google.com/photos/1.0/camera/",
+    }
+    prefixes = sorted(set(re.findall(r"<(\w+):", body)) - {"rdf"})
+    declared = "".join(f' xmlns:{p}="{spaces.get(p, f"urn:made-up:{p}/")}"' for p in prefixes)
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f'<rdf:Description rdf:about=""{declared}>{body}</rdf:Description></rdf:RDF></x:xmpmeta>'
+    ).encode()
+
+
+def add_jpeg_xmp(path, packet):
+    add_jpeg_segments(path, (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + packet))
+
+
+def write_tags(path, tags):
+    """With ExifTool, by its names. A list sets several values."""
+    pairs = [(k, each) for k, v in tags.items() for each in (v if isinstance(v, list) else [v])]
+    arguments = [f"-{name}={value}" for name, value in pairs]
+    subprocess.run(["exiftool", "-q", "-overwrite_original", *arguments, path], check=True)
+
+
+def read_tags(*paths):
+    """For each path, all that ExifTool finds, as {"Group:Name": value}."""
+    command = ["exiftool", "-json", "-a", "-u", "-n", "-G1", "--Composite:all", "--System:all"]
+    return json.loads(subprocess.check_output([*command, *paths]))

@@ -1,9 +1,10 @@
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/consent.h"
 #include "cli/crash-report.h"
+#include "cli/ledger.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
-#include "cli/resume.h"
 #include "cli/supervisor.h"
 #include "pipeline/batch.h"
 
@@ -26,15 +27,16 @@ static void on_progress(int index, double ahead, void *data)
     kl_progress_bar_draw(&display->bar, ahead);
 }
 
-static void on_finished(int index, const GError *error, const char *notice, void *data)
+static void on_finished(int index, const GError *error, const KlParts *left_out, void *data)
 {
     Display *display = data;
+    g_autofree char *notice = kl_parts_say_left_out(left_out);
 
     kl_progress_bar_erase(&display->bar);
-    if (notice)
-        kl_cli_say(notice);
     if (error)
         kl_cli_say(error->message);
+    else if (notice)
+        kl_cli_say_of(display->inputs[index], notice);
 }
 
 static void on_fell_back(const char *notice, void *data)
@@ -69,100 +71,154 @@ static int run_batch(KlBatch batch, KlProcessor *processor)
     return status;
 }
 
-static gboolean check_usage(char **inputs, const char *output, gboolean in_place, int quality,
-                            GError **error)
+typedef struct {
+    char *output, *recipe_path, *backend_name;
+    char **filters;
+    int quality;
+    gboolean strip_metadata, keep_location, allow_native;
+    KlConsent consent;
+} Options;
+
+static void options_clear(Options *self)
 {
+    g_free(self->output);
+    g_free(self->recipe_path);
+    g_free(self->backend_name);
+    g_strfreev(self->filters);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static gboolean check_usage(char **inputs, const Options *options, GError **error)
+{
+    int quality = options->quality;
+
     if (!inputs[0])
         return kl_fail(error, KL_ERROR_USAGE, _("Name at least one image to read"));
-    if (!output && !in_place)
+    if (!options->output && !options->consent.in_place)
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Say where to write with -o, or overwrite the inputs with --in-place"));
     if (quality != NO_QUALITY && (quality < 1 || quality > KL_BEST_QUALITY))
         return kl_fail(error, KL_ERROR_USAGE, _("--quality must be from 1 to 100"));
+    if (options->strip_metadata && options->keep_location)
+        return kl_fail(error, KL_ERROR_USAGE, _("Choose either --strip-metadata or --keep-location"));
     return TRUE;
 }
 
-typedef struct {
-    const char *recipe_path;
-    char **filters;
-    KlBackend backend;
-    gboolean in_place;
-} Choices;
+static KlEncodeOptions encode_options(const Options *options)
+{
+    return (KlEncodeOptions){
+        .quality = options->quality == NO_QUALITY ? 0 : options->quality,
+        .keep = options->strip_metadata  ? KL_KEEP_NOTHING
+                : options->keep_location ? KL_KEEP_PRIVATE
+                                         : KL_KEEP_PUBLIC,
+    };
+}
+
+/* Takes the files that are @skipped out of both lists. */
+static void skip_files(char **inputs, char **outputs, const gboolean *skipped)
+{
+    guint count = g_strv_length(inputs);
+    guint left = 0;
+
+    for (guint i = 0; i < count; i++) {
+        if (skipped[i]) {
+            g_free(inputs[i]);
+            g_free(outputs[i]);
+        } else {
+            inputs[left] = inputs[i];
+            outputs[left++] = outputs[i];
+        }
+    }
+    inputs[left] = outputs[left] = NULL;
+}
+
+static void skip_written(char **inputs, char **outputs, const KlLedger *ledger)
+{
+    g_autofree gboolean *written = g_new(gboolean, g_strv_length(inputs));
+
+    for (guint i = 0; inputs[i]; i++)
+        written[i] = kl_ledger_is_written(ledger, i);
+    skip_files(inputs, outputs, written);
+}
 
 /* If a driver takes the process down, its parent goes on from there, for auto on the CPU. */
-static int apply(Choices choices, char **inputs, char **outputs, KlBatch batch)
+static int apply(const Options *options, KlBackend backend, char **inputs, char **outputs)
 {
-    g_autoptr(GArray) notes = kl_resume_note(outputs);
+    KlLedger *ledger = kl_ledger_new(outputs);
     g_autoptr(GError) fault = NULL;
     g_autoptr(GError) error = NULL;
 
-    if (!kl_supervisor_fork_for(choices.backend, &fault))
-        kl_resume_skip_written(notes, inputs, outputs);
+    if (!kl_supervisor_fork_for(backend, &fault))
+        skip_written(inputs, outputs, ledger);
+    kl_ledger_tell_on_signal(ledger);
 
     g_autoptr(KlRecipe) recipe =
-        kl_recipe_from_arguments(choices.recipe_path, choices.filters, &error);
+        kl_cli_load_recipe(options->recipe_path, options->filters, options->allow_native, &error);
 
     if (fault && (!recipe || kl_recipe_opencl_filter(recipe) ||
-                  !kl_supervisor_fall_back(&choices.backend, &fault)))
+                  !kl_supervisor_fall_back(&backend, &fault)))
         return kl_cli_fail(fault);
-    if (!recipe || (!choices.in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))
+    if (!recipe ||
+        (!options->consent.in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))
         return kl_cli_fail(error);
 
-    g_autoptr(KlProcessor) processor = kl_processor_new(choices.backend, &error);
+    g_autoptr(KlProcessor) processor = kl_processor_new(backend, &error);
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))
         return kl_cli_fail(error);
     kl_processor_set_watch(processor, &kl_crash_report_watch);
-    batch.inputs = inputs;
-    batch.outputs = outputs;
-    batch.recipe = recipe;
-    return run_batch(batch, processor);
+    return run_batch((KlBatch){ inputs, outputs, recipe, encode_options(options),
+                                kl_outputs_is_batch(options->output) },
+                     processor);
+}
+
+static int plan_and_apply(const Options *options, char **inputs)
+{
+    g_autoptr(GError) error = NULL;
+    KlBackend backend = { KL_BACKEND_AUTO };
+
+    if (!check_usage(inputs, options, &error) ||
+        (options->backend_name && !kl_backend_parse(options->backend_name, &backend, &error)))
+        return kl_cli_fail(error);
+
+    g_auto(GStrv) outputs =
+        kl_outputs_plan(inputs, options->output, options->consent.in_place, &error);
+    g_autofree gboolean *existing =
+        outputs ? kl_consent_settle(&options->consent, inputs, outputs, &error) : NULL;
+
+    if (!existing)
+        return kl_cli_fail(error);
+    skip_files(inputs, outputs, existing);
+    return apply(options, backend, inputs, outputs);
 }
 
 static int run(char ***argv)
 {
-    g_autofree char *output = NULL;
-    g_autofree char *recipe_path = NULL;
-    g_autofree char *backend_name = NULL;
-    g_auto(GStrv) filters = NULL;
-    KlEncodeOptions options = { .quality = NO_QUALITY };
-    gboolean in_place = FALSE;
+    g_auto(Options) options = { .quality = NO_QUALITY };
     const GOptionEntry entries[] = {
-        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
           N_("A file, a folder, or a pattern such as out/{name}.jpg"), N_("OUTPUT") },
-        KL_OPTION_FILTER(&filters),
-        KL_OPTION_RECIPE(&recipe_path),
-        KL_OPTION_BACKEND(&backend_name),
+        KL_OPTION_FILTER(&options.filters),
+        KL_OPTION_RECIPE(&options.recipe_path),
+        KL_OPTION_ALLOW_NATIVE(&options.allow_native),
+        KL_OPTION_BACKEND(&options.backend_name),
         { "quality", 'q', 0, G_OPTION_ARG_INT, &options.quality,
-          N_("JPEG and WebP quality, from 1 to 100 (default 92). WebP is lossless at 100, and by "
-             "default if the input is"),
+          N_("JPEG and WebP quality, from 1 to 100. The default is 92, or the input’s if that is "
+             "higher. WebP is lossless at 100"),
           "N" },
+        { "keep-location", 0, 0, G_OPTION_ARG_NONE, &options.keep_location,
+          N_("Also keep the location, serial numbers and the camera’s owner"), NULL },
         { "strip-metadata", 0, 0, G_OPTION_ARG_NONE, &options.strip_metadata,
-          N_("Leave out the resolution and EXIF data, such as camera, date and place"), NULL },
-        { "in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, N_("Allow overwriting the inputs"),
-          NULL },
+          N_("Leave out all metadata but the color profile"), NULL },
+        KL_OPTIONS_CONSENT(&options.consent),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
-    KlBackend backend = { KL_BACKEND_AUTO };
 
-    if (!kl_cli_parse(&kl_command_apply, entries, argv, &error) ||
-        (backend_name && !kl_backend_parse(backend_name, &backend, &error)))
+    if (!kl_cli_parse(&kl_command_apply, entries, argv, &error))
         return kl_cli_fail(error);
-
-    char **inputs = *argv + 1;
-
-    if (!check_usage(inputs, output, in_place, options.quality, &error))
-        return kl_cli_fail(error);
-    if (options.quality == NO_QUALITY)
-        options.quality = 0;
-
-    g_auto(GStrv) outputs = kl_outputs_plan(inputs, output, in_place, &error);
-
-    if (!outputs)
-        return kl_cli_fail(error);
-    return apply((Choices){ recipe_path, filters, backend, in_place }, inputs, outputs,
-                 (KlBatch){ .options = options, .make_folders = kl_outputs_is_batch(output) });
+    return plan_and_apply(&options, *argv + 1);
 }
 
 const KlCommand kl_command_apply = {

@@ -74,7 +74,7 @@ static KlSharedMemory *share_as_bmp(const KlImage *image, GError **error)
     FILE *stream = fdopen(fd, "wb");
     KlSharedMemory *file = NULL;
 
-    if (kl_image_encode(image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, error))
+    if (kl_image_encode(image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL, error))
         file = kl_shared_memory_map(fd, FALSE, error);
     fclose(stream);
     return file;
@@ -277,11 +277,13 @@ static int run(char ***argv)
     g_auto(GStrv) filters = NULL;
     g_auto(GStrv) backend_names = NULL;
     gboolean json = FALSE;
+    gboolean allow_native = FALSE;
     const GOptionEntry entries[] = {
         { "size", 0, 0, G_OPTION_ARG_STRING, &size, N_("Use a generated image of this size"),
           "WxH" },
         KL_OPTION_FILTER(&filters),
         KL_OPTION_RECIPE(&recipe_path),
+        KL_OPTION_ALLOW_NATIVE(&allow_native),
         { "backend", 'b', 0, G_OPTION_ARG_STRING_ARRAY, &backend_names,
           N_("Time this backend; may be repeated (default: cpu and each OpenCL device)"),
           N_("BACKEND") },
@@ -303,7 +305,7 @@ static int run(char ***argv)
     }
     if (!kl_supervisor_fork(&error))
         return kl_cli_fail(error);
-    session.recipe = kl_recipe_from_arguments(recipe_path, filters, &error);
+    session.recipe = kl_cli_load_recipe(recipe_path, filters, allow_native, &error);
     session.json = json ? json_builder_new() : NULL;
 
     g_autoptr(GArray) backends =

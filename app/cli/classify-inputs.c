@@ -20,12 +20,10 @@ static void read_pictures(KlClassifyInputs *self, char **paths)
 
         g_autofree char *name = g_filename_display_name(*paths);
         KlInk *ink = kl_ink_find(picture);
+        g_autofree char *notice = kl_image_notice(picture);
 
-        if (picture->notice) {
-            g_autofree char *notice = g_strdup_printf("%s: %s", name, picture->notice);
-
-            kl_cli_say(notice);
-        }
+        if (notice)
+            kl_cli_say_of(*paths, notice);
         if (ink)
             g_ptr_array_add(self->inks, ink);
         g_array_append_vals(self->inputs, &(KlDigitInput){ .ink = ink }, 1);

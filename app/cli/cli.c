@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/error.h"
-#include "compute/cl.h"
+#include "base/stderr.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -38,9 +38,39 @@ void kl_cli_say(const char *message)
 {
     g_autofree char *text = g_utf8_make_valid(message, -1); /* it may quote a file's name */
 
-    kl_cl_lock_stderr();
+    kl_stderr_lock();
     g_printerr("kernlens-cli: %s\n", text);
-    kl_cl_unlock_stderr();
+    kl_stderr_unlock();
+}
+
+void kl_cli_say_of(const char *path, const char *message)
+{
+    g_autofree char *name = g_filename_display_name(path);
+    g_autofree char *line = g_strconcat(name, ": ", message, NULL);
+
+    kl_cli_say(line);
+}
+
+KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
+                             GError **error)
+{
+    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(path, NULL, error);
+    const KlFilter *native = recipe && !allow_native ? kl_recipe_opencl_filter(recipe) : NULL;
+
+    if (native) {
+        g_autofree char *name = g_filename_display_name(native->id);
+
+        g_set_error(error, KL_ERROR, KL_ERROR_USAGE,
+                    _("The recipe names the OpenCL filter %s, which can do whatever a program can. "
+                      "If you trust it, add --allow-native"), name);
+        return NULL;
+    }
+
+    g_autoptr(KlRecipe) more = recipe ? kl_recipe_from_arguments(NULL, filters, error) : NULL;
+
+    for (guint i = 0; more && i < more->len; i++)
+        kl_recipe_append(recipe, kl_recipe_step(more, i));
+    return more ? g_steal_pointer(&recipe) : NULL;
 }
 
 int kl_cli_fail(const GError *error)

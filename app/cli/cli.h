@@ -28,8 +28,16 @@ gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, cha
 /* Prints a line to standard error, after the program's name. */
 void kl_cli_say(const char *message);
 
+/* The same, after the name of the file at @path. */
+void kl_cli_say_of(const char *path, const char *message);
+
 /* Says @error, and returns the exit status for it. */
 int kl_cli_fail(const GError *error);
+
+/* The recipe file at @path, then each of @filters; either may be NULL. A recipe may come from
+ * anyone, so the native code that it names runs only with @allow_native. */
+KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
+                             GError **error);
 
 /* Prints the finished @json to standard output. */
 void kl_cli_print_json(JsonBuilder *json);
@@ -52,6 +60,8 @@ void kl_json_add_number(JsonBuilder *json, const char *name, double value);
         "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \
             N_("Start with the filters of a recipe file"), N_("FILE")                              \
     }
+#define KL_OPTION_ALLOW_NATIVE(flag) \
+    { "allow-native", 0, 0, G_OPTION_ARG_NONE, flag, N_("Run the OpenCL filters that the recipe names, which are native code"), NULL }
 #define KL_OPTION_BACKEND(name)                                                                    \
     {                                                                                              \
         "backend", 'b', 0, G_OPTION_ARG_STRING, name,                                              \

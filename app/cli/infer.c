@@ -1,5 +1,8 @@
 #include "base/error.h"
+#include "base/file.h"
 #include "cli/cli.h"
+#include "cli/consent.h"
+#include "cli/ledger.h"
 #include "cli/outputs.h"
 #include "cli/supervisor.h"
 #include "nn/planner.h"
@@ -19,6 +22,21 @@ static gboolean check_usage(char **arguments, char **outputs, gboolean in_place,
             return FALSE;
     }
     return kl_outputs_check(arguments, outputs, in_place, error);
+}
+
+/* The outputs that are not @skipped; or -1 if one of those cannot be written. */
+static int count_writable(char **outputs, const gboolean *skipped, GError **error)
+{
+    int count = 0;
+
+    for (int i = 0; outputs[i]; i++) {
+        if (!skipped[i] && !kl_new_file_check(outputs[i], FALSE, error)) {
+            kl_file_prefix_error(error, outputs[i]);
+            return -1;
+        }
+        count += !skipped[i];
+    }
+    return count;
 }
 
 /* A line for each, such as "image: float32 [?, 1, 28, 28]". */
@@ -57,7 +75,7 @@ static gboolean check_counts(const KlModel *model, int n_inputs, int n_outputs, 
 }
 
 static gboolean infer(KlModel *model, KlBackend backend, char **input_paths, char **output_paths,
-                      GError **error)
+                      const gboolean *skipped, GError **error)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)kl_tensor_unref);
 
@@ -75,7 +93,7 @@ static gboolean infer(KlModel *model, KlBackend backend, char **input_paths, cha
         planner ? kl_planner_run(planner, (KlTensor **)inputs->pdata, error) : NULL;
 
     for (int i = 0; outputs && output_paths[i]; i++) {
-        if (!kl_tensor_save(outputs->pdata[i], kl_model_output(model, i)->name, output_paths[i],
+        if (!skipped[i] && !kl_tensor_save(outputs->pdata[i], kl_model_output(model, i)->name, output_paths[i],
                             error))
             return FALSE;
     }
@@ -86,13 +104,12 @@ static int run(char ***argv)
 {
     g_auto(GStrv) outputs = NULL;
     g_autofree char *backend_name = NULL;
-    gboolean in_place = FALSE;
+    KlConsent consent = { 0 };
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs,
           N_("A .npy or .pb file for the model’s next output; may be repeated"), N_("TENSOR") },
         KL_OPTION_BACKEND(&backend_name),
-        { "in-place", 0, 0, G_OPTION_ARG_NONE, &in_place, N_("Allow overwriting the inputs"),
-          NULL },
+        KL_OPTIONS_CONSENT(&consent),
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
@@ -100,20 +117,27 @@ static int run(char ***argv)
 
     if (!kl_cli_parse(&kl_command_infer, entries, argv, &error) ||
         (backend_name && !kl_backend_parse(backend_name, &backend, &error)) ||
-        !check_usage(*argv + 1, outputs, in_place, &error))
+        !check_usage(*argv + 1, outputs, consent.in_place, &error))
         return kl_cli_fail(error);
+
+    g_autofree gboolean *skipped = kl_consent_settle(&consent, *argv + 1, outputs, &error);
+    int wanted = skipped ? count_writable(outputs, skipped, &error) : -1;
+
+    if (wanted <= 0)
+        return error ? kl_cli_fail(error) : KL_EXIT_OK;
     /* One run rarely repays the start of a GPU's driver. */
     if (backend.kind == KL_BACKEND_AUTO)
         backend.kind = KL_BACKEND_CPU;
     if (!kl_supervisor_fork_for(backend, &error))
         return kl_cli_fail(error);
+    kl_ledger_tell_on_signal(kl_ledger_new(outputs));
 
     char **inputs = *argv + 2;
     g_autoptr(KlModel) model = kl_model_load((*argv)[1], &error);
 
     if (!model ||
         !check_counts(model, (int)g_strv_length(inputs), (int)g_strv_length(outputs), &error) ||
-        !infer(model, backend, inputs, outputs, &error))
+        !infer(model, backend, inputs, outputs, skipped, &error))
         return kl_cli_fail(error);
     return KL_EXIT_OK;
 }

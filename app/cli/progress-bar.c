@@ -1,6 +1,6 @@
 #include "cli/progress-bar.h"
 
-#include "compute/cl.h"
+#include "base/stderr.h"
 
 #include <unistd.h>
 
@@ -34,10 +34,10 @@ void kl_progress_bar_draw(KlProgressBar *self, double ahead)
         if (g_ascii_iscntrl(*c))
             *c = '?';
     }
-    kl_cl_lock_stderr();
+    kl_stderr_lock();
     g_printerr(KL_CLEAR_LINE WRAP_OFF "[%-*s] %3d%%  %d/%d  %s" WRAP_ON, CELLS, filled, percent,
                self->done + 1, self->total, name);
-    kl_cl_unlock_stderr();
+    kl_stderr_unlock();
     self->shown_percent = percent + 1;
 }
 
@@ -45,8 +45,8 @@ void kl_progress_bar_erase(KlProgressBar *self)
 {
     if (!self->shown_percent)
         return;
-    kl_cl_lock_stderr();
+    kl_stderr_lock();
     g_printerr(KL_CLEAR_LINE);
-    kl_cl_unlock_stderr();
+    kl_stderr_unlock();
     self->shown_percent = 0;
 }

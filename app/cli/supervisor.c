@@ -1,5 +1,6 @@
 #include "cli/supervisor.h"
 
+#include "base/interrupt.h"
 #include "cli/cli.h"
 #include "cli/progress-bar.h"
 #include "compute/driver-pulse.h"
@@ -24,22 +25,31 @@ G_NORETURN static void end_like(int wait_status)
     if (WIFSIGNALED(wait_status)) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }); /* the child's is the one to keep */
         signal(WTERMSIG(wait_status), SIG_DFL);
+        sigprocmask(SIG_SETMASK, &(sigset_t){ 0 }, NULL);
         raise(WTERMSIG(wait_status));
     }
     _exit(WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : KL_EXIT_FAILED);
 }
 
-/* Returns only if the driver fails. The signal that the child has @ended must be blocked. */
-static GError *watch_over(pid_t child, const KlDriverPulse *pulse, const sigset_t *ended)
+/* Returns only if the driver fails. The @signals must be blocked: that the child has ended, and those
+ * that it is to be told of, so that it can tidy up. */
+static GError *watch_over(pid_t child, const KlDriverPulse *pulse, const sigset_t *signals)
 {
     const struct timespec poll = { .tv_nsec = KL_WATCHDOG_POLL_MS * 1000000L };
     KlDriverWatch watch = { pulse };
     int status = 0;
 
     while (waitpid(child, &status, WNOHANG) == 0) {
-        if (sigtimedwait(ended, NULL, &poll) < 0 && kl_driver_watch_poll(&watch, child)) {
+        int number = sigtimedwait(signals, NULL, &poll);
+
+        if (number > 0 && number != SIGCHLD) {
+            kill(child, number);
+            waitpid(child, &status, 0);
+            end_like(status);
+        }
+        if (number < 0 && kl_driver_watch_poll(&watch, child)) {
             kill(child, SIGKILL);
-            sigtimedwait(ended, NULL, &poll); /* a process stuck in the kernel may never end */
+            sigtimedwait(signals, NULL, &poll); /* a process stuck in the kernel may never end */
             return kl_driver_watch_blame_hang(&watch);
         }
     }
@@ -59,18 +69,19 @@ gboolean kl_supervisor_fork(GError **error)
     KlDriverPulse *pulse =
         mmap(NULL, sizeof *pulse, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t parent = getpid();
-    sigset_t ended;
+    sigset_t signals;
 
-    sigemptyset(&ended);
-    sigaddset(&ended, SIGCHLD);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    kl_interrupt_add_signals(&signals);
     signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &ended, NULL);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
 
     /* With no room for another process, the work goes on unwatched. */
     pid_t child = pulse == MAP_FAILED ? -1 : fork();
 
     if (child > 0) {
-        g_propagate_error(error, watch_over(child, pulse, &ended));
+        g_propagate_error(error, watch_over(child, pulse, &signals));
         if (isatty(STDERR_FILENO))
             g_printerr(KL_CLEAR_LINE); /* the child's progress bar */
     } else if (child == 0) {
@@ -79,7 +90,7 @@ gboolean kl_supervisor_fork(GError **error)
             _exit(KL_EXIT_FAILED);
         kl_driver_pulse_install(pulse);
     }
-    sigprocmask(SIG_UNBLOCK, &ended, NULL);
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
     return child <= 0;
 }
 

@@ -201,6 +201,23 @@ void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
     adw_toast_overlay_add_toast(overlay, adw_toast_new(markup));
 }
 
+void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const char *detail)
+{
+    AdwToast *toast = adw_toast_new("");
+    GtkWidget *lines = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
+                                    "margin-top", 3, "margin-bottom", 3, "margin-start", 6, NULL);
+    GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0f, "ellipsize",
+                                      PANGO_ELLIPSIZE_MIDDLE, NULL);
+
+    gtk_widget_add_css_class(heading, "heading");
+    gtk_box_append(GTK_BOX(lines), heading);
+    gtk_box_append(GTK_BOX(lines), g_object_new(GTK_TYPE_LABEL, "label", detail, "xalign", 0.0f,
+                                                "wrap", TRUE, NULL));
+    adw_toast_set_custom_title(toast, lines);
+    adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
+    adw_toast_overlay_add_toast(overlay, toast);
+}
+
 static void on_chooser_response(GtkNativeDialog *chooser, int response, void *data)
 {
     void (*chosen)(GFile *, void *) = data;

@@ -59,6 +59,7 @@ void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *er
 
 /* @text is plain text. */
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text);
+void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const char *detail);
 
 /* Shows a file chooser, which it takes. @chosen gets the file and @parent, unless the user cancels.
  */

@@ -7,7 +7,6 @@
 
 enum {
     MOST_LIST_PIXELS = 240,
-    MOST_FILE_NOTICES = 3, /* toasts take turns */
 };
 
 static void on_progress(const KlBatchReport *report, void *data)
@@ -58,12 +57,10 @@ static void sum_up(KlWindow *self, const KlBatchReport *report, const GError *er
 
     if (report->notice)
         kl_window_toast(self, report->notice);
-    for (guint i = 0; i < MIN(report->file_notices->len, MOST_FILE_NOTICES); i++)
-        kl_window_toast(self, report->file_notices->pdata[i]);
-    if (!error && failed == 0) {
-        kl_window_toast(self, count);
+    if (report->left_out.kinds || (!error && failed == 0))
+        kl_window_toast_export(self, count, &report->left_out);
+    if (!error && failed == 0)
         return;
-    }
 
     AdwMessageDialog *dialog = kl_ui_show_message(GTK_WINDOW(self), count, body);
 

@@ -1,6 +1,7 @@
 /* Results, recipes and commands on their way out. */
 #include "base/error.h"
 #include "base/file.h"
+#include "pipeline/clashes.h"
 #include "window/export/export-options.h"
 #include "window/ui.h"
 #include "window/window-private.h"
@@ -61,7 +62,17 @@ void kl_window_show_progress(double fraction, void *window)
     kl_comparison_view_give_way(kl_status_panel_get_comparison(self->status_panel));
 }
 
-static void on_exported(GBytes *png, const GError *error, void *data)
+void kl_window_toast_export(KlWindow *self, const char *text, const KlParts *left_out)
+{
+    g_autofree char *lack = kl_parts_say_left_out(left_out);
+
+    if (lack)
+        kl_ui_toast_with_detail(self->toasts, text, lack);
+    else
+        kl_window_toast(self, text);
+}
+
+static void on_exported(GBytes *png, const KlParts *left_out, const GError *error, void *data)
 {
     KlWindow *self = data;
 
@@ -78,7 +89,7 @@ static void on_exported(GBytes *png, const GError *error, void *data)
         g_autofree char *name = g_filename_display_basename(self->export_path);
         g_autofree char *message = g_strdup_printf(_("Exported “%s”"), name);
 
-        kl_window_toast(self, message);
+        kl_window_toast_export(self, message, left_out);
     }
     kl_window_end_export(self, !error);
 }
@@ -103,7 +114,7 @@ static void start_export(KlWindow *self, const char *path, KlEncodeOptions optio
     self->export_path = g_strdup(path);
     self->export = kl_export_start(&request, &callbacks, self, &error);
     if (!self->export) {
-        on_exported(NULL, error, self);
+        on_exported(NULL, NULL, error, self);
         return;
     }
 
@@ -115,7 +126,11 @@ static void start_export(KlWindow *self, const char *path, KlEncodeOptions optio
 
 static void on_path_chosen(KlWindow *self, const char *path)
 {
-    start_export(self, path, kl_export_dialog_get_options(self->export_dialog));
+    KlEncodeOptions options = kl_export_dialog_get_options(self->export_dialog);
+    const char *original = self->origin.file ? g_file_peek_path(self->origin.file) : NULL;
+
+    options.replaces_source = original && kl_paths_are_one_file(original, path);
+    start_export(self, path, options);
 }
 
 static gboolean on_dialog_cancelled(KlWindow *self)
@@ -143,18 +158,19 @@ void kl_window_export(KlWindow *self)
                                  G_CALLBACK(on_dialog_cancelled), self);
     }
 
-    KlPixels result = { NULL, kl_rect_of(chain->output), chain->format };
+    KlExportFacts facts = { { NULL, kl_rect_of(chain->output), chain->format },
+                            *kl_preview_origin(self->preview), chain->stages->len == 0 };
 
     /* A filter that may add transparency seldom does. */
     if (!self->frame_due && kl_image_view_shows_all_opaque(self->image_view) &&
         kl_recipe_equal(self->requested, kl_document_recipe(self->document)))
-        result.format = self->shape.format;
-    kl_export_dialog_present(self->export_dialog, self->origin.file, &result);
+        facts.result.format = self->shape.format;
+    kl_export_dialog_present(self->export_dialog, self->origin.file, &facts);
 }
 
 void kl_window_copy_result(KlWindow *self)
 {
-    start_export(self, NULL, (KlEncodeOptions){ .strip_metadata = TRUE });
+    start_export(self, NULL, (KlEncodeOptions){ .keep = KL_KEEP_NOTHING });
 }
 
 void kl_window_copy_command(KlWindow *self)

@@ -159,6 +159,8 @@ void kl_window_copy_command(KlWindow *self);
 void kl_window_save_recipe(KlWindow *self);
 
 /* The bar over the picture, for the export that has just started. */
+/* @text, and below it what the export lacks. */
+void kl_window_toast_export(KlWindow *self, const char *text, const KlParts *left_out);
 void kl_window_show_task(KlWindow *self, const char *text);
 void kl_window_show_progress(double fraction, void *window);
 void kl_window_end_export(KlWindow *self, gboolean succeeded);

@@ -5,22 +5,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
+#include <linux/limits.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define ACCESS_LIST "system.posix_acl_access"
-
 enum {
     FIRST_READ_BYTES = 1 << 16, /* of a pipe */
-    MAX_ACCESS_LIST_BYTES = 4096,
 };
 
 struct KlNewFile {
     char *path;
     char *temporary_path;
-    gboolean named; /* whether temporary_path exists */
     FILE *stream;
 };
 
@@ -93,22 +91,59 @@ GBytes *kl_file_read(const char *path, gsize max_bytes, GError **error)
 
 /* ---- Writing ---- */
 
-/* As far as the file system and our own rights go: only root can give a file away. */
-static void copy_permissions(const char *path, const struct stat *old, int fd)
+/* The new files whose temporary_path exists. The lock is held while one gains or loses its name. */
+static GSList *named_files;
+static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Tags, ratings and comments of the desktop must all arrive. Access lists and labels do so as far
+ * as our rights go, and what vouches for the old contents stays behind. */
+static gboolean copy_attributes(const char *path, int fd, GError **error)
 {
-    char list[MAX_ACCESS_LIST_BYTES];
-    gssize list_bytes = getxattr(path, ACCESS_LIST, list, sizeof list);
+    static const char *const of_contents[] = { "security.capability", "security.evm",
+                                               "security.ima", NULL };
+    g_autofree char *names = g_malloc(XATTR_LIST_MAX);
+    g_autofree char *value = g_malloc(XATTR_SIZE_MAX);
+    gssize names_bytes = listxattr(path, names, XATTR_LIST_MAX);
+
+    for (gssize at = 0; at < names_bytes; at += (gssize)strlen(names + at) + 1) {
+        const char *name = names + at;
+        gssize size_bytes = getxattr(path, name, value, XATTR_SIZE_MAX);
+
+        if (size_bytes >= 0 && !g_strv_contains(of_contents, name) &&
+            fsetxattr(fd, name, value, size_bytes, 0) != 0 && g_str_has_prefix(name, "user."))
+            return kl_fail(error, KL_ERROR_FILE, _("Its extended attributes cannot be kept: %s"),
+                           g_strerror(errno));
+    }
+    return TRUE;
+}
+
+/* As far as the file system and our own rights go: only root can give a file away. */
+static void copy_permissions(const struct stat *old, int fd)
+{
     G_GNUC_UNUSED gboolean same_group =
         fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
 
     fchmod(fd, old->st_mode & 0777);
-    if (list_bytes > 0)
-        fsetxattr(fd, ACCESS_LIST, list, list_bytes, 0);
 }
 
-KlNewFile *kl_new_file_open(const char *path, GError **error)
+static gboolean check_folder(const char *folder, gboolean may_be_made, GError **error)
 {
-    g_autoptr(KlNewFile) self = g_new0(KlNewFile, 1);
+    g_autofree char *inside = g_build_filename(folder, ".", NULL); /* which a file does not have */
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autofree char *name = g_filename_display_name(folder);
+
+    if (access(inside, W_OK | X_OK) == 0)
+        return TRUE;
+    if (errno != ENOENT)
+        return kl_file_fail_errno(error);
+    if (may_be_made && !g_str_equal(parent, folder))
+        return check_folder(parent, TRUE, error);
+    return kl_fail(error, KL_ERROR_FILE, _("There is no folder “%s”"), name);
+}
+
+/* The file that writing to @path replaces or makes. */
+static char *find_destination(const char *path, gboolean make_folders, GError **error)
+{
     struct stat old;
     gboolean exists = stat(path, &old) == 0;
 
@@ -116,28 +151,66 @@ KlNewFile *kl_new_file_open(const char *path, GError **error)
         g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
         return NULL;
     }
-    self->path = exists ? realpath(path, NULL) : g_strdup(path);
-    if (!self->path || (exists && access(path, W_OK) != 0)) {
+    if (exists ? access(path, W_OK) != 0 : errno != ENOENT) {
         kl_file_fail_errno(error);
         return NULL;
     }
 
+    char *real = realpath(path, NULL);
+    g_autofree char *destination = real ? real : g_strdup(path);
+    g_autofree char *folder = g_path_get_dirname(destination);
+
+    return check_folder(folder, make_folders, error) ? g_steal_pointer(&destination) : NULL;
+}
+
+gboolean kl_new_file_check(const char *path, gboolean make_folders, GError **error)
+{
+    g_autofree char *destination = find_destination(path, make_folders, error);
+
+    return destination != NULL;
+}
+
+/* For memory cards and network folders, which have no files without a name. */
+static int open_named(KlNewFile *self)
+{
+    pthread_mutex_lock(&names_lock);
+
+    int fd = open(self->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+
+    if (fd >= 0)
+        named_files = g_slist_prepend(named_files, self);
+    pthread_mutex_unlock(&names_lock);
+    return fd;
+}
+
+KlNewFile *kl_new_file_open(const char *path, GError **error)
+{
+    g_autoptr(KlNewFile) self = g_new0(KlNewFile, 1);
+    struct stat old;
+
+    self->path = find_destination(path, FALSE, error);
+    if (!self->path)
+        return NULL;
+
     g_autofree char *folder = g_path_get_dirname(self->path);
     g_autofree char *unique = g_uuid_string_random();
-    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
 
     self->temporary_path = g_strdup_printf("%s/.kernlens-%s", folder, unique);
-    if (fd < 0 && errno == EOPNOTSUPP) { /* memory cards and network folders */
-        fd = open(self->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-        self->named = fd >= 0;
-    }
+
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+
+    if (fd < 0 && errno == EOPNOTSUPP)
+        fd = open_named(self);
     if (fd < 0) {
         kl_file_fail_errno(error);
         return NULL;
     }
-    if (exists)
-        copy_permissions(self->path, &old, fd);
     self->stream = fdopen(fd, "wb");
+    if (stat(self->path, &old) == 0) {
+        if (!copy_attributes(self->path, fd, error))
+            return NULL;
+        copy_permissions(&old, fd);
+    }
     return g_steal_pointer(&self);
 }
 
@@ -146,32 +219,52 @@ FILE *kl_new_file_stream(KlNewFile *self)
     return self->stream;
 }
 
-gboolean kl_new_file_commit(KlNewFile *self, GError **error)
+static gboolean take_place(KlNewFile *self, GError **error)
 {
-    int fd = fileno(self->stream);
-    g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", fileno(self->stream));
 
-    if (fflush(self->stream) != 0 || ferror(self->stream) || fdatasync(fd) != 0)
-        return kl_file_fail_errno(error);
-    if (!self->named &&
-        linkat(AT_FDCWD, unnamed, AT_FDCWD, self->temporary_path, AT_SYMLINK_FOLLOW) != 0)
-        return kl_file_fail_errno(error);
-    self->named = TRUE;
+    if (!g_slist_find(named_files, self)) {
+        if (linkat(AT_FDCWD, unnamed, AT_FDCWD, self->temporary_path, AT_SYMLINK_FOLLOW) != 0)
+            return kl_file_fail_errno(error);
+        named_files = g_slist_prepend(named_files, self);
+    }
     if (rename(self->temporary_path, self->path) != 0)
         return kl_file_fail_errno(error);
-    self->named = FALSE;
+    named_files = g_slist_remove(named_files, self);
     return TRUE;
+}
+
+gboolean kl_new_file_commit(KlNewFile *self, GError **error)
+{
+    if (fflush(self->stream) != 0 || ferror(self->stream) || fdatasync(fileno(self->stream)) != 0)
+        return kl_file_fail_errno(error);
+    pthread_mutex_lock(&names_lock);
+
+    gboolean done = take_place(self, error);
+
+    pthread_mutex_unlock(&names_lock);
+    return done;
 }
 
 void kl_new_file_free(KlNewFile *self)
 {
     if (self->stream)
         fclose(self->stream);
-    if (self->named)
+    pthread_mutex_lock(&names_lock);
+    if (g_slist_find(named_files, self))
         unlink(self->temporary_path);
+    named_files = g_slist_remove(named_files, self);
+    pthread_mutex_unlock(&names_lock);
     g_free(self->path);
     g_free(self->temporary_path);
     g_free(self);
+}
+
+void kl_new_file_abandon_all(void)
+{
+    pthread_mutex_lock(&names_lock);
+    for (const GSList *link = named_files; link; link = link->next)
+        unlink(((KlNewFile *)link->data)->temporary_path);
 }
 
 gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GError **error)

@@ -15,7 +15,12 @@ gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GEr
  * allows that, so even a killed process leaves nothing behind. */
 typedef struct KlNewFile KlNewFile;
 
-/* A symbolic link at @path is followed, and an existing file's permissions are kept. */
+/* Fails as kl_new_file_open() would, as far as that can be known without making anything. With
+ * @make_folders, folders may be missing if they could be made. */
+gboolean kl_new_file_check(const char *path, gboolean make_folders, GError **error);
+
+/* A symbolic link at @path is followed. An existing file's owner, permissions and extended
+ * attributes are kept. */
 KlNewFile *kl_new_file_open(const char *path, GError **error);
 
 /* Owned by @self. */
@@ -28,6 +33,10 @@ gboolean kl_new_file_commit(KlNewFile *self, GError **error);
 void kl_new_file_free(KlNewFile *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlNewFile, kl_new_file_free)
+
+/* For a process that is about to end: removes every temporary file that has a name. From then on,
+ * other threads wait for ever instead of making or committing one. */
+void kl_new_file_abandon_all(void);
 
 /* Sets @error to the text of errno and returns FALSE. */
 gboolean kl_file_fail_errno(GError **error);

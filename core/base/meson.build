@@ -3,10 +3,12 @@ core_sources += files(
   'cpu.c',
   'error.c',
   'file.c',
+  'interrupt.c',
   'json.c',
   'memory.c',
   'parallel.c',
   'param.c',
   'path.c',
+  'stderr.c',
   'text.c',
 )

@@ -1,13 +1,12 @@
 /* Compiling OpenCL C, ours and users', and keeping the results. */
 #include "base/error.h"
+#include "base/stderr.h"
 #include "compute/cl-cache.h"
 #include "compute/cl-private.h"
 #include "compute/driver-pulse.h"
 #include "kernel-resources.h"
 
-#include <fcntl.h>
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 #define KERNEL_FOLDER "/org/kernlens/kernels/"
 #define KERNEL_PRELUDE "common.cl"
@@ -81,35 +80,14 @@ static char *build_log(KlCl *self, cl_program program)
     return g_strstrip(g_utf8_make_valid(log, -1));
 }
 
-static GMutex stderr_lock;
-
-void kl_cl_lock_stderr(void)
-{
-    g_mutex_lock(&stderr_lock);
-}
-
-void kl_cl_unlock_stderr(void)
-{
-    g_mutex_unlock(&stderr_lock);
-}
-
 /* Drivers that are built on clang print "1 error generated." whatever options they are given. */
 static cl_int build_quietly(KlCl *self, cl_program program, const char *options)
 {
-    kl_cl_lock_stderr();
-
-    int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-
-    if (saved >= 0)
-        dup2(nowhere, STDERR_FILENO);
-    close(nowhere);
+    kl_stderr_mute();
 
     cl_int status = clBuildProgram(program, 1, &self->device->id, options, NULL, NULL);
 
-    dup2(saved, STDERR_FILENO);
-    close(saved);
-    kl_cl_unlock_stderr();
+    kl_stderr_unmute();
     return status;
 }
 

@@ -44,11 +44,6 @@ gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError 
  * Fails with KL_ERROR_PROGRAM and the driver's log if the text is at fault. */
 KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GError **error);
 
-/* Standard error leads nowhere while a driver builds. Another thread holds this while it writes
- * there, which may mean waiting for the build. */
-void kl_cl_lock_stderr(void);
-void kl_cl_unlock_stderr(void);
-
 /* The most work-items that a group of @kernel may have on this device. */
 int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel);
 

@@ -59,15 +59,17 @@ static void note_file(KlBatchReport *report, GVariant *args)
 {
     gboolean cancelled = FALSE;
     const char *failure = NULL;
-    const char *notice = NULL;
+    g_autoptr(GVariant) packed = NULL;
 
-    g_variant_get(args, "(ib&s&s)", NULL, &cancelled, &failure, &notice);
-    if (!*failure)
+    g_variant_get(args, "(ib&s@*)", NULL, &cancelled, &failure, &packed);
+    if (!*failure) {
+        KlParts left_out = kl_unpack_parts(packed);
+
         report->written++;
-    else if (!cancelled)
+        kl_parts_merge(&report->left_out, &left_out);
+    } else if (!cancelled) {
         g_ptr_array_add(report->failures, g_strdup(failure));
-    if (*notice && !*failure)
-        g_ptr_array_add(report->file_notices, g_strdup(notice));
+    }
 }
 
 static void on_signal(const char *name, GVariant *args, void *data)
@@ -97,9 +99,9 @@ static void start(KlBatchExport *self)
     self->helper = kl_helper_new(self->backend, &callbacks, self);
     kl_helper_share_filters(self->helper, self->recipe);
     kl_helper_call(self->helper, "ExportFiles",
-                   g_variant_new("(@*^aay^aayib)", kl_pack_recipe(self->recipe),
+                   g_variant_new("(@*^aay^aay@*)", kl_pack_recipe(self->recipe),
                                  self->inputs + self->first, self->outputs + self->first,
-                                 self->options.quality, self->options.strip_metadata),
+                                 kl_pack_options(self->options)),
                    -1, on_exported);
 }
 
@@ -112,8 +114,7 @@ KlBatchExport *kl_batch_export_start(const KlBatchRequest *request,
         .callbacks = *callbacks,
         .data = data,
         .report = { .total = (int)g_strv_length((char **)request->inputs),
-                    .failures = g_ptr_array_new_with_free_func(g_free),
-                    .file_notices = g_ptr_array_new_with_free_func(g_free) },
+                    .failures = g_ptr_array_new_with_free_func(g_free) },
         .inputs = g_strdupv((char **)request->inputs),
         .outputs = g_strdupv((char **)request->outputs),
         .recipe = kl_recipe_copy(request->recipe),
@@ -137,7 +138,6 @@ void kl_batch_export_free(KlBatchExport *self)
 {
     g_clear_pointer(&self->helper, kl_helper_free);
     g_ptr_array_unref(self->report.failures);
-    g_ptr_array_unref(self->report.file_notices);
     g_free(self->report.notice);
     g_strfreev(self->inputs);
     g_strfreev(self->outputs);

@@ -18,7 +18,7 @@ typedef struct {
     int total, written;
     double fraction;
     GPtrArray *failures;     /* of messages, each of which names its file */
-    GPtrArray *file_notices; /* likewise, of written files: that only one frame was read, say */
+    KlParts left_out; /* of any of the written files */
     char *notice;            /* about a change of device, or NULL */
 } KlBatchReport;
 

@@ -17,6 +17,8 @@ struct KlExport {
     KlBackend backend;
     char *path;
     KlEncodeOptions options;
+
+    KlParts left_out;
 };
 
 static void start(KlExport *self);
@@ -47,7 +49,7 @@ static void finish(KlExport *self, GBytes *png, const GError *error)
         start(self);
         warn(self, notice);
     } else {
-        self->callbacks.done(png, error, self->data);
+        self->callbacks.done(png, &self->left_out, error, self->data);
     }
 }
 
@@ -81,6 +83,11 @@ static void on_exported(GVariant *reply, const GError *error, void *data)
 {
     KlExport *self = data;
 
+    if (!error) {
+        g_autoptr(GVariant) left_out = g_variant_get_child_value(reply, 0);
+
+        self->left_out = kl_unpack_parts(left_out);
+    }
     if (error || self->png_fd < 0) {
         finish(self, NULL, error);
         return;
@@ -101,8 +108,7 @@ static void start(KlExport *self)
     kl_helper_open(self->helper, self->source, on_opened);
     kl_helper_share_filters(self->helper, self->recipe);
     kl_helper_call(self->helper, "Export",
-                   g_variant_new("(@*^ayib)", kl_pack_recipe(self->recipe), self->path,
-                                 self->options.quality, self->options.strip_metadata),
+                   g_variant_new("(@*^ay@*)", kl_pack_recipe(self->recipe), self->path, kl_pack_options(self->options)),
                    self->png_fd, on_exported);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     void (*progress)(double fraction, void *data);
     /* Called once. @png is for a request with no path. The callback may free the export. */
-    void (*done)(GBytes *png, const GError *error, void *data);
+    void (*done)(GBytes *png, const KlParts *left_out, const GError *error, void *data);
     /* Optional, and as in KlPreviewCallbacks. It must not free the export. */
     void (*fell_back)(const char *notice, void *data);
 } KlExportCallbacks;

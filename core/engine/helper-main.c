@@ -1,5 +1,7 @@
 /* kernlens-helper BACKEND: the process that touches drivers and decoders, so that the window need
  * not. Its main thread only listens, which lets it hear Cancel while another thread works. */
+#include "base/file.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "engine/model-reader.h"
 #include "engine/worker.h"
@@ -91,6 +93,8 @@ int main(int argc, char **argv)
         return 2;
     }
 
+    kl_interrupt_watch(NULL, NULL);
+
     g_autoptr(KlSharedMemory) pulse = kl_shared_memory_map(KL_HELPER_PULSE_FD, TRUE, NULL);
     g_autoptr(GDBusConnection) connection = pulse ? connect_to_client(NULL) : NULL;
 
@@ -112,5 +116,6 @@ int main(int argc, char **argv)
     g_cancellable_cancel(server.cancel);
     for (int ms = 0; ms < GRACE_MS && g_atomic_int_get(&server.unanswered) > 0; ms += POLL_MS)
         g_usleep(POLL_MS * G_TIME_SPAN_MILLISECOND);
+    kl_new_file_abandon_all();
     _exit(0); /* a driver may be busy or stuck, and must not run its exit handlers */
 }

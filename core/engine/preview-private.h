@@ -38,6 +38,7 @@ struct KlPreview {
     /* The call that is running. */
     KlHelper *helper;
     Activity activity, last_activity;
+    KlMetadata origin;
     KlSharedMemory *memory; /* the file being opened, or the frame being drawn */
     KlRecipe *rendered_recipe;
     KlView rendered_view;

@@ -62,8 +62,11 @@ static void on_opened(GVariant *reply, const GError *error, void *data)
     const char *notice = "";
 
     if (reply) {
-        g_variant_get(reply, "(iii&s)", &shape.rect.width, &shape.rect.height, &shape.format,
-                      &notice);
+        g_autoptr(GVariant) origin = NULL;
+
+        g_variant_get(reply, "(iii@*&s)", &shape.rect.width, &shape.rect.height, &shape.format,
+                      &origin, &notice);
+        self->origin = kl_unpack_origin(origin);
         g_clear_pointer(&self->source, kl_shared_memory_unref);
         self->source = g_steal_pointer(&self->memory);
         self->has_image = TRUE;
@@ -259,6 +262,11 @@ void kl_preview_open(KlPreview *self, KlSharedMemory *source)
     if (self->activity == OPENING)
         kl_preview_drop_helper(self);
     hurry(self);
+}
+
+const KlMetadata *kl_preview_origin(const KlPreview *self)
+{
+    return &self->origin;
 }
 
 KlSharedMemory *kl_preview_source(const KlPreview *self)

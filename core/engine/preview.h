@@ -53,6 +53,9 @@ void kl_preview_open(KlPreview *self, KlSharedMemory *source);
 /* What was last opened with success; NULL for the sample. */
 KlSharedMemory *kl_preview_source(const KlPreview *self);
 
+/* As much of its metadata as kl_pack_origin() sends. */
+const KlMetadata *kl_preview_origin(const KlPreview *self);
+
 void kl_preview_set_backend(KlPreview *self, KlBackend backend);
 
 /* The backend that was set, or the CPU if that has taken over. Auto returns once a filter needs

@@ -6,6 +6,9 @@
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
 #define FRAME "(iibdddi)"
+#define ORIGIN "(iibb)"
+#define OPTIONS "(iib)"
+#define PARTS "(us)"
 #define PICTURE "(iiay)"
 #define BENCH_RESULT "(ddddb)"
 
@@ -16,15 +19,15 @@
 /* clang-format off */
 const char kl_protocol_xml[] =
     "<node><interface name='" KL_HELPER_INTERFACE "'>"
-    METHOD("Open", OUT("i") OUT("i") OUT("i") OUT("s"))
+    METHOD("Open", OUT("i") OUT("i") OUT("i") OUT(ORIGIN) OUT("s"))
     METHOD("Render", IN(RECIPE) IN(VIEW) IN("i")
            OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
     METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
     METHOD("ListDevices", OUT("a" DEVICE))
     METHOD("DescribeDevices", OUT("s"))
     METHOD("MeasureFilters", IN(RECIPE) IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
-    METHOD("Export", IN(RECIPE) IN("ay") IN("i") IN("b"))
-    METHOD("ExportFiles", IN(RECIPE) IN("aay") IN("aay") IN("i") IN("b"))
+    METHOD("Export", IN(RECIPE) IN("ay") IN(OPTIONS) OUT(PARTS))
+    METHOD("ExportFiles", IN(RECIPE) IN("aay") IN("aay") IN(OPTIONS))
     METHOD("AddFilter", IN("t"))
     METHOD("DropFilter", IN("t"))
     METHOD("BuildFilter", IN("t") OUT(KL_DIAGNOSTICS_VARIANT_TYPE))
@@ -36,7 +39,7 @@ const char kl_protocol_xml[] =
     METHOD("Cancel", "")
     "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
     "<signal name='FileDone'><arg name='index' type='i'/><arg name='cancelled' type='b'/>"
-    "<arg name='failure' type='s'/><arg name='notice' type='s'/></signal>"
+    "<arg name='failure' type='s'/><arg name='left_out' type='" PARTS "'/></signal>"
     "<signal name='GpuReady'/>"
     "<signal name='GpuFailed'><arg name='notice' type='s'/></signal>"
     "<signal name='GpuMissing'/>"
@@ -47,6 +50,55 @@ void kl_device_label_clear(KlDeviceLabel *self)
 {
     g_clear_pointer(&self->backend, g_free);
     g_clear_pointer(&self->name, g_free);
+}
+
+GVariant *kl_pack_origin(const KlMetadata *metadata)
+{
+    int index = 0;
+
+    while (kl_codecs[index] && kl_codecs[index] != metadata->codec)
+        index++;
+    return g_variant_new(ORIGIN, index, metadata->quality, metadata->was_lossy, metadata->can_copy);
+}
+
+KlMetadata kl_unpack_origin(GVariant *packed)
+{
+    KlMetadata metadata = { 0 };
+    int index = 0;
+
+    g_variant_get(packed, ORIGIN, &index, &metadata.quality, &metadata.was_lossy,
+                  &metadata.can_copy);
+    for (int i = 0; kl_codecs[i]; i++)
+        metadata.codec = i == index ? kl_codecs[i] : metadata.codec;
+    return metadata;
+}
+
+GVariant *kl_pack_options(KlEncodeOptions options)
+{
+    return g_variant_new(OPTIONS, options.quality, options.keep, options.replaces_source);
+}
+
+KlEncodeOptions kl_unpack_options(GVariant *packed)
+{
+    KlEncodeOptions options;
+
+    g_variant_get(packed, OPTIONS, &options.quality, &options.keep, &options.replaces_source);
+    return options;
+}
+
+GVariant *kl_pack_parts(const KlParts *parts)
+{
+    return g_variant_new(PARTS, parts->kinds, parts->unknown);
+}
+
+KlParts kl_unpack_parts(GVariant *packed)
+{
+    KlParts parts = { 0 };
+    const char *unknown = NULL;
+
+    g_variant_get(packed, "(u&s)", &parts.kinds, &unknown);
+    g_strlcpy(parts.unknown, unknown, sizeof parts.unknown);
+    return parts;
 }
 
 GVariant *kl_pack_view(const KlView *view)

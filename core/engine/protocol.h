@@ -7,8 +7,8 @@
  *   ListDevices()                      loads the OpenCL drivers
  *   DescribeDevices()                  likewise
  *   MeasureFilters(recipe, backend, runs, check)
- *   Export(recipe, path, quality, strip)   with a descriptor, writes a PNG there instead
- *   ExportFiles(recipe, inputs, outputs, quality, strip)   signals FileDone for each, in order
+ *   Export(recipe, path, options)      with a descriptor, writes a PNG there instead
+ *   ExportFiles(recipe, inputs, outputs, options)   signals FileDone for each, in order
  *   AddFilter(handle)                  with the descriptor of a packed KlFilterSource
  *   DropFilter(handle)
  *   BuildFilter(handle)                has the driver compile it, and gives the diagnostics
@@ -23,6 +23,7 @@
 #pragma once
 
 #include "base/diagnostic.h"
+#include "image/codec.h"
 #include "pipeline/bench.h"
 
 #define KL_HELPER_PROGRAM "kernlens-helper"
@@ -76,6 +77,16 @@ GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe);
 
 GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics);
 KlDiagnostics *kl_unpack_diagnostics(GVariant *packed);
+
+/* Only the format, and what decides the quality of an export. */
+GVariant *kl_pack_origin(const KlMetadata *metadata);
+KlMetadata kl_unpack_origin(GVariant *packed);
+
+GVariant *kl_pack_options(KlEncodeOptions options);
+KlEncodeOptions kl_unpack_options(GVariant *packed);
+
+GVariant *kl_pack_parts(const KlParts *parts);
+KlParts kl_unpack_parts(GVariant *packed);
 
 GVariant *kl_pack_view(const KlView *view);
 KlView kl_unpack_view(GVariant *packed);

@@ -33,8 +33,11 @@ GVariant *kl_worker_open(KlWorker *self, const KlCall *call, GError **error)
     g_clear_pointer(&self->opencl_pipeline, kl_pipeline_free);
     g_clear_pointer(&self->image, kl_image_unref);
     self->image = image;
-    return g_variant_new("(iiis)", image->pixels.rect.width, image->pixels.rect.height,
-                         image->pixels.format, image->notice ? image->notice : "");
+
+    g_autofree char *notice = kl_image_notice(image);
+
+    return g_variant_new("(iii@*s)", image->pixels.rect.width, image->pixels.rect.height,
+                         image->pixels.format, kl_pack_origin(&image->metadata), notice ? notice : "");
 }
 
 static KlDevice *device_for(KlWorker *self, const KlRecipe *recipe, GError **error)

@@ -1,54 +1,9 @@
-/* Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
+/* Reading Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
 #include "base/error.h"
-#include "image/codec-private.h"
+#include "image/bmp-format.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
-
-/* Sizes of headers. Each Windows version adds fields to the one before. */
-enum {
-    FILE_HEADER = 14,
-    OS2_HEADER = 12,
-    INFO_HEADER = 40,
-    ALPHA_HEADER = 56,
-    V5_HEADER = 124,
-};
-
-/* Offsets of fields from the start of the file. */
-enum {
-    AT_FILE_SIZE = 2,
-    AT_PIXELS = 10,
-    AT_HEADER_SIZE = 14,
-    AT_WIDTH = 18,
-    AT_OS2_HEIGHT = 20,
-    AT_HEIGHT = 22,
-    AT_OS2_BITS = 24,
-    AT_PLANES = 26,
-    AT_BITS = 28,
-    AT_COMPRESSION = 30,
-    AT_IMAGE_SIZE = 34,
-    AT_X_PER_METRE = 38,
-    AT_Y_PER_METRE = 42,
-    AT_COLOURS = 46,
-    AT_MASKS = 54,
-    AT_COLOUR_SPACE = 70,
-    AT_INTENT = 122,
-    AT_PROFILE = 126,
-    AT_PROFILE_SIZE = 130,
-};
-
-enum {
-    PLAIN = 0,
-    RLE8 = 1,
-    RLE4 = 2,
-    BIT_FIELDS = 3,
-    ALPHA_BIT_FIELDS = 6
-};
-enum {
-    SPACE_SRGB = 0x73524742,
-    SPACE_EMBEDDED = 0x4d424544,
-    INTENT_PERCEPTUAL = 4
-};
 
 typedef struct {
     const guint8 *data;
@@ -59,6 +14,7 @@ typedef struct {
     int bits;
     guint32 masks[4]; /* red, green, blue, alpha */
     guint8 palette[256][4];
+    gsize end; /* of the pixels */
 } Bitmap;
 
 /* A little-endian number. Past the end of the file, every byte is zero. */
@@ -69,11 +25,6 @@ static guint32 number_at(const Bitmap *bmp, gsize offset, int bytes)
     for (int i = 0; i < bytes && offset + i < bmp->size_bytes; i++)
         value |= (guint32)bmp->data[offset + i] << (8 * i);
     return value;
-}
-
-static gsize stride_bytes(gint64 width, int bits)
-{
-    return (width * bits + 31) / 32 * 4;
 }
 
 static gboolean has_bit_fields(const Bitmap *bmp)
@@ -124,7 +75,7 @@ static gboolean read_header(Bitmap *bmp, GError **error)
     /* Two bytes make a run of 255 pixels, and skips cover more. Some writers leave the last row
      * unpadded. */
     gsize plain_bytes =
-        stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) + (bmp->width * bmp->bits + 7) / 8;
+        kl_bmp_stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) + (bmp->width * bmp->bits + 7) / 8;
     double least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
                              ? ((double)(bmp->width * bmp->height) - KL_BELIEVED_PIXELS) / 128
                              : (double)plain_bytes;
@@ -183,12 +134,14 @@ static guint8 field(guint32 value, guint32 mask, guint8 if_absent)
     return ((guint64)(value & mask) * 255 + mask / 2) / mask;
 }
 
-static void read_rows(const Bitmap *bmp, KlImage *image)
+/* Returns every bit that some pixel has. */
+static guint32 read_rows(const Bitmap *bmp, KlImage *image)
 {
     int pixel_bytes = bmp->bits / 8;
+    guint32 all_bits = 0;
 
     for (int row = 0; row < bmp->height; row++) {
-        gsize offset = bmp->pixels_offset + row * stride_bytes(bmp->width, bmp->bits);
+        gsize offset = bmp->pixels_offset + row * kl_bmp_stride_bytes(bmp->width, bmp->bits);
         guint8 *out = pixel_at(bmp, image, 0, row);
 
         for (int x = 0; x < bmp->width; x++, out += 4) {
@@ -199,15 +152,40 @@ static void read_rows(const Bitmap *bmp, KlImage *image)
 
             guint32 value = number_at(bmp, offset + (gsize)x * pixel_bytes, pixel_bytes);
 
+            all_bits |= value;
             for (int c = 0; c < 4; c++)
                 out[c] = field(value, bmp->masks[c], c == 3 ? 255 : 0);
         }
     }
+    return all_bits;
+}
+
+/* A byte beside the colours that is not the same everywhere is some program's alpha. */
+static gboolean has_fourth_channel(const Bitmap *bmp)
+{
+    guint32 unused = ~(bmp->masks[0] | bmp->masks[1] | bmp->masks[2] | bmp->masks[3]);
+    guint32 first = number_at(bmp, bmp->pixels_offset, 4) & unused;
+
+    for (gsize at = bmp->pixels_offset; bmp->bits == 32 && unused && at < bmp->end; at += 4) {
+        if ((number_at(bmp, at, 4) & unused) != first)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Programs declare an alpha channel and leave it empty, and browsers then show the picture. */
+static void read_plain(Bitmap *bmp, KlImage *image)
+{
+    if (!(read_rows(bmp, image) & bmp->masks[3]) && bmp->masks[3] && bmp->bits > 8) {
+        bmp->masks[3] = 0;
+        read_rows(bmp, image);
+    }
+    bmp->end = bmp->pixels_offset + bmp->height * kl_bmp_stride_bytes(bmp->width, bmp->bits);
 }
 
 /* Pairs of (count, colour). A count of zero makes the second byte a command, or the length of a
  * literal stretch. Pixels that the commands skip stay transparent. */
-static gboolean read_runs(const Bitmap *bmp, KlImage *image, GError **error)
+static gboolean read_runs(Bitmap *bmp, KlImage *image, GError **error)
 {
     enum {
         END_OF_ROW,
@@ -218,7 +196,7 @@ static gboolean read_runs(const Bitmap *bmp, KlImage *image, GError **error)
     int x = 0;
 
     memset(image->pixels.data, 0, kl_pixels_size_bytes(&image->pixels));
-    for (int row = 0; row < bmp->height;) {
+    for (int row = 0; row < bmp->height && (row < bmp->height - 1 || x < bmp->width);) {
         if (at + 2 > bmp->size_bytes)
             return kl_codec_fail_truncated(error);
 
@@ -239,27 +217,72 @@ static gboolean read_runs(const Bitmap *bmp, KlImage *image, GError **error)
             x = (int)MIN(x + number_at(bmp, at, 1), bmp->width);
             row += (int)number_at(bmp, at + 1, 1);
             at += 2;
+        } else if (at + kl_ceil_div(code * bmp->bits, 8) > bmp->size_bytes) {
+            return kl_codec_fail_truncated(error);
         } else {
             for (int i = 0; i < code && x < bmp->width; i++, x++)
                 memcpy(pixel_at(bmp, image, x, row), palette_colour(bmp, at, i), 4);
             at += (gsize)kl_ceil_div(code * bmp->bits, 16) * 2;
         }
     }
+    bmp->end = at + 4; /* with the commands that end the last row and the image */
     return TRUE;
 }
 
-static void read_metadata(const Bitmap *bmp, KlImage *image)
+/* A palette of all the greys, in their order, is how BMP stores a grey picture. */
+static void keep_palette(const Bitmap *bmp, KlMetadata *metadata)
 {
+    int count = 1 << bmp->bits;
+    guint32 used = bmp->header_bytes == OS2_HEADER ? 0 : number_at(bmp, AT_COLOURS, 4);
+
+    metadata->was_grey = TRUE;
+    for (int i = 0; i < count; i++) {
+        for (int c = 0; c < 3; c++)
+            metadata->was_grey &= bmp->palette[i][c] == i * 255 / (count - 1);
+    }
+    if (!metadata->was_grey)
+        metadata->palette = g_bytes_new(bmp->palette, 4 * (gsize)(used ? MIN(used, (guint32)count) : (guint32)count));
+    if (!metadata->was_grey || bmp->bits < 8)
+        metadata->index_bits = bmp->bits;
+}
+
+/* Returns where the profile ends, or 0. */
+static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
+{
+    guint32 space = bmp->header_bytes >= V4_HEADER ? number_at(bmp, AT_COLOUR_SPACE, 4) : SPACE_SRGB;
     gsize offset = FILE_HEADER + (gsize)number_at(bmp, AT_PROFILE, 4);
     gsize size = number_at(bmp, AT_PROFILE_SIZE, 4);
 
-    if (bmp->header_bytes >= V5_HEADER && number_at(bmp, AT_COLOUR_SPACE, 4) == SPACE_EMBEDDED &&
-        offset + size <= bmp->size_bytes)
-        image->metadata.profile = g_bytes_new(bmp->data + offset, size);
+    if (space == SPACE_CALIBRATED && number_at(bmp, AT_RED_GAMMA, 4) != 0)
+        metadata->unread.kinds |= KL_PART_OTHER_METADATA;
+    if (bmp->header_bytes < V5_HEADER || (space != SPACE_EMBEDDED && space != SPACE_LINKED))
+        return 0;
+    if (space == SPACE_EMBEDDED && offset + size <= bmp->size_bytes)
+        metadata->profile = g_bytes_new(bmp->data + offset, size);
+    else
+        metadata->unread.kinds |= space == SPACE_LINKED ? KL_PART_OTHER_METADATA : KL_PART_PROFILE;
+    return offset + size;
+}
+
+static void read_metadata(const Bitmap *bmp, KlMetadata *metadata)
+{
+    gsize profile_end = read_colour_space(bmp, metadata);
+    gsize end = MIN(MAX(bmp->end, profile_end), bmp->size_bytes);
+
     if (bmp->header_bytes >= INFO_HEADER)
-        image->metadata.resolution =
+        metadata->resolution =
             kl_resolution_new(number_at(bmp, AT_X_PER_METRE, 4), number_at(bmp, AT_Y_PER_METRE, 4),
                               KL_INCHES_PER_METRE);
+    if (bmp->bits <= 8)
+        keep_palette(bmp, metadata);
+    for (int c = 0; c < 4; c++) {
+        if (__builtin_popcount(bmp->masks[c]) > 8)
+            metadata->unread.kinds |= KL_PART_DEPTH;
+    }
+    if (has_fourth_channel(bmp))
+        metadata->unread.kinds |= KL_PART_CHANNELS;
+    metadata->had_alpha = bmp->masks[3] != 0;
+    kl_parts_add_trailer(&metadata->unread, bmp->data + end, bmp->size_bytes - end);
 }
 
 static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
@@ -276,10 +299,10 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
     if (!image)
         return NULL;
     if (bmp.compression != RLE8 && bmp.compression != RLE4)
-        read_rows(&bmp, image);
+        read_plain(&bmp, image);
     else if (!read_runs(&bmp, image, error))
         return NULL;
-    read_metadata(&bmp, image);
+    read_metadata(&bmp, &image->metadata);
     return g_steal_pointer(&image);
 }
 
@@ -290,75 +313,16 @@ static KlPixels measure(const guint8 *data, gsize size_bytes)
     return read_header(&bmp, NULL) ? kl_codec_shape(bmp.width, bmp.height, 8) : (KlPixels){ 0 };
 }
 
-static void put_number(guint8 *header, int offset, guint32 value)
-{
-    value = GUINT32_TO_LE(value);
-    memcpy(header + offset, &value, sizeof value);
-}
-
-/* The oldest header that can hold the image, as that is the one most programs read. */
-static gboolean write_header(const KlEncoding *encoding, int bits, GError **error)
-{
-    static const guint32 masks[] = { 0x00ff0000, 0x0000ff00, 0x000000ff, 0xff000000 };
-    KlSize size = kl_image_size(encoding->image);
-    gsize image_bytes = stride_bytes(size.width, bits) * size.height;
-    gsize offset = FILE_HEADER + (bits == 32 ? V5_HEADER : INFO_HEADER);
-    guint8 header[FILE_HEADER + V5_HEADER] = "BM";
-
-    put_number(header, AT_FILE_SIZE, offset + image_bytes);
-    put_number(header, AT_PIXELS, offset);
-    put_number(header, AT_HEADER_SIZE, offset - FILE_HEADER);
-    put_number(header, AT_WIDTH, size.width);
-    put_number(header, AT_HEIGHT, size.height);
-    header[AT_PLANES] = 1;
-    header[AT_BITS] = bits;
-    put_number(header, AT_COMPRESSION, bits == 32 ? BIT_FIELDS : PLAIN);
-    put_number(header, AT_IMAGE_SIZE, image_bytes);
-    if (!encoding->resolution.is_ratio) {
-        put_number(header, AT_X_PER_METRE, kl_resolution_per_metre(encoding->resolution.x));
-        put_number(header, AT_Y_PER_METRE, kl_resolution_per_metre(encoding->resolution.y));
-    }
-    for (int c = 0; bits == 32 && c < 4; c++)
-        put_number(header, AT_MASKS + 4 * c, masks[c]);
-    put_number(header, AT_COLOUR_SPACE, SPACE_SRGB);
-    put_number(header, AT_INTENT, INTENT_PERCEPTUAL);
-    return kl_encoding_put(encoding, header, offset, error);
-}
-
-static gboolean encode(const KlEncoding *encoding, GError **error)
-{
-    static const int rgba_index[] = { 2, 1, 0, 3 };
-    const KlImage *image = encoding->image;
-    KlSize size = kl_image_size(image);
-    int channels = kl_format_is_opaque(image->pixels.format) ? 3 : 4;
-    gsize stride = stride_bytes(size.width, 8 * channels);
-    g_autofree guint8 *scratch = g_malloc_n(size.width, 4);
-    g_autofree guint8 *row = g_malloc0(stride);
-
-    if (!write_header(encoding, 8 * channels, error))
-        return FALSE;
-    for (int i = 0; i < size.height; i++) {
-        const guint8 *rgba = kl_codec_row8(image, size.height - 1 - i, FALSE, scratch);
-
-        for (int x = 0; x < size.width; x++) {
-            for (int c = 0; c < channels; c++)
-                row[x * channels + c] = rgba[x * 4 + rgba_index[c]];
-        }
-        if (!kl_encoding_put(encoding, row, stride, error) ||
-            !kl_progress_update(encoding->progress, (double)i / size.height, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 const KlCodec kl_codec_bmp = {
     .name = "BMP",
     .mime_type = "image/bmp",
     .extensions = { "bmp" },
     .holds_alpha = TRUE,
+    .holds_palette = TRUE,
+    .holds_resolution = TRUE,
     .max_depth = 8,
     .max_profile_bytes = 0, /* the format has a place for one, but hardly any program looks there */
     .measure = measure,
     .decode = decode,
-    .encode = encode,
+    .encode = kl_bmp_write,
 };

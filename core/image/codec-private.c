@@ -34,12 +34,6 @@ KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits)
     return (KlPixels){ NULL, { 0, 0, (int)width, (int)height }, kl_format_for(depth_bits, FALSE) };
 }
 
-void kl_codec_notice_animation(KlImage *image)
-{
-    image->metadata.had_more = TRUE;
-    kl_image_add_notice(image, _("Only the first frame of the animation was opened"));
-}
-
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count)
 {
     for (int i = 0; i < 4 * count; i++)
@@ -77,6 +71,20 @@ gboolean kl_encoding_put(const KlEncoding *self, const void *bytes, gsize size_b
     return fwrite(bytes, 1, size_bytes, self->stream) == size_bytes || kl_file_fail_errno(error);
 }
 
+gboolean kl_encoding_put_bytes(const KlEncoding *self, GBytes *bytes, GError **error)
+{
+    return kl_encoding_put(self, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+gboolean kl_encoding_put_extras(const KlEncoding *self, GError **error)
+{
+    for (guint i = 0; i < self->extras->len; i++) {
+        if (!kl_encoding_put_bytes(self, self->extras->pdata[i], error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch)
 {
     const KlPixels *pixels = &image->pixels;
@@ -94,13 +102,27 @@ const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint
 
             scratch[4 * x + c] = (guint8)((value * cover + 1 - cover) * 255 + 0.5f);
         }
+        /* Rounding may finish what a filter began. */
+        if (!flatten && image->metadata.recoloured && scratch[4 * x + 3] == 0)
+            memset(scratch + 4 * x, 0, 4);
     }
     return scratch;
 }
 
 int kl_encoding_channels(const KlEncoding *self)
 {
-    return (self->grey ? 1 : 3) + !kl_format_is_opaque(self->image->pixels.format);
+    return self->palette ? 1 : (self->grey ? 1 : 3) + (self->alpha ? 1 : 0);
+}
+
+int kl_encoding_channel_bits(const KlEncoding *self)
+{
+    return self->palette ? self->palette->bits : kl_format_depth(self->image->pixels.format);
+}
+
+gsize kl_encoding_row_bytes(const KlEncoding *self)
+{
+    return kl_ceil_div(self->image->pixels.rect.width * kl_encoding_channels(self) *
+                           kl_encoding_channel_bits(self), 8);
 }
 
 int kl_encoding_pixel_bytes(const KlEncoding *self)
@@ -117,7 +139,9 @@ void kl_encoding_pack_row(const KlEncoding *self, int y, gboolean big_endian, gu
     const guint8 *in8 = kl_pixels_at(pixels, 0, y);
     const guint16 *in16 = kl_pixels_at(pixels, 0, y);
 
-    if (kl_format_depth(pixels->format) == 16) {
+    if (self->palette) {
+        kl_palette_pack_row(self->palette, pixels, y, self->palette->bits, out);
+    } else if (kl_format_depth(pixels->format) == 16) {
         for (int x = 0; x < width; x++, in16 += 4) {
             for (int c = first; c < first + channels; c++, out += 2) {
                 guint16 stored = big_endian ? GUINT16_TO_BE(in16[c]) : GUINT16_TO_LE(in16[c]);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "image/codec.h"
+#include "image/palette.h"
 
 /* Deflate shrinks nothing by more than this. */
 #define KL_MAX_DEFLATE_RATIO 1032
@@ -17,11 +18,19 @@
 /* What a codec needs in order to write a file. */
 struct KlEncoding {
     const KlImage *image;
-    gboolean grey;   /* store one colour channel, as all three are equal */
-    GBytes *profile; /* for those channels, or NULL */
-    GBytes *exif;    /* or NULL */
-    KlResolution resolution;
+    gboolean grey;      /* store one colour channel, as all three are equal */
+    gboolean alpha;     /* store that too */
+    KlPalette *palette; /* or NULL; store its indices instead, which with @grey are the greys */
     int quality;
+    gboolean quality_was_chosen;
+
+    KlKeep keep;
+    GBytes *profile; /* for those channels; this and the next four may be NULL */
+    GBytes *exif, *xmp, *iptc;
+    GBytes *photoshop; /* with the IPTC data among its resources */
+    GPtrArray *extras; /* of GBytes; see KlExtra */
+    KlResolution resolution;
+
     FILE *stream;
     const KlProgress *progress;
 };
@@ -39,8 +48,6 @@ gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, g
 /* What measure() returns for such a header. */
 KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits);
 
-void kl_codec_notice_animation(KlImage *image);
-
 /* Rounds @count pixels of 16 bits to 8. */
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count);
 
@@ -52,6 +59,8 @@ KlResolution kl_resolution_new(double x, double y, double inches);
 /* To the encoding's stream. */
 gboolean kl_encoding_put(const KlEncoding *self, const void *bytes, gsize size_bytes,
                          GError **error);
+gboolean kl_encoding_put_bytes(const KlEncoding *self, GBytes *bytes, GError **error);
+gboolean kl_encoding_put_extras(const KlEncoding *self, GError **error);
 
 /* One of the resolution's numbers for a file that counts whole pixels a metre. */
 guint32 kl_resolution_per_metre(double per_inch);
@@ -60,8 +69,12 @@ guint32 kl_resolution_per_metre(double per_inch);
  * transparent pixels are put on white. */
 const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch);
 
-/* For codecs that keep the depth: grey or RGB, and alpha unless the image is opaque. */
+/* For codecs that keep the depth: an index, grey or RGB, and perhaps alpha. */
 int kl_encoding_channels(const KlEncoding *self);
+int kl_encoding_channel_bits(const KlEncoding *self);
+gsize kl_encoding_row_bytes(const KlEncoding *self);
+
+/* Without a palette. */
 int kl_encoding_pixel_bytes(const KlEncoding *self);
 
 /* Row @y in those channels. It may write a byte past the row's end. */

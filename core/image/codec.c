@@ -56,6 +56,9 @@ KlImage *kl_image_decode(GBytes *bytes, GError **error)
 
     if (!image)
         return NULL;
+    image->metadata.codec = codec;
+    if (image->metadata.can_copy)
+        image->file = g_bytes_ref(bytes);
     kl_image_detect_opaque(image);
     kl_profile_adopt(image);
     return kl_exif_apply(image, error);
@@ -69,72 +72,4 @@ KlImage *kl_image_load(const char *path, GError **error)
     if (!image)
         kl_file_prefix_error(error, path);
     return image;
-}
-
-/* What came from a grey file is written as grey again, unless a filter has coloured it. */
-static void choose_colours(KlEncoding *encoding, const KlCodec *codec)
-{
-    const KlImage *image = encoding->image;
-    const KlMetadata *metadata = &image->metadata;
-    /* Outside PNG, only an RGB profile can say what its chunks did. */
-    gboolean needs_rgb = image->icc_profile && !metadata->profile &&
-                         !(metadata->png_colour && codec == &kl_codec_png);
-
-    encoding->grey =
-        codec->holds_grey && metadata->was_grey && !needs_rgb && kl_pixels_are_grey(&image->pixels);
-    encoding->profile = encoding->grey ? metadata->profile : image->icc_profile;
-}
-
-static int choose_quality(const KlImage *image, const KlCodec *codec, KlEncodeOptions options)
-{
-    if (options.quality)
-        return options.quality;
-    return codec->best_is_lossless && !image->metadata.was_lossy ? KL_BEST_QUALITY
-                                                                 : KL_DEFAULT_QUALITY;
-}
-
-gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
-                         KlEncodeOptions options, const KlProgress *progress, GError **error)
-{
-    g_autoptr(GBytes) exif = options.strip_metadata ? NULL : kl_exif_for_export(image);
-    KlEncoding encoding = {
-        .image = image,
-        .exif = exif,
-        .resolution = options.strip_metadata ? (KlResolution){ 0 } : image->metadata.resolution,
-        .quality = choose_quality(image, codec, options),
-        .stream = stream,
-        .progress = progress,
-    };
-
-    if (!kl_codec_check_size(codec, kl_image_size(image), error))
-        return FALSE;
-    choose_colours(&encoding, codec);
-
-    gboolean fits =
-        !encoding.profile || g_bytes_get_size(encoding.profile) <= codec->max_profile_bytes;
-
-    if (!fits && !kl_profile_is_srgb(image->icc_profile)) {
-        g_autoptr(KlImage) converted = kl_image_to_srgb(image, error);
-
-        return converted && kl_image_encode(converted, codec, stream, options, progress, error);
-    }
-    encoding.profile = fits ? encoding.profile : NULL;
-    return codec->encode(&encoding, error) && (fflush(stream) == 0 || kl_file_fail_errno(error));
-}
-
-gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,
-                       const KlProgress *progress, GError **error)
-{
-    const KlCodec *codec = kl_codec_for_path(path, error);
-
-    if (!codec)
-        return FALSE;
-
-    g_autoptr(KlNewFile) file = kl_new_file_open(path, error);
-
-    if (file && kl_image_encode(image, codec, kl_new_file_stream(file), options, progress, error) &&
-        kl_progress_update(progress, 1, error) && kl_new_file_commit(file, error))
-        return TRUE;
-    kl_file_prefix_error(error, path);
-    return FALSE;
 }

@@ -10,29 +10,37 @@
 #define KL_BEST_QUALITY 100
 
 typedef struct {
-    /* 1 to KL_BEST_QUALITY, for a lossy format. 0 means KL_DEFAULT_QUALITY; or no loss, if the
-     * format can do that and the image did not come from a lossy file. */
+    /* 1 to KL_BEST_QUALITY, for a lossy format. With 0 it is kl_codec_usual_quality(); and pixels
+     * that no filter has touched are copied, if the format stays. */
     int quality;
-    /* Leave out EXIF and the resolution. The profile stays, as the colours depend on it. */
-    gboolean strip_metadata;
+    KlKeep keep;
+    /* The export takes the place of the file that the picture came from. It then has that file's
+     * format and, unless it is to keep nothing, all its metadata; and fails rather than lack any
+     * part but a preview. */
+    gboolean replaces_source;
 } KlEncodeOptions;
 
 typedef struct KlEncoding KlEncoding;
 
-typedef struct {
+struct KlCodec {
     const char *name;
     const char *mime_type;
-    const char *extensions[3]; /* the usual one first; ends with NULL */
+    const char *extensions[5]; /* the usual one first; ends with NULL */
     gboolean lossy;            /* it has a quality */
     gboolean best_is_lossless; /* though lossy, it keeps every pixel at KL_BEST_QUALITY */
-    gboolean holds_alpha, holds_exif, holds_grey;
+    gboolean holds_alpha, holds_grey, holds_palette, holds_palette_alpha;
+    gboolean holds_exif; /* and XMP */
+    gboolean holds_iptc, holds_resolution;
     int max_depth;
     int max_side;            /* in pixels; 0 for no limit of its own */
     gsize max_profile_bytes; /* beyond this, the pixels are converted to sRGB instead */
+    gsize max_xmp_bytes;     /* 0 for no limit */
     KlPixels (*measure)(const guint8 *data, gsize size_bytes); /* see kl_image_measure() */
     KlImage *(*decode)(const guint8 *data, gsize size_bytes, GError **error);
     gboolean (*encode)(const KlEncoding *encoding, GError **error);
-} KlCodec;
+    /* Only a lossy format has it: the same, with the compressed pixels of the image's own file. */
+    gboolean (*copy)(const KlEncoding *encoding, GError **error);
+};
 
 extern const KlCodec kl_codec_png, kl_codec_jpeg, kl_codec_webp, kl_codec_tiff, kl_codec_bmp;
 
@@ -55,9 +63,20 @@ KlPixels kl_image_measure(GBytes *bytes);
 /* kl_image_decode() from a file. An error names the file. */
 KlImage *kl_image_load(const char *path, GError **error);
 
-gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
-                         KlEncodeOptions options, const KlProgress *progress, GError **error);
+/* KL_DEFAULT_QUALITY; or more, if a file with this @metadata would lose detail by that. */
+int kl_codec_usual_quality(const KlCodec *codec, const KlMetadata *metadata);
 
-/* In the format that the extension names. On any failure an existing file stays as it was. */
+/* Adds what the export lacks of the image and its file to the optional @left_out, except for what
+ * KL_KEEP_NOTHING asked to be rid of. */
+gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
+                         KlEncodeOptions options, const KlProgress *progress, KlParts *left_out,
+                         GError **error);
+
+/* In the format that the extension names, or else in that of the image's own file. On any failure
+ * an existing file stays as it was, and the error names it. */
 gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,
-                       const KlProgress *progress, GError **error);
+                       const KlProgress *progress, KlParts *left_out, GError **error);
+
+/* Fails as saving a result of @size would, as far as its @source tells before any filtering. */
+gboolean kl_image_check_save(const KlImage *source, KlSize size, const char *path,
+                             KlEncodeOptions options, GError **error);

@@ -11,6 +11,8 @@
 enum {
     /* Higher levels take several times as long for a slightly smaller file. */
     SEARCH_LEVEL = 4,
+    /* Indices repeat from afar, and are a fraction of the bytes. */
+    INDEX_LEVEL = 8,
     MEMORY_LEVEL = 8,
     FLUSH_BYTES = 16,
     SAMPLES = 4,
@@ -20,12 +22,12 @@ enum {
 };
 
 /* Sets the bytes of @strip, unless there is too little memory. */
-static void deflate_into(KlStrip *strip, const guint8 *data, gsize size_bytes, int strategy,
-                         gboolean joined)
+static void deflate_into(KlStrip *strip, const guint8 *data, gsize size_bytes, int level,
+                         int strategy, gboolean joined)
 {
     z_stream stream = { .next_in = data, .avail_in = size_bytes };
 
-    if (deflateInit2(&stream, SEARCH_LEVEL, Z_DEFLATED, joined ? -MAX_WBITS : MAX_WBITS,
+    if (deflateInit2(&stream, level, Z_DEFLATED, joined ? -MAX_WBITS : MAX_WBITS,
                      MEMORY_LEVEL, strategy) != Z_OK)
         return;
     stream.avail_out = deflateBound(&stream, size_bytes) + FLUSH_BYTES;
@@ -39,7 +41,7 @@ static gsize deflated_size(const guint8 *data, gsize size_bytes, int strategy)
 {
     KlStrip trial = { 0 };
 
-    deflate_into(&trial, data, size_bytes, strategy, TRUE);
+    deflate_into(&trial, data, size_bytes, SEARCH_LEVEL, strategy, TRUE);
     g_free(trial.bytes);
     return trial.size_bytes;
 }
@@ -68,9 +70,12 @@ static int choose_strategy(const guint8 *data, gsize size_bytes)
     return 100 * by_search < (100 - WORTHWHILE_PERCENT) * by_runs ? Z_DEFAULT_STRATEGY : Z_RLE;
 }
 
-gboolean kl_deflate_strip(KlStrip *strip, const guint8 *data, gsize size_bytes, gboolean joined,
+gboolean kl_deflate_strip(const KlEncoding *encoding, KlStrip *strip, const guint8 *data, gsize size_bytes, gboolean joined,
                           GError **error)
 {
-    deflate_into(strip, data, size_bytes, choose_strategy(data, size_bytes), joined);
+    if (encoding->palette)
+        deflate_into(strip, data, size_bytes, INDEX_LEVEL, Z_DEFAULT_STRATEGY, joined);
+    else
+        deflate_into(strip, data, size_bytes, SEARCH_LEVEL, choose_strategy(data, size_bytes), joined);
     return strip->bytes || kl_fail(error, KL_ERROR_TOO_LARGE, "%s", g_strerror(ENOMEM));
 }

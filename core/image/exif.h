@@ -1,4 +1,4 @@
-/* Camera data, on its way from the opened file to the exported one. */
+/* Camera data: reading and writing its directories, and what they say about the pixels. */
 #pragma once
 
 #include "image/ifd.h"
@@ -8,8 +8,10 @@
 #define KL_EXIF_PREFIX "Exif\0\0"
 #define KL_EXIF_PREFIX_BYTES 6
 
-/* The tags that describe a photograph, and none that could hold a copy of it: that would show what
- * a filter was meant to hide. They fit a JPEG marker, and borrow from the bytes they came from. */
+#define KL_EXIF_TAG_INTEROP_INDEX 1
+
+/* The main directory and its children, without the tags that lead to those. They borrow from the
+ * bytes that they came from. */
 typedef struct {
     KlIfd *main, *photo, *gps, *interop;
     gboolean big_endian;     /* to be kept, as a comment's text may depend on it */
@@ -27,6 +29,9 @@ void kl_exif_free(KlExif *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlExif, kl_exif_free)
 
+/* A camera that is set to Adobe RGB embeds no profile, and only says this. */
+gboolean kl_exif_says_adobe_rgb(const KlExif *self);
+
 /* Does nothing if @resolution is unknown. */
 void kl_exif_set_resolution(KlExif *self, KlResolution resolution);
 
@@ -38,6 +43,3 @@ void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes);
 
 /* Completes a new image from its EXIF data, and returns it upright: a new reference. */
 KlImage *kl_exif_apply(KlImage *image, GError **error);
-
-/* The EXIF data to store with @image, or NULL. It says that the pixels are upright. */
-GBytes *kl_exif_for_export(const KlImage *image);

@@ -10,6 +10,11 @@ enum {
     MAX_ENTRIES = 1024
 };
 
+/* EXIF 3's. Few programs know it, but they all take UTF-8 in place of ASCII. */
+enum {
+    TYPE_UTF8 = 129
+};
+
 /* A fraction is two numbers. */
 static const struct {
     int number_bytes, numbers;
@@ -74,6 +79,8 @@ static gboolean read_entry(const KlIfdFile *file, const guint8 *at, KlIfd *ifd)
     KlIfdEntry entry = { number_at(at, 2, file->big_endian), number_at(at + 2, 2, file->big_endian),
                          MIN(count, G_MAXUINT32), at + 4 + word, file->big_endian };
 
+    if (entry.type == TYPE_UTF8)
+        entry.type = TIFF_ASCII;
     if (entry.type >= G_N_ELEMENTS(types) || kl_ifd_entry_bytes(&entry) == 0)
         return TRUE;
     if (kl_ifd_entry_bytes(&entry) > (gsize)word) {
@@ -121,17 +128,22 @@ static gboolean read_entries(const KlIfdFile *file, guint64 offset, KlIfd *ifd)
 
         whole &= holds(file, at, entry_bytes(file->wide)) && read_entry(file, file->data + at, ifd);
     }
-    return whole && holds(file, entry_offset(file, offset, count), word_bytes(file->wide));
+    return whole;
+}
+
+guint64 kl_ifd_link(const KlIfdFile *file, guint64 offset)
+{
+    int count = count_entries(file, offset);
+    guint64 at = entry_offset(file, offset, MAX(count, 0));
+
+    return offset > 0 && count >= 0 && holds(file, at, word_bytes(file->wide)) ? at : 0;
 }
 
 guint64 kl_ifd_next(const KlIfdFile *file, guint64 offset)
 {
-    int word = word_bytes(file->wide);
-    int count = count_entries(file, offset);
+    guint64 link = kl_ifd_link(file, offset);
 
-    if (count < 0 || !holds(file, entry_offset(file, offset, count), word))
-        return 0;
-    return number_at(file->data + entry_offset(file, offset, count), word, file->big_endian);
+    return link ? number_at(file->data + link, word_bytes(file->wide), file->big_endian) : 0;
 }
 
 KlIfd *kl_ifd_read(const KlIfdFile *file, guint64 offset, gboolean *cut)
@@ -177,6 +189,18 @@ double kl_ifd_entry_number(const KlIfdEntry *entry, guint32 index)
     return is_unsigned ? (double)MIN(entry_part(entry, index), G_MAXINT64) : 0;
 }
 
+void kl_ifd_entry_overwrite(const KlIfdEntry *entry, guint32 value)
+{
+    for (int part = 0; entry && part < types[entry->type].numbers; part++) {
+        int bytes = types[entry->type].number_bytes;
+        guint8 *out = (guint8 *)entry->values + (gsize)part * bytes;
+        guint64 number = part == 0 ? value : 1;
+
+        for (int i = 0; i < bytes; i++)
+            out[i] = number >> 8 * (entry->big_endian ? bytes - 1 - i : i);
+    }
+}
+
 KlIfd *kl_ifd_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(KlIfdEntry));
@@ -192,6 +216,14 @@ void kl_ifd_put(KlIfd *self, KlIfdEntry entry)
         g_array_index(self, KlIfdEntry, index - 1) = entry;
     else
         g_array_insert_val(self, index, entry);
+}
+
+void kl_ifd_remove(KlIfd *self, int tag)
+{
+    const KlIfdEntry *entry = kl_ifd_find(self, tag);
+
+    if (entry)
+        g_array_remove_index(self, entry - &g_array_index(self, KlIfdEntry, 0));
 }
 
 void kl_ifd_set(KlIfd *self, int tag, TIFFDataType type, gsize count, const void *values)

@@ -37,6 +37,9 @@ KlIfd *kl_ifd_read(const KlIfdFile *file, guint64 offset, gboolean *cut);
 /* The offset of the directory after the one at @offset, or 0. */
 guint64 kl_ifd_next(const KlIfdFile *file, guint64 offset);
 
+/* Where the file has that offset, or 0. */
+guint64 kl_ifd_link(const KlIfdFile *file, guint64 offset);
+
 const KlIfdEntry *kl_ifd_find(const KlIfd *self, int tag);
 
 gsize kl_ifd_entry_bytes(const KlIfdEntry *entry);
@@ -51,12 +54,17 @@ static inline double kl_ifd_number(const KlIfd *self, int tag)
 
 /* ---- Writing ---- */
 
+/* Changes the first value of @entry, if there is one, in the file's own bytes. */
+void kl_ifd_entry_overwrite(const KlIfdEntry *entry, guint32 value);
+
 KlIfd *kl_ifd_new(void);
 
 /* Adds or replaces the entry of that tag. */
 void kl_ifd_put(KlIfd *self, KlIfdEntry entry);
 
-/* The same, for @values in the host's byte order. They are not read until the writing. */
+void kl_ifd_remove(KlIfd *self, int tag);
+
+/* Like kl_ifd_put(), for @values in the host's byte order. They are not read until the writing. */
 void kl_ifd_set(KlIfd *self, int tag, TIFFDataType type, gsize count, const void *values);
 
 typedef struct {

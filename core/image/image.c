@@ -47,10 +47,8 @@ static void clear(void *data)
 
     g_aligned_free(self->pixels.data);
     g_bytes_unref(self->icc_profile);
-    g_bytes_unref(self->metadata.exif);
-    g_bytes_unref(self->metadata.profile);
-    g_bytes_unref(self->metadata.png_colour);
-    g_free(self->notice);
+    g_bytes_unref(self->file);
+    kl_metadata_clear(&self->metadata);
 }
 
 void kl_image_unref(KlImage *self)
@@ -58,25 +56,46 @@ void kl_image_unref(KlImage *self)
     g_atomic_rc_box_release_full(self, clear);
 }
 
-static GBytes *ref_if_any(GBytes *bytes)
-{
-    return bytes ? g_bytes_ref(bytes) : NULL;
-}
-
 void kl_image_inherit_metadata(KlImage *self, const KlImage *original)
 {
-    self->icc_profile = ref_if_any(original->icc_profile);
-    self->metadata = original->metadata;
-    ref_if_any(self->metadata.exif);
-    ref_if_any(self->metadata.profile);
-    ref_if_any(self->metadata.png_colour);
+    self->icc_profile = kl_bytes_ref(original->icc_profile);
+    kl_metadata_copy(&self->metadata, &original->metadata);
 }
 
-void kl_image_add_notice(KlImage *self, const char *sentence)
+char *kl_image_notice(const KlImage *self)
 {
-    g_autofree char *earlier = self->notice;
+    static const struct {
+        KlPart part;
+        const char *sentence;
+    } notices[] = {
+        { KL_PART_PAGES, N_("Only the first of several pages was opened") },
+        { KL_PART_FRAMES, N_("Only the first frame of the animation was opened") },
+        { KL_PART_FLOATS,
+          N_("Floating-point values from 0 to 1 became 16 bits, and any others were clipped") },
+        { KL_PART_DEPTH, N_("The values were rounded to fewer bits") },
+        { KL_PART_PROFILE,
+          N_("The color profile is damaged or does not fit the image, and was ignored") },
+    };
+    GString *text = g_string_new(NULL);
 
-    self->notice = earlier ? g_strconcat(earlier, ". ", sentence, NULL) : g_strdup(sentence);
+    for (gsize i = 0; i < G_N_ELEMENTS(notices); i++) {
+        if (self->metadata.unread.kinds & notices[i].part)
+            g_string_append_printf(text, "%s%s", text->len ? ". " : "", _(notices[i].sentence));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+void kl_image_clear_hidden_colours(KlImage *self)
+{
+    KlFormat format = self->pixels.format;
+    const guint8 *end = self->pixels.data + kl_pixels_size_bytes(&self->pixels);
+
+    if (kl_format_is_opaque(format))
+        return;
+    for (guint8 *p = self->pixels.data; p < end; p += kl_format_pixel_bytes(format)) {
+        for (int c = 0; c < 3 && kl_pixel_channel(p, format, 3) == 0; c++)
+            kl_pixel_set_channel(p, format, c, 0);
+    }
 }
 
 void kl_image_detect_opaque(KlImage *self)

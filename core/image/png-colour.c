@@ -1,11 +1,11 @@
-/* cICP prevails over sRGB, and that over gAMA and cHRM. The codes in cICP are ITU-T H.273's. */
+/* cICP prevails over a profile, that over sRGB, and that over gAMA and cHRM. The codes in cICP are
+ * ITU-T H.273's. */
 #include "image/png-colour.h"
 
 #include "image/profile.h"
 
 #include <math.h>
 #include <png.h>
-#include <string.h>
 
 enum {
     PRIMARIES_BT709 = 1,
@@ -151,18 +151,23 @@ static GBytes *profile_from_gamma(const KlPngColour *self)
     return kl_profile_new_gamma("PNG gAMA and cHRM", &primaries, 1 / encoding);
 }
 
+gboolean kl_png_colour_is_coded(const KlPngColour *self)
+{
+    const Codes *codes = (const Codes *)self->cicp;
+
+    return codes && coded_primaries(codes->primaries) && codes->matrix == 0 &&
+           coded_tone(1, codes) >= 0;
+}
+
 GBytes *kl_png_colour_profile(const KlPngColour *self)
 {
-    Codes codes = { 0 };
-
-    if (self->cicp)
-        memcpy(&codes, self->cicp, sizeof codes);
-
-    const KlPrimaries *primaries = coded_primaries(codes.primaries);
-
-    if (!primaries || codes.matrix != 0 || coded_tone(1, &codes) < 0)
+    if (!kl_png_colour_is_coded(self))
         return self->srgb ? NULL : profile_from_gamma(self);
-    if (primaries == &kl_primaries_srgb && codes.transfer == TRANSFER_SRGB && codes.full_range)
+
+    const Codes *codes = (const Codes *)self->cicp;
+    const KlPrimaries *primaries = coded_primaries(codes->primaries);
+
+    if (primaries == &kl_primaries_srgb && codes->transfer == TRANSFER_SRGB && codes->full_range)
         return NULL;
-    return kl_profile_new_curve("PNG cICP", primaries, coded_tone, &codes);
+    return kl_profile_new_curve("PNG cICP", primaries, coded_tone, codes);
 }

@@ -12,5 +12,8 @@ typedef struct {
 gboolean kl_png_colour_take(KlPngColour *self, const char *type, const guint8 *data,
                             gsize size_bytes);
 
+/* Whether there is a cICP chunk that we understand. */
+gboolean kl_png_colour_is_coded(const KlPngColour *self);
+
 /* An RGB profile that says the same, or NULL for sRGB. */
 GBytes *kl_png_colour_profile(const KlPngColour *self);

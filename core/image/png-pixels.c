@@ -3,12 +3,13 @@
 #include "image/png-pixels.h"
 
 #include "image/deflate.h"
-#include "image/png-chunks.h"
+#include "image/png-header.h"
 
 #include <zlib.h>
 
 enum {
     STRIP_BYTES = 1 << 20,
+    FILTER_NONE = 0,
     FILTER_PAETH = 4,
     /* Rows have this many bytes before and after them, and are filtered so many at a time. */
     LANES = 16,
@@ -17,7 +18,7 @@ enum {
 /* With the byte that names its filter. */
 static gsize file_row_bytes(const KlEncoding *encoding)
 {
-    return 1 + (gsize)encoding->image->pixels.rect.width * kl_encoding_pixel_bytes(encoding);
+    return 1 + kl_encoding_row_bytes(encoding);
 }
 
 static inline gint16 magnitude(int value)
@@ -65,13 +66,26 @@ static guint8 *filter_rows(const KlEncoding *encoding, KlRect rect)
     return filtered;
 }
 
+/* The differences between indices mean nothing. */
+static guint8 *pack_indices(const KlEncoding *encoding, KlRect rect)
+{
+    gsize row_bytes = file_row_bytes(encoding);
+    guint8 *rows = g_malloc(rect.height * row_bytes);
+
+    for (int y = 0; y < rect.height; y++) {
+        rows[y * row_bytes] = FILTER_NONE;
+        kl_encoding_pack_row(encoding, rect.y + y, TRUE, rows + y * row_bytes + 1);
+    }
+    return rows;
+}
+
 static gboolean compress_strip(const KlEncoding *encoding, KlStrip *strip, GError **error)
 {
     gsize size_bytes = strip->rect.height * file_row_bytes(encoding);
-    g_autofree guint8 *filtered = filter_rows(encoding, strip->rect);
+    g_autofree guint8 *filtered = (encoding->palette ? pack_indices : filter_rows)(encoding, strip->rect);
 
     strip->checksum = adler32(1, filtered, size_bytes);
-    return kl_deflate_strip(strip, filtered, size_bytes, TRUE, error);
+    return kl_deflate_strip(encoding, strip, filtered, size_bytes, TRUE, error);
 }
 
 static gboolean write_strip(const KlEncoding *encoding, const KlStrip *strip, void *data,

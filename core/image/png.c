@@ -2,6 +2,7 @@
  * to the caller of the function that calls setjmp(). */
 #include "base/error.h"
 #include "image/png-chunks.h"
+#include "image/png-header.h"
 #include "image/png-pixels.h"
 
 #include <glib/gi18n-lib.h>
@@ -60,7 +61,6 @@ static gboolean read_file(png_structp png, png_infop info, Reader *reader, GErro
         kl_image_new(width, height, kl_format_for(png_get_bit_depth(png, info), opaque), error);
     if (!reader->image)
         return FALSE;
-    reader->image->metadata.was_grey = !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
 
     png_set_expand(png);
     png_set_gray_to_rgb(png);
@@ -75,12 +75,21 @@ static gboolean read_file(png_structp png, png_infop info, Reader *reader, GErro
         for (int y = 0; y < height; y++)
             png_read_row(png, kl_pixels_at(&reader->image->pixels, 0, y), NULL);
     }
-    png_read_end(png, info);
-    return TRUE;
+    return TRUE; /* the last row has checked the sums, and the picture needs nothing after it */
+}
+
+/* Apple's tools mark their own variant with a chunk before the header. */
+static gboolean check_kind(const guint8 *data, gsize size_bytes, GError **error)
+{
+    return size_bytes < 16 || memcmp(data + 12, "CgBI", 4) != 0 ||
+           kl_fail(error, KL_ERROR_FILE, _("Unsupported kind of PNG (%s)"), "Apple CgBI");
 }
 
 static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
 {
+    if (!check_kind(data, size_bytes, error))
+        return NULL;
+
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     Reader reader = { data, size_bytes };
@@ -118,7 +127,10 @@ const KlCodec kl_codec_png = {
     .extensions = { "png" },
     .holds_alpha = TRUE,
     .holds_exif = TRUE,
+    .holds_resolution = TRUE,
     .holds_grey = TRUE,
+    .holds_palette = TRUE,
+    .holds_palette_alpha = TRUE,
     .max_depth = 16,
     .max_profile_bytes = KL_PNG_MAX_PROFILE_BYTES,
     .measure = measure,

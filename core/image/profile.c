@@ -2,13 +2,13 @@
 
 #include "base/parallel.h"
 
-#include <glib/gi18n-lib.h>
 #include <lcms2.h>
 #include <math.h>
 #include <string.h>
 
 enum {
     CURVE_POINTS = 4096,
+    GREY_CURVE_POINTS = 4 * 255 + 1,
     PROBE_POINTS = 18, /* along each axis, when we ask whether a profile is sRGB */
 
     /* In a profile's header. */
@@ -144,11 +144,36 @@ static GBytes *rgb_from_grey(GBytes *bytes)
                                 transform);
 }
 
+GBytes *kl_profile_new_grey(GBytes *rgb)
+{
+    g_autoptr(Profile) source = open_bytes(rgb);
+    g_autoptr(Profile) xyz = cmsCreateXYZProfile();
+    g_autoptr(Transform) transform = cmsCreateTransform(source, TYPE_RGB_DBL, xyz, TYPE_XYZ_DBL,
+                                                        INTENT_RELATIVE_COLORIMETRIC, 0);
+    guint16 table[GREY_CURVE_POINTS];
+
+    if (!transform)
+        return NULL;
+    for (int i = 0; i < GREY_CURVE_POINTS; i++) {
+        double value = i / (GREY_CURVE_POINTS - 1.0);
+        cmsCIEXYZ light;
+
+        cmsDoTransform(transform, (double[]){ value, value, value }, &light, 1);
+        table[i] = light.Y > 0 ? lround(MIN(light.Y, 1) * G_MAXUINT16) : 0;
+    }
+
+    cmsToneCurve *curve = cmsBuildTabulatedToneCurve16(NULL, GREY_CURVE_POINTS, table);
+    g_autoptr(Profile) grey = cmsCreateGrayProfile(cmsD50_xyY(), curve);
+
+    cmsFreeToneCurve(curve);
+    return save(grey, "Gray with an RGB profile's tones");
+}
+
 /* ---- The profiles of files ---- */
 
-static gboolean is_grey(GBytes *profile)
+gboolean kl_profile_is_grey(GBytes *profile)
 {
-    const char *header = g_bytes_get_region(profile, 1, 0, HEADER_BYTES);
+    const char *header = profile ? g_bytes_get_region(profile, 1, 0, HEADER_BYTES) : NULL;
 
     return header && memcmp(header + AT_COLOUR_SPACE, "GRAY", 4) == 0;
 }
@@ -170,8 +195,7 @@ gboolean kl_pixels_are_grey(const KlPixels *pixels)
 static void ignore_profile(KlImage *image)
 {
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
-    kl_image_add_notice(
-        image, _("The color profile is damaged or does not fit the image, and was ignored"));
+    image->metadata.unread.kinds |= KL_PART_PROFILE;
 }
 
 void kl_profile_adopt(KlImage *image)
@@ -181,7 +205,7 @@ void kl_profile_adopt(KlImage *image)
 
     if (!stored)
         return;
-    if (!is_grey(stored))
+    if (!kl_profile_is_grey(stored))
         rgb = is_sound_rgb(stored) ? g_bytes_ref(stored) : NULL;
     else if (kl_pixels_are_grey(&image->pixels))
         rgb = rgb_from_grey(stored);
@@ -189,7 +213,11 @@ void kl_profile_adopt(KlImage *image)
         ignore_profile(image);
         return;
     }
-    image->metadata.was_grey = is_grey(stored);
+    image->metadata.was_grey = kl_profile_is_grey(stored);
+    if (image->metadata.profile_overruled) {
+        g_bytes_unref(rgb);
+        return;
+    }
     g_bytes_unref(image->icc_profile);
     image->icc_profile = rgb;
 }
@@ -248,6 +276,8 @@ KlImage *kl_image_to_srgb(const KlImage *image, GError **error)
     g_clear_pointer(&result->icc_profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.png_colour, g_bytes_unref);
+    g_clear_pointer(&result->metadata.palette, g_bytes_unref);
+    result->metadata.unread.kinds |= KL_PART_PROFILE;
     return result;
 }
 
@@ -267,6 +297,7 @@ KlConverter *kl_converter_new_cmyk(KlImage *image)
     if (image->metadata.profile && !self->transform)
         ignore_profile(image);
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
+    image->metadata.unread.kinds |= KL_PART_INKS;
     return self;
 }
 
@@ -280,6 +311,7 @@ KlConverter *kl_converter_new_lab(KlImage *image)
         cmsCreateTransform(lab, TYPE_Lab_16 | EXTRA_SH(1), srgb, TYPE_RGBA_16,
                            INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOCACHE | cmsFLAGS_NOOPTIMIZE);
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
+    image->metadata.unread.kinds |= KL_PART_LAB;
     return self;
 }
 

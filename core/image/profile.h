@@ -20,8 +20,14 @@ GBytes *kl_profile_new_curve(const char *name, const KlPrimaries *primaries, KlT
 
 GBytes *kl_profile_new_adobe_rgb(void);
 
+/* The grey profile in which a value looks as equal channels do in the sound @rgb one. */
+GBytes *kl_profile_new_grey(GBytes *rgb);
+
+/* FALSE for NULL. */
+gboolean kl_profile_is_grey(GBytes *profile);
+
 /* Lets the profile in a new image's metadata describe its pixels. One that is damaged, or is for
- * other channels than these, is dropped with a notice. */
+ * other channels than these, counts as unread. */
 void kl_profile_adopt(KlImage *image);
 
 /* Cameras and editors embed many RGB profiles that are sRGB but for their rounding. */

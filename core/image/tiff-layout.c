@@ -68,6 +68,9 @@ gboolean kl_tiff_layout_init(KlTiffLayout *self, const KlTiffFile *file, const K
     if (!TIFFIsCODECConfigured(self->compression))
         return kl_fail(error, KL_ERROR_FILE, _("Unsupported kind of TIFF (compression %d)"),
                        self->compression);
+    if (self->compression == COMPRESSION_JPEG && self->bits != 8)
+        return kl_fail(error, KL_ERROR_FILE, _("Unsupported kind of TIFF (JPEG of %d bits)"),
+                       self->bits);
     if (self->colours == 0)
         return TIFFRGBAImageOK(file->tiff, reason) ||
                kl_fail(error, KL_ERROR_FILE, _("Unsupported kind of TIFF (%s)"), reason);

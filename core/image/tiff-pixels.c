@@ -308,6 +308,26 @@ static gboolean read_palette(Reader *self, const KlTiffFile *file, GError **erro
     return TRUE;
 }
 
+/* Programs widen 8 bits with zeros or with the same bits. Anything else below them is lost. */
+static void keep_palette(const Reader *self, KlMetadata *metadata)
+{
+    gsize count = (gsize)1 << self->layout->bits;
+    guint8 *colours = g_malloc_n(count, 4);
+
+    for (gsize i = 0; i < count; i++) {
+        for (int c = 0; c < 3; c++) {
+            int value = self->palette[c][i] * self->palette_scale;
+
+            colours[4 * i + c] = value >> 8;
+            if (value % 256 != 0 && value % 257 != 0)
+                metadata->unread.kinds |= KL_PART_DEPTH;
+        }
+        colours[4 * i + 3] = 255;
+    }
+    metadata->palette = g_bytes_new_take(colours, 4 * count);
+    metadata->index_bits = self->layout->bits;
+}
+
 static void reader_clear(Reader *self)
 {
     g_clear_pointer(&self->converter, kl_converter_free);
@@ -345,6 +365,8 @@ gboolean kl_tiff_read_pixels(KlTiffFile *file, const KlTiffLayout *layout, KlIma
         return read_through_libtiff(file, &image->pixels, error);
     if (photometric == PHOTOMETRIC_PALETTE && !read_palette(&self, file, error))
         return FALSE;
+    if (photometric == PHOTOMETRIC_PALETTE && layout->bits <= 8)
+        keep_palette(&self, &image->metadata);
     if (photometric == PHOTOMETRIC_SEPARATED)
         self.converter = kl_converter_new_cmyk(image);
     else if (photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_ICCLAB)

@@ -1,4 +1,4 @@
-/* Writing TIFF: strips of deflated differences, compressed on every core. */
+/* Writing TIFF: strips that are compressed on every core. */
 #pragma once
 
 #include "image/codec-private.h"

@@ -1,10 +1,8 @@
 /* TIFF: choosing the page, and judging what it claims. libtiff decompresses its pixels. */
-#include "image/exif.h"
 #include "image/signature.h"
 #include "image/tiff-pixels.h"
+#include "image/tiff-survey.h"
 #include "image/tiff-write.h"
-
-#include <glib/gi18n-lib.h>
 
 enum {
     PHOTOMETRIC_LINEAR_RAW = 34892,
@@ -168,29 +166,6 @@ static int image_depth(const KlTiffLayout *layout)
     return layout->bits > 8 && layout->colours > 0 ? 16 : 8;
 }
 
-static void read_metadata(const Page *self, KlImage *image)
-{
-    const KlTiffLayout *layout = &self->layout;
-    const KlIfdEntry *profile = kl_ifd_find(self->tags, TIFFTAG_ICCPROFILE);
-    g_autoptr(KlExif) exif = kl_exif_read(&self->file->bytes, self->offset);
-
-    image->metadata = (KlMetadata){
-        .exif = kl_exif_write(exif, FALSE),
-        .profile = profile ? g_bytes_new(profile->values, kl_ifd_entry_bytes(profile)) : NULL,
-        .was_grey = layout->colours == 1 && layout->photometric != PHOTOMETRIC_PALETTE,
-        .was_lossy =
-            layout->compression == COMPRESSION_JPEG || layout->compression == COMPRESSION_OJPEG,
-        .had_more = self->count > 1,
-    };
-    if (self->count > 1)
-        kl_image_add_notice(image, _("Only the first of several pages was opened"));
-    if (layout->is_float)
-        kl_image_add_notice(image, _("Floating-point values from 0 to 1 became 16 bits, and any "
-                                     "others were clipped"));
-    else if (layout->bits > 16)
-        kl_image_add_notice(image, _("Values of 32 bits became 16 bits"));
-}
-
 static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
 {
     g_auto(Page) page = { 0 };
@@ -204,7 +179,7 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
 
     if (!image)
         return NULL;
-    read_metadata(&page, image);
+    kl_tiff_survey(&image->metadata, &page.file->bytes, page.offset, &page.layout);
     return kl_tiff_read_pixels(page.file, &page.layout, image, error) ? g_steal_pointer(&image)
                                                                       : NULL;
 }
@@ -224,7 +199,10 @@ const KlCodec kl_codec_tiff = {
     .extensions = { "tif", "tiff" },
     .holds_alpha = TRUE,
     .holds_exif = TRUE,
+    .holds_iptc = TRUE,
+    .holds_resolution = TRUE,
     .holds_grey = TRUE,
+    .holds_palette = TRUE,
     .max_depth = 16,
     .max_profile_bytes = G_MAXSIZE,
     .measure = measure,

@@ -1,6 +1,7 @@
 /* WebP, through libwebp: lossy, or lossless at the best quality. */
 #include "base/error.h"
 #include "image/codec-private.h"
+#include "image/embedded.h"
 #include "image/exif.h"
 
 #include <errno.h>
@@ -9,18 +10,18 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
 #include <webp/encode.h>
-#include <webp/mux.h>
 
 enum {
+    /* A file and each of its chunks start with four letters and the length of the rest. */
     RIFF_HEADER_BYTES = 8,
+    FIRST_CHUNK = 12,
+    CONTENTS_BYTES = 10,
     FORMAT_LOSSY = 1,
     /* Of 9. Higher levels take several times as long for a few percent. */
     LOSSLESS_EFFORT = 2,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebPDemuxer, WebPDemuxDelete)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebPMux, WebPMuxDelete)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebPData, WebPDataClear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebPMemoryWriter, WebPMemoryWriterClear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebPPicture, WebPPictureFree)
 
@@ -34,17 +35,28 @@ static gboolean fail_memory(GError **error)
     return kl_fail(error, KL_ERROR_TOO_LARGE, "%s", g_strerror(ENOMEM));
 }
 
-static WebPDemuxer *open_file(const guint8 *data, gsize size_bytes, GError **error)
+static gsize length_at(const guint8 *header)
 {
-    WebPDemuxer *file = WebPDemux(&(WebPData){ data, size_bytes });
     guint32 length = 0;
 
-    memcpy(&length, data + 4, sizeof length);
-    if (!file && GUINT32_FROM_LE(length) > size_bytes - RIFF_HEADER_BYTES)
+    memcpy(&length, header + 4, sizeof length);
+    return GUINT32_FROM_LE(length);
+}
+
+/* A file may be cut short after its first picture. Borrows @data. */
+static WebPDemuxer *open_file(const guint8 *data, gsize size_bytes, WebPIterator *frame,
+                              GError **error)
+{
+    WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
+    g_autoptr(WebPDemuxer) file = WebPDemuxPartial(&(WebPData){ data, size_bytes }, &state);
+
+    if (file && WebPDemuxGetFrame(file, 1, frame) && frame->complete)
+        return g_steal_pointer(&file);
+    if (length_at(data) > size_bytes - RIFF_HEADER_BYTES)
         kl_codec_fail_truncated(error);
-    else if (!file)
+    else
         fail_invalid(error);
-    return file;
+    return NULL;
 }
 
 static gboolean read_frame(const WebPIterator *frame, KlImage *image, GError **error)
@@ -73,24 +85,49 @@ static gboolean read_frame(const WebPIterator *frame, KlImage *image, GError **e
     return status == VP8_STATUS_OK || fail_invalid(error);
 }
 
-static void read_metadata(const WebPDemuxer *file, KlImage *image)
+/* @chunk has its header, and is whole. */
+static void read_chunk(KlImage *image, const guint8 *chunk)
 {
-    WebPChunkIterator found;
+    static const char *const of_pixels[] = { "VP8X", "VP8 ", "VP8L", "ALPH", "ANIM", "ANMF", NULL };
+    KlMetadata *metadata = &image->metadata;
+    g_autofree char *type = g_strndup((const char *)chunk, 4);
+    const guint8 *data = chunk + RIFF_HEADER_BYTES;
+    gsize size_bytes = length_at(chunk);
 
-    if (WebPDemuxGetChunk(file, "ICCP", 1, &found))
-        image->metadata.profile = g_bytes_new(found.chunk.bytes, found.chunk.size);
-    if (WebPDemuxGetChunk(file, "EXIF", 1, &found))
-        kl_exif_keep(image, found.chunk.bytes, found.chunk.size);
-    if (WebPDemuxGetI(file, WEBP_FF_FRAME_COUNT) > 1)
-        kl_codec_notice_animation(image);
+    if (g_strv_contains(of_pixels, type))
+        return;
+    if (g_str_equal(type, "ICCP") && !metadata->profile)
+        metadata->profile = g_bytes_new(data, size_bytes);
+    else if (g_str_equal(type, "EXIF") && !metadata->exif)
+        kl_exif_keep(image, data, size_bytes);
+    else if (g_str_equal(type, "XMP ") && !metadata->xmp)
+        metadata->xmp = g_bytes_new(data, size_bytes);
+    else if (g_strv_contains((const char *[]){ "ICCP", "EXIF", "XMP ", "C2PA", NULL }, type) ||
+             kl_embedded_picture_in(data, size_bytes))
+        kl_parts_add_unknown(&metadata->unread, "%s", type);
+    else
+        kl_metadata_add_extra(metadata, chunk, RIFF_HEADER_BYTES + size_bytes, KL_KEEP_ALL);
+}
+
+/* libwebp finds only the chunks that it is asked for by name. */
+static void read_metadata(KlImage *image, const guint8 *data, gsize size_bytes)
+{
+    gsize end = MIN(RIFF_HEADER_BYTES + length_at(data), size_bytes);
+    gsize at = FIRST_CHUNK;
+
+    while (at + RIFF_HEADER_BYTES <= end && length_at(data + at) <= end - at - RIFF_HEADER_BYTES) {
+        read_chunk(image, data + at);
+        at = MIN(at + RIFF_HEADER_BYTES + (length_at(data + at) + 1) / 2 * 2, end);
+    }
+    kl_parts_add_trailer(&image->metadata.unread, data + at, size_bytes - at);
 }
 
 static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
 {
-    g_autoptr(WebPDemuxer) file = open_file(data, size_bytes, error);
     WebPIterator frame;
+    g_autoptr(WebPDemuxer) file = open_file(data, size_bytes, &frame, error);
 
-    if (!file || !(WebPDemuxGetFrame(file, 1, &frame) || fail_invalid(error)))
+    if (!file)
         return NULL;
 
     gint64 width = WebPDemuxGetI(file, WEBP_FF_CANVAS_WIDTH);
@@ -106,7 +143,11 @@ static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
 
     if (!image || !read_frame(&frame, image, error))
         return NULL;
-    read_metadata(file, image);
+    read_metadata(image, data, size_bytes);
+    if (!(WebPDemuxGetI(file, WEBP_FF_FORMAT_FLAGS) & ANIMATION_FLAG))
+        image->metadata.can_copy = image->metadata.was_lossy;
+    else if (WebPDemuxGetI(file, WEBP_FF_FRAME_COUNT) > 1)
+        image->metadata.unread.kinds |= KL_PART_FRAMES;
     return g_steal_pointer(&image);
 }
 
@@ -187,23 +228,66 @@ static gboolean compress(const KlEncoding *encoding, WebPMemoryWriter *output, G
     return done || fail_memory(error);
 }
 
-static gboolean add_chunk(WebPMux *file, const char *type, GBytes *bytes)
+static void append_number(GByteArray *file, guint32 value, int bytes)
 {
-    if (!bytes)
-        return TRUE;
-
-    WebPData data = { g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
-
-    return WebPMuxSetChunk(file, type, &data, FALSE) == WEBP_MUX_OK;
+    value = GUINT32_TO_LE(value);
+    g_byte_array_append(file, (const guint8 *)&value, bytes);
 }
 
-/* WebP has no other place for the resolution. */
-static GBytes *exif_with_resolution(const KlEncoding *encoding)
+static void append_padded(GByteArray *file, const void *data, gsize size_bytes)
 {
-    g_autoptr(KlExif) exif = kl_exif_parse(encoding->exif);
+    g_byte_array_append(file, data, size_bytes);
+    append_number(file, 0, (int)(size_bytes % 2));
+}
 
-    kl_exif_set_resolution(exif, encoding->resolution);
-    return kl_exif_write(exif, FALSE);
+static void append_chunk(GByteArray *file, const char *type, GBytes *data)
+{
+    if (!data)
+        return;
+    g_byte_array_append(file, (const guint8 *)type, 4);
+    append_number(file, g_bytes_get_size(data), 4);
+    append_padded(file, g_bytes_get_data(data, NULL), g_bytes_get_size(data));
+}
+
+/* A file with more than one chunk starts with one that says which there are. */
+static void append_contents(GByteArray *file, const KlEncoding *encoding, const WebPIterator *frame)
+{
+    guint flags = (encoding->profile ? ICCP_FLAG : 0) | (encoding->exif ? EXIF_FLAG : 0) |
+                  (encoding->xmp ? XMP_FLAG : 0);
+
+    if (!flags && encoding->extras->len == 0 && memcmp(frame->fragment.bytes, "VP8", 3) == 0)
+        return;
+    g_byte_array_append(file, (const guint8 *)"VP8X", 4);
+    append_number(file, CONTENTS_BYTES, 4);
+    append_number(file, flags | (frame->has_alpha ? ALPHA_FLAG : 0), 4);
+    append_number(file, frame->width - 1, 3);
+    append_number(file, frame->height - 1, 3);
+}
+
+/* Puts the pixels of the file at @data among the encoding's metadata. */
+static gboolean write_file(const KlEncoding *encoding, const guint8 *data, gsize size_bytes,
+                           GError **error)
+{
+    WebPIterator frame;
+    g_autoptr(WebPDemuxer) source = open_file(data, size_bytes, &frame, error);
+    g_autoptr(GByteArray) file = g_byte_array_new();
+
+    if (!source)
+        return FALSE;
+    g_byte_array_append(file, (const guint8 *)"RIFF....WEBP", FIRST_CHUNK);
+    append_contents(file, encoding, &frame);
+    append_chunk(file, "ICCP", encoding->profile);
+    append_padded(file, frame.fragment.bytes, frame.fragment.size);
+    append_chunk(file, "EXIF", encoding->exif);
+    append_chunk(file, "XMP ", encoding->xmp);
+    for (guint i = 0; i < encoding->extras->len; i++)
+        append_padded(file, g_bytes_get_data(encoding->extras->pdata[i], NULL),
+                      g_bytes_get_size(encoding->extras->pdata[i]));
+
+    guint32 length = GUINT32_TO_LE(file->len - RIFF_HEADER_BYTES);
+
+    memcpy(file->data + 4, &length, sizeof length);
+    return kl_encoding_put(encoding, file->data, file->len, error);
 }
 
 static gboolean encode(const KlEncoding *encoding, GError **error)
@@ -211,17 +295,15 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
     g_auto(WebPMemoryWriter) pixels;
 
     WebPMemoryWriterInit(&pixels);
-    if (!compress(encoding, &pixels, error))
-        return FALSE;
+    return compress(encoding, &pixels, error) &&
+           write_file(encoding, pixels.mem, pixels.size, error);
+}
 
-    g_autoptr(GBytes) exif = exif_with_resolution(encoding);
-    g_autoptr(WebPMux) file = WebPMuxCreate(&(WebPData){ pixels.mem, pixels.size }, FALSE);
-    g_auto(WebPData) whole = { 0 };
+static gboolean copy(const KlEncoding *encoding, GError **error)
+{
+    GBytes *file = encoding->image->file;
 
-    if (!file || !add_chunk(file, "ICCP", encoding->profile) || !add_chunk(file, "EXIF", exif) ||
-        WebPMuxAssemble(file, &whole) != WEBP_MUX_OK)
-        return fail_memory(error);
-    return kl_encoding_put(encoding, whole.bytes, whole.size, error);
+    return write_file(encoding, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error);
 }
 
 const KlCodec kl_codec_webp = {
@@ -238,4 +320,5 @@ const KlCodec kl_codec_webp = {
     .measure = measure,
     .decode = decode,
     .encode = encode,
+    .copy = copy,
 };

@@ -9,7 +9,6 @@
 #include "base/parallel.h"
 #include "pipeline/clashes.h"
 
-#include <glib/gi18n-lib.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -25,7 +24,9 @@ typedef struct {
     GBytes *contents;
     gsize need_bytes;
     GError *error;
-    char *notice, *fallback;
+    KlEncodeOptions options;
+    KlParts left_out;
+    char *fallback;
     double fraction; /* this and the next are under the run's lock */
     gboolean finished;
 } File;
@@ -63,6 +64,22 @@ static gsize need_bytes(const KlRecipe *recipe, GBytes *contents)
            MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result));
 }
 
+static void read_file(const KlBatch *batch, File *file)
+{
+    const char *input = batch->inputs[file->index];
+    const char *output = batch->outputs[file->index];
+
+    file->options = batch->options;
+    file->options.replaces_source = kl_paths_are_one_file(input, output);
+    if (!g_cancellable_set_error_if_cancelled(batch->cancel, &file->error))
+        file->contents = kl_file_read(input, G_MAXSSIZE, &file->error);
+    kl_file_prefix_error(&file->error, input);
+    if (file->contents && !kl_new_file_check(output, batch->make_folders, &file->error)) {
+        kl_file_prefix_error(&file->error, output);
+        g_clear_pointer(&file->contents, g_bytes_unref);
+    }
+}
+
 /* Reads the next file, and waits until there is room for its pixels. NULL if none is left. */
 static File *admit(Run *self)
 {
@@ -71,8 +88,7 @@ static File *admit(Run *self)
 
     File *file = &self->files[self->next++];
 
-    if (!g_cancellable_set_error_if_cancelled(self->batch->cancel, &file->error))
-        file->contents = kl_file_read(self->batch->inputs[file->index], G_MAXSSIZE, &file->error);
+    read_file(self->batch, file);
     if (file->contents)
         file->need_bytes = need_bytes(self->batch->recipe, file->contents);
     pthread_mutex_lock(&self->lock);
@@ -97,25 +113,18 @@ static void note_progress(double fraction, void *data)
     pthread_mutex_unlock(&self->lock);
 }
 
-static char *notice_for(const char *path, const KlImage *image)
+/* A filter may take minutes, so what can be known before it is checked first. */
+static gboolean check_result(const Run *self, File *file, const KlImage *image)
 {
-    g_autofree char *name = g_filename_display_name(path);
+    g_autoptr(KlChain) chain = kl_chain_new(self->batch->recipe, &image->pixels, 1, &file->error);
 
-    return image->notice ? g_strconcat(name, ": ", image->notice, NULL) : NULL;
-}
-
-static gboolean check_nothing_is_lost(const Run *self, File *file, const KlImage *image)
-{
-    if (!image->metadata.had_more)
-        return TRUE;
-
-    g_autofree KlClash *clash =
-        kl_clashes_find((char *[]){ self->batch->inputs[file->index], NULL },
-                        (char *[]){ self->batch->outputs[file->index], NULL });
-
-    return *clash != KL_CLASH_OWN_INPUT ||
-           kl_fail(&file->error, KL_ERROR_FILE,
-                   _("Replacing it would lose all its frames or pages but the first"));
+    if (!chain) {
+        kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
+        return FALSE;
+    }
+    return chain->stages->len == 0 ||
+           kl_image_check_save(image, chain->output, self->batch->outputs[file->index],
+                               file->options, &file->error);
 }
 
 static KlImage *decode_and_filter(Run *self, File *file)
@@ -126,15 +135,17 @@ static KlImage *decode_and_filter(Run *self, File *file)
     KlImage *result = NULL;
 
     g_clear_pointer(&file->contents, g_bytes_unref);
-    if (image && check_nothing_is_lost(self, file, image)) {
+    if (image && !check_result(self, file, image))
+        return NULL;
+    if (image) {
         pthread_mutex_lock(&self->turn);
         result =
             kl_processor_apply(self->processor, image, self->batch->recipe,
                                g_atomic_int_get(&self->unfiltered) - 1, &progress, &file->error);
         file->fallback = kl_processor_take_notice(self->processor);
         pthread_mutex_unlock(&self->turn);
-        file->notice = notice_for(self->batch->inputs[file->index], image);
     }
+    kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
     return result;
 }
 
@@ -156,10 +167,9 @@ static void convert(Run *self, File *file)
     KlProgress progress = { self->batch->cancel, note_progress, file, share, 1 };
     g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
 
-    kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
     g_atomic_int_add(&self->unfiltered, -1);
     if (result && (!self->batch->make_folders || make_folder_for(output, &file->error)))
-        kl_image_save(result, output, self->batch->options, &progress, &file->error);
+        kl_image_save(result, output, file->options, &progress, &file->left_out, &file->error);
 }
 
 static void *work(void *data)
@@ -220,9 +230,8 @@ static int report_files(Run *self)
         if (file->fallback && self->batch->fell_back)
             self->batch->fell_back(file->fallback, self->batch->data);
         if (self->batch->finished)
-            self->batch->finished(file->index, file->error, file->notice, self->batch->data);
+            self->batch->finished(file->index, file->error, &file->left_out, self->batch->data);
         g_clear_error(&file->error);
-        g_free(file->notice);
         g_free(file->fallback);
     }
     return failures;

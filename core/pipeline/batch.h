@@ -10,7 +10,7 @@ typedef struct {
      * or output. */
     char *const *inputs, *const *outputs;
     const KlRecipe *recipe;
-    KlEncodeOptions options;
+    KlEncodeOptions options; /* whether a result replaces its source is found out for each */
     gboolean make_folders;
     GCancellable *cancel; /* optional: files not yet written then fail with G_IO_ERROR_CANCELLED */
 
@@ -22,8 +22,8 @@ typedef struct {
     /* All are optional, and are called on the calling thread. @index is the first file that is not
      * yet finished, and @ahead is how many files' worth of work is done from that one on. */
     void (*progress)(int index, double ahead, void *data);
-    /* For every file, in order. @error and @notice may be NULL, and name the file. */
-    void (*finished)(int index, const GError *error, const char *notice, void *data);
+    /* For every file, in order. @error may be NULL, and names the file. */
+    void (*finished)(int index, const GError *error, const KlParts *left_out, void *data);
     /* The CPU has taken over from a device that failed. */
     void (*fell_back)(const char *notice, void *data);
     void *data;

@@ -51,6 +51,23 @@ static char *identity_of(const char *path)
     return g_strdup_printf("%ju:%ju:%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino, rest);
 }
 
+gboolean kl_paths_are_one_file(const char *a, const char *b)
+{
+    g_autofree char *first = identity_of(a);
+    g_autofree char *second = identity_of(b);
+
+    return g_str_equal(first, second);
+}
+
+/* An empty file, as mktemp makes, has nothing to lose. */
+static gboolean has_contents(const char *path)
+{
+    g_autofree char *whole = resolve(path);
+    struct stat status;
+
+    return stat(whole, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
 KlClash *kl_clashes_find(char *const *inputs, char *const *outputs)
 {
     g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -70,7 +87,7 @@ KlClash *kl_clashes_find(char *const *inputs, char *const *outputs)
             clashes[i] = KL_CLASH_OWN_INPUT;
         else if (g_hash_table_contains(read, identity))
             clashes[i] = KL_CLASH_OTHER_INPUT;
-        else if (g_file_test(outputs[i], G_FILE_TEST_EXISTS))
+        else if (has_contents(outputs[i]))
             clashes[i] = KL_CLASH_OLD_FILE;
     }
     return clashes;

@@ -84,14 +84,15 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
     return TRUE;
 }
 
-/* Pixels that are not square, as in a fax, turn with the picture. */
-static void turn_resolution(KlResolution *resolution, const KlChain *chain)
+static void note_changes(KlMetadata *metadata, const KlChain *chain)
 {
     for (guint i = 0; i < chain->stages->len; i++) {
         const KlStep *step = &kl_chain_stage(chain, i)->step;
+        KlOrientation turn = kl_filter_orientation(step->filter, step->values);
 
-        if (kl_filter_orientation(step->filter, step->values).transpose)
-            *resolution = (KlResolution){ resolution->y, resolution->x, resolution->is_ratio };
+        metadata->transposed ^= turn.transpose;
+        metadata->recoloured |=
+            step->opacity < 1 || !(turn.transpose || turn.mirror_x || turn.mirror_y);
     }
 }
 
@@ -113,7 +114,9 @@ KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlPro
     if (chain->format != self->source->pixels.format)
         kl_image_detect_opaque(result);
     kl_image_inherit_metadata(result, self->source);
-    turn_resolution(&result->metadata.resolution, chain);
+    note_changes(&result->metadata, chain);
+    if (result->metadata.recoloured)
+        kl_image_clear_hidden_colours(result);
     return g_steal_pointer(&result);
 }
 

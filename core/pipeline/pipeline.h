@@ -26,7 +26,8 @@ gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GErr
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
-/* The whole result, with the source's metadata. It gains alpha only if it has transparency. */
+/* The whole result, with the source's metadata. It gains alpha only if it has transparency, and
+ * wholly transparent pixels keep their colour only if the filters did no more than move them. */
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
                            GError **error);
 

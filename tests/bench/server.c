@@ -180,7 +180,7 @@ static gboolean share_result(Server *self, char **args, GError **error)
 /* open PATH: saves the pattern there, and opens it in a helper as the window would. */
 static gboolean open_preview(Server *self, char **args, GError **error)
 {
-    if (!kl_image_save(self->images[KL_FORMAT_OPAQUE8], args[0], (KlEncodeOptions){ 0 }, NULL,
+    if (!kl_image_save(self->images[KL_FORMAT_OPAQUE8], args[0], (KlEncodeOptions){ 0 }, NULL, NULL,
                        error))
         return FALSE;
 

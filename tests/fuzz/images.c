@@ -25,13 +25,14 @@ static KlImage *decode(GBytes *file)
 }
 
 /* Whatever was read can be written, unless the format says why not, and then read again. */
-static KlImage *round_trip(const KlImage *image, const KlCodec *codec)
+static KlImage *round_trip(const KlImage *image, const KlCodec *codec, KlEncodeOptions options,
+                           KlParts *left_out)
 {
     char *data = NULL;
     size_t size_bytes = 0;
     FILE *stream = open_memstream(&data, &size_bytes);
     g_autoptr(GError) error = NULL;
-    gboolean written = kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, &error);
+    gboolean written = kl_image_encode(image, codec, stream, options, NULL, left_out, &error);
 
     fclose(stream);
 
@@ -52,10 +53,12 @@ void fuzz_bmp(GBytes *input)
     if (g_bytes_get_size(input) < 2 || memcmp(g_bytes_get_data(input, NULL), "BM", 2) != 0)
         return;
 
+    KlParts left_out = { 0 };
     g_autoptr(KlImage) image = decode(input);
-    g_autoptr(KlImage) again = image ? round_trip(image, &kl_codec_bmp) : NULL;
+    g_autoptr(KlImage) again =
+        image ? round_trip(image, &kl_codec_bmp, (KlEncodeOptions){ 0 }, &left_out) : NULL;
 
-    if (again && !image->icc_profile)
+    if (again && !image->icc_profile && !(left_out.kinds & KL_PART_ALPHA))
         g_assert_cmpmem(again->pixels.data, kl_pixels_size_bytes(&again->pixels),
                         image->pixels.data, kl_pixels_size_bytes(&image->pixels));
 }
@@ -79,7 +82,7 @@ static void mend_png_checksums(guint8 *data, gsize size_bytes)
     }
 }
 
-/* The formats that libraries decode. Ours are the headers, EXIF, and colour chunks and profiles. */
+/* The formats that libraries decode. Ours are the headers, and all that is beside the pixels. */
 void fuzz_codecs(GBytes *input)
 {
     gsize size_bytes = g_bytes_get_size(input);
@@ -93,6 +96,17 @@ void fuzz_codecs(GBytes *input)
         n_codecs++;
 
     g_autoptr(KlImage) image = decode(file);
-    G_GNUC_UNUSED g_autoptr(KlImage) again =
-        image ? round_trip(image, kl_codecs[g_bytes_hash(input) % n_codecs]) : NULL;
+    guint choice = g_bytes_hash(input);
+
+    if (!image)
+        return;
+
+    KlEncodeOptions anew = { .keep = KL_KEEP_NOTHING + (int)(choice / n_codecs % 3) };
+    KlEncodeOptions in_place = { .replaces_source = TRUE };
+    G_GNUC_UNUSED g_autoptr(KlImage) other = round_trip(image, kl_codecs[choice % n_codecs], anew, NULL);
+    g_autoptr(KlImage) same = round_trip(image, image->metadata.codec, in_place, NULL);
+
+    if (same && (image->file || !image->metadata.was_lossy))
+        g_assert_cmpmem(same->pixels.data, kl_pixels_size_bytes(&same->pixels), image->pixels.data,
+                        kl_pixels_size_bytes(&image->pixels));
 }

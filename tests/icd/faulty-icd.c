@@ -242,7 +242,8 @@ static void take_over(cl_icd_dispatch *table)
     table->clGetEventInfo = get_event_info;
 }
 
-/* The library that was named, or else that of the system's first .icd file by name. */
+/* The library that was named, or else that of the system's first .icd file by name. Mesa's are
+ * passed over, as they often have no device. */
 static char *real_library(void)
 {
     g_autoptr(GDir) listing = g_dir_open(SYSTEM_DRIVERS, 0, NULL);
@@ -252,7 +253,8 @@ static char *real_library(void)
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(SYSTEM_DRIVERS, name, NULL);
 
-        if (g_str_has_suffix(name, ".icd") && (!first || strcmp(path, first) < 0)) {
+        if (g_str_has_suffix(name, ".icd") && !g_str_equal(name, "mesa.icd") &&
+            !g_str_equal(name, "rusticl.icd") && (!first || strcmp(path, first) < 0)) {
             g_free(first);
             first = g_steal_pointer(&path);
         }

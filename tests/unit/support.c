@@ -168,7 +168,7 @@ GBytes *test_encode(const KlImage *image, const KlCodec *codec)
     size_t size_bytes = 0;
     FILE *stream = open_memstream(&data, &size_bytes);
 
-    g_assert_true(kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL));
+    g_assert_true(kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL, NULL));
     fclose(stream);
     return g_bytes_new_take(data, size_bytes);
 }

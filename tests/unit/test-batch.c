@@ -38,13 +38,13 @@ static void on_progress(int index, double ahead, void *data)
     g_assert_cmpfloat(index + ahead, <=, FILES);
 }
 
-static void on_finished(int index, const GError *error, const char *notice, void *data)
+static void on_finished(int index, const GError *error, const KlParts *left_out, void *data)
 {
     Fixture *fixture = data;
 
     g_assert_true(pthread_equal(pthread_self(), fixture->caller));
     g_assert_cmpint(index, ==, fixture->finished++);
-    g_assert_null(notice);
+    g_assert_cmpuint(left_out->kinds, ==, 0);
     if (index == DAMAGED || index == MISSING) {
         test_assert_contains(error->message, fixture->paths[index]);
         return;
@@ -70,7 +70,7 @@ static void set_up(Fixture *fixture, const void *data)
         fixture->paths[i] = g_strdup_printf("%s/%d.%s", fixture->folder, i, i % 2 ? "png" : "bmp");
         fixture->expected[i] = test_apply(cpu, image, FILTERS);
         if (i != MISSING)
-            kl_image_save(image, fixture->paths[i], (KlEncodeOptions){ 0 }, NULL, NULL);
+            kl_image_save(image, fixture->paths[i], (KlEncodeOptions){ 0 }, NULL, NULL, NULL);
     }
     g_assert_cmpint(truncate(fixture->paths[DAMAGED], 5000), ==, 0);
 }

@@ -326,7 +326,7 @@ static void on_progress(double fraction, void *data)
 {
 }
 
-static void on_exported(GBytes *png, const GError *error, void *data)
+static void on_exported(GBytes *png, const KlParts *left_out, const GError *error, void *data)
 {
     on_failed(error, data);
 }

@@ -323,7 +323,7 @@ static void on_progress(double fraction, void *data)
 {
 }
 
-static void on_exported(GBytes *png, const GError *error, void *data)
+static void on_exported(GBytes *png, const KlParts *left_out, const GError *error, void *data)
 {
     Fixture *f = data;
 
@@ -356,8 +356,7 @@ static void on_batch_done(const KlBatchReport *report, const GError *error, void
 {
     g_assert_no_error(error);
     g_assert_cmpint(report->written, ==, report->total);
-    g_assert_cmpint(report->file_notices->len, ==, report->total);
-    test_assert_contains(report->file_notices->pdata[0], "in.png: The color profile is damaged");
+    g_assert_cmpuint(report->left_out.kinds, ==, KL_PART_PROFILE);
     on_fell_back(report->notice, data);
     ((Fixture *)data)->done = TRUE;
 }
@@ -376,7 +375,7 @@ static void test_batch(Fixture *f, const void *data)
 
     /* What there is to say of the files must not hide the change of device. */
     image->icc_profile = g_bytes_new_static("damaged", 7);
-    g_assert_true(kl_image_save(image, input, (KlEncodeOptions){ 0 }, NULL, NULL));
+    g_assert_true(kl_image_save(image, input, (KlEncodeOptions){ 0 }, NULL, NULL, NULL));
     test_icd_arm();
 
     KlBatchExport *export =

@@ -1,6 +1,7 @@
 /* Reading within a limit, and what is left after a write that fails or is killed. */
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "image/codec.h"
 #include "image/generate.h"
 #include "nn/tensor-file.h"
@@ -65,7 +66,7 @@ static gboolean save(const char *name, const KlProgress *progress, GError **erro
     g_autoptr(KlImage) image = kl_generate_test_pattern((KlSize){ 90, 70 }, NULL);
 
     if (kl_codec_for_path(name, NULL))
-        return kl_image_save(image, name, (KlEncodeOptions){ 0 }, progress, error);
+        return kl_image_save(image, name, (KlEncodeOptions){ 0 }, progress, NULL, error);
     if (!kl_tensor_check_extension(name, NULL))
         return kl_file_write(name, image->pixels.data, kl_pixels_size_bytes(&image->pixels), error);
 
@@ -169,6 +170,31 @@ static void test_killed(const void *name)
     g_remove(name);
 }
 
+static void interrupt_at_the_end(double fraction, void *data)
+{
+    if (fraction < 1)
+        return;
+    kill(getpid(), SIGTERM);
+    pause();
+}
+
+/* On a memory card, the new file has a name all along. */
+static void test_interrupted(void)
+{
+    if (g_test_subprocess()) {
+        disk.memory_card = TRUE;
+        kl_interrupt_watch(NULL, NULL);
+        save("a.png", &(KlProgress){ .report = interrupt_at_the_end, .to = 1 }, NULL);
+        return;
+    }
+    make_old("a.png");
+    g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_DEFAULT);
+    g_test_trap_assert_failed();
+    g_test_trap_assert_stderr("");
+    assert_only_old("a.png");
+    g_remove("a.png");
+}
+
 static void test_permissions(void)
 {
     /* The owner may write, and the user 1234 may read; but the group may not. */
@@ -257,6 +283,7 @@ int main(int argc, char **argv)
     add_tests("npy");
     add_tests("pb");
     add_tests("json");
+    g_test_add_func("/interrupted", test_interrupted);
     g_test_add_func("/permissions", test_permissions);
     g_test_add_func("/letter-case", test_letter_case);
     g_test_add_func("/read", test_read);

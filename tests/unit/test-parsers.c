@@ -93,15 +93,23 @@ static void test_cut_short(const void *codec)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 13, 9 }, KL_FORMAT_ALPHA8);
     g_autoptr(GBytes) sound = test_encode(image, codec);
+    g_autoptr(KlImage) whole = kl_image_decode(sound, NULL);
+    int opened = 0;
 
-    /* The last two bytes of a JPEG only mark its end. */
-    for (gsize size = 0; size < g_bytes_get_size(sound) - 2; size++) {
+    /* Only what marks the end may be missing, and then no pixel is. */
+    for (gsize size = 0; size < g_bytes_get_size(sound); size++) {
         g_autoptr(GBytes) cut = g_bytes_new(g_bytes_get_data(sound, NULL), size);
         g_autoptr(GError) error = NULL;
+        g_autoptr(KlImage) rest = kl_image_decode(cut, &error);
 
-        g_assert_null(kl_image_decode(cut, &error));
-        g_assert_error(error, KL_ERROR, KL_ERROR_FILE);
+        if (rest)
+            g_assert_cmpmem(rest->pixels.data, kl_pixels_size_bytes(&rest->pixels),
+                            whole->pixels.data, kl_pixels_size_bytes(&whole->pixels));
+        else
+            g_assert_error(error, KL_ERROR, KL_ERROR_FILE);
+        opened += rest != NULL;
     }
+    g_assert_cmpint(opened, <=, codec == &kl_codec_png ? 12 : 2);
 }
 
 int main(int argc, char **argv)

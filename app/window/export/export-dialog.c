@@ -1,6 +1,5 @@
 #include "window/export/export-dialog.h"
 
-#include "window/export/export-options.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -96,15 +95,16 @@ KlExportDialog *kl_export_dialog_new(GtkWindow *parent)
     return g_object_new(KL_TYPE_EXPORT_DIALOG, "transient-for", parent, NULL);
 }
 
-void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlPixels *result)
+void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlExportFacts *facts)
 {
+    const KlPixels *result = &facts->result;
     g_autofree char *size =
         g_strdup_printf(_("%d × %d pixels"), result->rect.width, result->rect.height);
 
     g_set_object(&self->original, original);
     self->size = kl_rect_size(result->rect);
     adw_window_title_set_subtitle(self->heading, size);
-    kl_export_options_recall(self->options, original, result);
+    kl_export_options_recall(self->options, original, facts);
     gtk_window_present(GTK_WINDOW(self));
     gtk_widget_grab_focus(self->export_button);
 }

@@ -2,16 +2,14 @@
  * its last folder. Emits "chosen" with the path. */
 #pragma once
 
-#include "image/codec.h"
-
-#include <adwaita.h>
+#include "window/export/export-options.h"
 
 #define KL_TYPE_EXPORT_DIALOG (kl_export_dialog_get_type())
 G_DECLARE_FINAL_TYPE(KlExportDialog, kl_export_dialog, KL, EXPORT_DIALOG, AdwWindow)
 
 KlExportDialog *kl_export_dialog_new(GtkWindow *parent);
 
-/* @original is the open file, or NULL; @result has the size and format of what will be exported. */
-void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlPixels *result);
+/* @original is the open file, or NULL. */
+void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlExportFacts *facts);
 
 KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self);

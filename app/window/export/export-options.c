@@ -17,15 +17,17 @@ static const KlParam quality_param = {
 
 struct _KlExportOptions {
     AdwBin parent;
-    GtkWidget *formats, *metadata_row;
+    GtkWidget *formats;
+    AdwActionRow *metadata_row, *location_row;
     GtkLabel *verdict;
     GtkListBoxRow *quality_row;
-    GtkSwitch *keep_metadata;
+    GtkSwitch *keep_metadata, *keep_location;
     KlParamRow *quality;
 
     const KlCodec *codec;
-    gboolean has_alpha; /* this and the next are what the image is known to have */
-    int depth_bits;
+    int chosen_quality; /* 0 while the original decides */
+    gboolean is_batch;  /* there are no facts then */
+    KlExportFacts facts;
 };
 
 G_DEFINE_FINAL_TYPE(KlExportOptions, kl_export_options, ADW_TYPE_BIN)
@@ -54,32 +56,82 @@ const KlCodec *kl_export_options_get_codec(KlExportOptions *self)
 
 KlEncodeOptions kl_export_options_get_encoding(KlExportOptions *self)
 {
-    return (KlEncodeOptions){ (int)*kl_param_row_get_value(self->quality),
-                              !gtk_switch_get_active(self->keep_metadata) };
+    KlKeep keep = gtk_switch_get_active(self->keep_location) ? KL_KEEP_PRIVATE : KL_KEEP_PUBLIC;
+
+    return (KlEncodeOptions){ self->chosen_quality,
+                              gtk_switch_get_active(self->keep_metadata) ? keep : KL_KEEP_NOTHING };
+}
+
+static int usual_quality(KlExportOptions *self)
+{
+    return self->is_batch || !self->codec->lossy
+               ? KL_DEFAULT_QUALITY
+               : kl_codec_usual_quality(self->codec, &self->facts.origin);
+}
+
+static int shown_quality(KlExportOptions *self)
+{
+    return self->chosen_quality ? self->chosen_quality : usual_quality(self);
 }
 
 static const char *what_is_lost(KlExportOptions *self)
 {
     const KlCodec *codec = self->codec;
-    gboolean best = kl_export_options_get_encoding(self).quality == KL_BEST_QUALITY;
+    const KlExportFacts *facts = &self->facts;
+    gboolean follows = codec->lossy && !self->chosen_quality;
 
-    if (self->has_alpha && !codec->holds_alpha)
+    if (!kl_format_is_opaque(facts->result.format) && !codec->holds_alpha)
         return _("Transparency becomes white");
-    if (self->depth_bits > codec->max_depth)
+    if (kl_format_depth(facts->result.format) > codec->max_depth)
         return _("16 bits become 8");
-    if (codec->best_is_lossless && !best)
+    if (follows && facts->unfiltered && facts->origin.can_copy && facts->origin.codec == codec)
+        return _("Copied with no loss");
+    if (follows && self->is_batch)
+        return codec->best_is_lossless ? _("Some loss, unless the original has none")
+                                       : _("Some loss; finer originals keep their quality");
+    if (codec->best_is_lossless && shown_quality(self) < KL_BEST_QUALITY)
         return _("Some loss, or none at quality 100");
     if (codec->lossy && !codec->best_is_lossless)
         return _("Small, with some loss");
-    return self->depth_bits || codec->max_depth == 16 ? _("Keeps every pixel")
-                                                      : _("Keeps every pixel, in 8 bits");
+    return !self->is_batch || codec->max_depth == 16 ? _("Keeps every pixel")
+                                                     : _("Keeps every pixel, in 8 bits");
+}
+
+static void show_metadata(KlExportOptions *self)
+{
+    gboolean holds = self->codec->holds_exif;
+    KlKeep keep = holds ? kl_export_options_get_encoding(self).keep : KL_KEEP_NOTHING;
+    const char *metadata = holds ? _("Only the color profile is kept")
+                                 : _("This format has no place for it");
+    const char *location = _("The place, serial numbers and the camera’s owner are left out");
+
+    if (keep >= KL_KEEP_PUBLIC) {
+        metadata = _("Author, copyright, caption, keywords, rating, date and camera settings are kept");
+        location = keep == KL_KEEP_PRIVATE
+                       ? _("The place, serial numbers and the camera’s owner are kept")
+                       : _("The place, serial numbers and the camera’s owner are left out, unless "
+                           "you replace the original");
+    }
+    adw_action_row_set_subtitle(self->metadata_row, metadata);
+    adw_action_row_set_subtitle(self->location_row, location);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->metadata_row), holds);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->location_row), keep >= KL_KEEP_PUBLIC);
 }
 
 static void show_format(KlExportOptions *self)
 {
+    kl_param_row_set_value(self->quality, &(double){ shown_quality(self) });
     gtk_label_set_text(self->verdict, what_is_lost(self));
     gtk_widget_set_sensitive(GTK_WIDGET(self->quality_row), self->codec->lossy);
-    gtk_widget_set_sensitive(self->metadata_row, self->codec->holds_exif);
+    show_metadata(self);
+}
+
+static void on_quality_edited(KlExportOptions *self)
+{
+    int quality = (int)*kl_param_row_get_value(self->quality);
+
+    self->chosen_quality = quality == usual_quality(self) ? 0 : quality;
+    gtk_label_set_text(self->verdict, what_is_lost(self));
 }
 
 static const KlCodec *codec_of(GtkWidget *button)
@@ -96,17 +148,21 @@ static void on_format_toggled(KlExportOptions *self, GtkToggleButton *button)
     g_signal_emit(self, changed_signal, 0);
 }
 
-void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlPixels *result)
+void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlExportFacts *facts)
 {
     g_autofree char *extension = g_settings_get_string(kl_settings(), "export-format");
     g_autofree char *name = *extension || !original ? g_strconcat("name.", extension, NULL)
                                                     : g_file_get_basename(original);
-    const KlCodec *codec = kl_codec_for_path(name, NULL);
-    double quality = g_settings_get_int(kl_settings(), "export-quality");
+    const KlCodec *named = kl_codec_for_path(name, NULL);
+    const KlCodec *codec = named || !facts ? named : facts->origin.codec;
+    int quality = g_settings_get_int(kl_settings(), "export-quality");
+    gboolean chosen = g_settings_get_boolean(kl_settings(), "export-quality-chosen");
 
-    self->has_alpha = result && !kl_format_is_opaque(result->format);
-    self->depth_bits = result ? kl_format_depth(result->format) : 0;
-    kl_param_row_set_value(self->quality, &quality);
+    self->is_batch = !facts;
+    self->facts = facts ? *facts : (KlExportFacts){ 0 };
+    self->chosen_quality = chosen || quality != KL_DEFAULT_QUALITY ? quality : 0;
+    gtk_switch_set_active(self->keep_location,
+                          g_settings_get_boolean(kl_settings(), "export-location"));
     gtk_switch_set_active(self->keep_metadata,
                           g_settings_get_boolean(kl_settings(), "export-metadata"));
     for (GtkWidget *button = NULL; (button = kl_ui_child_after(self->formats, button));) {
@@ -118,11 +174,14 @@ void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlPi
 
 void kl_export_options_remember(KlExportOptions *self)
 {
-    KlEncodeOptions encoding = kl_export_options_get_encoding(self);
+    GSettings *settings = kl_settings();
+    int quality = self->chosen_quality;
 
-    g_settings_set_string(kl_settings(), "export-format", self->codec->extensions[0]);
-    g_settings_set_int(kl_settings(), "export-quality", encoding.quality);
-    g_settings_set_boolean(kl_settings(), "export-metadata", !encoding.strip_metadata);
+    g_settings_set_string(settings, "export-format", self->codec->extensions[0]);
+    g_settings_set_int(settings, "export-quality", quality ? quality : KL_DEFAULT_QUALITY);
+    g_settings_set_boolean(settings, "export-quality-chosen", quality != 0);
+    g_settings_set_boolean(settings, "export-metadata", gtk_switch_get_active(self->keep_metadata));
+    g_settings_set_boolean(settings, "export-location", gtk_switch_get_active(self->keep_location));
 }
 
 static void kl_export_options_class_init(KlExportOptionsClass *class)
@@ -137,6 +196,9 @@ static void kl_export_options_class_init(KlExportOptionsClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, quality_row);
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, metadata_row);
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, keep_metadata);
+    gtk_widget_class_bind_template_child(widget_class, KlExportOptions, location_row);
+    gtk_widget_class_bind_template_child(widget_class, KlExportOptions, keep_location);
+    gtk_widget_class_bind_template_callback(widget_class, show_metadata);
 }
 
 static void kl_export_options_init(KlExportOptions *self)
@@ -145,7 +207,7 @@ static void kl_export_options_init(KlExportOptions *self)
 
     gtk_widget_init_template(GTK_WIDGET(self));
     self->quality = kl_param_row_new(&quality_param, FALSE);
-    g_signal_connect_swapped(self->quality, "edited", G_CALLBACK(show_format), self);
+    g_signal_connect_swapped(self->quality, "edited", G_CALLBACK(on_quality_edited), self);
     gtk_list_box_row_set_child(self->quality_row, GTK_WIDGET(self->quality));
     for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
         GtkToggleButton *button =

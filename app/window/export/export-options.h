@@ -1,4 +1,4 @@
-/* The rows for the format, the quality and the camera's data, which both export dialogs have. Emits
+/* The rows for the format, the quality and the metadata, which both export dialogs have. Emits
  * "changed" when the format does. */
 #pragma once
 
@@ -9,9 +9,16 @@
 #define KL_TYPE_EXPORT_OPTIONS (kl_export_options_get_type())
 G_DECLARE_FINAL_TYPE(KlExportOptions, kl_export_options, KL, EXPORT_OPTIONS, AdwBin)
 
+/* What is known of the one image that is to be exported. */
+typedef struct {
+    KlPixels result;   /* with no data */
+    KlMetadata origin; /* see kl_preview_origin() */
+    gboolean unfiltered;
+} KlExportFacts;
+
 /* Shows the choices of the last export; before the first, the format of @original, which may be
- * NULL. @result says what the image has to lose, or is NULL if that is not known. */
-void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlPixels *result);
+ * NULL. @facts is NULL for several photos. */
+void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlExportFacts *facts);
 void kl_export_options_remember(KlExportOptions *self);
 
 const KlCodec *kl_export_options_get_codec(KlExportOptions *self);

@@ -1,0 +1,80 @@
+/* What only an export needs to know of the file that a picture came from. */
+#pragma once
+
+#include "image/parts.h"
+
+/* Pixels per inch, or zero if unknown. */
+typedef struct {
+    double x, y;
+    gboolean is_ratio; /* they have no unit, and only give the shape of a pixel */
+} KlResolution;
+
+/* How much of the metadata an export has. Each keeps all that the one before does, and none keeps
+ * a preview. The colour profile always stays, as the colours depend on it. */
+typedef enum {
+    KL_KEEP_NOTHING = -1,
+    KL_KEEP_PUBLIC,  /* what is known to be harmless: credits, captions, the camera's settings */
+    KL_KEEP_PRIVATE, /* also the location, serial numbers, the owner, and unknown text */
+    KL_KEEP_ALL,     /* also what we cannot see into; only for replacing the file itself */
+} KlKeep;
+
+/* A piece of metadata that only its own format has a place for, such as a JPEG's comment. */
+typedef struct {
+    GBytes *bytes; /* as they were in the file, with their marker or type and their length */
+    KlKeep needs;
+} KlExtra;
+
+typedef struct KlCodec KlCodec;
+
+/* Every pointer may be NULL. */
+typedef struct {
+    const KlCodec *codec;
+    KlParts unread; /* what the file had besides all this and the pixels */
+
+    GBytes *exif;      /* a TIFF structure, as in PNG's eXIf chunk */
+    GBytes *xmp;       /* a packet of XML */
+    GBytes *iptc;      /* data sets of the Information Interchange Model */
+    GBytes *photoshop; /* image resources, among which the IPTC data may have been */
+    GArray *extras;    /* of KlExtra */
+
+    GBytes *profile;            /* as it was in the file, so perhaps grey */
+    GBytes *png_colour;         /* whole gAMA, cHRM, sRGB and cICP chunks */
+    gboolean profile_overruled; /* by cICP */
+    gboolean has_background;    /* a PNG's colour to show it on, in 16 bits */
+    guint16 background[3];
+
+    /* How the pixels were stored. The resolution and the chroma are along the file's own axes. */
+    KlResolution resolution;
+    int orientation;           /* as in EXIF, or 0 */
+    int chroma_step[2];        /* of a JPEG: the pixels across and down for a sample of colour */
+    int quality;               /* of a JPEG, by libjpeg's scale */
+    GBytes *palette;           /* RGBA bytes */
+    int index_bits;            /* for that; or of a grey pixel, if fewer than 8 */
+    gboolean was_grey, was_lossy, had_alpha;
+    gboolean can_copy; /* compressing them again would lose detail, and their codec need not */
+    gboolean was_fax, white_was_zero; /* of a TIFF */
+
+    /* What has happened to them since. */
+    gboolean transposed;
+    gboolean recoloured; /* by a filter that did more than move them */
+} KlMetadata;
+
+/* Makes @self, which must be clear, share all of @original. */
+void kl_metadata_copy(KlMetadata *self, const KlMetadata *original);
+void kl_metadata_clear(KlMetadata *self);
+
+/* For readers. Beyond a few thousand, extras count as unread. */
+void kl_metadata_add_extra(KlMetadata *self, const void *data, gsize size_bytes, KlKeep needs);
+
+/* NULL for NULL. */
+static inline GBytes *kl_bytes_ref(GBytes *bytes)
+{
+    return bytes ? g_bytes_ref(bytes) : NULL;
+}
+
+/* For NULL, no bytes. */
+static inline const guint8 *kl_bytes_data(GBytes *bytes, gsize *size_bytes)
+{
+    *size_bytes = 0;
+    return bytes ? g_bytes_get_data(bytes, size_bytes) : NULL;
+}
