@@ -16,6 +16,7 @@ class FaultyDriver:
             "OCL_ICD_VENDORS": str(self.folder),
             "OCL_ICD_FILENAMES": "",
             "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "KERNLENS_PREFER_GPU": "1",
             "KERNLENS_ICD_FAULT": fault,
             "KERNLENS_ICD_LOG": str(self.folder / "log"),
             "KERNLENS_ICD_TRIGGER": str(self.folder / "armed"),
@@ -26,6 +27,6 @@ class FaultyDriver:
         (self.folder / "armed").touch()
 
     def count(self, event):
-        """Of "load", "fault", "source", "binary" or "launch"."""
+        """Of "load", "radeonsi" (if Rusticl would list that), "fault", "source", "binary" or "launch"."""
         log = self.folder / "log"
         return log.read_text().split().count(event) if log.exists() else 0

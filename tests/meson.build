@@ -51,6 +51,7 @@ unit_tests = {
   'batch': ['quick'],
   'cl-cache': ['quick'],
   'cl-setup': ['quick'],
+  'devices': [],
   'digits-files': ['quick'],
   'digits-input': ['quick'],
   'engine': ['quick'],
@@ -120,6 +121,12 @@ foreach name : ['mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors']
     suite: 'oclgrind', kwargs: unit)
 endforeach
 
+# A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
+rusticl = find_program('run-rusticl')
+foreach name : ['answers', 'backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+  test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl', kwargs: unit)
+endforeach
+
 pytest = find_program('run-pytest')
 driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
 # These start the program hundreds of times, which takes too long under a sanitizer, or with less
@@ -144,7 +151,7 @@ if get_option('window')
   endforeach
 endif
 
-add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'slow', 'threads'], is_default: true)
+add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'rusticl', 'slow', 'threads'], is_default: true)
 add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
 add_test_setup('threads', env: {
   'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',

@@ -28,6 +28,8 @@ def read_png(path):
     """Keeps 16 bits, which Pillow does not."""
     with open(path, "rb") as file:
         width, height, rows, info = png.Reader(file=file).asRGBA()
+        if info["bitdepth"] < 8:
+            return read(path)
         image = np.array([list(row) for row in rows], f"uint{info['bitdepth']}")
     return image.reshape(height, width, 4)
 

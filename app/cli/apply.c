@@ -101,7 +101,8 @@ static gboolean check_usage(char **inputs, const Options *options, GError **erro
     if (quality != NO_QUALITY && (quality < 1 || quality > KL_BEST_QUALITY))
         return kl_fail(error, KL_ERROR_USAGE, _("--quality must be from 1 to 100"));
     if (options->strip_metadata && options->keep_location)
-        return kl_fail(error, KL_ERROR_USAGE, _("Choose either --strip-metadata or --keep-location"));
+        return kl_fail(error, KL_ERROR_USAGE,
+                       _("Choose either --strip-metadata or --keep-location"));
     return TRUE;
 }
 
@@ -156,8 +157,8 @@ static int apply(const Options *options, KlBackend backend, char **inputs, char 
     g_autoptr(KlRecipe) recipe =
         kl_cli_load_recipe(options->recipe_path, options->filters, options->allow_native, &error);
 
-    if (fault && (!recipe || kl_recipe_opencl_filter(recipe) ||
-                  !kl_supervisor_fall_back(&backend, &fault)))
+    if (fault &&
+        (!recipe || kl_recipe_opencl_filter(recipe) || !kl_supervisor_fall_back(&backend, &fault)))
         return kl_cli_fail(fault);
     if (!recipe ||
         (!options->consent.in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))

@@ -8,6 +8,7 @@
 #include "image/codec.h"
 #include "image/generate.h"
 #include "pipeline/processor.h"
+#include "pipeline/rehearsal.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>
@@ -96,11 +97,31 @@ static gboolean load_image(Session *session, char **inputs, const char *size_tex
     return session->file != NULL;
 }
 
-/* Those named, where auto is what the window would use; or else each of the CPU and the OpenCL
- * devices that can run @recipe. */
-static GArray *choose_backends(char **names, const KlRecipe *recipe, GError **error)
+/* Whichever a rehearsal finds faster. */
+static gboolean resolve_auto(const Session *session, KlBackend *backend, GError **error)
 {
-    const KlFilter *needy = kl_recipe_opencl_filter(recipe);
+    KlEstimate estimates[2];
+
+    *backend = (KlBackend){ KL_BACKEND_CPU };
+    if (!kl_cl_has_gpu())
+        return TRUE;
+    for (int on_gpu = 0; on_gpu <= 1; on_gpu++) {
+        g_autoptr(KlDevice) device =
+            kl_device_new((KlBackend){ on_gpu ? KL_BACKEND_OPENCL : KL_BACKEND_CPU }, NULL, error);
+
+        if (!device ||
+            !kl_rehearse(device, session->image, session->recipe, &estimates[on_gpu], error))
+            return FALSE;
+    }
+    if (kl_choose_gpu(estimates[0], estimates[1], FALSE))
+        backend->kind = KL_BACKEND_OPENCL;
+    return TRUE;
+}
+
+/* Those named; or else each of the CPU and the OpenCL devices that can run the recipe. */
+static GArray *choose_backends(const Session *session, char **names, GError **error)
+{
+    const KlFilter *needy = kl_recipe_opencl_filter(session->recipe);
     g_autoptr(GArray) backends = g_array_new(FALSE, FALSE, sizeof(KlBackend));
     KlBackend backend = { KL_BACKEND_CPU };
 
@@ -117,8 +138,10 @@ static GArray *choose_backends(char **names, const KlRecipe *recipe, GError **er
             return NULL;
         if (backend.kind == KL_BACKEND_AUTO && needy && !kl_filter_check_opencl(needy, error))
             return NULL;
-        if (backend.kind == KL_BACKEND_AUTO)
-            backend.kind = needy || kl_cl_has_gpu() ? KL_BACKEND_OPENCL : KL_BACKEND_CPU;
+        if (backend.kind == KL_BACKEND_AUTO && needy)
+            backend.kind = KL_BACKEND_OPENCL;
+        if (backend.kind == KL_BACKEND_AUTO && !resolve_auto(session, &backend, error))
+            return NULL;
         g_array_append_val(backends, backend);
     }
     return g_steal_pointer(&backends);
@@ -131,10 +154,11 @@ typedef struct {
 
 /* The last two are only there with --view. */
 static const Column columns[] = {
-    { "upload_ms", N_("upload") },     { "compute_ms", N_("compute") },
-    { "download_ms", N_("download") }, { "total_ms", N_("total") },
-    { "copy_ms", N_("copy") },         { "max_difference", N_("max diff") },
-    { "drag_ms", N_("drag") },         { "settle_ms", N_("settle") },
+    { "upload_ms", N_("upload") },        { "compute_ms", N_("compute") },
+    { "download_ms", N_("download") },    { "total_ms", N_("total") },
+    { "resident_ms", N_("resident") },    { "copy_ms", N_("copy") },
+    { "max_difference", N_("max diff") }, { "drag_ms", N_("drag") },
+    { "settle_ms", N_("settle") },
 };
 
 static guint count_columns(const Session *session)
@@ -176,7 +200,7 @@ static void print_start(const Session *session)
         return;
     }
     g_print(ngettext("%dx%d pixels; times in ms, from %d run\n",
-                     "%dx%d pixels; times in ms, the median of %d runs\n", session->runs),
+                     "%dx%d pixels; times in ms, from the median of %d runs\n", session->runs),
             size.width, size.height, session->runs);
     g_print("\n%s%*s ", _("backend"), padding_cells(_("backend")), "");
     for (guint i = 0; i < count_columns(session); i++)
@@ -247,8 +271,8 @@ static gboolean measure(const Session *session, KlBackend backend, GError **erro
         return FALSE;
     print_result(session, backend, kl_device_info(device),
                  (double[]){ result.cost.upload_ms, result.cost.compute_ms, result.cost.download_ms,
-                             kl_cost_total_ms(&result.cost), result.copy_ms, result.max_difference,
-                             drag.drag_ms, drag.settle_ms });
+                             kl_cost_total_ms(&result.cost), result.resident_ms, result.copy_ms,
+                             result.max_difference, drag.drag_ms, drag.settle_ms });
     return TRUE;
 }
 
@@ -308,10 +332,11 @@ static int run(char ***argv)
     session.recipe = kl_cli_load_recipe(recipe_path, filters, allow_native, &error);
     session.json = json ? json_builder_new() : NULL;
 
-    g_autoptr(GArray) backends =
-        session.recipe ? choose_backends(backend_names, session.recipe, &error) : NULL;
+    g_autoptr(GArray) backends = session.recipe && load_image(&session, *argv + 1, size, &error)
+                                     ? choose_backends(&session, backend_names, &error)
+                                     : NULL;
 
-    if (!backends || !load_image(&session, *argv + 1, size, &error))
+    if (!backends)
         return kl_cli_fail(error);
     return measure_all(&session, backends);
 }

@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/parallel.h"
 #include "cli/classify-inputs.h"
 #include "cli/cli.h"
 #include "cli/supervisor.h"
@@ -16,6 +15,10 @@ enum {
     /* Under auto, the CPU gets a GPU's help if all the inputs would take it longer than this. */
     GPU_START_MS = 2000,
 };
+
+/* How many inputs a rehearsal starts with, and how long one that tells enough takes. */
+#define FIRST_SAMPLE 16U
+#define SAMPLE_MS 10.0
 
 typedef struct {
     KlModel *model;
@@ -49,49 +52,99 @@ static gboolean time_one(Session *session, KlClassifier *classifier, GError **er
     return TRUE;
 }
 
-/* With @only_if_quick, it leaves the predictions out if a GPU would finish sooner. */
-static gboolean classify_on(Session *session, KlBackend backend, gboolean only_if_quick,
-                            GError **error)
+/* A device, ready for the model. */
+typedef struct {
+    KlBackend backend;
+    KlDevice *device;
+    KlClassifier *classifier;
+} Runner;
+
+static void runner_clear(Runner *self)
 {
-    const GArray *inputs = session->inputs->inputs;
-    g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
-    g_autoptr(KlClassifier) classifier =
-        device ? kl_classifier_new(session->model, session->range, device, error) : NULL;
+    g_clear_pointer(&self->classifier, kl_classifier_free);
+    g_clear_pointer(&self->device, kl_device_free);
+}
 
-    if (!classifier || !time_one(session, classifier, error))
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runner, runner_clear)
+
+static gboolean start(const Session *session, Runner *runner, GError **error)
+{
+    runner->device = kl_device_new(runner->backend, NULL, error);
+    if (runner->device)
+        runner->classifier =
+            kl_classifier_new(session->model, session->range, runner->device, error);
+    return runner->classifier != NULL;
+}
+
+/* The first @count inputs. */
+static gboolean time_batch(Session *session, const Runner *runner, guint count, double *elapsed_ms,
+                           GError **error)
+{
+    double start_ms = kl_device_now_ms(runner->device);
+    gboolean done =
+        kl_classifier_run(runner->classifier, (const KlDigitInput *)session->inputs->inputs->data,
+                          (int)count, session->predictions, NULL, error);
+
+    *elapsed_ms = kl_device_now_ms(runner->device) - start_ms;
+    return done;
+}
+
+static gboolean classify_on(Session *session, const Runner *runner, GError **error)
+{
+    if (!time_one(session, runner->classifier, error) ||
+        !time_batch(session, runner, session->inputs->inputs->len, &session->batch_ms, error))
         return FALSE;
-    if (only_if_quick &&
-        session->median_us / 1000 * inputs->len / kl_parallel_threads() > GPU_START_MS &&
-        kl_cl_has_gpu())
-        return TRUE;
-
-    double start_ms = kl_now_ms();
-
-    if (!kl_classifier_run(classifier, (const KlDigitInput *)inputs->data, (int)inputs->len,
-                           session->predictions, NULL, error))
-        return FALSE;
-    session->batch_ms = kl_now_ms() - start_ms;
-    session->backend = kl_backend_name(backend);
+    session->backend = kl_backend_name(runner->backend);
     return TRUE;
+}
+
+/* For all the inputs, from ever more of them. */
+static gboolean rehearse(Session *session, const Runner *runner, KlEstimate *estimate,
+                         GError **error)
+{
+    guint total = session->inputs->inputs->len;
+
+    for (guint count = MIN(FIRST_SAMPLE, total);; count = MIN(4 * count, total)) {
+        double elapsed_ms = 0;
+
+        for (int run = 0; run < 2; run++) { /* the first one plans */
+            if (!time_batch(session, runner, count, &elapsed_ms, error))
+                return FALSE;
+        }
+        *estimate = (KlEstimate){ elapsed_ms * total / count, TRUE };
+        if (elapsed_ms >= SAMPLE_MS || count == total)
+            return TRUE;
+    }
+}
+
+/* Leaves the predictions out if the CPU would finish sooner. */
+static gboolean try_gpu(Session *session, KlEstimate cpu_time, GError **error)
+{
+    g_auto(Runner) gpu = { { KL_BACKEND_OPENCL, KL_BEST_DEVICE } };
+    KlEstimate gpu_time;
+
+    if (cpu_time.ms <= GPU_START_MS || !kl_cl_has_gpu())
+        return TRUE;
+    return start(session, &gpu, error) && rehearse(session, &gpu, &gpu_time, error) &&
+           (!kl_choose_gpu(cpu_time, gpu_time, FALSE) || classify_on(session, &gpu, error));
 }
 
 static gboolean classify(Session *session, KlBackend backend, GError **error)
 {
-    static const KlBackend cpu = { KL_BACKEND_CPU };
+    gboolean automatic = backend.kind == KL_BACKEND_AUTO;
+    g_auto(Runner) runner = { automatic ? (KlBackend){ KL_BACKEND_CPU } : backend };
     g_autoptr(GError) cause = NULL;
+    KlEstimate cpu_time;
 
-    if (backend.kind != KL_BACKEND_AUTO)
-        return classify_on(session, backend, FALSE, error);
-    if (!classify_on(session, cpu, TRUE, error))
+    if (!start(session, &runner, error) ||
+        (automatic && !rehearse(session, &runner, &cpu_time, error)))
         return FALSE;
-    if (session->backend ||
-        classify_on(session, (KlBackend){ KL_BACKEND_OPENCL, KL_BEST_DEVICE }, FALSE, &cause))
-        return TRUE;
+    if (automatic && !try_gpu(session, cpu_time, &cause)) {
+        g_autofree char *notice = kl_fallback_notice(cause);
 
-    g_autofree char *notice = kl_fallback_notice(cause);
-
-    kl_cli_say(notice);
-    return classify_on(session, cpu, FALSE, error);
+        kl_cli_say(notice);
+    }
+    return session->backend || classify_on(session, &runner, error);
 }
 
 /* Returns how many inputs have a label. */

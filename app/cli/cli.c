@@ -62,7 +62,8 @@ KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean al
 
         g_set_error(error, KL_ERROR, KL_ERROR_USAGE,
                     _("The recipe names the OpenCL filter %s, which can do whatever a program can. "
-                      "If you trust it, add --allow-native"), name);
+                      "If you trust it, add --allow-native"),
+                    name);
         return NULL;
     }
 

@@ -60,8 +60,11 @@ void kl_json_add_number(JsonBuilder *json, const char *name, double value);
         "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \
             N_("Start with the filters of a recipe file"), N_("FILE")                              \
     }
-#define KL_OPTION_ALLOW_NATIVE(flag) \
-    { "allow-native", 0, 0, G_OPTION_ARG_NONE, flag, N_("Run the OpenCL filters that the recipe names, which are native code"), NULL }
+#define KL_OPTION_ALLOW_NATIVE(flag)                                                               \
+    {                                                                                              \
+        "allow-native", 0, 0, G_OPTION_ARG_NONE, flag,                                             \
+            N_("Run the OpenCL filters that the recipe names, which are native code"), NULL        \
+    }
 #define KL_OPTION_BACKEND(name)                                                                    \
     {                                                                                              \
         "backend", 'b', 0, G_OPTION_ARG_STRING, name,                                              \

@@ -42,8 +42,10 @@ static gboolean get_leave(const char *first, int count, GError **error)
 
 static void say_skipped(int count)
 {
-    g_autofree char *message = g_strdup_printf(
-        ngettext("Skipped %d output that exists already", "Skipped %d outputs that exist already", count), count);
+    g_autofree char *message =
+        g_strdup_printf(ngettext("Skipped %d output that exists already",
+                                 "Skipped %d outputs that exist already", count),
+                        count);
 
     kl_cli_say(message);
 }

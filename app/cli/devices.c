@@ -36,6 +36,15 @@ static void add_opencl(JsonBuilder *json, const KlClDevice *device, int index)
     json_builder_end_object(json);
 }
 
+static void add_outdated(JsonBuilder *json, const KlClDevice *device)
+{
+    json_builder_begin_object(json);
+    kl_json_add_string(json, "device", device->name);
+    kl_json_add_string(json, "platform", device->platform);
+    kl_json_add_string(json, "language", device->language);
+    json_builder_end_object(json);
+}
+
 static void add_drivers(JsonBuilder *json, const GArray *drivers, gboolean were_tried)
 {
     json_builder_begin_array(json_builder_set_member_name(json, "drivers"));
@@ -64,6 +73,10 @@ static void print_json(const GError *failure)
     add_host(json, KL_BACKEND_CPU);
     for (guint i = 0; devices && i < devices->len; i++)
         add_opencl(json, &g_array_index(devices, KlClDevice, i), (int)i);
+    json_builder_end_array(json);
+    json_builder_begin_array(json_builder_set_member_name(json, "outdated"));
+    for (guint i = 0; devices && i < kl_cl_outdated_devices()->len; i++)
+        add_outdated(json, &g_array_index(kl_cl_outdated_devices(), KlClDevice, i));
     json_builder_end_array(json);
     add_drivers(json, setup->drivers, failure == NULL);
     kl_json_add_boolean(json, "driver_failed", failure != NULL);

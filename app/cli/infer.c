@@ -93,8 +93,8 @@ static gboolean infer(KlModel *model, KlBackend backend, char **input_paths, cha
         planner ? kl_planner_run(planner, (KlTensor **)inputs->pdata, error) : NULL;
 
     for (int i = 0; outputs && output_paths[i]; i++) {
-        if (!skipped[i] && !kl_tensor_save(outputs->pdata[i], kl_model_output(model, i)->name, output_paths[i],
-                            error))
+        if (!skipped[i] && !kl_tensor_save(outputs->pdata[i], kl_model_output(model, i)->name,
+                                           output_paths[i], error))
             return FALSE;
     }
     return outputs != NULL;

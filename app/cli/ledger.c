@@ -39,8 +39,8 @@ gboolean kl_ledger_is_written(const KlLedger *self, guint index)
     return inode_of(self->outputs[index]) != self->inodes[index];
 }
 
-/* Files finish out of order, and one that was replaced must not be done again; so the list is exact.
- * It has a line for each run of them. */
+/* Files finish out of order, and one that was replaced must not be done again; so the list is
+ * exact. It has a line for each run of them. */
 static void tell(void *data)
 {
     const KlLedger *self = data;
@@ -63,9 +63,10 @@ static void tell(void *data)
         written += end - first;
     }
 
-    g_autofree char *summary = g_strdup_printf(
-        ngettext("Stopped, with %u of %u file written", "Stopped, with %u of %u files written",
-                 self->count), written, self->count);
+    g_autofree char *summary =
+        g_strdup_printf(ngettext("Stopped, with %u of %u file written",
+                                 "Stopped, with %u of %u files written", self->count),
+                        written, self->count);
 
     kl_stderr_seize();
     g_printerr("%skernlens-cli: %s\n%s", isatty(STDERR_FILENO) ? KL_CLEAR_LINE : "", summary,

@@ -1,5 +1,5 @@
-/* Which files of a batch have been written. It tells the user after a signal, and lets a batch go on
- * after the process that began it was lost, without filtering any file twice. */
+/* Which files of a batch have been written. It tells the user after a signal, and lets a batch go
+ * on after the process that began it was lost, without filtering any file twice. */
 #pragma once
 
 #include <glib.h>

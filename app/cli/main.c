@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "compute/cl-devices.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>
@@ -51,6 +52,7 @@ static int run_command(char **argv)
 int main(int argc, char **argv)
 {
     kl_text_init();
+    kl_cl_enable_drivers();
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
 
     g_autofree char *help = help_text();

@@ -68,7 +68,8 @@ char **kl_outputs_plan(char *const *inputs, const char *output, gboolean in_plac
 {
     g_auto(GStrv) outputs = g_new0(char *, g_strv_length((char **)inputs) + 1);
 
-    /* Otherwise each name comes from its input, and one with no known extension keeps its format. */
+    /* Otherwise each name comes from its input, and one with no known extension keeps its format.
+     */
     if (output && !is_folder(output) && !kl_codec_for_path(output, error))
         return NULL;
     for (int i = 0; inputs[i]; i++)

@@ -31,8 +31,8 @@ G_NORETURN static void end_like(int wait_status)
     _exit(WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : KL_EXIT_FAILED);
 }
 
-/* Returns only if the driver fails. The @signals must be blocked: that the child has ended, and those
- * that it is to be told of, so that it can tidy up. */
+/* Returns only if the driver fails. The @signals must be blocked: that the child has ended, and
+ * those that it is to be told of, so that it can tidy up. */
 static GError *watch_over(pid_t child, const KlDriverPulse *pulse, const sigset_t *signals)
 {
     const struct timespec poll = { .tv_nsec = KL_WATCHDOG_POLL_MS * 1000000L };

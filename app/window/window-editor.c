@@ -1,4 +1,5 @@
 /* Which filter the editor shows, and how the user's filters bear on the picture. */
+#include "filters/hints.h"
 #include "pipeline/user-filters.h"
 #include "window/editor/filter-file.h"
 #include "window/ui.h"
@@ -165,8 +166,10 @@ static void edit_copy(KlWindow *self, const KlFilterSource *source, KlPlace plac
     g_autofree char *original = kl_user_filter_name(source->path);
     /* Translators: the name of a file, such as invert-copy. */
     g_autofree char *name = g_strdup_printf(_("%s-copy"), original);
+    g_autoptr(KlFilterSource) copy = kl_filter_source_copy(source);
 
-    begin(self, source, name, place);
+    kl_hints_remove(copy);
+    begin(self, copy, name, place);
 }
 
 void kl_window_new_filter(KlWindow *self, GVariant *kind)

@@ -159,7 +159,8 @@ void kl_window_export(KlWindow *self)
     }
 
     KlExportFacts facts = { { NULL, kl_rect_of(chain->output), chain->format },
-                            *kl_preview_origin(self->preview), chain->stages->len == 0 };
+                            *kl_preview_origin(self->preview),
+                            chain->stages->len == 0 };
 
     /* A filter that may add transparency seldom does. */
     if (!self->frame_due && kl_image_view_shows_all_opaque(self->image_view) &&

@@ -1,4 +1,5 @@
 /* Compiling OpenCL C, ours and users', and keeping the results. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/stderr.h"
 #include "compute/cl-cache.h"
@@ -15,18 +16,24 @@
 
 enum {
     /* Enough for the thumbnails of all bundled filters and a long stack besides. */
-    MAX_BUILT_PROGRAMS = 48
+    MAX_BUILT_PROGRAMS = 48,
+    MAX_GROUP = 256,
 };
 
 struct KlClProgram {
     cl_program program;
-    GHashTable *kernels;    /* name → cl_kernel */
+    GHashTable *kernels;    /* name → KlClKernel */
+    int group_limit;        /* of one of ours */
     char *source, *options; /* only from kl_cl_build() */
 };
 
-static void release_kernel(void *kernel)
+static void release_kernel(void *data)
 {
-    clReleaseKernel(kernel);
+    KlClKernel *kernel = data;
+
+    clReleaseKernel(kernel->id);
+    g_hash_table_unref(kernel->shapes);
+    g_free(kernel);
 }
 
 void kl_cl_program_free(void *program)
@@ -106,10 +113,10 @@ static cl_program build_source(KlCl *self, const char *source, const char *optio
 
     g_autofree char *log = build_log(self, program);
 
-    if (ours)
+    if (ours && *log)
         g_set_error(error, KL_ERROR, KL_ERROR_DEVICE, _("%s could not compile the kernels: %s"),
                     self->device->name, log);
-    else if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY)
+    else if (*log && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY))
         g_set_error_literal(error, KL_ERROR, KL_ERROR_PROGRAM, log); /* the latter is NVIDIA's */
     else
         kl_cl_check(self, status, "clBuildProgram", error);
@@ -175,28 +182,82 @@ static KlClProgram *compile(KlCl *self, const char *source, const char *options,
     return result;
 }
 
-static KlClProgram *find_program(KlCl *self, const char *name, KlFormat format, gboolean linear,
-                                 GError **error)
+/* A kernel that needs many registers may get smaller groups than the device has. */
+static gboolean allows_its_groups(KlCl *self, cl_program program)
 {
-    g_autofree char *key = g_strdup_printf("%s/%d/%d", name, format, linear);
+    KL_IN_DRIVER(KL_DRIVER_COMPILING);
+    cl_uint count = 0;
+    gboolean allows = TRUE;
+
+    clCreateKernelsInProgram(program, 0, NULL, &count);
+
+    g_autofree cl_kernel *kernels = g_new0(cl_kernel, count);
+
+    if (count == 0 || clCreateKernelsInProgram(program, count, kernels, NULL) != CL_SUCCESS)
+        return TRUE;
+    for (cl_uint i = 0; i < count; i++) {
+        size_t sides[3] = { 0 };
+
+        clGetKernelWorkGroupInfo(kernels[i], self->device->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                 sizeof sides, sides, NULL);
+        allows &= sides[0] * sides[1] <= (size_t)kl_cl_kernel_max_group(self, kernels[i]);
+        clReleaseKernel(kernels[i]);
+    }
+    return allows;
+}
+
+static KlClProgram *compile_to_fit(KlCl *self, const char *name, KlFormat format, gboolean linear,
+                                   GError **error)
+{
+    g_autofree char *source = program_source(name);
+
+    for (int limit = 1 << (g_bit_storage(MIN(self->max_group, MAX_GROUP)) - 1);; limit /= 2) {
+        g_autofree char *options = g_strdup_printf(COMMON_OPTIONS " -DFORMAT=%d -DMAX_GROUP=%d%s",
+                                                   format, limit, linear ? " -DLINEAR=1" : "");
+        KlClProgram *program = compile(self, source, options, TRUE, error);
+
+        if (!program)
+            return NULL;
+        program->group_limit = limit;
+        if (limit == 1 || allows_its_groups(self, program->program))
+            return program;
+        kl_cl_program_free(program);
+    }
+}
+
+static KlClProgram *find_program(KlCl *self, const KlLaunch *launch, GError **error)
+{
+    const char *name = launch->program ? launch->program : KL_FILTERS_PROGRAM;
+    g_autofree char *key = g_strdup_printf("%s/%d/%d", name, launch->format, launch->linear);
     KlClProgram *program = g_hash_table_lookup(self->programs, key);
 
     if (program)
         return program;
 
-    g_autofree char *source = program_source(name);
-    g_autofree char *options =
-        g_strdup_printf(COMMON_OPTIONS " -DFORMAT=%d%s", format, linear ? " -DLINEAR=1" : "");
+    double start_ms = kl_now_ms();
 
-    program = compile(self, source, options, TRUE, error);
+    program = compile_to_fit(self, name, launch->format, launch->linear, error);
+    self->compiling_ms += kl_now_ms() - start_ms;
     if (program)
         g_hash_table_insert(self->programs, g_steal_pointer(&key), program);
     return program;
 }
 
+int kl_cl_group_limit(KlCl *self, const KlLaunch *launch, GError **error)
+{
+    const KlClProgram *program = find_program(self, launch, error);
+
+    return program ? program->group_limit : 0;
+}
+
+double kl_cl_compiling_ms(const KlCl *self)
+{
+    return self->compiling_ms;
+}
+
 gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error)
 {
-    return find_program(self, program, format, FALSE, error) != NULL;
+    return find_program(self, &(KlLaunch){ .format = format, .program = program }, error) != NULL;
 }
 
 static gboolean can_round_correctly(KlCl *self)
@@ -222,8 +283,10 @@ KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GE
     g_autofree char *all_options = g_strconcat(
         COMMON_OPTIONS, can_round_correctly(self) ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
         " ", options, NULL);
+    double start_ms = kl_now_ms();
     KlClProgram *program = compile(self, source, all_options, FALSE, error);
 
+    self->compiling_ms += kl_now_ms() - start_ms;
     if (!program)
         return NULL;
     program->source = g_strdup(source);
@@ -234,26 +297,30 @@ KlClProgram *kl_cl_build(KlCl *self, const char *source, const char *options, GE
     return program;
 }
 
-static cl_kernel program_kernel(KlCl *self, KlClProgram *program, const char *name, GError **error)
+static KlClKernel *program_kernel(KlCl *self, KlClProgram *program, const char *name,
+                                  GError **error)
 {
-    cl_kernel kernel = g_hash_table_lookup(program->kernels, name);
+    KlClKernel *kernel = g_hash_table_lookup(program->kernels, name);
     cl_int status = CL_SUCCESS;
 
     if (kernel)
         return kernel;
-    kernel = clCreateKernel(program->program, name, &status);
+
+    double start_ms = kl_now_ms();
+    cl_kernel id = clCreateKernel(program->program, name, &status);
+
+    self->compiling_ms += kl_now_ms() - start_ms;
     if (!kl_cl_check(self, status, "clCreateKernel", error))
         return NULL;
+    kernel = g_new(KlClKernel, 1);
+    *kernel = (KlClKernel){ id, g_hash_table_new(NULL, NULL) };
     g_hash_table_insert(program->kernels, g_strdup(name), kernel);
     return kernel;
 }
 
-cl_kernel kl_cl_find_kernel(KlCl *self, const KlLaunch *launch, GError **error)
+KlClKernel *kl_cl_find_kernel(KlCl *self, const KlLaunch *launch, GError **error)
 {
-    const char *name = launch->program ? launch->program : KL_FILTERS_PROGRAM;
-    KlClProgram *program = launch->built
-                               ? launch->built
-                               : find_program(self, name, launch->format, launch->linear, error);
+    KlClProgram *program = launch->built ? launch->built : find_program(self, launch, error);
 
     return program ? program_kernel(self, program, launch->kernel, error) : NULL;
 }
@@ -264,19 +331,20 @@ int kl_cl_kernel_max_group(KlCl *self, cl_kernel kernel)
 
     clGetKernelWorkGroupInfo(kernel, self->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
                              &limit, NULL);
-    return (int)limit;
+    return MIN((int)limit, self->max_group);
 }
 
 int kl_cl_max_group(KlCl *self, KlClProgram *program, const char *kernel)
 {
-    cl_kernel found = program_kernel(self, program, kernel, NULL);
+    const KlClKernel *found = program_kernel(self, program, kernel, NULL);
 
-    return found ? kl_cl_kernel_max_group(self, found) : 1;
+    return found ? kl_cl_kernel_max_group(self, found->id) : 1;
 }
 
 KlKernelInfo kl_cl_kernel_info(KlCl *self, KlClProgram *program, const char *kernel)
 {
-    cl_kernel found = program_kernel(self, program, kernel, NULL);
+    const KlClKernel *known = program_kernel(self, program, kernel, NULL);
+    cl_kernel found = known ? known->id : NULL;
     cl_device_id device = self->device->id;
     KlKernelInfo info = { 0 };
 

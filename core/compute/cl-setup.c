@@ -18,8 +18,9 @@ typedef struct {
 
 static const Vendor vendors[] = {
     { 0x10de, "NVIDIA", "nvidia", "nvidia-driver, nvidia-opencl-icd" },
-    { 0x1002, "AMD", "amdocl", "mesa-opencl-icd", "radeonsi" },
-    { 0x8086, "Intel", "igdrcl", "intel-opencl-icd", "iris" },
+    { 0x1002, "AMD", "amdocl", N_("mesa-opencl-icd 23.1 or later, as in Debian 13; or AMD’s ROCm"),
+      "radeonsi" },
+    { 0x8086, "Intel", "igdrcl", N_("intel-opencl-icd, or on Debian 13 mesa-opencl-icd"), "iris" },
 };
 
 static int compare_paths(const void *a, const void *b)
@@ -155,18 +156,23 @@ static void advise_on_card(KlClSetup *self, const Vendor *vendor, const char *ca
                /* Translators: a maker, a PCI address, and the names of packages. */
                _("The %s GPU at %s has no kernel driver that can compute. Install one and its "
                  "firmware, and restart. For OpenCL on Debian, install: %s."),
-               vendor->name, address, vendor->packages);
+               vendor->name, address, _(vendor->packages));
     else if (has_rusticl && !(enabled && strstr(enabled, vendor->mesa_driver)))
-        advise(self, _("The %s GPU at %s may work with Mesa’s Rusticl. Set RUSTICL_ENABLE=%s."),
+        advise(self,
+               _("The %s GPU at %s may work with Mesa’s Rusticl, but your RUSTICL_ENABLE lacks %s. "
+                 "Unset that variable."),
                vendor->name, address, vendor->mesa_driver);
-    else if (has_rusticl || has_driver(self, vendor->library))
+    else if (has_rusticl && !has_driver(self, vendor->library))
+        advise(self, _("Mesa’s Rusticl does not list the %s GPU at %s. On Debian, install: %s."),
+               vendor->name, address, _(vendor->packages));
+    else if (has_driver(self, vendor->library))
         advise(self,
                _("The %s GPU at %s has an OpenCL driver, which does not list it. The driver may be "
                  "too old or too new for it. After an update, restart the computer."),
                vendor->name, address);
     else
         advise(self, _("The %s GPU at %s has no OpenCL driver. On Debian, install: %s."),
-               vendor->name, address, vendor->packages);
+               vendor->name, address, _(vendor->packages));
 }
 
 /* Returns how many GPUs it had advice for. */
@@ -215,7 +221,7 @@ static gboolean advise_on_render_node(KlClSetup *self, const char *root)
     if (nodes->len > 0)
         advise(self,
                _("No OpenCL driver lists the GPU at %s. Try Mesa’s (mesa-opencl-icd on Debian), "
-                 "with RUSTICL_ENABLE set to Mesa’s name for the GPU, such as panfrost."),
+                 "in as new a version as you can get."),
                (char *)nodes->pdata[0]);
     return nodes->len > 0;
 }

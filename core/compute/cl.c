@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/error.h"
 #include "compute/cl-private.h"
 #include "compute/driver-pulse.h"
@@ -8,9 +9,8 @@ enum {
     MAX_TABLES = 256,
     SHORT_WAIT_US = 1000,
     LONGEST_SLEEP_US = 2000,
-    /* Drivers move pinned memory several times as fast as ordinary memory. Pixels pass through
-     * two pinned chunks, so that the host copies one while the other is on the bus. */
-    CHUNK_BYTES = 8 << 20,
+    /* PoCL compiles a kernel again for a grid that is this long. */
+    LARGE_GRID = 65535,
 };
 
 gboolean kl_cl_check(const KlCl *self, cl_int status, const char *call, GError **error)
@@ -35,13 +35,16 @@ static void release_memory(void *memory)
     clReleaseMemObject(memory);
 }
 
-KlCl *kl_cl_new(const KlClDevice *device, GError **error)
+KlCl *kl_cl_new(const KlClDevice *device, KlClOptions options, GError **error)
 {
     KL_IN_DRIVER(KL_DRIVER_STARTING);
     g_autoptr(KlCl) self = g_new0(KlCl, 1);
     cl_int status = CL_SUCCESS;
 
     self->device = device;
+    self->max_group =
+        options.max_group ? MIN(options.max_group, device->max_group) : device->max_group;
+    self->shares_memory = device->shares_memory && !options.own_memory;
     self->tables = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                          release_memory);
     self->programs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, kl_cl_program_free);
@@ -49,6 +52,10 @@ KlCl *kl_cl_new(const KlClDevice *device, GError **error)
     if (!kl_cl_check(self, status, "clCreateContext", error))
         return NULL;
     self->queue = clCreateCommandQueue(self->context, device->id, 0, &status);
+    if (!kl_cl_check(self, status, "clCreateCommandQueue", error))
+        return NULL;
+    self->timed_queue =
+        clCreateCommandQueue(self->context, device->id, CL_QUEUE_PROFILING_ENABLE, &status);
     if (!kl_cl_check(self, status, "clCreateCommandQueue", error))
         return NULL;
     return g_steal_pointer(&self);
@@ -66,56 +73,32 @@ void kl_cl_free(KlCl *self)
     g_hash_table_unref(self->programs);
     g_hash_table_unref(self->tables);
     g_clear_pointer(&self->staging, clReleaseMemObject);
+    g_clear_pointer(&self->timed_queue, clReleaseCommandQueue);
     g_clear_pointer(&self->queue, clReleaseCommandQueue);
     g_clear_pointer(&self->context, clReleaseContext);
     g_free(self);
 }
 
 /* Always the same size on one device, because PoCL compiles a kernel again for each size. */
-static KlSize fit_group(KlCl *self, cl_kernel kernel)
+static KlSize fit_group(KlCl *self, cl_kernel kernel, gboolean is_flat)
 {
     int limit = kl_cl_kernel_max_group(self, kernel);
-    int width = MIN(limit, 64);
+    int width = MIN(limit, is_flat ? 128 : 64);
 
-    return (KlSize){ width, MIN(limit / width, 4) };
-}
-
-gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, GError **error)
-{
-    KL_IN_DRIVER(KL_DRIVER_WORKING);
-    cl_kernel kernel = kl_cl_find_kernel(self, launch, error);
-
-    if (!kernel)
-        return FALSE;
-    for (cl_uint i = 0; args[i].value; i++) {
-        cl_int status = clSetKernelArg(kernel, i, args[i].size_bytes, args[i].value);
-
-        if (!kl_cl_check(self, status, "clSetKernelArg", error))
-            return FALSE;
-    }
-
-    KlSize group = launch->group.width ? launch->group : fit_group(self, kernel);
-    size_t first[] = { launch->first_item[0], launch->first_item[1] };
-    size_t local[] = { group.width, group.height };
-    size_t global[] = { kl_round_up(launch->items.width, group.width),
-                        kl_round_up(launch->items.height, group.height) };
-
-    return kl_cl_check(
-        self, clEnqueueNDRangeKernel(self->queue, kernel, 2, first, global, local, 0, NULL, NULL),
-        launch->kernel, error);
+    return (KlSize){ width, is_flat ? 1 : MIN(limit / width, 4) };
 }
 
 /* NVIDIA's clFinish() spins a core for as long as the GPU works. So we ask instead, and sleep in
  * between, for a small share of the time so far. Only the first millisecond goes without sleep. */
-static cl_int sleep_until_done(KlCl *self)
+static cl_int sleep_until_done(cl_command_queue queue)
 {
     gint64 start_us = g_get_monotonic_time();
     cl_int state = CL_QUEUED;
     cl_event done = NULL;
-    cl_int status = clEnqueueMarkerWithWaitList(self->queue, 0, NULL, &done);
+    cl_int status = clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
 
     if (status == CL_SUCCESS)
-        status = clFlush(self->queue);
+        status = clFlush(queue);
     while (status == CL_SUCCESS && state > CL_COMPLETE) {
         gint64 waited_us = g_get_monotonic_time() - start_us;
 
@@ -128,18 +111,105 @@ static cl_int sleep_until_done(KlCl *self)
     return status == CL_SUCCESS ? state : status;
 }
 
+static cl_int wait_for(const KlCl *self, cl_command_queue queue)
+{
+    return self->device->is_gpu ? sleep_until_done(queue) : clFinish(queue);
+}
+
+typedef struct {
+    size_t first[2], global[2], local[2];
+} Grid;
+
+static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, const Grid *grid, cl_event *event)
+{
+    return clEnqueueNDRangeKernel(queue, kernel, 2, grid->first, grid->global, grid->local, 0, NULL,
+                                  event);
+}
+
+/* All that a driver may make a version of a kernel for. */
+static void *shape_of(const Grid *grid)
+{
+    gboolean is_shifted = grid->first[0] || grid->first[1];
+    gboolean is_large = MAX(grid->global[0], grid->global[1]) >= LARGE_GRID;
+
+    return GSIZE_TO_POINTER(grid->local[0] << 16 | grid->local[1] << 2 | is_shifted << 1 |
+                            is_large);
+}
+
+/* Negative if the driver does not say. */
+static double running_ms(cl_event event)
+{
+    cl_ulong start_ns = 0;
+    cl_ulong end_ns = 0;
+
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start_ns, &start_ns, NULL);
+    clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end_ns, &end_ns, NULL);
+    return end_ns > start_ns ? (double)(end_ns - start_ns) / 1e6 : -1;
+}
+
+/* Drivers finish compiling a kernel when it is first launched. So that launch runs alone, and what
+ * it takes beyond the time that the device reports counts as compiling. */
+static cl_int launch_first(KlCl *self, cl_kernel kernel, const Grid *grid)
+{
+    cl_event event = NULL;
+    cl_int status = wait_for(self, self->queue);
+    double start_ms = kl_now_ms();
+
+    if (status == CL_SUCCESS)
+        status = enqueue(self->timed_queue, kernel, grid, &event);
+    if (status == CL_SUCCESS)
+        status = wait_for(self, self->timed_queue);
+
+    double elapsed_ms = kl_now_ms() - start_ms;
+    double ran_ms = status == CL_SUCCESS ? running_ms(event) : -1;
+
+    if (ran_ms >= 0)
+        self->compiling_ms += MAX(elapsed_ms - ran_ms, 0);
+    g_clear_pointer(&event, clReleaseEvent);
+    return status;
+}
+
+gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, GError **error)
+{
+    KL_IN_DRIVER(KL_DRIVER_WORKING);
+    KlClKernel *kernel = kl_cl_find_kernel(self, launch, error);
+
+    if (!kernel)
+        return FALSE;
+    for (cl_uint i = 0; args[i].value; i++) {
+        cl_int status = clSetKernelArg(kernel->id, i, args[i].size_bytes, args[i].value);
+
+        if (!kl_cl_check(self, status, "clSetKernelArg", error))
+            return FALSE;
+    }
+
+    KlSize group =
+        launch->group.width ? launch->group : fit_group(self, kernel->id, launch->is_flat);
+    Grid grid = {
+        { launch->first_item[0], launch->first_item[1] },
+        { kl_round_up(launch->items.width, group.width),
+          kl_round_up(launch->items.height, group.height) },
+        { group.width, group.height },
+    };
+    gboolean is_first = g_hash_table_add(kernel->shapes, shape_of(&grid));
+
+    return kl_cl_check(self,
+                       is_first ? launch_first(self, kernel->id, &grid)
+                                : enqueue(self->queue, kernel->id, &grid, NULL),
+                       launch->kernel, error);
+}
+
 gboolean kl_cl_finish(KlCl *self, GError **error)
 {
     KL_IN_DRIVER(KL_DRIVER_WORKING);
 
     if (g_hash_table_size(self->tables) > MAX_TABLES)
         g_hash_table_remove_all(self->tables);
-    return kl_cl_check(self, self->device->is_gpu ? sleep_until_done(self) : clFinish(self->queue),
-                       "clFinish", error);
+    return kl_cl_check(self, wait_for(self, self->queue), "clFinish", error);
 }
 
-static cl_mem create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, const void *contents,
-                            GError **error)
+cl_mem kl_cl_create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, const void *contents,
+                           GError **error)
 {
     KL_IN_DRIVER(KL_DRIVER_WORKING);
     cl_int status = CL_SUCCESS;
@@ -150,7 +220,7 @@ static cl_mem create_buffer(KlCl *self, cl_mem_flags flags, gsize size_bytes, co
 
 cl_mem kl_cl_alloc(KlCl *self, gsize size_bytes, GError **error)
 {
-    return create_buffer(self, CL_MEM_READ_WRITE, size_bytes, NULL, error);
+    return kl_cl_create_buffer(self, CL_MEM_READ_WRITE, size_bytes, NULL, error);
 }
 
 cl_mem kl_cl_part(KlCl *self, cl_mem whole, gsize offset_bytes, gsize size_bytes, GError **error)
@@ -180,7 +250,8 @@ cl_mem kl_cl_table(KlCl *self, const void *data, gsize size_bytes, GError **erro
 
     if (table)
         return table;
-    table = create_buffer(self, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size_bytes, data, error);
+    table =
+        kl_cl_create_buffer(self, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size_bytes, data, error);
     if (table)
         g_hash_table_insert(self->tables, g_steal_pointer(&key), table);
     return table;
@@ -199,116 +270,4 @@ gboolean kl_cl_copy_at(KlCl *self, cl_mem dst, gsize dst_offset_bytes, cl_mem sr
                                         size_bytes, 0, NULL, NULL);
 
     return kl_cl_check(self, status, "clEnqueueCopyBuffer", error);
-}
-
-gboolean kl_cl_write_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
-                           const void *host, GError **error)
-{
-    KL_IN_DRIVER(KL_DRIVER_WORKING);
-    cl_int status = clEnqueueWriteBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
-                                         host, 0, NULL, NULL);
-
-    return kl_cl_check(self, status, "clEnqueueWriteBuffer", error);
-}
-
-gboolean kl_cl_read_bytes(KlCl *self, cl_mem memory, gsize offset_bytes, gsize size_bytes,
-                          void *host, GError **error)
-{
-    KL_IN_DRIVER(KL_DRIVER_WORKING);
-    cl_int status = clEnqueueReadBuffer(self->queue, memory, CL_TRUE, offset_bytes, size_bytes,
-                                        host, 0, NULL, NULL);
-
-    return kl_cl_check(self, status, "clEnqueueReadBuffer", error);
-}
-
-static gboolean map_staging(KlCl *self, GError **error)
-{
-    gsize size_bytes = 2 * (gsize)CHUNK_BYTES;
-    cl_int status = CL_SUCCESS;
-
-    if (self->staged)
-        return TRUE;
-    if (!self->staging)
-        self->staging = create_buffer(self, CL_MEM_ALLOC_HOST_PTR, size_bytes, NULL, error);
-    if (!self->staging)
-        return FALSE;
-    self->staged =
-        clEnqueueMapBuffer(self->queue, self->staging, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           size_bytes, 0, NULL, NULL, &status);
-    return kl_cl_check(self, status, "clEnqueueMapBuffer", error);
-}
-
-/* The rows of chunk @index of @whole, in their half of the staging memory. Past the end, none. */
-static KlPixels staged_chunk(KlCl *self, const KlPixels *whole, int index, gsize *offset_bytes)
-{
-    int rows = (int)(CHUNK_BYTES / kl_pixels_stride_bytes(whole));
-    KlRect rect = { whole->rect.x, whole->rect.y + index * rows, whole->rect.width, rows };
-
-    *offset_bytes = (gsize)index * rows * kl_pixels_stride_bytes(whole);
-    return (KlPixels){ self->staged + (gsize)(index % 2) * CHUNK_BYTES,
-                       kl_rect_intersect(rect, whole->rect), whole->format };
-}
-
-/* A GPU moves one chunk while we copy another. A processor has no such overlap to gain, and is
- * waited for by clFinish(), which in Mesa 22 passes over whatever was flushed before. */
-static gboolean start_transfer(KlCl *self, GError **error)
-{
-    return !self->device->is_gpu || kl_cl_check(self, clFlush(self->queue), "clFlush", error);
-}
-
-gboolean kl_cl_write(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error)
-{
-    KL_IN_DRIVER(KL_DRIVER_WORKING);
-    KlPixels whole = { .rect = rect, .format = host->format };
-
-    if (!map_staging(self, error))
-        return FALSE;
-    for (int i = 0;; i++) {
-        gsize offset = 0;
-        KlPixels chunk = staged_chunk(self, &whole, i, &offset);
-
-        kl_pixels_copy(&chunk, host, chunk.rect);
-        if (!kl_cl_finish(self, error))
-            return FALSE;
-        if (chunk.rect.height == 0)
-            return TRUE;
-
-        cl_int status =
-            clEnqueueWriteBuffer(self->queue, memory, CL_FALSE, offset,
-                                 kl_pixels_size_bytes(&chunk), chunk.data, 0, NULL, NULL);
-
-        if (!kl_cl_check(self, status, "clEnqueueWriteBuffer", error) ||
-            !start_transfer(self, error))
-            return FALSE;
-    }
-}
-
-gboolean kl_cl_read(KlCl *self, cl_mem memory, KlRect rect, const KlPixels *host, GError **error)
-{
-    KL_IN_DRIVER(KL_DRIVER_WORKING);
-    KlPixels whole = { .rect = rect, .format = host->format };
-    KlPixels arrived = { .format = host->format };
-
-    if (!map_staging(self, error))
-        return FALSE;
-    for (int i = 0;; i++) {
-        gsize offset = 0;
-        KlPixels chunk = staged_chunk(self, &whole, i, &offset);
-
-        if (chunk.rect.height > 0) {
-            cl_int status =
-                clEnqueueReadBuffer(self->queue, memory, CL_FALSE, offset,
-                                    kl_pixels_size_bytes(&chunk), chunk.data, 0, NULL, NULL);
-
-            if (!kl_cl_check(self, status, "clEnqueueReadBuffer", error) ||
-                !start_transfer(self, error))
-                return FALSE;
-        }
-        kl_pixels_copy(host, &arrived, arrived.rect);
-        if (chunk.rect.height == 0)
-            return TRUE;
-        if (!kl_cl_finish(self, error))
-            return FALSE;
-        arrived = chunk;
-    }
 }

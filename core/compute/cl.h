@@ -16,6 +16,7 @@ typedef struct {
     const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
     KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
     int first_item[2];   /* where get_global_id() starts */
+    gboolean is_flat;    /* with no @group: the grid has one dimension, and so must its groups */
     gboolean linear;     /* takes the kernels that are compiled to work in linear light */
 } KlLaunch;
 
@@ -31,13 +32,26 @@ typedef struct {
         sizeof(__typeof__(variable)), &(variable)                                                  \
     }
 
-KlCl *kl_cl_new(const KlClDevice *device, GError **error);
+/* Lets tests imitate other hardware. Zero means the real thing. */
+typedef struct {
+    int max_group;
+    gboolean own_memory; /* as a graphics card has */
+} KlClOptions;
+
+KlCl *kl_cl_new(const KlClDevice *device, KlClOptions options, GError **error);
 void kl_cl_free(KlCl *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlCl, kl_cl_free)
 
 /* Compiles @program for @format now, which its first launch would otherwise do. */
 gboolean kl_cl_prepare(KlCl *self, const char *program, KlFormat format, GError **error);
+
+/* Our kernels are compiled with MAX_GROUP, a power of two up to 256, and size their groups by that.
+ * This gives it for the program of @launch, which it compiles if need be; or 0 after an error. */
+int kl_cl_group_limit(KlCl *self, const KlLaunch *launch, GError **error);
+
+/* All the time that the driver has spent compiling, also within a kernel's first launch. */
+double kl_cl_compiling_ms(const KlCl *self);
 
 /* Compiles OpenCL C 1.2 that is not ours, or finds it among the last few that were. The result is
  * valid until the next call. Division and square roots round correctly where the device can.

@@ -1,18 +1,17 @@
 #include "compute/cost.h"
 
-#include "base/clock.h"
+#include <stdlib.h>
 
-KlCost kl_cost_median(const KlCost *costs, int count)
+static int compare_totals(const void *a, const void *b)
 {
-    g_autofree double *upload_ms = g_new(double, count);
-    g_autofree double *compute_ms = g_new(double, count);
-    g_autofree double *download_ms = g_new(double, count);
+    double left = kl_cost_total_ms(a);
+    double right = kl_cost_total_ms(b);
 
-    for (int i = 0; i < count; i++) {
-        upload_ms[i] = costs[i].upload_ms;
-        compute_ms[i] = costs[i].compute_ms;
-        download_ms[i] = costs[i].download_ms;
-    }
-    return (KlCost){ kl_median(upload_ms, count), kl_median(compute_ms, count),
-                     kl_median(download_ms, count) };
+    return (left > right) - (left < right);
+}
+
+KlCost kl_cost_median(KlCost *costs, int count)
+{
+    qsort(costs, count, sizeof *costs, compare_totals);
+    return costs[count / 2];
 }

@@ -13,12 +13,13 @@ static inline double kl_cost_total_ms(const KlCost *self)
     return self->upload_ms + self->compute_ms + self->download_ms;
 }
 
-/* The median of each of the times in @count > 0 costs. */
-KlCost kl_cost_median(const KlCost *costs, int count);
+/* The one of @count > 0 runs with the median total. It sorts them. */
+KlCost kl_cost_median(KlCost *costs, int count);
 
 /* The outcome of a benchmark. */
 typedef struct {
-    KlCost cost; /* each a median */
+    KlCost cost;        /* of one run */
+    double resident_ms; /* computing again and again, with no transfers between */
     double copy_ms;
     double
         max_difference; /* from the reference: in 8-bit levels, or percentage points of a score */

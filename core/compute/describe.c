@@ -47,6 +47,12 @@ char *kl_describe_devices(const GError *failure)
     }
     if (failure)
         g_string_append_printf(text, "\n%s\n", failure->message);
+    for (guint i = 0; devices && i < kl_cl_outdated_devices()->len; i++) {
+        g_autofree char *why =
+            kl_cl_explain_outdated(&g_array_index(kl_cl_outdated_devices(), KlClDevice, i));
+
+        g_string_append_printf(text, "\n%s\n", why);
+    }
     for (guint i = 0; i < setup->advice->len; i++)
         g_string_append_printf(text, "\n%s\n", (char *)setup->advice->pdata[i]);
     return g_string_free(text, FALSE);

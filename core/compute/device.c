@@ -1,5 +1,6 @@
 #include "compute/device.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -59,12 +60,18 @@ static void init_host(KlDevice *self)
         (KlDeviceLimits){ budget_bytes, budget_bytes, (reference ? 1 : 32) * (gint64)MEGAPIXEL };
 }
 
-static gboolean init_opencl(KlDevice *self, GError **error)
+static gboolean init_opencl(KlDevice *self, KlClOptions options, GError **error)
 {
     KlDeviceInfo *info = &self->info;
     const GArray *devices = kl_cl_devices();
 
     info->backend.index = MAX(info->backend.index, 0);
+    if (devices->len == 0 && kl_cl_outdated_devices()->len > 0) {
+        g_autofree char *why =
+            kl_cl_explain_outdated(&g_array_index(kl_cl_outdated_devices(), KlClDevice, 0));
+
+        return kl_fail(error, KL_ERROR_DEVICE, "%s", why);
+    }
     if (devices->len == 0)
         return kl_fail(error, KL_ERROR_DEVICE, "%s", kl_cl_install_advice(FALSE));
     if (info->backend.index >= (int)devices->len)
@@ -79,9 +86,9 @@ static gboolean init_opencl(KlDevice *self, GError **error)
     info->limits = (KlDeviceLimits){
         .max_buffer_bytes = MIN(device->max_buffer_bytes / 2, MAX_CL_BUFFER_BYTES),
         .budget_bytes = device->memory_bytes / 3,
-        .launch_pixels = (device->is_gpu ? 32 : 2) * (gint64)MEGAPIXEL,
+        .launch_pixels = 32 * (gint64)MEGAPIXEL,
     };
-    self->cl = kl_cl_new(device, error);
+    self->cl = kl_cl_new(device, options, error);
     return self->cl != NULL;
 }
 
@@ -96,7 +103,7 @@ KlDevice *kl_device_new(KlBackend backend, const KlDeviceOptions *options, GErro
     self->info.cpu_level = given.baseline_cpu ? KL_CPU_BASELINE : kl_cpu_best_level();
     if (backend.kind != KL_BACKEND_OPENCL)
         init_host(self);
-    else if (!init_opencl(self, error))
+    else if (!init_opencl(self, given.cl, error))
         return NULL;
     if (given.limits.max_buffer_bytes)
         limits->max_buffer_bytes = given.limits.max_buffer_bytes;
@@ -135,6 +142,11 @@ const KlDeviceInfo *kl_device_info(const KlDevice *self)
 KlCl *kl_device_cl(const KlDevice *self)
 {
     return self->cl;
+}
+
+double kl_device_now_ms(const KlDevice *self)
+{
+    return kl_now_ms() - (self->cl ? kl_cl_compiling_ms(self->cl) : 0);
 }
 
 GData **kl_device_belongings(KlDevice *self)

@@ -11,7 +11,7 @@ typedef struct KlDevice KlDevice;
 typedef struct {
     gsize max_buffer_bytes; /* larger work is cut into tiles */
     gsize budget_bytes;     /* for all the buffers of one render */
-    gint64 launch_pixels;   /* the most to do between two chances to cancel */
+    gint64 launch_pixels;   /* the most to do between two chances to cancel; see also slicer.h */
 } KlDeviceLimits;
 
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     gboolean baseline_cpu;
     KlDeviceLimits limits;
+    KlClOptions cl;
 } KlDeviceOptions;
 
 /* Only an OpenCL @backend loads a driver, or can fail. It must not be auto: what that means
@@ -42,6 +43,9 @@ char *kl_device_english_name(const KlDeviceInfo *info);
 
 /* NULL for the backends that work in host memory. */
 KlCl *kl_device_cl(const KlDevice *self);
+
+/* The clock for timing work on the device. It stands still while the driver compiles. */
+double kl_device_now_ms(const KlDevice *self);
 
 /* For what others keep on the device, such as plans. It is freed first when the device is. */
 GData **kl_device_belongings(KlDevice *self);
@@ -71,7 +75,7 @@ KlBuffer *kl_buffer_upload(KlDevice *device, const KlPixels *host, KlRect rect, 
 /* Copies the whole buffer into @host, which must contain it, unless it borrows @host. */
 gboolean kl_buffer_download(const KlBuffer *self, const KlPixels *host, GError **error);
 
-/* One plain copy between buffers of one rectangle and format: the floor for any filter. */
+/* One plain copy between buffers of one rectangle and format: the yardstick for a filter. */
 gboolean kl_buffer_copy(const KlBuffer *dst, const KlBuffer *src, GError **error);
 
 void kl_buffer_free(KlBuffer *self);

@@ -1,12 +1,15 @@
 core_sources += files(
   'backend.c',
+  'chooser.c',
   'cl-cache.c',
   'cl-devices.c',
   'cl-programs.c',
   'cl-setup.c',
+  'cl-transfers.c',
   'cl.c',
   'cost.c',
   'describe.c',
   'device.c',
   'driver-pulse.c',
+  'slicer.c',
 )

@@ -1,6 +1,5 @@
 #include "digits/classifier.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "digits/draw.h"
 #include "digits/painter.h"
@@ -225,7 +224,7 @@ static gboolean lap(KlClassifier *self, double *start_ms, double *part, GError *
     if (!kl_device_finish(self->device, error))
         return FALSE;
 
-    double now_ms = kl_now_ms();
+    double now_ms = kl_device_now_ms(self->device);
 
     *part += now_ms - *start_ms;
     *start_ms = now_ms;
@@ -239,7 +238,7 @@ gboolean kl_classifier_run(KlClassifier *self, const KlDigitInput *inputs, int c
     double *computing = cost ? &cost->compute_ms : NULL;
     double *uploading = cost && self->painter ? &cost->upload_ms : computing;
     double *downloading = cost && self->painter ? &cost->download_ms : computing;
-    double start_ms = kl_now_ms();
+    double start_ms = kl_device_now_ms(self->device);
 
     if (cost)
         *cost = (KlCost){ 0 };

@@ -5,8 +5,7 @@
 #define PROGRAM "digits"
 
 enum {
-    GROUP_ROWS = 7, /* as in kernels/digits/strokes.cl */
-    LEVELS_GROUP = 128,
+    STROKE_TASKS = KL_DIGIT_PIXELS / 4, /* as in kernels/digits/strokes.cl */
     /* A launch ends with the drawing that reaches this many segments, which keeps it short. */
     LAUNCH_SEGMENTS = 1 << 16,
     FIRST_CAPACITY_BYTES = 1 << 16,
@@ -58,12 +57,14 @@ static gboolean launch_strokes(KlPainter *self, const KlStrokes *const *drawings
                                int segment_count, KlPaintTarget target, GError **error)
 {
     g_autofree Entry *entries = g_new0(Entry, count + segment_count);
-    KlLaunch launch = { .program = PROGRAM,
-                        .kernel = "draw_strokes",
-                        .items = { KL_DIGIT_SIDE * count, GROUP_ROWS },
-                        .group = { KL_DIGIT_SIDE, GROUP_ROWS } };
+    KlLaunch launch = { .program = PROGRAM, .kernel = "draw_strokes" };
+    int limit = kl_cl_group_limit(self->cl, &launch, error);
     int next = count;
 
+    if (!limit)
+        return FALSE;
+    launch.group = (KlSize){ MIN(limit, STROKE_TASKS), 1 };
+    launch.items = (KlSize){ launch.group.width * count, 1 };
     for (int i = 0; i < count; i++) {
         entries[i].span.first = next;
         entries[i].span.count = drawings[i]->count;
@@ -116,10 +117,9 @@ gboolean kl_painter_draw_levels(KlPainter *self, const KlDigitLevels *levels, in
                                 KlPaintTarget target, GError **error)
 {
     int quads = count * (KL_DIGIT_PIXELS / 4);
-    KlLaunch launch = { .program = PROGRAM,
-                        .kernel = "draw_levels",
-                        .items = { quads, 1 },
-                        .group = { LEVELS_GROUP, 1 } };
+    KlLaunch launch = {
+        .program = PROGRAM, .kernel = "draw_levels", .items = { quads, 1 }, .is_flat = TRUE
+    };
 
     return upload(self, levels, count * sizeof *levels, error) &&
            kl_cl_run(self->cl, &launch, error, KL_ARG(self->source), KL_ARG(quads),

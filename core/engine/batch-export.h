@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     int total, written;
     double fraction;
-    GPtrArray *failures;     /* of messages, each of which names its file */
-    KlParts left_out; /* of any of the written files */
-    char *notice;            /* about a change of device, or NULL */
+    GPtrArray *failures; /* of messages, each of which names its file */
+    KlParts left_out;    /* of any of the written files */
+    char *notice;        /* about a change of device, or NULL */
 } KlBatchReport;
 
 typedef struct {

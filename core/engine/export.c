@@ -108,7 +108,8 @@ static void start(KlExport *self)
     kl_helper_open(self->helper, self->source, on_opened);
     kl_helper_share_filters(self->helper, self->recipe);
     kl_helper_call(self->helper, "Export",
-                   g_variant_new("(@*^ay@*)", kl_pack_recipe(self->recipe), self->path, kl_pack_options(self->options)),
+                   g_variant_new("(@*^ay@*)", kl_pack_recipe(self->recipe), self->path,
+                                 kl_pack_options(self->options)),
                    self->png_fd, on_exported);
 }
 

@@ -85,6 +85,7 @@ int main(int argc, char **argv)
     KlBackend backend;
 
     kl_text_init();
+    kl_cl_enable_drivers();
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     if (argc == 3 && g_str_equal(argv[1], KL_READ_MODEL_OPTION))
         return kl_model_reader_main(argv[2]);

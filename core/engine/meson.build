@@ -19,6 +19,7 @@ core_sources += files(
   'worker-digits.c',
   'worker-export.c',
   'worker-filters.c',
+  'worker-render.c',
   'worker-scripts.c',
   'worker.c',
 )

@@ -22,6 +22,12 @@ static KlModel *read_model(const KlCall *call, const char *folder, GError **erro
     return bytes ? kl_model_new(bytes, *folder ? folder : NULL, error) : NULL;
 }
 
+static void forget_model(KlLane *lane)
+{
+    g_clear_pointer(&lane->classifier, kl_classifier_free);
+    lane->digit_record = (KlRecord){ 0 };
+}
+
 GVariant *kl_worker_load_model(KlWorker *self, const KlCall *call, GError **error)
 {
     const char *folder = NULL;
@@ -36,7 +42,8 @@ GVariant *kl_worker_load_model(KlWorker *self, const KlCall *call, GError **erro
 
     if (!trial)
         return NULL;
-    g_clear_pointer(&self->classifier, kl_classifier_free);
+    forget_model(&self->main);
+    forget_model(&self->opencl);
     g_clear_pointer(&self->model, kl_model_unref);
     self->model = g_steal_pointer(&model);
     self->range = range;
@@ -97,6 +104,16 @@ static GVariant *pack_maps(const GPtrArray *maps)
     return g_variant_builder_end(&list);
 }
 
+static KlLane *choose_lane(KlWorker *self)
+{
+    gboolean on_gpu =
+        self->has_gpu && kl_choose_gpu(kl_record_estimate(&self->main.digit_record, 1),
+                                       kl_record_estimate(&self->opencl.digit_record, 1),
+                                       self->last_lane == &self->opencl);
+
+    return self->last_lane = on_gpu ? &self->opencl : &self->main;
+}
+
 GVariant *kl_worker_classify(KlWorker *self, const KlCall *call, GError **error)
 {
     static const char *const programs[] = { "digits", "nn", NULL };
@@ -107,8 +124,11 @@ GVariant *kl_worker_classify(KlWorker *self, const KlCall *call, GError **error)
     g_variant_get(call->args, "(@*bb)", &packed, &of_picture, &with_maps);
     if (!kl_worker_ensure_device(self, error))
         return NULL;
-    if (!self->classifier)
-        self->classifier = kl_classifier_new(self->model, self->range, self->device, error);
+
+    KlLane *lane = choose_lane(self);
+
+    if (!lane->classifier)
+        lane->classifier = kl_classifier_new(self->model, self->range, lane->device, error);
 
     g_autoptr(KlStrokes) strokes = kl_strokes_from_variant(packed);
     KlDigitInput input = { of_picture ? NULL : strokes, of_picture ? self->ink : NULL };
@@ -116,12 +136,14 @@ GVariant *kl_worker_classify(KlWorker *self, const KlCall *call, GError **error)
     KlDigitImage seen;
     KlCost cost;
 
-    if (!self->classifier ||
-        !kl_classifier_run(self->classifier, &input, 1, &prediction, &cost, error) ||
-        !kl_classifier_read_seen(self->classifier, &seen, error))
+    if (!lane->classifier ||
+        !kl_classifier_run(lane->classifier, &input, 1, &prediction, &cost, error) ||
+        !kl_classifier_read_seen(lane->classifier, &seen, error))
         return NULL;
+    if (prediction.digit != KL_NO_DIGIT)
+        kl_record_note(&lane->digit_record, kl_cost_total_ms(&cost), 1);
 
-    g_autoptr(GPtrArray) maps = with_maps ? kl_classifier_read_maps(self->classifier, error) : NULL;
+    g_autoptr(GPtrArray) maps = with_maps ? kl_classifier_read_maps(lane->classifier, error) : NULL;
     double scores[KL_N_DIGITS];
     guint8 seen_bytes[KL_DIGIT_PIXELS];
 
@@ -137,7 +159,7 @@ GVariant *kl_worker_classify(KlWorker *self, const KlCall *call, GError **error)
         g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, scores, KL_N_DIGITS, sizeof *scores),
         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, seen_bytes, KL_DIGIT_PIXELS, 1),
         pack_maps(maps), cost.upload_ms, cost.compute_ms, cost.download_ms,
-        kl_worker_pack_device(self->device));
+        kl_worker_pack_device(lane->device));
 }
 
 GVariant *kl_worker_measure_digits(KlWorker *self, const KlCall *call, GError **error)

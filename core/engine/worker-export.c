@@ -94,8 +94,9 @@ GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 
     if (notice)
         kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
-    if (!result || !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, &left_out, error)
-                                  : write_png(result, call->fd, options, &encoding, error)))
+    if (!result ||
+        !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, &left_out, error)
+                       : write_png(result, call->fd, options, &encoding, error)))
         return NULL;
     return g_variant_new("(@*)", kl_pack_parts(&left_out));
 }

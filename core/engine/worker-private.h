@@ -1,16 +1,32 @@
 /* What the parts of the worker share: worker.c has the devices, worker-filters.c the calls about an
- * image, worker-export.c those that write files, worker-scripts.c those about users' filters, and
- * worker-digits.c those about digits. */
+ * image, worker-render.c its frames, worker-export.c those that write files, worker-scripts.c those
+ * about users' filters, and worker-digits.c those about digits. */
 #pragma once
 
 #include "digits/classifier.h"
 #include "engine/shared-memory.h"
 #include "engine/worker.h"
 
+/* A device, and what is kept on it. */
+typedef struct {
+    KlDevice *device;
+    KlPipeline *pipeline;
+    double lost_ms; /* what it failed to do the filters within, or 0 */
+    KlClassifier *classifier;
+    KlRecord digit_record;
+} KlLane;
+
+/* A frame that is given up if it takes too long, from its first stage on. */
+typedef struct {
+    GCancellable *cancel; /* NULL if there is no trial */
+    KlDevice *device;
+    double limit_ms, start_ms;
+} KlTrial;
+
 struct KlWorker {
     GDBusConnection *connection;
     KlBackend backend;
-    KlDevice *device;
+    KlLane main;               /* that backend; for auto, the CPU */
     GHashTable *bench_devices; /* backend name → KlDevice */
 
     /* Under auto, the CPU works while another thread starts the GPU. */
@@ -19,9 +35,12 @@ struct KlWorker {
     KlFormat gpu_format;
     KlDevice *ready_gpu; /* atomic */
 
-    /* Under auto, while the CPU does all else, for recipes that need OpenCL. */
-    KlDevice *opencl_device;
-    KlPipeline *opencl_pipeline;
+    /* Under auto: that GPU, or else any device for recipes that need OpenCL. */
+    KlLane opencl;
+    gboolean has_gpu;
+    KlLane *last_lane;
+    KlTrial trial;
+    guint raced_filters; /* a hash of those that the lanes' losses are about */
 
     GHashTable *filters; /* see kl_shared_filter_find() */
     KlPulse *pulse;
@@ -29,14 +48,12 @@ struct KlWorker {
     GArray *kernel_times; /* of this call */
 
     KlImage *image;
-    KlPipeline *pipeline;
     GQueue frames;          /* of KlSharedMemory, the newest first */
     double progress_due_ms; /* when the render that is running may next report */
     double reported;        /* the export's last progress */
 
     KlModel *model;
     KlInputRange range;
-    KlClassifier *classifier;
     KlInk *ink; /* of the last picture of a digit; NULL if that was blank */
 };
 
@@ -53,7 +70,7 @@ void kl_worker_init_scripts(KlWorker *self, KlPulse *pulse);
 /* Notes for the client which filter was running, if any, and forgets the kernels' times. */
 void kl_worker_end_call(KlWorker *self);
 
-/* Sets self->device. When that changes, the pipelines and the classifier go. */
+/* Gives the main lane its device, and the other the GPU if that has become ready. */
 gboolean kl_worker_ensure_device(KlWorker *self, GError **error);
 
 /* Under auto, starts the GPU with @programs, once. Call it after the first answer is computed, so

@@ -19,10 +19,25 @@ static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
     return 0;
 }
 
+static void check_trial(KlTrial *trial)
+{
+    if (!trial->cancel)
+        return;
+
+    double now_ms = kl_device_now_ms(trial->device);
+
+    if (trial->start_ms == 0)
+        trial->start_ms = now_ms;
+    if (now_ms - trial->start_ms > trial->limit_ms)
+        g_cancellable_cancel(trial->cancel);
+}
+
 static void on_stage(const KlFilter *filter, void *data)
 {
     KlWorker *self = data;
 
+    if (filter)
+        check_trial(&self->trial);
     if (self->progress_due_ms == 0)
         self->progress_due_ms = kl_now_ms() + PROGRESS_PERIOD_MS;
     self->pulse->sure_to_end = filter && filter->work;
@@ -42,6 +57,7 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
     KlKernelTime first = { filter, kernel, elapsed_ms };
 
     kl_pulse_set_kernel(self->pulse, "");
+    check_trial(&self->trial);
     for (guint i = 0; i < self->kernel_times->len; i++) {
         KlKernelTime *time = &g_array_index(self->kernel_times, KlKernelTime, i);
 
@@ -60,6 +76,8 @@ static void on_progress(double fraction, void *data)
     KlWorker *self = data;
     double now_ms = kl_now_ms();
 
+    if (fraction < 1)
+        check_trial(&self->trial);
     if (now_ms < self->progress_due_ms)
         return;
     kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
@@ -123,7 +141,7 @@ GVariant *kl_worker_build_filter(KlWorker *self, const KlCall *call, GError **er
     if (!filter || !kl_worker_ensure_device(self, error))
         return NULL;
     kl_pulse_set_filter(self->pulse, handle);
-    if (!kl_script_build(filter, self->device, diagnostics, &cause) &&
+    if (!kl_script_build(filter, self->main.device, diagnostics, &cause) &&
         !kl_diagnostics_first_error(diagnostics)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;

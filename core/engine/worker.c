@@ -87,17 +87,15 @@ gboolean kl_worker_ensure_device(KlWorker *self, GError **error)
     gboolean automatic = self->backend.kind == KL_BACKEND_AUTO;
 
     if (gpu) {
-        g_clear_pointer(&self->pipeline, kl_pipeline_free);
-        g_clear_pointer(&self->opencl_pipeline, kl_pipeline_free);
-        g_clear_pointer(&self->opencl_device, kl_device_free);
-        g_clear_pointer(&self->classifier, kl_classifier_free);
-        kl_device_free(self->device);
-        self->device = gpu;
+        g_clear_pointer(&self->opencl.pipeline, kl_pipeline_free);
+        g_clear_pointer(&self->opencl.device, kl_device_free);
+        self->opencl.device = gpu;
+        self->has_gpu = TRUE;
     }
-    if (!self->device)
-        self->device =
+    if (!self->main.device)
+        self->main.device =
             kl_device_new(automatic ? (KlBackend){ KL_BACKEND_CPU } : self->backend, NULL, error);
-    return self->device != NULL;
+    return self->main.device != NULL;
 }
 
 static GVariant *list_devices(KlWorker *self, const KlCall *call, GError **error)

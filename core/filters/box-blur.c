@@ -9,10 +9,9 @@
 
 /* As in kernels/filters/box-blur.cl. */
 enum {
-    GROUP_COLUMNS = 32,
     GROUP_PARTS = 8,
-    ENOUGH_GROUPS = 750,
-    TILE_ROWS = 128, /* or a divisor of it */
+    ENOUGH_COLUMNS = 24000, /* for all the groups of a large GPU */
+    TILE_ROWS = 128,        /* or a divisor of it */
 };
 
 static int radius_of(const KlJob *job)
@@ -114,17 +113,19 @@ static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *s
                          const KlBuffer *dst, KlRect area, GError **error)
 {
     int radius = radius_of(job);
-    /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
-    int runs = 1 + ENOUGH_GROUPS * GROUP_COLUMNS / (area.width + GROUP_COLUMNS);
-    int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);
-    KlLaunch launch = {
-        .kernel = kernel,
-        .format = job->src->pixels.format,
-        .items = { area.width, kl_ceil_div(area.height, run_rows) * GROUP_PARTS },
-        .group = { GROUP_COLUMNS, GROUP_PARTS },
-        .linear = is_linear(job),
-    };
+    KlLaunch launch = { kernel, job->src->pixels.format, .linear = is_linear(job) };
+    int limit = kl_cl_group_limit(kl_device_cl(job->device), &launch, error);
 
+    if (!limit)
+        return FALSE;
+
+    int parts = MIN(GROUP_PARTS, limit);
+    /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
+    int runs = 1 + ENOUGH_COLUMNS / (area.width + limit / parts);
+    int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);
+
+    launch.items = (KlSize){ area.width, kl_ceil_div(area.height, run_rows) * parts };
+    launch.group = (KlSize){ limit / parts, parts };
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(src),
                      KL_ARG_BUFFER(dst), KL_ARG(area), KL_ARG(radius), KL_ARG(run_rows));
 }

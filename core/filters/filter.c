@@ -6,7 +6,7 @@
 #include <glib/gi18n-lib.h>
 
 extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sharpen,
-    kl_filter_grayscale, kl_filter_rotate, kl_filter_flip, kl_filter_upscale;
+    kl_filter_rotate, kl_filter_flip, kl_filter_upscale;
 
 static const KlFilter *const built_in[] = {
     &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_grayscale,

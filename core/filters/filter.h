@@ -74,6 +74,8 @@ extern const KlFilter kl_filter_scale;
 /* Scales to the job's output size, whatever its parameter says. */
 extern const KlFilter kl_filter_resize;
 
+extern const KlFilter kl_filter_grayscale;
+
 /* Runs after another filter, on the same buffers: keeps values[0] of its result, and takes the
  * rest from its input. */
 extern const KlFilter kl_filter_fade;

@@ -2,9 +2,10 @@
 
 /* As in kernels/filters/gaussian.cl. */
 enum {
-    CONVOLVE_ITEMS = 192,
+    CONVOLVE_COLUMNS = 192,
+    FEW_ITEMS = 64,
     RUN = 8,
-    SHRINK_ITEMS = 256,
+    SHRINK_COLUMNS = 256,
     SHRINK_ROWS = 7,
     ENLARGE_ROWS = 32
 };
@@ -33,17 +34,15 @@ static gboolean convolve(const KlJob *job, const KlGaussian *plan, const Convolu
         kernel++;
     memcpy(by_distance, plan->weights + plan->radius, (plan->radius + 1) * sizeof(float));
 
-    cl_mem weights = kl_cl_table(cl, by_distance, sizeof by_distance, error);
-    int group_width = (CONVOLVE_ITEMS - 2 * MAX(kernel->radius, plan->radius)) / RUN * RUN;
-    KlLaunch launch = {
-        .kernel = kernel->name,
-        .format = job->src->pixels.format,
-        .items = { kl_ceil_div(area.width, group_width) * CONVOLVE_ITEMS,
-                   kl_ceil_div(area.height, RUN) },
-        .group = { CONVOLVE_ITEMS, 1 },
-        .linear = plan->linear,
-    };
+    KlLaunch launch = { kernel->name, job->src->pixels.format, .linear = plan->linear };
+    int limit = kl_cl_group_limit(cl, &launch, error);
+    cl_mem weights = limit ? kl_cl_table(cl, by_distance, sizeof by_distance, error) : NULL;
+    int group_width = (CONVOLVE_COLUMNS - 2 * MAX(kernel->radius, plan->radius)) / RUN * RUN;
+    int items = limit >= CONVOLVE_COLUMNS ? CONVOLVE_COLUMNS : MIN(limit, FEW_ITEMS);
 
+    launch.items =
+        (KlSize){ kl_ceil_div(area.width, group_width) * items, kl_ceil_div(area.height, RUN) };
+    launch.group = (KlSize){ items, 1 };
     return weights &&
            kl_cl_run(cl, &launch, error, KL_ARG_BUFFER(src), KL_ARG_BUFFER(dst), KL_ARG(area),
                      KL_ARG(weights), KL_ARG(plan->radius), KL_ARG(plan->amount));
@@ -52,18 +51,15 @@ static gboolean convolve(const KlJob *job, const KlGaussian *plan, const Convolu
 static gboolean shrink(const KlJob *job, const KlGaussian *plan, cl_mem spline,
                        const KlBuffer *coarse, GError **error)
 {
-    int group_width = SHRINK_ITEMS / plan->factor - 3;
-    KlLaunch launch = {
-        .kernel = "gaussian_shrink",
-        .format = job->src->pixels.format,
-        .items = { kl_ceil_div(coarse->pixels.rect.width, group_width) * SHRINK_ITEMS,
-                   kl_ceil_div(coarse->pixels.rect.height, SHRINK_ROWS) },
-        .group = { SHRINK_ITEMS, 1 },
-        .linear = plan->linear,
-    };
+    KlLaunch launch = { "gaussian_shrink", job->src->pixels.format, .linear = plan->linear };
+    int items = kl_cl_group_limit(kl_device_cl(job->device), &launch, error);
+    int group_width = SHRINK_COLUMNS / plan->factor - 3;
 
-    return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(job->src),
-                     KL_ARG_BUFFER(coarse), KL_ARG(spline), KL_ARG(plan->factor));
+    launch.items = (KlSize){ kl_ceil_div(coarse->pixels.rect.width, group_width) * items,
+                             kl_ceil_div(coarse->pixels.rect.height, SHRINK_ROWS) };
+    launch.group = (KlSize){ items, 1 };
+    return items && kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(job->src),
+                              KL_ARG_BUFFER(coarse), KL_ARG(spline), KL_ARG(plan->factor));
 }
 
 static gboolean enlarge(const KlJob *job, const KlGaussian *plan, cl_mem spline,

@@ -317,3 +317,23 @@ int kl_halo_for_job(const KlHalo *self, const KlJob *job)
     /* A negative length reaches as far as a positive one, and fmin() passes over a NaN. */
     return (int)fmin(ceil(fabs(evaluate(self, job))), MAX(job->input.width, job->input.height));
 }
+
+void kl_hints_remove(KlFilterSource *source)
+{
+    const char *marker = source->language == KL_LANGUAGE_OPENCL ? "/" : "#";
+    char *out = source->text;
+
+    for (const char *line = source->text; *line;) {
+        const char *start = line + strspn(line, BLANKS);
+        const char *rest = kl_comment_after_word(start + strspn(start, marker), "kernlens");
+        gsize length = strcspn(line, "\n");
+
+        length += line[length] == '\n';
+        if (*start != *marker || !rest || *rest != ':') {
+            memmove(out, line, length);
+            out += length;
+        }
+        line += length;
+    }
+    *out = '\0';
+}

@@ -24,3 +24,7 @@ int kl_halo_for_job(const KlHalo *self, const KlJob *job);
 /* If the text of a comment, after its marker, starts with @word in any letter case: what follows,
  * without leading spaces. Else NULL. */
 const char *kl_comment_after_word(const char *comment, const char *word);
+
+/* Takes the lines with hints out of the text of @source. They are promises about that text, and
+ * would spoil the picture once it is changed. */
+void kl_hints_remove(KlFilterSource *source);

@@ -1,6 +1,8 @@
 #include "filters/job.h"
 
 #include "base/parallel.h"
+#include "compute/slicer.h"
+#include "filters/filter.h"
 
 #include <string.h>
 
@@ -71,4 +73,14 @@ void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int 
     for (int run = 1; last + run < count; run *= 2)
         memcpy(cells + (last + run) * cell_bytes, cells + last * cell_bytes,
                MIN(run, count - last - run) * cell_bytes);
+}
+
+guint kl_job_script_kind(const KlJob *job, const char *kernel)
+{
+    const KlFilter *filter = job->filter;
+    guint kind = kl_hash_mix(g_str_hash(filter->source->text), g_str_hash(kernel));
+
+    for (int i = 0; i < kl_param_offset(filter->params, filter->n_params); i++)
+        kind = kl_hash_mix(kind, g_double_hash(&job->values[i]));
+    return kl_hash_mix(kl_hash_mix(kind, job->input.width), job->input.height);
 }

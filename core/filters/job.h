@@ -43,6 +43,7 @@ typedef struct {
     const KlKernelWatch *watch;   /* or NULL */
     const KlColourTable *colours; /* for writing KL_FORMAT_DISPLAY; NULL if the input is sRGB */
     const KlOverview *overview;
+    gboolean began_gray; /* for a model: the source was gray, or an earlier step made it so */
     const KlProgress *progress; /* or NULL; only a slow filter need report */
 } KlJob;
 
@@ -62,6 +63,10 @@ static inline const KlRowOps *kl_job_row_ops(const KlJob *job)
 {
     return kl_row_ops_get(kl_device_info(job->device)->cpu_level);
 }
+
+/* For kl_slicer_start(): how long a script's @kernel takes may depend on its text and every value.
+ */
+guint kl_job_script_kind(const KlJob *job, const char *kernel);
 
 /* A launch of @kernel with one work-item for each pixel of the area. */
 static inline KlLaunch kl_job_launch(const KlJob *job, const char *kernel)

@@ -5,8 +5,7 @@
 
 /* As in kernels/filters/orient.cl. */
 enum {
-    TILE_SIDE = 64,
-    TILE_ITEMS = 256
+    TILE_SIDE = 64
 };
 
 /* In the order of each filter's choices. */
@@ -76,10 +75,13 @@ static gboolean run_opencl(const KlJob *job, GError **error)
 
     if (orientation.transpose) {
         int columns = TILE_SIDE * 8 / kl_format_depth(launch.format);
+        int items = kl_cl_group_limit(kl_device_cl(job->device), &launch, error);
 
-        launch.items = (KlSize){ kl_ceil_div(job->area.width, columns) * TILE_ITEMS,
+        if (!items)
+            return FALSE;
+        launch.items = (KlSize){ kl_ceil_div(job->area.width, columns) * items,
                                  kl_ceil_div(job->area.height, TILE_SIDE) };
-        launch.group = (KlSize){ TILE_ITEMS, 1 };
+        launch.group = (KlSize){ items, 1 };
     }
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job), KL_ARG(job->input),
                      KL_ARG(mirrored));

@@ -89,4 +89,3 @@ gboolean kl_bmp_write(const KlEncoding *encoding, GError **error)
     }
     return TRUE;
 }
-

@@ -74,8 +74,8 @@ static gboolean read_header(Bitmap *bmp, GError **error)
 
     /* Two bytes make a run of 255 pixels, and skips cover more. Some writers leave the last row
      * unpadded. */
-    gsize plain_bytes =
-        kl_bmp_stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) + (bmp->width * bmp->bits + 7) / 8;
+    gsize plain_bytes = kl_bmp_stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) +
+                        (bmp->width * bmp->bits + 7) / 8;
     double least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
                              ? ((double)(bmp->width * bmp->height) - KL_BELIEVED_PIXELS) / 128
                              : (double)plain_bytes;
@@ -241,7 +241,8 @@ static void keep_palette(const Bitmap *bmp, KlMetadata *metadata)
             metadata->was_grey &= bmp->palette[i][c] == i * 255 / (count - 1);
     }
     if (!metadata->was_grey)
-        metadata->palette = g_bytes_new(bmp->palette, 4 * (gsize)(used ? MIN(used, (guint32)count) : (guint32)count));
+        metadata->palette = g_bytes_new(
+            bmp->palette, 4 * (gsize)(used ? MIN(used, (guint32)count) : (guint32)count));
     if (!metadata->was_grey || bmp->bits < 8)
         metadata->index_bits = bmp->bits;
 }
@@ -249,7 +250,8 @@ static void keep_palette(const Bitmap *bmp, KlMetadata *metadata)
 /* Returns where the profile ends, or 0. */
 static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
 {
-    guint32 space = bmp->header_bytes >= V4_HEADER ? number_at(bmp, AT_COLOUR_SPACE, 4) : SPACE_SRGB;
+    guint32 space =
+        bmp->header_bytes >= V4_HEADER ? number_at(bmp, AT_COLOUR_SPACE, 4) : SPACE_SRGB;
     gsize offset = FILE_HEADER + (gsize)number_at(bmp, AT_PROFILE, 4);
     gsize size = number_at(bmp, AT_PROFILE_SIZE, 4);
 
@@ -260,7 +262,8 @@ static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
     if (space == SPACE_EMBEDDED && offset + size <= bmp->size_bytes)
         metadata->profile = g_bytes_new(bmp->data + offset, size);
     else
-        metadata->unread.kinds |= space == SPACE_LINKED ? KL_PART_OTHER_METADATA : KL_PART_PROFILE;
+        metadata->unread.kinds |=
+            space == SPACE_LINKED ? KL_PART_OTHER_METADATA : KL_PART_BAD_PROFILE;
     return offset + size;
 }
 

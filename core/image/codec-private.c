@@ -122,7 +122,8 @@ int kl_encoding_channel_bits(const KlEncoding *self)
 gsize kl_encoding_row_bytes(const KlEncoding *self)
 {
     return kl_ceil_div(self->image->pixels.rect.width * kl_encoding_channels(self) *
-                           kl_encoding_channel_bits(self), 8);
+                           kl_encoding_channel_bits(self),
+                       8);
 }
 
 int kl_encoding_pixel_bytes(const KlEncoding *self)

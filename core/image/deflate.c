@@ -27,8 +27,8 @@ static void deflate_into(KlStrip *strip, const guint8 *data, gsize size_bytes, i
 {
     z_stream stream = { .next_in = data, .avail_in = size_bytes };
 
-    if (deflateInit2(&stream, level, Z_DEFLATED, joined ? -MAX_WBITS : MAX_WBITS,
-                     MEMORY_LEVEL, strategy) != Z_OK)
+    if (deflateInit2(&stream, level, Z_DEFLATED, joined ? -MAX_WBITS : MAX_WBITS, MEMORY_LEVEL,
+                     strategy) != Z_OK)
         return;
     stream.avail_out = deflateBound(&stream, size_bytes) + FLUSH_BYTES;
     stream.next_out = strip->bytes = g_malloc(stream.avail_out);
@@ -70,12 +70,13 @@ static int choose_strategy(const guint8 *data, gsize size_bytes)
     return 100 * by_search < (100 - WORTHWHILE_PERCENT) * by_runs ? Z_DEFAULT_STRATEGY : Z_RLE;
 }
 
-gboolean kl_deflate_strip(const KlEncoding *encoding, KlStrip *strip, const guint8 *data, gsize size_bytes, gboolean joined,
-                          GError **error)
+gboolean kl_deflate_strip(const KlEncoding *encoding, KlStrip *strip, const guint8 *data,
+                          gsize size_bytes, gboolean joined, GError **error)
 {
     if (encoding->palette)
         deflate_into(strip, data, size_bytes, INDEX_LEVEL, Z_DEFAULT_STRATEGY, joined);
     else
-        deflate_into(strip, data, size_bytes, SEARCH_LEVEL, choose_strategy(data, size_bytes), joined);
+        deflate_into(strip, data, size_bytes, SEARCH_LEVEL, choose_strategy(data, size_bytes),
+                     joined);
     return strip->bytes || kl_fail(error, KL_ERROR_TOO_LARGE, "%s", g_strerror(ENOMEM));
 }

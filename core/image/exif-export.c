@@ -1,6 +1,6 @@
-/* For a new file, chosen tags are written afresh. A file that is replaced keeps its very bytes, with
- * a few changed where they lie: maker notes are in private formats, with offsets that moving them
- * would break. */
+/* For a new file, chosen tags are written afresh. A file that is replaced keeps its very bytes,
+ * with a few changed where they lie: maker notes are in private formats, with offsets that moving
+ * them would break. */
 #include "image/exif-export.h"
 
 #include "image/embedded.h"
@@ -12,7 +12,6 @@ enum {
     TAG_WINDOWS_TITLE = 40091,
     TAG_WINDOWS_SUBJECT = 40095,
     TAG_METADATA_SOFTWARE = 42044,
-    TAG_PRINT_MATCHING = 50341,
     TAG_WINDOWS_PADDING = 59932,
     TAG_WINDOWS_OFFSET = 59933,
     TAG_RAW_CONVERTER_OWNER = 65000,
@@ -49,7 +48,6 @@ gboolean kl_exif_tag_is_descriptive(int tag)
         { EXIFTAG_FLASHENERGY, TAG_METADATA_SOFTWARE },
         { EXIFTAG_COMPOSITEIMAGE, EXIFTAG_SOURCEEXPOSURETIMESOFCOMPOSITEIMAGE },
         { EXIFTAG_GAMMA, EXIFTAG_GAMMA },
-        { TAG_PRINT_MATCHING, TAG_PRINT_MATCHING },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(ranges); i++) {

@@ -14,8 +14,8 @@ typedef struct {
     gboolean needs_resolution; /* as the format has no other place for it */
 } KlExifExport;
 
-/* A TIFF structure, or NULL. It fits a JPEG's segment, or with KL_KEEP_ALL is no larger than it was.
- * Adds what it leaves out to @left_out. */
+/* A TIFF structure, or NULL. It fits a JPEG's segment, or with KL_KEEP_ALL is no larger than it
+ * was. Adds what it leaves out to @left_out. */
 GBytes *kl_exif_for_export(const KlExifExport *export, KlParts *left_out);
 
 /* Whether @tag is a standard one that describes the photograph, not how it is stored. */

@@ -63,12 +63,14 @@ static gboolean has_colour_chunks(const Export *self)
     return self->codec == &kl_codec_png && self->encoding.image->metadata.png_colour;
 }
 
-/* A grey file cannot have an RGB profile, which a plain conversion and the file itself must keep. */
+/* A grey file cannot have an RGB profile, which a plain conversion and the file itself must keep.
+ */
 static gboolean can_be_grey(const Export *self)
 {
     const KlImage *image = self->encoding.image;
     const KlMetadata *metadata = &image->metadata;
-    gboolean has_rgb_profile = metadata->profile && !kl_profile_is_grey(metadata->profile);
+    gboolean has_rgb_profile = metadata->profile ? !kl_profile_is_grey(metadata->profile)
+                                                 : image->icc_profile && !has_colour_chunks(self);
 
     if (self->copies)
         return metadata->was_grey;
@@ -86,8 +88,8 @@ static void choose_channels(Export *self)
     gboolean opaque = kl_format_is_opaque(image->pixels.format);
     gboolean grey = (codec->holds_grey || codec->holds_palette) && can_be_grey(self);
 
-    encoding->alpha = codec->holds_alpha &&
-                      (!opaque || (self->options.replaces_source && metadata->had_alpha));
+    encoding->alpha =
+        codec->holds_alpha && (!opaque || (self->options.replaces_source && metadata->had_alpha));
     encoding->grey = grey && codec->holds_grey;
     if (!codec->holds_palette || (encoding->alpha && !codec->holds_palette_alpha))
         return;
@@ -97,7 +99,8 @@ static void choose_channels(Export *self)
         encoding->palette = kl_palette_new(image);
         encoding->grey &= !encoding->palette;
     }
-    if (!encoding->palette && grey && !codec->holds_grey && kl_format_depth(image->pixels.format) == 8)
+    if (!encoding->palette && grey && !codec->holds_grey &&
+        kl_format_depth(image->pixels.format) == 8)
         encoding->palette = kl_palette_new_grey(&image->pixels, 8);
 }
 
@@ -140,7 +143,8 @@ static void note_lost_channels(Export *self)
     if (self->codec == &kl_codec_bmp ? is_wholly_transparent(pixels)
                                      : !kl_format_is_opaque(format) && !self->codec->holds_alpha)
         self->left_out.kinds |= KL_PART_ALPHA;
-    if (kl_format_depth(format) > self->codec->max_depth && !(self->left_out.kinds & KL_PART_FLOATS))
+    if (kl_format_depth(format) > self->codec->max_depth &&
+        !(self->left_out.kinds & KL_PART_FLOATS))
         self->left_out.kinds |= KL_PART_DEPTH;
 }
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <glib/gi18n-lib.h>
+#include <string.h>
 
 gboolean kl_image_check_size(gint64 width, gint64 height, GError **error)
 {
@@ -73,7 +74,7 @@ char *kl_image_notice(const KlImage *self)
         { KL_PART_FLOATS,
           N_("Floating-point values from 0 to 1 became 16 bits, and any others were clipped") },
         { KL_PART_DEPTH, N_("The values were rounded to fewer bits") },
-        { KL_PART_PROFILE,
+        { KL_PART_BAD_PROFILE,
           N_("The color profile is damaged or does not fit the image, and was ignored") },
     };
     GString *text = g_string_new(NULL);
@@ -85,16 +86,15 @@ char *kl_image_notice(const KlImage *self)
     return g_string_free(text, text->len == 0);
 }
 
-void kl_image_clear_hidden_colours(KlImage *self)
+void kl_image_clear_hidden_colours(KlImage *self, const KlImage *spared)
 {
     KlFormat format = self->pixels.format;
-    const guint8 *end = self->pixels.data + kl_pixels_size_bytes(&self->pixels);
+    gsize size_bytes = kl_format_is_opaque(format) ? 0 : kl_pixels_size_bytes(&self->pixels);
 
-    if (kl_format_is_opaque(format))
-        return;
-    for (guint8 *p = self->pixels.data; p < end; p += kl_format_pixel_bytes(format)) {
-        for (int c = 0; c < 3 && kl_pixel_channel(p, format, 3) == 0; c++)
-            kl_pixel_set_channel(p, format, c, 0);
+    for (gsize at = 0; at < size_bytes; at += kl_format_pixel_bytes(format)) {
+        if (kl_pixel_channel(self->pixels.data + at, format, 3) == 0 &&
+            !(spared && kl_pixel_channel(spared->pixels.data + at, format, 3) == 0))
+            memset(self->pixels.data + at, 0, kl_format_pixel_bytes(format));
     }
 }
 

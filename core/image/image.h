@@ -37,8 +37,9 @@ void kl_image_inherit_metadata(KlImage *self, const KlImage *original);
  * g_free(). */
 char *kl_image_notice(const KlImage *self);
 
-/* Makes the wholly transparent pixels of a new image black, so that they give nothing away. */
-void kl_image_clear_hidden_colours(KlImage *self);
+/* Makes the wholly transparent pixels of a new image black, so that they give nothing away; except
+ * for those that are so in @spared too, which has the same size and format, or is NULL. */
+void kl_image_clear_hidden_colours(KlImage *self, const KlImage *spared);
 
 /* Switches a new image to the faster opaque format if no pixel is transparent. */
 void kl_image_detect_opaque(KlImage *self);

@@ -194,8 +194,9 @@ static void append_block(GByteArray *header, const Kind *kind, GBytes *block)
     gsize count = (size_bytes + room_bytes - 1) / room_bytes;
 
     for (gsize i = 0; i < count; i++)
-        append_segment(header, kind, (Span){ (guint8[]){ i + 1, count }, number_bytes },
-                       (Span){ data + i * room_bytes, MIN(room_bytes, size_bytes - i * room_bytes) });
+        append_segment(
+            header, kind, (Span){ (guint8[]){ i + 1, count }, number_bytes },
+            (Span){ data + i * room_bytes, MIN(room_bytes, size_bytes - i * room_bytes) });
 }
 
 static void append_jfif(GByteArray *header, KlResolution resolution)
@@ -205,8 +206,9 @@ static void append_jfif(GByteArray *header, KlResolution resolution)
 
     long x = lround(resolution.x);
     long y = lround(resolution.y);
-    guint8 fields[JFIF_BYTES] = { 1, 1, resolution.is_ratio ? UNIT_NONE : UNIT_INCH,
-                                  x >> 8, x & 0xff, y >> 8, y & 0xff };
+    guint8 fields[JFIF_BYTES] = { 1,       1,        resolution.is_ratio ? UNIT_NONE : UNIT_INCH,
+                                  x >> 8,  x & 0xff, y >> 8,
+                                  y & 0xff };
 
     append_segment(header, &jfif, (Span){ fields, sizeof fields }, (Span){ 0 });
 }
@@ -234,7 +236,7 @@ static gboolean append_colours_of(GByteArray *header, GBytes *file, gboolean wit
 gboolean kl_jpeg_write_header(const KlEncoding *encoding, GBytes *copied, GError **error)
 {
     guint unread = encoding->image->metadata.unread.kinds;
-    gboolean has_sound_inks = (unread & (KL_PART_INKS | KL_PART_PROFILE)) == KL_PART_INKS;
+    gboolean has_sound_inks = (unread & (KL_PART_INKS | KL_PART_BAD_PROFILE)) == KL_PART_INKS;
     g_autoptr(GByteArray) header = g_byte_array_new();
     g_autoptr(GByteArray) colours = g_byte_array_new();
 

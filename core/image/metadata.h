@@ -45,11 +45,11 @@ typedef struct {
 
     /* How the pixels were stored. The resolution and the chroma are along the file's own axes. */
     KlResolution resolution;
-    int orientation;           /* as in EXIF, or 0 */
-    int chroma_step[2];        /* of a JPEG: the pixels across and down for a sample of colour */
-    int quality;               /* of a JPEG, by libjpeg's scale */
-    GBytes *palette;           /* RGBA bytes */
-    int index_bits;            /* for that; or of a grey pixel, if fewer than 8 */
+    int orientation;    /* as in EXIF, or 0 */
+    int chroma_step[2]; /* of a JPEG: the pixels across and down for a sample of colour */
+    int quality;        /* of a JPEG, by libjpeg's scale */
+    GBytes *palette;    /* RGBA bytes */
+    int index_bits;     /* for that; or of a grey pixel, if fewer than 8 */
     gboolean was_grey, was_lossy, had_alpha;
     gboolean can_copy; /* compressing them again would lose detail, and their codec need not */
     gboolean was_fax, white_was_zero; /* of a TIFF */

@@ -51,13 +51,15 @@ static const char *name_of(KlPart part)
     case KL_PART_LAB:
         return _("the Lab colors");
     case KL_PART_FLOATS:
-        return _("the floating-point values");
+        return _("floating-point precision and values outside 0 to 1");
     case KL_PART_DEPTH:
         return _("the full bit depth");
     case KL_PART_ALPHA:
         return _("the transparency");
     case KL_PART_PROFILE:
         return _("the color profile");
+    case KL_PART_BAD_PROFILE:
+        return _("a color profile that is damaged or does not fit the image and was ignored");
     case KL_PART_TRAILER:
         return _("data after the picture");
     case KL_PART_UNKNOWN:

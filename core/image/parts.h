@@ -22,17 +22,18 @@ typedef enum {
     KL_PART_DEPTH = 1 << 11,
     KL_PART_ALPHA = 1 << 12,
     KL_PART_PROFILE = 1 << 13,
-    KL_PART_TRAILER = 1 << 14,
-    KL_PART_UNKNOWN = 1 << 15,
+    KL_PART_BAD_PROFILE = 1 << 14,
+    KL_PART_TRAILER = 1 << 15,
+    KL_PART_UNKNOWN = 1 << 16,
 
     /* About the picture. */
-    KL_PART_LOCATION = 1 << 16,
-    KL_PART_SERIALS = 1 << 17,
-    KL_PART_OWNER = 1 << 18,
-    KL_PART_MAKER_NOTES = 1 << 19,
-    KL_PART_PREVIEW = 1 << 20,
-    KL_PART_OTHER_METADATA = 1 << 21,
-    KL_PART_ALL_METADATA = 1 << 22,
+    KL_PART_LOCATION = 1 << 17,
+    KL_PART_SERIALS = 1 << 18,
+    KL_PART_OWNER = 1 << 19,
+    KL_PART_MAKER_NOTES = 1 << 20,
+    KL_PART_PREVIEW = 1 << 21,
+    KL_PART_OTHER_METADATA = 1 << 22,
+    KL_PART_ALL_METADATA = 1 << 23,
 } KlPart;
 
 #define KL_PARTS_OF_CONTENT (KL_PART_INKS - 1U)

@@ -49,8 +49,13 @@ static gboolean next_resource(Resource *self)
     size_bytes = GUINT32_FROM_BE(size_bytes);
     if (size_bytes > self->block_bytes - data_start)
         return FALSE;
-    *self = (Resource){ self->block, self->block_bytes, at[4] << 8 | at[5], self->block + data_start,
-                        size_bytes,  start,             data_start + size_bytes };
+    *self = (Resource){ self->block,
+                        self->block_bytes,
+                        at[4] << 8 | at[5],
+                        self->block + data_start,
+                        size_bytes,
+                        start,
+                        data_start + size_bytes };
     return TRUE;
 }
 

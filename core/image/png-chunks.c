@@ -114,7 +114,8 @@ static GBytes *read_palette(const Reader *reader)
 
     for (gsize i = 0; i < count; i++) {
         memcpy(colours + 4 * i, reader->palette.data + 3 * i, 3);
-        colours[4 * i + 3] = i < reader->transparency.size_bytes ? reader->transparency.data[i] : 255;
+        colours[4 * i + 3] =
+            i < reader->transparency.size_bytes ? reader->transparency.data[i] : 255;
     }
     return g_bytes_new_take(colours, 4 * count);
 }
@@ -127,9 +128,9 @@ static void read_background(const Reader *reader, KlMetadata *metadata)
     gsize step = reader->colour_type & PNG_COLOR_MASK_COLOR ? 2 : 0;
     int most = (1 << reader->bits) - 1;
 
-    metadata->has_background = is_index ? chunk->size_bytes == 1 &&
-                                              chunk->data[0] < reader->palette.size_bytes / 3
-                                        : chunk->size_bytes == 2 + 2 * step;
+    metadata->has_background =
+        is_index ? chunk->size_bytes == 1 && chunk->data[0] < reader->palette.size_bytes / 3
+                 : chunk->size_bytes == 2 + 2 * step;
     for (gsize c = 0; metadata->has_background && c < 3; c++)
         metadata->background[c] =
             is_index ? reader->palette.data[3 * (gsize)chunk->data[0] + c] * 257
@@ -158,7 +159,7 @@ static gsize read_all(Reader *reader, const guint8 *data, gsize size_bytes)
             read_chunk(reader, &chunk);
         else
             metadata->unread.kinds |=
-                g_str_equal(chunk.type, "iCCP") ? KL_PART_PROFILE : KL_PART_OTHER_METADATA;
+                g_str_equal(chunk.type, "iCCP") ? KL_PART_BAD_PROFILE : KL_PART_OTHER_METADATA;
     }
     return size_bytes;
 }

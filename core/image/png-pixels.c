@@ -82,7 +82,8 @@ static guint8 *pack_indices(const KlEncoding *encoding, KlRect rect)
 static gboolean compress_strip(const KlEncoding *encoding, KlStrip *strip, GError **error)
 {
     gsize size_bytes = strip->rect.height * file_row_bytes(encoding);
-    g_autofree guint8 *filtered = (encoding->palette ? pack_indices : filter_rows)(encoding, strip->rect);
+    g_autofree guint8 *filtered =
+        (encoding->palette ? pack_indices : filter_rows)(encoding, strip->rect);
 
     strip->checksum = adler32(1, filtered, size_bytes);
     return kl_deflate_strip(encoding, strip, filtered, size_bytes, TRUE, error);

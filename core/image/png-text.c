@@ -94,7 +94,8 @@ static gboolean take_raw_profile(KlMetadata *metadata, const char *name, GBytes 
     gboolean is_iptc = g_ascii_strcasecmp(name, "iptc") == 0;
 
     if (g_ascii_strcasecmp(name, "exif") == 0 ||
-        (g_ascii_strcasecmp(name, "app1") == 0 && kl_bytes_contain(data, MIN(size_bytes, 4), "Exif")))
+        (g_ascii_strcasecmp(name, "app1") == 0 &&
+         kl_bytes_contain(data, MIN(size_bytes, 4), "Exif")))
         keep_first(&texts->exif, block);
     else if (g_ascii_strcasecmp(name, "xmp") == 0)
         keep_first(&metadata->xmp, block);
@@ -110,8 +111,9 @@ static gboolean take_raw_profile(KlMetadata *metadata, const char *name, GBytes 
 /* Any other keyword may be the name of an EXIF tag, as ImageMagick writes the place. */
 static KlKeep judge_keyword(const char *keyword)
 {
-    static const char *const public[] = { "author",  "copyright", "creation time", "description",
-                                          "disclaimer", "software", "title", "warning", NULL };
+    static const char *const public[] = { "artist",      "author",     "copyright", "creation time",
+                                          "description", "disclaimer", "make",      "model",
+                                          "software",    "title",      "warning",   NULL };
     g_autofree char *small = g_ascii_strdown(keyword, -1);
 
     if (g_strv_contains(public, small))

@@ -1,5 +1,5 @@
-/* PNG's text chunks: a keyword and a text, perhaps deflated. XMP is such a text, and ImageMagick and
- * GIMP store EXIF and IPTC data in them too. All of a file's may inflate to 32 MB. */
+/* PNG's text chunks: a keyword and a text, perhaps deflated. XMP is such a text, and ImageMagick
+ * and GIMP store EXIF and IPTC data in them too. All of a file's may inflate to 32 MB. */
 #pragma once
 
 #include "image/png-chunks.h"
@@ -13,7 +13,8 @@ typedef struct {
     GBytes *exif; /* which counts only if there is no eXIf chunk */
 } KlPngTexts;
 
-/* What follows the keyword of a text or a profile, inflated. Empty if it is damaged or too large. */
+/* What follows the keyword of a text or a profile, inflated. Empty if it is damaged or too large.
+ */
 GBytes *kl_png_chunk_contents(const KlPngChunk *chunk, KlPngTexts *texts);
 
 void kl_png_read_text(KlImage *image, const KlPngChunk *chunk, KlPngTexts *texts);

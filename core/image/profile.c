@@ -195,7 +195,7 @@ gboolean kl_pixels_are_grey(const KlPixels *pixels)
 static void ignore_profile(KlImage *image)
 {
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
-    image->metadata.unread.kinds |= KL_PART_PROFILE;
+    image->metadata.unread.kinds |= KL_PART_BAD_PROFILE;
 }
 
 void kl_profile_adopt(KlImage *image)

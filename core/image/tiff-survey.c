@@ -13,6 +13,7 @@ enum {
     TAG_GEO_TEXT = 34737,
     TAG_GDAL_METADATA = 42112,
     TAG_GDAL_NO_DATA = 42113,
+    TAG_PRINT_MATCHING = 50341,
     TAG_SKETCHBOOK_LAYERS = 50784,
     TAG_RPC_COEFFICIENTS = 50844,
     TAG_WINDOWS_PADDING = 59932,
@@ -93,7 +94,8 @@ static gboolean sort_main_tag(const KlIfdEntry *entry, KlParts *unread)
         unread->kinds |= KL_PART_LAYERS;
     else if (kl_exif_describes_arrangement(entry))
         unread->kinds |= KL_PART_OTHER_METADATA;
-    else if (kl_exif_tag_is_descriptive(tag) || entry->type == TIFF_ASCII)
+    else if (kl_exif_tag_is_descriptive(tag) || tag == TAG_PRINT_MATCHING ||
+             entry->type == TIFF_ASCII)
         return TRUE;
     else
         kl_parts_add_unknown(unread, "tag %d", tag);
@@ -174,7 +176,8 @@ static void note_blocks(Walk *self, const KlIfd *tags, int offsets_tag, int size
 
 static void note_extent(Walk *self, guint64 offset, const KlIfd *tags)
 {
-    self->end = MAX(self->end, (double)kl_ifd_link(self->file, offset) + (self->file->wide ? 8 : 4));
+    self->end =
+        MAX(self->end, (double)kl_ifd_link(self->file, offset) + (self->file->wide ? 8 : 4));
     for (guint i = 0; i < tags->len; i++) {
         const KlIfdEntry *entry = &g_array_index(tags, KlIfdEntry, i);
         gsize start = (const guint8 *)entry->values - self->file->data;
@@ -202,7 +205,8 @@ static gboolean enter(Walk *self, guint64 offset)
     return TRUE;
 }
 
-/* The chain of directories from @offset, each of which is the part @kind unless it says otherwise. */
+/* The chain of directories from @offset, each of which is the part @kind unless it says otherwise.
+ */
 static void walk(Walk *self, guint64 offset, guint kind)
 {
     static const int links[] = { TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD, TIFFTAG_INTEROPERABILITYIFD };
@@ -234,7 +238,8 @@ static void note_samples(KlMetadata *metadata, const KlTiffLayout *layout)
     metadata->was_grey = layout->colours == 1 && layout->photometric != PHOTOMETRIC_PALETTE;
     metadata->was_lossy = compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
     metadata->was_fax = compression == COMPRESSION_CCITTRLE ||
-                        compression == COMPRESSION_CCITTFAX3 || compression == COMPRESSION_CCITTFAX4;
+                        compression == COMPRESSION_CCITTFAX3 ||
+                        compression == COMPRESSION_CCITTFAX4;
     metadata->white_was_zero = layout->photometric == PHOTOMETRIC_MINISWHITE;
     metadata->had_alpha = layout->alpha != 0;
     if (metadata->was_grey && (layout->bits == 1 || layout->bits == 2 || layout->bits == 4))

@@ -33,16 +33,11 @@ static const char *const public_schemas[] = {
 
 /* They describe a video, a gain map or other data in the file, which an export does not have. */
 static const char *const schemas_of_parts[] = {
-    "http://ns.adobe.com/hdr-gain-map/",
-    "http://ns.adobe.com/xmp/note/",
-    "http://ns.apple.com/HDRGainMap/",
-    "http://ns.google.com/photos/1.0/audio/",
-    "http://ns.google.com/photos/1.0/camera/",
-    "http://ns.google.com/photos/1.0/container/",
-    "http://ns.google.com/photos/1.0/depthmap/",
-    "http://ns.google.com/photos/1.0/image/",
-    "http://ns.google.com/photos/dd/",
-    NULL,
+    "http://ns.adobe.com/hdr-gain-map/",         "http://ns.adobe.com/xmp/note/",
+    "http://ns.apple.com/HDRGainMap/",           "http://ns.google.com/photos/1.0/audio/",
+    "http://ns.google.com/photos/1.0/camera/",   "http://ns.google.com/photos/1.0/container/",
+    "http://ns.google.com/photos/1.0/depthmap/", "http://ns.google.com/photos/1.0/image/",
+    "http://ns.google.com/photos/dd/",           NULL,
 };
 
 /* The history of editing has the names of the user's files and folders. */

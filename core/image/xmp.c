@@ -65,7 +65,8 @@ static XmpPtr parse(GBytes *packet)
     gsize size_bytes = 0;
     const char *text = (const char *)kl_bytes_data(packet, &size_bytes);
     const char *start = size_bytes ? memchr(text, '<', size_bytes) : NULL;
-    const char *last = start ? memrchr(start, '>', strnlen(start, text + size_bytes - start)) : NULL;
+    const char *last =
+        start ? memrchr(start, '>', strnlen(start, text + size_bytes - start)) : NULL;
 
     return last && is_within_limits(start, last + 1 - start) ? xmp_new(start, last + 1 - start)
                                                              : NULL;
@@ -190,9 +191,8 @@ static void update_number(Editor *self, const char *schema, const char *name, do
 static void scale_panorama(Editor *self)
 {
     static const char *const lengths[] = {
-        "CroppedAreaImageWidthPixels", "CroppedAreaImageHeightPixels",
-        "CroppedAreaLeftPixels",       "CroppedAreaTopPixels",
-        "FullPanoWidthPixels",         "FullPanoHeightPixels",
+        "CroppedAreaImageWidthPixels", "CroppedAreaImageHeightPixels", "CroppedAreaLeftPixels",
+        "CroppedAreaTopPixels",        "FullPanoWidthPixels",          "FullPanoHeightPixels",
     };
     KlSize size = self->export->size;
     KlSize old = { get_number(self, NS_PANORAMA, lengths[0]),

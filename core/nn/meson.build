@@ -14,6 +14,7 @@ core_sources += files(
   'npy.c',
   'onnx-embed.c',
   'onnx-load.c',
+  'onnx-order.c',
   'onnx-proto.c',
   'operator.c',
   'ops/activation.c',

@@ -3,7 +3,7 @@
 
 #include "nn/tensor.h"
 
-#define KL_MAX_OPSET 21
+#define KL_MAX_OPSET 29
 
 /* Reference counted, and never changed once loaded, so any thread may use it. */
 typedef struct KlModel KlModel;

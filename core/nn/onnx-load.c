@@ -1,6 +1,7 @@
 /* From an ONNX file to a graph in which every name, type and attribute has been checked. */
 #include "base/error.h"
 #include "base/file.h"
+#include "nn/onnx-order.h"
 #include "nn/onnx-proto.h"
 #include "nn/schedule.h"
 
@@ -381,6 +382,7 @@ KlModel *kl_model_new(GBytes *bytes, const char *folder, GError **error)
                     _("This is not an ONNX model, or it is damaged"));
         return NULL;
     }
+    kl_onnx_order_nodes(proto->graph);
     if (!check_operators(proto->graph, error) || !read_opset(&loader, proto, error) ||
         !read_graph(&loader, proto->graph, error) || !kl_model_optimise(model, error) ||
         !check_fixed_shapes(model, error))

@@ -292,7 +292,11 @@ double kl_plan_step_work(const KlPlan *self, int index)
 
 gboolean kl_plan_run_step(KlPlan *self, int index, GError **error)
 {
-    return kl_nn_step_run(self->schedule->steps->pdata[index], error);
+    KlNnStep *step = self->schedule->steps->pdata[index];
+
+    if (!step->has_run)
+        step->work = kl_plan_step_work(self, index);
+    return kl_nn_step_run(step, error);
 }
 
 gboolean kl_plan_run(KlPlan *self, GError **error)

@@ -1,8 +1,12 @@
 #include "nn/step.h"
 
 #include "base/parallel.h"
+#include "compute/slicer.h"
 
 #include <glib/gi18n-lib.h>
+
+/* In multiply-adds. */
+#define FIRST_SLICE_WORK 1e9
 
 /* About 50 µs of work, which is more than it costs to wake a thread. */
 #define COST_PER_THREAD 2e6
@@ -210,15 +214,51 @@ void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc
     kl_parallel_for(threads, take_tasks, &shared);
 }
 
+int kl_nn_step_group(const KlNnStep *self, GError **error)
+{
+    int limit = kl_cl_group_limit(kl_device_cl(self->device),
+                                  &(KlLaunch){ .program = KL_NN_PROGRAM }, error);
+
+    return MIN(limit, KL_NN_GROUP);
+}
+
+static gboolean launch_in_slices(const KlNnStep *self, KlSlicer *slicer, KlLaunch launch,
+                                 const KlArg *args, GError **error)
+{
+    int items = launch.items.width;
+    int group = launch.group.width;
+
+    if (!kl_device_finish(self->device, error))
+        return FALSE;
+    for (int first = 0; first < items; first += launch.items.width) {
+        int count = kl_round_up((int)CLAMP(items * slicer->work / self->work, 1, items), group);
+        double start_ms = kl_device_now_ms(self->device);
+
+        launch.first_item[0] = first;
+        launch.items.width = MIN(count, items - first);
+        if (!kl_cl_run_args(kl_device_cl(self->device), &launch, args, error) ||
+            !kl_device_finish(self->device, error))
+            return FALSE;
+        kl_slicer_note(slicer, self->work * launch.items.width / items,
+                       kl_device_now_ms(self->device) - start_ms);
+    }
+    return TRUE;
+}
+
 gboolean kl_nn_step_launch_args(const KlNnStep *self, const char *kernel, int items,
                                 const KlArg *args, GError **error)
 {
-    KlLaunch launch = {
-        .program = KL_NN_PROGRAM,
-        .kernel = kernel,
-        .items = { items, 1 },
-        .group = { KL_NN_GROUP, 1 },
-    };
+    if (items == 0)
+        return TRUE;
 
-    return items == 0 || kl_cl_run_args(kl_device_cl(self->device), &launch, args, error);
+    KlSlicer slicer = kl_slicer_start(self->device, g_str_hash(kernel), FIRST_SLICE_WORK);
+    int group = kl_nn_step_group(self, error);
+    KlLaunch launch = { kernel, .items = { items, 1 }, .group = { group, 1 },
+                        .program = KL_NN_PROGRAM };
+
+    if (!group)
+        return FALSE;
+    return self->work <= slicer.work
+               ? kl_cl_run_args(kl_device_cl(self->device), &launch, args, error)
+               : launch_in_slices(self, &slicer, launch, args, error);
 }

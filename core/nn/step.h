@@ -27,6 +27,7 @@ struct KlNnStep {
 
     /* Provided by the plan. */
     KlTensor *table;
+    double work;      /* see kl_plan_step_work() */
     gboolean has_run; /* so a table that was made from constants is still good */
     guint8 *scratch;
 };
@@ -131,11 +132,14 @@ int kl_threads_for_cost(double cost);
 /* Calls @func for each task, on as many threads as the @cost of all of them repays. */
 void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc func);
 
+/* How many work-items such a kernel's groups have on the step's device; or 0 after an error. */
+int kl_nn_step_group(const KlNnStep *self, GError **error);
+
 /* Queues @items work-items of a kernel of kernels/nn. The arguments after @error are KL_ARG()s. */
 #define kl_nn_step_launch(self, kernel, items, error, ...)                                         \
     kl_nn_step_launch_args(self, kernel, items, (KlArg[]){ __VA_ARGS__, { 0 } }, error)
 
-#define KL_NN_GROUP 128 /* work-items; kernels/nn/common.cl repeats it */
+#define KL_NN_GROUP 128 /* work-items, at most; kernels/nn/common.cl repeats it */
 
 gboolean kl_nn_step_launch_args(const KlNnStep *self, const char *kernel, int items,
                                 const KlArg *args, GError **error);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "filters/script.h"
+#include "pipeline/rehearsal.h"
 
 #include <math.h>
 
@@ -38,8 +39,8 @@ static gboolean render(const Bench *bench, KlDevice *device, KlImage *image, con
     return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, cost, error);
 }
 
-/* A GPU is slow to start its first kernel after a transfer. So its filters are timed as its copy
- * is: again and again, on a source that stays there. */
+/* A GPU is slow to start its first kernel after a transfer. So its filters are also timed as its
+ * copy is: again and again, on a source that stays there. */
 static gboolean time_resident(const Bench *bench, int runs, const KlPixels *out, double *median_ms,
                               GError **error)
 {
@@ -57,7 +58,7 @@ static gboolean time_resident(const Bench *bench, int runs, const KlPixels *out,
     return TRUE;
 }
 
-static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlCost *median,
+static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlBenchResult *result,
                           GError **error)
 {
     g_autofree KlCost *costs = g_new(KlCost, runs + 1);
@@ -66,9 +67,9 @@ static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlC
         if (!render(bench, bench->device, bench->image, out, &costs[i], error))
             return FALSE;
     }
-    *median = kl_cost_median(costs + 1, runs);
-    return !kl_device_info(bench->device)->is_gpu || bench->chain->stages->len == 0 ||
-           time_resident(bench, runs, out, &median->compute_ms, error);
+    result->cost = kl_cost_median(costs + 1, runs);
+    result->resident_ms = result->cost.compute_ms;
+    return TRUE;
 }
 
 static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GError **error)
@@ -99,6 +100,15 @@ static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GEr
     return TRUE;
 }
 
+static gboolean time_against_copy(const Bench *bench, int runs, const KlPixels *out,
+                                  KlBenchResult *result, GError **error)
+{
+    gboolean warms = kl_device_info(bench->device)->is_gpu && bench->chain->stages->len > 0;
+
+    return (!warms || time_resident(bench, runs, out, &result->resident_ms, error)) &&
+           time_copies(bench, runs, &result->copy_ms, error);
+}
+
 /* Adds the patch around (@x, @y), moved to lie inside the result. */
 static void add_patch(GArray *patches, KlSize size, int x, int y)
 {
@@ -109,11 +119,14 @@ static void add_patch(GArray *patches, KlSize size, int x, int y)
     g_array_append_val(patches, patch);
 }
 
-/* Some of the joins between @bands bands, where they cross the first join between strips. */
-static void add_joins(GArray *patches, KlSize size, int bands)
+/* Some of the joins between bands of so many @rows, where they cross the first join between strips.
+ */
+static void add_joins(GArray *patches, KlSize size, int rows)
 {
+    int bands = kl_ceil_div(size.height, rows);
+
     for (int i = 1; i < bands; i += kl_ceil_div(bands, MAX_JOINS))
-        add_patch(patches, size, KL_STRIP_WIDTH, kl_rect_band(kl_rect_of(size), i, bands).y);
+        add_patch(patches, size, KL_STRIP_WIDTH, i * rows);
 }
 
 /* The corners, the centre (where tiles meet), and the joins of threads and of launches. */
@@ -127,11 +140,11 @@ static GArray *choose_patches(const Bench *bench)
         add_patch(patches, size, corner % 2 * size.width, corner / 2 * size.height);
     add_patch(patches, size, size.width / 2, size.height / 2);
     if (!kl_device_cl(bench->device))
-        add_joins(patches, size, kl_parallel_threads());
+        add_joins(patches, size, kl_ceil_div(size.height, kl_parallel_threads()));
     kl_chain_plan(chain, kl_rect_of(size), 1);
     if (chain->stages->len > 0)
         add_joins(patches, size,
-                  kl_stage_bands(kl_chain_stage(chain, chain->stages->len - 1), bench->device));
+                  kl_stage_band_rows(kl_chain_stage(chain, chain->stages->len - 1), bench->device));
     return patches;
 }
 
@@ -167,19 +180,11 @@ static gboolean patches_are_dear(const KlChain *chain)
 /* Runs both on a piece from the middle of the image, as if that were all of it. */
 static gboolean check_cutting(const Bench *bench, double *levels, GError **error)
 {
-    const KlPixels *source = &bench->image->pixels;
-    KlSize size = { MIN(CUTTING_WIDTH, source->rect.width),
-                    MIN(CUTTING_HEIGHT, source->rect.height) };
-    g_autoptr(KlImage) cutting = kl_image_new(size.width, size.height, source->format, error);
+    g_autoptr(KlImage) cutting =
+        kl_image_cut_middle(bench->image, (KlSize){ CUTTING_WIDTH, CUTTING_HEIGHT }, error);
 
     if (!cutting)
         return FALSE;
-
-    KlPixels placed = cutting->pixels;
-
-    placed.rect.x = (source->rect.width - size.width) / 2;
-    placed.rect.y = (source->rect.height - size.height) / 2;
-    kl_pixels_copy(&placed, source, placed.rect);
 
     g_autoptr(KlChain) chain = kl_chain_new(bench->recipe, &cutting->pixels, 1, error);
     g_autoptr(KlImage) out =
@@ -315,7 +320,8 @@ gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
     g_autoptr(KlImage) out =
         kl_image_new(chain->output.width, chain->output.height, chain->format, error);
 
-    return out && time_runs(&bench, options->runs, &out->pixels, &result->cost, error) &&
-           (!options->time_copy || time_copies(&bench, options->runs, &result->copy_ms, error)) &&
+    return out && time_runs(&bench, options->runs, &out->pixels, result, error) &&
+           (!options->time_copy ||
+            time_against_copy(&bench, options->runs, &out->pixels, result, error)) &&
            (!options->check || check(&bench, &out->pixels, &result->max_difference, error));
 }

@@ -6,7 +6,7 @@
 typedef struct {
     int runs;                 /* after one more to warm up */
     gboolean check;           /* fill in max_difference: NAN if the reference cannot run it */
-    gboolean time_copy;       /* fill in copy_ms */
+    gboolean time_copy;       /* fill in copy_ms and resident_ms */
     gboolean short_reference; /* time a slow reference on a few rows only */
     GCancellable *cancel;
     const KlWatch *watch;

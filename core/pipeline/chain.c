@@ -3,13 +3,15 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/parallel.h"
+#include "compute/slicer.h"
 #include "image/image.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
 enum {
-    HALOS_PER_CORE = 16
+    HALOS_PER_CORE = 16,
+    FIRST_BAND_PIXELS = 2 << 20,
 };
 
 /* A model is taken to last as long as this many other stages. */
@@ -163,6 +165,7 @@ static KlJob job_for(const KlStage *self)
         .watch = self->watch ? &self->watch->kernels : NULL,
         .colours = self->colours,
         .overview = self->overview,
+        .began_gray = self->began_gray,
     };
 }
 
@@ -212,13 +215,31 @@ static int least_band_rows(const KlStage *self, const KlDevice *device)
                (job.area.y - filter->input_rect(&job).y) * HALOS_PER_CORE * kl_parallel_threads());
 }
 
-int kl_stage_bands(const KlStage *self, const KlDevice *device)
+/* The kernels of a script or a model are sliced by themselves. */
+static gboolean has_timed_bands(const KlStage *self, const KlDevice *device)
 {
-    gint64 bands = (kl_stage_pixels(self) - 1) / kl_device_info(device)->limits.launch_pixels + 1;
+    return kl_device_cl(device) && !self->step.filter->run;
+}
 
-    return self->step.filter->reads_all
-               ? 1
-               : (int)CLAMP(self->area.height / least_band_rows(self, device), 1, bands);
+static KlSlicer slicer_for(const KlStage *self, KlDevice *device)
+{
+    return kl_slicer_start(device, kl_hash_mix(g_str_hash(self->step.filter->id), self->format),
+                           FIRST_BAND_PIXELS);
+}
+
+int kl_stage_band_rows(const KlStage *self, KlDevice *device)
+{
+    double pixels = (double)kl_device_info(device)->limits.launch_pixels;
+
+    if (self->step.filter->reads_all)
+        return self->area.height;
+    if (has_timed_bands(self, device))
+        pixels = MIN(pixels, slicer_for(self, device).work);
+
+    double bands = ceil((double)kl_stage_pixels(self) / pixels);
+    int most = self->area.height / least_band_rows(self, device);
+
+    return kl_ceil_div(self->area.height, (int)CLAMP(most, 1, bands));
 }
 
 static void announce(const KlWatch *watch, const KlFilter *filter)
@@ -227,10 +248,30 @@ static void announce(const KlWatch *watch, const KlFilter *filter)
         watch->stage(filter, watch->kernels.data);
 }
 
+static gboolean run_band(const KlStage *self, const KlJob *job, GError **error)
+{
+    double start_ms = kl_device_now_ms(job->device);
+    KlJob fade = *job;
+
+    fade.filter = &kl_filter_fade;
+    fade.values = &self->step.opacity;
+    if (!kl_filter_run(job, error) || (self->step.opacity < 1 && !kl_filter_run(&fade, error)) ||
+        !kl_device_finish(job->device, error))
+        return FALSE;
+    if (has_timed_bands(self, job->device)) {
+        KlSlicer slicer = slicer_for(self, job->device);
+
+        kl_slicer_note(&slicer,
+                       (double)kl_stage_pixels(self) * job->area.height / self->area.height,
+                       kl_device_now_ms(job->device) - start_ms);
+    }
+    return TRUE;
+}
+
 gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
                       const KlProgress *progress, GError **error)
 {
-    int bands = kl_stage_bands(self, dst->device);
+    double height = self->area.height;
     KlJob job = job_for(self);
 
     job.device = dst->device;
@@ -238,20 +279,15 @@ gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *
     job.dst = dst;
     job.cancel = progress ? progress->cancel : NULL;
     announce(self->watch, job.filter);
-    for (int i = 0; i < bands; i++) {
-        KlProgress band = kl_progress_part(progress, (double)i / bands, (i + 1.0) / bands);
+    for (int done = 0; done < self->area.height; done += job.area.height) {
+        job.area.y = self->area.y + done;
+        job.area.height = MIN(kl_stage_band_rows(self, job.device), self->area.height - done);
 
-        job.area = kl_rect_band(self->area, i, bands);
+        KlProgress band =
+            kl_progress_part(progress, done / height, (done + job.area.height) / height);
+
         job.progress = &band;
-
-        KlJob fade = job;
-
-        fade.filter = &kl_filter_fade;
-        fade.values = &self->step.opacity;
-        if (!kl_filter_run(&job, error) ||
-            (self->step.opacity < 1 && !kl_filter_run(&fade, error)) ||
-            !kl_device_finish(job.device, error) ||
-            !kl_progress_update(progress, (i + 1.0) / bands, error))
+        if (!run_band(self, &job, error) || !kl_progress_update(&band, 1, error))
             return FALSE;
     }
     announce(self->watch, NULL);

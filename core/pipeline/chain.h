@@ -23,6 +23,7 @@ typedef struct {
     const KlWatch *watch;         /* or NULL */
     const KlColourTable *colours; /* as in KlJob */
     const KlOverview *overview;   /* likewise; of kl_stage_overview_size() */
+    gboolean began_gray;          /* likewise */
 } KlStage;
 
 typedef struct {
@@ -78,8 +79,9 @@ double kl_stage_work(const KlStage *self, KlDevice *device);
 /* A measure of the work in the stage. */
 gint64 kl_stage_pixels(const KlStage *self);
 
-/* Into how many bands kl_stage_run() cuts the area, so that no launch is long. */
-int kl_stage_bands(const KlStage *self, const KlDevice *device);
+/* kl_stage_run() cuts the area into bands, so that no launch is long. This is the next one's
+ * height. */
+int kl_stage_band_rows(const KlStage *self, KlDevice *device);
 
 /* Fills the area of @dst, and waits until that is done. */
 gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,

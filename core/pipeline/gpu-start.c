@@ -2,14 +2,9 @@
 #include "pipeline/gpu-start.h"
 
 #include "compute/driver-pulse.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/rehearsal.h"
 
 #include <pthread.h>
-#include <string.h>
-
-enum {
-    REHEARSAL_SIDE = 64
-};
 
 typedef enum {
     UNDER_WAY,
@@ -19,36 +14,22 @@ typedef enum {
 
 struct KlGpuStart {
     KlRecipe *recipe;
-    KlFormat format;
+    KlImage *image;
     gboolean any_device;
     pthread_t thread;
     int state; /* atomic */
     KlDevice *device;
+    KlEstimate estimate;
     GError *error;
 };
 
 static void destroy(KlGpuStart *self)
 {
     g_clear_pointer(&self->device, kl_device_free);
+    g_clear_pointer(&self->image, kl_image_unref);
     g_clear_error(&self->error);
     g_array_unref(self->recipe);
     g_free(self);
-}
-
-/* Running the recipe on a scrap builds just the programs that it needs. */
-static gboolean rehearse(KlGpuStart *self)
-{
-    g_autoptr(KlImage) scrap =
-        kl_image_new(REHEARSAL_SIDE, REHEARSAL_SIDE, self->format, &self->error);
-
-    if (!scrap)
-        return FALSE;
-    memset(scrap->pixels.data, 0xff, kl_pixels_size_bytes(&scrap->pixels));
-
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, scrap);
-    g_autoptr(KlImage) result = kl_pipeline_apply(pipeline, self->recipe, NULL, &self->error);
-
-    return result != NULL;
 }
 
 static void get_ready(KlGpuStart *self)
@@ -58,8 +39,11 @@ static void get_ready(KlGpuStart *self)
 
     if (self->any_device || kl_cl_has_gpu())
         self->device = kl_device_new(best, NULL, &self->error);
-    if (self->device && !rehearse(self))
+    if (self->device &&
+        !kl_rehearse(self->device, self->image, self->recipe, &self->estimate, &self->error))
         g_clear_pointer(&self->device, kl_device_free);
+    self->estimate.ms /= (double)kl_rect_pixels(self->image->pixels.rect);
+    g_clear_pointer(&self->image, kl_image_unref);
 }
 
 static void *start(void *data)
@@ -72,11 +56,11 @@ static void *start(void *data)
     return NULL;
 }
 
-KlGpuStart *kl_gpu_start_new(const KlRecipe *recipe, KlFormat format, gboolean any_device)
+KlGpuStart *kl_gpu_start_new(const KlRecipe *recipe, KlImage *image, gboolean any_device)
 {
     KlGpuStart *self = g_new(KlGpuStart, 1);
 
-    *self = (KlGpuStart){ kl_recipe_copy(recipe), format, any_device };
+    *self = (KlGpuStart){ kl_recipe_copy(recipe), kl_image_ref(image), any_device };
     if (pthread_create(&self->thread, NULL, start, self) != 0)
         g_clear_pointer(&self, destroy);
     return self;
@@ -99,8 +83,9 @@ gboolean kl_gpu_start_is_over(KlGpuStart *self)
     return g_atomic_int_get(&self->state) == OVER;
 }
 
-KlDevice *kl_gpu_start_take(KlGpuStart *self, GError **error)
+KlDevice *kl_gpu_start_take(KlGpuStart *self, double *ms_per_pixel, GError **error)
 {
+    *ms_per_pixel = self->estimate.ms;
     if (self->error)
         g_propagate_error(error, g_steal_pointer(&self->error));
     return g_steal_pointer(&self->device);

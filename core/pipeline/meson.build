@@ -12,6 +12,7 @@ core_sources += files(
   'recipe-json.c',
   'recipe-text.c',
   'recipe.c',
+  'rehearsal.c',
   'render.c',
   'thumbnails.c',
   'user-filters.c',

@@ -6,6 +6,8 @@
 #define GPU_MS_PER_PIXEL 0.1e-6
 #define CPU_MS_PER_PIXEL 3e-6
 #define MODEL_SLOWNESS 50
+/* The quickest filter on a good device is this much faster than the guess. */
+#define BEST_OVER_GUESS 10
 
 /* A draft is halved when its scripts take longer than the first, and doubled when they would then
  * take less than the second. The gap keeps it steady, as each change shrinks the source anew. */
@@ -26,6 +28,7 @@ typedef struct {
 /* The quicker of the last two runs counts: one may have waited for a compiler, or for a core. */
 typedef struct {
     Sample exact[2], draft[2];
+    int runs;
 } History;
 
 struct KlPace {
@@ -86,6 +89,22 @@ double kl_pace_predict_ms(const KlPace *self, const KlStage *stage, double scale
     return ms_per_pixel(self, stage->step.filter, scale) * (double)kl_stage_pixels(stage);
 }
 
+/* A first run is always slow, so it counts for less. */
+KlEstimate kl_pace_estimate(const KlPace *self, const KlChain *exact)
+{
+    KlEstimate total = { 0, TRUE };
+
+    for (guint i = 0; i < exact->stages->len; i++) {
+        const KlStage *stage = kl_chain_stage(exact, i);
+        const History *history = g_hash_table_lookup(self->histories, stage->step.filter->id);
+
+        total.known &= history != NULL;
+        total.ms += history ? kl_pace_predict_ms(self, stage, 1) * history->runs / 2
+                            : kl_pace_predict_ms(self, stage, 1) / BEST_OVER_GUESS;
+    }
+    return total;
+}
+
 void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elapsed_ms,
                   gboolean finished)
 {
@@ -104,6 +123,7 @@ void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elaps
 
     samples[1] = finished && samples[0].scale > 0 ? samples[0] : sample;
     samples[0] = sample;
+    history->runs = MIN(history->runs + (finished ? 1 : 2), 2);
 }
 
 /* A model that scales every picture to one size takes as long for any draft. */

@@ -2,6 +2,7 @@
  * for a drag to run smoothly. */
 #pragma once
 
+#include "compute/chooser.h"
 #include "pipeline/chain.h"
 
 typedef struct KlPace KlPace;
@@ -14,6 +15,9 @@ void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elaps
                   gboolean finished);
 
 double kl_pace_predict_ms(const KlPace *self, const KlStage *stage, double scale);
+
+/* For all the stages of @exact, a planned chain. */
+KlEstimate kl_pace_estimate(const KlPace *self, const KlChain *exact);
 
 /* The scale for a draft of @exact, a planned chain that is shown at @zoom: a power of two, and 1
  * for no draft. It gives at least half the view's resolution, unless @may_coarsen and filters that

@@ -84,16 +84,24 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
     return TRUE;
 }
 
-static void note_changes(KlMetadata *metadata, const KlChain *chain)
+/* What was hidden before is not a filter's doing, unless one may have hidden or moved pixels. */
+static void note_changes(KlImage *result, const KlImage *source, const KlChain *chain)
 {
+    KlMetadata *metadata = &result->metadata;
+    gboolean keeps_shape = TRUE;
+
     for (guint i = 0; i < chain->stages->len; i++) {
-        const KlStep *step = &kl_chain_stage(chain, i)->step;
-        KlOrientation turn = kl_filter_orientation(step->filter, step->values);
+        const KlStage *stage = kl_chain_stage(chain, i);
+        KlOrientation turn = kl_filter_orientation(stage->step.filter, stage->step.values);
+        gboolean turns = turn.transpose || turn.mirror_x || turn.mirror_y;
 
         metadata->transposed ^= turn.transpose;
-        metadata->recoloured |=
-            step->opacity < 1 || !(turn.transpose || turn.mirror_x || turn.mirror_y);
+        metadata->recoloured |= stage->step.opacity < 1 || !turns;
+        keeps_shape &=
+            !turns && !stage->step.filter->adds_alpha && kl_size_equal(stage->input, stage->output);
     }
+    if (metadata->recoloured)
+        kl_image_clear_hidden_colours(result, keeps_shape ? source : NULL);
 }
 
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
@@ -114,9 +122,7 @@ KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlPro
     if (chain->format != self->source->pixels.format)
         kl_image_detect_opaque(result);
     kl_image_inherit_metadata(result, self->source);
-    note_changes(&result->metadata, chain);
-    if (result->metadata.recoloured)
-        kl_image_clear_hidden_colours(result);
+    note_changes(result, self->source, chain);
     return g_steal_pointer(&result);
 }
 
@@ -155,6 +161,23 @@ static gboolean draft_pays(const KlPipeline *self, const KlChain *exact, const K
 
     return exact_ms > FRAME_BUDGET_MS &&
            predict_ms(self, draft, self->draft_cache) < exact_ms * 0.8;
+}
+
+KlEstimate kl_pipeline_estimate_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view)
+{
+    g_autoptr(KlChain) exact = exact_chain(self, recipe, NULL);
+
+    if (!exact)
+        return (KlEstimate){ 0 };
+
+    KlLayout layout = kl_view_layout(view, exact->output);
+
+    plan_view(self, exact, &layout);
+
+    KlEstimate estimate = kl_pace_estimate(self->pace, exact);
+
+    estimate.ms += kl_record_estimate(&self->downloads, (double)kl_rect_pixels(layout.visible)).ms;
+    return estimate;
 }
 
 gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,
@@ -199,5 +222,6 @@ gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const
               : !kl_render_in_tiles(&render, out.rect, &progress, error))
         return FALSE;
     frame->cost = render.cost;
+    kl_record_note(&self->downloads, render.cost.download_ms, (double)kl_rect_pixels(out.rect));
     return TRUE;
 }

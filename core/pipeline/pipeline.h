@@ -2,6 +2,7 @@
  * for the device is cut into tiles. One thread at a time. */
 #pragma once
 
+#include "compute/chooser.h"
 #include "compute/cost.h"
 #include "image/image.h"
 #include "pipeline/chain.h"
@@ -27,7 +28,7 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
                             const KlProgress *progress, KlCost *cost, GError **error);
 
 /* The whole result, with the source's metadata. It gains alpha only if it has transparency, and
- * wholly transparent pixels keep their colour only if the filters did no more than move them. */
+ * pixels that a filter has made wholly transparent have no colour. */
 KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
                            GError **error);
 
@@ -46,6 +47,9 @@ typedef struct {
     gboolean draft;
     KlCost cost;
 } KlFrameInfo;
+
+/* How long the exact frame would take, with no stage cached, by the frames so far. */
+KlEstimate kl_pipeline_estimate_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view);
 
 /* Writes layout.visible in KL_FORMAT_DISPLAY to @memory, which has room for the whole viewport. */
 gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "compute/chooser.h"
 #include "pipeline/gpu-start.h"
 
 #include <glib/gi18n-lib.h>
@@ -18,7 +19,10 @@ static const KlBackend cpu = { KL_BACKEND_CPU };
 
 struct KlProcessor {
     KlDevice *device;
+    KlDevice *standby;               /* under auto, the other of the CPU and a GPU that is ready */
+    KlRecord cpu_record, gpu_record; /* for a pixel */
     gboolean automatic, tried_gpu, imitates_gpu;
+    double imitated_ms_per_pixel;
     KlGpuStart *gpu_start;
     double last_saving_ms;
     const KlWatch *watch;
@@ -28,12 +32,12 @@ struct KlProcessor {
 /* One image on the CPU under auto, which a GPU may overtake. */
 typedef struct {
     KlProcessor *processor;
-    const KlImage *image;
+    KlImage *image;
     const KlRecipe *recipe;
     KlWatch watch; /* the user's */
     double start_ms;
     GCancellable *cancel;
-    KlDevice *gpu; /* that has become ready */
+    gboolean overtaken;
 } Attempt;
 
 KlProcessor *kl_processor_new(KlBackend backend, GError **error)
@@ -47,6 +51,7 @@ KlProcessor *kl_processor_new(KlBackend backend, GError **error)
 void kl_processor_free(KlProcessor *self)
 {
     g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
+    g_clear_pointer(&self->standby, kl_device_free);
     kl_device_free(self->device);
     g_free(self->notice);
     g_free(self);
@@ -54,6 +59,7 @@ void kl_processor_free(KlProcessor *self)
 
 void kl_processor_use(KlProcessor *self, KlDevice *device)
 {
+    g_clear_pointer(&self->standby, kl_device_free);
     kl_device_free(self->device);
     self->device = device;
     self->tried_gpu = TRUE;
@@ -65,8 +71,9 @@ void kl_processor_allow_fallback(KlProcessor *self)
         self->automatic = self->tried_gpu = TRUE;
 }
 
-void kl_processor_imitate_gpu(KlProcessor *self)
+void kl_processor_imitate_gpu(KlProcessor *self, double ms_per_pixel)
 {
+    self->imitated_ms_per_pixel = ms_per_pixel;
     self->imitates_gpu = TRUE;
 }
 
@@ -122,20 +129,43 @@ static void set_notice(KlProcessor *self, const GError *cause)
     self->notice = kl_fallback_notice(cause);
 }
 
-/* The GPU, if its start has just ended well. */
-static KlDevice *take_gpu(KlProcessor *self)
+/* Puts the GPU on standby, if its start has just ended well. */
+static void take_gpu(KlProcessor *self)
 {
     g_autoptr(GError) error = NULL;
+    double ms_per_pixel = 0;
 
     if (!self->gpu_start || !kl_gpu_start_is_over(self->gpu_start))
-        return NULL;
-
-    KlDevice *gpu = kl_gpu_start_take(self->gpu_start, &error);
-
+        return;
+    self->standby = kl_gpu_start_take(self->gpu_start, &ms_per_pixel, &error);
+    for (int run = 0; run < 2; run++) /* it has been warmed up */
+        kl_record_note(&self->gpu_record,
+                       self->imitates_gpu ? self->imitated_ms_per_pixel : ms_per_pixel, 1);
     g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
     if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE))
         set_notice(self, error);
-    return gpu;
+}
+
+static double pixels_of(const KlImage *image)
+{
+    return (double)kl_rect_pixels(image->pixels.rect);
+}
+
+/* Whether the one on standby should do @image, for which the CPU would need @cpu_time. */
+static gboolean should_swap(const KlProcessor *self, const KlImage *image, KlEstimate cpu_time)
+{
+    gboolean on_gpu = kl_device_cl(self->device) != NULL;
+    KlEstimate gpu_time = kl_record_estimate(&self->gpu_record, pixels_of(image));
+
+    return self->standby && kl_choose_gpu(cpu_time, gpu_time, on_gpu) != on_gpu;
+}
+
+static void swap(KlProcessor *self)
+{
+    KlDevice *other = self->standby;
+
+    self->standby = self->device;
+    self->device = other;
 }
 
 static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
@@ -145,8 +175,7 @@ static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
     if (self->tried_gpu || !(worthwhile || self->imitates_gpu))
         return;
     self->tried_gpu = TRUE;
-    self->gpu_start =
-        kl_gpu_start_new(attempt->recipe, attempt->image->pixels.format, self->imitates_gpu);
+    self->gpu_start = kl_gpu_start_new(attempt->recipe, attempt->image, self->imitates_gpu);
 }
 
 /* The most that a GPU could have saved on this image so far. */
@@ -154,6 +183,16 @@ static double saving_ms(const Attempt *attempt)
 {
     return kl_now_ms() - attempt->start_ms -
            (double)kl_pixels_size_bytes(&attempt->image->pixels) / ROUND_TRIP_BYTES_PER_MS;
+}
+
+/* What has outlasted its estimate may well take as long again. */
+static KlEstimate time_left(const Attempt *attempt)
+{
+    double so_far_ms = kl_now_ms() - attempt->start_ms;
+    double whole_ms =
+        kl_record_estimate(&attempt->processor->cpu_record, pixels_of(attempt->image)).ms;
+
+    return (KlEstimate){ whole_ms > so_far_ms ? whole_ms - so_far_ms : so_far_ms };
 }
 
 static void on_stage(const KlFilter *filter, void *data)
@@ -181,8 +220,12 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
     start_gpu_if(attempt, saving_ms(attempt) > SLOW_SCRIPT_MS);
     if (watch->end)
         watch->end(filter, kernel, elapsed_ms, watch->data);
-    if (!attempt->gpu && (attempt->gpu = take_gpu(attempt->processor)))
+    take_gpu(attempt->processor);
+    if (!attempt->overtaken &&
+        should_swap(attempt->processor, attempt->image, time_left(attempt))) {
+        attempt->overtaken = TRUE;
         g_cancellable_cancel(attempt->cancel);
+    }
 }
 
 static void pass_cancel_on(GCancellable *theirs, void *ours)
@@ -194,9 +237,16 @@ static KlImage *apply_once(KlProcessor *self, KlImage *image, const KlRecipe *re
                            const KlWatch *watch, const KlProgress *progress, GError **error)
 {
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, image);
+    KlRecord *record = kl_device_cl(self->device) ? &self->gpu_record : &self->cpu_record;
+    double start_ms = kl_device_now_ms(self->device);
 
     kl_pipeline_set_watch(pipeline, watch);
-    return kl_pipeline_apply(pipeline, recipe, progress, error);
+
+    KlImage *result = kl_pipeline_apply(pipeline, recipe, progress, error);
+
+    if (result)
+        kl_record_note(record, kl_device_now_ms(self->device) - start_ms, pixels_of(image));
+    return result;
 }
 
 /* Starts a GPU if that seems worthwhile. If one takes over meanwhile, this is cancelled. */
@@ -217,8 +267,11 @@ static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe
     KlImage *result = apply_once(self, image, recipe, &watch, &ours, error);
 
     g_cancellable_disconnect(outer, link);
-    if (attempt.gpu)
-        kl_processor_use(self, attempt.gpu);
+    if (attempt.overtaken && !result) {
+        /* It would have taken longer still. */
+        kl_record_note(&self->cpu_record, 2 * (kl_now_ms() - attempt.start_ms), pixels_of(image));
+        swap(self);
+    }
     if (result) {
         /* The quicker of two images counts, as one may have waited for a core. */
         start_gpu_if(&attempt,
@@ -232,11 +285,12 @@ static KlImage *apply_auto(KlProcessor *self, KlImage *image, const KlRecipe *re
                            const KlProgress *progress, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    KlDevice *gpu = take_gpu(self);
     KlImage *result = NULL;
 
-    if (gpu)
-        kl_processor_use(self, gpu);
+    take_gpu(self);
+    if (!kl_recipe_opencl_filter(recipe) &&
+        should_swap(self, image, kl_record_estimate(&self->cpu_record, pixels_of(image))))
+        swap(self);
     if (!kl_device_cl(self->device))
         result = attempt_on_cpu(self, image, recipe, remaining, progress, &cause);
     if (!result && kl_device_cl(self->device)) {

@@ -1,8 +1,9 @@
 /* Filters whole images one after another, on the backend that the user chose.
  *
- * For auto, that is the CPU. If enough work is left to repay it, another thread starts a GPU, which
- * takes over once it is ready; and the CPU again if the GPU fails. A filter that needs OpenCL
- * always gets it. A backend that was asked for by name never changes. One thread at a time. */
+ * For auto, that is the CPU. If enough work is left to repay it, another thread starts a GPU and
+ * times it. From then on the faster one works; and the CPU again if the GPU fails. A filter that
+ * needs OpenCL always gets it. A backend that was asked for by name never changes. One thread at a
+ * time. */
 #pragma once
 
 #include "pipeline/pipeline.h"
@@ -35,8 +36,9 @@ char *kl_processor_take_notice(KlProcessor *self);
  * process that is done by then ends with _exit(). */
 gboolean kl_processor_is_starting_gpu(KlProcessor *self);
 
-/* For tests: auto takes any OpenCL device for a GPU that is worth starting for the least work. */
-void kl_processor_imitate_gpu(KlProcessor *self);
+/* For tests: auto takes any OpenCL device for a GPU that is worth starting for the least work,
+ * and that takes @ms_per_pixel. */
+void kl_processor_imitate_gpu(KlProcessor *self, double ms_per_pixel);
 
 /* Goes on with @device, which it takes. */
 void kl_processor_use(KlProcessor *self, KlDevice *device);

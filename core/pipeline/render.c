@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "image/profile.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -117,6 +118,19 @@ static KlBuffer *output_for(const KlRender *render, guint index, GError **error)
     return g_memdup2(&borrowed, sizeof borrowed);
 }
 
+static gboolean began_gray(const KlRender *render, guint index)
+{
+    KlPipeline *self = render->pipeline;
+
+    for (guint i = 0; i < index; i++) {
+        if (kl_chain_stage(render->chain, i)->step.filter == &kl_filter_grayscale)
+            return TRUE;
+    }
+    if (!self->source_is_grey)
+        self->source_is_grey = kl_pixels_are_grey(&self->source->pixels) ? 1 : -1;
+    return self->source_is_grey > 0;
+}
+
 static KlBuffer *run_stage(KlRender *render, guint index, const KlBuffer *input,
                            const KlProgress *progress, GError **error)
 {
@@ -128,8 +142,9 @@ static KlBuffer *run_stage(KlRender *render, guint index, const KlBuffer *input,
     if (kl_stage_overview_size(stage).width > 0 &&
         !(stage->overview = overview_for(render, index, part.cancel, error)))
         return NULL;
+    stage->began_gray = stage->step.filter->work && began_gray(render, index);
 
-    double start_ms = kl_now_ms();
+    double start_ms = kl_device_now_ms(self->device);
     g_autoptr(KlBuffer) output = output_for(render, index, error);
 
     if (!output)
@@ -137,7 +152,7 @@ static KlBuffer *run_stage(KlRender *render, guint index, const KlBuffer *input,
     stage->watch = self->watch;
 
     gboolean finished = kl_stage_run(stage, input, output, &part, error);
-    double elapsed_ms = kl_now_ms() - start_ms;
+    double elapsed_ms = kl_device_now_ms(self->device) - start_ms;
 
     kl_pace_note(self->pace, stage, render->chain->scale, elapsed_ms, finished);
     if (!finished)

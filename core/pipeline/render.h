@@ -13,7 +13,9 @@ struct KlPipeline {
     KlCache *exact_cache, *draft_cache;
     KlOverviews *overviews;
     KlPace *pace;
-    gboolean baked; /* the first view makes the table, so an export does not pay for it */
+    KlRecord downloads; /* of a view's pixel */
+    int source_is_grey; /* 1 or -1, once a model has needed to know */
+    gboolean baked;     /* the first view makes the table, so an export does not pay for it */
     KlColourTable *colours;
     const KlWatch *watch;
 };

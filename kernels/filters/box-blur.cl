@@ -10,8 +10,8 @@
  * Sums are whole numbers, so they never drift. Between the passes is a Mean, with more bits than a
  * Pixel where that is free or where colour x alpha needs them. */
 
-#define BOX_COLUMNS 32
-#define BOX_PARTS 8
+#define BOX_PARTS (MAX_GROUP < 8 ? MAX_GROUP : 8)
+#define BOX_COLUMNS (MAX_GROUP / BOX_PARTS)
 /* Of one item, and of one group: as many as local memory holds. */
 #define BOX_ROWS (64 / (int)sizeof(Mean))
 #define BOX_TILE_ROWS (BOX_PARTS * BOX_ROWS)
@@ -162,8 +162,9 @@ __attribute__((always_inline)) void box_pass(bool first, __global const void *sr
         /* Now neighbouring items take neighbouring rows. */
 #pragma unroll
         for (int i = 0; i < BOX_ROWS; i++) {
-            int tile_column = part + i / (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_PARTS;
-            int row = column + i % (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_COLUMNS;
+            uint cell = i * MAX_GROUP + part * BOX_COLUMNS + column;
+            int tile_column = cell / BOX_TILE_ROWS;
+            int row = cell % BOX_TILE_ROWS;
             int from = tile_column * (BOX_TILE_ROWS + 1) + row;
             int to = index_of(dst_rect, tile_top + row, left + tile_column);
 

@@ -1,10 +1,16 @@
 /* The Gaussian blur and the unsharp mask; core/filters/gaussian.h explains the method. */
 
-#define CONVOLVE_ITEMS 192
+#define CONVOLVE_COLUMNS 192
 #define RUN 8
-#define SHRINK_ITEMS 256
+#define SHRINK_COLUMNS 256
 #define SHRINK_ROWS 7
 #define ENLARGE_ROWS 32
+
+/* A group has an item for each of its columns. Where the device has too few, they take turns. */
+#define CONVOLVE_ITEMS                                                                             \
+    (MAX_GROUP >= CONVOLVE_COLUMNS ? CONVOLVE_COLUMNS : MAX_GROUP < 64 ? MAX_GROUP : 64)
+#define CONVOLVE_TURNS (CONVOLVE_COLUMNS / CONVOLVE_ITEMS)
+#define SHRINK_TURNS (SHRINK_COLUMNS / MAX_GROUP)
 
 /* A pixel of the shrunk image. Small ones keep it in the GPU's cache. */
 #if FORMAT == OPAQUE8 && !LINEAR
@@ -52,63 +58,87 @@ __attribute__((always_inline)) void accumulate(float4 sums[RUN], float4 value,
     }
 }
 
-/* Both passes of a narrow Gaussian for RUN rows, with only local memory between them. `coarse` is a
- * constant in each caller: whether the buffers hold Coarse rather than Pixel. Where `radius` is a
- * constant too, the loops unroll into nothing but loads and multiplications. */
-__attribute__((always_inline)) void convolve(bool coarse, __global const void *src, int4 src_rect,
-                                             __global void *dst, int4 dst_rect, int4 area,
-                                             __constant float *weights, int radius, float amount,
-                                             __local float4 (*tile)[CONVOLVE_ITEMS + 1])
-{
-    int item = get_local_id(0);
-    int width = (CONVOLVE_ITEMS - 2 * radius) / RUN * RUN;
-    int left = area.x + get_group_id(0) * width;
-    int top = area.y + get_group_id(1) * RUN;
-    float4 down[RUN] = { 0.0f };
-    float4 across[RUN] = { 0.0f };
+typedef __local float4 (*Tile)[CONVOLVE_COLUMNS + 1];
 
-    /* Down: an item has one column, of the group's own or of its margins. */
+/* RUN sums down from (x, y), into a column of the tile. */
+__attribute__((always_inline)) void convolve_down(bool coarse, __global const void *src,
+                                                  int4 src_rect, int x, int y,
+                                                  __constant float *weights, int radius, Tile tile,
+                                                  int column)
+{
+    float4 sums[RUN] = { 0.0f };
+
 #pragma unroll
     for (int k = 0; k < RUN + 2 * radius; k++) {
-        int index = nearest(src_rect, left - radius + item, top - radius + k);
+        int index = nearest(src_rect, x, y + k);
 
-        accumulate(down,
+        accumulate(sums,
                    coarse ? from_coarse(((__global const Coarse *)src)[index])
                           : premultiply(((__global const Pixel *)src)[index]),
                    weights, radius, k);
     }
 #pragma unroll
     for (int i = 0; i < RUN; i++)
-        tile[i][item] = needed_part(down[i]);
+        tile[i][column] = needed_part(sums[i]);
+}
+
+/* Both passes of a narrow Gaussian for RUN rows, with only local memory between them. `coarse` is a
+ * constant in each caller: whether the buffers hold Coarse rather than Pixel. Where `radius` is a
+ * constant too, the loops unroll into nothing but loads and multiplications. */
+__attribute__((always_inline)) void convolve(bool coarse, __global const void *src, int4 src_rect,
+                                             __global void *dst, int4 dst_rect, int4 area,
+                                             __constant float *weights, int radius, float amount,
+                                             Tile tile)
+{
+    int width = (CONVOLVE_COLUMNS - 2 * radius) / RUN * RUN;
+    int left = area.x + get_group_id(0) * width;
+    int top = area.y + get_group_id(1) * RUN;
+    float4 across[CONVOLVE_TURNS * RUN] = { 0.0f };
+
+#define FOR_EACH_TURN                                                                              \
+    for (int turn = 0, item = get_local_id(0); turn < CONVOLVE_TURNS;                              \
+         turn++, item += CONVOLVE_ITEMS)
+
+    /* Down: an item has one column, of the group's own or of its margins. */
+    FOR_EACH_TURN
+        convolve_down(coarse, src, src_rect, left - radius + item, top - radius, weights, radius,
+                      tile, item);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Across: an item has RUN pixels of one row. */
-    int row = item % RUN;
-    int start = item - row;
+    FOR_EACH_TURN {
+        int row = item % RUN;
 
-    if (start < width) {
+        if (item - row < width) {
 #pragma unroll
-        for (int k = 0; k < RUN + 2 * radius; k++)
-            accumulate(across, tile[row][start + k], weights, radius, k);
+            for (int k = 0; k < RUN + 2 * radius; k++)
+                accumulate(across + turn * RUN, tile[row][item - row + k], weights, radius, k);
+        }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Hand the results round, so that neighbouring items write neighbouring pixels. */
-#pragma unroll
-    for (int i = 0; i < RUN; i++)
-        tile[row][start + i] = needed_part(across[i]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-    for (int i = 0; i < RUN; i++) {
-        int index = index_of(dst_rect, left + item, top + i);
+    FOR_EACH_TURN {
+        int row = item % RUN;
 
-        if (item >= width || !within(area, left + item, top + i))
-            continue;
-        if (coarse)
-            ((__global Coarse *)dst)[index] = to_coarse(tile[i][item]);
-        else
-            ((__global Pixel *)dst)[index] =
-                finish(tile[i][item], amount, src, index_of(src_rect, left + item, top + i));
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            tile[row][item - row + i] = needed_part(across[turn * RUN + i]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_EACH_TURN {
+#pragma unroll
+        for (int i = 0; i < RUN; i++) {
+            int index = index_of(dst_rect, left + item, top + i);
+
+            if (item >= width || !within(area, left + item, top + i))
+                continue;
+            if (coarse)
+                ((__global Coarse *)dst)[index] = to_coarse(tile[i][item]);
+            else
+                ((__global Pixel *)dst)[index] =
+                    finish(tile[i][item], amount, src, index_of(src_rect, left + item, top + i));
+        }
     }
 }
 
@@ -118,7 +148,7 @@ __attribute__((always_inline)) void convolve(bool coarse, __global const void *s
         __global const void *src, int4 src_rect, __global void *dst, int4 dst_rect, int4 area,     \
         __constant float *weights, int radius, float amount)                                       \
     {                                                                                              \
-        __local float4 tile[RUN][CONVOLVE_ITEMS + 1];                                              \
+        __local float4 tile[RUN][CONVOLVE_COLUMNS + 1];                                            \
         convolve(coarse, src, src_rect, dst, dst_rect, area, weights, reach, amount, tile);        \
     }
 
@@ -136,18 +166,13 @@ float4 weigh_four(float4 weights, float4 a, float4 b, float4 c, float4 d)
 /* A pixel lies between the second and the third of four coarse ones, `phase` past the second.
  * `spline[phase]` has the weights that link it with those four, for shrinking and for enlarging.
  *
- * A group makes part of SHRINK_ROWS coarse rows. Every item goes down one column of the image, and
- * adds each pixel to the four sums that it belongs to. Then they sum across those sums. */
-__kernel __attribute__((reqd_work_group_size(SHRINK_ITEMS, 1, 1))) void
-gaussian_shrink(__global const Pixel *src, int4 src_rect, __global Coarse *dst, int4 dst_rect,
-                __constant float4 *spline, int factor)
+ * This goes down one column of the image, and adds each pixel to the four sums that it belongs to.
+ */
+__attribute__((always_inline)) void shrink_down(__global const Pixel *src, int4 src_rect, int x,
+                                                int top, __constant float4 *spline, int factor,
+                                                __local float4 (*columns)[SHRINK_COLUMNS + 1],
+                                                int column)
 {
-    __local float4 columns[SHRINK_ROWS][SHRINK_ITEMS + 1];
-    int item = get_local_id(0);
-    int width = SHRINK_ITEMS / factor - 3;
-    int left = dst_rect.x + get_group_id(0) * width;
-    int top = dst_rect.y + get_group_id(1) * SHRINK_ROWS;
-    int x = (left - 2) * factor + item;
     float4 a = 0.0f, b = 0.0f, c = 0.0f, d = 0.0f;
 
     for (int y = (top - 2) * factor, phase = 0, row = -3; row < SHRINK_ROWS; y += COLUMN_ROWS) {
@@ -168,15 +193,31 @@ gaussian_shrink(__global const Pixel *src, int4 src_rect, __global Coarse *dst, 
             if (++phase < factor)
                 continue;
             if (row >= 0 && row < SHRINK_ROWS)
-                columns[row][item] = needed_part(a);
+                columns[row][column] = needed_part(a);
             a = b, b = c, c = d, d = 0.0f;
             phase = 0;
             row++;
         }
     }
+}
+
+/* A group makes part of SHRINK_ROWS coarse rows: down its columns, and then across their sums. */
+__kernel __attribute__((reqd_work_group_size(MAX_GROUP, 1, 1))) void
+gaussian_shrink(__global const Pixel *src, int4 src_rect, __global Coarse *dst, int4 dst_rect,
+                __constant float4 *spline, int factor)
+{
+    __local float4 columns[SHRINK_ROWS][SHRINK_COLUMNS + 1];
+    int item = get_local_id(0);
+    int width = SHRINK_COLUMNS / factor - 3;
+    int left = dst_rect.x + get_group_id(0) * width;
+    int top = dst_rect.y + get_group_id(1) * SHRINK_ROWS;
+
+    for (int turn = 0, column = item; turn < SHRINK_TURNS; turn++, column += MAX_GROUP)
+        shrink_down(src, src_rect, (left - 2) * factor + column, top, spline, factor, columns,
+                    column);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (int task = item; task < width * SHRINK_ROWS; task += SHRINK_ITEMS) {
+    for (int task = item; task < width * SHRINK_ROWS; task += MAX_GROUP) {
         int row = task % SHRINK_ROWS;
         int column = task / SHRINK_ROWS;
         __local const float4 *sums = &columns[row][column * factor];

@@ -1,7 +1,6 @@
 /* Rotating and flipping; see KlOrientation in core/image/orientation.h. */
 
 #define TILE_SIDE 64
-#define TILE_ITEMS 256
 /* Half as many rows of the larger pixels fit local memory. */
 #define TILE_COLUMNS (TILE_SIDE * 4 / (int)sizeof(Pixel))
 
@@ -28,7 +27,7 @@ __kernel void mirror(__global const Pixel *src, int4 src_rect, __global Pixel *d
 
 /* Memory is fast only along rows. So a group reads a tile by rows into local memory, and writes it
  * out by rows too, picking from the tile by columns. */
-__kernel __attribute__((reqd_work_group_size(TILE_ITEMS, 1, 1))) void
+__kernel __attribute__((reqd_work_group_size(MAX_GROUP, 1, 1))) void
 transpose(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect, int4 area,
           int2 size, int2 mirrored)
 {
@@ -37,18 +36,18 @@ transpose(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 ds
     int top = area.y + get_group_id(1) * TILE_SIDE;
     uint item = get_local_id(0);
 
-#pragma unroll
-    for (int step = 0; step < TILE_COLUMNS; step += TILE_ITEMS / TILE_SIDE) {
-        int column = step + item / TILE_SIDE;
-        int row = item % TILE_SIDE;
+#pragma unroll 16
+    for (uint step = 0; step < TILE_COLUMNS * TILE_SIDE; step += MAX_GROUP) {
+        int column = (step + item) / TILE_SIDE;
+        int row = (step + item) % TILE_SIDE;
 
         tile[column][row] = src[mirrored_index(src_rect, size, mirrored, top + row, left + column)];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-    for (int step = 0; step < TILE_SIDE; step += TILE_ITEMS / TILE_COLUMNS) {
-        int column = item % TILE_COLUMNS;
-        int row = step + item / TILE_COLUMNS;
+#pragma unroll 16
+    for (uint step = 0; step < TILE_COLUMNS * TILE_SIDE; step += MAX_GROUP) {
+        int column = (step + item) % TILE_COLUMNS;
+        int row = (step + item) / TILE_COLUMNS;
 
         if (within(area, left + column, top + row))
             dst[index_of(dst_rect, left + column, top + row)] = tile[column][row];

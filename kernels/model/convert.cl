@@ -11,6 +11,8 @@ typedef ushort4 Pixel;
 #define to_pixel convert_ushort4
 #endif
 
+#define LENDING_REACH 6
+
 #define SHOW_COLOR 0
 #define SHOW_GRAY 1
 #define SHOW_ALPHA 2
@@ -35,6 +37,7 @@ typedef struct {
     float source_step;
     int show, channel, sigmoid;
     int reads_source;
+    int keeps_gray;
 } Showing;
 
 float luma(float4 color)
@@ -47,6 +50,23 @@ float4 read_color(__global const Pixel *pixels, int4 rect, int x, int y)
     int index = clamp(y - rect.y, 0, rect.w - 1) * rect.z + clamp(x - rect.x, 0, rect.z - 1);
 
     return convert_float4(pixels[index]) / WHITE;
+}
+
+float3 lend_color(__global const Pixel *src, int4 rect, int2 at)
+{
+    float4 sum = 0.0f;
+
+    at = clamp(at, rect.xy, rect.xy + rect.zw - 1);
+    for (int ring = 1; ring <= LENDING_REACH && sum.w == 0.0f; ring++) {
+        for (int dy = -ring; dy <= ring; dy++) {
+            for (int dx = -ring; dx <= ring; dx += dy == ring || dy == -ring ? 1 : 2 * ring) {
+                float4 near = read_color(src, rect, at.x + dx, at.y + dy);
+
+                sum += (float4)(near.xyz * near.w, near.w);
+            }
+        }
+    }
+    return sum.w > 0.0f ? sum.xyz / sum.w : (float3)0.5f;
 }
 
 __kernel void feed(__global const Pixel *src, int4 src_rect, int4 area, __global float *elements,
@@ -62,6 +82,8 @@ __kernel void feed(__global const Pixel *src, int4 src_rect, int4 area, __global
     float4 color = read_color(src, src_rect, area.x + x, area.y + y);
     int red = planes.reversed ? 2 : 0;
 
+    if (color.w == 0.0f)
+        color.xyz = lend_color(src, src_rect, area.xy + (int2)(x, y));
     if (planes.channels == 1) {
         *to = luma(color) * planes.scale[0] + planes.offset[0];
         return;
@@ -155,6 +177,19 @@ float4 read_source(__global const Pixel *src, int4 rect, float step, int x, int 
     return (float4)(sum.w > 1e-6f ? sum.xyz / sum.w : (float3)0.0f, sum.w);
 }
 
+bool lies_on_gray(__global const Pixel *src, int4 rect, float step, int2 at)
+{
+    int2 under = convert_int2((convert_float2(at) + 0.5f) * step);
+
+    for (int i = 0; i < 9; i++) {
+        float4 color = read_color(src, rect, under.x - 1 + i % 3, under.y - 1 + i / 3);
+
+        if ((color.x != color.y || color.z != color.y) && color.w > 0.0f)
+            return false;
+    }
+    return true;
+}
+
 /* Makes a NaN 0. */
 #define SATURATE(level) fmin(fmax(level, 0.0f), 1.0f)
 
@@ -191,6 +226,8 @@ __kernel void show(__global const Pixel *src, int4 src_rect, __global Pixel *dst
     else
         color.xyz =
             class_color(winning_class(elements, planes.channels, planes.channel_stride, x, y));
+    if (showing.keeps_gray && lies_on_gray(src, src_rect, showing.source_step, at))
+        color.xyz = (float3)luma(color);
     dst[(at.y - dst_rect.y) * dst_rect.z + at.x - dst_rect.x] =
         to_pixel(SATURATE(color) * WHITE + 0.5f);
 }

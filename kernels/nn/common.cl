@@ -3,7 +3,13 @@
 
 /* ---- step.h ---- */
 
-#define GROUP 128
+#define GROUP (MAX_GROUP < 128 ? MAX_GROUP : 128)
+
+/* Unlike get_group_id(), this does not start afresh in each slice of a launch. */
+int own_group(void)
+{
+    return get_global_id(0) / GROUP;
+}
 
 /* ---- arithmetic.h ---- */
 
@@ -133,7 +139,7 @@ long combine_int64(int binary, long a, long b)
 typedef struct {
     int rank;
     int dims[MAX_RANK];
-    int strides[2][MAX_RANK];
+    int strides[2 * MAX_RANK]; /* flat, as Rusticl 22 gets the size of a nested array wrong */
 } Walk;
 
 /* Where in each source the result's element @index comes from. Unrolled, so that a GPU reads the
@@ -145,8 +151,8 @@ int2 walk_offsets(const Walk *walk, int index)
 #pragma unroll
     for (int axis = 0; axis < MAX_RANK; axis++) {
         if (axis < walk->rank) {
-            offsets +=
-                index % walk->dims[axis] * (int2)(walk->strides[0][axis], walk->strides[1][axis]);
+            offsets += index % walk->dims[axis] *
+                       (int2)(walk->strides[axis], walk->strides[MAX_RANK + axis]);
             index /= walk->dims[axis];
         }
     }

@@ -95,7 +95,7 @@ matmul_shared(__global const float *restrict a, __global const float8 *restrict 
 {
     __local float8 sums[GROUP];
     int item = get_local_id(0);
-    int id = get_group_id(0);
+    int id = own_group();
     int blocks = ceil_div(p.columns, 8);
     int block = id % blocks;
     int row = id / blocks % p.rows;

@@ -17,7 +17,7 @@ float add_terms(__global const float *input, __global const float *centres, cons
 
     input += walk_offsets(&p->sums, which).x;
     for (int i = first; i < p->n_terms; i += step) {
-        int offset = p->terms.rank == 1 ? i * p->terms.strides[0][0] : walk_offsets(&p->terms, i).x;
+        int offset = p->terms.rank == 1 ? i * p->terms.strides[0] : walk_offsets(&p->terms, i).x;
         float x = input[offset] - centre;
         float term = (centres ? x * x : x) - excess;
         float next = sum + term;
@@ -37,8 +37,8 @@ reduce(__global const float *input, __global const float *centres, __global floa
     int item = get_local_id(0);
     int width = GROUP / p.lanes;
     int lane = p.across ? item / width : item % p.lanes;
-    int part = (int)get_group_id(0) % p.parts;
-    int which = (int)get_group_id(0) / p.parts * width + (p.across ? item % width : item / p.lanes);
+    int part = own_group() % p.parts;
+    int which = own_group() / p.parts * width + (p.across ? item % width : item / p.lanes);
 
     sums[item] = which < p.n_sums ? add_terms(input, centres, &p, which, part * p.lanes + lane,
                                               p.parts * p.lanes)

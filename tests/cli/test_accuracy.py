@@ -32,7 +32,7 @@ def test_formula(cli, backend, case):
         image[:20, 30:, :3] = np.iinfo(image.dtype).max  # a hard edge in the noise
         oracle.write_png(name, image)
 
-    cli("apply", *images, "-f", text, "--backend", backend, "-o", "out/")
+    cli("apply", *images, "-f", text, "--backend", backend, "--overwrite", "-o", "out/")
 
     for name, image in images.items():
         result = oracle.read_png(f"out/{name}")
@@ -59,7 +59,7 @@ def test_linear_light(cli, backend, bits, blur):
     oracle.write_png("in.png", image)
     for width in 2, 25:
         text = f"{blur}-blur:width={width},linear=true"
-        cli("apply", "in.png", "-f", text, "--backend", backend, "-o", "out.png")
+        cli("apply", "in.png", "-f", text, "--backend", backend, "--overwrite", "-o", "out.png")
         expected = getattr(oracle, f"{blur}_blur")(in_linear_light(image), width)
         error = np.abs(in_linear_light(oracle.read_png("out.png")) - expected).max()
         assert error <= (128 if (bits, blur) == (16, "gaussian") else 1.5)

@@ -39,7 +39,7 @@ def files():
         ("--backend gpu", "auto, reference, cpu, opencl, opencl:N"),
         ("--quality 0", "from 1 to 100"),
         ("--fast", "kernlens-cli apply --help"),
-        ("-o out.gif", ".png, .jpg, .jpeg, .webp, .tif, .tiff, .bmp"),
+        ("-o out.gif", ".png, .jpg, .jpeg, .jpe, .jfif, .webp, .tif, .tiff, .bmp"),
         ("-o ./a.png", "--in-place"),
         ("-o .", "--in-place"),
         ("b.png", "Several inputs"),
@@ -109,7 +109,7 @@ def test_failed_write_leaves_the_old_file(cli, name):
 
     Path(name).write_text("old")
     result = cli(
-        "apply", "a.png", "-f", "resize:percent=800", "-o", name, status=1, preexec_fn=limit
+        "apply", "a.png", "-f", "resize:percent=800", "--overwrite", "-o", name, status=1, preexec_fn=limit
     )
     assert f"{name}: File too large" in result.stderr
     assert Path(name).read_text() == "old"

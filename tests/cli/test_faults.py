@@ -38,7 +38,7 @@ def driver(programs, tmp_path_factory):
 
 
 COMMANDS = {
-    "apply": ["apply", "a.png", "-f", "box-blur", "-o", "out.png"],
+    "apply": ["apply", "a.png", "-f", "box-blur", "--overwrite", "-o", "out.png"],
     "bench": ["bench", "a.png", "-f", "flip", "--runs", "1", "--view", "64x64"],
     "classify": ["classify", "a.png"],
     "infer": ["infer", MODEL, "a.npy", "-o", "out.npy"],
@@ -144,3 +144,39 @@ def test_devices_names_a_missing_library(cli, driver):
     assert [entry["loads"] for entry in report["drivers"]] == [True, False]
     assert report["devices"][2]["device"] == "Test GPU"
     assert report["driver_failed"] is False
+
+
+def test_an_outdated_device_is_left_out_with_the_reason(cli, driver):
+    env = driver.env("language:old")
+    report = json.loads(cli("devices", "--json", env=env).stdout)
+    assert [device["backend"] for device in report["devices"]] == ["reference", "cpu"]
+    assert [device["language"] for device in report["outdated"]] == ["OpenCL C 1.1"]
+    assert "Test GPU is not used" in cli("devices", env=env).stdout
+    said = cli(*COMMANDS["apply"], "--backend", "opencl", env=env, status=1).stderr
+    assert "offers OpenCL C 1.1" in said and "needs OpenCL C 1.2" in said
+
+
+@pytest.mark.slow
+def test_kernels_that_get_smaller_groups_than_the_device_has(cli, driver):
+    blur = ["apply", "a.png", "-f", "box-blur", "-f", "gaussian-blur", "-o"]
+    cli(*blur, "small.png", "--backend", "opencl", env=driver.env("groups:small"))
+    cli(*blur, "usual.png", "--backend", "opencl")
+    assert Path("small.png").read_bytes() == Path("usual.png").read_bytes()
+
+
+def test_auto_passes_over_a_slow_gpu(cli, driver):
+    """Each of its launches takes half a second."""
+    bench = ["bench", "--size", "8x8", "-f", "flip", "--runs", "1", "--json", "--backend", "auto"]
+    env = driver.env("launch:slow") | {"KERNLENS_PREFER_GPU": ""}
+    assert [each["backend"] for each in json.loads(cli(*bench, env=env).stdout)["results"]] == ["cpu"]
+    assert driver.count("launch") > 0
+    (result,) = json.loads(cli(*bench, env=driver.env()).stdout)["results"]
+    parts = result["upload_ms"] + result["compute_ms"] + result["download_ms"]
+    assert result["kind"] == "gpu" and result["total_ms"] == pytest.approx(parts)
+
+
+@pytest.mark.parametrize("own", [None, "", "zink"])
+def test_rusticl_is_enabled_unless_the_user_has_chosen(cli, driver, monkeypatch, own):
+    monkeypatch.delenv("RUSTICL_ENABLE", raising=False)
+    cli("devices", env=driver.env() | ({} if own is None else {"RUSTICL_ENABLE": own}))
+    assert driver.count("radeonsi") == (own is None)

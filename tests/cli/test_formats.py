@@ -114,7 +114,7 @@ def test_webp_is_lossy_if_asked_or_if_its_source_was(cli):
     image.save("lossy.webp")
     inputs = ["exact.png", "photo.jpg", "lossless.webp", "lossy.webp"]
     for options, codings in (([], b"L L "), (["-q", "100"], b"LLLL"), (["-q", "99"], b"    ")):
-        cli("apply", *inputs, *options, "-o", "out/{name}.webp")
+        cli("apply", *inputs, *options, "--overwrite", "-o", "out/{name}.webp")
         outputs = [Path("out", name).with_suffix(".webp") for name in inputs]
         assert bytes(path.read_bytes().split(b"VP8")[-1][0] for path in outputs) == codings
         for name, path, coding in zip(inputs, outputs, codings, strict=True):
@@ -145,7 +145,7 @@ def test_limit_of_a_format_is_named(cli, name, side):
 
 
 @pytest.mark.parametrize(
-    ("extension", "words"), [("png", "first frame"), ("webp", "first frame"), ("tif", "pages")]
+    ("extension", "words"), [("png", "frames"), ("webp", "frames"), ("tif", "pages")]
 )
 def test_first_of_several_frames(cli, extension, words):
     first, second = (Image.fromarray(oracle.noise(9, 7, seed=seed)) for seed in (1, 2))
@@ -153,7 +153,7 @@ def test_first_of_several_frames(cli, extension, words):
     first.save(f"one.{extension}", save_all=True, lossless=True)
     result = cli("apply", f"many.{extension}", f"one.{extension}", "-o", "{name}.bmp")
     (line,) = result.stderr.splitlines()
-    assert f"many.{extension}: Only the" in line and words in line
+    assert f"many.{extension}: Left out: the other" in line and words in line
     assert np.array_equal(oracle.read("many.bmp"), first)
 
     many = Path(f"many.{extension}")

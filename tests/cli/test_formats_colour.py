@@ -172,7 +172,7 @@ def test_inks(cli, profile):
     for name, changed in (("unmarked.jpg", b"Other" + bytes(7)), ("ycck.jpg", marker + b"\2")):
         Path(name).write_bytes(Path(name).read_bytes().replace(marker + b"\0", changed))
     result = cli("apply", "tiff.tif", "adobe.jpg", "unmarked.jpg", "ycck.jpg", "-o", "{name}.png")
-    assert result.stderr == ""
+    assert result.stderr.count("Left out: the CMYK inks") == 4
     inks.info |= options
     for name, tolerance in {"tiff": 2, "adobe": 2, "unmarked": 2, "ycck": 5}.items():
         converted = Image.open(f"{name}.png")

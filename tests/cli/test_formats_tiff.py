@@ -83,7 +83,7 @@ def test_compressions_and_palettes(cli):
         name = f"{mode}-{compression}"
         image.convert(mode).save(f"{name}.tif", compression=compression)
         expected[name] = oracle.read(f"{name}.tif")
-    assert read_all(cli, expected) == ""
+    assert read_all(cli, expected) == "kernlens-cli: CMYK-raw.tif: Left out: the CMYK inks\n"
 
 
 def test_ycbcr_is_turned_once(cli):
@@ -120,7 +120,10 @@ def test_meanings_of_a_fourth_sample(cli):
         "unstated": stored,
         "inks": np.array([[(0, 204, 204, 77)]], "uint8"),
     }
-    assert read_all(cli, expected) == ""
+    assert read_all(cli, expected).splitlines() == [
+        "kernlens-cli: selection.tif: Left out: extra channels",
+        "kernlens-cli: inks.tif: Left out: the CMYK inks",
+    ]
 
 
 def test_deeper_numbers_become_16_bits(cli):
@@ -130,9 +133,9 @@ def test_deeper_numbers_become_16_bits(cli):
         name = f"{kind}-{ord(order)}"
         tifffile.imwrite(f"{name}.tif", values.astype(kind), byteorder=order)
         expected[name] = opaque(np.array([[0, 0, 2, 16384, 65535, 65535, 0]], "uint16"))
-    assert read_all(cli, expected).count("Floating-point values") == 6
+    assert read_all(cli, expected).count("floating-point precision") == 6
     tifffile.imwrite("wide.tif", np.array([[0, 2**31, 2**32 - 1]], "uint32"))
-    assert "32 bits" in read_all(cli, {"wide": opaque(np.array([[0, 32768, 65535]], "uint16"))})
+    assert "bit depth" in read_all(cli, {"wide": opaque(np.array([[0, 32768, 65535]], "uint16"))})
 
 
 def test_unsupported_kinds_are_named(cli):
@@ -148,7 +151,7 @@ def test_a_preview_is_no_page(cli):
     with tifffile.TiffWriter("in.tif") as file:
         file.write(image[::2, ::2, :3], subfiletype=1, photometric="rgb")
         file.write(image[..., :3])
-    assert read_all(cli, {"in": image}) == ""
+    assert read_all(cli, {"in": image}).endswith("Left out: the embedded preview\n")
 
 
 def test_camera_raw_is_not_opened_as_its_thumbnail(cli):

@@ -118,7 +118,7 @@ def _(name):
     Path(name).write_bytes(b"BM" + struct.pack("<I4xI", 70, 66) + fields)
 
 
-@lacking("the color profile", "half.jpg")
+@lacking("color profile that is damaged", "half.jpg")
 def _(name):
     Path(name).write_bytes(JPEG)
     add_jpeg_segments(name, (0xE2, b"ICC_PROFILE\0\1\2" + wide_profile()[:200]))

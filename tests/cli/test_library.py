@@ -70,7 +70,7 @@ def apply(cli):
         for name, image in zip(names, images, strict=True):
             oracle.write_png(name, np.ascontiguousarray(image))
         options = [word for text in filters.split() for word in ("-f", text)]
-        cli("apply", *names, *options, "--backend", "cpu", "-o", "out/")
+        cli("apply", *names, *options, "--backend", "cpu", "--overwrite", "-o", "out/")
         results = [oracle.read_png(f"out/{name}") for name in names]
         assert [result.dtype for result in results] == [image.dtype for image in images]
         return results if len(images) > 1 else results[0]

@@ -26,7 +26,7 @@ def photo(width=37, height=23):
 def apply(cli):
     def run(*filters, backend="cpu"):
         steps = [word for each in filters for word in ("-f", each)]
-        cli("apply", "in.png", "-o", "out.png", *steps, "--backend", backend)
+        cli("apply", "in.png", "--overwrite", "-o", "out.png", *steps, "--backend", backend)
         return np.asarray(Image.open("out.png").convert("RGBA")) / 255
 
     return run
@@ -36,7 +36,7 @@ def apply(cli):
 def infer(cli):
     def run(model, colours):
         np.save("x.npy", colours.transpose(2, 0, 1)[None].astype(np.float32))
-        cli("infer", model, "x.npy", "-o", "y.npy")
+        cli("infer", model, "x.npy", "--overwrite", "-o", "y.npy")
         return np.load("y.npy")[0].transpose(1, 2, 0)
 
     return run
@@ -117,7 +117,7 @@ def test_masks_channels_and_outputs(cli, apply, backend):
     assert_close(cutout, x)
     assert_close(apply("m.onnx:output=2", backend=backend), palette[scores.argmax(2)])
     assert_close(apply("m.onnx:output=2,channel=3", backend=backend), scores[..., 3:4])
-    run = "apply", "in.png", "-o", "out.png", "-f"
+    run = "apply", "in.png", "--overwrite", "-o", "out.png", "-f"
     assert "Valid: 1, 2" in cli(*run, "m.onnx:output=0", status=2).stderr
     assert "has no channel 3" in cli(*run, "m.onnx:channel=3", status=1).stderr
 
@@ -138,9 +138,10 @@ def test_alpha_and_depth_are_kept_and_enlarged(cli, backend):
     net.save("twice.onnx", net.resize("x", 2.0))
     results = []
     for step in tint(), "twice.onnx", "resize:percent=200":
-        cli("apply", "in.png", "-o", "out.png", "-f", step, "--backend", backend)
+        cli("apply", "in.png", "--overwrite", "-o", "out.png", "-f", step, "--backend", backend)
         results.append(oracle.read_png("out.png") / 65535)
-    assert_close(results[0], image[..., :3] / 65535 * [0.5, 0.7, 0.9] + 0.25, 1 / 257)
+    shows = image[..., 3:] > 0
+    assert_close(results[0] * shows, (image[..., :3] / 65535 * [0.5, 0.7, 0.9] + 0.25) * shows, 1 / 257)
     assert_close(results[0], image[..., 3] / 65535, 0)
     assert_close(results[1], results[2][..., 3], 1.01 / 257)
     # Only the luma is the model's: where nothing is clipped, the rest is the enlarged picture's.
@@ -305,7 +306,7 @@ def test_selfie_segmentation(cli, apply, data):
     model, x = data / "models/selfie-segmentation.onnx", photo(256, 144)
     assert list(parameters(cli, model)) == ["show", "range", "order"]
     np.save("x.npy", x[None].astype(np.float32))
-    cli("infer", model, "x.npy", "-o", "y.npy")
+    cli("infer", model, "x.npy", "--overwrite", "-o", "y.npy")
     assert_close(apply(f"{model}:layout=nhwc,output=0,channel=0"), np.load("y.npy")[0])
     assert_close(apply(f"{model}:show=alpha"), np.load("y.npy")[0, ..., 0])
 
@@ -325,7 +326,7 @@ def test_a_model_is_a_filter_like_any_other(cli, apply):
     Path("data/r.json").write_text(json.dumps({"version": 1, "filters": [step]}))
     env = {"XDG_DATA_HOME": str(Path("data").resolve())}
     for way in ["--recipe", "data/r.json"], ["-f", "Tönung:range=255"]:
-        cli("apply", "in.png", "-o", "a.png", *way, env=env)
+        cli("apply", "in.png", "--overwrite", "-o", "a.png", *way, env=env)
         assert_close(np.asarray(Image.open("a.png")) / 255, expected)
     bench = "bench", "in.png", "--recipe", "data/r.json", "-f", "upscale", "--view", "40x30"
     (result,) = json.loads(cli(*bench, "-b", "cpu", "--runs", "1", "--json").stdout)["results"]
@@ -351,3 +352,37 @@ def test_other_models_are_refused_with_their_shapes(cli):
         assert f"{name}: " in message
         assert words in message
     assert "no code" in cli("check", tint(), "--emit", "opencl", status=2).stderr
+
+
+@on_all_backends
+def test_transparent_pixels_lend_no_colour(apply, backend):
+    pixels = oracle.noise(20, 9)
+    pixels[:, :4] = 255
+    pixels[:, 4:, 3] = 0
+    oracle.write_png("in.png", pixels)
+    result = apply("upscale", backend=backend)
+    assert result[result[..., 3] > 0][:, :3].min() >= 253 / 255
+
+
+@on_all_backends
+def test_a_gray_picture_stays_gray(apply, backend):
+    checker = np.indices((9, 12)).sum(0) % 2 * 255
+    Image.fromarray(np.uint8(checker)).save("in.png")
+    for steps in ["upscale"], [tint()], ["invert", tint()]:
+        apply(*steps, backend=backend)
+        assert Image.open("out.png").mode == "L"
+    assert np.ptp(apply(f"{tint()}:show=color", backend=backend)[..., :3], axis=2).max() > 0.2
+    photo()
+    apply("grayscale", tint(), backend=backend)
+    assert Image.open("out.png").mode == "L"
+
+
+def test_a_model_may_color_the_grays_of_a_colored_picture_or_one_channel(apply):
+    pixels = np.full((9, 12, 3), 128, np.uint8)
+    pixels[0, 0] = 255, 0, 0
+    Image.fromarray(pixels).save("in.png")
+    assert_close(apply(tint()), pixels / 255 * [0.5, 0.7, 0.9] + 0.25)
+    Image.fromarray(pixels[..., 1]).save("in.png")
+    net = Network((1, 1, "h", "w"))
+    colorizer = net.save("colorizer.onnx", net.mix("x", [[1], [0.5], [0]]))
+    assert_close(apply(colorizer), pixels[..., 1:2] / 255 * [1, 0.5, 0])

@@ -228,7 +228,7 @@ def test_text_of_exif_3(cli, target):
 
 def test_bmp_says_that_it_has_no_metadata(cli):
     picture().save("in.png")
-    write_tags("in.png", {"Model": "Cam"})
+    write_tags("in.png", {"IFD0:Model": "Cam"})
     assert cli("apply", "in.png", "-o", "out.bmp").stderr.endswith("Left out: all metadata\n")
 
 
@@ -261,12 +261,14 @@ def test_a_palette_has_no_trace_either(cli):
     assert png_chunks("out.png")[b"PLTE"] == bytes([10, 20, 30, 0, 0, 0])
 
 
-def test_moving_pixels_keeps_what_was_under_them(cli):
+def test_what_was_hidden_before_is_not_lost(cli):
     pixels = oracle.noise(8, 8)
     pixels[::2, :, 3] = 0
     oracle.write_png("in.png", pixels)
     cli("apply", "in.png", "-f", "flip", "-f", "rotate", "-o", "out.png")
     assert np.array_equal(oracle.read("out.png"), np.rot90(np.fliplr(pixels), -1))
+    cli("apply", "in.png", "-f", "invert", "-o", "inverted.png")
+    assert np.array_equal(oracle.read("inverted.png")[..., :3], 255 - pixels[..., :3])
 
 
 @pytest.mark.parametrize("command", [["apply", "in.png", "-o", "out.png"], ["bench", "in.png"]])

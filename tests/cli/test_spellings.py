@@ -32,6 +32,8 @@ def inputs(in_empty_folder):
 
 
 def outputs(cli, arguments, **options):
+    for path in Path().glob("out.*"):
+        path.unlink()
     result = cli(*arguments.split(), **options)
     return result.stdout, result.stderr, [path.read_bytes() for path in Path().glob("out.*")]
 
@@ -72,7 +74,7 @@ def test_decimal_comma(cli, decimal_comma, arguments, status):
 
 @pytest.mark.parametrize(("mark", "end"), [("\ufeff", "\r\n"), ("", "\r")])
 def test_line_ends_and_byte_order_mark(cli, mark, end):
-    commands = ["apply in.png --recipe r.json -o out.png", "check gain.mfg --emit opencl"]
+    commands = ["check gain.mfg --emit opencl", "apply in.png --recipe r.json -o out.png"]
     expected = [outputs(cli, command) for command in commands]
     assert not np.array_equal(oracle.read("out.png"), oracle.read("in.png"))
     for name, text in {"gain.mfg": GAIN, "r.json": RECIPE}.items():

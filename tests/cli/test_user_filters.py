@@ -112,7 +112,7 @@ def test_odd_paths(cli, name):
     cli("apply", "a.png", "-f", f"{name}:tint=#336699", "-o", "o.png")
     assert_flat("o.png", [0x33, 0x66, 0x99])
     assert (
-        "#rrggbb" in cli("apply", "a.png", "-f", f"{name}:tint=red", "-o", "o.png", status=2).stderr
+        "#rrggbb" in cli("apply", "a.png", "-f", f"{name}:tint=red", "--overwrite", "-o", "o.png", status=2).stderr
     )
 
 
@@ -121,7 +121,7 @@ def test_recipe_moves_with_its_filters(cli):
     step = {"id": "filters/paint.mfg", "params": {"tint": "#10203080"}}
     write("looks/r.json", json.dumps({"version": 1, "filters": [step]}))
     shutil.move("looks", "elsewhere")
-    cli("apply", "a.png", "--recipe", "elsewhere/r.json", "-o", "o.png")
+    cli("apply", "a.png", "--recipe", "elsewhere/r.json", "--overwrite", "-o", "o.png")
     assert_flat("o.png", [0x10, 0x20, 0x30, 0x80])
 
 
@@ -197,6 +197,6 @@ def test_opencl_filter_chooses_its_backend(cli, no_drivers):
 def test_crashing_kernel_leaves_the_old_file(cli):
     write("k.cl", kernel("*(volatile __global int *)(size_t)(w * 4) = 1;"))
     write("out/old.png", "old")
-    assert cli("apply", "a.png", "-f", "k.cl", "-o", "out/old.png", status=1).stderr
+    assert cli("apply", "a.png", "-f", "k.cl", "--overwrite", "-o", "out/old.png", status=1).stderr
     assert os.listdir("out") == ["old.png"]
     assert Path("out/old.png").read_text() == "old"

@@ -103,7 +103,8 @@ void fuzz_codecs(GBytes *input)
 
     KlEncodeOptions anew = { .keep = KL_KEEP_NOTHING + (int)(choice / n_codecs % 3) };
     KlEncodeOptions in_place = { .replaces_source = TRUE };
-    G_GNUC_UNUSED g_autoptr(KlImage) other = round_trip(image, kl_codecs[choice % n_codecs], anew, NULL);
+    G_GNUC_UNUSED g_autoptr(KlImage) other =
+        round_trip(image, kl_codecs[choice % n_codecs], anew, NULL);
     g_autoptr(KlImage) same = round_trip(image, image->metadata.codec, in_place, NULL);
 
     if (same && (image->file || !image->metadata.was_lossy))

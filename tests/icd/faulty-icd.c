@@ -13,6 +13,8 @@
 
 #define SYSTEM_DRIVERS "/etc/OpenCL/vendors"
 #define GPU_NAME "Test GPU"
+#define SMALL_GROUP 96
+#define OLD_LANGUAGE "OpenCL C 1.1 "
 
 static cl_icd_dispatch real;
 
@@ -29,7 +31,11 @@ static void note(const char *event)
 
 __attribute__((constructor)) static void on_load(void)
 {
+    const char *enabled = g_getenv("RUSTICL_ENABLE");
+
     note("load");
+    if (enabled && strstr(enabled, "radeonsi"))
+        note("radeonsi");
 }
 
 /* What is to go wrong at @place now, or NULL. */
@@ -48,7 +54,7 @@ static const char *fault_at(const char *place)
     return fault + strlen(place) + 1;
 }
 
-/* Whether the call at @place must return an error. For the other faults, it does not return. */
+/* Whether the call at @place must return an error. For most other faults, it does not return. */
 static gboolean fails(const char *place)
 {
     const char *how = fault_at(place);
@@ -56,6 +62,10 @@ static gboolean fails(const char *place)
     if (!how)
         return FALSE;
     note("fault");
+    if (g_str_equal(how, "slow")) {
+        g_usleep(G_USEC_PER_SEC / 2);
+        return FALSE;
+    }
     prctl(PR_SET_DUMPABLE, 0);
     if (g_str_equal(how, "abort") || g_str_equal(how, "ambush"))
         abort();
@@ -102,6 +112,10 @@ static cl_int get_device_info(cl_device_id device, cl_device_info field, size_t 
 
     if (field == CL_DEVICE_TYPE)
         return answer(&gpu, sizeof gpu, room, out, size_out);
+    if (field == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        return answer(&(cl_bool){ CL_FALSE }, sizeof(cl_bool), room, out, size_out);
+    if (field == CL_DEVICE_OPENCL_C_VERSION && fault_at("language"))
+        return answer(OLD_LANGUAGE, sizeof OLD_LANGUAGE, room, out, size_out);
     if (field == CL_DEVICE_NAME)
         return answer(GPU_NAME, sizeof GPU_NAME, room, out, size_out);
     return real.clGetDeviceInfo(device, field, room, out, size_out);
@@ -180,9 +194,20 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const cl_event *before, cl_event *event)
 {
     note("launch");
+    if (fault_at("groups") && local[0] * local[1] > SMALL_GROUP)
+        return CL_INVALID_WORK_GROUP_SIZE;
     return fails("launch") ? CL_OUT_OF_RESOURCES
                            : real.clEnqueueNDRangeKernel(queue, kernel, dimensions, first, global,
                                                          local, count, before, event);
+}
+
+/* As if every kernel needed so many registers that only small groups fit. */
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info field,
+                             size_t room, void *out, size_t *size_out)
+{
+    if (field == CL_KERNEL_WORK_GROUP_SIZE && fault_at("groups"))
+        return answer(&(size_t){ SMALL_GROUP }, sizeof(size_t), room, out, size_out);
+    return real.clGetKernelWorkGroupInfo(kernel, device, field, room, out, size_out);
 }
 
 static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -238,6 +263,7 @@ static void take_over(cl_icd_dispatch *table)
     table->clGetProgramBuildInfo = get_build_info;
     table->clCreateBuffer = create_buffer;
     table->clEnqueueNDRangeKernel = launch;
+    table->clGetKernelWorkGroupInfo = get_group_info;
     table->clEnqueueReadBuffer = read_buffer;
     table->clGetEventInfo = get_event_info;
 }

@@ -38,6 +38,7 @@ void test_icd_begin(void)
     g_autofree char *entry = test_icd_path("faulty.icd");
 
     g_assert_true(g_file_set_contents(entry, line, -1, NULL));
+    g_setenv("KERNLENS_PREFER_GPU", "1", TRUE); /* this one is slower than the CPU */
     g_setenv("OCL_ICD_VENDORS", folder, TRUE);
     g_setenv("OCL_ICD_FILENAMES", library, TRUE); /* the one that CUDA's loader reads */
     set_path("XDG_CACHE_HOME", "cache");

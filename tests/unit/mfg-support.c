@@ -46,8 +46,17 @@ KlImage *test_mfg_apply(KlDevice *device, const KlFilter *filter, KlImage *image
                         const char *settings)
 {
     g_autoptr(KlRecipe) recipe = test_mfg_recipe(filter, settings);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, NULL);
+    KlImage *result = kl_image_new(chain->output.width, chain->output.height, chain->format, NULL);
 
-    return test_apply_recipe(device, image, recipe);
+    /* Unlike a finished picture, this keeps the numbers that are under alpha 0. */
+    kl_pipeline_render(pipeline, recipe, &result->pixels, NULL, NULL, &error);
+    g_assert_no_error(error);
+    if (chain->format != image->pixels.format)
+        kl_image_detect_opaque(result);
+    return result;
 }
 
 KlImage *test_mfg_run(KlDevice *device, const char *text, KlImage *image, const char *settings)

@@ -212,7 +212,7 @@ static void test_gpu_overtakes(const TestBackend *backend, const void *data)
     Race race = { processor };
     KlWatch watch = { { on_piece, let_the_gpu_win, &race }, count_stage };
 
-    kl_processor_imitate_gpu(processor);
+    kl_processor_imitate_gpu(processor, 0);
     kl_processor_set_watch(processor, &watch);
     /* The first image is begun on the CPU and then again; the second only on the GPU. */
     for (int stages = 2; stages <= 3; stages++) {
@@ -221,6 +221,25 @@ static void test_gpu_overtakes(const TestBackend *backend, const void *data)
         test_assert_close(&result->pixels, &expected->pixels, 0, "on the GPU");
         g_assert_cmpint(race.stages_begun, ==, stages);
         g_assert_null(kl_processor_take_notice(processor));
+    }
+}
+
+static void test_slow_gpu_is_passed_over(const TestBackend *backend, const void *data)
+{
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 70, 9 }, KL_FORMAT_OPAQUE8);
+    g_autoptr(KlRecipe) recipe = test_recipe("invert");
+    g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
+    Race race = { processor };
+    KlWatch watch = { { on_piece, let_the_gpu_win, &race }, count_stage };
+
+    kl_processor_imitate_gpu(processor, 1e9);
+    kl_processor_set_watch(processor, &watch);
+    /* No image is begun twice. */
+    for (int stages = 1; stages <= 3; stages++) {
+        g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
+
+        g_assert_nonnull(result);
+        g_assert_cmpint(race.stages_begun, ==, stages);
     }
 }
 
@@ -248,5 +267,6 @@ int main(int argc, char **argv)
     g_test_add_func("/batch/loops-at-once", test_loops_at_once);
     g_test_add_func("/auto/can-be-cancelled", test_auto_can_be_cancelled);
     test_add_for_opencl("auto", "gpu-overtakes", test_gpu_overtakes, NULL);
+    test_add_for_opencl("auto", "slow-gpu", test_slow_gpu_is_passed_over, NULL);
     return g_test_run();
 }

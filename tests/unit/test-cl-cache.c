@@ -103,7 +103,7 @@ static void test_least_used_go(void)
 static int run(const KlClDevice *device, const char *source)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlCl) cl = kl_cl_new(device, &error);
+    g_autoptr(KlCl) cl = kl_cl_new(device, (KlClOptions){ 0 }, &error);
     KlLaunch launch = { "answer", .items = { 1, 1 }, .group = { 1, 1 },
                         .built = kl_cl_build(cl, source, "", &error) };
     cl_mem out = kl_cl_alloc(cl, sizeof(int), NULL);

@@ -356,7 +356,7 @@ static void on_batch_done(const KlBatchReport *report, const GError *error, void
 {
     g_assert_no_error(error);
     g_assert_cmpint(report->written, ==, report->total);
-    g_assert_cmpuint(report->left_out.kinds, ==, KL_PART_PROFILE);
+    g_assert_cmpuint(report->left_out.kinds, ==, KL_PART_BAD_PROFILE);
     on_fell_back(report->notice, data);
     ((Fixture *)data)->done = TRUE;
 }

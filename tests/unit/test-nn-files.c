@@ -44,7 +44,7 @@ static void test_refused(void)
     } cases[] = {
 #define DAMAGED(model, words) { model, words, KL_ERROR_FILE }
         DAMAGED("in x; a = LSTM x; b = LSTM a; y = Einsum b; out y", "supported: LSTM, Einsum"),
-        DAMAGED("opset 22; in x; out x", "opset 22"),
+        DAMAGED("opset 30; in x; out x", "opset 30"),
         DAMAGED("opset 4; in x; y = Reshape x; out y", "Reshape is supported from opset 5"),
         DAMAGED("inf16 x; out x", "x: The type float16"),
         DAMAGED("in x; y = Relu x", "no output"),

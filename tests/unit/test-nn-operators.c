@@ -28,6 +28,11 @@ static const Case answers[] = {
     { "in x [3]; floats s [1.9]; y = Resize x - s mode=linear "
       "coordinate_transformation_mode=align_corners; out y",
       "1 1.5 2 2.5 3" },
+    { "in x [7]; floats s [0.5]; y = Resize x - s mode=linear "
+      "coordinate_transformation_mode=align_corners; out y",
+      "1 4 7" },
+    { "opset 22; in x [2]; y = Relu x; out y", "1 2" },
+    { "in x [2]; y = Add n r; n = Neg r; r = Add x x; z = Sub y r; out z", "-2 -4" },
     { "opset 10; in x [5]; floats s [0.6]; y = Resize x s; out y", "1 3 5" },
     { "in x [6]; floats s [0.33333334]; y = Resize x - s nearest_mode=floor "
       "coordinate_transformation_mode=asymmetric; out y",

@@ -12,7 +12,7 @@ typedef struct {
 } Suite;
 
 static const Suite suites[] = {
-    { "node", 277 },
+    { "node", 275 },
     { "simple", 5 },
     { "pytorch-converted", 79 },
     { "pytorch-operator", 26 },
@@ -84,6 +84,11 @@ static void run_case(KlDevice *device, const char *folder, const char *model_pat
         test_assert_tensor(outputs->pdata[i], expected->pdata[i], 1e-7, 1e-3, folder);
 }
 
+/* ONNX has since corrected them, to align the corners of the rounded size. */
+static const char *const outdated[] = { "test_resize_downsample_scales_cubic_align_corners",
+                                        "test_resize_downsample_scales_linear_align_corners",
+                                        NULL };
+
 static void test_suite(const TestBackend *backend, const void *data)
 {
     const Suite *suite = data;
@@ -100,7 +105,7 @@ static void test_suite(const TestBackend *backend, const void *data)
         g_autofree char *folder = g_build_filename(path, name, NULL);
         g_autofree char *model_path = g_build_filename(folder, "model.onnx", NULL);
 
-        if (applies(model_path)) {
+        if (applies(model_path) && (root || !g_strv_contains(outdated, name))) {
             run_case(test_device(backend), folder, model_path);
             passed++;
         }

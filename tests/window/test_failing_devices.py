@@ -155,3 +155,16 @@ def test_random_actions(start, driver):
 def set_width(window, width):
     window.find("Width", "spin button").set_current_value(width)
     return True
+
+
+def test_auto_goes_back_from_a_slow_gpu(start, driver):
+    """Each of its launches takes half a second."""
+    window = start(*ARGUMENTS, env=driver.env("launch:slow") | {"KERNLENS_PREFER_GPU": ""})
+    wait_for(lambda: driver.count("fault") > 0, "the GPU's trial")
+    launches = []
+    for width in 3, 4, 5:
+        window.enter("Width", str(width))
+        wait_for(lambda width=width: shows(window, blurred(width)), "the right picture")
+        launches.append(driver.count("launch"))
+    assert launches[1] == launches[2]
+    assert not {"Test GPU", "Device Failed"} & set(window.texts())

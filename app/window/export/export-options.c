@@ -101,12 +101,13 @@ static void show_metadata(KlExportOptions *self)
 {
     gboolean holds = self->codec->holds_exif;
     KlKeep keep = holds ? kl_export_options_get_encoding(self).keep : KL_KEEP_NOTHING;
-    const char *metadata = holds ? _("Only the color profile is kept")
-                                 : _("This format has no place for it");
+    const char *metadata =
+        holds ? _("Only the color profile is kept") : _("This format has no place for it");
     const char *location = _("The place, serial numbers and the camera’s owner are left out");
 
     if (keep >= KL_KEEP_PUBLIC) {
-        metadata = _("Author, copyright, caption, keywords, rating, date and camera settings are kept");
+        metadata =
+            _("Author, copyright, caption, keywords, rating, date and camera settings are kept");
         location = keep == KL_KEEP_PRIVATE
                        ? _("The place, serial numbers and the camera’s owner are kept")
                        : _("The place, serial numbers and the camera’s owner are left out, unless "

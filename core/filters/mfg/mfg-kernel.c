@@ -1,6 +1,7 @@
-/* A kernel may take a millisecond or an hour, so it runs in slices of about one frame's time: the
- * first sized by an estimate, and each later one by how long the last took. */
+/* A kernel may take a millisecond or an hour, so it runs in slices, of an estimated number of
+ * operations. */
 #include "base/parallel.h"
+#include "compute/slicer.h"
 #include "filters/mfg/mfg-filter.h"
 #include "filters/piece.h"
 #include "mfg/emit.h"
@@ -8,11 +9,8 @@
 
 #include <math.h>
 
-#define SLICE_MS 25.0
-#define MAX_GROWTH 4.0
-
 /* Operations in a first slice: a slow device of the kind does them well within a second. */
-#define FIRST_SLICE_ON_GPU 5e10
+#define FIRST_SLICE_ON_GPU 2e9
 #define FIRST_SLICE_ON_CPU 5e7
 
 /* Less work than this is done before another core has woken up. */
@@ -188,13 +186,14 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
         .native = find_native(job, index),
         .launch = { name, .built = run->built },
     };
-    double elements =
-        (kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU : FIRST_SLICE_ON_CPU) / self.cost;
+    KlSlicer slicer = kl_slicer_start(job->device, kl_job_script_kind(job, pass->name),
+                                      kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU
+                                                                          : FIRST_SLICE_ON_CPU);
     KlSize unit = self.launch.group =
         run->built ? fit_group(&self) : (KlSize){ GROUP_WIDTH * kl_parallel_threads(), 1 };
 
-    while ((self.slice = next_slice(area, self.slice, unit, elements)).height > 0) {
-        KlPiece piece = kl_piece_begin(job->watch, job->filter, pass->name);
+    while ((self.slice = next_slice(area, self.slice, unit, slicer.work / self.cost)).height > 0) {
+        KlPiece piece = kl_piece_begin(job->watch, job->device, job->filter, pass->name);
         gboolean ran = TRUE;
 
         if (run->built)
@@ -203,12 +202,10 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
             run_on_host(&self);
 
         double elapsed_ms = kl_piece_end(&piece);
-        double growth = MIN(SLICE_MS / MAX(elapsed_ms, 1e-3), MAX_GROWTH);
 
         if (!ran || g_cancellable_set_error_if_cancelled(job->cancel, error))
             return FALSE;
-        /* A slice that the edge cut short says nothing against a larger one. */
-        elements = MAX((double)kl_rect_pixels(self.slice) * growth, growth >= 1 ? elements : 0);
+        kl_slicer_note(&slicer, (double)kl_rect_pixels(self.slice) * self.cost, elapsed_ms);
     }
     return TRUE;
 }
@@ -217,7 +214,8 @@ gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlPass *pass, GError **erro
 {
     const KlJob *job = run->job;
     /* Without a loop, it is over too soon to be worth watching. */
-    KlPiece piece = kl_piece_begin(pass->has_loops ? job->watch : NULL, job->filter, pass->name);
+    KlPiece piece =
+        kl_piece_begin(pass->has_loops ? job->watch : NULL, job->device, job->filter, pass->name);
 
     interpret(run, pass, (KlRect){ 0, 0, 1, 1 });
     kl_piece_end(&piece);

@@ -19,6 +19,7 @@ typedef struct {
     float source_step; /* the input's pixels for each of the result's */
     int show, channel, sigmoid;
     int reads_source;
+    int keeps_gray;
 } Showing;
 
 static Planes planes_of(const KlTensor *tensor, const KlPictureAxes *picture, int reversed,
@@ -82,6 +83,31 @@ typedef struct {
     float *elements;
 } Feeding;
 
+/* Nobody was meant to see the color of a transparent pixel, and a model would mix it into the
+ * edges. So it gets the mean of the nearest ones that show, or gray. */
+static void lend_color(const KlPixels *src, int x, int y, float color[4])
+{
+    float sum[4] = { 0 };
+
+    x = CLAMP(x, src->rect.x, kl_rect_right(src->rect) - 1);
+    y = CLAMP(y, src->rect.y, kl_rect_bottom(src->rect) - 1);
+    for (int ring = 1; ring <= KL_MODEL_LENDING_REACH && sum[3] == 0; ring++) {
+        for (int dy = -ring; dy <= ring; dy++) {
+            for (int dx = -ring; dx <= ring; dx += ABS(dy) == ring ? 1 : 2 * ring) {
+                float near[4];
+
+                if (kl_pixel_channel(kl_pixels_nearest(src, x + dx, y + dy), src->format, 3) == 0)
+                    continue;
+                read_color(src, x + dx, y + dy, near);
+                for (int c = 0; c < 4; c++)
+                    sum[c] += near[3] * (c < 3 ? near[c] : 1);
+            }
+        }
+    }
+    for (int c = 0; c < 3; c++)
+        color[c] = sum[3] > 0 ? sum[c] / sum[3] : 0.5f;
+}
+
 static void feed_tile(const KlJob *job, KlRect tile, const void *data)
 {
     const Feeding *feeding = data;
@@ -95,6 +121,8 @@ static void feed_tile(const KlJob *job, KlRect tile, const void *data)
             float color[4];
 
             read_color(&src, x, y, color);
+            if (color[3] == 0)
+                lend_color(&src, x, y, color);
             if (planes.channels == 1) {
                 *to = luma(color) * planes.levels.scale[0] + planes.levels.offset[0];
                 continue;
@@ -296,6 +324,23 @@ static inline void paint(const Showing *showing, const Place *place, float color
     }
 }
 
+/* Whether the input has no color around this pixel of the result. */
+static inline gboolean lies_on_gray(const KlPixels *src, float step, int x, int y)
+{
+    x = (int)(((float)x + 0.5f) * step);
+    y = (int)(((float)y + 0.5f) * step);
+    for (int i = 0; i < 9; i++) {
+        const void *pixel = kl_pixels_nearest(src, x - 1 + i % 3, y - 1 + i / 3);
+        int green = kl_pixel_channel(pixel, src->format, 1);
+
+        if ((kl_pixel_channel(pixel, src->format, 0) != green ||
+             kl_pixel_channel(pixel, src->format, 2) != green) &&
+            kl_pixel_channel(pixel, src->format, 3) > 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 typedef struct {
     Showing showing;
     const float *elements;
@@ -327,6 +372,8 @@ static void show_tile(const KlJob *job, KlRect tile, const void *data)
             else if (showing.reads_source)
                 read_color(&job->src->pixels, x, y, color);
             paint(&showing, &place, color);
+            if (showing.keeps_gray && lies_on_gray(&job->src->pixels, showing.source_step, x, y))
+                color[0] = color[1] = color[2] = luma(color);
             for (int c = 0; c < 4; c++)
                 kl_pixel_set_channel(pixel, dst.format, c,
                                      (int)(saturate(color[c]) * white + 0.5f));
@@ -351,6 +398,9 @@ gboolean kl_model_show(const KlJob *job, KlRect area, const KlTensor *tensor,
         settings->sigmoid,
         settings->show == KL_SHOW_ALPHA || settings->show == KL_SHOW_LUMA ||
             !kl_format_is_opaque(job->src->pixels.format),
+        /* No enlarger should make color up. Any other model may, in the grays of a colored picture.
+         */
+        settings->keeps_gray && (job->began_gray || settings->output->zoom.numerator > 1),
     };
     KlLaunch launch = launch_for("show", job->dst, area);
     KlJob part = *job;

@@ -143,7 +143,7 @@ static KlRect input_rect(const KlJob *job)
         for (int d = 0; d < KL_DIRECTIONS; d++)
             halo = MAX(halo, kl_canvas_halo(&course.canvas.axes[d]));
     }
-    return kl_rect_grow(kl_model_under(&course, job->area), halo);
+    return kl_rect_grow(kl_model_under(&course, job->area), halo + KL_MODEL_LENDING_REACH);
 }
 
 static gboolean may_enlarge(const KlOutline *outline)

@@ -1,5 +1,6 @@
 /* One job of a model: a pass over the overview, tiles, or both. */
 #include "base/error.h"
+#include "compute/slicer.h"
 #include "filters/onnx/convert.h"
 #include "filters/onnx/model-filter.h"
 #include "filters/onnx/workshop.h"
@@ -14,9 +15,8 @@
 #define CACHED_TILE_BYTES 12e6
 #define MAX_HOST_TILE_BYTES 256e6
 
-/* The work between two chances to cancel: some tens of milliseconds, even on a slow device. */
-#define GPU_PIECE_WORK 1e11
-#define HOST_PIECE_WORK 5e8
+/* The work between two chances to cancel, until the device has been timed. */
+#define FIRST_PIECE_WORK 5e8
 
 enum {
     MARGINS_PER_TILE = 16,
@@ -34,6 +34,7 @@ typedef struct {
 
     KlPiece piece; /* it has a name only while it is under way */
     double piece_work;
+    KlSlicer slicer;
 } Run;
 
 /* ---- Pieces ---- */
@@ -41,7 +42,7 @@ typedef struct {
 static void begin_piece(Run *self, const char *name)
 {
     if (!self->piece.name)
-        self->piece = kl_piece_begin(self->job->watch, self->owner, name);
+        self->piece = kl_piece_begin(self->job->watch, self->job->device, self->owner, name);
 }
 
 static gboolean end_piece(Run *self, GError **error)
@@ -52,7 +53,11 @@ static gboolean end_piece(Run *self, GError **error)
         return TRUE;
     if (!kl_device_finish(job->device, error))
         return FALSE;
-    kl_piece_end(&self->piece);
+
+    double elapsed_ms = kl_piece_end(&self->piece);
+
+    if (self->piece_work > 0)
+        kl_slicer_note(&self->slicer, self->piece_work, elapsed_ms);
     self->done_work += self->piece_work;
     self->piece_work = 0;
     return !g_cancellable_set_error_if_cancelled(job->cancel, error) &&
@@ -63,11 +68,8 @@ static gboolean end_piece(Run *self, GError **error)
 /* Leaves a piece under way. */
 static gboolean run_plan(Run *self, KlPlan *plan, const char *name, GError **error)
 {
-    const KlDeviceInfo *info = kl_device_info(self->job->device);
-
     for (int i = 0; i < kl_plan_n_steps(plan); i++) {
-        if (self->piece_work > (info->is_gpu ? GPU_PIECE_WORK : HOST_PIECE_WORK) &&
-            !end_piece(self, error))
+        if (self->piece_work > self->slicer.work && !end_piece(self, error))
             return FALSE;
         begin_piece(self, name);
         if (!kl_plan_run_step(plan, i, error))
@@ -292,7 +294,8 @@ static gboolean run_tiles(Run *self, GError **error)
 
 gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error)
 {
-    Run self = { job, owner, .workshop = kl_workshop_of(job->device) };
+    Run self = { job, owner, .workshop = kl_workshop_of(job->device),
+                 .slicer = kl_slicer_start(job->device, g_str_hash(owner->id), FIRST_PIECE_WORK) };
     GError *cause = NULL;
 
     if (kl_model_course_init(&self.course, job, &cause) &&

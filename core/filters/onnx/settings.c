@@ -20,10 +20,15 @@ static const KlChoice ranges[] = {
     { "signed", N_("−1 to 1") }, { "imagenet", N_("ImageNet") }, { 0 },
 };
 
-/* In the order of KlShow. */
+/* In the order of KlShow. The last is like the first, but lets a model color a gray picture. */
 static const KlChoice shows[] = {
-    { "auto", N_("Automatic") },  { "gray", N_("Gray") },       { "alpha", N_("Cutout") },
-    { "luma", N_("Brightness") }, { "classes", N_("Classes") }, { 0 },
+    { "auto", N_("Automatic") },
+    { "gray", N_("Gray") },
+    { "alpha", N_("Cutout") },
+    { "luma", N_("Brightness") },
+    { "classes", N_("Classes") },
+    { "color", N_("Color, Even on Gray") },
+    { 0 },
 };
 
 static const KlChoice orders[] = { { "rgb", N_("RGB") }, { "bgr", N_("BGR") }, { 0 } };
@@ -258,9 +263,14 @@ KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outli
     self.feed.reversed = value_of(filter, values, "order");
     for (int i = 0; i < outline->n_scalars && i < filter->n_params; i++)
         self.feed.scalars[i] = (float)values[i];
-    self.show = value_of(filter, values, "show");
-    if (self.show == KL_SHOW_COLOR)
-        self.show = usual_show(&self, channel > 0);
+
+    int show = value_of(filter, values, "show");
+
+    self.show = show == KL_SHOW_COLOR || show > KL_SHOW_CLASSES ? usual_show(&self, channel > 0)
+                                                                : (KlShow)show;
+    /* A model that takes gray and gives colors has no other purpose. */
+    self.keeps_gray =
+        show == KL_SHOW_COLOR && self.show == KL_SHOW_COLOR && self.layout->picture.channels > 1;
     /* Of two classes, the first is the background. */
     self.channel = channel > 0 ? channel - 1 : self.output->picture.channels - 1;
     self.sigmoid = value_of(filter, values, "sigmoid") && !self.output->is_probability;

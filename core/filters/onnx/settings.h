@@ -5,7 +5,10 @@
 #include "filters/filter.h"
 #include "filters/onnx/outline.h"
 
-/* kernels/model/convert.cl repeats these numbers. */
+/* How far a transparent pixel looks for a color to give the model. */
+#define KL_MODEL_LENDING_REACH 6
+
+/* kernels/model/convert.cl repeats these numbers, and that one. */
 typedef enum {
     KL_SHOW_COLOR, /* the first three channels */
     KL_SHOW_GRAY,
@@ -36,8 +39,9 @@ typedef struct {
     KlShow show;
     int channel; /* where only one is shown; it may be beyond those of the chosen output */
     gboolean sigmoid;
-    gboolean fits; /* else it runs in tiles */
-    int size;      /* the longer side of the reduced picture */
+    gboolean keeps_gray; /* the model's colors are not wanted on a gray picture */
+    gboolean fits;       /* else it runs in tiles */
+    int size;            /* the longer side of the reduced picture */
 } KlModelSettings;
 
 /* Gives @filter the parameters that @outline calls for, in memory of @arena. */

@@ -1,13 +1,16 @@
 /* The grid of a pass. Many kernels never check their bounds, and on a 2-D grid an item past the end
  * of a row would race with the start of the next. So the grid is exact unless a kernel needs groups
  * of a fixed size. */
+#include "compute/slicer.h"
 #include "filters/opencl/cl-script.h"
 #include "filters/piece.h"
 
 #include <math.h>
 
 enum {
-    GROUP_ITEMS = 128
+    GROUP_ITEMS = 128,
+    /* Nothing is known of the work for a pixel. */
+    FIRST_SLICE_PIXELS = 1 << 15,
 };
 
 typedef union {
@@ -93,31 +96,39 @@ static gboolean queue_exactly(const Launcher *self, KlRect items, GError **error
 }
 
 /* With no @group, the kernel cannot tell how @items are cut up. */
-static gboolean run_piece(const Launcher *self, KlRect items, const KlSize *group, GError **error)
+static gboolean run_piece(const Launcher *self, KlRect items, const KlSize *group,
+                          double *elapsed_ms, GError **error)
 {
     const KlJob *job = self->run->job;
-    KlPiece piece = kl_piece_begin(job->watch, job->filter, self->run->pass->name);
+    KlPiece piece = kl_piece_begin(job->watch, job->device, job->filter, self->run->pass->name);
     gboolean done =
         (group ? queue(self, items, *group, error) : queue_exactly(self, items, error)) &&
         kl_cl_finish(self->cl, error);
 
-    kl_piece_end(&piece);
+    *elapsed_ms = kl_piece_end(&piece);
     return done;
 }
 
 static gboolean run_in_slices(const Launcher *self, GError **error)
 {
     const KlClPassRun *run = self->run;
+    const KlJob *job = run->job;
+    KlSlicer slicer =
+        kl_slicer_start(job->device, kl_job_script_kind(job, run->pass->name), FIRST_SLICE_PIXELS);
+    double most_pixels = (double)kl_device_info(job->device)->limits.launch_pixels;
     int width = run->size.width;
-    int step = (int)MAX(1, kl_device_info(run->job->device)->limits.launch_pixels / width);
 
-    for (int y = run->top; y < run->bottom && !kl_job_cancelled(run->job); y += step) {
-        int rows = MIN(step, run->bottom - y);
+    for (int y = run->top, rows = 0; y < run->bottom && !kl_job_cancelled(job); y += rows) {
+        double elapsed_ms = 0;
+
+        rows = (int)CLAMP(MIN(slicer.work, most_pixels) / width, 1, run->bottom - y);
+
         KlRect items = run->pass->flat ? (KlRect){ y * width, 0, rows * width, 1 }
                                        : (KlRect){ 0, y, width, rows };
 
-        if (!run_piece(self, items, NULL, error))
+        if (!run_piece(self, items, NULL, &elapsed_ms, error))
             return FALSE;
+        kl_slicer_note(&slicer, (double)rows * width, elapsed_ms);
     }
     return TRUE;
 }
@@ -160,6 +171,7 @@ gboolean kl_cl_script_launch(const KlClPassRun *run, GError **error)
         return run_in_slices(&self, error);
 
     KlSize group = choose_group(&self);
+    double elapsed_ms = 0;
 
-    return run_piece(&self, kl_rect_of(self.grid), &group, error);
+    return run_piece(&self, kl_rect_of(self.grid), &group, &elapsed_ms, error);
 }

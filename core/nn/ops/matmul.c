@@ -241,14 +241,17 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
     int blocks = p->matrices * kl_ceil_div(p->columns, BLOCK);
     int items = blocks * kl_ceil_div(p->rows, ITEM_ROWS);
     gboolean shared = items < ENOUGH_ITEMS && p->depth >= KL_NN_GROUP;
+    int group = kl_nn_step_group(step, error);
 
+    if (!group)
+        return FALSE;
     if (!(step->has_run && params->constant_b) &&
         !kl_nn_step_launch(step, "matmul_pack", (int)step->table_floats, error,
                            KL_ARG(step->inputs[1]->memory), KL_ARG(step->table->memory),
                            KL_ARG(*p)))
         return FALSE;
     return kl_nn_step_launch(step, shared ? "matmul_shared" : "matmul",
-                             shared ? blocks * p->rows * KL_NN_GROUP : items, error,
+                             shared ? blocks * p->rows * group : items, error,
                              KL_ARG(step->inputs[0]->memory), KL_ARG(step->table->memory),
                              KL_ARG(c), KL_ARG(step->outputs[0]->memory), KL_ARG(*p));
 }

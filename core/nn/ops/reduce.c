@@ -247,10 +247,17 @@ static void run_cpu(const KlNnStep *step)
 static gboolean launch_pass(const KlNnStep *step, const Pass *pass, cl_mem input, cl_mem centres,
                             cl_mem output, GError **error)
 {
-    int groups = kl_ceil_div(pass->n_sums, KL_NN_GROUP / pass->lanes) * pass->parts;
+    int group = kl_nn_step_group(step, error);
+    Pass fitted = *pass;
 
-    return kl_nn_step_launch(step, "reduce", groups * KL_NN_GROUP, error, KL_ARG(input),
-                             KL_ARG(centres), KL_ARG(output), KL_ARG(*pass));
+    if (!group)
+        return FALSE;
+    fitted.lanes = MIN(pass->lanes, group);
+
+    int groups = kl_ceil_div(fitted.n_sums, group / fitted.lanes) * fitted.parts;
+
+    return kl_nn_step_launch(step, "reduce", groups * group, error, KL_ARG(input), KL_ARG(centres),
+                             KL_ARG(output), KL_ARG(fitted));
 }
 
 /* Long sums take two passes: into parts, and of the parts. The variances follow the means. */

@@ -82,8 +82,6 @@ static gboolean apply_scales(KlNnResize *self, const KlAxes *axes, const float *
         /* Rounded as a float, so that a scale that was computed from a size gives that size. */
         if (scales[i] != 1)
             axis->output = to_size((float)axis->input * scales[i]);
-        /* ONNX's own cases reduce to a size that is not yet rounded down. */
-        axis->span = (scales[i] < 1 ? axis->scale * axis->input : axis->output) - 1;
     }
     return TRUE;
 }
@@ -103,7 +101,6 @@ static gboolean apply_sizes(KlNnResize *self, const KlAxes *axes, const KlTensor
             return kl_fail_list("sizes", error);
         axis->output = to_size((double)size);
         axis->scale = axis->input > 0 ? (double)size / axis->input : 1;
-        axis->span = axis->output - 1;
         common = policy == NOT_LARGER ? MIN(common, axis->scale) : MAX(common, axis->scale);
     }
     for (int i = 0; policy != STRETCH && i < axes->count; i++) {
@@ -111,7 +108,6 @@ static gboolean apply_sizes(KlNnResize *self, const KlAxes *axes, const KlTensor
 
         axis->scale = common;
         axis->output = to_size(round(common * axis->input));
-        axis->span = axis->output - 1;
     }
     return TRUE;
 }
@@ -219,7 +215,7 @@ static double find_place(KlNnResizeMap map, const KlNnResizeAxis *axis, int outp
     case KL_NN_MAP_PYTORCH_HALF_PIXEL:
         return axis->output > 1 ? centred : 0;
     case KL_NN_MAP_ALIGN_CORNERS:
-        return axis->output > 1 ? output * (axis->input - 1.0) / axis->span : 0;
+        return axis->output > 1 ? output * (axis->input - 1.0) / (axis->output - 1) : 0;
     case KL_NN_MAP_ASYMMETRIC:
         return output / axis->scale;
     case KL_NN_MAP_TF_HALF_PIXEL_FOR_NN:

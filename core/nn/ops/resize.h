@@ -25,7 +25,6 @@ typedef enum {
 typedef struct {
     int input, output, taps;
     double scale;
-    double span;       /* from the first output to the last, for aligning corners */
     double start, end; /* of a crop, from 0 to 1 */
 } KlNnResizeAxis;
 

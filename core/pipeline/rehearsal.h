@@ -1,0 +1,13 @@
+/* Finding out in a moment how long a device would take for a whole image. */
+#pragma once
+
+#include "compute/chooser.h"
+#include "pipeline/pipeline.h"
+
+/* Runs @recipe on growing cuttings of @image, which also builds the programs that it needs. The
+ * estimate is for kl_pipeline_apply(), with the transfers. */
+gboolean kl_rehearse(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
+                     KlEstimate *estimate, GError **error);
+
+/* A new image with the middle of @image, of at most that size. */
+KlImage *kl_image_cut_middle(const KlImage *image, KlSize size, GError **error);
