@@ -65,4 +65,4 @@ subdir('tests/fuzz')
 
 docs = get_option('datadir') / 'doc/kernlens'
 install_subdir('docs', install_dir: docs, strip_directory: true)
-install_data('LICENSE', install_dir: docs)
+install_data('CHANGELOG.md', 'LICENSE', install_dir: docs)

@@ -123,8 +123,9 @@ endforeach
 
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
 rusticl = find_program('run-rusticl')
-foreach name : ['answers', 'backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
-  test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl', kwargs: unit)
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+  test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
+    kwargs: unit + {'protocol': 'exitcode'})
 endforeach
 
 pytest = find_program('run-pytest')

@@ -97,7 +97,7 @@ static gboolean load_image(Session *session, char **inputs, const char *size_tex
     return session->file != NULL;
 }
 
-/* Whichever a rehearsal finds faster. */
+/* Whichever computes faster, as in the window, where the picture stays on the device. */
 static gboolean resolve_auto(const Session *session, KlBackend *backend, GError **error)
 {
     KlEstimate estimates[2];
@@ -110,7 +110,7 @@ static gboolean resolve_auto(const Session *session, KlBackend *backend, GError 
             kl_device_new((KlBackend){ on_gpu ? KL_BACKEND_OPENCL : KL_BACKEND_CPU }, NULL, error);
 
         if (!device ||
-            !kl_rehearse(device, session->image, session->recipe, &estimates[on_gpu], error))
+            !kl_rehearse(device, session->image, session->recipe, FALSE, &estimates[on_gpu], error))
             return FALSE;
     }
     if (kl_choose_gpu(estimates[0], estimates[1], FALSE))

@@ -40,7 +40,7 @@ static void get_ready(KlGpuStart *self)
     if (self->any_device || kl_cl_has_gpu())
         self->device = kl_device_new(best, NULL, &self->error);
     if (self->device &&
-        !kl_rehearse(self->device, self->image, self->recipe, &self->estimate, &self->error))
+        !kl_rehearse(self->device, self->image, self->recipe, TRUE, &self->estimate, &self->error))
         g_clear_pointer(&self->device, kl_device_free);
     self->estimate.ms /= (double)kl_rect_pixels(self->image->pixels.rect);
     g_clear_pointer(&self->image, kl_image_unref);

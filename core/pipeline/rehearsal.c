@@ -31,29 +31,31 @@ typedef struct {
 
 /* The quicker of two runs, as the first also allocates and plans. */
 static gboolean time_cutting(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
-                             int side, Sample *sample, GError **error)
+                             gboolean with_transfers, int side, Sample *sample, GError **error)
 {
     g_autoptr(KlImage) cutting = kl_image_cut_middle(image, (KlSize){ side, side }, error);
+    g_autoptr(KlChain) chain = cutting ? kl_chain_new(recipe, &cutting->pixels, 1, error) : NULL;
+    g_autoptr(KlImage) result =
+        chain ? kl_image_new(chain->output.width, chain->output.height, chain->format, error)
+              : NULL;
 
-    if (!cutting)
+    if (!result)
         return FALSE;
     *sample = (Sample){ (double)kl_rect_pixels(cutting->pixels.rect), G_MAXDOUBLE };
     for (int run = 0; run < 2; run++) {
         g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, cutting);
-        double start_ms = kl_device_now_ms(device);
-        g_autoptr(KlImage) result = kl_pipeline_apply(pipeline, recipe, NULL, error);
-        double elapsed_ms = kl_device_now_ms(device) - start_ms;
+        KlCost cost;
 
-        if (!result)
+        if (!kl_pipeline_render(pipeline, recipe, &result->pixels, NULL, &cost, error))
             return FALSE;
-        sample->ms = MIN(sample->ms, elapsed_ms);
+        sample->ms = MIN(sample->ms, with_transfers ? kl_cost_total_ms(&cost) : cost.compute_ms);
     }
     return TRUE;
 }
 
 /* Some of the time does not grow with the image, so the last two cuttings give a line. */
 gboolean kl_rehearse(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
-                     KlEstimate *estimate, GError **error)
+                     gboolean with_transfers, KlEstimate *estimate, GError **error)
 {
     double pixels = (double)kl_rect_pixels(image->pixels.rect);
     Sample before = { 0 };
@@ -63,7 +65,7 @@ gboolean kl_rehearse(KlDevice *device, const KlImage *image, const KlRecipe *rec
          side <= LAST_SIDE && last.pixels < pixels && (last.ms < TELLING_MS || before.pixels == 0);
          side *= 2) {
         before = last;
-        if (!time_cutting(device, image, recipe, side, &last, error))
+        if (!time_cutting(device, image, recipe, with_transfers, side, &last, error))
             return FALSE;
     }
 

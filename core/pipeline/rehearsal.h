@@ -4,10 +4,9 @@
 #include "compute/chooser.h"
 #include "pipeline/pipeline.h"
 
-/* Runs @recipe on growing cuttings of @image, which also builds the programs that it needs. The
- * estimate is for kl_pipeline_apply(), with the transfers. */
+/* Runs @recipe on growing cuttings of @image, which also builds the programs that it needs. */
 gboolean kl_rehearse(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
-                     KlEstimate *estimate, GError **error);
+                     gboolean with_transfers, KlEstimate *estimate, GError **error);
 
 /* A new image with the middle of @image, of at most that size. */
 KlImage *kl_image_cut_middle(const KlImage *image, KlSize size, GError **error);

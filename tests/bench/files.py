@@ -31,7 +31,7 @@ Command = Sequence[str | Path]
 
 
 def apply_command(inputs: Sequence[Path], output: Path, backend: str) -> Command:
-    options = ["-f", f"gaussian-blur:width={WIDTH}", "--backend", backend]
+    options = ["-f", f"gaussian-blur:width={WIDTH}", "--backend", backend, "--overwrite"]
     quality = ["--quality", str(QUALITY)] if output.suffix == ".jpg" else []
     return [program("kernlens-cli"), "apply", *inputs, "-o", output, *options, *quality]
 

@@ -1,6 +1,8 @@
 """The parts of the benchmark that filter an image which is already in the device's memory."""
 
+import math
 from collections.abc import Sequence
+from itertools import product
 from statistics import median
 
 import numpy as np
@@ -23,8 +25,10 @@ SHOWN_WIDTHS = (2, 3, 5, 7, 10, 15, 25, 50, 100)
 # Outputs are compared whole at these widths, and elsewhere at the top, middle and bottom.
 WHOLE_WIDTHS = (2, 25, 100)
 BAND_ROWS = 32
-# How far above its neighbours' median a time must be to be doubted.
-OUTLIER = 1.15
+# Every width is timed in each round, and the median round counts.
+ROUNDS = 3
+# A peer that takes longer than this is timed in the first round only: noise is lost in so long a time.
+STEADY_MS = 300
 
 
 def difference(a: Array, b: Array) -> float:
@@ -42,40 +46,32 @@ def compare(session: Session, peer: Peer, blur: str, width: int, result: Array) 
     session.findings.agree(outputs, levels, peer.tolerance[blur], f"at width {width}")
 
 
-def outliers(values: dict[int, float]) -> list[int]:
-    return [
-        width
-        for width, value in values.items()
-        if value > OUTLIER * median(values[near] for near in values if abs(near - width) <= 3)
-    ]
-
-
 def sweep(
     session: Session, blur: str, peers: list[Peer]
 ) -> tuple[dict[int, Timing], dict[str, dict[int, float]]]:
     """At each width we and the peers take turns, so that a drift in speed meets all alike."""
-    runs = session.runs(cpu=5, gpu=45)
-    ours: dict[int, Timing] = {}
-    theirs: dict[str, dict[int, float]] = {peer.name: {} for peer in peers}
-    for width in session.widths:
-        ours[width] = session.ours.run(f"{blur}:width={width}", runs)
+    runs = session.runs(cpu=3, gpu=21)
+    ours: dict[int, list[Timing]] = {width: [] for width in session.widths}
+    theirs: dict[str, dict[int, list[float]]] = {peer.name: {} for peer in peers}
+    for turn, width in product(range(1 if session.quick else ROUNDS), session.widths):
+        ours[width].append(session.ours.run(f"{blur}:width={width}", runs))
         present = [p for p in peers if session.every_width or width in p.widths[blur]]
-        result = session.ours.result() if present else session.source
+        result = session.ours.result() if present and turn == 0 else session.source
         for peer in present:
+            times = theirs[peer.name]
+            if turn > 0 and times.get(width, [math.inf])[0] > STEADY_MS:
+                continue
             try:
-                theirs[peer.name][width] = median_ms(peer.prepare(blur, width), runs)
-                compare(session, peer, blur, width, result)
+                elapsed_ms = median_ms(peer.prepare(blur, width), runs)
+                times.setdefault(width, []).append(elapsed_ms)
+                if turn == 0:
+                    compare(session, peer, blur, width, result)
             except FellBack:
                 session.findings.missing[f"{peer.name}, {blur}:width={width}"] = "it used the CPU"
-    # The second time counts, whether it is better or not.
-    doubtful = outliers({width: timing.copies for width, timing in ours.items()})
-    doubtful += outliers({width: timing.copy_ms for width, timing in ours.items()})
-    for width in sorted(set(doubtful)):
-        ours[width] = session.ours.run(f"{blur}:width={width}", 3 * runs)
-    for peer in peers:
-        for width in outliers(theirs[peer.name]):
-            theirs[peer.name][width] = median_ms(peer.prepare(blur, width), 3 * runs)
-    return ours, theirs
+    return (
+        {width: Timing(*map(median, zip(*rounds, strict=True))) for width, rounds in ours.items()},
+        {name: {w: median(t) for w, t in times.items()} for name, times in theirs.items()},
+    )
 
 
 def best_peer_ms(theirs: dict[str, dict[int, float]], width: int) -> float:

@@ -50,6 +50,7 @@ def measure(source: Path, stack: str) -> Usage:
     filters = [word for text in stack.split() for word in ("-f", text)]
     output = source.with_name("out.jpg")
     command = [program("kernlens-cli"), "apply", source, "-o", output, "--backend", "cpu", *filters]
+    command += ["--overwrite"]
     start, kilobytes = time.monotonic(), 0
     with subprocess.Popen([str(word) for word in command]) as child:
         while child.poll() is None:

@@ -44,7 +44,7 @@ def test_every_backend_agrees(cli, peer, request, name, shape):
     subprocess.run([peer, "-c", PEER, model], check=True)
     expected = np.load("expected.npy")
     for backend in "reference", "cpu", "opencl":
-        cli("infer", model, "x.npy", "-o", "y.npy", "--backend", backend)
+        cli("infer", model, "x.npy", "-o", "y.npy", "--overwrite", "--backend", backend)
         result = np.load("y.npy")
         assert result.shape == expected.shape
         assert np.abs(result - expected).max() <= 1e-3 * np.abs(expected).max(), backend

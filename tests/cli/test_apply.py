@@ -109,7 +109,15 @@ def test_failed_write_leaves_the_old_file(cli, name):
 
     Path(name).write_text("old")
     result = cli(
-        "apply", "a.png", "-f", "resize:percent=800", "--overwrite", "-o", name, status=1, preexec_fn=limit
+        "apply",
+        "a.png",
+        "-f",
+        "resize:percent=800",
+        "--overwrite",
+        "-o",
+        name,
+        status=1,
+        preexec_fn=limit,
     )
     assert f"{name}: File too large" in result.stderr
     assert Path(name).read_text() == "old"

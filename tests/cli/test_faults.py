@@ -168,7 +168,9 @@ def test_auto_passes_over_a_slow_gpu(cli, driver):
     """Each of its launches takes half a second."""
     bench = ["bench", "--size", "8x8", "-f", "flip", "--runs", "1", "--json", "--backend", "auto"]
     env = driver.env("launch:slow") | {"KERNLENS_PREFER_GPU": ""}
-    assert [each["backend"] for each in json.loads(cli(*bench, env=env).stdout)["results"]] == ["cpu"]
+    assert [each["backend"] for each in json.loads(cli(*bench, env=env).stdout)["results"]] == [
+        "cpu"
+    ]
     assert driver.count("launch") > 0
     (result,) = json.loads(cli(*bench, env=driver.env()).stdout)["results"]
     parts = result["upload_ms"] + result["compute_ms"] + result["download_ms"]

@@ -70,7 +70,15 @@ def test_exif_survives_unless_stripped(cli, target):
     inputs = [f"{extension}.{extension}" for extension in WITH_EXIF]
     for name in inputs:
         picture().save(name, exif=exif)
-    cli("apply", *inputs, "-f", "resize:percent=50", "--keep-location", "-o", f"kept/{{name}}.{target}")
+    cli(
+        "apply",
+        *inputs,
+        "-f",
+        "resize:percent=50",
+        "--keep-location",
+        "-o",
+        f"kept/{{name}}.{target}",
+    )
     cli("apply", *inputs, "--strip-metadata", "-q", "90", "-o", f"bare/{{name}}.{target}")
     for source in WITH_EXIF:
         image = Image.open(f"kept/{source}.{target}")

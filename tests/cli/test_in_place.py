@@ -63,7 +63,10 @@ FILES |= {
     "inks.jpg": ("the CMYK inks", lambda name: picture().convert("CMYK").save(name)),
     "inks.tif": ("the CMYK inks", lambda name: picture().convert("CMYK").save(name)),
     "lab.tif": ("the Lab colors", lambda name: Image.new("LAB", (4, 4)).save(name)),
-    "float.tif": ("floating-point", lambda name: tifffile.imwrite(name, np.float32(PIXELS[..., 0]))),
+    "float.tif": (
+        "floating-point",
+        lambda name: tifffile.imwrite(name, np.float32(PIXELS[..., 0])),
+    ),
     "deep.tif": ("bit depth", lambda name: tifffile.imwrite(name, np.uint32(PIXELS[..., 0]))),
     "layers.tif": ("the layers", with_tag(37724, 7, b"Adobe Photoshop Document Data Block\0")),
     "map.tif": ("the georeferencing", with_tag(33550, 12, (1.0, 1.0, 0.0))),
@@ -139,7 +142,9 @@ def test_a_part_is_not_lost(cli, name):
 def test_a_cut_out_does_not_become_white(cli):
     Path("cut.mfg").write_text(CUT_OUT)
     picture(32, 8).save("in.jpg")
-    assert "the transparency" in cli("apply", "in.jpg", "-f", "cut.mfg", "--in-place", status=1).stderr
+    assert (
+        "the transparency" in cli("apply", "in.jpg", "-f", "cut.mfg", "--in-place", status=1).stderr
+    )
     assert "the transparency" in cli("apply", "in.jpg", "-f", "cut.mfg", "-o", "out.jpg").stderr
 
 
@@ -212,7 +217,9 @@ def test_maker_notes_stay_where_their_offsets_lead(cli):
     note = directory((6, 2, 8, 118)) + bytes(4) + b"A model\0" + JPEG
     main = directory((0x10F, 2, 6, 50), (0x112, 3, 1, 6), (0x8769, 4, 1, 60)) + bytes(4)
     photo = directory((0x927C, 7, len(note), 100), (0xA002, 3, 1, 12)) + bytes(4)
-    exif = ((b"II*\0\x08\0\0\0" + main + b"Canon").ljust(60, b"\0") + photo).ljust(100, b"\0") + note
+    exif = ((b"II*\0\x08\0\0\0" + main + b"Canon").ljust(60, b"\0") + photo).ljust(
+        100, b"\0"
+    ) + note
     picture().save("in.jpg", exif=b"Exif\0\0" + exif)
     assert "the maker notes" in cli("apply", "in.jpg", "--keep-location", "-o", "new.jpg").stderr
     cli("apply", "in.jpg", "-f", "flip", "--in-place")

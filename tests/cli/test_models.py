@@ -141,7 +141,9 @@ def test_alpha_and_depth_are_kept_and_enlarged(cli, backend):
         cli("apply", "in.png", "--overwrite", "-o", "out.png", "-f", step, "--backend", backend)
         results.append(oracle.read_png("out.png") / 65535)
     shows = image[..., 3:] > 0
-    assert_close(results[0] * shows, (image[..., :3] / 65535 * [0.5, 0.7, 0.9] + 0.25) * shows, 1 / 257)
+    assert_close(
+        results[0] * shows, (image[..., :3] / 65535 * [0.5, 0.7, 0.9] + 0.25) * shows, 1 / 257
+    )
     assert_close(results[0], image[..., 3] / 65535, 0)
     assert_close(results[1], results[2][..., 3], 1.01 / 257)
     # Only the luma is the model's: where nothing is clipped, the rest is the enlarged picture's.

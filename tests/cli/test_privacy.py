@@ -120,7 +120,9 @@ def test_unknown_fields_are_private(cli):
     add_jpeg_xmp("in.jpg", xmp_packet("<app:Spot>hidden</app:Spot><xmp:Rating>2</xmp:Rating>"))
     add_jpeg_segments("in.jpg", (0xFE, b"hidden comment"), (0xE5, b"maker's hidden block"))
     picture().save("in.png")
-    add_png_chunks("in.png", {b"tEXt": b"exif:GPSLatitude\0hidden", b"iTXt": b"Author\0\0\0\0\0Ann"})
+    add_png_chunks(
+        "in.png", {b"tEXt": b"exif:GPSLatitude\0hidden", b"iTXt": b"Author\0\0\0\0\0Ann"}
+    )
     assert cli("apply", "in.jpg", "in.png", "-o", "usual/").stderr.count("other metadata") == 2
     assert all(b"hidden" not in path.read_bytes() for path in Path("usual").iterdir())
     assert Image.open("usual/in.png").info["Author"] == "Ann"
@@ -180,7 +182,11 @@ RATED = xmp_packet("<xmp:Rating>2</xmp:Rating>")
 
 @pytest.mark.parametrize(
     "packet",
-    [RATED + b"\0\0", b"\xef\xbb\xbf" + RATED, b"\r\n " + RATED.replace(b"><", b">\r\n<") + b"\r\n"],
+    [
+        RATED + b"\0\0",
+        b"\xef\xbb\xbf" + RATED,
+        b"\r\n " + RATED.replace(b"><", b">\r\n<") + b"\r\n",
+    ],
     ids=["zeros", "byte-order mark", "line ends"],
 )
 def test_xmp_as_programs_write_it(cli, packet):
@@ -274,7 +280,9 @@ def test_what_was_hidden_before_is_not_lost(cli):
 @pytest.mark.parametrize("command", [["apply", "in.png", "-o", "out.png"], ["bench", "in.png"]])
 def test_a_recipe_runs_native_code_only_if_allowed(cli, command):
     picture().save("in.png")
-    Path("own.cl").write_text(Path(__file__).parents[2].joinpath("data/templates/rgba.cl").read_text())
+    Path("own.cl").write_text(
+        Path(__file__).parents[2].joinpath("data/templates/rgba.cl").read_text()
+    )
     Path("look.json").write_text('{"version": 1, "filters": [{"id": "own.cl"}]}')
     said = cli(*command, "--recipe", "look.json", status=2).stderr
     assert "own.cl" in said and "--allow-native" in said and not Path("out.png").exists()

@@ -224,7 +224,9 @@ def test_a_grey_result_keeps_the_tones_of_its_profile(cli):
     assert grey.mode == "L" and abs(in_srgb(grey) - in_srgb(as_rgb)).max() <= 1
 
 
-@pytest.mark.parametrize(("jfif", "exif", "right"), [(72, 300, 300), (300, 72, 300), (150, 300, 150)])
+@pytest.mark.parametrize(
+    ("jfif", "exif", "right"), [(72, 300, 300), (300, 72, 300), (150, 300, 150)]
+)
 def test_a_placeholder_does_not_overrule_the_resolution(cli, jfif, exif, right):
     picture().save("in.jpg", dpi=(jfif, jfif), exif=exif_with({282: exif, 283: exif, 296: 2}))
     cli("apply", "in.jpg", "-o", "out.jpg")

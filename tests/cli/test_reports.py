@@ -7,7 +7,7 @@ import subprocess
 import oracle
 import pytest
 
-TIMES = {"upload_ms", "compute_ms", "download_ms", "total_ms", "copy_ms"}
+TIMES = {"upload_ms", "compute_ms", "download_ms", "total_ms", "resident_ms", "copy_ms"}
 KEYS = TIMES | {"backend", "device", "kind", "max_difference"}
 
 

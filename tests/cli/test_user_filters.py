@@ -112,7 +112,10 @@ def test_odd_paths(cli, name):
     cli("apply", "a.png", "-f", f"{name}:tint=#336699", "-o", "o.png")
     assert_flat("o.png", [0x33, 0x66, 0x99])
     assert (
-        "#rrggbb" in cli("apply", "a.png", "-f", f"{name}:tint=red", "--overwrite", "-o", "o.png", status=2).stderr
+        "#rrggbb"
+        in cli(
+            "apply", "a.png", "-f", f"{name}:tint=red", "--overwrite", "-o", "o.png", status=2
+        ).stderr
     )
 
 

@@ -154,7 +154,55 @@ def with_chunks(png, **chunks):
     return png[:header_end] + added + png[header_end:]
 
 
+XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about=""
+ xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:exif="http://ns.adobe.com/exif/1.0/"
+ xmlns:GPano="http://ns.google.com/photos/1.0/panorama/" xmlns:own="urn:own/"
+ exif:GPSLatitude="1,2N" exif:PixelXDimension="7" GPano:CroppedAreaImageWidthPixels="7"
+ GPano:CroppedAreaImageHeightPixels="5" GPano:FullPanoWidthPixels="14">
+<dc:subject><rdf:Bag><rdf:li>a</rdf:li></rdf:Bag></dc:subject>
+<own:a rdf:parseType="Resource"><own:Thumbnail>/9j/4AAQ</own:Thumbnail></own:a>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
+IPTC = b"\x1c\2\x50\0\3Ann\x1c\2\x5a\0\4Town\x1c\2\x19\0\2\xe9a\x1c\2\xca\0\1p"
+
+
+def with_segments(jpeg, *segments):
+    added = (struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data for marker, data in segments)
+    return jpeg[:2] + b"".join(added) + jpeg[2:]
+
+
+def with_metadata():
+    """Each place in which a format keeps texts, previews and more pictures."""
+    jpeg = picture("RGB", "JPEG")
+    entries = [(0x0112, 3, 1, 6), (0x8769, 4, 1, 50), (0x8825, 4, 1, 50)]
+    photo = [(0x927C, 7, 8, 8), (0xA431, 129, 4, 0x414141)]
+    preview = [(0x0201, 4, 1, 110), (0x0202, 4, 1, len(jpeg))]
+    exif = b"II*\0\x08\0\0\0"
+    for ifd, following in (entries, 80), (photo, 0), (preview, 0):
+        fields = b"".join(struct.pack("<HHII", *entry) for entry in ifd)
+        exif += struct.pack("<H", len(ifd)) + fields + struct.pack("<I", following)
+    resources = b"".join(
+        b"8BIM" + struct.pack(">HHI", number, 0, len(data)) + data + bytes(len(data) % 2)
+        for number, data in {0x404: IPTC, 0x425: bytes(16), 0x40C: jpeg[:30], 0x7D0: b"p"}.items()
+    )
+    yield with_segments(jpeg, (0xE1, b"Exif\0\0" + exif + jpeg), (0xFE, b"comment"))
+    yield with_segments(jpeg, (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + XMP)) + b"\0\0\0\x08ftyp"
+    yield with_segments(jpeg, (0xED, b"Photoshop 3.0\0" + resources), (0xE0, b"JFXX\0\x10" + jpeg))
+    yield with_chunks(
+        picture("RGB", "PNG"),
+        eXIf=exif + jpeg,
+        iTXt=b"XML:com.adobe.xmp\0\0\0\0\0" + XMP,
+        tEXt=b"Raw profile type iptc\0\niptc\n%d\n%s\n" % (len(IPTC), IPTC.hex().encode()),
+        zTXt=b"Author\0\0" + zlib.compress(b"Ann"),
+        prVt=b"own",
+    )
+    yield picture("RGB", "TIFF", tiffinfo={700: XMP, 33723: IPTC, 34377: resources, 33550: 1.0})
+    yield picture("1", "TIFF", compression="group4")
+    yield picture("RGBA", "WEBP", xmp=XMP, exif=exif + jpeg)
+
+
 def codecs():
+    yield from with_metadata()
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x010F: "Maker", 0x011A: 300, 0x8769: {0xA002: 7, 0xA003: 5}})
     more_pages = {"save_all": True, "append_images": [Image.new("RGB", (7, 5))]}

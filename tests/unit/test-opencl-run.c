@@ -1,5 +1,6 @@
 /* Plain OpenCL filters on each device, against the same sums written in C. */
 #include "base/error.h"
+#include "compute/cl-devices.h"
 #include "filters/script.h"
 #include "support.h"
 
@@ -91,8 +92,7 @@ static const Case cases[] = {
     { "floats-are-not-clamped-between-passes",
       "// param gain: float -8..8 = -4\n"
       "kernel void a(" FLOATS ", float gain) {" XY "d[i] = s[i] * gain; }\n"
-      "kernel void b(" FLOATS ", double gain) {" XY
-      "  d[i] = convert_float4(1.0 - convert_double4(s[i]) / gain); }",
+      "kernel void b(" FLOATS ", float gain) {" XY "d[i] = 1.0f - s[i] / gain; }",
       expect_inverse },
     { "mixed-layouts",
       "// param red: int 0..255 = 7\n// param mask: int 0..255 = 9\n"
@@ -181,6 +181,33 @@ static void test_formats(const TestBackend *backend, const void *data)
         check(data, test_device(backend), size, format, kl_rect_of(size));
     check(data, test_device(backend), size, KL_FORMAT_ALPHA8, (KlRect){ 2, 5, 9, 2 });
     check(data, test_device(backend), (KlSize){ 1, 1 }, KL_FORMAT_ALPHA8, (KlRect){ 0, 0, 1, 1 });
+}
+
+/* They work where the device has them, and are the filter's mistake elsewhere. */
+static void test_doubles(const TestBackend *backend, const void *data)
+{
+    static const Case test = { "doubles",
+                               "// param gain: float -8..8 = -4\n"
+                               "kernel void k(" FLOATS ", double gain) {" XY
+                               "  d[i] = convert_float4(1.0 + convert_double4(s[i]) * 4 / gain); }",
+                               expect_inverse };
+    KlDevice *device = test_device(backend);
+    int index = kl_device_info(device)->backend.index;
+    cl_device_fp_config config = 0;
+
+    clGetDeviceInfo(g_array_index(kl_cl_devices(), KlClDevice, index).id,
+                    CL_DEVICE_DOUBLE_FP_CONFIG, sizeof config, &config, NULL);
+    if (config) {
+        test_formats(backend, &test);
+        return;
+    }
+
+    g_autoptr(KlFilterRef) filter = compile(test.text);
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 3, 5 }, KL_FORMAT_ALPHA8);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_null(run((KlJob){ filter, device, .area = image->pixels.rect }, image, &error));
+    test_assert_contains(error->message, "double");
 }
 
 static void test_slices(const TestBackend *backend, const void *data)
@@ -326,6 +353,7 @@ int main(int argc, char **argv)
         if (i < 2 || test_is_slow())
             test_add_for_opencl("slices", cases[i].name, test_slices, &cases[i]);
     }
+    test_add_for_opencl("formats", "doubles", test_doubles, NULL);
     test_add_for_opencl("limits", "little-memory", test_little_memory, NULL);
     test_add_for_opencl("limits", "tiles", test_tiles, NULL);
     test_add_for_opencl("limits", "watch-and-cancel", test_watch_and_cancel, NULL);

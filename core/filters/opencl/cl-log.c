@@ -16,7 +16,7 @@
     "^(?:" SEVERITY ": " PLACE "(?: <Spelling=.*?>)?|" PLACE ": " SEVERITY                         \
     "|\"(?<file>.*)\", line (?<line>\\d+): " SEVERITY "): (?<message>.*)"
 /* A function that is declared and never defined is found by the linker, which knows no lines. */
-#define MISSING_FUNCTION "(?:symbol|extern function|reference to):? ['`]?(\\w+)"
+#define MISSING_FUNCTION "(?:symbol|extern function|reference to):? ['`\"]?(\\w+)"
 
 enum {
     MAX_ERRORS = 20,
