@@ -27,6 +27,6 @@ class FaultyDriver:
         (self.folder / "armed").touch()
 
     def count(self, event):
-        """Of "load", "radeonsi" (if Rusticl would list that), "fault", "source", "binary" or "launch"."""
+        """Of "load", "radeonsi" (in RUSTICL_ENABLE), "fault", "source", "binary" or "launch"."""
         log = self.folder / "log"
         return log.read_text().split().count(event) if log.exists() else 0

@@ -136,7 +136,7 @@ static void skip_files(char **inputs, char **outputs, const gboolean *skipped)
 
 static void skip_written(char **inputs, char **outputs, const KlLedger *ledger)
 {
-    g_autofree gboolean *written = g_new(gboolean, g_strv_length(inputs));
+    g_autofree gboolean *written = g_new0(gboolean, g_strv_length(inputs));
 
     for (guint i = 0; inputs[i]; i++)
         written[i] = kl_ledger_is_written(ledger, i);

@@ -72,7 +72,7 @@ static gboolean compress_strip(const KlEncoding *encoding, KlStrip *strip, GErro
 {
     gsize row_bytes = kl_encoding_row_bytes(encoding);
     gsize size_bytes = strip->rect.height * row_bytes;
-    g_autofree guint8 *rows = g_malloc(size_bytes + 1);
+    g_autofree guint8 *rows = g_malloc0(size_bytes + 1);
 
     for (int y = 0; y < strip->rect.height; y++) {
         guint8 *row = rows + y * row_bytes;

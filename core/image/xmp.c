@@ -127,31 +127,31 @@ static GArray *list_properties(XmpPtr xmp, KlKeep keep)
 static void fill_in_from_iptc(Editor *self)
 {
     const struct {
-        int tag;
         const char *schema, *name;
+        int tag;
         guint32 form;
     } fields[] = {
-        { IPTC_TAG_OBJECT_NAME, NS_DC, "title", XMP_PROP_ARRAY_IS_ALTTEXT },
-        { IPTC_TAG_CAPTION, NS_DC, "description", XMP_PROP_ARRAY_IS_ALTTEXT },
-        { IPTC_TAG_COPYRIGHT_NOTICE, NS_DC, "rights", XMP_PROP_ARRAY_IS_ALTTEXT },
-        { IPTC_TAG_BYLINE, NS_DC, "creator", XMP_PROP_ARRAY_IS_ORDERED },
-        { IPTC_TAG_KEYWORDS, NS_DC, "subject", XMP_PROP_VALUE_IS_ARRAY },
-        { IPTC_TAG_SUPPL_CATEGORY, NS_PHOTOSHOP, "SupplementalCategories",
+        { NS_DC, "title", IPTC_TAG_OBJECT_NAME, XMP_PROP_ARRAY_IS_ALTTEXT },
+        { NS_DC, "description", IPTC_TAG_CAPTION, XMP_PROP_ARRAY_IS_ALTTEXT },
+        { NS_DC, "rights", IPTC_TAG_COPYRIGHT_NOTICE, XMP_PROP_ARRAY_IS_ALTTEXT },
+        { NS_DC, "creator", IPTC_TAG_BYLINE, XMP_PROP_ARRAY_IS_ORDERED },
+        { NS_DC, "subject", IPTC_TAG_KEYWORDS, XMP_PROP_VALUE_IS_ARRAY },
+        { NS_PHOTOSHOP, "SupplementalCategories", IPTC_TAG_SUPPL_CATEGORY,
           XMP_PROP_VALUE_IS_ARRAY },
-        { IPTC_TAG_CATEGORY, NS_PHOTOSHOP, "Category" },
-        { IPTC_TAG_URGENCY, NS_PHOTOSHOP, "Urgency" },
-        { IPTC_TAG_SPECIAL_INSTRUCTIONS, NS_PHOTOSHOP, "Instructions" },
-        { IPTC_TAG_BYLINE_TITLE, NS_PHOTOSHOP, "AuthorsPosition" },
-        { IPTC_TAG_ORIG_TRANS_REF, NS_PHOTOSHOP, "TransmissionReference" },
-        { IPTC_TAG_HEADLINE, NS_PHOTOSHOP, "Headline" },
-        { IPTC_TAG_CREDIT, NS_PHOTOSHOP, "Credit" },
-        { IPTC_TAG_SOURCE, NS_PHOTOSHOP, "Source" },
-        { IPTC_TAG_WRITER_EDITOR, NS_PHOTOSHOP, "CaptionWriter" },
-        { IPTC_TAG_CITY, NS_PHOTOSHOP, "City" },
-        { IPTC_TAG_STATE, NS_PHOTOSHOP, "State" },
-        { IPTC_TAG_COUNTRY_NAME, NS_PHOTOSHOP, "Country" },
-        { IPTC_TAG_SUBLOCATION, NS_IPTC4XMP, "Location" },
-        { IPTC_TAG_COUNTRY_CODE, NS_IPTC4XMP, "CountryCode" },
+        { NS_PHOTOSHOP, "Category", IPTC_TAG_CATEGORY },
+        { NS_PHOTOSHOP, "Urgency", IPTC_TAG_URGENCY },
+        { NS_PHOTOSHOP, "Instructions", IPTC_TAG_SPECIAL_INSTRUCTIONS },
+        { NS_PHOTOSHOP, "AuthorsPosition", IPTC_TAG_BYLINE_TITLE },
+        { NS_PHOTOSHOP, "TransmissionReference", IPTC_TAG_ORIG_TRANS_REF },
+        { NS_PHOTOSHOP, "Headline", IPTC_TAG_HEADLINE },
+        { NS_PHOTOSHOP, "Credit", IPTC_TAG_CREDIT },
+        { NS_PHOTOSHOP, "Source", IPTC_TAG_SOURCE },
+        { NS_PHOTOSHOP, "CaptionWriter", IPTC_TAG_WRITER_EDITOR },
+        { NS_PHOTOSHOP, "City", IPTC_TAG_CITY },
+        { NS_PHOTOSHOP, "State", IPTC_TAG_STATE },
+        { NS_PHOTOSHOP, "Country", IPTC_TAG_COUNTRY_NAME },
+        { NS_IPTC4XMP, "Location", IPTC_TAG_SUBLOCATION },
+        { NS_IPTC4XMP, "CountryCode", IPTC_TAG_COUNTRY_CODE },
     };
 
     for (gsize i = 0; self->export->iptc && i < G_N_ELEMENTS(fields); i++) {

@@ -24,7 +24,8 @@ struct KlProcessor {
     gboolean automatic, tried_gpu, imitates_gpu;
     double imitated_ms_per_pixel;
     KlGpuStart *gpu_start;
-    double last_saving_ms;
+    int cpu_images;
+    double least_ms_per_pixel; /* among those */
     const KlWatch *watch;
     char *notice;
 };
@@ -185,6 +186,22 @@ static double saving_ms(const Attempt *attempt)
            (double)kl_pixels_size_bytes(&attempt->image->pixels) / ROUND_TRIP_BYTES_PER_MS;
 }
 
+/* In a batch, other threads decode and encode meanwhile. That hides a GPU's transfers, and it makes
+ * most images wait for a core, which no GPU would save. So the quickest counts, and the less there
+ * is to gain, the more images must have been seen. */
+static gboolean batch_repays_gpu(const Attempt *attempt, int remaining)
+{
+    KlProcessor *self = attempt->processor;
+    double pixels = pixels_of(attempt->image);
+    double each_ms = kl_now_ms() - attempt->start_ms;
+
+    if (self->cpu_images++ > 0)
+        each_ms = MIN(each_ms, self->least_ms_per_pixel * pixels);
+    self->least_ms_per_pixel = each_ms / pixels;
+    return each_ms * (self->cpu_images - 1) > GPU_START_MS / 4 &&
+           each_ms * remaining > GPU_START_MS;
+}
+
 /* What has outlasted its estimate may well take as long again. */
 static KlEstimate time_left(const Attempt *attempt)
 {
@@ -272,12 +289,8 @@ static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe
         kl_record_note(&self->cpu_record, 2 * (kl_now_ms() - attempt.start_ms), pixels_of(image));
         swap(self);
     }
-    if (result) {
-        /* The quicker of two images counts, as one may have waited for a core. */
-        start_gpu_if(&attempt,
-                     MIN(saving_ms(&attempt), self->last_saving_ms) * remaining > GPU_START_MS);
-        self->last_saving_ms = saving_ms(&attempt);
-    }
+    if (result)
+        start_gpu_if(&attempt, batch_repays_gpu(&attempt, remaining));
     return result;
 }
 

@@ -105,7 +105,7 @@ def auto_part(session: Session, count: int, kind: str) -> None:
         backend: apply_command(inputs, folder / backend / f"{{name}}.{kind}", backend)
         for backend in backends
     }
-    times = race(commands, session.runs(cpu=3, gpu=3) if count == 1 else 1)
+    times = race(commands, session.runs(cpu=3, gpu=3))
     work = f"{count} to .{kind}"
     session.findings.times[f"auto, {work}"] = times
     listed = ", ".join(f"`{backend}` {ms:,.0f} ms" for backend, ms in times.items())

@@ -27,7 +27,7 @@ WHOLE_WIDTHS = (2, 25, 100)
 BAND_ROWS = 32
 # Every width is timed in each round, and the median round counts.
 ROUNDS = 3
-# A peer that takes longer than this is timed in the first round only: noise is lost in so long a time.
+# A peer that takes longer is timed in the first round only: noise is lost in so long a time.
 STEADY_MS = 300
 
 

@@ -146,7 +146,8 @@ def test_infer_spares_old_files(cli, folder):  # noqa: F811
     assert "no folder" in cli("infer", "missing.onnx", "-o", "nowhere/y.npy", status=1).stderr
 
 
-CRASH = "kernel void f(global uchar4 *s, global uchar4 *d, int w, int h) { *(volatile global int *)0 = 1; }"
+CRASH = """kernel void f(global uchar4 *s, global uchar4 *d, int w, int h)
+{ *(volatile global int *)0 = 1; }"""
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What an export gives away, and what it keeps. ExifTool writes the inputs and reads the results."""
+"""What an export gives away, and what it keeps. ExifTool writes and reads the metadata."""
 
 import base64
 import struct
