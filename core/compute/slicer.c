@@ -3,6 +3,8 @@
 #define SLICE_MS 25.0
 /* One part of a picture may take far longer than the last. */
 #define MAX_GROWTH 4.0
+/* A GPU that draws for other programs can make any launch wait so long, however small it is. */
+#define SHARED_GPU_MS 75.0
 
 enum {
     MAX_KINDS = 1024
@@ -33,6 +35,8 @@ void kl_slicer_note(KlSlicer *self, double work, double elapsed_ms)
     GHashTable *memory = memory_of(self->device);
     double growth = MIN(SLICE_MS / MAX(elapsed_ms, 1e-3), MAX_GROWTH);
 
+    if (growth < 1 && elapsed_ms < SHARED_GPU_MS && kl_device_info(self->device)->is_gpu)
+        return;
     /* A slice that the edge cut short says nothing against a larger one. */
     self->work = MAX(MAX(work * growth, growth >= 1 ? self->work : 0), 1);
     if (g_hash_table_size(memory) > MAX_KINDS)

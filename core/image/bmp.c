@@ -256,14 +256,13 @@ static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
     gsize size = number_at(bmp, AT_PROFILE_SIZE, 4);
 
     if (space == SPACE_CALIBRATED && number_at(bmp, AT_RED_GAMMA, 4) != 0)
-        metadata->unread.kinds |= KL_PART_OTHER_METADATA;
+        metadata->unread.kinds |= KL_PART_PROFILE;
     if (bmp->header_bytes < V5_HEADER || (space != SPACE_EMBEDDED && space != SPACE_LINKED))
         return 0;
     if (space == SPACE_EMBEDDED && offset + size <= bmp->size_bytes)
         metadata->profile = g_bytes_new(bmp->data + offset, size);
     else
-        metadata->unread.kinds |=
-            space == SPACE_LINKED ? KL_PART_OTHER_METADATA : KL_PART_BAD_PROFILE;
+        metadata->unread.kinds |= space == SPACE_LINKED ? KL_PART_PROFILE : KL_PART_BAD_PROFILE;
     return offset + size;
 }
 

@@ -19,6 +19,7 @@ enum {
 
     ENTRY_BYTES = 12 + 3, /* with the most padding that its values may need */
     MAX_BYTES = 65000,
+    MAX_PADDING_BYTES = 4,
     /* Unknown values of more than this may be a picture in any form. */
     MAX_OPAQUE_BYTES = 64,
 };
@@ -84,6 +85,9 @@ static guint private_part(int tag)
     case EXIFTAG_CAMERAOWNERNAME:
     case TAG_RAW_CONVERTER_OWNER:
         return KL_PART_OWNER;
+    case TIFFTAG_DOCUMENTNAME: /* a path, which has the user's name */
+    case TIFFTAG_HOSTCOMPUTER:
+        return KL_PART_OTHER_METADATA;
     default:
         return 0;
     }
@@ -232,7 +236,9 @@ static gsize remove_thumbnail(const KlIfdFile *file, const KlExif *exif, guint8 
             if (start <= file->first || has_values_in(exif, data + start, size_bytes))
                 continue;
             memset(data + start, 0, size_bytes);
-            length = start + size_bytes == length ? start : length;
+            if (length - start - size_bytes < MAX_PADDING_BYTES &&
+                !has_values_in(exif, data + start, length - start))
+                length = start;
         }
     }
     if (kl_ifd_link(file, file->first))

@@ -114,8 +114,9 @@ void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes)
                         memcmp(data, KL_EXIF_PREFIX, KL_EXIF_PREFIX_BYTES) == 0;
     gsize skipped = prefixed ? KL_EXIF_PREFIX_BYTES : 0;
 
-    if (!image->metadata.exif && size_bytes > skipped)
-        image->metadata.exif = g_bytes_new(data + skipped, size_bytes - skipped);
+    if (size_bytes > skipped)
+        kl_metadata_keep_block(&image->metadata, &image->metadata.exif, data + skipped,
+                               size_bytes - skipped);
 }
 
 static KlImage *turn_upright(KlImage *image, GError **error)

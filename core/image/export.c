@@ -12,6 +12,8 @@ typedef struct {
     KlEncodeOptions options;
     gboolean copies; /* the compressed pixels */
     KlEncoding encoding;
+    GPtrArray *more_xmp; /* borrowed packets, from extras that it does not take */
+    GBytes *trailer;     /* borrowed */
     KlParts left_out;
 } Export;
 
@@ -26,6 +28,7 @@ static void export_clear(Export *self)
     g_bytes_unref(encoding->iptc);
     g_bytes_unref(encoding->photoshop);
     g_clear_pointer(&encoding->extras, g_ptr_array_unref);
+    g_clear_pointer(&self->more_xmp, g_ptr_array_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
@@ -41,7 +44,7 @@ static Export export_new(const KlImage *image, const KlCodec *codec, KlEncodeOpt
 {
     const KlMetadata *metadata = &image->metadata;
     Export self = { codec, options, image->file && codec == metadata->codec && !options.quality,
-                    .left_out = metadata->unread };
+                    .more_xmp = g_ptr_array_new(), .left_out = metadata->unread };
     gboolean keeps_all = options.replaces_source && options.keep != KL_KEEP_NOTHING;
 
     self.encoding = (KlEncoding){
@@ -159,9 +162,15 @@ static void choose_extras(Export *self, KlParts *left_out)
 
         if (self->codec == metadata->codec && extra->needs <= self->encoding.keep)
             g_ptr_array_add(self->encoding.extras, extra->bytes);
+        else if (extra->xmp && self->codec->holds_exif)
+            g_ptr_array_add(self->more_xmp, extra->xmp);
         else
             left_out->kinds |= KL_PART_OTHER_METADATA;
     }
+    if (self->encoding.keep == KL_KEEP_ALL)
+        self->trailer = metadata->trailer;
+    else if (metadata->trailer)
+        left_out->kinds |= KL_PART_MAKER_NOTES;
 }
 
 /* A file that has IPTC data in an odd place keeps it there; a new one gets it as XMP. */
@@ -172,7 +181,8 @@ static void choose_texts(Export *self, KlSize size, int orientation, KlParts *le
     g_autoptr(GBytes) iptc = kl_iptc_for_export(metadata->iptc, encoding->keep, left_out);
     gboolean holds_iptc = self->codec->holds_iptc || encoding->keep == KL_KEEP_ALL;
     gsize max_bytes = self->codec->max_xmp_bytes ? self->codec->max_xmp_bytes : G_MAXSIZE;
-    KlXmpExport xmp = { metadata->xmp, holds_iptc ? NULL : iptc, encoding->keep, size, orientation,
+    KlXmpExport xmp = { metadata->xmp,  self->more_xmp, holds_iptc ? NULL : iptc,
+                        encoding->keep, size,           orientation,
                         max_bytes };
 
     encoding->xmp = kl_xmp_for_export(&xmp, left_out);
@@ -265,6 +275,7 @@ gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *strea
     encoding->stream = stream;
     encoding->progress = progress;
     return (self.copies ? codec->copy : codec->encode)(encoding, error) &&
+           (!self.trailer || kl_encoding_put_bytes(encoding, self.trailer, error)) &&
            (fflush(stream) == 0 || kl_file_fail_errno(error));
 }
 

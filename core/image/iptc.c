@@ -65,7 +65,7 @@ GBytes *kl_iptc_for_export(GBytes *iptc, KlKeep keep, KlParts *left_out)
         !kl_embedded_picture_in(g_bytes_get_data(iptc, NULL), g_bytes_get_size(iptc)))
         return g_bytes_ref(iptc);
     if (!whole)
-        left_out->kinds |= KL_PART_OTHER_METADATA;
+        left_out->kinds |= KL_PART_UNREAD_METADATA;
     if (kept->count == 0 || iptc_data_save(kept, &bytes, &size_bytes) != 0)
         return NULL;
 
@@ -73,16 +73,6 @@ GBytes *kl_iptc_for_export(GBytes *iptc, KlKeep keep, KlParts *left_out)
 
     iptc_data_free_buf(kept, bytes);
     return result;
-}
-
-/* Few files say what their encoding is. Those that are not UTF-8 come from Windows. */
-static char *text_of(const IptcDataSet *set)
-{
-    g_autofree char *text = g_strndup((const char *)set->data, set->size);
-
-    if (g_utf8_validate(text, -1, NULL))
-        return g_steal_pointer(&text);
-    return g_convert(text, -1, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
 }
 
 char **kl_iptc_texts(GBytes *iptc, int tag)
@@ -94,10 +84,25 @@ char **kl_iptc_texts(GBytes *iptc, int tag)
     for (unsigned i = 0; i < data->count; i++) {
         const IptcDataSet *set = data->datasets[i];
         gboolean wanted = set->record == IPTC_RECORD_APP_2 && (int)set->tag == tag && set->size > 0;
-        g_autofree char *text = wanted ? text_of(set) : NULL;
+        g_autofree char *text = wanted ? kl_metadata_text(set->data, set->size) : NULL;
 
         if (text)
             g_strv_builder_add(texts, text);
     }
     return g_strv_builder_end(texts);
+}
+
+gboolean kl_iptc_has_more_than(GBytes *iptc, const gboolean tags[KL_IPTC_TAGS])
+{
+    gboolean whole = FALSE;
+    g_autoptr(IptcData) data = parse(iptc, &whole);
+
+    for (unsigned i = 0; i < data->count; i++) {
+        const IptcDataSet *set = data->datasets[i];
+
+        if (set->record == IPTC_RECORD_APP_2 && set->tag != IPTC_TAG_RECORD_VERSION &&
+            set->size > 0 && !tags[set->tag % KL_IPTC_TAGS])
+            return TRUE;
+    }
+    return FALSE;
 }

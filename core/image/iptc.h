@@ -9,3 +9,8 @@ GBytes *kl_iptc_for_export(GBytes *iptc, KlKeep keep, KlParts *left_out);
 
 /* The texts of each data set @tag of the application record, in UTF-8. Free with g_strfreev(). */
 char **kl_iptc_texts(GBytes *iptc, int tag);
+
+#define KL_IPTC_TAGS 256
+
+/* Whether that record says anything besides the data sets that are marked in @tags. */
+gboolean kl_iptc_has_more_than(GBytes *iptc, const gboolean tags[KL_IPTC_TAGS]);

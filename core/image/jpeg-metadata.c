@@ -44,6 +44,8 @@ enum {
     /* After the name: the piece's number from 1, and the count. */
     PIECE_HEADER_BYTES = 2,
     MAX_PIECES = 255,
+    /* After the name: two numbers, and the box's length and type. */
+    BOX_HEADER_BYTES = 14,
 };
 
 typedef struct {
@@ -53,7 +55,7 @@ typedef struct {
 
 typedef struct {
     KlImage *image;
-    GByteArray *resources;
+    GByteArray *exif, *resources;
     Span pieces[MAX_PIECES + 1]; /* of the profile; the first has any that make no sense */
     int n_pieces;
     Span index; /* of the pictures that follow */
@@ -118,6 +120,8 @@ static void read_other(KlMetadata *metadata, const KlJpegSegment *segment)
     gboolean has_picture = kl_embedded_picture_in(segment->data, segment->size_bytes);
     gboolean is_comment = segment->marker == KL_JPEG_COMMENT;
     Span rest;
+    g_autoptr(GBytes) packet =
+        is(segment, &xmp, &rest) ? g_bytes_new(rest.data, rest.size_bytes) : NULL;
 
     if (is(segment, &jfif_thumbnail, &rest) ||
         (is(segment, &flashpix, &rest) && !kl_bytes_contain(rest.data, rest.size_bytes, "WAVEfmt")))
@@ -127,12 +131,27 @@ static void read_other(KlMetadata *metadata, const KlJpegSegment *segment)
     else if (is(segment, &thermal, &rest) ||
              (has_picture && (is_comment || is(segment, &more_xmp, &rest))))
         metadata->unread.kinds |= KL_PART_PICTURES;
+    else if (is(segment, &boxes, &rest) &&
+             kl_bytes_contain(rest.data, MIN(rest.size_bytes, BOX_HEADER_BYTES), "jumb"))
+        metadata->unread.kinds |= KL_PART_CREDENTIALS;
     else if (has_picture || is(segment, &boxes, &rest) || is(segment, &flashpix, &rest))
         kl_parts_add_unknown(&metadata->unread, "APP%d", segment->marker - KL_JPEG_APP0);
     else
         kl_metadata_add_extra(metadata, segment->file + segment->start,
                               segment->end - segment->start,
-                              is_comment ? KL_KEEP_PRIVATE : KL_KEEP_ALL);
+                              is_comment ? KL_KEEP_PRIVATE : KL_KEEP_ALL, packet);
+}
+
+/* ExifTool goes on in more segments where one is too small. */
+static void read_exif(Reader *self, Span piece)
+{
+    KlIfdFile file;
+
+    if (kl_ifd_file_init(&file, piece.data, piece.size_bytes)) {
+        kl_exif_keep(self->image, self->exif->data, self->exif->len);
+        g_byte_array_set_size(self->exif, 0);
+    }
+    g_byte_array_append(self->exif, piece.data, piece.size_bytes);
 }
 
 static void read_segment(Reader *self, const KlJpegSegment *segment)
@@ -142,8 +161,8 @@ static void read_segment(Reader *self, const KlJpegSegment *segment)
 
     if (is(segment, &jfif, &rest))
         read_jfif(metadata, rest);
-    else if (is(segment, &exif, &rest) && !metadata->exif)
-        kl_exif_keep(self->image, rest.data, rest.size_bytes);
+    else if (is(segment, &exif, &rest))
+        read_exif(self, rest);
     else if (is(segment, &xmp, &rest) && !metadata->xmp)
         metadata->xmp = g_bytes_new(rest.data, rest.size_bytes);
     else if (is(segment, &profile, &rest))
@@ -159,16 +178,18 @@ static void read_segment(Reader *self, const KlJpegSegment *segment)
 void kl_jpeg_read_metadata(KlImage *image, const guint8 *data, gsize size_bytes)
 {
     g_autoptr(GByteArray) resources = g_byte_array_new();
-    Reader self = { image, resources };
+    g_autoptr(GByteArray) exif_pieces = g_byte_array_new();
+    Reader self = { image, exif_pieces, resources };
     KlJpegSegment segment = kl_jpeg_segments(data, size_bytes);
 
     while (kl_jpeg_segment_next(&segment)) {
         if (kl_jpeg_marker_is_metadata(segment.marker))
             read_segment(&self, &segment);
     }
+    kl_exif_keep(image, exif_pieces->data, exif_pieces->len);
     image->metadata.profile = join_profile(&self);
     kl_photoshop_keep(&image->metadata, resources->data, resources->len);
-    kl_jpeg_survey_trailer(&image->metadata.unread, data + segment.end, size_bytes - segment.end,
+    kl_jpeg_survey_trailer(&image->metadata, data + segment.end, size_bytes - segment.end,
                            self.index.data, self.index.size_bytes);
 }
 

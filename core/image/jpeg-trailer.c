@@ -11,6 +11,7 @@ enum {
     CLASS_LARGE_THUMBNAIL = 1,
 
     MAX_PICTURES = 64,
+    MAX_NOTES_BYTES = 8192,
     GAIN_MAP_HEADER_BYTES = 4096,
 };
 
@@ -59,9 +60,21 @@ static gsize find_picture(const guint8 *data, gsize size_bytes)
                                                                  : size_bytes;
 }
 
-void kl_jpeg_survey_trailer(KlParts *parts, const guint8 *trailer, gsize size_bytes,
+/* Samsung's phones end every photo with a few short notes, which are found from the file's end.
+ * They put videos and depth maps there too. */
+static gboolean is_maker_notes(const guint8 *trailer, gsize size_bytes)
+{
+    return size_bytes > 4 && size_bytes <= MAX_NOTES_BYTES &&
+           memcmp(trailer + size_bytes - 4, "SEFT", 4) == 0 &&
+           !kl_embedded_picture_in(trailer, size_bytes) &&
+           !kl_bytes_contain(trailer, size_bytes, "ftyp");
+}
+
+void kl_jpeg_survey_trailer(KlMetadata *metadata, const guint8 *trailer, gsize size_bytes,
                             const guint8 *index, gsize index_bytes)
 {
+    KlParts *parts = &metadata->unread;
+
     for (gsize number = 1; number < MAX_PICTURES; number++) {
         gsize start = find_picture(trailer, size_bytes);
         gsize length = start < size_bytes ? kl_jpeg_length(trailer + start, size_bytes - start) : 0;
@@ -76,5 +89,8 @@ void kl_jpeg_survey_trailer(KlParts *parts, const guint8 *trailer, gsize size_by
         trailer += start + length;
         size_bytes -= start + length;
     }
-    kl_parts_add_trailer(parts, trailer, size_bytes);
+    if (is_maker_notes(trailer, size_bytes))
+        metadata->trailer = g_bytes_new(trailer, size_bytes);
+    else
+        kl_parts_add_trailer(parts, trailer, size_bytes);
 }

@@ -42,6 +42,7 @@ core_sources += files(
   'tiff-write.c',
   'tiff.c',
   'webp.c',
+  'xmp-read.c',
   'xmp-rules.c',
   'xmp.c',
 )

@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
     GBytes *bytes; /* as they were in the file, with their marker or type and their length */
     KlKeep needs;
+    GBytes *xmp; /* what it says, for an export that does not take it as it is; or NULL */
 } KlExtra;
 
 typedef struct KlCodec KlCodec;
@@ -36,6 +37,7 @@ typedef struct {
     GBytes *iptc;      /* data sets of the Information Interchange Model */
     GBytes *photoshop; /* image resources, among which the IPTC data may have been */
     GArray *extras;    /* of KlExtra */
+    GBytes *trailer;   /* a maker's notes after the end of a JPEG */
 
     GBytes *profile;            /* as it was in the file, so perhaps grey */
     GBytes *png_colour;         /* whole gAMA, cHRM, sRGB and cICP chunks */
@@ -64,7 +66,15 @@ void kl_metadata_copy(KlMetadata *self, const KlMetadata *original);
 void kl_metadata_clear(KlMetadata *self);
 
 /* For readers. Beyond a few thousand, extras count as unread. */
-void kl_metadata_add_extra(KlMetadata *self, const void *data, gsize size_bytes, KlKeep needs);
+void kl_metadata_add_extra(KlMetadata *self, const void *data, gsize size_bytes, KlKeep needs,
+                           GBytes *xmp);
+
+/* Puts a copy of @data in @slot, which is a block of @self. Programs write the same twice; another
+ * block for the same slot counts as unread. */
+void kl_metadata_keep_block(KlMetadata *self, GBytes **slot, const guint8 *data, gsize size_bytes);
+
+/* In UTF-8, or NULL. Few files say what their encoding is; those in another come from Windows. */
+char *kl_metadata_text(const void *data, gsize size_bytes);
 
 /* NULL for NULL. */
 static inline GBytes *kl_bytes_ref(GBytes *bytes)

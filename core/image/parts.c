@@ -74,6 +74,10 @@ static const char *name_of(KlPart part)
         return _("the maker notes");
     case KL_PART_PREVIEW:
         return _("the embedded preview");
+    case KL_PART_CREDENTIALS:
+        return _("the Content Credentials");
+    case KL_PART_UNREAD_METADATA:
+        return _("a damaged or second set of metadata that may name the author");
     case KL_PART_OTHER_METADATA:
         return _("other metadata");
     case KL_PART_ALL_METADATA:

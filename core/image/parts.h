@@ -32,8 +32,10 @@ typedef enum {
     KL_PART_OWNER = 1 << 19,
     KL_PART_MAKER_NOTES = 1 << 20,
     KL_PART_PREVIEW = 1 << 21,
-    KL_PART_OTHER_METADATA = 1 << 22,
-    KL_PART_ALL_METADATA = 1 << 23,
+    KL_PART_CREDENTIALS = 1 << 22,
+    KL_PART_UNREAD_METADATA = 1 << 23, /* a whole block of EXIF, XMP or IPTC */
+    KL_PART_OTHER_METADATA = 1 << 24,
+    KL_PART_ALL_METADATA = 1 << 25,
 } KlPart;
 
 #define KL_PARTS_OF_CONTENT (KL_PART_INKS - 1U)

@@ -61,13 +61,18 @@ static gboolean next_resource(Resource *self)
 
 void kl_photoshop_keep(KlMetadata *metadata, const guint8 *data, gsize size_bytes)
 {
-    if (metadata->photoshop || size_bytes == 0)
-        return;
-    metadata->photoshop = g_bytes_new(data, size_bytes);
-    for (Resource resource = first_of(metadata->photoshop); next_resource(&resource);) {
-        if (resource.number == RESOURCE_IPTC && !metadata->iptc)
-            metadata->iptc = g_bytes_new(resource.data, resource.size_bytes);
+    g_autoptr(GBytes) block = g_bytes_new(data, size_bytes);
+    gboolean has_more = FALSE;
+
+    for (Resource resource = first_of(block); next_resource(&resource);) {
+        if (resource.number == RESOURCE_IPTC)
+            kl_metadata_keep_block(metadata, &metadata->iptc, resource.data, resource.size_bytes);
+        else
+            has_more = TRUE;
     }
+    /* ImageMagick writes a PNG's IPTC data both alone in such a block and among the others. */
+    if (has_more || !metadata->iptc)
+        kl_metadata_keep_block(metadata, &metadata->photoshop, data, size_bytes);
 }
 
 static void append_padded(GByteArray *block, const void *data, gsize size_bytes)

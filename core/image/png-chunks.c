@@ -21,6 +21,7 @@ typedef struct {
     GByteArray *colour_chunks;
     KlPngTexts texts;
     gboolean has_header;
+    gboolean is_turned; /* by ImageMagick's copy of EXIF's orientation */
     int bits, colour_type;
     KlPngChunk palette, transparency, background;
 } Reader;
@@ -30,10 +31,10 @@ guint32 kl_png_checksum(const char *type, const void *data, gsize size_bytes)
     return crc32(crc32(0, (const guint8 *)type, 4), data, size_bytes);
 }
 
-void kl_png_keep_chunk(KlMetadata *metadata, const KlPngChunk *chunk, KlKeep needs)
+void kl_png_keep_chunk(KlMetadata *metadata, const KlPngChunk *chunk, KlKeep needs, GBytes *xmp)
 {
     kl_metadata_add_extra(metadata, chunk->data - 8, chunk->size_bytes + KL_PNG_FRAMING_BYTES,
-                          needs);
+                          needs, xmp);
 }
 
 static gboolean is_among(const KlPngChunk *chunk, const char *const *types)
@@ -53,12 +54,14 @@ static void read_other(KlMetadata *metadata, const KlPngChunk *chunk)
         return;
     if (is_among(chunk, (const char *[]){ "gmAP", "gdAT", NULL }))
         metadata->unread.kinds |= KL_PART_GAIN_MAP;
+    else if (g_str_equal(chunk->type, "caBX"))
+        metadata->unread.kinds |= KL_PART_CREDENTIALS;
     else if (is_among(chunk, of_display))
-        kl_png_keep_chunk(metadata, chunk, KL_KEEP_PUBLIC);
+        kl_png_keep_chunk(metadata, chunk, KL_KEEP_PUBLIC, NULL);
     else if (is_among(chunk, lasting) ||
              (g_ascii_islower(chunk->type[0]) && g_ascii_islower(chunk->type[3]) &&
               !kl_embedded_picture_in(chunk->data, chunk->size_bytes)))
-        kl_png_keep_chunk(metadata, chunk, KL_KEEP_ALL);
+        kl_png_keep_chunk(metadata, chunk, KL_KEEP_ALL, NULL);
     else
         kl_parts_add_unknown(&metadata->unread, "%s", chunk->type);
 }
@@ -83,10 +86,10 @@ static void read_chunk(Reader *reader, const KlPngChunk *chunk)
         g_byte_array_append(reader->colour_chunks, data - 8, size + KL_PNG_FRAMING_BYTES);
     else if (g_str_equal(chunk->type, "iCCP") && !metadata->profile)
         metadata->profile = kl_png_chunk_contents(chunk, &reader->texts);
-    else if (g_str_equal(chunk->type, "eXIf") && !metadata->exif)
+    else if (g_str_equal(chunk->type, "eXIf"))
         kl_exif_keep(reader->image, data, size);
-    else if (g_str_equal(chunk->type, "eXIf")) /* some programs write it twice */
-        return;
+    else if (g_str_equal(chunk->type, "orNT") && size == 1)
+        reader->is_turned = data[0] > 1;
     else if (is_among(chunk, (const char *[]){ "tEXt", "zTXt", "iTXt", NULL }))
         kl_png_read_text(reader->image, chunk, &reader->texts);
     else if (g_str_equal(chunk->type, "pHYs") && size == KL_PNG_RESOLUTION_BYTES)
@@ -173,6 +176,8 @@ void kl_png_read_chunks(KlImage *image, const guint8 *data, gsize size_bytes)
 
     kl_parts_add_trailer(&metadata->unread, data + end, size_bytes - end);
     kl_png_finish_texts(image, &reader.texts);
+    if (reader.is_turned && !metadata->exif)
+        kl_parts_add_unknown(&metadata->unread, "orNT");
     read_background(&reader, metadata);
     metadata->was_grey = !(reader.colour_type & PNG_COLOR_MASK_COLOR);
     metadata->had_alpha = (reader.colour_type & PNG_COLOR_MASK_ALPHA) != 0;

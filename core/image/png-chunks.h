@@ -26,7 +26,7 @@ typedef struct {
 guint32 kl_png_checksum(const char *type, const void *data, gsize size_bytes);
 
 /* Keeps @chunk as it is, for exports that keep as much as it @needs. */
-void kl_png_keep_chunk(KlMetadata *metadata, const KlPngChunk *chunk, KlKeep needs);
+void kl_png_keep_chunk(KlMetadata *metadata, const KlPngChunk *chunk, KlKeep needs, GBytes *xmp);
 
 /* Gives a new image the metadata of the whole file at @data, and notes all else that is in it. */
 void kl_png_read_chunks(KlImage *image, const guint8 *data, gsize size_bytes);

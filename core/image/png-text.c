@@ -3,6 +3,7 @@
 #include "image/embedded.h"
 #include "image/exif.h"
 #include "image/photoshop.h"
+#include "image/xmp.h"
 
 #include <zlib.h>
 
@@ -79,12 +80,6 @@ GString *kl_png_format_raw_profile(const char *name, GBytes *block)
     return g_string_append_c(text, '\n');
 }
 
-static void keep_first(GBytes **slot, GBytes *bytes)
-{
-    if (!*slot && g_bytes_get_size(bytes) > 0)
-        *slot = g_bytes_ref(bytes);
-}
-
 /* Returns FALSE if it is of no kind that we know. Programs write the same data under several. */
 static gboolean take_raw_profile(KlMetadata *metadata, const char *name, GBytes *block,
                                  KlPngTexts *texts)
@@ -96,11 +91,9 @@ static gboolean take_raw_profile(KlMetadata *metadata, const char *name, GBytes 
     if (g_ascii_strcasecmp(name, "exif") == 0 ||
         (g_ascii_strcasecmp(name, "app1") == 0 &&
          kl_bytes_contain(data, MIN(size_bytes, 4), "Exif")))
-        keep_first(&texts->exif, block);
-    else if (g_ascii_strcasecmp(name, "xmp") == 0)
-        keep_first(&metadata->xmp, block);
+        kl_metadata_keep_block(metadata, &texts->exif, data, size_bytes);
     else if (is_iptc && size_bytes > 0 && data[0] == IPTC_MARKER)
-        keep_first(&metadata->iptc, block);
+        kl_metadata_keep_block(metadata, &metadata->iptc, data, size_bytes);
     else if (is_iptc || g_ascii_strcasecmp(name, "8bim") == 0)
         kl_photoshop_keep(metadata, data, size_bytes);
     else
@@ -123,6 +116,25 @@ static KlKeep judge_keyword(const char *keyword)
                : KL_KEEP_PRIVATE;
 }
 
+/* A packet for the same credit in another format, or NULL. */
+static GBytes *credit_as_xmp(const char *keyword, const guint8 *data, gsize size_bytes)
+{
+    static const char *const names[][2] = {
+        { "artist", "creator" },          { "author", "creator" }, { "copyright", "rights" },
+        { "description", "description" }, { "title", "title" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(keyword, names[i][0]) != 0)
+            continue;
+
+        g_autofree char *text = kl_metadata_text(data, size_bytes);
+
+        return text ? kl_xmp_new_credit(names[i][1], text) : NULL;
+    }
+    return NULL;
+}
+
 void kl_png_read_text(KlImage *image, const KlPngChunk *chunk, KlPngTexts *texts)
 {
     KlMetadata *metadata = &image->metadata;
@@ -132,18 +144,23 @@ void kl_png_read_text(KlImage *image, const KlPngChunk *chunk, KlPngTexts *texts
     g_autoptr(GBytes) block = is_raw ? parse_raw_profile(text) : g_bytes_ref(text);
     gsize size_bytes = 0;
     const guint8 *data = g_bytes_get_data(block, &size_bytes);
+    gboolean is_xmp = g_str_equal(keyword, KL_PNG_XMP_KEYWORD) ||
+                      g_ascii_strcasecmp(keyword, KL_PNG_RAW_KEYWORD "xmp") == 0;
+    g_autoptr(GBytes) credit = size_bytes ? credit_as_xmp(keyword, data, size_bytes) : NULL;
 
     if (size_bytes == 0) /* or too large to look into */
-        kl_png_keep_chunk(metadata, chunk, KL_KEEP_ALL);
-    else if (g_str_equal(keyword, KL_PNG_XMP_KEYWORD) && !metadata->xmp)
-        keep_first(&metadata->xmp, block);
+        kl_png_keep_chunk(metadata, chunk, KL_KEEP_ALL, NULL);
+    else if (is_xmp && (!metadata->xmp || g_bytes_equal(metadata->xmp, block)))
+        kl_metadata_keep_block(metadata, &metadata->xmp, data, size_bytes);
     else if (is_raw &&
              take_raw_profile(metadata, keyword + strlen(KL_PNG_RAW_KEYWORD), block, texts))
         return;
     else if (kl_embedded_picture_in(data, size_bytes))
         metadata->unread.kinds |= KL_PART_PICTURES;
+    else if (is_xmp)
+        kl_png_keep_chunk(metadata, chunk, KL_KEEP_ALL, block);
     else
-        kl_png_keep_chunk(metadata, chunk, judge_keyword(keyword));
+        kl_png_keep_chunk(metadata, chunk, judge_keyword(keyword), credit);
 }
 
 void kl_png_finish_texts(KlImage *image, KlPngTexts *texts)

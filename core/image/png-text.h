@@ -10,7 +10,7 @@
 /* What is known of one file's texts so far. It starts as zeros. */
 typedef struct {
     gsize inflated_bytes;
-    GBytes *exif; /* which counts only if there is no eXIf chunk */
+    GBytes *exif; /* which gives way to an eXIf chunk */
 } KlPngTexts;
 
 /* What follows the keyword of a text or a profile, inflated. Empty if it is damaged or too large.

@@ -16,6 +16,7 @@ enum {
     TAG_PRINT_MATCHING = 50341,
     TAG_SKETCHBOOK_LAYERS = 50784,
     TAG_RPC_COEFFICIENTS = 50844,
+    TAG_CREDENTIALS = 52545,
     TAG_WINDOWS_PADDING = 59932,
 
     MAX_DIRECTORIES = 256,
@@ -42,7 +43,7 @@ static gboolean is_used_up(int tag)
         { TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPOFFSETS },
         { TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_MAXSAMPLEVALUE },
         { TIFFTAG_PLANARCONFIG, TIFFTAG_PLANARCONFIG },
-        { TIFFTAG_FREEOFFSETS, TIFFTAG_FREEBYTECOUNTS },
+        { TIFFTAG_FREEOFFSETS, TIFFTAG_GRAYRESPONSEUNIT },
         { TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS },
         { TIFFTAG_PREDICTOR, TIFFTAG_PREDICTOR },
         { TIFFTAG_COLORMAP, TIFFTAG_COLORMAP },
@@ -92,6 +93,8 @@ static gboolean sort_main_tag(const KlIfdEntry *entry, KlParts *unread)
         unread->kinds |= KL_PART_GEOREFERENCE;
     else if (tag == TIFFTAG_IMAGESOURCEDATA || tag == TAG_SKETCHBOOK_LAYERS)
         unread->kinds |= KL_PART_LAYERS;
+    else if (tag == TAG_CREDENTIALS)
+        unread->kinds |= KL_PART_CREDENTIALS;
     else if (kl_exif_describes_arrangement(entry))
         unread->kinds |= KL_PART_OTHER_METADATA;
     else if (kl_exif_tag_is_descriptive(tag) || tag == TAG_PRINT_MATCHING ||
@@ -128,7 +131,7 @@ static GBytes *bytes_of(const KlIfd *tags, int tag)
 {
     const KlIfdEntry *entry = kl_ifd_find(tags, tag);
 
-    return entry ? g_bytes_new(entry->values, kl_ifd_entry_bytes(entry)) : NULL;
+    return entry && entry->count ? g_bytes_new(entry->values, kl_ifd_entry_bytes(entry)) : NULL;
 }
 
 static void read_tags(KlMetadata *metadata, const KlIfdFile *file, guint64 offset)

@@ -98,15 +98,16 @@ static void read_chunk(KlImage *image, const guint8 *chunk)
         return;
     if (g_str_equal(type, "ICCP") && !metadata->profile)
         metadata->profile = g_bytes_new(data, size_bytes);
-    else if (g_str_equal(type, "EXIF") && !metadata->exif)
+    else if (g_str_equal(type, "EXIF"))
         kl_exif_keep(image, data, size_bytes);
-    else if (g_str_equal(type, "XMP ") && !metadata->xmp)
-        metadata->xmp = g_bytes_new(data, size_bytes);
-    else if (g_strv_contains((const char *[]){ "ICCP", "EXIF", "XMP ", "C2PA", NULL }, type) ||
-             kl_embedded_picture_in(data, size_bytes))
+    else if (g_str_equal(type, "XMP "))
+        kl_metadata_keep_block(metadata, &metadata->xmp, data, size_bytes);
+    else if (g_str_equal(type, "C2PA"))
+        metadata->unread.kinds |= KL_PART_CREDENTIALS;
+    else if (g_str_equal(type, "ICCP") || kl_embedded_picture_in(data, size_bytes))
         kl_parts_add_unknown(&metadata->unread, "%s", type);
     else
-        kl_metadata_add_extra(metadata, chunk, RIFF_HEADER_BYTES + size_bytes, KL_KEEP_ALL);
+        kl_metadata_add_extra(metadata, chunk, RIFF_HEADER_BYTES + size_bytes, KL_KEEP_ALL, NULL);
 }
 
 /* libwebp finds only the chunks that it is asked for by name. */

@@ -54,7 +54,7 @@ static const struct {
       { KL_KEEP_PRIVATE, KL_PART_LOCATION } },
     { { "serial", "imageuniqueid" }, { KL_KEEP_PRIVATE, KL_PART_SERIALS } },
     { { "cameraowner", ":ownername" }, { KL_KEEP_PRIVATE, KL_PART_OWNER } },
-    { { "documentancestors", ":history", ":textlayers", "nativedigest" },
+    { { "documentancestors", "history", ":textlayers", "nativedigest" },
       { KL_KEEP_PRIVATE, KL_PART_OTHER_METADATA } },
 };
 

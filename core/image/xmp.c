@@ -2,22 +2,14 @@
 
 #include "base/stderr.h"
 #include "image/embedded.h"
-#include "image/iptc.h"
+#include "image/xmp-read.h"
 #include "image/xmp-rules.h"
 
-#include <exempi/xmp.h>
 #include <exempi/xmpconsts.h>
-#include <libiptcdata/iptc-tag.h>
 #include <math.h>
 #include <pthread.h>
 
 #define NS_PANORAMA "http://ns.google.com/photos/1.0/panorama/"
-
-enum {
-    MAX_BYTES = 4 << 20,
-    MAX_NODES = 20000,
-    MAX_DEPTH = 64,
-};
 
 /* One at the top of a namespace, with all that is within it. */
 typedef struct {
@@ -38,39 +30,7 @@ typedef struct {
 /* Exempi's table of namespaces belongs to the whole process. */
 static pthread_mutex_t exempi_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* ---- Reading ---- */
-
-static void count_nodes(GMarkupParseContext *context, const char *name, const char **attributes,
-                        const char **values, void *count, GError **error)
-{
-    *(guint *)count += 1 + g_strv_length((char **)attributes);
-    if (*(guint *)count > MAX_NODES ||
-        g_slist_length((GSList *)g_markup_parse_context_get_element_stack(context)) > MAX_DEPTH)
-        g_set_error_literal(error, G_MARKUP_ERROR, G_MARKUP_ERROR_INVALID_CONTENT, name);
-}
-
-/* Exempi recurses without a limit, and takes quadratic time for a node's children. */
-static gboolean is_within_limits(const char *text, gsize length)
-{
-    static const GMarkupParser parser = { count_nodes };
-    guint count = 0;
-    g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &count, NULL);
-
-    return length <= MAX_BYTES && g_markup_parse_context_parse(context, text, (gssize)length, NULL);
-}
-
-/* Files have a byte-order mark before the packet, and zeros or rubbish after it. */
-static XmpPtr parse(GBytes *packet)
-{
-    gsize size_bytes = 0;
-    const char *text = (const char *)kl_bytes_data(packet, &size_bytes);
-    const char *start = size_bytes ? memchr(text, '<', size_bytes) : NULL;
-    const char *last =
-        start ? memrchr(start, '>', strnlen(start, text + size_bytes - start)) : NULL;
-
-    return last && is_within_limits(start, last + 1 - start) ? xmp_new(start, last + 1 - start)
-                                                             : NULL;
-}
+/* ---- Editing ---- */
 
 static void clear_property(void *data)
 {
@@ -80,13 +40,14 @@ static void clear_property(void *data)
     g_free(self->name);
 }
 
-/* A node comes straight after the property that it is in. */
-static void note_node(GArray *properties, const char *schema, const char *path, const char *value,
-                      KlKeep keep)
+static void note_node(const char *schema, const char *path, const char *value, guint32 options,
+                      void *data)
 {
+    Editor *self = data;
+    GArray *properties = self->properties;
     KlXmpVerdict verdict = kl_xmp_judge(schema, path, value);
 
-    if (!strpbrk(path, "/["))
+    if (kl_xmp_is_top_level(path))
         g_array_append_vals(properties, &(Property){ g_strdup(schema), g_strdup(path) }, 1);
     if (properties->len == 0)
         return;
@@ -95,80 +56,15 @@ static void note_node(GArray *properties, const char *schema, const char *path, 
 
     property->needs = MAX(property->needs, verdict.needs);
     property->size_bytes += strlen(path) + strlen(value);
-    if (verdict.needs > keep)
+    if (verdict.needs > self->export->keep)
         property->parts |= verdict.part;
 }
 
-static GArray *list_properties(XmpPtr xmp, KlKeep keep)
+static void list_properties(Editor *self)
 {
-    GArray *properties = g_array_new(FALSE, FALSE, sizeof(Property));
-    XmpIteratorPtr nodes = xmp_iterator_new(xmp, NULL, NULL, XMP_ITER_PROPERTIES);
-    XmpStringPtr schema = xmp_string_new();
-    XmpStringPtr path = xmp_string_new();
-    XmpStringPtr value = xmp_string_new();
-    guint32 options = 0;
-
-    g_array_set_clear_func(properties, clear_property);
-    while (nodes && xmp_iterator_next(nodes, schema, path, value, &options)) {
-        if (*xmp_string_cstr(path))
-            note_node(properties, xmp_string_cstr(schema), xmp_string_cstr(path),
-                      xmp_string_cstr(value), keep);
-    }
-    xmp_string_free(value);
-    xmp_string_free(path);
-    xmp_string_free(schema);
-    xmp_iterator_free(nodes);
-    return properties;
-}
-
-/* ---- Editing ---- */
-
-/* By the Metadata Working Group's table. */
-static void fill_in_from_iptc(Editor *self)
-{
-    const struct {
-        const char *schema, *name;
-        int tag;
-        guint32 form;
-    } fields[] = {
-        { NS_DC, "title", IPTC_TAG_OBJECT_NAME, XMP_PROP_ARRAY_IS_ALTTEXT },
-        { NS_DC, "description", IPTC_TAG_CAPTION, XMP_PROP_ARRAY_IS_ALTTEXT },
-        { NS_DC, "rights", IPTC_TAG_COPYRIGHT_NOTICE, XMP_PROP_ARRAY_IS_ALTTEXT },
-        { NS_DC, "creator", IPTC_TAG_BYLINE, XMP_PROP_ARRAY_IS_ORDERED },
-        { NS_DC, "subject", IPTC_TAG_KEYWORDS, XMP_PROP_VALUE_IS_ARRAY },
-        { NS_PHOTOSHOP, "SupplementalCategories", IPTC_TAG_SUPPL_CATEGORY,
-          XMP_PROP_VALUE_IS_ARRAY },
-        { NS_PHOTOSHOP, "Category", IPTC_TAG_CATEGORY },
-        { NS_PHOTOSHOP, "Urgency", IPTC_TAG_URGENCY },
-        { NS_PHOTOSHOP, "Instructions", IPTC_TAG_SPECIAL_INSTRUCTIONS },
-        { NS_PHOTOSHOP, "AuthorsPosition", IPTC_TAG_BYLINE_TITLE },
-        { NS_PHOTOSHOP, "TransmissionReference", IPTC_TAG_ORIG_TRANS_REF },
-        { NS_PHOTOSHOP, "Headline", IPTC_TAG_HEADLINE },
-        { NS_PHOTOSHOP, "Credit", IPTC_TAG_CREDIT },
-        { NS_PHOTOSHOP, "Source", IPTC_TAG_SOURCE },
-        { NS_PHOTOSHOP, "CaptionWriter", IPTC_TAG_WRITER_EDITOR },
-        { NS_PHOTOSHOP, "City", IPTC_TAG_CITY },
-        { NS_PHOTOSHOP, "State", IPTC_TAG_STATE },
-        { NS_PHOTOSHOP, "Country", IPTC_TAG_COUNTRY_NAME },
-        { NS_IPTC4XMP, "Location", IPTC_TAG_SUBLOCATION },
-        { NS_IPTC4XMP, "CountryCode", IPTC_TAG_COUNTRY_CODE },
-    };
-
-    for (gsize i = 0; self->export->iptc && i < G_N_ELEMENTS(fields); i++) {
-        const char *schema = fields[i].schema;
-        const char *name = fields[i].name;
-        g_auto(GStrv) texts = kl_iptc_texts(self->export->iptc, fields[i].tag);
-
-        if (!texts[0] || xmp_has_property(self->xmp, schema, name))
-            continue;
-        if (fields[i].form == XMP_PROP_ARRAY_IS_ALTTEXT)
-            xmp_set_localized_text(self->xmp, schema, name, "", "x-default", texts[0], 0);
-        else if (!fields[i].form)
-            xmp_set_property(self->xmp, schema, name, texts[0], 0);
-        else
-            for (char **text = texts; *text; text++)
-                xmp_append_array_item(self->xmp, schema, name, fields[i].form, *text, 0);
-    }
+    self->properties = g_array_new(FALSE, FALSE, sizeof(Property));
+    g_array_set_clear_func(self->properties, clear_property);
+    kl_xmp_for_each_node(self->xmp, note_node, self);
 }
 
 /* 0 if there is none. */
@@ -293,19 +189,18 @@ static gboolean can_stay(const KlXmpExport *export)
 static GBytes *edit(Editor *self)
 {
     const KlXmpExport *export = self->export;
+    KlParts unread = { 0 };
 
-    self->xmp = parse(export->packet);
+    self->xmp = kl_xmp_gather(export, &unread);
     if (!self->xmp && can_stay(export))
         return g_bytes_ref(export->packet);
-    if (!self->xmp && export->packet)
-        self->left_out->kinds |= KL_PART_OTHER_METADATA;
+    kl_parts_merge(self->left_out, &unread);
     if (!self->xmp)
-        self->xmp = xmp_new_empty();
-    fill_in_from_iptc(self);
+        return NULL;
     describe_pixels(self);
-    self->properties = list_properties(self->xmp, export->keep);
+    list_properties(self);
     if (!select_properties(self)) {
-        self->left_out->kinds |= KL_PART_OTHER_METADATA;
+        self->left_out->kinds |= KL_PART_UNREAD_METADATA;
         return NULL;
     }
     return !self->changed && can_stay(export) ? g_bytes_ref(export->packet)
@@ -317,7 +212,7 @@ GBytes *kl_xmp_for_export(const KlXmpExport *export, KlParts *left_out)
     static gboolean started;
     Editor self = { export, left_out };
 
-    if (!export->packet && !export->iptc)
+    if (!export->packet && export->more->len == 0 && !export->iptc)
         return NULL;
     pthread_mutex_lock(&exempi_lock);
     kl_stderr_mute(); /* Exempi prints its errors */
@@ -330,4 +225,14 @@ GBytes *kl_xmp_for_export(const KlXmpExport *export, KlParts *left_out)
     kl_stderr_unmute();
     pthread_mutex_unlock(&exempi_lock);
     return packet;
+}
+
+GBytes *kl_xmp_new_credit(const char *name, const char *text)
+{
+    char *packet = g_markup_printf_escaped(
+        "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'>"
+        "<rdf:Description xmlns:dc='%s'><dc:%s>%s</dc:%s></rdf:Description></rdf:RDF>",
+        NS_DC, name, text, name);
+
+    return g_bytes_new_take(packet, strlen(packet));
 }

@@ -6,8 +6,9 @@
 #include "image/metadata.h"
 
 typedef struct {
-    GBytes *packet; /* or NULL */
-    GBytes *iptc;   /* or NULL; fills in what the packet lacks, for a format that has only XMP */
+    GBytes *packet;  /* or NULL */
+    GPtrArray *more; /* further packets, which fill in what that lacks */
+    GBytes *iptc;    /* or NULL; likewise, for a format that has only XMP */
     KlKeep keep;
     KlSize size; /* this and the next are of the export's stored pixels */
     int orientation;
@@ -16,3 +17,6 @@ typedef struct {
 
 /* The packet to write, or NULL. Adds what it leaves out to @left_out. */
 GBytes *kl_xmp_for_export(const KlXmpExport *export, KlParts *left_out);
+
+/* A packet with only the Dublin Core property @name. @text is in UTF-8. */
+GBytes *kl_xmp_new_credit(const char *name, const char *text);

@@ -12,6 +12,7 @@
 enum {
     HALOS_PER_CORE = 16,
     FIRST_BAND_PIXELS = 2 << 20,
+    HALOS_PER_BAND = 3,
 };
 
 /* A model is taken to last as long as this many other stages. */
@@ -227,14 +228,27 @@ static KlSlicer slicer_for(const KlStage *self, KlDevice *device)
                            FIRST_BAND_PIXELS);
 }
 
+/* What a band reads however thin it is: its halo. */
+static double pixels_for_one_row(const KlStage *self)
+{
+    KlStage row = *self;
+
+    row.area.y += self->area.height / 2;
+    row.area.height = 1;
+    return (double)kl_stage_pixels(&row);
+}
+
 int kl_stage_band_rows(const KlStage *self, KlDevice *device)
 {
     double pixels = (double)kl_device_info(device)->limits.launch_pixels;
 
     if (self->step.filter->reads_all)
         return self->area.height;
+    /* A band that is mostly halo is hardly quicker for being thinner, and there are more of them.
+     */
     if (has_timed_bands(self, device))
-        pixels = MIN(pixels, slicer_for(self, device).work);
+        pixels = MIN(pixels,
+                     MAX(slicer_for(self, device).work, HALOS_PER_BAND * pixels_for_one_row(self)));
 
     double bands = ceil((double)kl_stage_pixels(self) / pixels);
     int most = self->area.height / least_band_rows(self, device);

@@ -162,9 +162,8 @@ __attribute__((always_inline)) void box_pass(bool first, __global const void *sr
         /* Now neighbouring items take neighbouring rows. */
 #pragma unroll
         for (int i = 0; i < BOX_ROWS; i++) {
-            uint cell = i * MAX_GROUP + part * BOX_COLUMNS + column;
-            int tile_column = cell / BOX_TILE_ROWS;
-            int row = cell % BOX_TILE_ROWS;
+            int tile_column = part + i / (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_PARTS;
+            int row = column + i % (BOX_TILE_ROWS / BOX_COLUMNS) * BOX_COLUMNS;
             int from = tile_column * (BOX_TILE_ROWS + 1) + row;
             int to = index_of(dst_rect, tile_top + row, left + tile_column);
 

@@ -16,6 +16,7 @@ from image_files import (
     add_png_chunks,
     add_webp_chunk,
     encoded,
+    exif_with,
     png_chunks,
     read_tags,
     wide_profile,
@@ -28,6 +29,7 @@ from test_privacy import CUT_OUT, IPTC, PRIVATE, PUBLIC, among, picture
 PIXELS = np.array(picture())
 JPEG = encoded(picture(), "JPEG")
 VIDEO = b"\0\0\0\x18ftypmp42" + bytes(range(50))
+UNREAD = "a damaged or second set of metadata that may name the author"
 FILES = {}
 
 
@@ -125,6 +127,62 @@ def _(name):
 def _(name):
     Path(name).write_bytes(JPEG)
     add_jpeg_segments(name, (0xE2, b"ICC_PROFILE\0\1\2" + wide_profile()[:200]))
+
+
+@lacking("the Content Credentials", "vouched.jpg")
+def _(name):
+    Path(name).write_bytes(JPEG)
+    add_jpeg_segments(name, (0xEB, b"JP\2\x11\0\0\0\1\0\0\0\x28jumb" + bytes(32)))
+
+
+@lacking(UNREAD, "two-exif.png")
+def _(name):
+    picture().save(name, exif=exif_with({0x131: "Editor"}))
+    other = exif_with({0x13B: "Ann"})
+    text = f"Raw profile type exif\0\nexif\n{len(other)}\n{other.hex()}\n"
+    add_png_chunks(name, {b"tEXt": text.encode()})
+
+
+@lacking(UNREAD, "two-iptc.tif")
+def _(name):
+    blocks = {33723: b"\x1c\2\x19\0\3cup", 34377: b"8BIM\4\4\0\0\0\0\0\x08\x1c\2\x50\0\3Ann"}
+    tifffile.imwrite(name, PIXELS, extratags=[(t, 7, len(b), b, True) for t, b in blocks.items()])
+
+
+@pytest.mark.parametrize("name", ["vouched.jpg", "two-exif.png", "two-iptc.tif"])
+def test_metadata_is_no_obstacle_to_stripping_it(cli, name):
+    FILES[name][1](name)
+    assert cli("apply", name, "--in-place", "--strip-metadata").stderr == ""
+    assert not any(word in Path(name).read_bytes() for word in (b"jumb", b"Ann", b"Raw profile"))
+
+
+def test_a_phones_notes_stay_at_the_end(cli):
+    notes = b"\0\0\xa1\x0a\x08\0\0\0MCC_Data450SEFH" + bytes(24) + b"SEFT"
+    Path("in.jpg").write_bytes(JPEG + notes)
+    assert "the maker notes" in cli("apply", "in.jpg", "-o", "out.jpg").stderr
+    assert Path("out.jpg").read_bytes().endswith(b"\xff\xd9")
+    cli("apply", "in.jpg", "-f", "flip", "--in-place")
+    assert Path("in.jpg").read_bytes().endswith(b"\xff\xd9" + notes)
+    cli("apply", "in.jpg", "--in-place", "--strip-metadata")
+    assert Path("in.jpg").read_bytes().endswith(b"\xff\xd9")
+
+
+def test_a_preview_over_several_segments_goes(cli):
+    picture(400, 300).save("preview.jpg", quality=100)
+    Path("in.jpg").write_bytes(JPEG)
+    write_tags("in.jpg", {"IFD0:Artist": "Ann", "ThumbnailImage<": "preview.jpg"})
+    assert Path("in.jpg").read_bytes().count(b"Exif\0\0") > 1
+    cli("apply", "in.jpg", "-f", "flip", "--in-place")
+    assert Path("in.jpg").stat().st_size < 2000
+    assert read_tags("in.jpg")[0]["IFD0:Artist"] == "Ann"
+
+
+def test_imagemagicks_orientation_is_no_obstacle(cli):
+    for name, orientation in {"upright.png": b"\1", "turned.png": b"\6"}.items():
+        picture().save(name)
+        add_png_chunks(name, {b"orNT": orientation})
+    assert cli("apply", "upright.png", "-f", "flip", "--in-place").stderr == ""
+    assert "orNT" in cli("apply", "turned.png", "-f", "flip", "--in-place", status=1).stderr
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -56,6 +56,11 @@ PRIVATE = {
     "XMP-drone-dji:GPSLongitude": 20.5,
     "XMP-dc:Coverage": "hidden coverage",
 }
+PATHS = {
+    "IFD0:DocumentName": "/home/hidden/scan.tif",
+    "IFD0:HostComputer": "hidden laptop",
+    "XMP-digiKam:ImageHistory": "/home/hidden",
+}
 IPTC = {
     "IPTC:By-line": "Bo Byline",
     "IPTC:CopyrightNotice": "Bo’s",
@@ -98,6 +103,15 @@ def test_credits_stay_and_the_place_goes(cli):
         for path, found in zip(paths, read_tags(*paths), strict=True):
             assert among(found, PUBLIC | PRIVATE) == kept, path
             assert (b"hidden" in path.read_bytes()) == (folder == "all")
+
+
+def test_the_names_of_folders_and_computers_go(cli):
+    picture().save("in.jpg")
+    write_tags("in.jpg", PATHS)
+    assert "other metadata" in cli("apply", "in.jpg", "-o", "usual.jpg").stderr
+    assert b"hidden" not in Path("usual.jpg").read_bytes()
+    cli("apply", "in.jpg", "--keep-location", "-o", "all.jpg")
+    assert among(read_tags("all.jpg")[0], PATHS) == PATHS
 
 
 def test_iptc_goes_where_the_format_has_room(cli):
@@ -175,52 +189,6 @@ def test_xmp_follows_the_pixels(cli):
     (found,) = read_tags("out.jpg")
     assert {name: 2 * found[f"XMP-GPano:{name}"] for name in sizes} == sizes
     assert found["XMP-tiff:Orientation"] == 1
-
-
-RATED = xmp_packet("<xmp:Rating>2</xmp:Rating>")
-
-
-@pytest.mark.parametrize(
-    "packet",
-    [
-        RATED + b"\0\0",
-        b"\xef\xbb\xbf" + RATED,
-        b"\r\n " + RATED.replace(b"><", b">\r\n<") + b"\r\n",
-    ],
-    ids=["zeros", "byte-order mark", "line ends"],
-)
-def test_xmp_as_programs_write_it(cli, packet):
-    picture().save("in.png")
-    add_png_chunks("in.png", {b"iTXt": b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(packet)})
-    assert cli("apply", "in.png", "-o", "out.jpg").stderr == ""
-    assert read_tags("out.jpg")[0]["XMP-xmp:Rating"] == 2
-
-
-@pytest.mark.parametrize(
-    "packet",
-    [
-        RATED[:-30],
-        xmp_packet("<xmp:Rating>2</xmp:Rating>" * 2),
-        xmp_packet('<a:b rdf:parseType="Resource">' * 50000 + "</a:b>" * 50000),
-    ],
-    ids=["cut", "twice", "deep"],
-)
-def test_damaged_xmp_stays_only_in_its_own_file(cli, packet):
-    picture().save("in.png")
-    add_png_chunks("in.png", {b"iTXt": b"XML:com.adobe.xmp\0\0\0\0\0" + packet})
-    said = cli("apply", "in.png", "-o", "out.png").stderr
-    assert said == "kernlens-cli: in.png: Left out: other metadata\n"
-    assert b"iTXt" not in png_chunks("out.png")
-    cli("apply", "in.png", "-f", "flip", "--in-place")
-    assert packet in Path("in.png").read_bytes()
-
-
-def test_long_xmp_does_not_crowd_out_the_rest(cli):
-    picture().save("in.png")
-    packet = xmp_packet(f"<dc:source>{'long ' * 20000}</dc:source><xmp:Rating>5</xmp:Rating>")
-    add_png_chunks("in.png", {b"iTXt": b"XML:com.adobe.xmp\0\0\0\0\0" + packet})
-    assert "other metadata" in cli("apply", "in.png", "-o", "out.jpg").stderr
-    assert read_tags("out.jpg")[0]["XMP-xmp:Rating"] == 5
 
 
 @pytest.mark.parametrize("target", WITH_EXIF)

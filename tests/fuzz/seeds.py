@@ -163,7 +163,9 @@ XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <dc:subject><rdf:Bag><rdf:li>a</rdf:li></rdf:Bag></dc:subject>
 <own:a rdf:parseType="Resource"><own:Thumbnail>/9j/4AAQ</own:Thumbnail></own:a>
 </rdf:Description></rdf:RDF></x:xmpmeta>"""
-IPTC = b"\x1c\2\x50\0\3Ann\x1c\2\x5a\0\4Town\x1c\2\x19\0\2\xe9a\x1c\2\xca\0\1p"
+IPTC = (
+    b"\x1c\2\x50\0\3Ann\x1c\2\x5a\0\4Town\x1c\2\x19\0\2\xe9a\x1c\2\xca\0\1p\x1c\2\x37\0\x0820200203"
+)
 
 
 def with_segments(jpeg, *segments):
@@ -187,6 +189,14 @@ def with_metadata():
     )
     yield with_segments(jpeg, (0xE1, b"Exif\0\0" + exif + jpeg), (0xFE, b"comment"))
     yield with_segments(jpeg, (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + XMP)) + b"\0\0\0\x08ftyp"
+    packets = [
+        (0xE1, b"http://ns.adobe.com/xap/1.0/\0" + x)
+        for x in (XMP.replace(b"subject", b"type"), XMP)
+    ]
+    yield (
+        with_segments(jpeg, *packets, (0xE1, b"Exif\0\0" + exif), (0xE1, b"Exif\0\0" + jpeg))
+        + b"aSEFT"
+    )
     yield with_segments(jpeg, (0xED, b"Photoshop 3.0\0" + resources), (0xE0, b"JFXX\0\x10" + jpeg))
     yield with_chunks(
         picture("RGB", "PNG"),

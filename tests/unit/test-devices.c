@@ -126,6 +126,24 @@ static void test_compiling_is_set_apart(const TestBackend *backend, const void *
     g_assert_cmpfloat(compiling_ms[2], ==, compiling_ms[1]);
 }
 
+/* Every band works through its halo again. */
+static void test_wide_halo(const TestBackend *backend, const void *data)
+{
+    g_autoptr(KlDevice) device = imitate(backend, (KlClOptions){ 0 });
+    g_autoptr(KlRecipe) recipe = test_recipe("gaussian-blur:width=300");
+    KlStage stage = { .step = *kl_recipe_step(recipe, 0),
+                      .input = { 100, 9000 },
+                      .output = { 100, 9000 },
+                      .area = { 0, 0, 100, 9000 },
+                      .format = KL_FORMAT_ALPHA8 };
+    KlSlicer bands =
+        kl_slicer_start(device, kl_hash_mix(g_str_hash("gaussian-blur"), stage.format), 1);
+
+    kl_slicer_note(&bands, 1, 1e6);
+    g_assert_cmpint(kl_stage_band_rows(&stage, device), >, 1200);
+    g_assert_cmpint(kl_stage_band_rows(&stage, device), <=, 4500);
+}
+
 static void test_slices_follow_the_time(void)
 {
     g_autoptr(KlDevice) device = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
@@ -190,6 +208,7 @@ int main(int argc, char **argv)
         test_add_for_opencl("groups", name, test_small_groups, GINT_TO_POINTER(group_sizes[i]));
     }
     test_add_for_opencl("slices", "slow-device", test_slow_device, NULL);
+    test_add_for_opencl("slices", "wide-halo", test_wide_halo, NULL);
     test_add_for_opencl("transfers", "usual", test_transfers, NULL);
     test_add_for_opencl("transfers", "staged", test_transfers, "");
     test_add_for_opencl("clock", "compiling", test_compiling_is_set_apart, NULL);
