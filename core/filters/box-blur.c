@@ -119,7 +119,7 @@ static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *s
     if (!limit)
         return FALSE;
 
-    int parts = MIN(GROUP_PARTS, limit);
+    int parts = MIN(GROUP_PARTS, 1 << (g_bit_storage(limit) - 1) / 2);
     /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
     int runs = 1 + ENOUGH_COLUMNS / (area.width + limit / parts);
     int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);

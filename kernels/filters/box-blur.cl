@@ -10,7 +10,8 @@
  * Sums are whole numbers, so they never drift. Between the passes is a Mean, with more bits than a
  * Pixel where that is free or where colour x alpha needs them. */
 
-#define BOX_PARTS (MAX_GROUP < 8 ? MAX_GROUP : 8)
+/* Writing a tile transposed needs no fewer columns than parts. */
+#define BOX_PARTS (MAX_GROUP >= 64 ? 8 : MAX_GROUP >= 16 ? 4 : MAX_GROUP >= 4 ? 2 : 1)
 #define BOX_COLUMNS (MAX_GROUP / BOX_PARTS)
 /* Of one item, and of one group: as many as local memory holds. */
 #define BOX_ROWS (64 / (int)sizeof(Mean))

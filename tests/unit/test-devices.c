@@ -199,10 +199,10 @@ static void test_a_total_is_of_one_run(void)
 
 int main(int argc, char **argv)
 {
-    static const int group_sizes[] = { 64, 200, 16, 1 };
+    static const int group_sizes[] = { 64, 8, 200, 32, 16, 2, 1 };
 
     test_init(&argc, &argv);
-    for (gsize i = 0; i < (test_is_slow() ? G_N_ELEMENTS(group_sizes) : 1); i++) {
+    for (gsize i = 0; i < (test_is_slow() ? G_N_ELEMENTS(group_sizes) : 2); i++) {
         g_autofree char *name = g_strdup_printf("%d", group_sizes[i]);
 
         test_add_for_opencl("groups", name, test_small_groups, GINT_TO_POINTER(group_sizes[i]));
