@@ -2,7 +2,6 @@
 
 import base64
 import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
