@@ -224,7 +224,9 @@ static int report_files(Run *self)
 {
     int failures = 0;
 
-    for (File *file = self->files; file < self->files + self->count; file++) {
+    for (int i = 0; i < self->count; i++) {
+        File *file = &self->files[i];
+
         await(self, file->index);
         failures += file->error != NULL;
         if (file->fallback && self->batch->fell_back)
