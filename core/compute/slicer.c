@@ -42,5 +42,5 @@ void kl_slicer_note(KlSlicer *self, double work, double elapsed_ms)
     if (g_hash_table_size(memory) > MAX_KINDS)
         g_hash_table_remove_all(memory);
     g_hash_table_insert(memory, GUINT_TO_POINTER(self->kind),
-                        GSIZE_TO_POINTER((gsize)MIN(self->work, G_MAXSIZE / 2.0)));
+                        GSIZE_TO_POINTER((gsize)MIN(self->work, (double)G_MAXSSIZE)));
 }
