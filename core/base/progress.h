@@ -31,3 +31,9 @@ static inline gboolean kl_progress_update(const KlProgress *self, double fractio
         self->report(self->from + (self->to - self->from) * fraction, self->data);
     return !g_cancellable_set_error_if_cancelled(self->cancel, error);
 }
+
+/* For g_cancellable_connect(): cancelling @theirs also cancels @ours. */
+static inline void kl_pass_cancel_on(GCancellable *theirs, void *ours)
+{
+    g_cancellable_cancel(ours);
+}

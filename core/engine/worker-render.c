@@ -54,11 +54,6 @@ static gboolean render(Request *request, KlLane *lane, GCancellable *cancel, GEr
                                    &request->frame, error);
 }
 
-static void pass_cancel_on(GCancellable *theirs, void *ours)
-{
-    g_cancellable_cancel(ours);
-}
-
 /* An estimate may be stale, or a mere hope. So when work moves to another lane, that gets only
  * @limit_ms, before the @old one does it after all. */
 static gboolean try_lane(Request *request, KlLane *lane, KlLane *old, double limit_ms,
@@ -67,7 +62,7 @@ static gboolean try_lane(Request *request, KlLane *lane, KlLane *old, double lim
     KlWorker *self = request->worker;
     g_autoptr(GCancellable) trial = g_cancellable_new();
     g_autoptr(GError) cause = NULL;
-    gulong link = g_cancellable_connect(cancel, G_CALLBACK(pass_cancel_on), trial, NULL);
+    gulong link = g_cancellable_connect(cancel, G_CALLBACK(kl_pass_cancel_on), trial, NULL);
 
     self->trial = (KlTrial){ trial, lane->device, limit_ms };
 

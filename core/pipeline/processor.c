@@ -245,11 +245,6 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
     }
 }
 
-static void pass_cancel_on(GCancellable *theirs, void *ours)
-{
-    g_cancellable_cancel(ours);
-}
-
 static KlImage *apply_once(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
                            const KlWatch *watch, const KlProgress *progress, GError **error)
 {
@@ -277,7 +272,7 @@ static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe
     KlProgress ours = kl_progress_part(progress, 0, 1);
     GCancellable *outer = ours.cancel;
     gulong link =
-        outer ? g_cancellable_connect(outer, G_CALLBACK(pass_cancel_on), cancel, NULL) : 0;
+        outer ? g_cancellable_connect(outer, G_CALLBACK(kl_pass_cancel_on), cancel, NULL) : 0;
 
     ours.cancel = cancel;
 
