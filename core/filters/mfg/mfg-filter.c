@@ -5,7 +5,7 @@
 #include "filters/hints.h"
 #include "filters/mfg/mfg-strings.h"
 #include "image/codec.h"
-#include "mfg/emit.h"
+#include "mfg/backends/opencl.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,9 +1,9 @@
-/* An MFG program as a filter. mfg-filter.c describes it, mfg-run.c takes it through its passes,
+/* An MFG program as a filter. mfg-filter.c describes it, mfg-run.c takes it through its tasks,
  * mfg-kernel.c runs one kernel in slices, and mfg-show.c makes a picture of a tensor. */
 #pragma once
 
 #include "filters/script.h"
-#include "mfg/program.h"
+#include "mfg/ir/program.h"
 
 /* The bundled filters, compiled for each instruction set. Each ends with a NULL id. */
 extern const KlNativeFilter kl_native_filters_baseline[], kl_native_filters_avx2[];
@@ -31,11 +31,11 @@ typedef struct {
 
 gboolean kl_mfg_run(const KlJob *job, GError **error);
 
-/* Fills @area of the tensor of pass number @index, and waits until that is done. */
+/* Fills @area of the tensor of task number @index, and waits until that is done. */
 gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError **error);
 
 /* On the host, whatever the backend. */
-gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlPass *pass, GError **error);
+gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlTask *task, GError **error);
 
 /* Fills the job's area with a picture of @tensor, whose @size elements are at @memory. */
 gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgTensor *tensor, const KlWord *memory,

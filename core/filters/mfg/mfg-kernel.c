@@ -4,8 +4,8 @@
 #include "compute/slicer.h"
 #include "filters/mfg/mfg-filter.h"
 #include "filters/piece.h"
-#include "mfg/emit.h"
-#include "mfg/interpreter.h"
+#include "mfg/backends/opencl.h"
+#include "mfg/backends/host.h"
 
 #include <math.h>
 
@@ -26,7 +26,7 @@ enum {
 
 typedef struct {
     const KlMfgRun *run;
-    const KlPass *pass;
+    const KlTask *task;
     double cost; /* of an element */
     KlRect slice;
 
@@ -50,7 +50,7 @@ static gboolean has_avx2(const KlDevice *device)
 }
 #endif
 
-static void interpret(const KlMfgRun *run, const KlPass *pass, KlRect area)
+static void interpret(const KlMfgRun *run, const KlTask *task, KlRect area)
 {
     KlMachine machine = { run->program, run->host, run->slots, should_stop, run->job };
     KlInterpreter *interpreter = kl_interpret_baseline;
@@ -59,7 +59,7 @@ static void interpret(const KlMfgRun *run, const KlPass *pass, KlRect area)
     if (has_avx2(run->job->device))
         interpreter = kl_interpret_avx2;
 #endif
-    interpreter(&machine, pass, area);
+    interpreter(&machine, task, area);
 }
 
 /* The reference always interprets, so that it checks the compiled code. */
@@ -95,7 +95,7 @@ static void run_part(int index, void *data)
     if (self->native)
         self->native(self->run->host, self->run->slots, part);
     else
-        interpret(self->run, self->pass, part);
+        interpret(self->run, self->task, part);
 }
 
 static void run_on_host(Kernel *self)
@@ -115,13 +115,13 @@ static void run_on_host(Kernel *self)
 static gboolean run_on_opencl(Kernel *self, GError **error)
 {
     const KlMfgRun *run = self->run;
-    const KlPass *pass = self->pass;
+    const KlTask *task = self->task;
     KlCl *cl = kl_device_cl(run->job->device);
-    g_autofree KlArg *args = g_new0(KlArg, pass->n_reads + pass->n_ops + 3);
+    g_autofree KlArg *args = g_new0(KlArg, task->n_reads + task->n_ops + 3);
     KlArg *arg = args;
 
-    for (int i = 0; i <= pass->n_reads; i++) {
-        int index = i < pass->n_reads ? pass->reads[i] : pass->tensor;
+    for (int i = 0; i <= task->n_reads; i++) {
+        int index = i < task->n_reads ? task->reads[i] : task->tensor;
         const KlMfgTensor *tensor = &run->program->tensors[index];
         gsize table_bytes =
             sizeof(KlWord) * tensor->extents[0].constant.i * tensor->extents[1].constant.i;
@@ -132,9 +132,9 @@ static gboolean run_on_opencl(Kernel *self, GError **error)
         *arg++ = (KlArg)KL_ARG(run->device[index]);
     }
     *arg++ = (KlArg)KL_ARG(self->slice);
-    for (int i = 0; i < pass->n_ops; i++) {
-        if (pass->ops[i].code == KL_OP_GLOBAL)
-            *arg++ = (KlArg)KL_ARG(run->slots[pass->ops[i].index]);
+    for (int i = 0; i < task->n_ops; i++) {
+        if (task->ops[i].code == KL_OP_GLOBAL)
+            *arg++ = (KlArg)KL_ARG(run->slots[task->ops[i].index]);
     }
     self->launch.items = kl_rect_size(self->slice);
     return kl_cl_run_args(cl, &self->launch, args, error) && kl_cl_finish(cl, error);
@@ -146,10 +146,10 @@ static KlSize fit_group(const Kernel *self)
     int limit = kl_cl_max_group(kl_device_cl(self->run->job->device), self->run->built,
                                 self->launch.kernel);
     int items =
-        CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(self->pass->local_words, 1)), 1, GROUP_ITEMS);
+        CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(self->task->local_words, 1)), 1, GROUP_ITEMS);
     int width = MIN(items, GROUP_WIDTH);
 
-    return (KlSize){ width, self->run->program->tensors[self->pass->tensor].rank == 1
+    return (KlSize){ width, self->run->program->tensors[self->task->tensor].rank == 1
                                 ? 1
                                 : items / width };
 }
@@ -176,24 +176,24 @@ static KlRect next_slice(KlRect area, KlRect last, KlSize unit, double elements)
 gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError **error)
 {
     const KlJob *job = run->job;
-    const KlPass *pass = &run->program->passes[index];
+    const KlTask *task = &run->program->tasks[index];
     g_autofree char *name = kl_mfg_kernel_name(run->program, index);
     Kernel self = {
         run,
-        pass,
-        kl_pass_estimate_cost(pass, run->slots),
+        task,
+        kl_pass_estimate_cost(task, run->slots),
         .slice = { area.x, area.y, area.width, 0 },
         .native = find_native(job, index),
         .launch = { name, .built = run->built },
     };
-    KlSlicer slicer = kl_slicer_start(job->device, kl_job_script_kind(job, pass->name),
+    KlSlicer slicer = kl_slicer_start(job->device, kl_job_script_kind(job, task->name),
                                       kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU
                                                                           : FIRST_SLICE_ON_CPU);
     KlSize unit = self.launch.group =
         run->built ? fit_group(&self) : (KlSize){ GROUP_WIDTH * kl_parallel_threads(), 1 };
 
     while ((self.slice = next_slice(area, self.slice, unit, slicer.work / self.cost)).height > 0) {
-        KlPiece piece = kl_piece_begin(job->watch, job->device, job->filter, pass->name);
+        KlPiece piece = kl_piece_begin(job->watch, job->device, job->filter, task->name);
         gboolean ran = TRUE;
 
         if (run->built)
@@ -210,14 +210,14 @@ gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError *
     return TRUE;
 }
 
-gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlPass *pass, GError **error)
+gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlTask *task, GError **error)
 {
     const KlJob *job = run->job;
     /* Without a loop, it is over too soon to be worth watching. */
     KlPiece piece =
-        kl_piece_begin(pass->has_loops ? job->watch : NULL, job->device, job->filter, pass->name);
+        kl_piece_begin(task->has_loops ? job->watch : NULL, job->device, job->filter, task->name);
 
-    interpret(run, pass, (KlRect){ 0, 0, 1, 1 });
+    interpret(run, task, (KlRect){ 0, 0, 1, 1 });
     kl_piece_end(&piece);
     return !g_cancellable_set_error_if_cancelled(job->cancel, error);
 }

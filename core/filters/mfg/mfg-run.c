@@ -1,4 +1,4 @@
-/* Takes a program through its passes, and gives each tensor memory for as long as it is needed. */
+/* Takes a program through its tasks, and gives each tensor memory for as long as it is needed. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "filters/hints.h"
@@ -19,7 +19,7 @@ typedef struct {
     KlMfgRun run;
     KlRect area, window; /* of the result, and of the other image-sized tensors */
     KlBuffer **buffers;  /* of each tensor that has its own */
-    void **fetched;      /* copies from OpenCL, for setup passes */
+    void **fetched;      /* copies from OpenCL, for setup tasks */
     guint64 live_bytes;
 } Run;
 
@@ -113,7 +113,7 @@ static gboolean load_picture(Run *self, int index, GError **error)
     return TRUE;
 }
 
-/* Those that no pass computes. */
+/* Those that no task computes. */
 static gboolean gather_tensors(Run *self, GError **error)
 {
     for (int i = 0; i < self->run.program->n_tensors; i++) {
@@ -155,35 +155,35 @@ static void fill_slots(Run *self)
     }
 }
 
-static void print_value(const Run *self, const KlPass *pass)
+static void print_value(const Run *self, const KlTask *task)
 {
-    KlWord value = kl_uniform_get(pass->printed, self->run.slots);
+    KlWord value = kl_uniform_get(task->printed, self->run.slots);
 
-    g_message("%s = %.*g", pass->name, pass->printed_type == KL_F32 ? 7 : 10,
-              pass->printed_type == KL_F32   ? value.f
-              : pass->printed_type == KL_U32 ? (double)(guint32)value.i
+    g_message("%s = %.*g", task->name, task->printed_type == KL_F32 ? 7 : 10,
+              task->printed_type == KL_F32   ? value.f
+              : task->printed_type == KL_U32 ? (double)(guint32)value.i
                                              : (double)value.i);
 }
 
-static gboolean run_pass(Run *self, int index, GError **error)
+static gboolean run_task(Run *self, int index, GError **error)
 {
-    const KlPass *pass = &self->run.program->passes[index];
+    const KlTask *task = &self->run.program->tasks[index];
 
-    if (pass->kind == KL_PASS_PRINT) {
-        print_value(self, pass);
+    if (task->kind == KL_TASK_PRINT) {
+        print_value(self, task);
         return TRUE;
     }
-    if (pass->kind == KL_PASS_SETUP) {
-        for (int i = 0; i < pass->n_reads; i++) {
-            if (!fetch(self, pass->reads[i], error))
+    if (task->kind == KL_TASK_SETUP) {
+        for (int i = 0; i < task->n_reads; i++) {
+            if (!fetch(self, task->reads[i], error))
                 return FALSE;
         }
-        return kl_mfg_run_setup(&self->run, pass, error);
+        return kl_mfg_run_setup(&self->run, task, error);
     }
-    if (self->run.program->tensors[pass->tensor].kind == KL_TENSOR_COMPUTED &&
-        !allocate(self, pass->tensor, error))
+    if (self->run.program->tensors[task->tensor].kind == KL_TENSOR_COMPUTED &&
+        !allocate(self, task->tensor, error))
         return FALSE;
-    return kl_mfg_run_kernel(&self->run, index, rect_of_tensor(self, pass->tensor), error);
+    return kl_mfg_run_kernel(&self->run, index, rect_of_tensor(self, task->tensor), error);
 }
 
 /* The number of the tensor to show instead of the result; or 0, that of the input, for none. */
@@ -197,18 +197,18 @@ static int find_shown(const KlJob *job, const KlMfgProgram *program)
     return index;
 }
 
-static gboolean run_passes(Run *self, GError **error)
+static gboolean run_tasks(Run *self, GError **error)
 {
     const KlMfgProgram *program = self->run.program;
     int shown = find_shown(self->run.job, program);
 
-    for (int i = 0; i < program->n_passes; i++) {
+    for (int i = 0; i < program->n_tasks; i++) {
         if (shown && (self->run.host[shown] || self->run.device[shown]))
             break;
-        if (!run_pass(self, i, error))
+        if (!run_task(self, i, error))
             return FALSE;
         for (int t = 0; t < program->n_tensors; t++) {
-            if (program->tensors[t].last_pass == i && t != shown)
+            if (program->tensors[t].last_task == i && t != shown)
                 release(self, t);
         }
     }
@@ -232,7 +232,7 @@ static gboolean run_once(KlMfgRun run, KlRect area, KlRect window, GError **erro
 
     fill_slots(&self);
 
-    gboolean done = gather_tensors(&self, error) && run_passes(&self, error);
+    gboolean done = gather_tensors(&self, error) && run_tasks(&self, error);
 
     for (int i = 0; i < count; i++)
         release(&self, i);

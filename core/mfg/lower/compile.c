@@ -1,0 +1,416 @@
+/* The top level of a program: each item becomes a task, a tensor, a parameter or just a name. */
+#include "mfg/limits.h"
+#include "mfg/lower/lower.h"
+
+static void begin_task(KlLowering *self, const KlNode *node)
+{
+    KlBuilder *b = self->builder;
+
+    kl_builder_begin_task(b, node->token->span);
+    self->item = node;
+    self->tasks_begun++;
+    self->filling = NULL;
+    self->local_words = 0;
+    self->position[0] = self->position[1] = kl_build_int(b, 0);
+    self->draws = kl_build_variable(b, kl_build_int(b, 0));
+    kl_builder_op(b, self->draws)->name = "draws";
+}
+
+/* A setup task that has nothing to do is left out. */
+static void end_task(KlLowering *self, KlTask task)
+{
+    KlMfgProgram *program = self->program;
+
+    kl_builder_end_task(self->builder, &task, self->output);
+    if (task.n_ops == 0)
+        return;
+    for (int i = 0; i < task.n_reads; i++)
+        program->tensors[task.reads[i]].last_task = program->n_tasks;
+    program->tasks[program->n_tasks++] = task;
+}
+
+/* Ends a setup task, and returns @value as later tasks can use it: constants and globals. */
+static KlValue end_setup(KlLowering *self, KlValue value)
+{
+    KlBuilder *b = self->builder;
+    KlValue kept = kl_value_copy(self, value);
+
+    for (int i = 0; i < kept.count; i++) {
+        const KlOp *op = kl_builder_op(b, kept.items[i].id);
+        int slot = self->program->n_slots;
+
+        if (op->code == KL_OP_CONSTANT || op->code == KL_OP_GLOBAL)
+            continue;
+        kl_build_op(b, (KlOp){ KL_OP_EXPORT, .operands = { kept.items[i].id }, .index = slot }, 1);
+        kept.items[i].id = kl_build_global(b, slot, op->is_float, NULL);
+        self->program->n_slots++;
+    }
+    end_task(self, (KlTask){ KL_TASK_SETUP, "let" });
+    return kept;
+}
+
+static KlValue evaluate_once(KlLowering *self, const KlNode *item)
+{
+    begin_task(self, item);
+    return end_setup(self, kl_lower_expression(self, item->value));
+}
+
+static KlUniform uniform_of(const KlLowering *self, int id)
+{
+    const KlOp *op = kl_builder_op(self->builder, id);
+
+    return op->code == KL_OP_GLOBAL ? (KlUniform){ op->index } : (KlUniform){ -1, op->constant };
+}
+
+static KlUniform constant(int value)
+{
+    return (KlUniform){ -1, { .i = value } };
+}
+
+static KlMfgTensor *add_tensor(KlLowering *self, const KlNode *node, KlTensorKind kind)
+{
+    KlMfgProgram *program = self->program;
+    KlMfgTensor *tensor = &program->tensors[program->n_tensors];
+
+    if (program->n_tensors++ == KL_MFG_MAX_TENSORS && node)
+        kl_lower_fail(self, node, _("There are too many tensors: the limit is %d"),
+                      KL_MFG_MAX_TENSORS);
+    *tensor = (KlMfgTensor){
+        kl_arena_printf(self->output, "%s", node ? node->name : "input"),
+        kind,
+        .rank = 2,
+        .extents = { { KL_SLOT_WIDTH }, { KL_SLOT_HEIGHT } },
+        .image_sized = kind == KL_TENSOR_INPUT || kind == KL_TENSOR_RESULT,
+        .last_task = program->n_tasks,
+    };
+    if (tensor->image_sized)
+        kl_tensor_lay_out_pixels(self, tensor, self->options->depth_bits);
+    return tensor;
+}
+
+static void bind_last_tensor(KlLowering *self, const KlNode *node)
+{
+    kl_scope_bind(self, node,
+                  (KlBinding){ .source = kl_source_of_tensor(self, self->program->n_tensors - 1) });
+}
+
+static gboolean is_an_extent(const KlLowering *self, int id)
+{
+    int slot = uniform_of(self, id).slot;
+
+    for (int i = 0;
+         kl_builder_op(self->builder, id)->code == KL_OP_GLOBAL && i < self->program->n_tensors;
+         i++) {
+        const KlUniform *extents = self->program->tensors[i].extents;
+
+        if (extents[0].slot == slot || extents[1].slot == slot)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static KlValue lower_bounds(KlLowering *self, const KlNode *node)
+{
+    KlBuilder *b = self->builder;
+    int rank = 0;
+
+    begin_task(self, node);
+
+    const KlValue *bounds = node->left ? kl_lower_arguments(self, node->left, &rank) : NULL;
+
+    if (rank > 2)
+        kl_lower_fail(self, node->left, _("A tensor has one or two dimensions, not %d"), rank);
+    if (rank < 1)
+        kl_lower_fail(
+            self, node->left ? node->left : node,
+            _("A tensor needs its size before it, as @bounds(n) or @bounds(width, height)"));
+
+    KlValue extents = kl_value_new(self, rank);
+
+    for (int axis = 0; axis < rank; axis++) {
+        int id = kl_value_integer(self, bounds[axis], node->left, _("A bound"));
+
+        /* Kept as it is, a borrowed extent shows that two tensors have one size. */
+        extents.items[axis].id =
+            is_an_extent(self, id) ? id : kl_build2(b, KL_OP_MAX, id, kl_build_int(b, 1));
+    }
+    return end_setup(self, extents);
+}
+
+/* Begins the task of the last tensor, and returns the value of one element. */
+static KlValue begin_kernel(KlLowering *self, const KlNode *node)
+{
+    KlValue args[2];
+
+    begin_task(self, node);
+    self->filling = kl_source_of_tensor(self, self->program->n_tensors - 1);
+
+    int rank = self->filling->rank;
+
+    for (int axis = 0; axis < rank; axis++) {
+        self->position[axis] = kl_build_op(self->builder, (KlOp){ axis ? KL_OP_Y : KL_OP_X }, 0);
+        args[axis] = kl_value_of(self, self->position[axis], KL_I32);
+    }
+    return kl_lower_block(self, node->block, args, rank, rank == 1 ? "|i|" : "|x, y|");
+}
+
+static void end_kernel(KlLowering *self, KlMfgTensor *tensor, KlValue element)
+{
+    kl_element_store(self, element);
+    tensor->last_task = self->program->n_tasks;
+    end_task(self, (KlTask){ KL_TASK_KERNEL, tensor->name, self->filling->tensor });
+}
+
+static void lower_intermediate(KlLowering *self, const KlNode *node)
+{
+    KlValue extents = lower_bounds(self, node);
+    KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_COMPUTED);
+    double least_bytes = sizeof(KlWord);
+
+    tensor->rank = extents.count;
+    for (int axis = 0; axis < 2; axis++) {
+        tensor->extents[axis] =
+            axis < extents.count ? uniform_of(self, extents.items[axis].id) : constant(1);
+        least_bytes *= tensor->extents[axis].slot < 0 ? tensor->extents[axis].constant.i : 1;
+    }
+    tensor->image_sized =
+        tensor->extents[0].slot == KL_SLOT_WIDTH && tensor->extents[1].slot == KL_SLOT_HEIGHT;
+
+    KlValue element = begin_kernel(self, node);
+
+    kl_tensor_lay_out(self, tensor, element);
+    if (least_bytes * tensor->words > (double)KL_MFG_MAX_TENSOR_BYTES)
+        kl_lower_fail(self, node->left, _("The tensor “%s” is too large: the limit is %d GiB"),
+                      node->name, (int)(KL_MFG_MAX_TENSOR_BYTES >> 30));
+    end_kernel(self, tensor, element);
+    bind_last_tensor(self, node);
+}
+
+static gboolean has_result(const KlMfgProgram *program)
+{
+    for (int i = 0; i < program->n_tensors; i++) {
+        if (program->tensors[i].kind == KL_TENSOR_RESULT)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void lower_result(KlLowering *self, const KlNode *node)
+{
+    KlValue pixel = kl_value_new(self, 4);
+
+    if (node->kind != KL_NODE_TENSOR)
+        kl_lower_fail(self, node, _("The result needs a formula, as in def %s |x, y| { … }"),
+                      node->name);
+    if (node->left)
+        kl_lower_fail(self, node->left,
+                      _("The result takes no @bounds: it has the size of the input"));
+    if (has_result(self->program))
+        kl_lower_fail(self, node, _("There is already a result, and a filter has only one"));
+    for (int i = 0; i < pixel.count; i++)
+        pixel.items[i].type = g_str_equal(node->name, "result_u8") ? KL_U8 : KL_U16;
+
+    KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_RESULT);
+    KlValue element = begin_kernel(self, node);
+
+    kl_value_require(self, element, pixel, node->block->value, _("A pixel of the result"));
+    end_kernel(self, tensor, element);
+}
+
+static void lower_table(KlLowering *self, const KlNode *node)
+{
+    gboolean flat = node->value->args->kind == KL_NODE_NUMBER;
+    const KlNode *rows = flat ? node->value : node->value->args;
+    int width = kl_node_count(rows->args);
+    KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_TABLE);
+    KlValue first = kl_lower_expression(self, rows->args);
+
+    for (const KlNode *row = rows; row; row = row->next) {
+        if (kl_node_count(row->args) != width)
+            kl_lower_fail(self, row, _("Every row of a table must be as long as the first: %d"),
+                          width);
+    }
+
+    KlWord *word = kl_arena_array(self->output, KlWord, (gsize)width * kl_node_count(rows));
+
+    tensor->rank = flat ? 1 : 2;
+    tensor->extents[0] = constant(width);
+    tensor->extents[1] = constant(kl_node_count(rows));
+    tensor->table = word;
+    kl_tensor_lay_out(self, tensor, first);
+    for (const KlNode *row = rows; row; row = row->next) {
+        for (const KlNode *number = row->args; number; number = number->next) {
+            KlValue value = kl_lower_expression(self, number);
+
+            if (!kl_value_types_equal(value, first))
+                kl_lower_fail(self, number,
+                              _("A table has one type: this is %s, but the first is %s"),
+                              kl_value_type_name(self, value), kl_value_type_name(self, first));
+            *word++ = kl_builder_op(self->builder, value.items[0].id)->constant;
+        }
+    }
+    bind_last_tensor(self, node);
+}
+
+static void lower_load(KlLowering *self, const KlNode *node)
+{
+    const KlMfgOptions *options = self->options;
+    KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_PICTURE);
+    GError *error = NULL;
+
+    tensor->file = kl_lower_text(self, node->value);
+    if (!options->find_file || !options->find_file(tensor->file, options->data, &error)) {
+        const char *cause = kl_arena_printf(self->context->arena, "%s",
+                                            error ? error->message : _("This filter has no files"));
+
+        g_clear_error(&error);
+        kl_lower_fail(self, node->value, "%s", cause);
+    }
+    for (int axis = 0; axis < 2; axis++)
+        tensor->extents[axis].slot = self->program->n_slots++;
+    kl_tensor_lay_out_pixels(self, tensor, 8);
+    bind_last_tensor(self, node);
+}
+
+static void lower_def(KlLowering *self, const KlNode *node)
+{
+    if (g_str_equal(node->name, "result") && !node->left)
+        kl_lower_fail(self, node, _("The result is called result_u8, or result_u16 for 16 bits"));
+    if (g_str_equal(node->name, "result_u8") || g_str_equal(node->name, "result_u16"))
+        lower_result(self, node);
+    else if (node->kind == KL_NODE_TABLE)
+        lower_table(self, node);
+    else if (node->kind == KL_NODE_LOAD)
+        lower_load(self, node);
+    else
+        lower_intermediate(self, node);
+}
+
+/* Its body is tried once here, so that a mistake in it shows even if nothing calls it. */
+static void lower_function(KlLowering *self, const KlNode *node)
+{
+    int count = 0;
+    KlValue *args =
+        kl_arena_array(self->context->arena, KlValue, kl_node_count(node->block->params));
+
+    begin_task(self, node);
+    for (const KlNode *param = node->block->params; param; param = param->next)
+        args[count++] = kl_value_of_type(self, param->value);
+    self->in_function = TRUE;
+    kl_lower_block(self, node->block, args, count, "");
+    self->in_function = FALSE;
+    end_setup(self, (KlValue){ 0 });
+    kl_scope_bind(self, node, (KlBinding){ .function = node->block });
+}
+
+static void lower_sampler(KlLowering *self, const KlNode *node)
+{
+    begin_task(self, node);
+
+    KlSource *sampler = kl_lower_sampler(self, node);
+
+    sampler->border = end_setup(self, sampler->border);
+    kl_scope_bind(self, node, (KlBinding){ .source = sampler });
+}
+
+static void lower_print(KlLowering *self, const KlNode *node)
+{
+    KlValue value = evaluate_once(self, node);
+    KlSpan span = node->value->span;
+
+    if (value.count > 1)
+        kl_lower_fail(self, node->value, _("@print_expr takes a scalar, but this is %s"),
+                      kl_value_type_name(self, value));
+    self->program->tasks[self->program->n_tasks++] = (KlTask){
+        KL_TASK_PRINT,
+        kl_arena_printf(self->output, "%.*s", span.end - span.start,
+                        self->context->text + span.start),
+        .printed = uniform_of(self, value.items[0].id),
+        .printed_type = value.items[0].type,
+    };
+}
+
+/* A def, a fn or a parameter ends a run of lets, and with it those that repeat an earlier name. */
+static void end_run_of_lets(KlLowering *self)
+{
+    for (KlBinding **link = &self->scope; *link;) {
+        if ((*link)->repeats)
+            *link = (*link)->outer;
+        else
+            link = &(*link)->outer;
+    }
+    self->body--;
+}
+
+static void lower_item(KlLowering *self, const KlNode *node)
+{
+    switch (node->kind) {
+    case KL_NODE_ABOUT:
+        if (g_str_equal(node->name, "title")) /* a version is only for the author's records */
+            self->program->title = kl_lower_text(self, node->value);
+        return;
+    case KL_NODE_LET:
+    case KL_NODE_UNPACK:
+        kl_bind_let(self, node, evaluate_once(self, node));
+        return;
+    case KL_NODE_SAMPLER:
+        lower_sampler(self, node);
+        return;
+    case KL_NODE_PRINT:
+        lower_print(self, node);
+        return;
+    default:
+        end_run_of_lets(self);
+        if (node->kind == KL_NODE_PARAM)
+            kl_lower_param(self, node);
+        else if (node->kind == KL_NODE_FUNCTION)
+            lower_function(self, node);
+        else
+            lower_def(self, node);
+        end_run_of_lets(self);
+    }
+}
+
+static gboolean run_stages(KlLowering *self)
+{
+    KlContext *context = self->context;
+    KlMfgProgram *program = self->program;
+
+    if (setjmp(context->escape))
+        return FALSE;
+
+    const KlNode *items = kl_mfg_parse(context, kl_mfg_lex(context));
+    int count = kl_node_count(items);
+    KlSpan last = { 0 };
+
+    program->params = kl_arena_array(self->output, KlParam, KL_MAX_PARAMS);
+    program->param_slots = kl_arena_array(self->output, int, KL_MAX_PARAMS);
+    program->tensors = kl_arena_array(self->output, KlMfgTensor, count + 1);
+    program->tasks = kl_arena_array(self->output, KlTask, 2 * (gsize)count);
+    program->n_slots = KL_N_FIXED_SLOTS;
+    add_tensor(self, NULL, KL_TENSOR_INPUT);
+    for (const KlNode *item = items; item; item = item->next) {
+        lower_item(self, item);
+        last = item->token->span;
+    }
+    if (!has_result(program))
+        kl_context_fail(context, last,
+                        _("The filter has no result. Add def result_u8 |x, y| { … }"));
+    kl_add_seed_param(self);
+    return TRUE;
+}
+
+KlMfgProgram *kl_mfg_compile(const char *text, const KlMfgOptions *options, KlArena *arena,
+                             KlDiagnostics *diagnostics)
+{
+    g_autoptr(KlArena) scratch = kl_arena_new();
+    g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
+    KlContext context = { text, scratch, names, diagnostics };
+    KlLowering lowering = { &context, kl_builder_new(&context),
+                            options,  kl_arena_array(arena, KlMfgProgram, 1),
+                            arena,    .body = -1 };
+    gboolean compiled = run_stages(&lowering);
+
+    kl_builder_free(lowering.builder);
+    return compiled ? lowering.program : NULL;
+}

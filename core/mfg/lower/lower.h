@@ -1,0 +1,265 @@
+/* From the tree to operations. Types are checked on the way: every type follows from those before
+ * it, so one walk does both. Tuples dissolve into scalars, and functions are inlined. */
+#pragma once
+
+#include "mfg/ir/builder.h"
+#include "mfg/syntax/syntax.h"
+
+#include <glib/gi18n-lib.h>
+
+/* One scalar: the operation that gives it, and its type in the language. */
+typedef struct {
+    int id;
+    KlScalar type;
+} KlItem;
+
+/* A tuple; or with one item, a scalar. Once made, it is not changed. */
+typedef struct {
+    KlItem *items;
+    int count;
+} KlValue;
+
+typedef enum {
+    KL_COORD_PIXEL,
+    KL_COORD_NEAREST,
+    KL_COORD_LINEAR,
+} KlCoord;
+
+typedef enum {
+    KL_ADDRESS_NONE,
+    KL_ADDRESS_EDGE,
+    KL_ADDRESS_BORDER,
+} KlAddress;
+
+#define KL_NO_TENSOR (-1)
+
+/* What can be read at an index: a tensor of any kind, or a sampler of one. */
+typedef struct {
+    int rank;
+    int extents[2], window[4]; /* operations */
+    KlValue zero;              /* of the element's type */
+    int tensor;                /* or KL_NO_TENSOR for a local one, or a layer that is not there */
+    int *arrays;               /* of a local one: one for each item of an element */
+    gboolean is_sampler;
+    KlCoord coord;
+    KlAddress address;
+    KlValue border;
+} KlSource;
+
+/* A variable's name is apart from that of a source or a function, which can be called. */
+typedef struct KlBinding {
+    const char *name;
+    KlValue value;
+    const KlSource *source;
+    const KlNode *function; /* its block; it sees the bindings outside this one */
+    int body;               /* the number of the body that made it */
+    gboolean repeats;       /* an earlier top-level name, for a while */
+    struct KlBinding *outer;
+} KlBinding;
+
+typedef struct {
+    KlContext *context;
+    KlBuilder *builder;
+    const KlMfgOptions *options;
+    KlMfgProgram *program;
+    KlArena *output; /* where the program lives */
+
+    const KlNode *item; /* at the top level */
+    KlBinding *scope;
+    int body, bodies;
+    int depth, steps;
+    gboolean in_function;
+
+    /* Of the task that is being built. */
+    int tasks_begun;
+    const KlSource *filling; /* NULL outside a top-level tensor */
+    int position[2];
+    int draws; /* a variable that counts calls of rand() */
+    int local_words;
+} KlLowering;
+
+#define kl_lower_fail(self, node, ...) kl_context_fail((self)->context, (node)->span, __VA_ARGS__)
+
+/* value.c */
+
+KlValue kl_value_new(KlLowering *self, int count);
+KlValue kl_value_of(KlLowering *self, int id, KlScalar type);
+KlValue kl_value_part(KlValue value, int first, int count);
+KlValue kl_value_copy(KlLowering *self, KlValue value);
+KlValue kl_value_zero(KlLowering *self, KlValue like);
+
+/* Such as "f32v3". */
+const char *kl_value_type_name(KlLowering *self, KlValue value);
+
+/* Zeros of the scalar or vector type that @name names. */
+KlValue kl_value_of_type(KlLowering *self, const KlNode *name);
+
+gboolean kl_value_is_all(KlValue value, KlScalar type);
+gboolean kl_value_is_integer(KlValue value);
+gboolean kl_value_types_equal(KlValue a, KlValue b);
+
+/* Fails unless @value has the type of @wanted. @what is such as "The result". */
+void kl_value_require(KlLowering *self, KlValue value, KlValue wanted, const KlNode *node,
+                      const char *what);
+
+/* The operation of @value, which must be one integer. */
+int kl_value_integer(KlLowering *self, KlValue value, const KlNode *node, const char *what);
+
+/* Item @index of a tuple, or the scalar itself. */
+static inline KlItem kl_value_item(KlValue value, int index)
+{
+    return value.items[value.count == 1 ? 0 : index];
+}
+
+/* operators.c */
+
+KlItem kl_item_cast(KlLowering *self, KlItem item, KlScalar type);
+KlItem kl_item_add(KlLowering *self, KlItem a, KlItem b);
+KlItem kl_item_least(KlLowering *self, KlItem a, KlItem b);
+KlItem kl_item_greatest(KlLowering *self, KlItem a, KlItem b);
+
+/* 1 or 0. */
+int kl_item_is_true(KlLowering *self, KlItem item);
+int kl_item_is_less(KlLowering *self, KlItem a, KlItem b);
+
+KlValue kl_lower_unary(KlLowering *self, const KlNode *node, KlValue value);
+
+/* Errors are about @node. */
+KlValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *node, KlValue left,
+                        KlValue right);
+
+/* scope.c */
+
+KlBinding *kl_scope_find(const KlLowering *self, const char *name, gboolean callable);
+
+/* Binds the name of @node, which must be new in this body, to what @binding holds. */
+void kl_scope_bind(KlLowering *self, const KlNode *node, KlBinding binding);
+
+/* Suggests what may have been meant. */
+G_GNUC_NORETURN void kl_scope_fail_unknown(KlLowering *self, const KlNode *node, gboolean callable);
+
+/* expressions.c */
+
+KlValue kl_lower_expression(KlLowering *self, const KlNode *node);
+
+/* The values of a call's arguments, with splats spread. */
+KlValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count);
+
+/* Sorts the arguments of @call into @found by the @names, which end with NULL. The first
+ * @n_positional may come without their names, and are required. Ranges are left out. */
+void kl_sort_arguments(KlLowering *self, const KlNode *call, const char *const *names,
+                       int n_positional, const KlNode **found);
+
+/* The whole number that @node spells. */
+int kl_literal_integer(KlLowering *self, const KlNode *node, const char *what);
+
+/* statements.c */
+
+/* Runs @block with its parameters bound to @args. @usage, such as "|i, acc|", is for errors. */
+KlValue kl_lower_block(KlLowering *self, const KlNode *block, const KlValue *args, int count,
+                       const char *usage);
+
+/* The same for a block that must have no value. */
+void kl_lower_effects(KlLowering *self, const KlNode *block, const KlValue *args, int count,
+                      const char *usage);
+
+/* Binds the names of a let, given its @value. */
+void kl_bind_let(KlLowering *self, const KlNode *let, KlValue value);
+
+/* builtins.c and colors.c */
+
+/* A call of a built-in function, with its arguments worked out. */
+typedef struct {
+    KlLowering *lowering;
+    const KlNode *node;
+    const KlValue *args;
+    int count;
+} KlCall;
+
+typedef struct KlBuiltin KlBuiltin;
+
+struct KlBuiltin {
+    const char *name;
+    const char *signature; /* a letter for each argument; see check_signature() */
+    KlValue (*lower)(const KlCall *call, const KlBuiltin *builtin);
+    int detail; /* for a function that serves several */
+};
+
+/* Each ends with a NULL name. */
+extern const KlBuiltin kl_math_builtins[], kl_color_builtins[];
+
+/* calls.c */
+
+KlValue kl_lower_call(KlLowering *self, const KlNode *node);
+
+/* sources.c */
+
+/* The tensor, layer or sampler that @name names. */
+const KlSource *kl_source_find(KlLowering *self, const KlNode *name);
+
+/* For the program's tensor number @index. */
+KlSource *kl_source_of_tensor(KlLowering *self, int index);
+
+KlSource *kl_lower_sampler(KlLowering *self, const KlNode *node);
+KlValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *call);
+KlValue kl_lower_method(KlLowering *self, const KlNode *node);
+
+/* The axis of @source that @node spells. */
+int kl_literal_axis(KlLowering *self, const KlNode *node, const KlSource *source);
+
+/* The arguments of @call as an integer for each axis; the second is 0 if there is only one. */
+void kl_lower_index(KlLowering *self, const KlSource *source, const KlNode *call, int index[2]);
+
+/* elements.c */
+
+/* The fields of @tensor, for elements like @element. */
+void kl_tensor_lay_out(KlLowering *self, KlMfgTensor *tensor, KlValue element);
+void kl_tensor_lay_out_pixels(KlLowering *self, KlMfgTensor *tensor, int depth_bits);
+
+/* An index may be anything, and is brought inside as @address says; but not to a border. */
+KlValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],
+                        KlAddress address);
+
+/* Only in a local tensor. */
+void kl_element_write(KlLowering *self, const KlSource *source, const int index[2], KlValue value);
+
+/* To the tensor that is being filled, at the present position. */
+void kl_element_store(KlLowering *self, KlValue value);
+
+/* loops.c */
+
+/* Variables for a value that changes in a loop, and their use. */
+KlValue kl_variables_new(KlLowering *self, KlValue initial);
+KlValue kl_variables_get(KlLowering *self, KlValue variables);
+void kl_variables_set(KlLowering *self, KlValue variables, KlValue value);
+
+/* Loops over all of @source, with axis @inner innermost, from @first along that axis. */
+void kl_loop_over(KlLowering *self, const KlSource *source, int inner, int first, int index[2]);
+void kl_loop_end(KlLowering *self, int loops);
+
+/* Puts a value for each axis in @args, then the element there. Returns how many that makes. */
+int kl_element_arguments(KlLowering *self, const KlSource *source, const int index[2],
+                         KlValue *args);
+
+KlValue kl_lower_rsum(KlLowering *self, const KlNode *node);
+KlValue kl_lower_reduce(KlLowering *self, const KlNode *node);
+KlValue kl_lower_sum(KlLowering *self, const KlNode *node);
+void kl_lower_for_each(KlLowering *self, const KlNode *node);
+
+/* local-tensors.c */
+
+void kl_lower_local_tensor(KlLowering *self, const KlNode *node);
+void kl_lower_add_to(KlLowering *self, const KlNode *node);
+void kl_lower_transform(KlLowering *self, const KlNode *node);
+void kl_lower_def_fold(KlLowering *self, const KlNode *node);
+KlValue kl_lower_fold(KlLowering *self, const KlNode *node);
+
+/* widgets.c */
+
+/* What a STRING or TEXT_ID stands for; it lives with the program. */
+const char *kl_lower_text(KlLowering *self, const KlNode *node);
+
+void kl_lower_param(KlLowering *self, const KlNode *node);
+
+/* Gives a finished program that calls rand() a parameter for the seed. */
+void kl_add_seed_param(KlLowering *self);
