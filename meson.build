@@ -57,7 +57,7 @@ subdir('core')
 subdir('app')
 
 # All that is installed, without the tests.
-product = [cli, helper, catalogues, get_option('window') ? [window, desktop_files] : []]
+product = [cli, helper, native_module, catalogues, get_option('window') ? [window, desktop_files] : []]
 alias_target('product', product)
 
 subdir('tests')

@@ -1,10 +1,23 @@
-# All programs are built in this one folder, where a client finds the helper beside itself.
+# All programs are built in this one folder, where a client finds the helper and the module
+# beside itself.
 
 helper = executable('kernlens-helper', '../core/engine/helper-main.c',
   dependencies: core,
   install: true,
   install_dir: get_option('libexecdir'),
 )
+
+native_module = []
+if llvm.found()
+  native_module = shared_module('kernlens-native', '../core/mfg/backends/llvm/module.c',
+    name_prefix: '',
+    dependencies: generator,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libexecdir'),
+    kwargs: mfg_includes,
+  )
+endif
 
 cli = executable('kernlens-cli',
   files(

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/supervisor.h"
 #include "filters/mfg/mfg-filter.h"
@@ -6,18 +7,49 @@
 #include <glib/gi18n.h>
 #include <stdio.h>
 
-static gboolean check_usage(char **files, const char *emit, GError **error)
+typedef struct {
+    char *emit, *after;
+    gboolean explain;
+    gboolean wants_ir;
+    const char *last_pass; /* as the compiler spells it; NULL for all */
+} Options;
+
+static gboolean find_pass(Options *options, GError **error)
 {
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (int i = 0; kl_pass_name(i); i++) {
+        if (kl_name_matches(options->after, kl_pass_name(i)))
+            options->last_pass = kl_pass_name(i);
+        g_string_append_printf(known, "%s%s", i ? ", " : "", kl_pass_name(i));
+    }
+    return options->last_pass ||
+           kl_fail(error, KL_ERROR_USAGE, _("There is no pass “%s”. Choose from: %s"), options->after,
+                   known->str);
+}
+
+static gboolean check_usage(char **files, Options *options, GError **error)
+{
+    const char *emit = options->emit;
+
+    options->wants_ir = emit && kl_name_matches(emit, "ir");
     if (g_strv_length(files) != 1)
         return kl_fail(error, KL_ERROR_USAGE, _("Name one filter’s file to check"));
-    if (emit && !kl_name_matches(emit, "opencl"))
+    if (emit && !options->wants_ir && !kl_name_matches(emit, "opencl"))
         return kl_fail(error, KL_ERROR_USAGE, _("--emit cannot be “%s”. Choose from: %s"), emit,
-                       "opencl");
+                       "opencl, ir");
+    if (options->after && !options->wants_ir)
+        return kl_fail(error, KL_ERROR_USAGE, _("--after needs --emit ir"));
+    if (options->after && !find_pass(options, error))
+        return FALSE;
 
     g_autofree char *name = g_filename_display_name(files[0]);
 
     if (emit && kl_filter_source_is_model(files[0]))
         return kl_fail(error, KL_ERROR_USAGE, _("%s: A model has no code to emit"), name);
+    if ((options->wants_ir || options->explain) &&
+        (kl_filter_source_is_model(files[0]) || kl_path_has_extension(files[0], "cl")))
+        return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"), name);
     return kl_filter_source_is_path(files[0]) ||
            kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl or .onnx file"), name);
 }
@@ -39,7 +71,17 @@ static void ask_driver(const KlFilter *filter, KlDiagnostics *diagnostics, GErro
         g_clear_error(error);
 }
 
-static int check(const KlFilterSource *source, gboolean emit)
+/* For the CPU and an opaque 8-bit image; but the pass that only OpenCL has is shown for that. */
+static char *print_ir(const KlFilter *filter, const char *last_pass)
+{
+    g_autoptr(KlArena) arena = kl_arena_new();
+    KlPassOptions options = { g_strcmp0(last_pass, "fusion") == 0 ? KL_TARGET_OPENCL : KL_TARGET_HOST,
+                              8, TRUE, !filter->adds_alpha, .last_pass = last_pass, .unfinished = TRUE };
+
+    return kl_program_print(kl_mfg_optimise(kl_mfg_filter_program(filter), &options, arena));
+}
+
+static int check(const KlFilterSource *source, const Options *options)
 {
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
     g_autoptr(KlFilterRef) filter = kl_script_compile(source, diagnostics);
@@ -60,8 +102,14 @@ static int check(const KlFilterSource *source, gboolean emit)
         return kl_cli_fail(error);
     if (kl_diagnostics_first_error(diagnostics))
         return KL_EXIT_FAILED;
-    if (emit) {
-        g_autofree char *code = kl_script_to_opencl(filter);
+    if (options->explain) {
+        g_autofree char *words = kl_script_explain(filter);
+
+        g_print("%s", words);
+    }
+    if (options->emit) {
+        g_autofree char *code =
+            options->wants_ir ? print_ir(filter, options->last_pass) : kl_script_to_opencl(filter);
 
         fputs(code, stdout);
     }
@@ -71,20 +119,29 @@ static int check(const KlFilterSource *source, gboolean emit)
 static int run(char ***argv)
 {
     g_autofree char *emit = NULL;
+    g_autofree char *after = NULL;
+    Options options = { 0 };
     const GOptionEntry entries[] = {
+        { "explain", 0, 0, G_OPTION_ARG_NONE, &options.explain,
+          N_("Say what the compiler did to each kernel, and what stood in its way"), NULL },
         { "emit", 0, 0, G_OPTION_ARG_STRING, &emit,
-          N_("Print the OpenCL C that the driver is given"), "opencl" },
+          N_("Print the OpenCL C that the driver is given, or the compiler’s own form"), "opencl|ir" },
+        { "after", 0, 0, G_OPTION_ARG_STRING, &after,
+          N_("With --emit ir, print the program as this pass leaves it"), N_("PASS") },
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
 
-    if (!kl_cli_parse(&kl_command_check, entries, argv, &error) ||
-        !check_usage(*argv + 1, emit, &error) || !kl_supervisor_fork(&error))
+    if (!kl_cli_parse(&kl_command_check, entries, argv, &error))
+        return kl_cli_fail(error);
+    options.emit = emit;
+    options.after = after;
+    if (!check_usage(*argv + 1, &options, &error) || !kl_supervisor_fork(&error))
         return kl_cli_fail(error);
 
     g_autoptr(KlFilterSource) source = kl_filter_source_load((*argv)[1], &error);
 
-    return source ? check(source, emit != NULL) : kl_cli_fail(error);
+    return source ? check(source, &options) : kl_cli_fail(error);
 }
 
 const KlCommand kl_command_check = {
@@ -92,6 +149,8 @@ const KlCommand kl_command_check = {
     .arguments = N_("FILE"),
     .summary = N_("Find the errors in a filter’s file: MFG, OpenCL or an ONNX model"),
     .examples = "  kernlens-cli check glow.mfg\n"
+                "  kernlens-cli check glow.mfg --explain\n"
+                "  kernlens-cli check glow.mfg --emit ir --after windows\n"
                 "  kernlens-cli check glow.mfg --emit opencl >glow-generated.cl\n",
     .run = run,
 };

@@ -8,3 +8,7 @@ gboolean kl_path_has_extension(const char *path, const char *extension);
 
 /* The name of the file without its folder and its extension. Free with g_free(). */
 char *kl_path_stem(const char *path);
+
+/* Where a file is that comes with our programs: beside the one that runs, or else where it was
+ * installed. Free with g_free(). */
+char *kl_path_of_companion(const char *name);

@@ -24,6 +24,7 @@ struct KlDevice {
     GData *belongings;
     GQueue spare; /* freed KlBuffers, the newest first */
     gsize spare_bytes;
+    double compiling_ms;
 };
 
 static char *name_host(const KlDeviceInfo *info)
@@ -146,7 +147,12 @@ KlCl *kl_device_cl(const KlDevice *self)
 
 double kl_device_now_ms(const KlDevice *self)
 {
-    return kl_now_ms() - (self->cl ? kl_cl_compiling_ms(self->cl) : 0);
+    return kl_now_ms() - self->compiling_ms - (self->cl ? kl_cl_compiling_ms(self->cl) : 0);
+}
+
+void kl_device_note_compiling(KlDevice *self, double elapsed_ms)
+{
+    self->compiling_ms += elapsed_ms;
 }
 
 GData **kl_device_belongings(KlDevice *self)
@@ -178,6 +184,13 @@ static KlBuffer *take_spare(KlDevice *self, gsize size_bytes)
     return best;
 }
 
+static int next_serial(void)
+{
+    static int last;
+
+    return g_atomic_int_add(&last, 1) + 1;
+}
+
 KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError **error)
 {
     gsize size_bytes = kl_rect_pixels(rect) * kl_format_pixel_bytes(format);
@@ -199,12 +212,13 @@ KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError *
     }
     self->pixels.rect = rect;
     self->pixels.format = format;
+    self->serial = next_serial();
     return self;
 }
 
 KlBuffer *kl_buffer_new_for(KlDevice *device, const KlPixels *host, KlRect rect, GError **error)
 {
-    KlBuffer borrowed = { .pixels = *host, .device = device };
+    KlBuffer borrowed = { .pixels = *host, .device = device, .serial = next_serial() };
 
     if (device->cl)
         return kl_buffer_new(device, rect, host->format, error);

@@ -44,8 +44,10 @@ char *kl_device_english_name(const KlDeviceInfo *info);
 /* NULL for the backends that work in host memory. */
 KlCl *kl_device_cl(const KlDevice *self);
 
-/* The clock for timing work on the device. It stands still while the driver compiles. */
+/* The clock for timing work on the device. It stands still while the driver compiles, and for what
+ * others note that they have waited for a compiler. */
 double kl_device_now_ms(const KlDevice *self);
+void kl_device_note_compiling(KlDevice *self, double elapsed_ms);
 
 /* For what others keep on the device, such as plans. It is freed first when the device is. */
 GData **kl_device_belongings(KlDevice *self);
@@ -58,6 +60,7 @@ typedef struct {
     cl_mem memory;   /* only on OpenCL */
     KlDevice *device;
     gsize capacity_bytes; /* 0 if the pixels are borrowed */
+    int serial;           /* no other buffer ever has the same, unless it is 0 */
 } KlBuffer;
 
 /* The two kernel arguments for a buffer: its memory and its rectangle. */

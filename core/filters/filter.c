@@ -1,7 +1,8 @@
 #include "filters/filter.h"
 
 #include "base/error.h"
-#include "filters/mfg/mfg-filter.h"
+#include "filters/script.h"
+#include "mfg/backends/kernel-spec.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -27,8 +28,8 @@ static void *list_filters(void *unused)
 
     for (guint i = 0; i < G_N_ELEMENTS(built_in); i++)
         g_ptr_array_add(list, (void *)built_in[i]);
-    for (const KlNativeFilter *native = kl_native_filters_baseline; native->id; native++)
-        g_ptr_array_add(list, (void *)kl_script_compile_bundled(native->id, native->text));
+    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++)
+        g_ptr_array_add(list, (void *)kl_script_compile_bundled(bundled->id, bundled->text));
     return g_ptr_array_free(list, FALSE);
 }
 

@@ -53,12 +53,16 @@ const char *kl_comment_after_word(const char *comment, const char *word)
     return skip_blanks(start + length);
 }
 
-static void report(Reader *r, KlSeverity severity, const char *message)
+static KlSpan next_word(const Reader *r)
 {
     int start = (int)(r->at - r->text);
 
-    kl_diagnostics_add(r->diagnostics, severity, r->text,
-                       (KlSpan){ start, start + word_length(r->at) }, "%s", message);
+    return (KlSpan){ start, start + word_length(r->at) };
+}
+
+static void report(Reader *r, KlSeverity severity, const char *message)
+{
+    kl_diagnostics_add(r->diagnostics, severity, r->text, next_word(r), "%s", message);
 }
 
 /* About the word that comes next. */
@@ -174,6 +178,7 @@ static gboolean read_halo(Reader *r)
     if (r->hints->has_drafts)
         return fail(r, _("The halo is given twice"));
     r->hints->has_drafts = TRUE;
+    r->hints->halo_span = next_word(r);
     if (match_word(r, "all"))
         return TRUE;
     r->hints->halo = read_sum(r);
@@ -184,6 +189,7 @@ static gboolean read_halo(Reader *r)
 static gboolean read_pixels(Reader *r)
 {
     r->pixels_hint = r->at;
+    r->hints->has_lengths = TRUE;
     do {
         const char *name = r->at;
         int index = read_param(r);
@@ -202,6 +208,7 @@ static gboolean read_pixels(Reader *r)
 static gboolean read_alpha(Reader *r)
 {
     r->hints->keeps_alpha = TRUE;
+    r->hints->alpha_span = next_word(r);
     return match_word(r, "kept") || fail(r, _("The only value for alpha is “kept”"));
 }
 
@@ -285,7 +292,7 @@ KlHints *kl_hints_read(const KlFilterSource *source, KlParam *params, int n_para
                  !read_comment(&r, line + strspn(line, marker), source->language))
             return NULL;
     }
-    if (r.pixels_hint && !hints->has_drafts) {
+    if (is_c && r.pixels_hint && !hints->has_drafts) {
         r.at = r.pixels_hint;
         report(&r, KL_SEVERITY_WARNING, _("Drafts also need a halo= hint, if only halo=all"));
     }

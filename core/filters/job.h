@@ -45,6 +45,9 @@ typedef struct {
     const KlOverview *overview;
     gboolean began_gray; /* for a model: the source was gray, or an earlier step made it so */
     const KlProgress *progress; /* or NULL; only a slow filter need report */
+    /* Only for a preview: where the filter may leave work for this stage's next frame. */
+    GData **memo;
+    gboolean *interpreted; /* or NULL; see KlCost */
 } KlJob;
 
 typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);

@@ -130,6 +130,13 @@ char *kl_script_to_opencl(const KlFilter *filter)
     return self->class->to_opencl(self);
 }
 
+char *kl_script_explain(const KlFilter *filter)
+{
+    const KlScript *self = (const KlScript *)filter;
+
+    return self->class->explain ? self->class->explain(self) : NULL;
+}
+
 const char *const *kl_script_tensor_names(const KlFilter *filter)
 {
     return ((const KlScript *)filter)->tensor_names;

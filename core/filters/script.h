@@ -23,8 +23,12 @@ const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
                          GError **error);
 
-/* The OpenCL C that the driver is given for an 8-bit image. Free with g_free(). */
+/* The OpenCL C that the driver is given for an opaque 8-bit image. Free with g_free(). */
 char *kl_script_to_opencl(const KlFilter *filter);
+
+/* What the compiler did, and what stood in its way; translated. Each heading has a line, and each
+ * sentence below it an indented one. NULL if the filter is not MFG. Free with g_free(). */
+char *kl_script_explain(const KlFilter *filter);
 
 /* The names for KlFilterSource.shown_tensor. Owned by @filter; ends with NULL. */
 const char *const *kl_script_tensor_names(const KlFilter *filter);
@@ -43,6 +47,7 @@ typedef struct {
                       GError **error);
     char *(*to_opencl)(const KlScript *self);
     gboolean (*run)(const KlJob *job, GError **error); /* job->filter is the KlScript */
+    char *(*explain)(const KlScript *self);            /* optional */
 } KlScriptClass;
 
 extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl, kl_script_class_onnx;

@@ -16,5 +16,8 @@ enum {
     KL_MFG_MAX_ARGUMENT_BYTES = 992,
 };
 
+/* Of an image or a picture. The passes rely on it. */
+#define KL_MFG_MAX_SIDE 65535
+
 /* Of all the intermediate tensors that are needed at one time. */
 #define KL_MFG_MAX_TENSOR_BYTES ((guint64)4 << 30)

@@ -1,5 +1,9 @@
 # The compiler needs only GLib, so the build can use it before the library exists.
 glib = dependency('glib-2.0', include_type: 'system')
+libm = cc.find_library('m')
+
+# Without it, the interpreter runs every filter on the CPU.
+llvm = dependency('llvm', version: '>= 15', include_type: 'system', required: get_option('native'))
 
 # Sums and products round as they do on every other backend. The rest lets loops be vectorised.
 mfg_float_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
@@ -10,58 +14,107 @@ mfg_includes = {'include_directories': core_include, 'implicit_include_directori
 mfg_compiler = static_library('mfg-compiler',
   files(
     '../base/diagnostic.c',
-    'builder.c',
-    'builtins.c',
-    'calls.c',
-    'colors.c',
-    'compile.c',
-    'cost.c',
-    'elements.c',
-    'emit-c.c',
-    'emit-opencl.c',
-    'emit.c',
-    'expressions.c',
-    'flatten.c',
-    'ir.c',
-    'lexer.c',
-    'local-tensors.c',
-    'loops.c',
-    'operators.c',
-    'parse-expression.c',
-    'parse-statement.c',
-    'parser.c',
-    'scope.c',
-    'sources.c',
-    'statements.c',
-    'value.c',
-    'widgets.c',
+    'syntax/lexer.c',
+    'syntax/parse-expression.c',
+    'syntax/parse-statement.c',
+    'syntax/parser.c',
+    'lower/builtins.c',
+    'lower/calls.c',
+    'lower/colors.c',
+    'lower/compile.c',
+    'lower/elements.c',
+    'lower/expressions.c',
+    'lower/local-tensors.c',
+    'lower/loops.c',
+    'lower/operators.c',
+    'lower/scope.c',
+    'lower/sources.c',
+    'lower/statements.c',
+    'lower/value.c',
+    'lower/widgets.c',
+    'ir/bounds.c',
+    'ir/builder.c',
+    'ir/cost.c',
+    'ir/linear.c',
+    'ir/listing.c',
+    'ir/ops.c',
+    'ir/print.c',
+    'ir/program.c',
+    'ir/regions.c',
+    'ir/survey.c',
+    'passes/addresses.c',
+    'passes/arithmetic.c',
+    'passes/edit.c',
+    'passes/facts.c',
+    'passes/fusion.c',
+    'passes/invariants.c',
+    'passes/lengths.c',
+    'passes/loops.c',
+    'passes/passes.c',
+    'passes/pixels.c',
+    'passes/ranges.c',
+    'passes/reductions.c',
+    'passes/rewrite.c',
+    'passes/shifts.c',
+    'passes/storage.c',
+    'passes/tables.c',
+    'passes/taps.c',
+    'passes/uniforms.c',
+    'passes/unroll.c',
+    'passes/unused.c',
+    'passes/windows.c',
+    'backends/kernel-spec.c',
+    'backends/opencl-statements.c',
+    'backends/opencl-window.c',
+    'backends/opencl.c',
+    'backends/schedule.c',
   ),
   c_args: mfg_float_args,
   dependencies: glib,
+  gnu_symbol_visibility: 'hidden',
   kwargs: mfg_includes,
-)
-
-mfgc = executable('kernlens-mfgc', 'mfgc-main.c',
-  dependencies: [glib, cc.find_library('m')],
-  kwargs: mfg_includes,
-  link_with: mfg_compiler,
-)
-
-native_filters = custom_target('native-filters',
-  input: bundled_filters,
-  output: 'native-filters.c',
-  command: [mfgc, '@OUTPUT@', '@INPUT@'],
 )
 
 mfg_libraries = [mfg_compiler]
 foreach name, flags : instruction_sets
-  mfg_libraries += static_library('mfg-' + name, 'interpreter.c', native_filters,
-    c_args: flags + mfg_float_args + [
-      '-DKL_INTERPRETER=kl_interpret_' + name,
-      '-DKL_NATIVE_FILTERS=kl_native_filters_' + name,
-    ],
+  mfg_libraries += static_library('mfg-' + name,
+    'backends/functions.c',
+    'backends/interpreter.c',
+    'backends/slide-along.c',
+    'backends/slide-down.c',
+    c_args: flags + mfg_float_args + ['-DKL_INSTRUCTION_SET=' + name],
     dependencies: glib,
     kwargs: mfg_includes,
     override_options: inner_loop_options,
   )
 endforeach
+
+# One generator serves the build, and through app/kernlens-native.so the users' filters.
+generator = declare_dependency(dependencies: [glib, libm], link_with: mfg_compiler)
+if llvm.found()
+  generator = declare_dependency(
+    compile_args: '-DKL_HAVE_LLVM',
+    dependencies: [generator, llvm, dependency('threads')],
+    link_with: static_library('mfg-llvm',
+      'backends/llvm/kernel.c',
+      'backends/llvm/object.c',
+      'backends/llvm/operations.c',
+      dependencies: [glib, llvm],
+      gnu_symbol_visibility: 'hidden',
+      kwargs: mfg_includes,
+    ),
+  )
+endif
+
+mfgc = executable('kernlens-mfgc', 'backends/bundle-main.c',
+  c_args: simd_args,
+  dependencies: generator,
+  kwargs: mfg_includes,
+)
+
+core_sources += files('backends/native.c')
+core_sources += custom_target('bundled-kernels',
+  input: bundled_filters,
+  output: ['bundled-tables.c'] + (llvm.found() ? ['bundled-kernels.o'] : []),
+  command: [mfgc, '@OUTPUT@', '@INPUT@'],
+)

@@ -19,4 +19,8 @@ const KlBuffer *kl_cache_get(const KlCache *self, guint index);
 /* Takes the @result of the first stage that is not done yet, after kl_cache_trim(). */
 void kl_cache_add(KlCache *self, const KlStage *stage, KlBuffer *result);
 
+/* For KlJob.memo of stage @index, after kl_cache_trim(), which empties it if that has another
+ * filter. */
+GData **kl_cache_memo(KlCache *self, guint index);
+
 void kl_cache_clear(KlCache *self);

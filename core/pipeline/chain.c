@@ -167,6 +167,8 @@ static KlJob job_for(const KlStage *self)
         .colours = self->colours,
         .overview = self->overview,
         .began_gray = self->began_gray,
+        .memo = self->memo,
+        .interpreted = self->interpreted,
     };
 }
 

@@ -24,6 +24,8 @@ typedef struct {
     const KlColourTable *colours; /* as in KlJob */
     const KlOverview *overview;   /* likewise; of kl_stage_overview_size() */
     gboolean began_gray;          /* likewise */
+    GData **memo;                 /* likewise */
+    gboolean *interpreted;        /* likewise */
 } KlStage;
 
 typedef struct {

@@ -150,6 +150,7 @@ static KlBuffer *run_stage(KlRender *render, guint index, const KlBuffer *input,
     if (!output)
         return NULL;
     stage->watch = self->watch;
+    stage->interpreted = &render->cost.interpreted;
 
     gboolean finished = kl_stage_run(stage, input, output, &part, error);
     double elapsed_ms = kl_device_now_ms(self->device) - start_ms;
@@ -176,6 +177,8 @@ gboolean kl_render_whole(KlRender *render, KlRect source_rect, KlCache *cache,
         done ? kl_cache_get(cache, done - 1) : upload(render, source_rect, &owned, error);
 
     for (guint i = done; input && i < count; i++) {
+        kl_chain_stage(render->chain, i)->memo = cache ? kl_cache_memo(cache, i) : NULL;
+
         KlBuffer *output = run_stage(render, i, input, progress, error);
 
         g_clear_pointer(&owned, kl_buffer_free);

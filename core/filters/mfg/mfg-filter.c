@@ -5,20 +5,18 @@
 #include "filters/hints.h"
 #include "filters/mfg/mfg-strings.h"
 #include "image/codec.h"
-#include "mfg/backends/opencl.h"
+#include "mfg/lower/compile.h"
 
 #include <glib/gi18n-lib.h>
 
 typedef struct {
-    const KlMfgProgram *program;
-    const char *opencl;
-} Variant;
-
-typedef struct {
     KlScript script;
     KlStrings *strings;
-    GMutex lock;          /* for what follows, and for the arena once the filter is shared */
-    Variant variants[2];  /* for 8 and 16 bits */
+    const KlMfgProgram *program;
+    int shown;             /* the tensor, or 0 */
+    const char *last_pass; /* or NULL */
+    GMutex lock;           /* for what follows, and for the arena once the filter is shared */
+    GPtrArray *variants;
     GHashTable *pictures; /* file → KlImage */
 } MfgFilter;
 
@@ -32,41 +30,69 @@ static gboolean find_file(const char *name, void *data, GError **error)
     return kl_filter_source_fetch(((MfgFilter *)data)->script.source, name, error) != NULL;
 }
 
-static KlMfgProgram *compile_for(MfgFilter *self, int depth_bits, KlDiagnostics *diagnostics)
+const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter)
 {
-    KlMfgOptions options = { depth_bits, find_text, find_file, self };
-
-    return kl_mfg_compile(self->script.source->text, &options, self->script.arena, diagnostics);
+    return ((const MfgFilter *)filter)->program;
 }
 
-/* With the lock held. */
-static Variant *find_variant(MfgFilter *self, int depth_bits)
+static KlMfgVariant *new_variant(MfgFilter *self, KlPassOptions options, KlCpuLevel level)
 {
-    Variant *variant = &self->variants[depth_bits == 16];
-    g_autoptr(KlDiagnostics) repeated = kl_diagnostics_new();
+    KlArena *arena = self->script.arena;
+    KlMfgVariant *variant = kl_arena_array(arena, KlMfgVariant, 1);
+    const KlMfgProgram *program = kl_mfg_optimise(self->program, &options, arena);
 
-    if (!variant->program)
-        variant->program = compile_for(self, depth_bits, repeated);
+    *variant = (KlMfgVariant){ options, level, program,
+                               kl_arena_take(arena, kl_program_find_dependencies(program)),
+                               .launches = kl_arena_array(arena, KlMfgLaunch *, program->n_tasks) };
+    variant->natives = kl_arena_take(arena, g_malloc0_n(program->n_tasks, sizeof *variant->natives));
+    for (int i = 0; i < program->n_tasks; i++) {
+        if (options.target == KL_TARGET_OPENCL && kl_task_has_launch(program, &program->tasks[i]))
+            variant->launches[i] = kl_mfg_launch_new(program, i);
+        for (int which = 0; options.target == KL_TARGET_HOST && which < 2; which++) {
+            GBytes *spec = kl_kernel_spec_new(program, &program->tasks[i], which, level);
+
+            variant->natives[i][which] = spec ? kl_native_get(spec) : NULL;
+        }
+    }
+    if (options.target == KL_TARGET_OPENCL)
+        variant->opencl = kl_arena_take(arena, kl_mfg_emit_opencl(program));
     return variant;
 }
 
-const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter, int depth_bits)
+static void clear_variant(void *data)
 {
-    MfgFilter *self = (MfgFilter *)filter;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    KlMfgVariant *variant = data;
 
-    return find_variant(self, depth_bits)->program;
+    for (int i = 0; i < variant->program->n_tasks; i++) {
+        g_clear_pointer(&variant->launches[i], kl_mfg_launch_free);
+        for (int which = 0; which < 2; which++)
+            g_clear_pointer(&variant->natives[i][which], kl_native_release);
+    }
 }
 
-const char *kl_mfg_filter_opencl(const KlFilter *filter, int depth_bits)
+static gboolean variant_fits(const KlMfgVariant *variant, KlPassOptions options, KlCpuLevel level)
+{
+    const KlPassOptions *own = &variant->options;
+
+    return own->target == options.target && own->depth_bits == options.depth_bits &&
+           own->opaque_input == options.opaque_input && own->opaque_result == options.opaque_result &&
+           g_strcmp0(own->last_pass, options.last_pass) == 0 &&
+           (variant->level == level || options.target == KL_TARGET_OPENCL);
+}
+
+KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions options, KlCpuLevel level)
 {
     MfgFilter *self = (MfgFilter *)filter;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    Variant *variant = find_variant(self, depth_bits);
 
-    if (!variant->opencl)
-        variant->opencl = kl_arena_take(self->script.arena, kl_mfg_emit_opencl(variant->program));
-    return variant->opencl;
+    options.shown = self->shown;
+    options.last_pass = options.last_pass ? options.last_pass : self->last_pass;
+    for (guint i = 0; i < self->variants->len; i++) {
+        if (variant_fits(self->variants->pdata[i], options, level))
+            return self->variants->pdata[i];
+    }
+    g_ptr_array_add(self->variants, new_variant(self, options, level));
+    return self->variants->pdata[self->variants->len - 1];
 }
 
 static KlImage *decode_picture(GBytes *bytes, GError **error)
@@ -114,7 +140,7 @@ static gboolean decode_file(const char *name, void *data, GError **error)
 
 void kl_mfg_filter_check_pictures(const KlFilter *filter, KlDiagnostics *diagnostics)
 {
-    KlMfgOptions options = { 8, find_text, decode_file, (MfgFilter *)filter };
+    KlMfgOptions options = { find_text, decode_file, (MfgFilter *)filter };
     g_autoptr(KlArena) arena = kl_arena_new();
     g_autoptr(KlDiagnostics) again = kl_diagnostics_new();
 
@@ -143,6 +169,8 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
     g_autoptr(GError) error = NULL;
 
     g_mutex_init(&self->lock);
+    self->last_pass = kl_arena_take(script->arena, g_strdup(g_getenv("KERNLENS_LAST_PASS")));
+    self->variants = g_ptr_array_new_with_free_func(clear_variant);
     self->pictures =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kl_image_unref);
     self->strings = kl_strings_load(script->source, &error);
@@ -151,23 +179,21 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
                            "%s", error->message);
     }
 
-    KlMfgProgram *program = compile_for(self, 8, diagnostics);
+    KlMfgProgram *program = kl_mfg_compile(script->source->text, &(KlMfgOptions){ find_text, find_file, self },
+                                           script->arena, diagnostics);
 
-    self->variants[0].program = program;
+    self->program = program;
     if (!program || !kl_script_describe(script, program->title, program->params, program->n_params,
                                         diagnostics))
         return FALSE;
     script->tensor_names = list_tensors(program, script->arena);
-
-    /* A tensor is shown whole, whatever the hints say of the result. */
-    char **shown = &script->source->shown_tensor;
-
-    if (*shown && !g_strv_contains(script->tensor_names, *shown))
-        g_clear_pointer(shown, g_free);
-    if (*shown) {
-        script->hints->halo = NULL;
-        script->filter.reads_all = script->filter.exact_only = script->filter.adds_alpha = TRUE;
+    for (int t = 1; t < program->n_tensors; t++) {
+        if (t != program->goal && g_strcmp0(program->tensors[t].name, script->source->shown_tensor) == 0)
+            self->shown = t;
     }
+    if (!self->shown)
+        g_clear_pointer(&script->source->shown_tensor, g_free);
+    kl_mfg_weigh_hints(script, program->params, diagnostics);
     return TRUE;
 }
 
@@ -177,8 +203,16 @@ static void clear(KlScript *script)
 
     if (self->pictures)
         g_mutex_clear(&self->lock);
+    g_clear_pointer(&self->variants, g_ptr_array_unref);
     g_clear_pointer(&self->pictures, g_hash_table_unref);
     g_clear_pointer(&self->strings, kl_strings_free);
+}
+
+static const char *opencl_for_photos(const KlScript *script)
+{
+    KlPassOptions options = { KL_TARGET_OPENCL, 8, TRUE, !script->filter.adds_alpha };
+
+    return kl_mfg_filter_variant(&script->filter, options, KL_CPU_BASELINE)->opencl;
 }
 
 static gboolean build(const KlScript *script, KlDevice *device, KlDiagnostics *diagnostics,
@@ -186,14 +220,14 @@ static gboolean build(const KlScript *script, KlDevice *device, KlDiagnostics *d
 {
     KlCl *cl = kl_device_cl(device);
 
-    return !cl || kl_cl_build(cl, kl_mfg_filter_opencl(&script->filter, 8), "", error);
+    return !cl || kl_cl_build(cl, opencl_for_photos(script), "", error);
 }
 
 static char *to_opencl(const KlScript *script)
 {
-    return g_strdup(kl_mfg_filter_opencl(&script->filter, 8));
+    return g_strdup(opencl_for_photos(script));
 }
 
 const KlScriptClass kl_script_class_mfg = {
-    sizeof(MfgFilter), compile, clear, build, to_opencl, kl_mfg_run,
+    sizeof(MfgFilter), compile, clear, build, to_opencl, kl_mfg_run, kl_mfg_explain,
 };

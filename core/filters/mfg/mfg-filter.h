@@ -1,16 +1,36 @@
-/* An MFG program as a filter. mfg-filter.c describes it, mfg-run.c takes it through its tasks,
- * mfg-kernel.c runs one kernel in slices, and mfg-show.c makes a picture of a tensor. */
+/* An MFG program as a filter.
+ *
+ *   mfg-filter.c   compiles it, and keeps what is made from it
+ *   mfg-hints.c    describes it, from what the compiler proves and what its comments say
+ *   mfg-explain.c  says in words what the compiler did
+ *   mfg-run.c      takes it through its tasks; see mfg-run.h */
 #pragma once
 
 #include "filters/script.h"
-#include "mfg/ir/program.h"
+#include "mfg/backends/native.h"
+#include "mfg/backends/opencl.h"
+#include "mfg/passes/passes.h"
 
-/* The bundled filters, compiled for each instruction set. Each ends with a NULL id. */
-extern const KlNativeFilter kl_native_filters_baseline[], kl_native_filters_avx2[];
+/* The program after the passes, for one kind of device and of image. */
+typedef struct {
+    KlPassOptions options;
+    KlCpuLevel level;
+    const KlMfgProgram *program;
+    guint32 *dependencies; /* of each task, on the parameters */
 
-/* These three make what they return at its first use, on any thread, and @filter owns it. */
-const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter, int depth_bits);
-const char *kl_mfg_filter_opencl(const KlFilter *filter, int depth_bits);
+    const char *opencl;
+    KlMfgLaunch **launches; /* for each task, or NULL */
+
+    KlNative *(*natives)[2]; /* for each task, by KL_CODE_ANYWHERE and KL_CODE_INTERIOR, or NULL */
+    int interpreted_work;    /* atomic; in millions of operations, so far */
+} KlMfgVariant;
+
+/* As it was written. */
+const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter);
+
+/* These two make what they return at its first use, on any thread, and @filter owns it. The filter
+ * itself says which tensor is shown, and unless @options does, which pass is the last. */
+KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions options, KlCpuLevel level);
 
 /* In 8 bits. */
 const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, GError **error);
@@ -19,24 +39,15 @@ const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, 
  * of the first that fails. */
 void kl_mfg_filter_check_pictures(const KlFilter *filter, KlDiagnostics *diagnostics);
 
-/* One run of a program. */
-typedef struct {
-    const KlJob *job;
-    const KlMfgProgram *program;
-    KlWord *slots;
-    KlWord **host;  /* each tensor's memory, where the host has it */
-    cl_mem *device; /* on OpenCL; a table is sent at each launch instead */
-    KlClProgram *built;
-} KlMfgRun;
+/* After kl_script_describe(), whose word on the same things this replaces. */
+void kl_mfg_weigh_hints(KlScript *script, KlParam *params, KlDiagnostics *diagnostics);
+
+/* What the halo hint says for @job, if it stands; else -1. */
+int kl_mfg_job_halo(const KlJob *job);
+
+/* Puts in @values those of @job, as the program must see them. */
+void kl_mfg_job_values(const KlJob *job, double values[KL_MAX_VALUES]);
+
+char *kl_mfg_explain(const KlScript *script);
 
 gboolean kl_mfg_run(const KlJob *job, GError **error);
-
-/* Fills @area of the tensor of task number @index, and waits until that is done. */
-gboolean kl_mfg_run_kernel(const KlMfgRun *run, int index, KlRect area, GError **error);
-
-/* On the host, whatever the backend. */
-gboolean kl_mfg_run_setup(const KlMfgRun *run, const KlTask *task, GError **error);
-
-/* Fills the job's area with a picture of @tensor, whose @size elements are at @memory. */
-gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgTensor *tensor, const KlWord *memory,
-                            KlSize size, GError **error);

@@ -1,291 +1,352 @@
-/* Takes a program through its tasks, and gives each tensor memory for as long as it is needed. */
-#include "base/error.h"
-#include "base/memory.h"
-#include "filters/hints.h"
-#include "filters/mfg/mfg-filter.h"
+#include "filters/mfg/mfg-run.h"
+
 #include "mfg/limits.h"
 
-#include <glib/gi18n-lib.h>
+/* On the host, an area is cut until its stored tensors take no more than this, if cutting helps. */
+#define HOST_PIECE_BYTES (48.0 * (1 << 20))
+/* What may stay of tensors that have served: for the next piece, and for the next frame. */
+#define KEPT_FOR_PIECES_BYTES (16.0 * (1 << 20))
+#define KEPT_FOR_FRAMES_BYTES (640.0 * (1 << 20))
+/* Computing a cheaper element again takes no longer than storing it. */
+#define COST_WORTH_KEEPING 60.0
 
-enum {
-    /* With a halo, the area is cut so that its image-sized tensors take about this on the host, and
-     * stay near the caches; but no piece is less than some halos high. */
-    HOST_PIECE_BYTES = 16 << 20,
-    HALOS_PER_PIECE = 16,
-    BUFFER_ROW_WORDS = 1024,
-};
-
-typedef struct {
-    KlMfgRun run;
-    KlRect area, window; /* of the result, and of the other image-sized tensors */
-    KlBuffer **buffers;  /* of each tensor that has its own */
-    void **fetched;      /* copies from OpenCL, for setup tasks */
-    guint64 live_bytes;
-} Run;
-
-static KlRect rect_of_tensor(const Run *self, int index)
+static const KlDeviceInfo *device_of(const KlMfgRun *self)
 {
-    const KlMfgTensor *tensor = &self->run.program->tensors[index];
-
-    if (tensor->kind == KL_TENSOR_INPUT)
-        return self->run.job->src->pixels.rect;
-    if (tensor->image_sized)
-        return tensor->kind == KL_TENSOR_RESULT ? self->area : self->window;
-    return (KlRect){ 0, 0, kl_uniform_get(tensor->extents[0], self->run.slots).i,
-                     kl_uniform_get(tensor->extents[1], self->run.slots).i };
+    return kl_device_info(self->job->device);
 }
 
-static double bytes_of_tensor(const Run *self, int index)
+static double bytes_to_keep(const KlMfgRun *self)
 {
-    return (double)kl_rect_pixels(rect_of_tensor(self, index)) *
-           self->run.program->tensors[index].words * sizeof(KlWord);
+    return MIN(self->job->memo ? KEPT_FOR_FRAMES_BYTES : KEPT_FOR_PIECES_BYTES,
+               (double)device_of(self)->limits.budget_bytes / 8);
 }
 
-static void use_buffer(Run *self, int index, const KlBuffer *buffer)
+static gboolean is_stored(const KlMfgRun *self, int index)
 {
-    self->run.host[index] = (KlWord *)buffer->pixels.data;
-    self->run.device[index] = buffer->memory;
+    const KlTask *task = &self->program->tasks[index];
+    const KlMfgTensor *tensor = &self->program->tensors[task->tensor];
+
+    return kl_task_fills_tensor(task) && self->roots[index] == index && !tensor->fused &&
+           tensor->kind == KL_TENSOR_COMPUTED;
 }
 
-static gboolean allocate(Run *self, int index, GError **error)
+static double bytes_of_task(const KlMfgRun *self, int index)
 {
-    KlDevice *device = self->run.job->device;
-    const KlDeviceInfo *info = kl_device_info(device);
-    const char *name = self->run.program->tensors[index].name;
-    double bytes = bytes_of_tensor(self, index);
-    KlRect size = rect_of_tensor(self, index);
+    int tensor = self->program->tasks[index].tensor;
 
-    if ((double)self->live_bytes + bytes > (double)KL_MFG_MAX_TENSOR_BYTES)
-        return kl_fail(
-            error, KL_ERROR_PROGRAM,
-            _("The tensor “%s” of %d × %d is too large: the limit is %d GiB for all that are "
-              "needed at once"),
-            name, size.width, size.height, (int)(KL_MFG_MAX_TENSOR_BYTES >> 30));
-    self->live_bytes += (guint64)bytes;
-    if (bytes > (double)info->limits.max_buffer_bytes ||
-        self->live_bytes > info->limits.budget_bytes)
-        return kl_fail(error, kl_device_cl(device) ? KL_ERROR_DEVICE : KL_ERROR_TOO_LARGE,
-                       _("%s has too little memory for the tensor “%s” of %d × %d"), info->name,
-                       name, size.width, size.height);
-
-    int words = (int)(bytes / sizeof(KlWord));
-    KlRect rows = { 0, 0, MIN(words, BUFFER_ROW_WORDS), kl_ceil_div(words, BUFFER_ROW_WORDS) };
-
-    self->buffers[index] = kl_buffer_new(device, rows, KL_FORMAT_ALPHA8, error);
-    if (self->buffers[index])
-        use_buffer(self, index, self->buffers[index]);
-    return self->buffers[index] != NULL;
+    return kl_mfg_tensor_bytes(&self->program->tensors[tensor], self->regions->rects[tensor]);
 }
 
-static void release(Run *self, int index)
+/* For each tensor, the cost of an element with all that it is made from. */
+static double *find_whole_costs(const KlMfgRun *self)
 {
-    if (self->buffers[index] && self->run.program->tensors[index].kind == KL_TENSOR_COMPUTED)
-        self->live_bytes -= (guint64)bytes_of_tensor(self, index);
-    g_clear_pointer(&self->buffers[index], kl_buffer_free);
-    g_clear_pointer(&self->fetched[index], g_aligned_free);
+    double *costs = g_new0(double, self->program->n_tensors);
+
+    for (int i = 0; i < self->program->n_tasks; i++) {
+        const KlTaskNeeds *needs = &self->regions->tasks[i];
+        int tensor = self->program->tasks[i].tensor;
+
+        if (!needs->needed || !kl_task_fills_tensor(&self->program->tasks[i]))
+            continue;
+        costs[tensor] = self->costs[i];
+        for (int u = 0; u < needs->n_uses; u++)
+            costs[tensor] += costs[needs->uses[u].tensor];
+    }
+    return costs;
 }
 
-/* Makes sure that the host has the tensor. */
-static gboolean fetch(Run *self, int index, GError **error)
+/* While a slider is dragged, the last costly tensors that do not depend on it are stored whole, so
+ * that they can be kept. Returns whether there are any. */
+static gboolean choose_kept(const KlMfgRun *self, gboolean *kept)
 {
-    gsize size_bytes = (gsize)bytes_of_tensor(self, index);
+    g_autofree double *costs = find_whole_costs(self);
+    g_autofree gboolean *read_again = g_new0(gboolean, self->program->n_tensors);
+    double room = bytes_to_keep(self) - (double)self->store->live_bytes;
+    gboolean any = FALSE;
 
-    if (self->run.host[index])
-        return TRUE;
-    self->run.host[index] = self->fetched[index] = kl_memory_new(size_bytes, error);
-    return self->fetched[index] &&
-           kl_cl_read_bytes(kl_device_cl(self->run.job->device), self->run.device[index], 0,
-                            size_bytes, self->fetched[index], error);
+    for (int i = self->program->n_tasks; self->store->dragged && i-- > 0;) {
+        const KlTask *task = &self->program->tasks[i];
+        const KlMfgTensor *tensor = &self->program->tensors[task->tensor];
+        gboolean runs_again = (self->store->variant->dependencies[i] & self->store->dragged) != 0;
+
+        if (!self->regions->tasks[i].needed)
+            continue;
+        if (!runs_again && kl_task_fills_tensor(task) && read_again[task->tensor]) {
+            kept[i] = costs[task->tensor] >= COST_WORTH_KEEPING && !tensor->fused &&
+                      (!tensor->endless || task->kind == KL_TASK_SLIDE) && bytes_of_task(self, i) <= room;
+            room -= kept[i] ? bytes_of_task(self, i) : 0;
+            runs_again = !kept[i];
+            any |= kept[i];
+        }
+        if (runs_again)
+            kl_task_mark_reads(task, read_again);
+    }
+    return any;
 }
 
-static gboolean load_picture(Run *self, int index, GError **error)
+/* Works out what is left to do for @area. Returns whether that keeps a tensor for a slider's sake. */
+static gboolean plan(KlMfgRun *self, KlRect area)
 {
-    const KlMfgTensor *tensor = &self->run.program->tensors[index];
-    const KlPixels *picture = kl_mfg_filter_picture(self->run.job->filter, tensor->file, error);
+    const KlMfgProgram *program = self->program;
+    KlBackendKind backend = device_of(self)->backend.kind;
+    g_autofree gboolean *whole = g_new0(gboolean, program->n_tasks);
+    /* For a whole image, the reference does not rely on the regions, and so checks them. */
+    KlRegionRequest request = {
+        area, self->store->slots, self->store->setups_done, self->store->at_hand, kl_mfg_job_halo(self->job),
+        backend == KL_BACKEND_REFERENCE && kl_size_equal(kl_rect_size(area), self->job->input)
+    };
 
-    if (!picture || !(self->buffers[index] =
-                          kl_buffer_upload(self->run.job->device, picture, picture->rect, error)))
-        return FALSE;
-    self->run.device[index] = self->buffers[index]->memory;
-    self->run.host[index] = (KlWord *)picture->data;
-    self->run.slots[tensor->extents[0].slot].i = picture->rect.width;
-    self->run.slots[tensor->extents[1].slot].i = picture->rect.height;
-    return TRUE;
+    g_clear_pointer(&self->regions, kl_regions_free);
+    self->regions = kl_regions_find(program, &request);
+    for (int i = 0; i < program->n_tasks; i++)
+        self->costs[i] = kl_task_estimate_cost(&program->tasks[i], self->store->slots);
+
+    gboolean keeps = choose_kept(self, whole);
+
+    for (int i = 0; i < program->n_tasks; i++)
+        whole[i] |= backend != KL_BACKEND_CPU;
+    g_free(self->roots);
+    self->roots = kl_schedule_find_roots(program, self->regions, whole);
+    return keeps;
 }
 
-/* Those that no task computes. */
-static gboolean gather_tensors(Run *self, GError **error)
+static double work_of(const KlMfgRun *self, int index)
 {
-    for (int i = 0; i < self->run.program->n_tensors; i++) {
-        const KlMfgTensor *tensor = &self->run.program->tensors[i];
+    const KlTask *task = &self->program->tasks[index];
 
-        if (tensor->kind == KL_TENSOR_INPUT || tensor->kind == KL_TENSOR_RESULT)
-            use_buffer(self, i, i == 0 ? self->run.job->src : self->run.job->dst);
-        else if (tensor->kind == KL_TENSOR_TABLE)
-            self->run.host[i] = (KlWord *)tensor->table;
-        else if (tensor->kind == KL_TENSOR_PICTURE && !load_picture(self, i, error))
+    if (!self->regions->tasks[index].needed)
+        return 0;
+    return self->costs[index] *
+           (kl_task_fills_tensor(task) ? (double)kl_rect_pixels(self->regions->rects[task->tensor]) : 1);
+}
+
+/* Of the tasks whose roots are from @first to @last. */
+static double work_between(const KlMfgRun *self, int first, int last)
+{
+    double work = 0;
+
+    for (int i = 0; i <= last; i++)
+        work += self->roots[i] >= first && self->roots[i] <= last ? work_of(self, i) : 0;
+    return work;
+}
+
+static gboolean run_setup(KlMfgRun *self, int index, GError **error)
+{
+    const KlTask *task = &self->program->tasks[index];
+    KlWord value = kl_uniform_get(task->printed, self->store->slots);
+
+    if (task->kind == KL_TASK_PRINT)
+        g_message("%s = %.*g", task->name, task->printed_type == KL_F32 ? 7 : 10,
+                  task->printed_type == KL_F32   ? value.f
+                  : task->printed_type == KL_U32 ? (double)(guint32)value.i
+                                                 : (double)value.i);
+    for (int place = 0; place < task->body.n_ops; place++) {
+        if (task->body.ops[place].code == KL_OP_READ &&
+            !kl_mfg_store_fetch(self->store, task->body.ops[place].index, error))
             return FALSE;
     }
-    return TRUE;
+    self->store->setups_done[index] = task->kind == KL_TASK_PRINT || kl_mfg_run_setup(self, index, error);
+    return self->store->setups_done[index];
 }
 
-static void fill_slots(Run *self)
+/* Those that need no tensor, even by way of another. The plan is the better for knowing their values. */
+static gboolean run_early_setups(KlMfgRun *self, GError **error)
 {
-    const KlJob *job = self->run.job;
-    const KlMfgProgram *program = self->run.program;
-    KlWord *slots = self->run.slots;
-
-    slots[KL_SLOT_WIDTH].i = job->input.width;
-    slots[KL_SLOT_HEIGHT].i = job->input.height;
-    slots[KL_SLOT_OPAQUE].i = kl_format_is_opaque(job->dst->pixels.format) ? -1 : 0;
-    memcpy(&slots[KL_SLOT_INPUT_WINDOW], &job->src->pixels.rect, sizeof(KlRect));
-    memcpy(&slots[KL_SLOT_TENSOR_WINDOW], &self->window, sizeof(KlRect));
-    memcpy(&slots[KL_SLOT_RESULT_WINDOW], &job->dst->pixels.rect, sizeof(KlRect));
-    for (int p = 0; p < program->n_params; p++) {
-        const KlParam *param = &program->params[p];
-
-        for (int i = 0; i < kl_param_count_values(param); i++) {
-            double value =
-                kl_script_value(job, p, param->type == KL_PARAM_COLOR ? kl_mfg_swap_channel(i) : i);
-
-            slots[program->param_slots[p] + i] = kl_param_is_whole(param)
-                                                     ? (KlWord){ .i = (gint32)value }
-                                                     : (KlWord){ .f = (float)value };
-        }
-    }
-}
-
-static void print_value(const Run *self, const KlTask *task)
-{
-    KlWord value = kl_uniform_get(task->printed, self->run.slots);
-
-    g_message("%s = %.*g", task->name, task->printed_type == KL_F32 ? 7 : 10,
-              task->printed_type == KL_F32   ? value.f
-              : task->printed_type == KL_U32 ? (double)(guint32)value.i
-                                             : (double)value.i);
-}
-
-static gboolean run_task(Run *self, int index, GError **error)
-{
-    const KlTask *task = &self->run.program->tasks[index];
-
-    if (task->kind == KL_TASK_PRINT) {
-        print_value(self, task);
-        return TRUE;
-    }
-    if (task->kind == KL_TASK_SETUP) {
-        for (int i = 0; i < task->n_reads; i++) {
-            if (!fetch(self, task->reads[i], error))
-                return FALSE;
-        }
-        return kl_mfg_run_setup(&self->run, task, error);
-    }
-    if (self->run.program->tensors[task->tensor].kind == KL_TENSOR_COMPUTED &&
-        !allocate(self, task->tensor, error))
-        return FALSE;
-    return kl_mfg_run_kernel(&self->run, index, rect_of_tensor(self, task->tensor), error);
-}
-
-/* The number of the tensor to show instead of the result; or 0, that of the input, for none. */
-static int find_shown(const KlJob *job, const KlMfgProgram *program)
-{
-    int index = program->n_tensors - 1;
-
-    while (index > 0 &&
-           g_strcmp0(program->tensors[index].name, job->filter->source->shown_tensor) != 0)
-        index--;
-    return index;
-}
-
-static gboolean run_tasks(Run *self, GError **error)
-{
-    const KlMfgProgram *program = self->run.program;
-    int shown = find_shown(self->run.job, program);
+    const KlMfgProgram *program = self->program;
+    g_autofree gboolean *late = g_new0(gboolean, program->n_slots);
 
     for (int i = 0; i < program->n_tasks; i++) {
-        if (shown && (self->run.host[shown] || self->run.device[shown]))
-            break;
-        if (!run_task(self, i, error))
-            return FALSE;
-        for (int t = 0; t < program->n_tensors; t++) {
-            if (program->tensors[t].last_task == i && t != shown)
-                release(self, t);
+        KlCode code = program->tasks[i].body;
+        gboolean waits = FALSE;
+
+        if (program->tasks[i].kind != KL_TASK_SETUP || self->store->setups_done[i])
+            continue;
+        for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+            waits |= op->code == KL_OP_READ || (op->code == KL_OP_GLOBAL && late[op->index]);
+            if (op->code == KL_OP_EXPORT)
+                late[op->index] = waits;
         }
+        if (!waits && !run_setup(self, i, error))
+            return FALSE;
     }
-    return !shown ||
-           (fetch(self, shown, error) &&
-            kl_mfg_show_tensor(self->run.job, &program->tensors[shown], self->run.host[shown],
-                               kl_rect_size(rect_of_tensor(self, shown)), error));
+    return TRUE;
 }
 
-static gboolean run_once(KlMfgRun run, KlRect area, KlRect window, GError **error)
+static gboolean run_root(KlMfgRun *self, int index, const KlProgress *progress, GError **error)
 {
-    g_autoptr(KlArena) arena = kl_arena_new();
-    int count = run.program->n_tensors;
+    KlRect rect = self->regions->rects[self->program->tasks[index].tensor];
+    gboolean stored = is_stored(self, index);
 
-    run.slots = kl_arena_array(arena, KlWord, run.program->n_slots);
-    run.host = kl_arena_array(arena, KlWord *, count);
-    run.device = kl_arena_array(arena, cl_mem, count);
+    if ((stored && !kl_mfg_store_allocate(self->store, index, rect, error)) ||
+        !(self->built ? kl_mfg_run_on_opencl : kl_mfg_run_on_host)(self, index, progress, error))
+        return FALSE;
+    self->store->at_hand[index] = stored ? rect : (KlRect){ 0 };
+    return TRUE;
+}
 
-    Run self = { run, area, window, kl_arena_array(arena, KlBuffer *, count),
-                 kl_arena_array(arena, void *, count) };
+/* Frees the tensors that no root after @done needs, the earliest first, until the rest may stay. */
+static void release_spent(KlMfgRun *self, int done, double kept_bytes)
+{
+    const KlMfgProgram *program = self->program;
+    g_autofree gboolean *wanted = g_new0(gboolean, program->n_tensors);
 
-    fill_slots(&self);
+    if ((double)self->store->live_bytes <= kept_bytes)
+        return;
+    wanted[program->goal] = TRUE;
+    for (int i = program->n_tasks; i-- > 0;) {
+        const KlTask *task = &program->tasks[i];
+        gboolean fused = kl_task_fills_tensor(task) && program->tensors[task->tensor].fused;
 
-    gboolean done = gather_tensors(&self, error) && run_tasks(&self, error);
+        if (fused ? wanted[task->tensor] : self->regions->tasks[i].needed && self->roots[i] > done)
+            kl_task_mark_reads(task, wanted);
+    }
+    for (int i = 0; i < program->n_tasks && (double)self->store->live_bytes > kept_bytes; i++) {
+        if (kl_task_fills_tensor(&program->tasks[i]) && !wanted[program->tasks[i].tensor] &&
+            kl_mfg_tensor_bytes(&program->tensors[program->tasks[i].tensor], self->store->at_hand[i]) >=
+                kept_bytes / KL_MFG_MAX_TENSORS)
+            kl_mfg_store_release(self->store, i);
+    }
+}
 
-    for (int i = 0; i < count; i++)
-        release(&self, i);
+/* A setup that has read a tensor may have set sizes and reaches, so a new plan follows it. */
+static gboolean run_tasks(KlMfgRun *self, KlRect area, const KlProgress *progress, GError **error)
+{
+    int count = self->program->n_tasks;
+    double done = 0; /* as a share */
+    gboolean stale = FALSE;
+
+    for (int i = 0; i < count; i++) {
+        const KlTask *task = &self->program->tasks[i];
+
+        if (!self->regions->tasks[i].needed || self->roots[i] != i ||
+            (kl_task_fills_tensor(task) && self->program->tensors[task->tensor].fused))
+            continue;
+        if (stale && kl_task_fills_tensor(task)) {
+            plan(self, area);
+            stale = FALSE;
+            i = -1;
+            continue;
+        }
+
+        double left = work_between(self, i, count - 1);
+        double share = (1 - done) * work_between(self, i, i) / left;
+        KlProgress part = kl_progress_part(progress, done, done + share);
+
+        kl_mfg_run_compile(self, left);
+        if (!(kl_task_fills_tensor(task) ? run_root(self, i, &part, error) : run_setup(self, i, error)))
+            return FALSE;
+        stale |= task->kind == KL_TASK_SETUP;
+        done += share;
+        /* A new plan may want a tensor for a ring that was passed over. */
+        if (!stale)
+            release_spent(self, i, bytes_to_keep(self));
+    }
+    return TRUE;
+}
+
+typedef struct {
+    double total, largest;
+} Bytes;
+
+static Bytes count_stored_bytes(const KlMfgRun *self)
+{
+    Bytes bytes = { 0 };
+
+    for (int i = 0; i < self->program->n_tasks; i++) {
+        const KlTask *task = &self->program->tasks[i];
+        /* A window on a GPU may need as much as its tensor would. */
+        gboolean has_ends = task->kind == KL_TASK_SLIDE && self->built && task->slide.fold != KL_OP_ADD;
+
+        if (self->regions->tasks[i].needed && (is_stored(self, i) || has_ends)) {
+            bytes.total += bytes_of_task(self, i);
+            bytes.largest = MAX(bytes.largest, bytes_of_task(self, i));
+        }
+    }
+    return bytes;
+}
+
+/* Leaves a plan for @area, unless it says that two halves are better: as the whole is too large for
+ * the device, or slow on it. */
+static gboolean plan_or_halve(KlMfgRun *self, KlRect area)
+{
+    const KlDeviceLimits *limits = &device_of(self)->limits;
+    gboolean keeps = plan(self, area);
+    Bytes bytes = count_stored_bytes(self);
+    gboolean too_large = bytes.largest > (double)limits->max_buffer_bytes ||
+                         bytes.total > (double)MIN(limits->budget_bytes / 2, KL_MFG_MAX_TENSOR_BYTES / 2);
+
+    if (area.height == 1 || !(too_large || (!self->built && !keeps && bytes.total > HOST_PIECE_BYTES)))
+        return FALSE;
+
+    double half = 0;
+
+    for (int i = 0; i < 2; i++) {
+        plan(self, kl_rect_band(area, i, 2));
+        half = MAX(half, count_stored_bytes(self).total);
+    }
+    if (half < bytes.total * (too_large ? 0.9 : 0.6))
+        return TRUE;
+    plan(self, area);
+    return FALSE;
+}
+
+static gboolean run_area(KlMfgRun *self, KlRect area, const KlProgress *progress, GError **error)
+{
+    KlProgress halves[] = { kl_progress_part(progress, 0, 0.5), kl_progress_part(progress, 0.5, 1) };
+
+    if (plan_or_halve(self, area))
+        return run_area(self, kl_rect_band(area, 0, 2), &halves[0], error) &&
+               run_area(self, kl_rect_band(area, 1, 2), &halves[1], error);
+
+    gboolean done = run_tasks(self, area, progress, error);
+
+    /* With the promise of a halo, a tensor is right only as far as this area needs it. */
+    for (int i = 0; self->regions->relies_on_halo && i < self->program->n_tasks; i++) {
+        if (kl_task_fills_tensor(&self->program->tasks[i]))
+            kl_mfg_store_release(self->store, i);
+    }
     return done;
 }
 
-/* Whether the image-sized tensors over @window are too large for the device, or slow on it. */
-static gboolean should_halve(const KlMfgRun *run, KlRect area, KlRect window, int halo)
+static void stop_run(GCancellable *cancel, void *run)
 {
-    const KlDeviceLimits *limits = &kl_device_info(run->job->device)->limits;
-    gsize total = 0;
-    gsize largest = 0;
-
-    for (int i = 0; i < run->program->n_tensors; i++) {
-        const KlMfgTensor *tensor = &run->program->tensors[i];
-        gsize bytes = kl_rect_pixels(window) * tensor->words * sizeof(KlWord);
-
-        if (tensor->kind == KL_TENSOR_COMPUTED && tensor->image_sized) {
-            total += bytes;
-            largest = MAX(largest, bytes);
-        }
-    }
-    if (largest > limits->max_buffer_bytes ||
-        total > MIN(limits->budget_bytes / 2, KL_MFG_MAX_TENSOR_BYTES / 2))
-        return area.height > 1;
-    return !run->built && total > HOST_PIECE_BYTES &&
-           area.height >= 2 * HALOS_PER_PIECE * MAX(halo, 1);
+    g_atomic_int_set(&((KlMfgRun *)run)->stop, TRUE);
 }
 
-static gboolean run_area(const KlMfgRun *run, KlRect area, GError **error)
+static KlMfgVariant *find_variant(const KlJob *job)
 {
-    const KlHalo *hint = ((const KlScript *)run->job->filter)->hints->halo;
-    KlRect image = kl_rect_of(run->job->input);
-    int halo = hint ? kl_halo_for_job(hint, run->job) : 0;
-    KlRect window = hint ? kl_rect_intersect(kl_rect_grow(area, halo), image) : image;
+    const KlDeviceInfo *info = kl_device_info(job->device);
+    KlPassOptions options = {
+        kl_device_cl(job->device) ? KL_TARGET_OPENCL : KL_TARGET_HOST,
+        kl_format_depth(job->src->pixels.format),
+        kl_format_is_opaque(job->src->pixels.format),
+        kl_format_is_opaque(job->dst->pixels.format),
+        .last_pass = info->backend.kind == KL_BACKEND_REFERENCE ? KL_NO_PASS : NULL,
+    };
 
-    if (hint && should_halve(run, area, window, halo))
-        return run_area(run, kl_rect_band(area, 0, 2), error) &&
-               run_area(run, kl_rect_band(area, 1, 2), error);
-    return run_once(*run, area, window, error);
+    return kl_mfg_filter_variant(job->filter, options, info->cpu_level);
 }
 
 gboolean kl_mfg_run(const KlJob *job, GError **error)
 {
-    int depth_bits = kl_format_depth(job->src->pixels.format);
-    KlMfgRun run = { job, kl_mfg_filter_program(job->filter, depth_bits) };
-    KlCl *cl = kl_device_cl(job->device);
+    KlMfgVariant *variant = find_variant(job);
+    const KlMfgProgram *program = variant->program;
+    g_autofree double *costs = g_new0(double, program->n_tasks);
+    KlMfgRun run = { job, .program = program, .costs = costs };
 
-    if (!run.program)
-        return kl_fail(error, KL_ERROR_PROGRAM,
-                       _("For 16-bit images, this filter is beyond the limits of MFG"));
-    if (cl &&
-        !(run.built = kl_cl_build(cl, kl_mfg_filter_opencl(job->filter, depth_bits), "", error)))
+    if ((variant->opencl && !(run.built = kl_cl_build(kl_device_cl(job->device), variant->opencl, "", error))) ||
+        !(run.store = kl_mfg_store_open(job, variant, error)))
         return FALSE;
-    return run_area(&run, job->area, error);
+
+    gulong link = job->cancel ? g_cancellable_connect(job->cancel, G_CALLBACK(stop_run), &run, NULL) : 0;
+    gboolean shows = program->tensors[program->goal].kind != KL_TENSOR_RESULT;
+    gboolean done = run_early_setups(&run, error) && run_area(&run, job->area, job->progress, error) &&
+                    (!shows || (kl_mfg_store_fetch(run.store, program->goal, error) &&
+                                kl_mfg_show_tensor(job, run.store, program->goal, error)));
+
+    g_cancellable_disconnect(job->cancel, link);
+    kl_mfg_store_close(run.store, job, job->src->serial != 0);
+    g_clear_pointer(&run.regions, kl_regions_free);
+    g_free(run.roots);
+    return done;
 }

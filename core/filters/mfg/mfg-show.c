@@ -2,14 +2,15 @@
  * Others go from black at 0, or at the least value if that is below, to white at the greatest.
  * One number is gray, and more are blue, green and red; a fourth is alpha only in a real pixel. */
 #include "base/parallel.h"
-#include "filters/mfg/mfg-filter.h"
+#include "filters/mfg/mfg-run.h"
 #include "image/image.h"
 
 #include <math.h>
 
 typedef struct {
     const KlMfgTensor *tensor;
-    const KlWord *memory;
+    const guint8 *memory;
+    KlPart part;
     KlSize size, image;
     KlRange range;
     KlPixels picture;
@@ -18,8 +19,17 @@ typedef struct {
 static double read_field(const Showing *self, gsize element, int index)
 {
     KlField field = self->tensor->fields[index];
-    KlWord word = self->memory[element * self->tensor->words + field.word];
-    guint32 bits = (guint32)word.i >> field.shift;
+    KlWord word = { 0 };
+
+    memcpy(&word,
+           self->memory + kl_tensor_offset(self->tensor, self->part, field.word,
+                                           (int)(element % self->size.width),
+                                           (int)(element / self->size.width)),
+           self->tensor->word_bytes);
+    if (field.bits < 32)
+        word.i = (gint32)(((guint32)word.i >> field.shift & ((1U << field.bits) - 1)) + field.bias);
+
+    guint32 bits = word.i;
 
     switch (field.type) {
     case KL_F32:
@@ -29,7 +39,7 @@ static double read_field(const Showing *self, gsize element, int index)
     case KL_U32:
         return bits;
     default:
-        return field.type == KL_U8 ? (bits & 0xff) / 255.0 : (bits & 0xffff) / 65535.0;
+        return field.type == KL_U8 ? bits / 255.0 : bits / 65535.0;
     }
 }
 
@@ -90,19 +100,20 @@ static void paint_row(int row, void *data)
     }
 }
 
-gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgTensor *tensor, const KlWord *memory,
-                            KlSize size, GError **error)
+gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tensor, GError **error)
 {
+    const KlMfgTensor *shown = &store->program->tensors[tensor];
+    KlPart part = kl_part_get(shown, store->slots);
     KlCl *cl = kl_device_cl(job->device);
     KlRect rect =
         job->dst->pixels.rect; /* on OpenCL, the same as the area: there is only one band */
     g_autoptr(KlImage) image =
         kl_image_new(job->area.width, job->area.height, job->dst->pixels.format, error);
-    Showing self = { tensor, memory, size, job->input, { 0, 1 } };
+    Showing self = { shown, store->host[tensor], part, kl_rect_size(part.rect), job->input, { 0, 1 } };
 
     if (!image)
         return FALSE;
-    if (!holds_levels(tensor))
+    if (!holds_levels(shown))
         self.range = find_range(&self);
     self.picture = (KlPixels){ image->pixels.data, job->area, image->pixels.format };
     kl_parallel_for(job->area.height, paint_row, &self);

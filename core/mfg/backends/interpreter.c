@@ -1,8 +1,7 @@
 /* Elements run in step, 64 at a time, as on a GPU: each operation is one short loop over these
  * lanes, which the C compiler vectorises. Where lanes part ways, all go on computing, and a mask
- * says which of them may change a variable. That is safe because every address is clamped. */
-#include "mfg/backends/host.h"
-
+ * says which of them may change a variable. That is safe because no address can leave its buffer. */
+#include "mfg/backends/host-private.h"
 #include "mfg/ir/arithmetic.h"
 
 enum {
@@ -13,7 +12,7 @@ enum {
 
 typedef union {
     gint32 i[LANES];
-    float f[LANES];
+    KlWord words[LANES];
 } Lanes;
 
 typedef struct {
@@ -23,28 +22,34 @@ typedef struct {
     Lanes *arrays;
     Lanes x, y;
     int count; /* of the lanes in use */
-    gboolean stopped;
 } Batch;
 
 #define X(name, n_operands, result, first, others, cost, formula, opencl)                          \
-    static void run_##name(Lanes *restrict out, const Lanes *as, const Lanes *bs, const Lanes *cs, \
-                           int count)                                                              \
+    static void run_##name(KlWord *restrict out, const KlWord *as, const KlWord *bs,               \
+                           const KlWord *cs, int count)                                            \
     {                                                                                              \
         for (int lane = 0; lane < count; lane++) {                                                 \
-            G_GNUC_UNUSED __auto_type a = as->first[lane];                                         \
-            G_GNUC_UNUSED __auto_type b = bs->others[lane];                                        \
-            G_GNUC_UNUSED __auto_type c = cs->others[lane];                                        \
-            out->result[lane] = (formula);                                                         \
+            G_GNUC_UNUSED __auto_type a = as[lane].first;                                          \
+            G_GNUC_UNUSED __auto_type b = bs[lane].others;                                         \
+            G_GNUC_UNUSED __auto_type c = cs[lane].others;                                         \
+            out[lane].result = (formula);                                                          \
         }                                                                                          \
     }
 KL_PURE_OPS(X)
 #undef X
 
-static void (*const pure_ops[])(Lanes *, const Lanes *, const Lanes *, const Lanes *, int) = {
+static KlLaneFunc *const pure_ops[] = {
 #define X(name, ...) run_##name,
     KL_PURE_OPS(X)
 #undef X
 };
+
+static KlLaneFunc *find_function(KlOpcode code)
+{
+    KlLaneFunc *ours = KL_FOR_SET(kl_find_vector_function)(code);
+
+    return ours ? ours : pure_ops[code];
+}
 
 static void spread(Lanes *out, gint32 value)
 {
@@ -59,32 +64,42 @@ static const Lanes *operand(const Batch *self, const KlOp *op, int index)
 
 static void compute(const Batch *self, const KlOp *op, Lanes *out)
 {
-    gboolean once = op->uniform && kl_pure_ops[op->code].cost > COST_OF_COPYING;
+    gboolean costly = kl_pure_ops[op->code].cost > COST_OF_COPYING;
+    gboolean once = costly && kl_op_is_uniform(op);
+    KlLaneFunc *func = costly && !self->machine->by_libm ? find_function(op->code) : pure_ops[op->code];
 
-    pure_ops[op->code](out, operand(self, op, 0), operand(self, op, 1), operand(self, op, 2),
-                       once ? 1 : self->count);
+    func(out->words, operand(self, op, 0)->words, operand(self, op, 1)->words,
+         operand(self, op, 2)->words, once ? 1 : self->count);
     if (once)
         spread(out, out->i[0]);
 }
 
+#define TRANSFER(Word)                                                                             \
+    for (int lane = 0; op->code == KL_OP_STORE && lane < count; lane++)                            \
+        ((Word *)memory)[(row->i[lane] + column->i[lane]) * step] = (Word)stored->i[lane];         \
+    for (int lane = 0; op->code == KL_OP_LOAD && lane < count; lane++)                             \
+        out->i[lane] = ((const Word *)memory)[(row->i[lane] + column->i[lane]) * step];
+
 static void transfer(const Batch *self, const KlOp *op, Lanes *restrict out)
 {
-    KlWord *restrict memory = self->machine->tensors[op->index] + op->word;
-    gssize words = self->machine->program->tensors[op->index].words;
+    const KlMfgTensor *tensor = &self->machine->program->tensors[op->index];
+    gsize plane = tensor->planar ? self->machine->slots[KL_PART_SLOT(tensor, plane)].i : 1;
+    void *restrict memory = self->machine->tensors[op->index] + op->word * plane * tensor->word_bytes;
+    gssize step = kl_tensor_step(tensor);
     const Lanes *row = operand(self, op, 0);
     const Lanes *column = operand(self, op, 1);
     const Lanes *stored = operand(self, op, 2);
-    int count = self->count;
+    int count = kl_op_is_uniform(op) ? 1 : self->count;
 
-    if (op->code == KL_OP_STORE) {
-        for (int lane = 0; lane < count; lane++)
-            memory[(row->i[lane] + column->i[lane]) * words].i = stored->i[lane];
-    } else if (op->uniform) {
-        spread(out, memory[(row->i[0] + column->i[0]) * words].i);
+    if (tensor->word_bytes == 1) {
+        TRANSFER(guint8)
+    } else if (tensor->word_bytes == 2) {
+        TRANSFER(guint16)
     } else {
-        for (int lane = 0; lane < count; lane++)
-            out->i[lane] = memory[(row->i[lane] + column->i[lane]) * words].i;
+        TRANSFER(gint32)
     }
+    if (kl_op_is_uniform(op))
+        spread(out, out->i[0]);
 }
 
 static void set(Lanes *restrict variable, const Lanes *value, const Lanes *mask)
@@ -98,7 +113,7 @@ static void use_array(const Batch *self, const KlOp *op, Lanes *out, const Lanes
     Lanes *array = self->arrays + operand(self, op, 0)->i[0];
     const Lanes *index = operand(self, op, 1);
     const Lanes *value = operand(self, op, 2);
-    gboolean in_step = self->ops[op->operands[1]].uniform;
+    gboolean in_step = kl_op_is_uniform(&self->ops[op->operands[1]]);
 
     if (in_step && op->code == KL_OP_GET_AT) {
         *out = array[index->i[0]];
@@ -132,8 +147,7 @@ static void run_loop(Batch *self, int place, const Lanes *outer_mask)
             mask.i[lane] &= -(counter->i[lane] < limit->i[lane]);
             any |= mask.i[lane];
         }
-        self->stopped |= self->machine->should_stop(self->machine->data);
-        if (!any || self->stopped)
+        if (!any || g_atomic_int_get(self->machine->stop))
             return;
         run(self, place + 1, loop->index, &mask);
         for (int lane = 0; lane < LANES; lane++)
@@ -186,6 +200,11 @@ static void run(Batch *self, int first, int end, const Lanes *mask)
         case KL_OP_SET:
             set(&self->values[op->operands[0]], operand(self, op, 1), mask);
             break;
+        case KL_OP_FOLD:
+            pure_ops[op->word](out->words, operand(self, op, 0)->words, operand(self, op, 1)->words,
+                               operand(self, op, 1)->words, LANES);
+            set(&self->values[op->operands[0]], out, mask);
+            break;
         case KL_OP_GET_AT:
         case KL_OP_SET_AT:
             use_array(self, op, out, mask);
@@ -204,12 +223,12 @@ static void run(Batch *self, int first, int end, const Lanes *mask)
     }
 }
 
-static void prepare(Batch *self, const KlTask *task)
+static void prepare(Batch *self, KlCode code)
 {
     int local_words = 0;
 
-    for (int place = 0; place < task->n_ops; place++) {
-        const KlOp *op = &task->ops[place];
+    for (int place = 0; place < code.n_ops; place++) {
+        const KlOp *op = &code.ops[place];
 
         if (op->code == KL_OP_CONSTANT) {
             spread(&self->values[place], op->constant.i);
@@ -222,15 +241,15 @@ static void prepare(Batch *self, const KlTask *task)
     }
 }
 
-void KL_INTERPRETER(const KlMachine *machine, const KlTask *task, KlRect area)
+static void interpret(const KlMachine *machine, KlCode code, KlRect area)
 {
-    Lanes *memory = g_aligned_alloc0(task->n_ops + task->local_words, sizeof(Lanes), 64);
-    Batch batch = { machine, task->ops, memory, memory + task->n_ops };
+    Lanes *memory = g_aligned_alloc0(code.n_ops + kl_code_array_words(code), sizeof(Lanes), 64);
+    Batch batch = { machine, code.ops, memory, memory + code.n_ops };
     int x = area.x;
     int y = area.y;
 
-    prepare(&batch, task);
-    while (y < kl_rect_bottom(area) && !machine->should_stop(machine->data)) {
+    prepare(&batch, code);
+    while (y < kl_rect_bottom(area) && !g_atomic_int_get(machine->stop)) {
         Lanes mask = { 0 };
 
         for (batch.count = 0; batch.count < LANES && y < kl_rect_bottom(area);) {
@@ -248,7 +267,18 @@ void KL_INTERPRETER(const KlMachine *machine, const KlTask *task, KlRect area)
                 y++;
             }
         }
-        run(&batch, 0, task->n_ops, &mask);
+        run(&batch, 0, code.n_ops, &mask);
     }
     g_aligned_free(memory);
 }
+
+static void slide(const KlMachine *machine, const KlTask *task, KlRect area, gboolean starts,
+                  void *scratch)
+{
+    if (task->slide.axis == 0)
+        KL_FOR_SET(kl_slide_along)(machine, task, area, scratch);
+    else
+        KL_FOR_SET(kl_slide_down)(machine, task, area, starts, scratch);
+}
+
+const KlHostOps KL_FOR_SET(kl_host_ops) = { interpret, slide, find_function, pure_ops };

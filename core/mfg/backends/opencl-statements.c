@@ -1,4 +1,4 @@
-/* The statements of a kernel, which are nearly the same in C and in OpenCL C. A value with one use
+/* The statements of a kernel. A value with one use
  * and no name is printed inside that use, so that the code reads like the program. */
 #include "mfg/backends/opencl.h"
 
@@ -8,7 +8,6 @@ enum {
     MAX_NAME_LENGTH = 32,
     MAX_INLINED_DEPTH = 3,
     MAX_LOOKAHEAD = 200,
-    MAX_UNROLLED_TRIPS = 32,
 };
 
 typedef struct {
@@ -33,7 +32,7 @@ void kl_printer_line(KlPrinter *self, const char *format, ...)
 }
 
 /* In lower case and with no leading underscore, it cannot be one of a compiler's macros. */
-static const char *safe_name(const KlPrinter *self, const char *name, const char *tag, int number)
+const char *kl_printer_name(const KlPrinter *self, const char *name, const char *tag, int number)
 {
     char *safe = kl_arena_printf(self->arena, "%.*s_%s%d", MAX_NAME_LENGTH,
                                  g_ascii_isalpha(*name) ? name : "v", tag, number);
@@ -43,24 +42,19 @@ static const char *safe_name(const KlPrinter *self, const char *name, const char
     return safe;
 }
 
-const char *kl_printer_op_name(const KlPrinter *self, int place)
+const char *kl_printer_slot_name(const KlPrinter *self, int slot)
 {
-    const char *name = self->task->ops[place].name;
+    const KlOp *op = (const KlOp *)self->launch->slots->data;
 
-    return name ? safe_name(self, name, "", place) : kl_arena_printf(self->arena, "v%d", place);
+    while (op->index != slot)
+        op++;
+    return kl_printer_name(self, op->name ? op->name : "v", "s", slot);
 }
 
-const char *kl_printer_tensor_name(const KlPrinter *self, int index)
+static const char *value_name(const KlPrinter *self, const KlOp *op, int place)
 {
-    return safe_name(self, self->program->tensors[index].name, "t", index);
-}
-
-char *kl_mfg_kernel_name(const KlMfgProgram *program, int index)
-{
-    g_autoptr(KlArena) arena = kl_arena_new();
-
-    return g_strdup(
-        safe_name(&(KlPrinter){ .arena = arena }, program->tasks[index].name, "task", index));
+    return op->name ? kl_printer_name(self, op->name, "", place)
+                    : kl_arena_printf(self->arena, "v%d", place);
 }
 
 static const char *float_text(KlArena *arena, float value)
@@ -84,26 +78,26 @@ static const char *constant_text(KlArena *arena, const KlOp *op)
 }
 
 /* A variable can stand for what was read from it, as long as nothing can have changed it. */
-static gboolean stays_unchanged(const KlTask *task, int get, int last_site)
+static gboolean stays_unchanged(KlCode code, int get, int last_site)
 {
-    if (last_site - get > MAX_LOOKAHEAD || task->ops[last_site].code == KL_OP_LOOP)
+    if (last_site - get > MAX_LOOKAHEAD || code.ops[last_site].code == KL_OP_LOOP)
         return FALSE;
     for (int place = get; place < last_site; place++) {
-        const KlOp *op = &task->ops[place];
+        const KlOp *op = &code.ops[place];
 
         if (op->code == KL_OP_LOOP ||
-            (op->code == KL_OP_SET && op->operands[0] == task->ops[get].operands[0]))
+            (kl_op_assigns(op) && op->operands[0] == code.ops[get].operands[0]))
             return FALSE;
     }
     return TRUE;
 }
 
-static void count_uses(const KlTask *task, Printed *printed)
+static void count_uses(KlCode code, Printed *printed)
 {
     int block = -1;
 
-    for (int place = 0; place < task->n_ops; place++) {
-        const KlOp *op = &task->ops[place];
+    for (int place = 0; place < code.n_ops; place++) {
+        const KlOp *op = &code.ops[place];
 
         if (op->code == KL_OP_ELSE || op->code == KL_OP_END)
             block = printed[block].block;
@@ -117,16 +111,16 @@ static void count_uses(const KlTask *task, Printed *printed)
     }
 }
 
-static void choose_inlined(const KlTask *task, Printed *printed)
+static void choose_inlined(KlCode code, Printed *printed)
 {
-    count_uses(task, printed);
-    for (int place = task->n_ops; place-- > 0;) {
-        const KlOp *op = &task->ops[place];
+    count_uses(code, printed);
+    for (int place = code.n_ops; place-- > 0;) {
+        const KlOp *op = &code.ops[place];
         Printed *self = &printed[place];
         const Printed *user = &printed[self->user];
 
         if (op->code == KL_OP_GET)
-            self->inlined = stays_unchanged(task, place, self->last_site);
+            self->inlined = stays_unchanged(code, place, self->last_site);
         else if (kl_op_is_pure(op->code) || op->code == KL_OP_LOAD)
             self->inlined = self->uses == 1 && !op->name && user->block == self->block &&
                             user->depth < MAX_INLINED_DEPTH;
@@ -169,116 +163,172 @@ static const char *fill_in(const KlPrinter *self, const char *formula, const KlO
     return kl_arena_take(self->arena, g_string_free(text, FALSE));
 }
 
-/* Gives a value its @text, or a statement that names it. */
-static void define(KlPrinter *self, int place, Printed *printed, const char *text,
-                   gboolean compound)
+static gboolean holds_floats(const KlMfgTensor *tensor)
 {
-    printed->text = printed->inlined ? text : kl_printer_op_name(self, place);
-    printed->compound = printed->inlined && compound;
-    if (!printed->inlined)
-        kl_printer_line(self, "const %s %s = %s;", kl_op_type_name(&self->task->ops[place]),
-                        printed->text, text);
-}
-
-/* An element's words are stored by operations in a row, and printed together at the last. */
-static void print_store(KlPrinter *self, int place, const Printed *printed)
-{
-    const KlOp *last = &self->task->ops[place];
-    int count = self->program->tensors[last->index].words;
-
-    if (last->word < count - 1)
-        return;
-
-    const KlOp **ops = kl_arena_array(self->arena, const KlOp *, count);
-    const char **words = kl_arena_array(self->arena, const char *, count);
-
-    for (int w = 0; w < count; w++) {
-        ops[w] = last - (count - 1 - w);
-        words[w] = printed[ops[w]->operands[2]].text;
+    for (int i = 0; i < tensor->n_fields; i++) {
+        if (tensor->fields[i].bits && tensor->fields[i].type != KL_F32)
+            return FALSE;
     }
-    self->dialect->store(self, ops, bracketed(self->arena, &printed[last->operands[0]]),
-                         bracketed(self->arena, &printed[last->operands[1]]), words);
+    return TRUE;
 }
 
-/* Short loops are written out, so that the loop over a row becomes the innermost and is vectorised.
- */
-static void print_loop(KlPrinter *self, int place, const Printed *printed)
+/* An element that fits a vector is one, so that it moves in one access. */
+static gboolean is_vector(const KlMfgTensor *tensor)
 {
-    const KlOp *ops = self->task->ops;
-    const int *operands = ops[place].operands;
-    const char *name = printed[place].text;
-
-    if (!self->dialect->opencl && ops[operands[0]].code == KL_OP_CONSTANT &&
-        ops[operands[1]].code == KL_OP_CONSTANT &&
-        (gint64)ops[operands[1]].constant.i - ops[operands[0]].constant.i <= MAX_UNROLLED_TRIPS)
-        kl_printer_line(self, "#pragma GCC unroll %d", MAX_UNROLLED_TRIPS);
-    kl_printer_line(self, "for (int %s = %s; %s < %s; %s++) {", name, printed[operands[0]].text,
-                    name, bracketed(self->arena, &printed[operands[1]]), name);
+    return !tensor->fused && (tensor->n_words == 2 || tensor->n_words == 4);
 }
 
-static void print_statement(KlPrinter *self, int place, Printed *printed, const char *const *abc)
+const char *kl_printer_element_type(const KlPrinter *self, const KlMfgTensor *tensor)
 {
-    const KlOp *op = &self->task->ops[place];
-    const char *name = printed[place].text = kl_printer_op_name(self, place);
+    const char *word = tensor->word_bytes == 1   ? "uchar"
+                       : tensor->word_bytes == 2 ? "ushort"
+                       : holds_floats(tensor)    ? "float"
+                                                 : "int";
 
+    return is_vector(tensor) ? kl_arena_printf(self->arena, "%s%d", word, tensor->n_words) : word;
+}
+
+/* The element, if it is a scalar or a vector, and else its word. */
+static const char *address(KlPrinter *self, const KlOp *op, const Printed *printed)
+{
+    const KlMfgTensor *tensor = &self->program->tensors[op->index];
+    const char *name = kl_printer_name(self, tensor->name, "t", op->index);
+    const char *row = bracketed(self->arena, &printed[op->operands[0]]);
+    const char *column = bracketed(self->arena, &printed[op->operands[1]]);
+    const char *place =
+        g_str_equal(row, "0") ? column : kl_arena_printf(self->arena, "%s + %s", row, column);
+
+    if (tensor->n_words > 4)
+        return kl_arena_printf(self->arena, "%s[(%s) * %d + %d]", name, place, tensor->n_words,
+                               op->word);
+    return kl_arena_printf(self->arena, "%s[%s]", name, place);
+}
+
+static const char *load(KlPrinter *self, const KlOp *op, const Printed *printed)
+{
+    const KlMfgTensor *tensor = &self->program->tensors[op->index];
+    const char *word = address(self, op, printed);
+
+    if (is_vector(tensor))
+        word = kl_arena_printf(self->arena, "%s.%c", word, "xyzw"[op->word]);
+    if (tensor->word_bytes < 4)
+        return kl_arena_printf(self->arena, "(int)%s", word);
+    return op->is_float && !holds_floats(tensor) ? kl_arena_printf(self->arena, "as_float(%s)", word)
+                                                 : word;
+}
+
+/* An element's words are stored by operations in a row, and printed together at the @last. */
+static void print_store(KlPrinter *self, const KlOp *last, const Printed *printed)
+{
+    const KlMfgTensor *tensor = &self->program->tensors[last->index];
+    g_autoptr(GString) vector = g_string_new(NULL);
+
+    if (last->word < tensor->n_words - 1)
+        return;
+    for (const KlOp *op = last - last->word; op <= last; op++) {
+        const char *word = printed[op->operands[2]].text;
+
+        if (op->is_float && !holds_floats(tensor))
+            word = kl_arena_printf(self->arena, "as_int(%s)", word);
+        if (is_vector(tensor))
+            g_string_append_printf(vector, "%s%s", op->word ? ", " : "", word);
+        else
+            kl_printer_line(self, "%s = %s;", address(self, op, printed), word);
+    }
+    if (is_vector(tensor))
+        kl_printer_line(self, "%s = (%s)(%s);", address(self, last, printed),
+                        kl_printer_element_type(self, tensor), vector->str);
+}
+
+static void print_statement(KlPrinter *self, const KlOp *op, const char *name, const Printed *printed)
+{
+    const char *abc[3] = { "", "", "" };
+
+    for (int k = 0; k < kl_op_count_operands(op); k++)
+        abc[k] = printed[op->operands[k]].text;
     self->indent -= op->code == KL_OP_ELSE || op->code == KL_OP_END;
     if (op->code == KL_OP_STORE)
-        print_store(self, place, printed);
+        print_store(self, op, printed);
+    else if (op->code == KL_OP_WRITE)
+        kl_printer_line(self, "term[%d] = %s;",
+                        self->program->tensors[self->launch->terms->tensor].fields[op->word].word, abc[0]);
     else if (op->code == KL_OP_VARIABLE)
         kl_printer_line(self, "%s %s = %s;", kl_op_type_name(op), name, abc[0]);
-    else if (op->code == KL_OP_SET)
-        kl_printer_line(self, "%s = %s;", abc[0], abc[1]);
+    else if (op->code == KL_OP_SET || op->code == KL_OP_FOLD)
+        kl_printer_line(self, "%s = %s;", abc[0],
+                        op->code == KL_OP_SET ? abc[1]
+                                              : fill_in(self, kl_pure_ops[op->word].opencl, op, printed));
     else if (op->code == KL_OP_ARRAY)
         kl_printer_line(self, "%s %s[%d];", kl_op_type_name(op), name, op->index);
     else if (op->code == KL_OP_SET_AT)
         kl_printer_line(self, "%s[%s] = %s;", abc[0], abc[1], abc[2]);
     else if (op->code == KL_OP_LOOP)
-        print_loop(self, place, printed);
+        kl_printer_line(self, "for (int %s = %s; %s < %s; %s++) {", name, abc[0], name,
+                        bracketed(self->arena, &printed[op->operands[1]]), name);
     else if (op->code == KL_OP_IF)
         kl_printer_line(self, "if (%s) {", abc[0]);
-    else if (op->code != KL_OP_GLOBAL)
+    else
         kl_printer_line(self, op->code == KL_OP_ELSE ? "} else {" : "}");
     self->indent += op->code == KL_OP_LOOP || op->code == KL_OP_IF || op->code == KL_OP_ELSE;
 }
 
-static void print_op(KlPrinter *self, int place, Printed *printed)
+/* The text of a value that needs no statement; or NULL. */
+static const char *leaf_text(KlPrinter *self, const KlOp *op)
 {
-    const KlOp *op = &self->task->ops[place];
-    Printed *own = &printed[place];
-    const char *abc[3] = { "", "", "" };
-
-    for (int k = 0; k < 3 && op->operands[k] != KL_NO_OPERAND; k++)
-        abc[k] = printed[op->operands[k]].text;
-    if (kl_op_is_pure(op->code)) {
-        const char *formula =
-            self->dialect->opencl ? kl_pure_ops[op->code].opencl : kl_pure_ops[op->code].c;
-
-        define(self, place, own, fill_in(self, formula, op, printed),
-               !g_str_has_suffix(formula, ")") || formula[1] == ' ');
-    } else if (op->code == KL_OP_CONSTANT) {
-        own->text = constant_text(self->arena, op);
-        own->compound = *own->text == '-';
-    } else if (op->code == KL_OP_X || op->code == KL_OP_Y) {
-        own->text = op->code == KL_OP_X ? "x" : "y";
-    } else if (op->code == KL_OP_LOAD) {
-        define(self, place, own,
-               self->dialect->load(self, op, bracketed(self->arena, &printed[op->operands[0]]),
-                                   bracketed(self->arena, &printed[op->operands[1]])),
-               FALSE);
-    } else if (op->code == KL_OP_GET) {
-        define(self, place, own, abc[0], FALSE);
-    } else if (op->code == KL_OP_GET_AT) {
-        define(self, place, own, kl_arena_printf(self->arena, "%s[%s]", abc[0], abc[1]), FALSE);
-    } else {
-        print_statement(self, place, printed, abc);
+    switch (op->code) {
+    case KL_OP_CONSTANT:
+        return constant_text(self->arena, op);
+    case KL_OP_GLOBAL:
+        return kl_printer_slot_name(self, op->index);
+    case KL_OP_X:
+    case KL_OP_Y:
+        return op->code == KL_OP_X ? "x" : "y";
+    case KL_OP_READ:
+        return kl_arena_printf(self->arena, "window[%d]",
+                               self->program->tensors[op->index].fields[op->word].word);
+    default:
+        return NULL;
     }
 }
 
-void kl_printer_print_body(KlPrinter *self)
+/* The text of any other value; or NULL for a statement. */
+static const char *formula_text(KlPrinter *self, const KlOp *op, const Printed *printed)
 {
-    g_autofree Printed *printed = g_new0(Printed, self->task->n_ops);
+    if (kl_op_is_pure(op->code))
+        return fill_in(self, kl_pure_ops[op->code].opencl, op, printed);
+    if (op->code == KL_OP_LOAD)
+        return load(self, op, printed);
+    if (op->code == KL_OP_GET_AT)
+        return kl_arena_printf(self->arena, "%s[%s]", printed[op->operands[0]].text,
+                               printed[op->operands[1]].text);
+    return op->code == KL_OP_GET ? printed[op->operands[0]].text : NULL;
+}
 
-    choose_inlined(self->task, printed);
-    for (int place = 0; place < self->task->n_ops; place++)
-        print_op(self, place, printed);
+static void print_op(KlPrinter *self, const KlOp *op, int place, Printed *printed)
+{
+    Printed *own = &printed[place];
+
+    if ((own->text = leaf_text(self, op))) {
+        own->compound = *own->text == '-';
+        return;
+    }
+
+    const char *text = formula_text(self, op, printed);
+    const char *formula = kl_op_is_pure(op->code) ? kl_pure_ops[op->code].opencl : "()";
+
+    own->text = own->inlined ? text : value_name(self, op, place);
+    own->compound = own->inlined && (!g_str_has_suffix(formula, ")") || formula[1] == ' ');
+    if (!text)
+        print_statement(self, op, own->text, printed);
+    else if (!own->inlined)
+        kl_printer_line(self, "const %s %s = %s;", kl_op_type_name(op), own->text, text);
+}
+
+void kl_printer_print_code(KlPrinter *self, KlCode code)
+{
+    g_autofree Printed *printed = g_new0(Printed, code.n_ops);
+
+    choose_inlined(code, printed);
+    for (int place = 0; place < code.n_ops; place++)
+        print_op(self, &code.ops[place], place, printed);
 }

@@ -39,121 +39,144 @@ static const char *const helpers[KL_N_PURE_OPS] = {
         "int to_small(float a, float most) { return (int)(a > 0 ? fmin(a, most) : 0); }",
 };
 
-static gboolean holds_floats(const KlMfgTensor *tensor)
+enum {
+    /* What OpenCL promises, less the room for the arguments that are neither tensors nor slots. */
+    MAX_ARGUMENT_BYTES = 1024 - 64
+};
+
+static void add_slot(KlMfgLaunch *self, KlOp global)
 {
-    for (int i = 0; i < tensor->n_fields; i++) {
-        if (tensor->fields[i].type != KL_F32)
-            return FALSE;
+    for (guint i = 0; i < self->slots->len; i++) {
+        if (g_array_index(self->slots, KlOp, i).index == global.index)
+            return;
     }
-    return TRUE;
+    g_array_append_val(self->slots, global);
 }
 
-/* An element that fits a vector is one, so that it moves in one access. */
-static gboolean is_vector(const KlMfgTensor *tensor)
+static void add_arguments(KlMfgLaunch *self, KlCode code, gboolean *loaded)
 {
-    return tensor->words == 2 || tensor->words == 4;
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        if (op->code == KL_OP_GLOBAL)
+            add_slot(self, *op);
+        if (op->code == KL_OP_LOAD && !loaded[op->index]) {
+            loaded[op->index] = TRUE;
+            g_array_append_val(self->tensors, op->index);
+        }
+    }
 }
 
-static const char *element_type(KlPrinter *self, const KlMfgTensor *tensor)
+KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
 {
-    const char *scalar = holds_floats(tensor) ? "float" : "int";
+    g_autoptr(KlArena) arena = kl_arena_new();
+    KlMfgLaunch *self = g_new0(KlMfgLaunch, 1);
+    gboolean *loaded = kl_arena_array(arena, gboolean, program->n_tensors);
+    KlCode code = program->tasks[task].anywhere;
 
-    return is_vector(tensor) ? kl_arena_printf(self->arena, "%s%d", scalar, tensor->words) : scalar;
+    *self = (KlMfgLaunch){
+        g_strdup(kl_printer_name(&(KlPrinter){ .arena = arena }, program->tasks[task].name, "task", task)),
+        &program->tasks[task],
+        .tensors = g_array_new(FALSE, FALSE, sizeof(int)),
+        .slots = g_array_new(FALSE, FALSE, sizeof(KlOp)),
+    };
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        if (op->code == KL_OP_READ)
+            self->slide = kl_program_find_task(program, op->index);
+    }
+    if (self->slide) {
+        const KlSlide *slide = &self->slide->slide;
+
+        self->terms = kl_program_find_task(program, slide->source);
+        add_arguments(self, self->terms->anywhere, loaded);
+        for (int end = 0; end < 2; end++) {
+            if ((end ? slide->to : slide->from).slot >= 0)
+                add_slot(self, (KlOp){ KL_OP_GLOBAL, .index = (end ? slide->to : slide->from).slot,
+                                       .name = end ? "to" : "from" });
+        }
+    }
+    add_arguments(self, code, loaded);
+    add_arguments(self, self->task->interior, loaded);
+    g_array_append_val(self->tensors, self->task->tensor);
+    self->slots_in_buffer = 8 * self->tensors->len + 4 * self->slots->len > MAX_ARGUMENT_BYTES;
+    return self;
 }
 
-/* The element, if it is a scalar or a vector, and else its word. */
-static const char *address(KlPrinter *self, const KlOp *op, const char *row, const char *column)
+void kl_mfg_launch_free(KlMfgLaunch *self)
 {
-    int words = self->program->tensors[op->index].words;
-    const char *name = kl_printer_tensor_name(self, op->index);
-    const char *place =
-        g_str_equal(row, "0") ? column : kl_arena_printf(self->arena, "%s + %s", row, column);
-
-    if (words > 4)
-        return kl_arena_printf(self->arena, "%s[(%s) * %d + %d]", name, place, words, op->word);
-    return kl_arena_printf(self->arena, "%s[%s]", name, place);
+    g_free(self->name);
+    g_array_unref(self->tensors);
+    g_array_unref(self->slots);
+    g_free(self);
 }
 
-static const char *load(KlPrinter *self, const KlOp *op, const char *row, const char *column)
+static void print_head(KlPrinter *self)
 {
-    const KlMfgTensor *tensor = &self->program->tensors[op->index];
-    const char *word = address(self, op, row, column);
+    const KlMfgLaunch *launch = self->launch;
+    const KlMfgTensor *tensors = self->program->tensors;
 
-    if (is_vector(tensor))
-        word = kl_arena_printf(self->arena, "%s.%c", word, "xyzw"[op->word]);
-    return op->is_float && !holds_floats(tensor)
-               ? kl_arena_printf(self->arena, "as_float(%s)", word)
-               : word;
-}
+    g_string_append_printf(self->out, "\nkernel void %s(\n", launch->name);
+    for (guint i = 0; i < launch->tensors->len; i++) {
+        int index = g_array_index(launch->tensors, int, i);
 
-static void store(KlPrinter *self, const KlOp *const *ops, const char *row, const char *column,
-                  const char *const *words)
-{
-    const KlMfgTensor *tensor = &self->program->tensors[ops[0]->index];
-    g_autoptr(GString) vector = g_string_new(NULL);
+        kl_printer_line(self, "global %s%s *restrict %s,", i + 1 < launch->tensors->len ? "const " : "",
+                        kl_printer_element_type(self, &tensors[index]),
+                        kl_printer_name(self, tensors[index].name, "t", index));
+    }
+    g_string_append(self->out, launch->task->interior.n_ops ? "    int4 area, int4 interior" : "    int4 area");
+    if (launch->slide)
+        g_string_append(self->out, ", int segment");
+    if (launch->slide && launch->slide->slide.fold != KL_OP_ADD)
+        g_string_append_printf(self->out, ", global %s *ends",
+                               kl_printer_element_type(self, &tensors[launch->slide->tensor]));
+    if (launch->slots_in_buffer)
+        g_string_append(self->out, ", global const int *restrict slots)\n{\n");
+    for (guint i = 0; i < launch->slots->len; i++) {
+        const KlOp *op = &g_array_index(launch->slots, KlOp, i);
+        const char *name = kl_printer_slot_name(self, op->index);
 
-    for (int w = 0; w < tensor->words; w++) {
-        const char *word = ops[w]->is_float && !holds_floats(tensor)
-                               ? kl_arena_printf(self->arena, "as_int(%s)", words[w])
-                               : words[w];
-
-        if (is_vector(tensor))
-            g_string_append_printf(vector, "%s%s", w ? ", " : "", word);
+        if (launch->slots_in_buffer)
+            kl_printer_line(self, "const %1$s %2$s = as_%1$s(slots[%3$d]);", kl_op_type_name(op), name,
+                            op->index);
         else
-            kl_printer_line(self, "%s = %s;", address(self, ops[w], row, column), word);
+            g_string_append_printf(self->out, ",%s%s %s", i % 4 ? " " : "\n    ", kl_op_type_name(op), name);
     }
-    if (is_vector(tensor))
-        kl_printer_line(self, "%s = (%s)(%s);", address(self, ops[0], row, column),
-                        element_type(self, tensor), vector->str);
+    if (!launch->slots_in_buffer)
+        g_string_append(self->out, ")\n{\n");
 }
 
-static void print_arguments(KlPrinter *self)
+static void print_plain_body(KlPrinter *self)
 {
-    const KlTask *task = self->task;
+    const KlTask *task = self->launch->task;
 
-    for (int i = 0; i <= task->n_reads; i++) {
-        int index = i < task->n_reads ? task->reads[i] : task->tensor;
-
-        kl_printer_line(self, "global %s%s *restrict %s,", i < task->n_reads ? "const " : "",
-                        element_type(self, &self->program->tensors[index]),
-                        kl_printer_tensor_name(self, index));
-    }
-    g_string_append(self->out, "    int4 area");
-    for (int place = 0, count = 0; place < task->n_ops; place++) {
-        if (task->ops[place].code == KL_OP_GLOBAL)
-            g_string_append_printf(self->out, ",%s%s %s", count++ % 4 ? " " : "\n    ",
-                                   kl_op_type_name(&task->ops[place]),
-                                   kl_printer_op_name(self, place));
-    }
-}
-
-static void print_kernel(KlPrinter *self, int index)
-{
-    g_autofree char *name = kl_mfg_kernel_name(self->program, index);
-
-    g_string_append_printf(self->out, "\nkernel void %s(\n", name);
-    self->indent = 1;
-    print_arguments(self);
     g_string_append(self->out,
-                    ")\n"
-                    "{\n"
                     "    const int2 item = (int2)((int)get_global_id(0), (int)get_global_id(1));\n"
                     "    if (item.x >= area.z || item.y >= area.w)\n"
                     "        return;\n"
                     "    const int x = area.x + item.x;\n"
                     "    const int y = area.y + item.y;\n\n");
-    kl_printer_print_body(self);
-    g_string_append(self->out, "}\n");
+    if (task->interior.n_ops > 0) {
+        g_string_append(self->out, "    /* Away from the edges, a read needs no clamps. */\n"
+                                   "    if ((uint)(x - interior.x) < (uint)interior.z &&\n"
+                                   "        (uint)(y - interior.y) < (uint)interior.w) {\n");
+        self->indent++;
+        kl_printer_print_code(self, task->interior);
+        self->indent--;
+        g_string_append(self->out, "        return;\n    }\n");
+    }
+    kl_printer_print_code(self, task->anywhere);
 }
 
 static void print_helpers(const KlMfgProgram *program, GString *out)
 {
-    gboolean needed[KL_N_PURE_OPS] = { 0 };
+    gboolean needed[KL_N_PURE_OPS] = { [KL_OP_ADD] = TRUE, [KL_OP_SUB] = TRUE };
 
     for (const KlTask *task = program->tasks; task < program->tasks + program->n_tasks; task++) {
-        for (int i = 0; task->kind == KL_TASK_KERNEL && i < task->n_ops; i++) {
-            if (kl_op_is_pure(task->ops[i].code))
-                needed[task->ops[i].code] = TRUE;
+        for (int i = 0; task->kind == KL_TASK_KERNEL && i < 2; i++) {
+            KlCode code = i ? task->interior : task->anywhere;
+
+            for (const KlOp *op = code.ops; op && op < code.ops + code.n_ops; op++) {
+                if (kl_op_is_pure(op->code))
+                    needed[op->code] = TRUE;
+            }
         }
     }
     for (int code = 0; code < KL_N_PURE_OPS; code++) {
@@ -164,22 +187,27 @@ static void print_helpers(const KlMfgProgram *program, GString *out)
 
 char *kl_mfg_emit_opencl(const KlMfgProgram *program)
 {
-    static const KlDialect dialect = { TRUE, load, store };
     g_autoptr(KlArena) arena = kl_arena_new();
-    KlPrinter printer = { &dialect, program, .out = g_string_new(NULL), .arena = arena };
+    KlPrinter printer = { program, .out = g_string_new(NULL), .arena = arena, .indent = 1 };
 
     g_string_append(
         printer.out,
         "/* Generated by Kernlens from MFG. Each tensor has a kernel that fills an area of it.\n"
-        " * Parameters and top-level values arrive as arguments, and so does the part of an\n"
-        " * image that is in memory. Small integers are packed into ints: red is lowest. */\n"
+        " * Parameters and top-level values arrive as arguments, and so does the part of each\n"
+        " * tensor that is in memory. Small integers are packed into ints: red is lowest. */\n"
         "#pragma OPENCL FP_CONTRACT OFF\n\n"
         "/* In MFG, integers wrap, conversions saturate, and nothing traps. */\n");
     print_helpers(program, printer.out);
     for (int i = 0; i < program->n_tasks; i++) {
-        printer.task = &program->tasks[i];
-        if (printer.task->kind == KL_TASK_KERNEL)
-            print_kernel(&printer, i);
+        if (!kl_task_has_launch(program, &program->tasks[i]))
+            continue;
+
+        g_autoptr(KlMfgLaunch) launch = kl_mfg_launch_new(program, i);
+
+        printer.launch = launch;
+        print_head(&printer);
+        (launch->slide ? kl_printer_print_window : print_plain_body)(&printer);
+        g_string_append(printer.out, "}\n");
     }
     return g_string_free(printer.out, FALSE);
 }

@@ -1,50 +1,63 @@
-/* Prints a program's kernels as source code. */
+/* Prints a program's kernels as OpenCL C 1.2 that needs no other file. */
 #pragma once
 
 #include "mfg/ir/program.h"
 
-/* OpenCL C 1.2 that needs no other file. A kernel's arguments are the tensors that it reads, the
- * one that it fills, the area to fill as a KlRect, and its globals in the order of its operations.
- * Free with g_free(). */
+/* Free with g_free(). */
 char *kl_mfg_emit_opencl(const KlMfgProgram *program);
 
-/* What the kernel of task number @index is called there. Free with g_free(). */
-char *kl_mfg_kernel_name(const KlMfgProgram *program, int index);
+/* A launch: a kernel whose tensor is stored, with any window that is fused into it.
+ *
+ * Its arguments are the tensors; the area to fill, as a KlRect; the interior likewise, if the task has
+ * one; for a window, the length of a segment, and unless it sums integers, a buffer of its tensor's
+ * size; and last the slots, or a buffer of all slots if they are too many. */
+typedef struct {
+    char *name;
+    const KlTask *task;
+    const KlTask *slide, *terms; /* or NULL */
+    GArray *tensors;             /* of int; the last is the one to fill */
+    GArray *slots;               /* of KlOp */
+    gboolean slots_in_buffer;
+} KlMfgLaunch;
 
-/* C, to follow an include of mfg/program.h and mfg/arithmetic.h: a static array called @name, with
- * a KlNativeKernel for each task that is a kernel. Free with g_free(). */
-char *kl_mfg_emit_c(const KlMfgProgram *program, const char *name);
+static inline gboolean kl_task_has_launch(const KlMfgProgram *program, const KlTask *task)
+{
+    return task->kind == KL_TASK_KERNEL && !program->tensors[task->tensor].fused;
+}
 
-/* What follows is for those two. */
+KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task);
+void kl_mfg_launch_free(KlMfgLaunch *self);
 
-typedef struct KlPrinter KlPrinter;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlMfgLaunch, kl_mfg_launch_free)
+
+/* A window's group, of any size, takes one segment of so many rows or columns. */
+#define KL_WINDOW_LINES 32
+
+/* What follows is for the printer's own files. */
 
 typedef struct {
-    gboolean opencl;
-    /* The text of the word that a LOAD reads, given that of the two parts of its place. */
-    const char *(*load)(KlPrinter *printer, const KlOp *op, const char *row, const char *column);
-    /* Prints the STOREs of a whole element; @words has the text of each. */
-    void (*store)(KlPrinter *printer, const KlOp *const *ops, const char *row, const char *column,
-                  const char *const *words);
-} KlDialect;
-
-struct KlPrinter {
-    const KlDialect *dialect;
     const KlMfgProgram *program;
-    const KlTask *task;
+    const KlMfgLaunch *launch;
     GString *out;
     KlArena *arena;
     int indent;
-};
+} KlPrinter;
 
-/* The task's operations, as statements that have x and y, the tensors and the globals at hand. */
-void kl_printer_print_body(KlPrinter *self);
+/* The operations, as statements that have x and y, the tensors and the slots at hand. The fields of a
+ * fused tensor are term[] to the code that writes them, and window[] to the code that reads them. */
+void kl_printer_print_code(KlPrinter *self, KlCode code);
+
+/* The body of a launch with a window. */
+void kl_printer_print_window(KlPrinter *self);
 
 void kl_printer_line(KlPrinter *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* No such name is a word of either language, or equals another. */
-const char *kl_printer_op_name(const KlPrinter *self, int place);
-const char *kl_printer_tensor_name(const KlPrinter *self, int index);
+/* No such name is a word of the language, or equals another. */
+const char *kl_printer_name(const KlPrinter *self, const char *name, const char *tag, int number);
+const char *kl_printer_slot_name(const KlPrinter *self, int slot);
+
+/* The type of a tensor's memory: of a whole element, if that is a scalar or fits a vector. */
+const char *kl_printer_element_type(const KlPrinter *self, const KlMfgTensor *tensor);
 
 static inline const char *kl_op_type_name(const KlOp *op)
 {

@@ -1,5 +1,5 @@
-/* MFG's arithmetic where C's own would trap, or be undefined, or not be vectorised. The interpreter
- * and the generated C both use it; emit-opencl.c has the same in OpenCL C. */
+/* MFG's arithmetic where C's own would trap, or be undefined, or not be vectorised. The folder
+ * backends has the same for OpenCL C and for LLVM. */
 #pragma once
 
 #include <math.h>

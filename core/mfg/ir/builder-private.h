@@ -1,4 +1,4 @@
-/* The tree in which builder.c collects operations, and which flatten.c turns into a list. */
+/* The tree in which builder.c collects operations, and which listing.c turns into a list. */
 #pragma once
 
 #include "mfg/ir/builder.h"
@@ -26,7 +26,9 @@ struct KlEntry {
 
 struct KlBuilder {
     KlContext *context;
+    KlArena *arena;     /* of blocks and entries */
     GPtrArray *entries;
+    KlEntry *spare;     /* entries are allocated many at a time */
     GHashTable *known; /* the set of entries that may serve again */
     KlBlock *current;
     KlSpan span;

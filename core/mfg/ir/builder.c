@@ -5,7 +5,8 @@
 
 /* A branch that costs no more than this runs always, so that vectors need not part ways. */
 enum {
-    CHEAP_BRANCH = 24
+    CHEAP_BRANCH = 28,
+    ENTRIES_AT_ONCE = 64,
 };
 
 static guint hash_entry(const void *entry)
@@ -24,7 +25,7 @@ static gboolean entries_equal(const void *left, const void *right)
     const KlOp *b = &((const KlEntry *)right)->op;
 
     return a->code == b->code && a->is_float == b->is_float && a->index == b->index &&
-           a->word == b->word && memcmp(a->operands, b->operands, sizeof a->operands) == 0;
+           a->word == b->word && a->edge == b->edge && memcmp(a->operands, b->operands, sizeof a->operands) == 0;
 }
 
 KlBuilder *kl_builder_new(KlContext *context)
@@ -32,7 +33,8 @@ KlBuilder *kl_builder_new(KlContext *context)
     KlBuilder *self = g_new0(KlBuilder, 1);
 
     self->context = context;
-    self->entries = g_ptr_array_new_with_free_func(g_free);
+    self->arena = kl_arena_new();
+    self->entries = g_ptr_array_new();
     self->known = g_hash_table_new(hash_entry, entries_equal);
     return self;
 }
@@ -41,6 +43,7 @@ void kl_builder_free(KlBuilder *self)
 {
     g_hash_table_unref(self->known);
     g_ptr_array_unref(self->entries);
+    g_ptr_array_unref(self->arena);
     g_free(self);
 }
 
@@ -51,11 +54,11 @@ KlOp *kl_builder_op(const KlBuilder *self, int id)
 
 static KlBlock *open_block(KlBuilder *self)
 {
-    KlBlock *block = kl_arena_array(self->context->arena, KlBlock, 1);
+    KlBlock *block = kl_arena_array(self->arena, KlBlock, 1);
 
     block->parent = self->current;
     block->depth = self->current ? self->current->depth + 1 : 0;
-    if (block->depth > KL_MFG_MAX_NESTING)
+    if (self->context && block->depth > KL_MFG_MAX_NESTING)
         kl_context_fail(self->context, self->span,
                         _("Loops and choices are nested too deeply here: the limit is %d levels"),
                         KL_MFG_MAX_NESTING);
@@ -80,16 +83,39 @@ void kl_builder_begin_task(KlBuilder *self, KlSpan span)
     open_block(self);
 }
 
+static guint8 own_variation(KlOpcode code)
+{
+    switch (code) {
+    case KL_OP_X:
+        return KL_VARIES_X;
+    case KL_OP_Y:
+        return KL_VARIES_Y;
+    case KL_OP_LOOP:
+        return KL_VARIES_COUNTER;
+    case KL_OP_READ:
+    case KL_OP_LOAD:
+        return KL_VARIES_TENSOR;
+    default:
+        return code == KL_OP_VARIABLE || code == KL_OP_ARRAY ? KL_VARIES_STATE : 0;
+    }
+}
+
 static KlEntry *new_entry(KlBuilder *self, KlOp op, int n_operands)
 {
-    if (self->current && (int)self->entries->len - self->first_id > KL_MFG_MAX_OPERATIONS)
+    if (self->context && self->current && (int)self->entries->len - self->first_id > KL_MFG_MAX_OPERATIONS)
         kl_context_fail(self->context, self->span,
                         _("With its functions inlined, this takes more than the limit of %d "
                           "operations. Use a loop or an intermediate tensor"),
                         KL_MFG_MAX_OPERATIONS);
 
-    KlEntry *entry = g_new0(KlEntry, 1);
+    if (self->entries->len % ENTRIES_AT_ONCE == 0)
+        self->spare = kl_arena_array(self->arena, KlEntry, ENTRIES_AT_ONCE);
 
+    KlEntry *entry = self->spare++;
+
+    op.varies = own_variation(op.code);
+    for (int i = 0; i < n_operands; i++)
+        op.varies |= kl_builder_op(self, op.operands[i])->varies;
     for (int i = n_operands; i < 3; i++)
         op.operands[i] = KL_NO_OPERAND;
     entry->op = op;
@@ -141,24 +167,35 @@ static int find_or_add(KlBuilder *self, KlOp op, int n_operands)
     return entry->id;
 }
 
-static int build_constant(KlBuilder *self, KlWord value, gboolean is_float)
+int kl_build_constant(KlBuilder *self, KlWord value, gboolean is_float)
 {
     return find_or_add(self, (KlOp){ KL_OP_CONSTANT, is_float, .constant = value }, 0);
 }
 
 int kl_build_int(KlBuilder *self, gint32 value)
 {
-    return build_constant(self, (KlWord){ .i = value }, FALSE);
+    return kl_build_constant(self, (KlWord){ .i = value }, FALSE);
 }
 
 int kl_build_float(KlBuilder *self, float value)
 {
-    return build_constant(self, (KlWord){ .f = value }, TRUE);
+    return kl_build_constant(self, (KlWord){ .f = value }, TRUE);
 }
 
 int kl_build_global(KlBuilder *self, int slot, gboolean is_float, const char *name)
 {
     return find_or_add(self, (KlOp){ KL_OP_GLOBAL, is_float, .index = slot, .name = name }, 0);
+}
+
+int kl_build_uniform(KlBuilder *self, KlUniform uniform)
+{
+    return uniform.slot < 0 ? kl_build_int(self, uniform.constant.i)
+                            : kl_build_global(self, uniform.slot, FALSE, NULL);
+}
+
+int kl_build_position(KlBuilder *self, int axis)
+{
+    return find_or_add(self, (KlOp){ axis ? KL_OP_Y : KL_OP_X }, 0);
 }
 
 static gboolean is_constant(const KlBuilder *self, int id, KlWord value)
@@ -200,8 +237,13 @@ static int shortcut(const KlBuilder *self, KlOpcode code, int a, int b, int c)
     case KL_OP_SHR_U:
         return is_constant(self, b, zero) ? a : KL_NO_OPERAND;
     case KL_OP_MUL:
+        if (is_constant(self, a, zero) || is_constant(self, b, zero))
+            return is_constant(self, a, zero) ? a : b;
         return is_constant(self, a, one) ? b : is_constant(self, b, one) ? a : KL_NO_OPERAND;
     case KL_OP_MUL_F:
+        return is_constant(self, a, float_one)   ? b
+               : is_constant(self, b, float_one) ? a
+                                                 : KL_NO_OPERAND;
     case KL_OP_DIV_F:
         return is_constant(self, b, float_one) ? a : KL_NO_OPERAND;
     case KL_OP_SELECT:
@@ -226,7 +268,7 @@ int kl_build3(KlBuilder *self, KlOpcode code, int a, int b, int c)
         constants += kl_builder_op(self, op.operands[i])->code == KL_OP_CONSTANT;
     }
     if (constants == info->n_operands)
-        return build_constant(self, kl_op_compute(code, values), info->is_float);
+        return kl_build_constant(self, kl_op_compute(code, values), info->is_float);
 
     int same = shortcut(self, code, a, b, c);
 
@@ -243,7 +285,7 @@ static int add_to_block(KlBuilder *self, KlBlock *block, KlOp op, int n_operands
 {
     KlEntry *entry = new_entry(self, op, n_operands);
 
-    if (op.code == KL_OP_SET || op.code == KL_OP_SET_AT) {
+    if (kl_op_assigns(&op)) {
         KlEntry *target = kl_builder_entry(self, op.operands[0]);
 
         entry->next_write = target->next_write;
@@ -255,9 +297,25 @@ static int add_to_block(KlBuilder *self, KlBlock *block, KlOp op, int n_operands
 
 int kl_build_op(KlBuilder *self, KlOp op, int n_operands)
 {
-    if (op.code == KL_OP_LOAD || op.code == KL_OP_X || op.code == KL_OP_Y)
+    if (op.code == KL_OP_READ || op.code == KL_OP_LOAD)
         return find_or_add(self, op, n_operands);
     return add_to_block(self, self->current, op, n_operands);
+}
+
+int kl_build_read(KlBuilder *self, const KlMfgProgram *program, int tensor, int field,
+                  const int at[2], KlEdge edge)
+{
+    gboolean is_float = program->tensors[tensor].fields[field].type == KL_F32;
+
+    return kl_build_op(
+        self,
+        (KlOp){ KL_OP_READ, is_float, { at[0], at[1] }, .index = tensor, .word = field, .edge = edge },
+        2);
+}
+
+void kl_build_write(KlBuilder *self, int field, int value)
+{
+    kl_build_op(self, (KlOp){ KL_OP_WRITE, .operands = { value }, .word = field }, 1);
 }
 
 int kl_build_outside(KlBuilder *self, int loops, KlOp op, int n_operands)
@@ -285,6 +343,11 @@ int kl_build_get(KlBuilder *self, int variable)
 void kl_build_set(KlBuilder *self, int variable, int value)
 {
     kl_build_op(self, (KlOp){ KL_OP_SET, .operands = { variable, value } }, 2);
+}
+
+void kl_build_fold(KlBuilder *self, int variable, KlOpcode code, int term)
+{
+    kl_build_op(self, (KlOp){ KL_OP_FOLD, .operands = { variable, term }, .word = code }, 2);
 }
 
 /* A loop joins its block only when it ends, so that what was moved out of it comes first. */
@@ -320,7 +383,7 @@ static gboolean is_cheap(const KlBlock *branch)
     int cost = 0;
 
     for (const KlEntry *entry = branch->first; entry; entry = entry->next) {
-        if (!kl_op_is_pure(entry->op.code))
+        if (!kl_op_is_pure(entry->op.code) && entry->op.code != KL_OP_READ)
             return FALSE;
         cost += kl_op_cost(entry->op.code);
     }
@@ -347,8 +410,9 @@ void kl_build_choice(KlBuilder *self, int condition, KlBlock *then, KlBlock *oth
     }
     for (int i = 0; i < count; i++) {
         gboolean is_float = kl_builder_op(self, then_values[i])->is_float;
-        int outcome = kl_build_variable(self, build_constant(self, (KlWord){ 0 }, is_float));
+        int outcome = kl_build_variable(self, kl_build_constant(self, (KlWord){ 0 }, is_float));
 
+        kl_builder_op(self, outcome)->word = TRUE;
         add_to_block(self, then, (KlOp){ KL_OP_SET, .operands = { outcome, then_values[i] } }, 2);
         add_to_block(self, otherwise, (KlOp){ KL_OP_SET, .operands = { outcome, other_values[i] } },
                      2);

@@ -11,20 +11,26 @@
 typedef struct KlBuilder KlBuilder;
 typedef struct KlBlock KlBlock;
 
+/* With a @context, a task that grows beyond a limit is an error there. A pass has none. */
 KlBuilder *kl_builder_new(KlContext *context);
 void kl_builder_free(KlBuilder *self);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlBuilder, kl_builder_free)
+
 KlOp *kl_builder_op(const KlBuilder *self, int id);
 
-/* A task that grows beyond a limit is an error about @span. */
+/* Errors are about @span. */
 void kl_builder_begin_task(KlBuilder *self, KlSpan span);
 
-/* Fills in the operations of @task and what follows from them, in @arena. */
-void kl_builder_end_task(KlBuilder *self, KlTask *task, KlArena *arena);
+/* The operations, which live in @arena. */
+KlCode kl_builder_end_task(KlBuilder *self, KlArena *arena);
 
+int kl_build_constant(KlBuilder *self, KlWord value, gboolean is_float);
 int kl_build_int(KlBuilder *self, gint32 value);
 int kl_build_float(KlBuilder *self, float value);
 int kl_build_global(KlBuilder *self, int slot, gboolean is_float, const char *name);
+int kl_build_uniform(KlBuilder *self, KlUniform uniform);
+int kl_build_position(KlBuilder *self, int axis);
 
 /* A pure operation. */
 int kl_build3(KlBuilder *self, KlOpcode code, int a, int b, int c);
@@ -39,15 +45,26 @@ static inline int kl_build1(KlBuilder *self, KlOpcode code, int a)
     return kl_build3(self, code, a, KL_NO_OPERAND, KL_NO_OPERAND);
 }
 
+/* With an integer constant. */
+static inline int kl_build_with(KlBuilder *self, int a, KlOpcode code, gint32 constant)
+{
+    return kl_build2(self, code, a, kl_build_int(self, constant));
+}
+
 /* Of floats or of integers, as @b is. */
 int kl_build_select(KlBuilder *self, int a, int b, int c);
 
 /* Any other operation but those of control. Its first @n_operands count. */
 int kl_build_op(KlBuilder *self, KlOp op, int n_operands);
 
+int kl_build_read(KlBuilder *self, const KlMfgProgram *program, int tensor, int field,
+                  const int at[2], KlEdge edge);
+void kl_build_write(KlBuilder *self, int field, int value);
+
 int kl_build_variable(KlBuilder *self, int initial);
 int kl_build_get(KlBuilder *self, int variable);
 void kl_build_set(KlBuilder *self, int variable, int value);
+void kl_build_fold(KlBuilder *self, int variable, KlOpcode code, int term);
 
 /* Returns the counter. */
 int kl_build_loop(KlBuilder *self, int from, int to);

@@ -1,21 +1,23 @@
-#include "mfg/limits.h"
 #include "mfg/ir/program.h"
+#include "mfg/limits.h"
 
 /* For a loop whose length depends on the pixels, and could be anything. */
 #define GUESSED_TRIPS 300.0
+#define SLIDE_COST 40.0
 
 /* Works out the values that are the same everywhere, and so the lengths of most loops. A value that
  * depends on the position is taken at the origin, which serves for x - r ..< x + r. */
 double kl_pass_estimate_cost(const KlTask *task, const KlWord *slots)
 {
-    g_autofree KlWord *values = g_new0(KlWord, task->n_ops);
-    g_autofree gboolean *unknown = g_new0(gboolean, task->n_ops);
+    KlCode code = task->body;
+    g_autofree KlWord *values = g_new0(KlWord, code.n_ops);
+    g_autofree gboolean *unknown = g_new0(gboolean, code.n_ops);
     double repeats[KL_MFG_MAX_NESTING + 1] = { 1 };
-    double cost = 1;
+    double cost = task->kind == KL_TASK_SLIDE ? SLIDE_COST : 1;
     int depth = 0;
 
-    for (int i = 0; i < task->n_ops; i++) {
-        const KlOp *op = &task->ops[i];
+    for (int i = 0; i < code.n_ops; i++) {
+        const KlOp *op = &code.ops[i];
         KlWord operands[3] = { 0 };
 
         for (int k = 0; k < 3 && op->operands[k] != KL_NO_OPERAND; k++) {

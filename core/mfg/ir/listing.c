@@ -1,17 +1,14 @@
 /* Ends a task: keeps what its stores need, and lists that in order. */
 #include "mfg/ir/builder-private.h"
-#include "mfg/limits.h"
-
-#include <glib/gi18n-lib.h>
 
 typedef struct {
     KlBuilder *builder;
     GPtrArray *live;
     GArray *ops;
     KlArena *arena;
-} Flattening;
+} Listing;
 
-static void keep(Flattening *self, KlEntry *entry)
+static void keep(Listing *self, KlEntry *entry)
 {
     if (entry && entry->live_in_task != self->builder->task) {
         entry->live_in_task = self->builder->task;
@@ -20,14 +17,15 @@ static void keep(Flattening *self, KlEntry *entry)
 }
 
 /* An operation needs its operands and the loop or if around it; a variable, all that set it. */
-static void find_live(Flattening *self)
+static void find_live(Listing *self)
 {
     const KlBuilder *builder = self->builder;
 
     for (guint id = builder->first_id; id < builder->entries->len; id++) {
         KlEntry *entry = kl_builder_entry(builder, (int)id);
+        KlOpcode code = entry->op.code;
 
-        if (entry->op.code == KL_OP_STORE || entry->op.code == KL_OP_EXPORT)
+        if (code == KL_OP_WRITE || code == KL_OP_STORE || code == KL_OP_EXPORT)
             keep(self, entry);
     }
     for (guint i = 0; i < self->live->len; i++) {
@@ -40,28 +38,26 @@ static void find_live(Flattening *self)
     }
 }
 
-static KlOp *op_at(const Flattening *self, int place)
+static KlOp *op_at(const Listing *self, int place)
 {
     return &g_array_index(self->ops, KlOp, place);
 }
 
-static void list_entry(Flattening *self, KlEntry *entry)
+static void list_entry(Listing *self, KlEntry *entry)
 {
     KlOp op = entry->op;
 
-    op.uniform = kl_op_is_pure(op.code) || op.code == KL_OP_CONSTANT || op.code == KL_OP_GLOBAL ||
-                 op.code == KL_OP_LOAD || op.code == KL_OP_LOOP;
-    for (int k = 0; k < 3 && op.operands[k] != KL_NO_OPERAND; k++) {
+    for (int k = 0; k < kl_op_count_operands(&op); k++)
         op.operands[k] = kl_builder_entry(self->builder, op.operands[k])->place;
-        op.uniform &= op_at(self, op.operands[k])->uniform;
-    }
-    op.name = op.name ? kl_arena_take(self->arena, g_strdup(op.name)) : NULL;
+    /* Names from the source last only as long as its context. */
+    if (op.name && self->builder->context)
+        op.name = kl_arena_take(self->arena, g_strdup(op.name));
     entry->place = (int)self->ops->len;
     g_array_append_val(self->ops, op);
 }
 
 /* Adds an ELSE or END, and tells the operation at @opener where it is. */
-static int list_closer(Flattening *self, KlOpcode code, int opener)
+static int list_closer(Listing *self, KlOpcode code, int opener)
 {
     KlOp op = { code, .operands = { KL_NO_OPERAND, KL_NO_OPERAND, KL_NO_OPERAND } };
 
@@ -69,7 +65,7 @@ static int list_closer(Flattening *self, KlOpcode code, int opener)
     return op_at(self, opener)->index = (int)self->ops->len - 1;
 }
 
-static void list_block(Flattening *self, const KlBlock *block)
+static void list_block(Listing *self, const KlBlock *block)
 {
     for (KlEntry *entry = block->first; entry; entry = entry->next) {
         if (entry->live_in_task != self->builder->task)
@@ -94,51 +90,25 @@ static int compare_ids(const void *a, const void *b)
     return (*(KlEntry *const *)a)->id - (*(KlEntry *const *)b)->id;
 }
 
-/* Returns how many bytes of arguments it takes as a kernel. */
-static int summarise(KlTask *task, KlArena *arena)
+KlCode kl_builder_end_task(KlBuilder *self, KlArena *arena)
 {
-    gboolean is_read[KL_MFG_MAX_TENSORS] = { 0 };
-    int reads[KL_MFG_MAX_TENSORS];
-    int globals = 0;
-
-    for (int i = 0; i < task->n_ops; i++) {
-        const KlOp *op = &task->ops[i];
-
-        if (op->code == KL_OP_LOAD && !is_read[op->index]) {
-            is_read[op->index] = TRUE;
-            reads[task->n_reads++] = op->index;
-        }
-        globals += op->code == KL_OP_GLOBAL;
-        task->has_loops |= op->code == KL_OP_LOOP;
-        task->local_words += op->code == KL_OP_ARRAY ? op->index : 0;
-    }
-    task->reads = kl_arena_take(arena, g_memdup2(reads, task->n_reads * sizeof *reads));
-    return 8 * (task->n_reads + 1) + 4 * globals;
-}
-
-void kl_builder_end_task(KlBuilder *self, KlTask *task, KlArena *arena)
-{
-    Flattening flattening = { self, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(KlOp)),
+    Listing listing = { self, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(KlOp)),
                               arena };
 
-    find_live(&flattening);
-    g_ptr_array_sort(flattening.live, compare_ids);
-    for (guint i = 0; i < flattening.live->len; i++) {
-        KlEntry *entry = flattening.live->pdata[i];
+    find_live(&listing);
+    g_ptr_array_sort(listing.live, compare_ids);
+    for (guint i = 0; i < listing.live->len; i++) {
+        KlEntry *entry = listing.live->pdata[i];
 
         if (!entry->block)
-            list_entry(&flattening, entry);
+            list_entry(&listing, entry);
     }
-    list_block(&flattening, self->current);
-    g_ptr_array_unref(flattening.live);
-    task->n_ops = (int)flattening.ops->len;
-    task->ops = kl_arena_take(arena, g_array_free(flattening.ops, FALSE));
+    list_block(&listing, self->current);
+    g_ptr_array_unref(listing.live);
     self->current->closed = TRUE;
     self->current = NULL;
 
-    if (summarise(task, arena) > KL_MFG_MAX_ARGUMENT_BYTES && task->kind == KL_TASK_KERNEL)
-        kl_context_fail(self->context, self->span,
-                        _("This tensor uses too many top-level values and tensors: the limit is %d "
-                          "values, and a tensor counts as two"),
-                        KL_MFG_MAX_ARGUMENT_BYTES / 4);
+    int count = (int)listing.ops->len;
+
+    return (KlCode){ kl_arena_take(arena, g_array_free(listing.ops, FALSE)), count };
 }

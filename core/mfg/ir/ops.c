@@ -7,7 +7,7 @@
 
 const KlOpInfo kl_pure_ops[KL_N_PURE_OPS] = {
 #define X(name, count, result, first, others, cost, c, opencl)                                     \
-    { count, IS_FLOAT_##result, cost, #c, opencl },
+    { #name, count, IS_FLOAT_##result, cost, opencl },
     KL_PURE_OPS(X)
 #undef X
 };
@@ -27,4 +27,57 @@ KlWord kl_op_compute(KlOpcode code, const KlWord operands[3])
     default:
         g_assert_not_reached();
     }
+}
+
+KlWord kl_fold_identity(KlOpcode code)
+{
+    if (code == KL_OP_MIN_F || code == KL_OP_MAX_F)
+        return (KlWord){ .f = NAN };
+    return (KlWord){ .i = code == KL_OP_MIN ? G_MAXINT32 : code == KL_OP_MAX ? G_MININT32 : 0 };
+}
+
+gboolean kl_code_has(KlCode code, KlOpcode wanted)
+{
+    for (int place = 0; place < code.n_ops; place++) {
+        if (code.ops[place].code == wanted)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+int kl_code_array_words(KlCode code)
+{
+    int words = 0;
+
+    for (int place = 0; place < code.n_ops; place++)
+        words += code.ops[place].code == KL_OP_ARRAY ? code.ops[place].index : 0;
+    return words;
+}
+
+int *kl_code_find_parents(KlCode code)
+{
+    int *parents = g_new0(int, code.n_ops);
+    int open = -1;
+
+    for (int place = 0; place < code.n_ops; place++) {
+        KlOpcode opcode = code.ops[place].code;
+
+        if (opcode == KL_OP_ELSE || opcode == KL_OP_END)
+            open = parents[open];
+        parents[place] = open;
+        if (opcode == KL_OP_LOOP || opcode == KL_OP_IF || opcode == KL_OP_ELSE)
+            open = place;
+    }
+    return parents;
+}
+
+int *kl_code_count_uses(KlCode code)
+{
+    int *uses = g_new0(int, code.n_ops);
+
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        for (int k = 0; k < kl_op_count_operands(op); k++)
+            uses[op->operands[k]]++;
+    }
+    return uses;
 }

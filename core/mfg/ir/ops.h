@@ -11,7 +11,7 @@ typedef union {
 
 /* The operations that only compute. None can fail, so any may run early or be left out.
  * The columns: name; number of operands; the KlWord member of the result, of a, and of b and c;
- * rough cost; C, which is both compiled into the interpreter and printed; OpenCL C. */
+ * rough cost; C, which defines it; OpenCL C. */
 /* clang-format off */
 #define KL_PURE_OPS(X) \
     X(ADD,         2, i, i, i,  1, kl_add(a, b),                  "add(a, b)") \
@@ -75,6 +75,7 @@ typedef union {
     X(TO_FLOAT,    1, f, i, i,  1, (float)a,                      "(float)a") \
     X(U_TO_FLOAT,  1, f, i, i,  2, (float)(unsigned)a,            "(float)(uint)a") \
     X(TO_INT,      1, i, f, f,  2, kl_to_int(a),                  "to_int(a)") \
+    X(FIT_INT,     1, i, f, f,  1, kl_to_int(a),                  "(int)a") /* known to fit */ \
     X(TO_UNSIGNED, 1, i, f, f,  2, kl_to_unsigned(a),             "to_unsigned(a)") \
     X(TO_SMALL,    2, i, f, f,  2, kl_to_small(a, b),             "to_small(a, b)")
 
@@ -88,16 +89,20 @@ typedef enum {
     KL_OP_GLOBAL,   /* the top-level value in slot .index */
     KL_OP_X,        /* of the element that is being computed */
     KL_OP_Y,
-    KL_OP_LOAD,     /* word .word of element a + b of tensor .index; there is one */
+    KL_OP_READ,     /* field .word of element (a, b) of tensor .index, by the rule .edge */
+    KL_OP_WRITE,    /* a becomes field .word of the element that is being computed */
+    KL_OP_LOAD,     /* a flattened READ: word .word of element a + b in memory; there is one */
     KL_OP_STORE,    /* c becomes that word */
     KL_OP_EXPORT,   /* a becomes the top-level value in slot .index */
-    KL_OP_VARIABLE, /* starts as a */
+    KL_OP_VARIABLE, /* starts as a, unless .word says that both branches of an IF set it */
     KL_OP_GET,      /* of variable a */
     KL_OP_SET,      /* variable a becomes b */
+    KL_OP_FOLD,     /* variable a becomes the pure operation .word of itself and b. Nothing else
+                     * changes such a variable, and nothing gets it until its loops have ended */
     KL_OP_ARRAY,    /* of .index scalars, not yet set */
     KL_OP_GET_AT,   /* element b of array a; there is one */
     KL_OP_SET_AT,   /* c becomes that element */
-    KL_OP_LOOP,     /* counts from a up to b, without b, and is its own counter */
+    KL_OP_LOOP,     /* counts from a up to b, without b, and is its own counter; .word if short */
     KL_OP_IF,       /* a is not zero */
     KL_OP_ELSE,
     KL_OP_END,      /* of a loop or an if */
@@ -105,6 +110,21 @@ typedef enum {
 /* clang-format on */
 
 #define KL_NO_OPERAND (-1)
+
+/* What a READ gives outside its tensor. */
+typedef enum {
+    KL_EDGE_RUN_ON, /* y × width + x is clamped, so the end of a row runs on into the next */
+    KL_EDGE_CLAMP,  /* the nearest element */
+} KlEdge;
+
+/* What a value may change with. If with none of these, it is fixed for a whole task. */
+enum {
+    KL_VARIES_X = 1 << 0,
+    KL_VARIES_Y = 1 << 1,
+    KL_VARIES_COUNTER = 1 << 2,
+    KL_VARIES_TENSOR = 1 << 3,
+    KL_VARIES_STATE = 1 << 4, /* a variable or an array, so perhaps with anything */
+};
 
 /* Its value is known by its place in the list. It can be used until its loop or branch ends. */
 typedef struct {
@@ -116,15 +136,23 @@ typedef struct {
         int index; /* for LOOP, IF and ELSE: the place of the ELSE or END that closes it */
     };
     int word;
-    gboolean uniform; /* it is the same for all elements that run in step */
+    guint8 edge;
+    guint8 varies;
+    guint8 unclamped; /* a READ's axes, as KL_VARIES_X and Y, that the interior does not clamp */
     const char *name; /* what the program called it, or NULL */
 } KlOp;
 
 typedef struct {
+    const KlOp *ops; /* constants, globals, x and y come first */
+    int n_ops;
+} KlCode;
+
+typedef struct {
+    const char *name;
     int n_operands;
     gboolean is_float;
     int cost;
-    const char *c, *opencl;
+    const char *opencl;
 } KlOpInfo;
 
 extern const KlOpInfo kl_pure_ops[KL_N_PURE_OPS];
@@ -136,8 +164,58 @@ static inline gboolean kl_op_is_pure(KlOpcode code)
 
 static inline int kl_op_cost(KlOpcode code)
 {
-    return kl_op_is_pure(code) ? kl_pure_ops[code].cost : code == KL_OP_LOAD ? 4 : 1;
+    if (code == KL_OP_READ || code == KL_OP_LOAD)
+        return 2;
+    return kl_op_is_pure(code) ? kl_pure_ops[code].cost : 1;
+}
+
+static inline int kl_op_count_operands(const KlOp *op)
+{
+    int count = 0;
+
+    while (count < 3 && op->operands[count] != KL_NO_OPERAND)
+        count++;
+    return count;
+}
+
+/* Whether it changes the variable or the array that is its first operand. */
+static inline gboolean kl_op_assigns(const KlOp *op)
+{
+    return op->code == KL_OP_SET || op->code == KL_OP_FOLD || op->code == KL_OP_SET_AT;
+}
+
+/* Whether it is the same for all elements that run in step. */
+static inline gboolean kl_op_is_uniform(const KlOp *op)
+{
+    return !(op->varies & (KL_VARIES_X | KL_VARIES_Y | KL_VARIES_STATE));
+}
+
+static inline gboolean kl_op_is_int(const KlOp *op, gint32 value)
+{
+    return op->code == KL_OP_CONSTANT && !op->is_float && op->constant.i == value;
 }
 
 /* The value of a pure operation. */
 KlWord kl_op_compute(KlOpcode code, const KlWord operands[3]);
+
+/* What a FOLD of @code may be given that changes nothing. */
+KlWord kl_fold_identity(KlOpcode code);
+
+/* The place of the END of the LOOP or the IF at @place. */
+static inline int kl_code_end_of(KlCode code, int place)
+{
+    int closer = code.ops[place].index;
+
+    return code.ops[closer].code == KL_OP_ELSE ? code.ops[closer].index : closer;
+}
+
+gboolean kl_code_has(KlCode code, KlOpcode wanted);
+
+/* Of all its arrays together. */
+int kl_code_array_words(KlCode code);
+
+/* For each place, that of the LOOP, IF or ELSE around it, or -1. Free with g_free(). */
+int *kl_code_find_parents(KlCode code);
+
+/* For each place, how many operands name it. Free with g_free(). */
+int *kl_code_count_uses(KlCode code);

@@ -1,9 +1,8 @@
-/* An MFG filter, compiled for images of one depth: what to run, in order. Nothing in this folder
- * needs more than GLib or keeps any state, and a finished program never changes. */
+/* An MFG filter: its tensors, and the tasks that fill them, in order. Nothing in core/mfg needs more
+ * than GLib, and a finished program never changes. */
 #pragma once
 
 #include "base/arena.h"
-#include "base/diagnostic.h"
 #include "base/param.h"
 #include "base/rect.h"
 #include "mfg/ir/ops.h"
@@ -17,23 +16,25 @@ typedef enum {
     KL_U16,
 } KlScalar;
 
+static inline int kl_scalar_bits(KlScalar type)
+{
+    return type == KL_U8 ? 8 : type == KL_U16 ? 16 : 32;
+}
+
+const char *kl_scalar_name(KlScalar type);
+
 /* MFG has blue first, and our images red. Gives a channel's place in the other order. */
 static inline int kl_mfg_swap_channel(int channel)
 {
     return channel < 3 ? 2 - channel : channel;
 }
 
-/* Top-level values are kept in numbered slots, and reach a kernel as its arguments. A window is
- * four slots, like a KlRect: the part of an image-sized tensor that is in memory. */
+/* Top-level values are kept in numbered slots, and reach a kernel as its arguments. */
 enum {
     KL_SLOT_WIDTH,
     KL_SLOT_HEIGHT,
     KL_SLOT_SEED,
-    KL_SLOT_OPAQUE, /* all ones if the result must be opaque, and else zero */
-    KL_SLOT_INPUT_WINDOW,
-    KL_SLOT_TENSOR_WINDOW = KL_SLOT_INPUT_WINDOW + 4,
-    KL_SLOT_RESULT_WINDOW = KL_SLOT_TENSOR_WINDOW + 4,
-    KL_N_FIXED_SLOTS = KL_SLOT_RESULT_WINDOW + 4,
+    KL_N_FIXED_SLOTS,
 };
 
 /* A value that is known between kernels. */
@@ -42,19 +43,31 @@ typedef struct {
     KlWord constant;
 } KlUniform;
 
+static inline KlUniform kl_uniform_int(int value)
+{
+    return (KlUniform){ -1, { .i = value } };
+}
+
 static inline KlWord kl_uniform_get(KlUniform self, const KlWord *slots)
 {
     return self.slot < 0 ? self.constant : slots[self.slot];
 }
 
-/* Where one scalar of a tensor's element lies. u8 and u16 share words, from the lowest bit up. */
+static inline gboolean kl_uniform_equal(KlUniform a, KlUniform b)
+{
+    return a.slot == b.slot && (a.slot >= 0 || a.constant.i == b.constant.i);
+}
+
+/* One scalar of a tensor's element. Narrow ones share words, from the lowest bit up. */
 typedef struct {
     KlScalar type;
+    int bits;    /* that it is stored in; 0 if nothing reads it */
+    gint32 bias; /* what is stored is the value less this */
     int word, shift;
 } KlField;
 
 typedef enum {
-    KL_TENSOR_INPUT,
+    KL_TENSOR_INPUT, /* until the pass "pixels", its fields are four of u8 and four of u16 */
     KL_TENSOR_RESULT,
     KL_TENSOR_COMPUTED,
     KL_TENSOR_TABLE,
@@ -66,34 +79,118 @@ typedef struct {
     KlTensorKind kind;
     int rank;
     KlUniform extents[2]; /* the second is 1 if the rank is */
-    gboolean image_sized; /* so it has a window */
-    const KlField *fields;
+    gboolean endless;     /* instead, its formula holds anywhere within ±KL_ENDLESS_REACH */
+    KlField *fields;
     int n_fields;
-    int words;           /* from one element to the next */
     const KlWord *table; /* the elements of a table */
     const char *file;    /* of a picture */
-    int last_task;       /* that needs it */
+
+    gboolean feeds_window; /* or comes from one: then each field has a word to itself */
+    gboolean fused;        /* it is never stored: its one reader computes it */
+    int n_words, word_bytes;
+    gboolean planar; /* each word has a plane of its own; else an element's words are adjacent */
+    int part_slot;   /* the first of those that hold its KlPart */
 } KlMfgTensor;
 
+#define KL_ENDLESS_REACH (1 << 24)
+
+/* The part of a tensor that is in memory. Element (x, y) is number
+ * ((y - rect.y) & row_mask) × stride + x - rect.x, so a short mask makes a ring of rows. */
+typedef struct {
+    KlRect rect;
+    int stride, row_mask;
+    int plane; /* elements in each */
+} KlPart;
+
+#define KL_PART_SLOTS ((int)(sizeof(KlPart) / sizeof(KlWord)))
+#define KL_PART_SLOT(tensor, member)                                                               \
+    ((tensor)->part_slot + (int)(offsetof(KlPart, member) / sizeof(KlWord)))
+
+static inline KlPart kl_part_whole(KlRect rect)
+{
+    return (KlPart){ rect, rect.width, -1, (int)kl_rect_pixels(rect) };
+}
+
+static inline KlPart kl_part_get(const KlMfgTensor *tensor, const KlWord *slots)
+{
+    KlPart part;
+
+    memcpy(&part, slots + tensor->part_slot, sizeof part);
+    return part;
+}
+
+static inline void kl_part_set(const KlMfgTensor *tensor, KlWord *slots, KlPart part)
+{
+    memcpy(slots + tensor->part_slot, &part, sizeof part);
+}
+
+/* How many words lie from one element to the next. */
+static inline int kl_tensor_step(const KlMfgTensor *self)
+{
+    return self->planar ? 1 : self->n_words;
+}
+
+/* Where @word of element (@x, @y) is, in bytes. */
+static inline gsize kl_tensor_offset(const KlMfgTensor *self, KlPart part, int word, int x, int y)
+{
+    gsize element = (gsize)((y - part.rect.y) & part.row_mask) * part.stride + (x - part.rect.x);
+
+    return (element * kl_tensor_step(self) + (gsize)word * (self->planar ? part.plane : 1)) *
+           self->word_bytes;
+}
+
+/* Each element is the fold of a run of another tensor's elements, field by field. */
+typedef struct {
+    int source;
+    KlOpcode fold; /* the sum, the least or the greatest, of integers or of floats */
+    int axis;
+    int step; /* 1 or -1: the run is at step × from ..< to from the element */
+    KlUniform from, to;
+} KlSlide;
+
+/* The run of a slide: @length elements, the first being @start from the element itself. */
+typedef struct {
+    int start, length;
+} KlRun;
+
+static inline KlRun kl_slide_run(const KlSlide *self, const KlWord *slots)
+{
+    int from = kl_uniform_get(self->from, slots).i;
+    int length = MAX(kl_uniform_get(self->to, slots).i - from, 1);
+
+    return (KlRun){ self->step > 0 ? from : 1 - from - length, length };
+}
+
 typedef enum {
-    KL_TASK_KERNEL, /* fills a tensor */
+    KL_TASK_KERNEL, /* fills a tensor from a formula */
+    KL_TASK_SLIDE,  /* fills a tensor from a sliding window */
     KL_TASK_SETUP,  /* fills slots: it runs once, on the host */
     KL_TASK_PRINT,
 } KlTaskKind;
 
 typedef struct {
     KlTaskKind kind;
-    const char *name; /* its tensor's; or for a print, its expression */
+    const char *name; /* of the user's tensor that it works for; or for a print, its expression */
     int tensor;
-    const KlOp *ops; /* the slots that it reads are among the first */
-    int n_ops;
-    const int *reads; /* tensors */
-    int n_reads;
-    int local_words;
-    gboolean has_loops;
+    KlCode body;
+    /* From the pass "addresses": code for any element, and perhaps quicker code for those whose
+     * reads need no clamps. */
+    KlCode anywhere, interior;
+    KlSlide slide;
     KlUniform printed;
     KlScalar printed_type;
 } KlTask;
+
+static inline gboolean kl_task_fills_tensor(const KlTask *self)
+{
+    return self->kind == KL_TASK_KERNEL || self->kind == KL_TASK_SLIDE;
+}
+
+/* What a pass did to a tensor, or why it could not; translated. */
+typedef struct KlNote {
+    const char *name, *text;
+    struct KlNote *next;
+} KlNote;
 
 typedef struct {
     const char *title; /* or NULL */
@@ -105,30 +202,36 @@ typedef struct {
     KlTask *tasks;
     int n_tasks;
     int n_slots;
+    int goal; /* the tensor that it is run for: the result, or one to be shown */
+    KlNote *notes;
 } KlMfgProgram;
 
-typedef struct {
-    int depth_bits; /* 8 or 16 */
-    /* The text for $@id, which must outlive the program; or NULL. Optional. */
-    const char *(*find_text)(const char *id, void *data);
-    /* Whether load() can have the file @name. Without this, it can have none. */
-    gboolean (*find_file)(const char *name, void *data, GError **error);
-    void *data;
-} KlMfgOptions;
+/* Whether the tensor has the extents of the input. */
+static inline gboolean kl_tensor_is_image_sized(const KlMfgTensor *self)
+{
+    return !self->endless && self->extents[0].slot == KL_SLOT_WIDTH &&
+           self->extents[1].slot == KL_SLOT_HEIGHT;
+}
 
-/* @text is UTF-8, with \n between its lines. The program lives in @arena. Returns NULL at the first
- * error, which it adds to @diagnostics, as it does warnings. */
-KlMfgProgram *kl_mfg_compile(const char *text, const KlMfgOptions *options, KlArena *arena,
-                             KlDiagnostics *diagnostics);
+/* The task that fills @tensor, or NULL. */
+const KlTask *kl_program_find_task(const KlMfgProgram *self, int tensor);
+
+/* Sets @reads[t] for each tensor t that @task names. */
+void kl_task_mark_reads(const KlTask *task, gboolean *reads);
+
+/* Sets @used[s] for each slot s that the body, the extents, the slide or the print of @task name. */
+void kl_task_mark_slots(const KlMfgProgram *program, const KlTask *task, gboolean *used);
+
+/* For each task, a bit for each parameter that its result depends on. Free with g_free(). */
+guint32 *kl_program_find_dependencies(const KlMfgProgram *self);
+
+/* Puts the size of the image, and the values of the parameters, in their slots. @values has those of
+ * all parameters in turn, a colour's red first; NULL stands for the initial ones. */
+void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const double *values,
+                           KlWord *slots);
 
 /* About how many simple operations @task takes for one element, with these values in the slots. */
-double kl_pass_estimate_cost(const KlTask *task, const KlWord *slots);
+double kl_task_estimate_cost(const KlTask *task, const KlWord *slots);
 
-/* Fills @area of a kernel's tensor. @tensors has the memory of each, by its number. */
-typedef void (*KlNativeKernel)(KlWord *const *tensors, const KlWord *slots, KlRect area);
-
-/* A bundled filter, as the build compiled it: for each depth, a function for each kernel task. */
-typedef struct {
-    const char *id, *text;
-    const KlNativeKernel *kernels8, *kernels16;
-} KlNativeFilter;
+/* The program as text, for people. Free with g_free(). */
+char *kl_program_print(const KlMfgProgram *self);

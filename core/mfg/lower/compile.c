@@ -16,17 +16,30 @@ static void begin_task(KlLowering *self, const KlNode *node)
     kl_builder_op(b, self->draws)->name = "draws";
 }
 
+static int count_argument_bytes(const KlTask *task)
+{
+    gboolean reads[KL_MFG_MAX_TENSORS + 1] = { 0 };
+    int bytes = 8;
+
+    kl_task_mark_reads(task, reads);
+    for (guint i = 0; i < G_N_ELEMENTS(reads); i++)
+        bytes += 8 * reads[i];
+    for (int place = 0; place < task->body.n_ops; place++)
+        bytes += 4 * (task->body.ops[place].code == KL_OP_GLOBAL);
+    return bytes;
+}
+
 /* A setup task that has nothing to do is left out. */
 static void end_task(KlLowering *self, KlTask task)
 {
-    KlMfgProgram *program = self->program;
-
-    kl_builder_end_task(self->builder, &task, self->output);
-    if (task.n_ops == 0)
-        return;
-    for (int i = 0; i < task.n_reads; i++)
-        program->tensors[task.reads[i]].last_task = program->n_tasks;
-    program->tasks[program->n_tasks++] = task;
+    task.body = kl_builder_end_task(self->builder, self->output);
+    if (task.kind == KL_TASK_KERNEL && count_argument_bytes(&task) > KL_MFG_MAX_ARGUMENT_BYTES)
+        kl_context_fail(self->context, self->item->token->span,
+                        _("This tensor uses too many top-level values and tensors: the limit is %d "
+                          "values, and a tensor counts as two"),
+                        KL_MFG_MAX_ARGUMENT_BYTES / 4);
+    if (task.body.n_ops > 0)
+        self->program->tasks[self->program->n_tasks++] = task;
 }
 
 /* Ends a setup task, and returns @value as later tasks can use it: constants and globals. */
@@ -62,11 +75,6 @@ static KlUniform uniform_of(const KlLowering *self, int id)
     return op->code == KL_OP_GLOBAL ? (KlUniform){ op->index } : (KlUniform){ -1, op->constant };
 }
 
-static KlUniform constant(int value)
-{
-    return (KlUniform){ -1, { .i = value } };
-}
-
 static KlMfgTensor *add_tensor(KlLowering *self, const KlNode *node, KlTensorKind kind)
 {
     KlMfgProgram *program = self->program;
@@ -80,11 +88,9 @@ static KlMfgTensor *add_tensor(KlLowering *self, const KlNode *node, KlTensorKin
         kind,
         .rank = 2,
         .extents = { { KL_SLOT_WIDTH }, { KL_SLOT_HEIGHT } },
-        .image_sized = kind == KL_TENSOR_INPUT || kind == KL_TENSOR_RESULT,
-        .last_task = program->n_tasks,
     };
-    if (tensor->image_sized)
-        kl_tensor_lay_out_pixels(self, tensor, self->options->depth_bits);
+    if (kind == KL_TENSOR_INPUT || kind == KL_TENSOR_PICTURE)
+        kl_tensor_set_pixel_fields(self, tensor);
     return tensor;
 }
 
@@ -148,7 +154,7 @@ static KlValue begin_kernel(KlLowering *self, const KlNode *node)
     int rank = self->filling->rank;
 
     for (int axis = 0; axis < rank; axis++) {
-        self->position[axis] = kl_build_op(self->builder, (KlOp){ axis ? KL_OP_Y : KL_OP_X }, 0);
+        self->position[axis] = kl_build_position(self->builder, axis);
         args[axis] = kl_value_of(self, self->position[axis], KL_I32);
     }
     return kl_lower_block(self, node->block, args, rank, rank == 1 ? "|i|" : "|x, y|");
@@ -156,8 +162,8 @@ static KlValue begin_kernel(KlLowering *self, const KlNode *node)
 
 static void end_kernel(KlLowering *self, KlMfgTensor *tensor, KlValue element)
 {
+    kl_tensor_set_fields(self, tensor, element);
     kl_element_store(self, element);
-    tensor->last_task = self->program->n_tasks;
     end_task(self, (KlTask){ KL_TASK_KERNEL, tensor->name, self->filling->tensor });
 }
 
@@ -165,34 +171,25 @@ static void lower_intermediate(KlLowering *self, const KlNode *node)
 {
     KlValue extents = lower_bounds(self, node);
     KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_COMPUTED);
-    double least_bytes = sizeof(KlWord);
+    double least_elements = 1;
+    int bits = 0;
 
     tensor->rank = extents.count;
     for (int axis = 0; axis < 2; axis++) {
         tensor->extents[axis] =
-            axis < extents.count ? uniform_of(self, extents.items[axis].id) : constant(1);
-        least_bytes *= tensor->extents[axis].slot < 0 ? tensor->extents[axis].constant.i : 1;
+            axis < extents.count ? uniform_of(self, extents.items[axis].id) : kl_uniform_int(1);
+        least_elements *= tensor->extents[axis].slot < 0 ? tensor->extents[axis].constant.i : 1;
     }
-    tensor->image_sized =
-        tensor->extents[0].slot == KL_SLOT_WIDTH && tensor->extents[1].slot == KL_SLOT_HEIGHT;
 
     KlValue element = begin_kernel(self, node);
 
-    kl_tensor_lay_out(self, tensor, element);
-    if (least_bytes * tensor->words > (double)KL_MFG_MAX_TENSOR_BYTES)
+    for (int i = 0; i < element.count; i++)
+        bits += kl_scalar_bits(element.items[i].type);
+    if (least_elements * kl_round_up(bits, 32) / 8 > (double)KL_MFG_MAX_TENSOR_BYTES)
         kl_lower_fail(self, node->left, _("The tensor “%s” is too large: the limit is %d GiB"),
                       node->name, (int)(KL_MFG_MAX_TENSOR_BYTES >> 30));
     end_kernel(self, tensor, element);
     bind_last_tensor(self, node);
-}
-
-static gboolean has_result(const KlMfgProgram *program)
-{
-    for (int i = 0; i < program->n_tensors; i++) {
-        if (program->tensors[i].kind == KL_TENSOR_RESULT)
-            return TRUE;
-    }
-    return FALSE;
 }
 
 static void lower_result(KlLowering *self, const KlNode *node)
@@ -205,7 +202,7 @@ static void lower_result(KlLowering *self, const KlNode *node)
     if (node->left)
         kl_lower_fail(self, node->left,
                       _("The result takes no @bounds: it has the size of the input"));
-    if (has_result(self->program))
+    if (self->program->goal)
         kl_lower_fail(self, node, _("There is already a result, and a filter has only one"));
     for (int i = 0; i < pixel.count; i++)
         pixel.items[i].type = g_str_equal(node->name, "result_u8") ? KL_U8 : KL_U16;
@@ -215,6 +212,7 @@ static void lower_result(KlLowering *self, const KlNode *node)
 
     kl_value_require(self, element, pixel, node->block->value, _("A pixel of the result"));
     end_kernel(self, tensor, element);
+    self->program->goal = self->filling->tensor;
 }
 
 static void lower_table(KlLowering *self, const KlNode *node)
@@ -234,10 +232,10 @@ static void lower_table(KlLowering *self, const KlNode *node)
     KlWord *word = kl_arena_array(self->output, KlWord, (gsize)width * kl_node_count(rows));
 
     tensor->rank = flat ? 1 : 2;
-    tensor->extents[0] = constant(width);
-    tensor->extents[1] = constant(kl_node_count(rows));
+    tensor->extents[0] = kl_uniform_int(width);
+    tensor->extents[1] = kl_uniform_int(kl_node_count(rows));
     tensor->table = word;
-    kl_tensor_lay_out(self, tensor, first);
+    kl_tensor_set_fields(self, tensor, first);
     for (const KlNode *row = rows; row; row = row->next) {
         for (const KlNode *number = row->args; number; number = number->next) {
             KlValue value = kl_lower_expression(self, number);
@@ -268,7 +266,6 @@ static void lower_load(KlLowering *self, const KlNode *node)
     }
     for (int axis = 0; axis < 2; axis++)
         tensor->extents[axis].slot = self->program->n_slots++;
-    kl_tensor_lay_out_pixels(self, tensor, 8);
     bind_last_tensor(self, node);
 }
 
@@ -393,7 +390,7 @@ static gboolean run_stages(KlLowering *self)
         lower_item(self, item);
         last = item->token->span;
     }
-    if (!has_result(program))
+    if (!program->goal)
         kl_context_fail(context, last,
                         _("The filter has no result. Add def result_u8 |x, y| { … }"));
     kl_add_seed_param(self);

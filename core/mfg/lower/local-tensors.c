@@ -16,12 +16,11 @@ static int extent_of(const KlLowering *self, const KlSource *source, int axis)
 static KlSource *new_local(KlLowering *self, int rank, int width, int height)
 {
     KlSource *local = kl_arena_array(self->context->arena, KlSource, 1);
-    int zero = kl_build_int(self->builder, 0);
     int across = kl_build_int(self->builder, width);
     int down = kl_build_int(self->builder, height);
 
     *local =
-        (KlSource){ rank, { across, down }, { zero, zero, across, down }, .tensor = KL_NO_TENSOR };
+        (KlSource){ rank, { across, down }, .tensor = KL_NO_TENSOR };
     return local;
 }
 

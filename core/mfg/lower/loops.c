@@ -95,10 +95,8 @@ static KlValue end_sum(KlLowering *self, KlValue term, int loops)
         KlOp variable = { KL_OP_VARIABLE, sum->type == KL_F32, { sum->id }, .name = "sum" };
 
         sum->id = kl_build_outside(self->builder, loops, variable, 1);
-
-        KlItem so_far = { kl_build_get(self->builder, sum->id), sum->type };
-
-        kl_build_set(self->builder, sum->id, kl_item_add(self, so_far, term.items[i]).id);
+        kl_build_fold(self->builder, sum->id, sum->type == KL_F32 ? KL_OP_ADD_F : KL_OP_ADD,
+                      term.items[i].id);
     }
     kl_loop_end(self, loops);
     return kl_variables_get(self, sums);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mfg/ir/builder.h"
+#include "mfg/lower/compile.h"
 #include "mfg/syntax/syntax.h"
 
 #include <glib/gi18n-lib.h>
@@ -36,9 +37,10 @@ typedef enum {
 /* What can be read at an index: a tensor of any kind, or a sampler of one. */
 typedef struct {
     int rank;
-    int extents[2], window[4]; /* operations */
+    int extents[2]; /* operations */
     KlValue zero;              /* of the element's type */
     int tensor;                /* or KL_NO_TENSOR for a local one, or a layer that is not there */
+    int first_field;           /* of the tensor, for the first item */
     int *arrays;               /* of a local one: one for each item of an element */
     gboolean is_sampler;
     KlCoord coord;
@@ -213,8 +215,10 @@ void kl_lower_index(KlLowering *self, const KlSource *source, const KlNode *call
 /* elements.c */
 
 /* The fields of @tensor, for elements like @element. */
-void kl_tensor_lay_out(KlLowering *self, KlMfgTensor *tensor, KlValue element);
-void kl_tensor_lay_out_pixels(KlLowering *self, KlMfgTensor *tensor, int depth_bits);
+void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlValue element);
+
+/* Four of u8; and for the input, then four of u16. */
+void kl_tensor_set_pixel_fields(KlLowering *self, KlMfgTensor *tensor);
 
 /* An index may be anything, and is brought inside as @address says; but not to a border. */
 KlValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],

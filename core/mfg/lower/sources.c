@@ -8,20 +8,9 @@ static KlSource *copy_source(KlLowering *self, const KlSource *source)
 
 KlSource *kl_source_of_tensor(KlLowering *self, int index)
 {
-    static const struct {
-        int slot;
-        const char *names[4];
-    } windows[] = {
-        [KL_TENSOR_INPUT] = { KL_SLOT_INPUT_WINDOW,
-                              { "in_left", "in_top", "in_width", "in_height" } },
-        [KL_TENSOR_RESULT] = { KL_SLOT_RESULT_WINDOW,
-                               { "out_left", "out_top", "out_width", "out_height" } },
-        [KL_TENSOR_COMPUTED] = { KL_SLOT_TENSOR_WINDOW,
-                                 { "part_left", "part_top", "part_width", "part_height" } },
-    };
     const KlMfgTensor *tensor = &self->program->tensors[index];
     KlBuilder *b = self->builder;
-    KlSource source = { tensor->rank, .zero = kl_value_new(self, tensor->n_fields),
+    KlSource source = { tensor->rank, .zero = kl_value_new(self, tensor->kind == KL_TENSOR_INPUT ? 4 : tensor->n_fields),
                         .tensor = index };
 
     for (int axis = 0; axis < 2; axis++) {
@@ -30,13 +19,8 @@ KlSource *kl_source_of_tensor(KlLowering *self, int index)
         source.extents[axis] =
             extent.slot < 0 ? kl_build_int(b, extent.constant.i)
                             : kl_build_global(b, extent.slot, FALSE, axis ? "height" : "width");
-        source.window[axis] = kl_build_int(b, 0);
-        source.window[2 + axis] = source.extents[axis];
     }
-    for (int i = 0; tensor->image_sized && i < 4; i++)
-        source.window[i] = kl_build_global(b, windows[tensor->kind].slot + i, FALSE,
-                                           windows[tensor->kind].names[i]);
-    for (int i = 0; i < tensor->n_fields; i++)
+    for (int i = 0; i < source.zero.count; i++)
         source.zero.items[i].type = tensor->fields[i].type;
     source.zero = kl_value_zero(self, source.zero);
     return copy_source(self, &source);
@@ -47,8 +31,9 @@ const KlSource *kl_source_find(KlLowering *self, const KlNode *name)
     if (kl_name_is_input(name->name)) {
         KlSource *layer = kl_source_of_tensor(self, 0);
 
+        layer->first_field = g_str_equal(name->name, "input_u8") ? 0 : 4;
         for (int i = 0; i < layer->zero.count; i++)
-            layer->zero.items[i].type = g_str_equal(name->name, "input_u8") ? KL_U8 : KL_U16;
+            layer->zero.items[i].type = layer->first_field ? KL_U16 : KL_U8;
         if (name->number != 0)
             layer->tensor = KL_NO_TENSOR;
         return layer;

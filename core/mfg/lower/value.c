@@ -6,10 +6,6 @@ enum {
     NAMED_ITEMS = 8
 };
 
-static const char *const scalar_names[] = {
-    [KL_I32] = "i32", [KL_U32] = "u32", [KL_F32] = "f32", [KL_U8] = "u8", [KL_U16] = "u16",
-};
-
 KlValue kl_value_new(KlLowering *self, int count)
 {
     self->steps += count;
@@ -57,21 +53,21 @@ KlValue kl_value_zero(KlLowering *self, KlValue like)
 const char *kl_value_type_name(KlLowering *self, KlValue value)
 {
     KlArena *arena = self->context->arena;
-    const char *name = scalar_names[value.items[0].type];
+    const char *name = kl_scalar_name(value.items[0].type);
 
     if (value.count == 1)
         return name;
     if (value.count <= 4 && kl_value_is_all(value, value.items[0].type))
         return kl_arena_printf(arena, "%sv%d", name, value.count);
     for (int i = 1; i < MIN(value.count, NAMED_ITEMS); i++)
-        name = kl_arena_printf(arena, "%s, %s", name, scalar_names[value.items[i].type]);
+        name = kl_arena_printf(arena, "%s, %s", name, kl_scalar_name(value.items[i].type));
     return kl_arena_printf(arena, "[%s%s]", name, value.count > NAMED_ITEMS ? ", …" : "");
 }
 
 static gboolean find_scalar(const char *name, KlScalar *type)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(scalar_names); i++) {
-        if (g_str_equal(name, scalar_names[i])) {
+    for (KlScalar i = KL_I32; i <= KL_U16; i++) {
+        if (g_str_equal(name, kl_scalar_name(i))) {
             *type = i;
             return TRUE;
         }
@@ -137,7 +133,7 @@ void kl_value_require(KlLowering *self, KlValue value, KlValue wanted, const KlN
 
     if (value.count == wanted.count && kl_value_is_all(wanted, wanted.items[0].type))
         kl_lower_fail(self, node, _("%s must be %s, but this is %s. Convert it with %s(…)"), what,
-                      needed, given, scalar_names[wanted.items[0].type]);
+                      needed, given, kl_scalar_name(wanted.items[0].type));
     kl_lower_fail(self, node, _("%s must be %s, but this is %s"), what, needed, given);
 }
 

@@ -197,8 +197,8 @@ void kl_lower_param(KlLowering *self, const KlNode *node)
 
 static gboolean reads_seed(const KlTask *task)
 {
-    for (int i = 0; i < task->n_ops; i++) {
-        if (task->ops[i].code == KL_OP_GLOBAL && task->ops[i].index == KL_SLOT_SEED)
+    for (int i = 0; i < task->body.n_ops; i++) {
+        if (task->body.ops[i].code == KL_OP_GLOBAL && task->body.ops[i].index == KL_SLOT_SEED)
             return TRUE;
     }
     return FALSE;

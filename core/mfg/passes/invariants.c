@@ -1,0 +1,133 @@
+/* What does not change need not be repeated. The sum of one term, n times, is a product; and a field
+ * that is the same in all of a tensor's elements is a top-level value to those who read it. Together,
+ * these rid a blur of its alpha when the image is opaque. */
+#include "mfg/passes/rewrite.h"
+
+#define MAX_BOUND 0x1p29
+
+enum {
+    MAX_ROUNDS = 4
+};
+
+typedef struct {
+    int *parents;
+    gboolean changed;
+} Round;
+
+/* The place of the fixed value that @task writes to @field, or -1. */
+static int find_fixed_field(const KlTask *task, int field)
+{
+    for (int place = 0; task && place < task->body.n_ops; place++) {
+        const KlOp *op = &task->body.ops[place];
+
+        if (op->code == KL_OP_WRITE && op->word == field && !op->varies)
+            return op->operands[0];
+    }
+    return -1;
+}
+
+static gboolean forward_field(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    const KlTask *writer = kl_program_find_task(self->edit->program, op->index);
+    int fixed = find_fixed_field(writer, op->word);
+
+    if (fixed < 0 || writer->body.ops[fixed].code < KL_OP_CONSTANT)
+        return FALSE;
+
+    const KlOp *value = &writer->body.ops[fixed];
+
+    return kl_rewrite_replace(self, place,
+                              value->code == KL_OP_CONSTANT
+                                  ? kl_build_constant(self->builder, value->constant, op->is_float)
+                                  : kl_build_global(self->builder, value->index, op->is_float, NULL));
+}
+
+static gboolean is_invariant_fold(const KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    int loop = ((const Round *)self->data)->parents[place];
+
+    return op->code == KL_OP_FOLD && loop >= 0 && self->old.ops[loop].code == KL_OP_LOOP &&
+           op->operands[1] < loop &&
+           kl_range_within(kl_rewrite_operand_range(self, loop, 0), -MAX_BOUND, MAX_BOUND) &&
+           kl_range_within(kl_rewrite_operand_range(self, loop, 1), -MAX_BOUND, MAX_BOUND);
+}
+
+static void fold_at_once(KlRewrite *self, int loop, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    KlBuilder *b = self->builder;
+    gboolean is_float = kl_pure_ops[op->word].is_float;
+    int trips =
+        kl_build2(b, KL_OP_SUB, kl_rewrite_operand(self, loop, 1), kl_rewrite_operand(self, loop, 0));
+    int all = kl_rewrite_operand(self, place, 1);
+
+    if (op->word == KL_OP_ADD)
+        all = kl_build2(b, KL_OP_MUL, all, trips);
+    else if (op->word == KL_OP_ADD_F)
+        all = kl_build2(b, KL_OP_MUL_F, all, kl_build1(b, KL_OP_TO_FLOAT, trips));
+    if (kl_rewrite_operand_range(self, loop, 0).max >= kl_rewrite_operand_range(self, loop, 1).min)
+        all = kl_build_select(b, kl_build2(b, KL_OP_LESS, kl_build_int(b, 0), trips), all,
+                              kl_build_constant(b, kl_fold_identity(op->word), is_float));
+    kl_rewrite_fold(self, op->operands[0], op->word, all);
+}
+
+static gboolean visit(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    Round *round = self->data;
+
+    if (op->code != KL_OP_LOOP) {
+        gboolean gone = op->code == KL_OP_READ ? forward_field(self, place)
+                                               : is_invariant_fold(self, place);
+
+        round->changed |= gone;
+        return gone;
+    }
+    kl_rewrite_copy(self, place);
+    for (int inner = place + 1; inner < op->index; inner++) {
+        if (round->parents[inner] == place && is_invariant_fold(self, inner))
+            fold_at_once(self, place, inner);
+    }
+    return TRUE;
+}
+
+static gboolean export_field(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+
+    if (op->code != KL_OP_WRITE || op->varies || !kl_op_is_pure(self->old.ops[op->operands[0]].code) ||
+        !kl_edit_has_room(self->edit))
+        return FALSE;
+    kl_build_write(self->builder, op->word,
+                   kl_build_global(self->builder,
+                                   kl_edit_export(self->edit, self->old, op->operands[0]).slot,
+                                   self->old.ops[op->operands[0]].is_float, NULL));
+    return TRUE;
+}
+
+static gboolean writes_fixed_formula(KlCode code)
+{
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        if (op->code == KL_OP_WRITE && !op->varies && kl_op_is_pure(code.ops[op->operands[0]].code))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+void kl_pass_invariants(KlEdit *edit)
+{
+    Round round = { .changed = TRUE };
+
+    for (int i = 0; round.changed && i < MAX_ROUNDS; i++) {
+        g_autofree int *parents = kl_code_find_parents(kl_edit_task(edit)->body);
+        g_autofree KlBounds *bounds =
+            kl_code_has(kl_edit_task(edit)->body, KL_OP_FOLD) ? kl_edit_survey(edit) : NULL;
+
+        round = (Round){ parents };
+        kl_rewrite_task(edit, bounds, visit, &round);
+    }
+    if (writes_fixed_formula(kl_edit_task(edit)->body))
+        kl_rewrite_task(edit, NULL, export_field, NULL);
+}

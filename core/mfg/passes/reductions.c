@@ -1,0 +1,215 @@
+/* Finds the sums, minima and maxima among the accumulators of reduce. "acc = max(acc, v)" becomes a
+ * FOLD of v, which is what rsum gives in the first place, and what the later passes understand. */
+#include "mfg/passes/rewrite.h"
+
+enum {
+    MAX_CHAIN = 16
+};
+
+typedef struct {
+    int gets, sets; /* within its loops */
+    int get, set;   /* the places of the last */
+    KlOpcode fold;  /* or KL_N_PURE_OPS */
+} Accumulator;
+
+typedef struct {
+    KlCode code;
+    int *uses, *parents;
+    Accumulator *accumulators; /* by the place of the variable */
+} Search;
+
+/* The fold that the operation at @place is a step of, or KL_N_PURE_OPS. */
+static KlOpcode step_kind(KlCode code, int place)
+{
+    const KlOp *op = &code.ops[place];
+
+    switch (op->code) {
+    case KL_OP_ADD:
+    case KL_OP_SUB:
+        return KL_OP_ADD;
+    case KL_OP_ADD_F:
+    case KL_OP_SUB_F:
+        return KL_OP_ADD_F;
+    case KL_OP_MIN:
+    case KL_OP_MAX:
+    case KL_OP_MIN_F:
+    case KL_OP_MAX_F:
+        return op->code;
+    default:
+        return KL_N_PURE_OPS;
+    }
+}
+
+/* Whether the value at @place is the accumulator @get, folded with other values. It counts the uses
+ * of @get on the way. Each link is used only by the next, so no other value sees a partial result. */
+static gboolean is_chain(const Search *self, int place, int get, KlOpcode *fold, int *uses, int depth)
+{
+    const KlOp *op = &self->code.ops[place];
+
+    if (place == get) {
+        ++*uses;
+        return TRUE;
+    }
+    if (place < get || self->uses[place] != 1 || depth > MAX_CHAIN)
+        return FALSE;
+    if (op->code == KL_OP_SELECT || op->code == KL_OP_SELECT_F)
+        return is_chain(self, op->operands[1], get, fold, uses, depth + 1) &&
+               is_chain(self, op->operands[2], get, fold, uses, depth + 1);
+
+    KlOpcode kind = step_kind(self->code, place);
+
+    for (int k = 0; kind != KL_N_PURE_OPS && k < (op->code == kind ? 2 : 1); k++) {
+        KlOpcode found = *fold;
+        int counted = *uses;
+
+        if (is_chain(self, op->operands[k], get, &found, &counted, depth + 1) &&
+            (found == KL_N_PURE_OPS || found == kind)) {
+            *fold = kind;
+            *uses = counted;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* What the chain that ends at @place folds in; KL_NO_OPERAND for nothing. */
+static int build_term(KlRewrite *self, int place, const Accumulator *accumulator)
+{
+    const KlOp *op = &self->old.ops[place];
+    KlBuilder *b = self->builder;
+    KlOpcode fold = accumulator->fold;
+    KlOpcode found = fold;
+    int uses = 0;
+
+    if (place == accumulator->get)
+        return KL_NO_OPERAND;
+    if (op->code == KL_OP_SELECT || op->code == KL_OP_SELECT_F) {
+        int terms[2];
+
+        for (int k = 0; k < 2; k++) {
+            terms[k] = build_term(self, op->operands[1 + k], accumulator);
+            if (terms[k] == KL_NO_OPERAND)
+                terms[k] = kl_build_constant(b, kl_fold_identity(fold), op->is_float);
+        }
+        return kl_build_select(b, kl_rewrite_operand(self, place, 0), terms[0], terms[1]);
+    }
+
+    int side = !is_chain(self->data, op->operands[0], accumulator->get, &found, &uses, 0);
+    int earlier = build_term(self, op->operands[side], accumulator);
+    int term = kl_rewrite_operand(self, place, 1 - side);
+
+    if (op->code != fold)
+        term = op->is_float ? kl_build1(b, KL_OP_NEGATE_F, term)
+                            : kl_build2(b, KL_OP_SUB, kl_build_int(b, 0), term);
+    return earlier == KL_NO_OPERAND ? term : kl_build2(b, fold, earlier, term);
+}
+
+static gboolean make_folds(KlRewrite *self, int place)
+{
+    const Search *search = self->data;
+    const KlOp *op = &self->old.ops[place];
+
+    if (op->code != KL_OP_SET || search->accumulators[op->operands[0]].fold == KL_N_PURE_OPS)
+        return FALSE;
+
+    const Accumulator *accumulator = &search->accumulators[op->operands[0]];
+
+    kl_rewrite_fold(self, op->operands[0], accumulator->fold,
+                    build_term(self, op->operands[1], accumulator));
+    return TRUE;
+}
+
+static gboolean find_accumulators(Search *self)
+{
+    gboolean found = FALSE;
+
+    for (int place = 0; place < self->code.n_ops; place++) {
+        const KlOp *op = &self->code.ops[place];
+
+        self->accumulators[place].fold = KL_N_PURE_OPS;
+        if ((op->code != KL_OP_GET && op->code != KL_OP_SET) ||
+            self->parents[place] == self->parents[op->operands[0]])
+            continue;
+
+        Accumulator *accumulator = &self->accumulators[op->operands[0]];
+
+        ++*(op->code == KL_OP_GET ? &accumulator->gets : &accumulator->sets);
+        *(op->code == KL_OP_GET ? &accumulator->get : &accumulator->set) = place;
+    }
+    for (Accumulator *a = self->accumulators; a < self->accumulators + self->code.n_ops; a++) {
+        KlOpcode fold = KL_N_PURE_OPS;
+        int uses = 0;
+
+        if (a->gets == 1 && a->sets == 1 && self->parents[a->get] == self->parents[a->set] &&
+            is_chain(self, self->code.ops[a->set].operands[1], a->get, &fold, &uses, 0) &&
+            uses == self->uses[a->get])
+            a->fold = fold;
+        found |= a->fold != KL_N_PURE_OPS;
+    }
+    return found;
+}
+
+/* A float accumulator that starts as a number stays one, if it is only replaced by a comparison. */
+static gboolean is_never_nan(KlCode code, int place)
+{
+    const KlOp *op = &code.ops[place];
+
+    if (op->code != KL_OP_GET || code.ops[op->operands[0]].word)
+        return FALSE;
+
+    const KlOp *start = &code.ops[code.ops[op->operands[0]].operands[0]];
+
+    return start->code == KL_OP_CONSTANT && !isnan(start->constant.f);
+}
+
+static gboolean is_only_set_to(KlCode code, int variable, int value)
+{
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        if (kl_op_assigns(op) && op->operands[0] == variable &&
+            (op->code != KL_OP_SET || op->operands[1] != value))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* ifel(a < b, a, b) is min(a, b). */
+static gboolean find_extremes(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+
+    if (op->code != KL_OP_SELECT && op->code != KL_OP_SELECT_F)
+        return FALSE;
+
+    const KlOp *test = &self->old.ops[op->operands[0]];
+    int taken = op->operands[1];
+    int kept = op->operands[2];
+    gboolean least = test->operands[0] == taken && test->operands[1] == kept;
+    KlOpcode code = least ? KL_OP_MIN : KL_OP_MAX;
+
+    if (!least && (test->operands[0] != kept || test->operands[1] != taken))
+        return FALSE;
+    if ((test->code == KL_OP_LESS_F || test->code == KL_OP_AT_MOST_F) &&
+        is_never_nan(self->old, kept) &&
+        is_only_set_to(self->old, self->old.ops[kept].operands[0], place))
+        code = least ? KL_OP_MIN_F : KL_OP_MAX_F;
+    else if (test->code != KL_OP_LESS && test->code != KL_OP_AT_MOST)
+        return FALSE;
+    return kl_rewrite_replace(self, place,
+                              kl_build2(self->builder, code, self->ids[kept], self->ids[taken]));
+}
+
+void kl_pass_reductions(KlEdit *edit)
+{
+    if (!kl_code_has(kl_edit_task(edit)->body, KL_OP_SET))
+        return;
+    kl_rewrite_task(edit, NULL, find_extremes, NULL);
+
+    KlCode code = kl_edit_task(edit)->body;
+    g_autofree int *uses = kl_code_count_uses(code);
+    g_autofree int *parents = kl_code_find_parents(code);
+    g_autofree Accumulator *accumulators = g_new0(Accumulator, code.n_ops);
+    Search search = { code, uses, parents, accumulators };
+
+    if (find_accumulators(&search))
+        kl_rewrite_task(edit, NULL, make_folds, &search);
+}
