@@ -102,6 +102,10 @@ class Kernlens:
         self._ask("result")
         return self._pixels(pixel_format, turned)
 
+    def run_by_hand(self, kernels: Path, width: int, runs: int) -> float:
+        """The median milliseconds of the Gaussian in an OpenCL file."""
+        return median(self._ask("by-hand", kernels, width, warm_up(runs) + runs)[-runs:])
+
     def open_preview(self, folder: Path) -> None:
         self._ask("open", folder / "pattern.bmp")
 

@@ -16,6 +16,7 @@
 #include "nn/tensor-file.h"
 #include "pipeline/chain.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -31,11 +32,13 @@ typedef struct {
     KlBuffer *sources[N_FORMATS];
     KlBuffer *copy, *result;
     KlDragBench *drag;
+    const KlFilter *filter; /* the last one that was named */
 } Server;
 
 static void server_clear(Server *self)
 {
     g_clear_pointer(&self->drag, kl_drag_bench_free);
+    g_clear_pointer(&self->filter, kl_filter_unref);
     g_clear_pointer(&self->result, kl_buffer_free);
     g_clear_pointer(&self->copy, kl_buffer_free);
     for (int i = 0; i < N_FORMATS; i++) {
@@ -53,9 +56,24 @@ static int number(const char *text)
     return (int)g_ascii_strtoll(text, NULL, 10);
 }
 
-static KlRecipe *recipe_of(char *filter, GError **error)
+/* A file that is named twice in a row stays the same filter, with its code, as under a slider. */
+static KlRecipe *recipe_of(Server *self, const char *text, GError **error)
 {
-    return kl_recipe_from_arguments(NULL, (char *[]){ filter, NULL }, error);
+    KlStep step;
+
+    if (!kl_step_parse(text, &step, error))
+        return NULL;
+
+    g_autoptr(KlFilterRef) opened = step.filter;
+    KlRecipe *recipe = kl_recipe_new();
+
+    if (!self->filter || !g_str_equal(self->filter->id, opened->id)) {
+        g_clear_pointer(&self->filter, kl_filter_unref);
+        self->filter = kl_filter_ref(opened);
+    }
+    step.filter = self->filter;
+    kl_recipe_append(recipe, &step);
+    return recipe;
 }
 
 static gboolean check_room(const Server *self, gsize size_bytes, GError **error)
@@ -140,7 +158,7 @@ static gboolean share_source(Server *self, char **args, GError **error)
 static gboolean run_filter(Server *self, char **args, GError **error)
 {
     const KlBuffer *source = source_in(self, number(args[0]), error);
-    g_autoptr(KlRecipe) recipe = source ? recipe_of(args[1], error) : NULL;
+    g_autoptr(KlRecipe) recipe = source ? recipe_of(self, args[1], error) : NULL;
     g_autoptr(KlChain) chain = recipe ? kl_chain_new(recipe, &source->pixels, 1, error) : NULL;
 
     if (!chain)
@@ -175,6 +193,81 @@ static gboolean share_result(Server *self, char **args, GError **error)
                         : kl_fail(error, KL_ERROR_USAGE, "Nothing has run");
 }
 
+/* ---- A Gaussian by hand ---- */
+
+static cl_mem upload_weights(KlCl *cl, int width, GError **error)
+{
+    int taps = 2 * width + 1;
+    g_autofree float *weights = g_new(float, taps);
+    float total = 0;
+
+    for (int i = 0; i < taps; i++) {
+        float sigmas = 3.0f * (float)(i - width) / (float)width;
+
+        weights[i] = expf(-sigmas * sigmas / 2);
+        total += weights[i];
+    }
+    for (int i = 0; i < taps; i++)
+        weights[i] /= total;
+
+    cl_mem memory = kl_cl_alloc(cl, taps * sizeof *weights, error);
+
+    if (memory && !kl_cl_write_bytes(cl, memory, 0, taps * sizeof *weights, weights, error))
+        g_clear_pointer(&memory, clReleaseMemObject);
+    return memory;
+}
+
+static gboolean run_passes(const Server *self, KlClProgram *program, cl_mem rows, cl_mem weights,
+                           int width, GError **error)
+{
+    KlCl *cl = kl_device_cl(self->device);
+    KlSize size = self->size;
+    KlLaunch along = { .kernel = "rows", .items = size, .built = program };
+    KlLaunch down = { .kernel = "columns", .items = size, .built = program };
+
+    return kl_cl_run(cl, &along, error, KL_ARG(self->sources[KL_FORMAT_OPAQUE8]->memory),
+                     KL_ARG(rows), KL_ARG(weights), KL_ARG(size.width), KL_ARG(size.height),
+                     KL_ARG(width)) &&
+           kl_cl_run(cl, &down, error, KL_ARG(rows), KL_ARG(self->result->memory), KL_ARG(weights),
+                     KL_ARG(size.width), KL_ARG(size.height), KL_ARG(width)) &&
+           kl_cl_finish(cl, error);
+}
+
+/* by-hand PATH WIDTH RUNS: the milliseconds of each run of the kernels in gaussian.cl, which PATH
+ * names. They leave a result as a filter does. */
+static gboolean run_by_hand(Server *self, char **args, GError **error)
+{
+    KlCl *cl = kl_device_cl(self->device);
+    KlRect rect = kl_rect_of(self->size);
+    int width = CLAMP(number(args[1]), 1, 1000);
+    g_autofree char *text = NULL;
+
+    if (!cl)
+        return kl_fail(error, KL_ERROR_USAGE, "The kernels by hand need OpenCL");
+    g_clear_pointer(&self->result, kl_buffer_free);
+    self->result = kl_buffer_new(self->device, rect, KL_FORMAT_OPAQUE8, error);
+
+    /* The copy wipes out any earlier result that the memory still holds. */
+    if (!self->result || !kl_buffer_copy(self->result, self->sources[KL_FORMAT_OPAQUE8], error) ||
+        !g_file_get_contents(args[0], &text, NULL, error))
+        return FALSE;
+
+    KlClProgram *program = kl_cl_build(cl, text, "", error);
+    cl_mem rows = program ? kl_cl_alloc(cl, kl_rect_pixels(rect) * sizeof(cl_float4), error) : NULL;
+    cl_mem weights = rows ? upload_weights(cl, width, error) : NULL;
+    gboolean done = weights != NULL;
+
+    for (int i = 0; done && i < number(args[2]); i++) {
+        double start_ms = kl_now_ms();
+
+        done = run_passes(self, program, rows, weights, width, error);
+        printf("%f ", kl_now_ms() - start_ms);
+    }
+    g_clear_pointer(&weights, clReleaseMemObject);
+    g_clear_pointer(&rows, clReleaseMemObject);
+    return done;
+}
+
 /* ---- The slider ---- */
 
 /* open PATH: saves the pattern there, and opens it in a helper as the window would. */
@@ -200,7 +293,7 @@ static gboolean slide(Server *self, char **args, GError **error)
     if (!self->drag)
         return kl_fail(error, KL_ERROR_USAGE, "Nothing is open");
 
-    g_autoptr(KlRecipe) recipe = recipe_of(args[0], error);
+    g_autoptr(KlRecipe) recipe = recipe_of(self, args[0], error);
     KlView view = { { 1920, 1080 }, KL_ZOOM_FIT };
     KlDragTimes times;
 
@@ -280,9 +373,9 @@ static const struct {
     guint n_args;
     gboolean (*run)(Server *self, char **args, GError **error);
 } commands[] = {
-    { "source", 1, share_source }, { "run", 3, run_filter }, { "result", 0, share_result },
-    { "open", 1, open_preview },   { "slide", 1, slide },    { "classify", 5, classify },
-    { "infer", 4, infer },
+    { "source", 1, share_source }, { "run", 3, run_filter },      { "result", 0, share_result },
+    { "open", 1, open_preview },   { "slide", 1, slide },         { "classify", 5, classify },
+    { "infer", 4, infer },         { "by-hand", 3, run_by_hand },
 };
 
 static gboolean obey(Server *self, const char *line, GError **error)
