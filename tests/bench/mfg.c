@@ -1,19 +1,24 @@
-/* bench-mfg [BACKEND]: prints the tables of docs/performance.md on the MFG compiler. With an OpenCL
- * backend, that includes its kernels against ones written by hand. */
+/* bench-mfg: prints the table of docs/performance.md on the MFG compiler's front end.
+ *
+ * bench-mfg BACKEND WIDTH HEIGHT FILE KEYSTROKES: edits the program in FILE as the editor would,
+ * with a picture of that size in a 1080p view. Each keystroke gets a line of milliseconds: to the
+ * first frame, and to the end of the first that was not interpreted, or -1 if none came. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "filters/script.h"
 #include "image/generate.h"
-#include "pipeline/chain.h"
+#include "pipeline/pipeline.h"
 
-#include <string.h>
+#include <stdio.h>
 
 enum {
     PROGRAM_LINES = 300,
     COMPILES = 51,
-    MAX_RUNS = 21,
-    TIME_FOR_RUNS_MS = 500
+    PATIENCE_MS = 5000,
+    PAUSE_US = 1000
 };
+
+/* ---- The front end ---- */
 
 static const char program_start[] =
     "@title \"Many passes\"\n"
@@ -49,41 +54,6 @@ static const char *const program_pass[] = {
     "  [*color, own.w] |> saturate(...)",
     "}",
 };
-
-static const char blur_mfg[] =
-    "@title \"二パスぼかし\"\n"
-    "@param_i32 W(SLIDER, label=\"幅\", min=2, max=100, init=5)\n"
-    "let source = sampler<input_u8>(address=.ClampToEdge)\n"
-    "@bounds(input_u8.extent(0), input_u8.extent(1))\n"
-    "def rows |x, y| { rsum(0..<W*2+1) |i| { i32(source(x + i - W, y)) } }\n"
-    "let row = sampler<rows>(address=.ClampToEdge)\n"
-    "def result_u8 |x, y| {\n"
-    "  let sum = rsum(0..<W*2+1) |j| { row(x, y + j - W) }\n"
-    "  u8(sum / ((W*2+1) * (W*2+1)))\n"
-    "}\n";
-
-static const char blur_opencl[] =
-    "kernel void rows(global const uchar4 *src, global int4 *dst, int width, int height, int w)\n"
-    "{\n"
-    "    int x = get_global_id(0), y = get_global_id(1);\n"
-    "    int4 sum = 0;\n"
-    "    if (x >= width || y >= height)\n"
-    "        return;\n"
-    "    for (int i = 0; i < w * 2 + 1; i++)\n"
-    "        sum += convert_int4(src[y * width + clamp(x + i - w, 0, width - 1)]);\n"
-    "    dst[y * width + x] = sum;\n"
-    "}\n"
-    "kernel void columns(global const int4 *src, global uchar4 *dst, int width, int height, int "
-    "w)\n"
-    "{\n"
-    "    int x = get_global_id(0), y = get_global_id(1);\n"
-    "    int4 sum = 0;\n"
-    "    if (x >= width || y >= height)\n"
-    "        return;\n"
-    "    for (int j = 0; j < w * 2 + 1; j++)\n"
-    "        sum += src[clamp(y + j - w, 0, height - 1) * width + x];\n"
-    "    dst[y * width + x] = convert_uchar4(sum / ((w * 2 + 1) * (w * 2 + 1)));\n"
-    "}\n";
 
 static int count_lines(const char *text)
 {
@@ -137,140 +107,100 @@ static gboolean print_front_end(GError **error)
     return TRUE;
 }
 
-/* Two ways to the same result, on the same buffers. */
-typedef struct {
-    KlDevice *device;
-    const KlFilter *filter;
-    const KlBuffer *src, *dst;
-    cl_mem rows;
-    KlClProgram *by_hand;
-    int width;
-} Race;
+/* ---- Keystrokes ---- */
 
-typedef gboolean (*Runner)(const Race *race, GError **error);
+/* The text in the program after which digits are typed. */
+static const char cursor[] = "let white = 1.25";
 
-/* As the pipeline runs it, with all that it does on the host. */
-static gboolean run_mfg(const Race *race, GError **error)
+static const KlView view = { { 1920, 1080 }, KL_ZOOM_FIT };
+
+static int number(const char *text)
 {
-    const KlPixels *pixels = &race->src->pixels;
-    KlSize size = kl_rect_size(pixels->rect);
-    KlStage stage = { .step = kl_step_new(race->filter),
-                      .input = size,
-                      .output = size,
-                      .format = pixels->format,
-                      .area = pixels->rect };
-
-    stage.step.values[0] = race->width;
-    return kl_stage_run(&stage, race->src, race->dst, NULL, error);
+    return (int)g_ascii_strtoll(text, NULL, 10);
 }
 
-static gboolean run_by_hand(const Race *race, GError **error)
+/* The digits are random, so that not even a driver's cache on the disk has seen the program. */
+static KlFilterSource *type_into(const KlFilterSource *original, GError **error)
 {
-    KlCl *cl = kl_device_cl(race->device);
-    KlSize size = kl_rect_size(race->src->pixels.rect);
-    KlLaunch rows = { .kernel = "rows", .items = size, .built = race->by_hand };
-    KlLaunch columns = { .kernel = "columns", .items = size, .built = race->by_hand };
+    g_autoptr(GString) text = g_string_new(original->text);
+    g_autofree char *typed = g_strdup_printf("%s%05d", cursor, g_random_int_range(0, 100000));
 
-    return kl_cl_run(cl, &rows, error, KL_ARG(race->src->memory), KL_ARG(race->rows),
-                     KL_ARG(size.width), KL_ARG(size.height), KL_ARG(race->width)) &&
-           kl_cl_run(cl, &columns, error, KL_ARG(race->rows), KL_ARG(race->dst->memory),
-                     KL_ARG(size.width), KL_ARG(size.height), KL_ARG(race->width)) &&
-           kl_cl_finish(cl, error);
-}
-
-/* The median after a warm-up, of fewer runs on a slow device. Leaves the pixels in @result. */
-static gboolean time_runner(const Race *race, Runner run, KlImage *result, double *median_ms,
-                            GError **error)
-{
-    double times_ms[MAX_RUNS];
-    double total_ms = 0;
-    int runs = 0;
-
-    /* The copy wipes out the other runner's result. */
-    if (!kl_buffer_copy(race->dst, race->src, error) || !run(race, error))
-        return FALSE;
-    while (runs < MAX_RUNS && total_ms < TIME_FOR_RUNS_MS) {
-        double start_ms = kl_now_ms();
-
-        if (!run(race, error))
-            return FALSE;
-        times_ms[runs] = kl_now_ms() - start_ms;
-        total_ms += times_ms[runs++];
+    if (g_string_replace(text, cursor, typed, 1) == 0) {
+        g_set_error(error, KL_ERROR, KL_ERROR_USAGE, "%s has no “%s”", original->path, cursor);
+        return NULL;
     }
-    *median_ms = kl_median(times_ms, runs);
-    return kl_buffer_download(race->dst, &result->pixels, error);
+    return kl_filter_source_new(original->path, text->str);
 }
 
-static gboolean print_race(Race *race, GError **error)
+static gboolean time_keystroke(KlPipeline *pipeline, const KlFilterSource *source, void *screen,
+                               GError **error)
 {
-    const KlPixels *like = &race->src->pixels;
-    g_autoptr(KlImage) ours =
-        kl_image_new(like->rect.width, like->rect.height, like->format, error);
-    g_autoptr(KlImage) theirs =
-        ours ? kl_image_new(like->rect.width, like->rect.height, like->format, error) : NULL;
-    double mfg_ms = 0;
-    double hand_ms = 0;
+    double start_ms = kl_now_ms();
+    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(source, error);
+    g_autoptr(KlRecipe) recipe = kl_recipe_new();
+    KlFrameInfo frame;
 
-    if (!theirs || !time_runner(race, run_mfg, ours, &mfg_ms, error))
+    if (!filter)
         return FALSE;
-    race->by_hand = kl_cl_build(kl_device_cl(race->device), blur_opencl, "", error);
-    if (!race->by_hand || !time_runner(race, run_by_hand, theirs, &hand_ms, error))
+
+    KlStep step = kl_step_new(filter);
+
+    kl_recipe_append(recipe, &step);
+    if (!kl_pipeline_render_view(pipeline, recipe, &view, KL_RENDER_QUICK, screen, NULL, &frame,
+                                 error))
         return FALSE;
-    if (memcmp(ours->pixels.data, theirs->pixels.data, kl_pixels_size_bytes(like)) != 0)
-        return kl_fail(error, KL_ERROR_DEVICE, "The two results differ at W = %d", race->width);
-    g_print("| %s | %d | %.3f | %.3f | %.2f |\n", kl_device_info(race->device)->name, race->width,
-            mfg_ms, hand_ms, mfg_ms / hand_ms);
+
+    double first_ms = kl_now_ms() - start_ms;
+
+    while (frame.cost.interpreted && kl_now_ms() - start_ms < first_ms + PATIENCE_MS) {
+        g_usleep(PAUSE_US);
+        /* The first slider moves a little, or the frame would come from the cache. */
+        kl_recipe_step(recipe, 0)->values[0] += 1e-5;
+        if (!kl_pipeline_render_view(pipeline, recipe, &view, KL_RENDER_QUICK, screen, NULL, &frame,
+                                     error))
+            return FALSE;
+    }
+    printf("%f %f\n", first_ms, frame.cost.interpreted ? -1 : kl_now_ms() - start_ms);
     return TRUE;
 }
 
-static gboolean print_races(KlDevice *device, const KlFilter *filter, GError **error)
-{
-    static const int widths[] = { 2, 5, 25, 100 };
-    g_autoptr(KlImage) image = kl_generate_test_pattern((KlSize){ 6000, 4000 }, error);
-
-    if (!image)
-        return FALSE;
-
-    KlRect rect = image->pixels.rect;
-    g_autoptr(KlBuffer) src = kl_buffer_upload(device, &image->pixels, rect, error);
-    g_autoptr(KlBuffer) dst = src ? kl_buffer_new(device, rect, image->pixels.format, error) : NULL;
-    gsize rows_bytes = kl_rect_pixels(rect) * sizeof(cl_int4);
-    Race race = { device, filter, src, dst,
-                  dst ? kl_cl_alloc(kl_device_cl(device), rows_bytes, error) : NULL };
-    gboolean done = TRUE;
-
-    if (!race.rows)
-        return FALSE;
-    g_print("\n| Device | W | MFG | By hand | Ratio |\n|---|--:|--:|--:|--:|\n");
-    for (guint i = 0; done && i < G_N_ELEMENTS(widths); i++) {
-        race.width = widths[i];
-        done = print_race(&race, error);
-    }
-    clReleaseMemObject(race.rows);
-    return done;
-}
-
-static gboolean print_tables(const char *name, GError **error)
+static gboolean print_keystrokes(char **args, GError **error)
 {
     KlBackend backend;
 
-    if (!kl_backend_parse(name, &backend, error) || !print_front_end(error))
+    if (g_strv_length(args) != 5)
+        return kl_fail(error, KL_ERROR_USAGE,
+                       "Usage: bench-mfg [BACKEND WIDTH HEIGHT FILE KEYSTROKES]");
+    if (!kl_backend_parse(args[0], &backend, error))
         return FALSE;
-    if (backend.kind != KL_BACKEND_OPENCL)
-        return TRUE;
 
-    g_autoptr(KlFilterSource) source = kl_filter_source_new("blur.mfg", blur_mfg);
-    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(source, error);
-    g_autoptr(KlDevice) device = filter ? kl_device_new(backend, NULL, error) : NULL;
+    KlSize size = { number(args[1]), number(args[2]) };
+    g_autoptr(KlFilterSource) original = kl_filter_source_load(args[3], error);
+    g_autoptr(KlDevice) device = original ? kl_device_new(backend, NULL, error) : NULL;
+    g_autoptr(KlImage) image = device ? kl_generate_test_pattern(size, error) : NULL;
+    g_autoptr(KlImage) screen =
+        image ? kl_image_new(view.viewport.width, view.viewport.height, KL_FORMAT_DISPLAY, error)
+              : NULL;
 
-    return device && print_races(device, filter, error);
+    if (!screen)
+        return FALSE;
+
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+
+    for (int i = 0; i < number(args[4]); i++) {
+        g_autoptr(KlFilterSource) source = type_into(original, error);
+
+        if (!source || !time_keystroke(pipeline, source, screen->pixels.data, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
-    if (print_tables(argc > 1 ? argv[1] : "cpu", &error))
+    if (argc > 1 ? print_keystrokes(argv + 1, &error) : print_front_end(&error))
         return 0;
     g_printerr("%s\n", error->message);
     return 1;
