@@ -22,6 +22,7 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+import compiler
 import files
 import filters
 import models
@@ -29,7 +30,7 @@ import network
 import plot
 import sizes
 from ours import Kernlens, program
-from peers import BOX, GAUSSIAN
+from peers import BOX, GAUSSIAN, WIDTHS
 from session import Findings, Session, print_table
 
 HERE = Path(__file__).resolve().parent
@@ -49,6 +50,11 @@ def launch_part(session: Session) -> None:
         ["Page", "% of a core", "Wake-ups a second"],
         ([name, use["cpu_percent"], use["wakeups_per_s"]] for name, use in report["idle"].items()),
     )
+
+
+def front_end_part(session: Session) -> None:
+    print("\n### The MFG compiler's front end, in ms\n")
+    subprocess.run([program("bench-mfg")], check=True)
 
 
 def own_tables_part(session: Session, title: str, name: str) -> None:
@@ -75,7 +81,8 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "launch": launch_part,
     "drawing": partial(own_tables_part, title="Drawing digits", name="bench-digits"),
     "library": partial(own_tables_part, title="Bundled filters", name=str(HERE / "library")),
-    "mfg": partial(own_tables_part, title="The MFG compiler", name="bench-mfg"),
+    "mfg": front_end_part,
+    **compiler.PARTS,
 }
 AUTO_PARTS = ("auto-jpg", "auto-png", "batch-jpg", "batch-png")
 SLOW_PARTS = ("batch-png", "size", "library", "mfg")
@@ -84,9 +91,11 @@ SLOW_PARTS = ("batch-png", "size", "library", "mfg")
 def choose_parts(options: argparse.Namespace) -> list[str]:
     unfit = ("files", "size") if options.backend.startswith("opencl") else AUTO_PARTS
     fit = [part for part in PARTS if part not in unfit]
-    groups = {"all": fit, "usual": [part for part in fit if part not in SLOW_PARTS]}
+    usual = [part for part in fit if part not in SLOW_PARTS]
+    groups = {"all": fit, "usual": usual, "compiler": list(compiler.PARTS)}
     named = [part for word in options.parts or ["usual"] for part in groups.get(word, [word])]
-    return [part for part in dict.fromkeys(named) if part not in options.skip]
+    skipped = [part for word in options.skip for part in groups.get(word, [word])]
+    return [part for part in dict.fromkeys(named) if part not in skipped]
 
 
 def size(text: str) -> tuple[int, int]:
@@ -96,12 +105,20 @@ def size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def widths(text: str) -> list[int]:
+    chosen = sorted(set(map(int, text.split(","))))
+    if not set(chosen) <= set(WIDTHS):
+        raise ValueError(text)
+    return chosen
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
         epilog=f"The parts are {', '.join(PARTS)}. “all” is those that suit the backend, and "
-        f"“usual”, the default, is those without {', '.join(SLOW_PARTS)}.",
+        f"“usual”, the default, is those without {', '.join(SLOW_PARTS)}. “compiler” is those "
+        "that start with “mfg-”.",
     )
     add = parser.add_argument
     add("backend", nargs="?", default="cpu", help="cpu (the default), opencl or opencl:N")
@@ -109,6 +126,8 @@ def parse_options() -> argparse.Namespace:
     add("--skip", action="append", default=[], metavar="PART", help="leave out; may be repeated")
     add("--quick", action="store_true", help="few widths, runs and files: only to see it work")
     add("--every-width", action="store_true", help="also where that is slow; takes far longer")
+    add("--widths", type=widths, default=[], metavar="W,W", help="only these, from 2 to 100")
+    add("--baseline", type=Path, metavar="FILE", help="another kernlens-cli, for mfg-effects")
     add("--size", type=size, default=(6000, 4000), metavar="WxH", help="targets are for 6000x4000")
     add("--data", type=Path, metavar="FOLDER", help="the test data; see docs/testing.md")
     add("--programs", action="append", default=[], metavar="FOLDER", help="searched before PATH")
@@ -117,7 +136,7 @@ def parse_options() -> argparse.Namespace:
     if not re.fullmatch(r"cpu|opencl(:\d+)?", options.backend):
         parser.error(f"the backend is cpu, opencl or opencl:N, not {options.backend}")
     for part in options.parts + options.skip:
-        if part not in (*PARTS, "all", "usual"):
+        if part not in (*PARTS, "all", "usual", "compiler"):
             parser.error(f"there is no part called {part}")
     return options
 
@@ -192,7 +211,15 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, closing(ours):
         source = ours.source().copy()
         session = Session(
-            ours, findings, source, options.data, Path(folder), options.quick, options.every_width
+            ours,
+            findings,
+            source,
+            options.data,
+            Path(folder),
+            options.quick,
+            options.every_width,
+            options.widths,
+            options.baseline,
         )
         kind = "gpu" if ours.is_gpu else options.backend.partition(":")[0]
         try:

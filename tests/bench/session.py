@@ -77,6 +77,8 @@ class Session:
     folder: Path
     quick: bool
     every_width: bool
+    chosen_widths: Sequence[int] = ()
+    baseline: Path | None = None
     _peers: dict[type[Peer], Peer | None] = field(default_factory=dict)
 
     @property
@@ -86,7 +88,7 @@ class Session:
 
     @property
     def widths(self) -> Sequence[int]:
-        return (2, 100) if self.quick else WIDTHS
+        return self.chosen_widths or ((2, 100) if self.quick else WIDTHS)
 
     def runs(self, cpu: int, gpu: int) -> int:
         runs = gpu if self.ours.is_gpu else cpu
