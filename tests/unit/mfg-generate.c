@@ -1,257 +1,228 @@
-/* A program grows from templates, in which these stand for something random:
- *
- *   ~T  an expression of the type that is wanted    ~i  an i32    ~s  a scalar of the wanted kind
- *   ~X  one of any kind and the wanted width        ~t  the wanted kind's cast
- *   ~1 to ~3  names that are new in this template   ~r  a short range
- *   ~+1i, ~+2T  from here to the template's end, that name is a variable of that type */
-#include "mfg-generate.h"
+/* Whole programs: their kernels, which of them reads which, and the parameters that they use. */
+#include "mfg-generate-private.h"
 
-typedef enum {
-    I32,
-    U32,
-    U8,
-    U16,
-    F32
-} Kind;
-
-static const char *const kind_names[] = { "i32", "u32", "u8", "u16", "f32" };
-
-typedef struct {
-    Kind kind;
-    int width;
-} Type;
-
-/* A variable, a function, a tensor or a sampler. */
-typedef struct {
-    int number;
-    Type type;
-    const char *arguments; /* a template */
-} Name;
-
-typedef struct {
-    GString *text;
-    GArray *names;
-    int n_numbers, depth;
-    gboolean with_floats, in_tensor;
-} Generator;
-
-static const char *const any_forms[] = {
-    "(~T + ~T)",
-    "(~T - ~T)",
-    "(~T * ~T)",
-    "(~s * ~T)",
-    "(-~T)",
-    "~t(~X)",
-    "~t(~X)",
-    "~t(~T <= ~s)",
-    "~t(~T >= ~T || !~X)",
-    "~t(~T == ~T && ~X)",
-    "abs(~T)",
-    "min(~T, ~T)",
-    "max(~T |> abs(...) - ~T, ~T)",
-    "clamp(~T, ~s, ~T)",
-    "ifel(~i & 1, ~T, ~T)",
-    "ifel(~T < ~T, ~T, ~T)",
-    "(ifel(~i > ~i, ~T, ...)\nelif(~i & 2, ~T, ...)\nelse(~T))",
-    "rsum(~r) |~1| {~+1i\nlet ~2 = ~T~+2T\n(~2 + ~T) }",
-    "rsum(~r, ~r) |~1, ~2| {~+1i~+2i ~T }",
-    "reduce(init=~T, ~r) |~1, ~2| {~+1i~+2T ~T - ~2 }",
-    "~T * ~t(reduce(init=[~i, ~i], ~r) |~1, ~2| {~+1i [~2.y + ~i, ~2.x] }.x)",
+/* Each is declared only if the program mentions it, and may use those after it. */
+static const struct {
+    const char *name, *item;
+} helpers[] = {
+    { "bell", "@bounds(2 * radius + 1) def bell |i| { exp(f32((i - radius) ^ 2) / -32.0) }" },
+    { "ramp", "@bounds(?{9;radius + 1}) def ramp |i| { (i * 3 + 1) & 7 }" },
+    { "shares", "def shares by [0.9, 0.7, 0.45, 0.2, 0.35, 0.1, 0.05]" },
+    { "weights", "def weights by [?{1, 4, 6, 4, 1;2, 2, 2;7, 0, 3, 5, 1, 1, 2, 6, 4}]" },
+    { "offsets", "def offsets by [?{-1, 0, 1, 2;0, -2, 3, 1, -4, 2, 7, -1;1, 2, 4, 8}]" },
+    { "moved", "fn moved |from: i32, way: i32| { from + way }" },
+    { "infinity", "let infinity = vast * vast" },
+    { "vast", "let vast = 100000000000000000000.0" },
+    { "WIDTH", "let WIDTH = input_u8.extent(0)" },
+    { "HEIGHT", "let HEIGHT = input_u8.extent(1)" },
+    { "gain", "@param_f32 gain(SLIDER, min=0.05, max=1.0, init=0.6)" },
+    { "toggle", "@param_i32 toggle(?{CHECKBOX, init=1;DROPDOWN, items=[\"A\", \"B\", \"C\"]})" },
+    { "huge",
+      "@param_i32 huge(SLIDER, ?{min=0, max=100000;min=-2147483647, max=2147483647}, init=77)" },
+    { "divisor",
+      "@param_i32 divisor(SLIDER, min=?{1;1;0;-9}, max=?{9;300;70000;3000000}, init=7)" },
+    { "stride", "@param_i32 stride(SLIDER, min=?{1;1;0;-2}, max=3, init=2)" },
+    { "reach", "@param_i32 reach(SLIDER, min=?{1;1;1;0;0;-1}, max=?{3;4}, init=2)" },
+    { "radius", "@param_i32 radius(SLIDER, min=?{1;1;1;0;0;-2}, max=?{6;9}, init=3)" },
 };
 
-static const char *const integer_forms[] = {
-    "(~T / ~T)",  "(~T % ~T)",  "(~T & ~T)",   "(~T | ~T)",
-    "(~T << ~T)", "(~T >> ~s)", "xor(~T, ~T)", "(~T ^ (~T & ~t(7)))",
+static const Form sizes_2d[] = {
+    { 22, ANY, "?{WIDTH, HEIGHT;input_u8.extent(0), input_u8.extent(1)}" },
+    { 3, ANY, "WIDTH + 2 * radius, HEIGHT?{; + 2 * reach}" },
+    { 2, ANY, "WIDTH / 2 + 1, ?{HEIGHT;HEIGHT / 2 + 1}" },
+    { 2, ANY, "?{HEIGHT, WIDTH;WIDTH - 1, HEIGHT;WIDTH, HEIGHT + 1;WIDTH, 1}" },
+    { 1, ANY, "?{3, 2;8, 8;radius + 2, 5}" },
+    { 1, ANY, "~{let ~1 = $near:i & 15}?{~1 + 3, 7;WIDTH - ~1, HEIGHT}" },
+    { 0 },
 };
 
-/* Only those that OpenCL defines to the bit. */
-static const char *const float_forms[] = {
-    "floor(~T)",    "ceil(~T)", "round(~T)",    "trunc(~T)",       "fract(~T)",
-    "saturate(~T)", "sign(~T)", "step(~s, ~T)", "mix(~T, ~T, ~s)", "(rand() * ~T)",
+static const Form sizes_1d[] = { { 1, ANY, "?{WIDTH;WIDTH;HEIGHT;256;2 * radius + 5}" }, { 0 } };
+
+/* From $V to the result's type. The high bits of a product depend on all the bits of a factor. */
+static const Form colours_8[] = {
+    { 8, I32, "u8($V * [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f] >> 24)" },
+    { 3, I32, "u8($V)" },
+    { 1, UNIT, "?{to_u8color($V);lbgra_to_u8color($V);u8($V * 255.0)}" },
+    { 0 },
 };
 
-static const char *const local_tensor_forms[] = {
-    "rsum(~r) |_| {\n@bounds(4) def ~1 |~2| { ~t(~2) + ~T }\nmut! ~1(~i) += ~T\n"
-    "mut! trans<~1>.cumsum!(dim=0)\n~1(~i & 3) }",
-    "rsum(0..<1) |_| {\n@bounds(3, 2) def ~1 |~2, _| { ~t(~2) * ~T }\n"
-    "~1.for_each |~2, _, ~3| { mut! ~1(~2 + 1, ~i & 1) += ~3 }\n~1.sum |_, _, ~3| { ~3 } }",
-    "rsum(0..<1) |_| {\n@bounds(5) def ~1 |~2| { ~i % (~2 + 2) }\nmut! trans<~1>.sort!(dim=0)\n"
-    "~t(reduce<~1>.find_first_index(dim=0) |_, ~3| { ~3 > 0 } + ~1(1)) * ~T }",
-    "rsum(0..<1) |_| {\n@bounds(2, 3) def ~1 |~2, ~3| { ~t(~2 - ~3) * ~s }\n"
-    "mut! trans<~1>.accumulate!(dim=1) |_, _, ~2, ~3| { ~2 - ~3 * ~s }\n"
-    "def ~2 by reduce<~1>.accumulate(dim=0, init=~s) |_, _, ~3, acc| { acc + acc + ~3 }\n"
-    "~2(~i % 4) + ~T }",
+static const Form colours_16[] = {
+    { 8, I32, "u16($V * [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f] >> 16)" },
+    { 3, I32, "u16($V?{; * 257; * 257})" },
+    { 1, UNIT, "u16($V * 65535.0)" },
+    { 0 },
 };
 
-static int below(int end)
+/* $DEPTH is the result's scalar type. Some only look as if they kept the input's alpha. */
+static const Form pixels[] = {
+    { 20, ANY, "$COLOUR" },
+    { 5, ANY, "[*$COLOUR.xyz, input_$DEPTH(x, y).w]" },
+    { 1, ANY, "[*$COLOUR.xyz, $DEPTH(?{65535;65535;255;254})]" },
+    { 1, ANY,
+      "[*$COLOUR.xyz, ?{input_$DEPTH(x + 1, y).w;input_$DEPTH(x, y).z;$DEPTH(input_u8(x, y).w)}]" },
+    { 3, ANY,
+      "$input$brief?{$across;$down;$across$and_down}"
+      "[*$COLOUR.xyz, $DEPTH(rsum($RANGE) |$COUNTERS| { i32($element.w) } / ($COUNT))]" },
+    { 0 },
+};
+
+/* Mostly the natural one for the source. */
+static Type choose_type(const Scope *scope)
 {
-    return g_test_rand_int_range(0, end);
+    TestMfgKind kind = scope->generator->kind;
+    const Name *source = scope->source;
+    Type type = { gen_one_in(2) ? I32 : gen_exact_kind(scope), MIN(source->count, 4) };
+
+    if (kind == TEST_MFG_EXACT_FLOATS && gen_one_in(2))
+        type.kind = WILD;
+    if (kind == TEST_MFG_ROUNDED_FLOATS && !(gen_can_give(source, I32) && gen_one_in(8)))
+        type.kind = UNIT;
+    if (gen_one_in(2))
+        type.width = gen_one_in(3) ? 2 + gen_below(3) : 1;
+    return type;
 }
 
-#define PICK(array) (array)[below(G_N_ELEMENTS(array))]
-
-static Type random_type(const Generator *g)
+/* Appends statements that compute something from @source, and returns its variable. */
+static const Name *write_value(Scope *scope, GString *body, const Name *source)
 {
-    return (Type){ g->with_floats && below(2) ? F32 : below(F32), below(2) ? 1 : 2 + below(3) };
+    const char *name = gen_new_name(scope, "v");
+    Scope own = *scope;
+
+    gen_use_source(&own, source);
+    own.type = choose_type(&own);
+    gen_bind(&own, "OUT", name);
+    g_string_append(body, gen_expand(own, "$statement\n"));
+    return gen_declare(scope, name, own.type);
 }
 
-static void expand(Generator *g, const char *form, Type type);
-
-static void declare(Generator *g, int number, Type type, const char *arguments)
+static Scope enter_kernel(Generator *generator, int rank)
 {
-    g_array_append_vals(g->names, &(Name){ number, type, arguments }, 1);
+    Scope scope = generator->top;
+
+    scope.in_kernel = rank == 2;
+    gen_bind(&scope, "X", "x");
+    gen_declare(&scope, "x", (Type){ I32, 1 });
+    if (rank == 2) {
+        gen_bind(&scope, "Y", "y");
+        gen_declare(&scope, "y", (Type){ I32, 1 });
+    }
+    return scope;
 }
 
-static void write_literal(Generator *g, Kind kind)
+/* Adds as much of @value as fits to the elements of @tensor, and returns the text for that. */
+static const char *add_components(Scope scope, Name *tensor, const Name *value)
 {
-    static const guint32 edges[] = { 0, 1, 31, 32, 255, 256, 65535, 0x7fffffff, 0x80000000, ~0U };
+    Kind kind = value->kinds[0];
 
-    if (kind == F32)
-        g_string_append_printf(g->text, "%d.%02d", below(5), below(100));
-    else
-        g_string_append_printf(g->text, "%s(%u)", kind_names[kind],
-                               below(3) ? (guint32)below(12) : PICK(edges));
+    if (kind == WILD && gen_one_in(2))
+        kind = TAME;
+    else if ((kind & INTS) && gen_one_in(6))
+        kind = gen_one_in(2) ? U8 : U16;
+    scope.type = (Type){ kind, MIN(value->count, MAX_COMPONENTS - tensor->count) };
+    for (int i = 0; i < scope.type.width; i++)
+        tensor->kinds[tensor->count++] = kind;
+    return gen_fit(scope, value, value->text);
 }
 
-/* A name, mostly a recent one, cast and swizzled to fit; or literals. */
-static void write_leaf(Generator *g, Type type)
+static const Name *write_intermediate(Generator *generator, const Name *source)
 {
-    if (below(5) == 0) {
-        for (int i = 0; i < type.width; i++) {
-            g_string_append(g->text, i ? ", " : type.width > 1 ? "[" : "");
-            write_literal(g, type.kind);
+    Name tensor = { gen_new_name(&generator->top, "t"), gen_one_in(14) ? 1 : 2,
+                    .previous = generator->tensors };
+    Scope outside = generator->top;
+    Scope scope = enter_kernel(generator, tensor.rank);
+    g_autoptr(GString) body = g_string_new(NULL);
+
+    gen_use_source(&outside, source);
+
+    const char *size =
+        gen_expand(outside, gen_pick(&outside, tensor.rank == 1 ? sizes_1d : sizes_2d));
+    const char *element = add_components(scope, &tensor, write_value(&scope, body, source));
+
+    if (gen_one_in(5)) {
+        int before = tensor.count;
+        const char *more = add_components(scope, &tensor, write_value(&scope, body, source));
+
+        element = gen_format(&scope, "[%s%s, %s%s]", before > 1 ? "*" : "", element,
+                             tensor.count - before > 1 ? "*" : "", more);
+    }
+    g_string_append_printf(generator->items, "@bounds(%s)\ndef %s |%s| {\n%s%s\n}\n", size,
+                           tensor.text, tensor.rank == 1 ? "x" : "x, y", body->str, element);
+    generator->tensors = gen_copy(&scope, &tensor, sizeof tensor);
+    return generator->tensors;
+}
+
+/* Computes from the last of @sources, and mixes the others in. */
+static void write_result(Generator *generator, const GPtrArray *sources)
+{
+    Scope scope = enter_kernel(generator, 2);
+    g_autoptr(GString) body = g_string_new(NULL);
+    gboolean is_deep = gen_one_in(4);
+    const Name *value = write_value(&scope, body, sources->pdata[sources->len - 1]);
+
+    scope.type = (Type){ generator->kind == TEST_MFG_ROUNDED_FLOATS ? UNIT : I32, 4 };
+    gen_bind(&scope, "V", gen_fit(scope, value, value->text));
+    for (guint i = 0; i + 1 < sources->len; i++) {
+        gen_use_source(&scope, sources->pdata[i]);
+        gen_bind(&scope, "V", gen_expand(scope, "($V $with $near)"));
+    }
+    gen_bind(&scope, "DEPTH", is_deep ? "u16" : "u8");
+    gen_bind(&scope, "COLOUR",
+             gen_expand(scope, gen_pick(&scope, is_deep ? colours_16 : colours_8)));
+
+    const char *pixel = gen_expand(scope, gen_pick(&scope, pixels));
+
+    g_string_append_printf(generator->items, "def result_%s |x, y| {\n%s%s\n}\n",
+                           is_deep ? "u16" : "u8", body->str, pixel);
+}
+
+/* Mostly a chain; but it may fork, the result may read more than its end, and seldom a tensor is
+ * left unused. */
+static void write_kernels(Generator *generator)
+{
+    static const int counts[] = { 0, 0, 1, 1, 1, 1, 2, 2, 3 };
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    const Name *latest = generator->input;
+
+    for (int left = counts[gen_below(G_N_ELEMENTS(counts))]; left > 0; left--) {
+        gboolean forks = latest->previous && gen_one_in(3);
+
+        if (forks && !gen_one_in(6))
+            g_ptr_array_add(sources, (void *)latest);
+        latest = write_intermediate(generator, forks ? latest->previous : latest);
+    }
+    if (gen_one_in(3))
+        g_ptr_array_add(sources,
+                        (void *)(latest->previous && gen_one_in(2) ? latest->previous : latest));
+    g_ptr_array_add(sources, (void *)latest);
+    write_result(generator, sources);
+}
+
+static void declare_helpers(Generator *generator)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(helpers); i++) {
+        if (strstr(generator->items->str, helpers[i].name)) {
+            g_string_prepend_c(generator->items, '\n');
+            g_string_prepend(generator->items, gen_expand(generator->top, helpers[i].item));
         }
-        g_string_append(g->text, type.width > 1 ? "]" : "");
-        return;
     }
-
-    Name name = g_array_index(g->names, Name, g->names->len - 1 - below(1 + below(g->names->len)));
-
-    if (name.arguments && g->depth < -1)
-        name = g_array_index(g->names, Name, 0);
-    if (name.type.width == 1 && type.width > 1)
-        g_string_append_printf(g->text, "vec%d", type.width);
-    g_string_append_printf(g->text, "(%s(v%d",
-                           name.type.kind == type.kind ? "" : kind_names[type.kind], name.number);
-    if (name.arguments)
-        expand(g, name.arguments, name.type);
-    for (int i = 0; name.type.width > 1 && i < type.width; i++)
-        g_string_append_printf(g->text, "%s%c", i ? "" : ".", "xyzw"[below(name.type.width)]);
-    g_string_append(g->text, "))");
 }
 
-static void write_expression(Generator *g, Type type)
+char *test_mfg_generate(TestMfgKind kind)
 {
-    int choice = below(12);
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+    Kind depth = gen_one_in(5) ? U16 : U8;
+    Name input = { depth == U8 ? "input_u8" : "input_u16", 2, 4, { depth, depth, depth, depth } };
+    Generator generator = { kind, g_string_new(NULL), memory, .input = &input, .tensors = &input };
+    Scope *top = &generator.top;
 
-    g->depth--;
-    g_string_append_c(g->text, '(');
-    if (g->depth < 0 || choice == 0)
-        write_leaf(g, type);
-    else if (choice == 1 && g->in_tensor)
-        expand(g, PICK(local_tensor_forms), type);
-    else if (choice < 5)
-        expand(g, type.kind == F32 ? PICK(float_forms) : PICK(integer_forms), type);
-    else
-        expand(g, PICK(any_forms), type);
-    g_string_append_c(g->text, ')');
-    g->depth++;
-}
-
-static void expand(Generator *g, const char *form, Type type)
-{
-    static const Type integer = { I32, 1 };
-    guint n_names = g->names->len;
-    int numbers = g->n_numbers;
-
-    g->n_numbers += 3;
-    for (const char *c = form; *c; c++) {
-        if (*c != '~') {
-            g_string_append_c(g->text, *c);
-        } else if (g_ascii_isdigit(*++c)) {
-            g_string_append_printf(g->text, "v%d", numbers + *c - '0');
-        } else if (*c == '+') {
-            declare(g, numbers + c[1] - '0', c[2] == 'i' ? integer : type, NULL);
-            c += 2;
-        } else if (*c == 't') {
-            g_string_append(g->text, kind_names[type.kind]);
-        } else if (*c == 'r') {
-            expand(g, below(2) ? "-1..<2" : "0..<~i & 3", type);
-        } else {
-            write_expression(g, *c == 'i'   ? integer
-                                : *c == 's' ? (Type){ type.kind, 1 }
-                                : *c == 'X' ? (Type){ random_type(g).kind, type.width }
-                                            : type);
-        }
-    }
-    g_array_set_size(g->names, n_names);
-}
-
-/* Writes a top-level item that defines ~1. */
-static void define(Generator *g, const char *form, Type type, const char *arguments)
-{
-    int number = g->n_numbers + 1;
-
-    g->in_tensor = form[0] == '@';
-    expand(g, form, type);
-    g_string_append_c(g->text, '\n');
-    declare(g, number, type, arguments);
-}
-
-static void define_intermediate(Generator *g)
-{
-    static const char *const coords[] = { "Pixel", "NormalizedNearest", "NormalizedLinear" };
-    static const char *const addresses[] = { "", ", address=.ClampToEdge",
-                                             ", address=.ClampToBorderValue, border_value=~T" };
-    Type type = random_type(g);
-    int number = g->n_numbers + 1;
-
-    define(g, "@bounds(3 + (~i & 7), 5) def ~1 |~2, ~3| {~+2i~+3i ~T }", type, "(~i % 9, ~i & 3)");
-
-    int coord = g->with_floats ? below(G_N_ELEMENTS(coords)) : 0;
-    g_autofree char *sampler = g_strdup_printf("let ~1 = sampler<v%d>(coord=.%s%s)", number,
-                                               coords[coord], PICK(addresses));
-
-    define(g, sampler, type, coord ? "(~i % 9 * 0.15, ~i % 7 * 0.2)" : "(~i % 9, ~i % 7)");
-}
-
-char *test_mfg_generate(gboolean with_floats)
-{
-    Generator g = { g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(Name)), .depth = 2,
-                    .with_floats = with_floats };
-
-    define(&g, "@param_i32 ~1(SLIDER, init=77)", (Type){ I32, 1 }, NULL);
-    define(&g, "let ~1 = sampler<input_u8>()", (Type){ U8, 4 }, "(~i & 7, ~i & 7)");
-    define(&g, "fn ~1 |~2: i32, ~3: ~t| {~+2i~+3T ~T }", (Type){ random_type(&g).kind, 1 },
-           "(~i, ~T)");
-    define_intermediate(&g);
-    define(&g, "let ~1 = ~T", random_type(&g), NULL);
-
-    /* Every variable is mixed into the pixel, so that no value goes unseen. */
-    g_string_append(g.text, "def result_u8 |x, y| {\nlet hash0 = 0\n");
-    g.in_tensor = TRUE;
-    for (int i = 0; i < 3; i++) {
-        static const char *const seeds[] = { "let ~1 = x - 3", "let ~1 = y",
-                                             "let ~1 = input_u8(x, y)" };
-
-        define(&g, seeds[i], i < 2 ? (Type){ I32, 1 } : (Type){ U8, 4 }, NULL);
-    }
-    for (int i = 0; i < 6; i++) {
-        Type type = random_type(&g);
-        int number = g.n_numbers + 1;
-
-        g.depth = 2 + i % 2;
-        g.in_tensor = TRUE;
-        expand(&g, "let ~1 = ~T\n", type);
-        declare(&g, number, type, NULL);
-        g_string_append_printf(g.text, "let hash%d = hash%d", i + 1, i);
-        for (int c = 0; c < type.width; c++)
-            g_string_append_printf(g.text, " * 31 + i32(v%d%.*s%s) * %d", number,
-                                   type.width > 1 ? 2 : 0, &".x.y.z.w"[2 * c],
-                                   type.kind == F32 ? " * 65536.0" : "", 2 * c + 1);
-        g_string_append_c(g.text, '\n');
-    }
-    g_string_append(g.text, "u8(hash6 >> [0, 8, 16, 24])\n}\n");
-    g_array_unref(g.names);
-    return g_string_free(g.text, FALSE);
+    *top = (Scope){ &generator, { I32, 1 }, .depth = 1 };
+    gen_bind(top, "X", "3");
+    gen_bind(top, "Y", "2");
+    gen_bind(top, "PX", "$X");
+    gen_bind(top, "PY", "$Y");
+    gen_bind(top, "TAP", "$read");
+    gen_bind(top, "LENGTH", "$length");
+    write_kernels(&generator);
+    declare_helpers(&generator);
+    return g_string_free(generator.items, FALSE);
 }
