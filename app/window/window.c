@@ -35,7 +35,7 @@ static void on_overdue(void *data)
     KlWindow *self = data;
 
     self->overdue_timer = 0;
-    kl_status_panel_show_state(self->status_panel, _("Working…"));
+    kl_status_panel_show_working(self->status_panel);
 }
 
 static void set_frame_due(KlWindow *self, gboolean due)
@@ -56,8 +56,9 @@ void kl_window_request_frames(KlWindow *self)
 
     g_autoptr(KlRecipe) recipe =
         kl_preview_plan_apply(self->plan, kl_document_recipe(self->document));
+    gboolean is_new = !self->requested || !kl_recipe_equal(recipe, self->requested);
 
-    if (self->requested && !kl_recipe_equal(recipe, self->requested))
+    if (is_new && self->shape.rect.width > 0)
         set_frame_due(self, TRUE);
     kl_comparison_view_give_way(comparison_of(self));
     kl_preview_request(self->preview, recipe, view, kl_image_view_wants_before(self->image_view));
@@ -112,9 +113,31 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
     gtk_window_set_title(GTK_WINDOW(self), title);
     show_heading(self, kl_rect_size(shape->rect));
     kl_window_update_actions(self);
+    kl_status_panel_hide_progress(self->status_panel);
+    set_frame_due(self, self->requested != NULL);
     kl_image_view_reset(self->image_view);
     kl_comparison_view_set_source(comparison_of(self), kl_preview_source(self->preview));
     kl_window_retry_filters(self);
+}
+
+static void show_zoom(KlWindow *self)
+{
+    double percent = 100 * kl_image_view_get_zoom(self->image_view);
+    g_autofree char *zoom = g_strdup_printf("%.*f%%", percent < 10 ? 1 : 0, percent);
+
+    if (g_strcmp0(zoom, gtk_button_get_label(self->zoom_button)) != 0)
+        gtk_button_set_label(self->zoom_button, zoom);
+}
+
+static void on_stand_in(GBytes *pixels, const KlFrameInfo *info, void *data)
+{
+    KlWindow *self = data;
+
+    kl_image_view_show_stand_in(self->image_view, pixels, info);
+    kl_status_panel_show_working(self->status_panel);
+    show_zoom(self);
+    show_heading(self, info->result);
+    show_problem(self, NULL);
 }
 
 static void on_frame(const KlFrame *frame, void *data)
@@ -123,15 +146,11 @@ static void on_frame(const KlFrame *frame, void *data)
 
     kl_image_view_show_frame(self->image_view, frame);
     kl_comparison_view_give_way(comparison_of(self));
-    kl_status_panel_hide_progress(self->status_panel);
+    if (!frame->before || !self->frame_due)
+        kl_status_panel_hide_progress(self->status_panel);
     if (frame->before)
         return;
-
-    double percent = 100 * kl_image_view_get_zoom(self->image_view);
-    g_autofree char *zoom = g_strdup_printf("%.*f%%", percent < 10 ? 1 : 0, percent);
-
-    if (g_strcmp0(zoom, gtk_button_get_label(self->zoom_button)) != 0)
-        gtk_button_set_label(self->zoom_button, zoom);
+    show_zoom(self);
     set_frame_due(self, FALSE);
     if (!frame->settled && !frame->info.draft) /* it is of an older request */
         set_frame_due(self, TRUE);
@@ -230,7 +249,8 @@ static KlWindow *window_new(GtkApplication *application, const KlStartup *startu
                                                   on_thumbnail,
                                                   kl_window_filter_failed,
                                                   on_fell_back,
-                                                  on_progress };
+                                                  on_progress,
+                                                  on_stand_in };
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
 

@@ -15,6 +15,7 @@ core_sources += files(
   'protocol.c',
   'recognizer.c',
   'shared-memory.c',
+  'stand-in.c',
   'watchdog.c',
   'worker-digits.c',
   'worker-export.c',

@@ -34,6 +34,7 @@ struct KlPreview {
     /* What is left to do. */
     KlSharedMemory *next_source;
     gboolean open_due, quick_due, exact_due, before_due, thumbnails_due;
+    gboolean first_due; /* no frame has shown this image with its filters yet */
 
     /* The call that is running. */
     KlHelper *helper;

@@ -36,6 +36,18 @@ void kl_preview_drop_helper(KlPreview *self)
     outdate_frames(self);
 }
 
+/* A copy, since the memory is still the running frame's. */
+static void deliver_stand_in(KlPreview *self, GVariant *args)
+{
+    g_autoptr(GVariant) packed = g_variant_get_child_value(args, 0);
+    KlFrameInfo info = kl_unpack_frame(packed, &self->rendered_view);
+    g_autoptr(GBytes) pixels =
+        g_bytes_new((const guint8 *)self->memory->data + kl_frame_room_bytes(&self->rendered_view),
+                    kl_rect_pixels(info.layout.visible) * 4);
+
+    self->callbacks.stand_in(pixels, &info, self->data);
+}
+
 static void on_signal(const char *name, GVariant *args, void *data)
 {
     KlPreview *self = data;
@@ -48,6 +60,8 @@ static void on_signal(const char *name, GVariant *args, void *data)
 
         g_variant_get(args, "(d)", &fraction);
         self->callbacks.progress(fraction, self->data);
+    } else if (g_str_equal(name, "StandIn") && self->activity == RENDERING_QUICK) {
+        deliver_stand_in(self, args);
     } else if (g_str_equal(name, "GpuFailed")) {
         kl_preview_on_gpu_failed(self, args);
     } else if (g_str_equal(name, "GpuMissing") && self->callbacks.gpu_missing) {
@@ -69,7 +83,7 @@ static void on_opened(GVariant *reply, const GError *error, void *data)
         self->origin = kl_unpack_origin(origin);
         g_clear_pointer(&self->source, kl_shared_memory_unref);
         self->source = g_steal_pointer(&self->memory);
-        self->has_image = TRUE;
+        self->has_image = self->first_due = TRUE;
         kl_preview_pardon(self);
         outdate_frames(self);
     }
@@ -101,6 +115,7 @@ static void deliver_frame(KlPreview *self, GVariant *reply)
                                       kl_rect_pixels(frame.info.layout.visible) * 4);
     frame.settled = !frame.before && !frame.info.draft && !self->quick_due;
     self->exact_due |= frame.info.draft;
+    self->first_due = self->first_due && frame.before;
     self->callbacks.frame(&frame, self->data);
     g_bytes_unref(frame.pixels);
     kl_device_label_clear(&frame.device);
@@ -146,9 +161,11 @@ static void on_thumbnails(GVariant *reply, const GError *error, void *data)
 static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, KlRenderMode mode)
 {
     g_autoptr(GError) error = NULL;
+    gboolean first = self->first_due && activity == RENDERING_QUICK && self->callbacks.stand_in;
+    /* Room for a stand-in costs nothing until it is drawn into, and lets any memory be reused. */
+    gsize size_bytes = kl_frame_room_bytes(&self->view) * (self->callbacks.stand_in ? 2 : 1);
 
-    self->memory =
-        kl_frame_pool_take(self->pool, kl_rect_pixels(kl_rect_of(self->view.viewport)) * 4, &error);
+    self->memory = kl_frame_pool_take(self->pool, size_bytes, &error);
     if (!self->memory) {
         self->callbacks.failed(error, self->data);
         return;
@@ -160,7 +177,7 @@ static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, K
     kl_helper_share_filters(self->helper, recipe);
     kl_helper_call(
         self->helper, "Render",
-        g_variant_new("(@*@*i)", kl_pack_recipe(recipe), kl_pack_view(&self->view), mode),
+        g_variant_new("(@*@*ib)", kl_pack_recipe(recipe), kl_pack_view(&self->view), mode, first),
         self->memory->fd, on_rendered);
 }
 

@@ -39,6 +39,9 @@ typedef struct {
     void (*fell_back)(const char *notice, void *data);
     /* How far a slow frame has come, from 0 to 1. */
     void (*progress)(double fraction, void *data);
+    /* The first frame of an image is slow to come, so here is the image without its filters. It may
+     * come again, as for another view. @pixels are like those of a KlFrame. */
+    void (*stand_in)(GBytes *pixels, const KlFrameInfo *info, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);

@@ -20,7 +20,7 @@
 const char kl_protocol_xml[] =
     "<node><interface name='" KL_HELPER_INTERFACE "'>"
     METHOD("Open", OUT("i") OUT("i") OUT("i") OUT(ORIGIN) OUT("s"))
-    METHOD("Render", IN(RECIPE) IN(VIEW) IN("i")
+    METHOD("Render", IN(RECIPE) IN(VIEW) IN("i") IN("b")
            OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
     METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
     METHOD("ListDevices", OUT("a" DEVICE))
@@ -38,6 +38,7 @@ const char kl_protocol_xml[] =
     METHOD("MeasureDigits", IN("i") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
     METHOD("Cancel", "")
     "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
+    "<signal name='StandIn'><arg name='frame' type='" FRAME "'/></signal>"
     "<signal name='FileDone'><arg name='index' type='i'/><arg name='cancelled' type='b'/>"
     "<arg name='failure' type='s'/><arg name='left_out' type='" PARTS "'/></signal>"
     "<signal name='GpuReady'/>"

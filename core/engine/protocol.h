@@ -2,7 +2,7 @@
  * from one build, so nothing here is a public interface. The helper answers calls in order.
  *
  *   Open()                             with the file's descriptor, or none for the sample
- *   Render(recipe, view, mode)         with the descriptor of the memory to draw into
+ *   Render(recipe, view, mode, first)  with the descriptor of the memory to draw into
  *   Thumbnails(width, height)
  *   ListDevices()                      loads the OpenCL drivers
  *   DescribeDevices()                  likewise
@@ -17,6 +17,9 @@
  *   Classify(strokes, of_picture, with_maps)
  *   MeasureDigits(batch, backend, runs, check)
  *   Cancel()                           stops the work that was asked for so far
+ *
+ * If a frame is the first of its image and is slow to come, the helper draws the image without the
+ * filters into the same memory, kl_frame_room_bytes() further on, and signals StandIn.
  *
  * A recipe names a user's filter by its handle, which is its address in the client. The filter's
  * text and files travel only once, with AddFilter. */
@@ -38,6 +41,12 @@
 
 /* The interface as D-Bus introspection data. */
 extern const char kl_protocol_xml[];
+
+/* What the largest frame of @view takes. */
+static inline gsize kl_frame_room_bytes(const KlView *view)
+{
+    return kl_rect_pixels(kl_rect_of(view->viewport)) * 4;
+}
 
 /* A device as the helper describes it. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Frames for the preview, each on the device that suits it. */
 #include "base/error.h"
 #include "compute/slicer.h"
+#include "engine/stand-in.h"
 #include "engine/worker-private.h"
 #include "pipeline/processor.h"
 
@@ -139,6 +140,29 @@ static gboolean render_somewhere(Request *request, GCancellable *cancel, GError 
     return self->opencl.device && render(request, &self->opencl, cancel, error);
 }
 
+static void on_stand_in_drawn(const KlFrameInfo *frame, void *data)
+{
+    kl_worker_emit(data, "StandIn", g_variant_new("(@*)", kl_pack_frame(frame)));
+}
+
+static gboolean render_first(Request *request, GCancellable *cancel, GError **error)
+{
+    KlStandIn *stand_in = kl_stand_in_start(&(KlStandInRequest){
+        .image = request->worker->image,
+        .recipe = request->recipe,
+        .view = request->view,
+        .memory = (guint8 *)request->memory + kl_frame_room_bytes(&request->view),
+        .drawn = on_stand_in_drawn,
+        .data = request->worker,
+    });
+    gboolean done = render_somewhere(request, cancel, error);
+
+    /* During a drag, one slow frame after another is cancelled, and nothing else would show. */
+    if (stand_in)
+        kl_stand_in_end(stand_in, !done && g_cancellable_is_cancelled(cancel));
+    return done;
+}
+
 GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
 {
     static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
@@ -146,14 +170,16 @@ GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
     g_autoptr(GVariant) packed_view = NULL;
     KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
     int mode = 0;
+    gboolean first = FALSE;
 
     if (!memory)
         return NULL;
-    g_variant_get(call->args, "(@*@*i)", NULL, &packed_view, &mode);
+    g_variant_get(call->args, "(@*@*ib)", NULL, &packed_view, &mode, &first);
 
     Request request = { self, recipe, kl_unpack_view(packed_view), mode, memory->data };
 
-    if (!render_somewhere(&request, call->cancel, error))
+    if (first ? !render_first(&request, call->cancel, error)
+              : !render_somewhere(&request, call->cancel, error))
         return NULL;
     kl_worker_start_gpu(self, programs, self->image->pixels.format);
     return g_variant_new("(@*@*@*)", kl_pack_frame(&request.frame),

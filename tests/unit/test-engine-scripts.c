@@ -27,6 +27,13 @@
     "  u8[sum, 0, 0, 255]\n"                                                                       \
     "}\n"
 
+/* Minutes for a photo, though each pixel is soon done. */
+#define SLOW_MFG                                                                                   \
+    "def result_u8 |x, y| {\n"                                                                     \
+    "  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<200000) |i, a| { a * a + i }\n"      \
+    "  u8[n & 255, 0, 0, 255]\n"                                                                   \
+    "}\n"
+
 enum {
     BLUE = 30 /* of the image */
 };
@@ -37,6 +44,8 @@ typedef struct {
     KlView view;
     gboolean answered;
     int notices, answers;
+    int stand_ins, stand_in_blue;
+    KlFrameInfo stand_in;
 
     /* Of the last answer. */
     int blue, stages_run;
@@ -76,6 +85,16 @@ static void on_frame(const KlFrame *frame, void *data)
                                frame->kernels[i].kernel);
 }
 
+static void on_stand_in(GBytes *pixels, const KlFrameInfo *info, void *data)
+{
+    Fixture *f = data;
+
+    g_assert_cmpuint(g_bytes_get_size(pixels), ==, kl_rect_pixels(info->layout.visible) * 4);
+    f->stand_ins++;
+    f->stand_in = *info;
+    f->stand_in_blue = *(const guint8 *)g_bytes_get_data(pixels, NULL);
+}
+
 static void on_notice(const char *text, void *data)
 {
     ((Fixture *)data)->notices++;
@@ -89,8 +108,12 @@ static void on_filter_failed(const KlFilter *filter, const GError *error, void *
 
 static void set_up(Fixture *f, const void *data)
 {
-    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, on_failed, on_notice,
-                                                  .filter_failed = on_filter_failed };
+    static const KlPreviewCallbacks callbacks = { on_opened,
+                                                  on_frame,
+                                                  on_failed,
+                                                  on_notice,
+                                                  .filter_failed = on_filter_failed,
+                                                  .stand_in = on_stand_in };
     g_autoptr(KlImage) image =
         test_flat_image((KlSize){ 32, 16 }, KL_FORMAT_OPAQUE8, (int[]){ 10, 20, BLUE, 255 });
 
@@ -183,6 +206,40 @@ static void test_many_edits(Fixture *f, const void *data)
     g_assert_cmpint(f->blue, ==, 99);
 }
 
+static void open_photo(Fixture *f, int blue)
+{
+    g_autoptr(KlImage) image =
+        test_flat_image((KlSize){ 1200, 800 }, KL_FORMAT_OPAQUE8, (int[]){ 10, 20, blue, 255 });
+    g_autoptr(KlSharedMemory) file = test_share_image(image);
+
+    kl_preview_open(f->preview, file);
+}
+
+static void test_image_stands_in(Fixture *f, const void *data)
+{
+    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", SLOW_MFG);
+    KlStep rotate = kl_step_new(kl_filter_find("rotate", NULL));
+
+    kl_recipe_append(recipe, &rotate);
+    f->view.viewport = (KlSize){ 900, 900 };
+    open_photo(f, 40);
+    kl_preview_request(f->preview, recipe, &f->view, FALSE);
+    WAIT_UNTIL(f->stand_ins > 0);
+    g_assert_cmpint(f->stand_in_blue, ==, 40);
+    g_assert_true(kl_size_equal(f->stand_in.result, (KlSize){ 800, 1200 }));
+
+    f->view.zoom = 1;
+    kl_preview_request(f->preview, recipe, &f->view, TRUE);
+    WAIT_UNTIL(f->stand_in.layout.zoom == 1);
+
+    open_photo(f, 50);
+    WAIT_UNTIL(f->stand_in_blue == 50);
+    kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_REFERENCE });
+    f->stand_ins = 0;
+    WAIT_UNTIL(f->stand_ins > 0);
+    g_assert_no_error(f->error);
+}
+
 static void test_source_travels_whole(void)
 {
     g_autoptr(KlFilterSource) source = kl_filter_source_new("\xff.CL", "縦\n");
@@ -240,6 +297,7 @@ static void test_endless_kernel(Fixture *f, const void *data)
     if (lacks_opencl_on_the_cpu())
         return;
     show(f, recipe);
+    g_assert_cmpint(f->stand_in_blue, ==, BLUE); /* although the launch could not be stopped */
     assert_blames(f, recipe, "“spin” ran too long");
     assert_recovers(f);
 }
@@ -248,7 +306,10 @@ static void test_endless_mfg(Fixture *f, const void *data)
 {
     g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", ENDLESS_MFG);
 
+    assert_recovers(f);
+    f->stand_ins = 0;
     show(f, recipe);
+    g_assert_cmpint(f->stand_ins, ==, 0); /* the last frame stays instead */
     assert_blames(f, recipe, "“result_u8” ran too long");
     assert_recovers(f);
 }
@@ -420,6 +481,7 @@ int main(int argc, char **argv)
     g_test_add_func("/protocol/source-travels-whole", test_source_travels_whole);
     add("/mfg/unsaved-text-is-cached", KL_BACKEND_CPU, test_unsaved_text_is_cached);
     add("/mfg/many-edits", KL_BACKEND_CPU, test_many_edits);
+    add("/mfg/image-stands-in", KL_BACKEND_CPU, test_image_stands_in);
     add("/mfg/endless", KL_BACKEND_CPU, test_endless_mfg);
     add("/opencl/auto-takes-opencl", KL_BACKEND_AUTO, test_auto_takes_opencl);
     add("/opencl/endless", KL_BACKEND_AUTO, test_endless_kernel);

@@ -9,6 +9,7 @@
 struct _KlStatusPanel {
     GtkBox parent;
     GtkLabel *kind, *device, *time, *state;
+    GtkWidget *spinner;
     GtkProgressBar *progress;
     KlKernelTimes *kernels;
     GtkWidget *no_gpu, *fallback;
@@ -75,14 +76,22 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
 }
 
+void kl_status_panel_show_working(KlStatusPanel *self)
+{
+    kl_status_panel_show_state(self, _("Working…"));
+    gtk_widget_set_visible(self->spinner, !gtk_widget_get_visible(GTK_WIDGET(self->progress)));
+}
+
 void kl_status_panel_show_progress(KlStatusPanel *self, double fraction)
 {
+    gtk_widget_set_visible(self->spinner, FALSE);
     gtk_progress_bar_set_fraction(self->progress, fraction);
     gtk_widget_set_visible(GTK_WIDGET(self->progress), TRUE);
 }
 
 void kl_status_panel_hide_progress(KlStatusPanel *self)
 {
+    gtk_widget_set_visible(self->spinner, FALSE);
     gtk_widget_set_visible(GTK_WIDGET(self->progress), FALSE);
 }
 
@@ -142,6 +151,7 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, device);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, time);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, spinner);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, progress);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kernels);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);

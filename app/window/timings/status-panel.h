@@ -19,11 +19,14 @@ void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame);
 /* Replaces the last frame's figures, which no longer describe the view, with @state. */
 void kl_status_panel_show_state(KlStatusPanel *self, const char *state);
 
-/* Points to the advice on drivers, which the comparison shows. */
-/* Of a frame that takes long, beside whatever else is shown. */
+/* The same for a frame that is overdue, with a spinner until its progress is known. */
+void kl_status_panel_show_working(KlStatusPanel *self);
+
+/* Of a frame that takes long, beside whatever else is shown. Hiding it hides the spinner too. */
 void kl_status_panel_show_progress(KlStatusPanel *self, double fraction);
 void kl_status_panel_hide_progress(KlStatusPanel *self);
 
+/* Points to the advice on drivers, which the comparison shows. */
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self);
 
 /* Keeps the @notice of why the CPU has taken over within reach, until OpenCL works again or this is

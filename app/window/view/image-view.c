@@ -17,6 +17,7 @@ typedef struct {
     GdkTexture *texture;
     KlFrameInfo info;
     gboolean see_through;
+    gboolean stands_in; /* for a frame, so it lacks the filters */
 } Picture;
 
 /* In GTK's pixels, relative to the widget. */
@@ -156,7 +157,8 @@ void kl_image_view_step_zoom(KlImageView *self, int direction)
 
 static gboolean grips_split(KlImageView *self, double x)
 {
-    return self->split && self->after.texture && fabs(x - split_x(self)) <= SPLIT_GRIP_PIXELS;
+    return self->split && self->after.texture && !self->after.stands_in &&
+           fabs(x - split_x(self)) <= SPLIT_GRIP_PIXELS;
 }
 
 static void move_split(KlImageView *self, double split_at)
@@ -308,16 +310,25 @@ static gboolean has_transparency(GBytes *pixels)
     return FALSE;
 }
 
+static void set_picture(Picture *picture, GBytes *pixels, const KlFrameInfo *info)
+{
+    g_clear_object(&picture->texture);
+    *picture = (Picture){ kl_ui_texture_new(kl_rect_size(info->layout.visible), pixels), *info,
+                          has_transparency(pixels) };
+}
+
 void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
 {
-    Picture *picture = frame->before ? &self->before : &self->after;
-
     if (frame->before && !kl_image_view_wants_before(self))
         return;
-    g_clear_object(&picture->texture);
-    picture->texture = kl_ui_texture_new(kl_rect_size(frame->info.layout.visible), frame->pixels);
-    picture->info = frame->info;
-    picture->see_through = has_transparency(frame->pixels);
+    set_picture(frame->before ? &self->before : &self->after, frame->pixels, &frame->info);
+    redraw(self);
+}
+
+void kl_image_view_show_stand_in(KlImageView *self, GBytes *pixels, const KlFrameInfo *info)
+{
+    set_picture(&self->after, pixels, info);
+    self->after.stands_in = TRUE;
     redraw(self);
 }
 
@@ -325,7 +336,7 @@ gboolean kl_image_view_shows_all_opaque(KlImageView *self)
 {
     const KlLayout *layout = &self->after.info.layout;
 
-    return self->after.texture && !self->after.see_through &&
+    return self->after.texture && !self->after.stands_in && !self->after.see_through &&
            kl_size_equal(kl_rect_size(layout->visible), kl_rect_size(layout->placed));
 }
 
@@ -359,24 +370,27 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     graphene_rect_t image = image_bounds(self);
     graphene_rect_t left = image;
     graphene_rect_t right = image;
+    gboolean has_before = self->before.texture && !self->after.stands_in;
 
-    if (!self->before.texture)
+    if (!has_before)
         left.size.width = 0;
     else if (!self->peeking)
         left.size.width = CLAMP(split_x(self) - image.origin.x, 0, image.size.width);
     right.origin.x += left.size.width;
     right.size.width -= left.size.width;
 
-    if (self->after.see_through || (self->before.texture && self->before.see_through))
+    if (self->after.see_through || (has_before && self->before.see_through))
         kl_paint_checkerboard(snapshot, &image);
     paint_picture(self, snapshot, &self->after, &right);
-    if (self->before.texture) {
+    if (self->after.stands_in)
+        kl_paint_caption(snapshot, widget, _("Before"), &image, FALSE);
+    if (has_before) {
         paint_picture(self, snapshot, &self->before, &left);
         kl_paint_caption(snapshot, widget, _("Before"), &left, !self->peeking);
         kl_paint_caption(snapshot, widget, _("After"), &right, FALSE);
     }
     /* A point starts in the middle, so the line's handle makes way for its ring. */
-    if (self->before.texture && !self->peeking)
+    if (has_before && !self->peeking)
         kl_paint_split_line(snapshot, &image, right.origin.x,
                             kl_point_handles_is_empty(self->handles) ? 0.5f : 0.75f);
     gtk_widget_snapshot_child(widget, GTK_WIDGET(self->handles), snapshot);

@@ -22,6 +22,9 @@ gboolean kl_image_view_wants_before(KlImageView *self);
 void kl_image_view_reset(KlImageView *self);
 void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame);
 
+/* Shows the image without its filters in place of the first frame, marked as such. */
+void kl_image_view_show_stand_in(KlImageView *self, GBytes *pixels, const KlFrameInfo *info);
+
 /* Whether the last frame has all of the result, and no transparency. */
 gboolean kl_image_view_shows_all_opaque(KlImageView *self);
 
