@@ -77,6 +77,7 @@ if get_option('window')
       'window/editor/filter-file.c',
       'window/editor/live-compiler.c',
       'window/editor/preview-plan.c',
+      'window/editor/report-view.c',
       'window/editor/workbench.c',
       'window/export/batch-dialog.c',
       'window/export/export-dialog.c',

@@ -1,6 +1,7 @@
 #include "window/editor/editor-pane.h"
 
 #include "window/editor/code-view.h"
+#include "window/editor/report-view.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -10,14 +11,15 @@ struct _KlEditorPane {
     GtkLabel *name, *verdict, *count, *conflict_label;
     GtkWidget *unsaved, *tools, *conflict, *verdict_button;
     GtkImage *verdict_icon;
-    GtkToggleButton *source_button, *opencl_button;
+    GtkToggleButton *source_button, *opencl_button, *report_button;
     GtkDropDown *pictures;
     GtkWidget *save;
     GtkStack *views;
     KlCodeView *source_view, *opencl_view;
+    KlReportView *report_view;
 
     KlEditSession *session;
-    const KlFilter *filter; /* the version that the tensors and the OpenCL are of */
+    const KlFilter *filter; /* the version that the tensors, the OpenCL and the report are of */
     char *tensor, *failure;
     guint problem;     /* the index of the diagnostic in the bar */
     gboolean updating; /* so a change of a widget is not the user's */
@@ -118,7 +120,19 @@ static void show_opencl(KlEditorPane *self)
         kl_code_view_update(self->opencl_view, code);
     else if (code)
         kl_code_view_load(self->opencl_view, code, KL_LANGUAGE_OPENCL);
-    gtk_stack_set_visible_child_name(self->views, wanted ? "opencl" : "source");
+}
+
+static void on_view_toggled(KlEditorPane *self, GtkToggleButton *button)
+{
+    if (!gtk_toggle_button_get_active(button))
+        return;
+    show_opencl(self);
+    if (button == self->opencl_button)
+        gtk_stack_set_visible_child_name(self->views, "opencl");
+    else if (button == self->report_button)
+        gtk_stack_set_visible_child_name(self->views, "report");
+    else
+        gtk_stack_set_visible_child_name(self->views, "source");
 }
 
 static void show_tensors(KlEditorPane *self)
@@ -167,6 +181,7 @@ static void set_filter(KlEditorPane *self, const KlFilter *filter)
     self->filter = filter ? kl_filter_ref(filter) : NULL;
     show_tensors(self);
     show_opencl(self);
+    kl_report_view_set_filter(self->report_view, filter);
 }
 
 /* ---- The text ---- */
@@ -269,6 +284,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
     tensor_chosen_signal = kl_ui_signal_new(KL_TYPE_EDITOR_PANE, "tensor-chosen", G_TYPE_NONE);
     g_type_ensure(KL_TYPE_CODE_VIEW);
+    g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("editor/editor-pane.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, name);
@@ -276,6 +292,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, tools);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_button);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, pictures);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, save);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, conflict);
@@ -283,6 +300,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, views);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_view);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_icon);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict);
@@ -291,7 +309,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_callback(widget_class, on_keep_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_picture_chosen);
     gtk_widget_class_bind_template_callback(widget_class, on_reload_clicked);
-    gtk_widget_class_bind_template_callback(widget_class, show_opencl);
+    gtk_widget_class_bind_template_callback(widget_class, on_view_toggled);
 }
 
 static void kl_editor_pane_init(KlEditorPane *self)
