@@ -90,7 +90,8 @@ static void kl_report_view_class_init(KlReportViewClass *class)
 static void kl_report_view_init(KlReportView *self)
 {
     GtkTextBuffer *buffer = buffer_of(self);
-    PangoTabArray *tabs = pango_tab_array_new_with_positions(1, TRUE, PANGO_TAB_LEFT, BULLET_PIXELS);
+    PangoTabArray *tabs =
+        pango_tab_array_new_with_positions(1, TRUE, PANGO_TAB_LEFT, BULLET_PIXELS);
 
     gtk_text_buffer_set_enable_undo(buffer, FALSE);
     gtk_text_buffer_create_tag(buffer, "kernel", "family", "monospace", "weight", PANGO_WEIGHT_BOLD,
