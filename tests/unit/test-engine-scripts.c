@@ -30,7 +30,7 @@
 /* Minutes for a photo, though each pixel is soon done. */
 #define SLOW_MFG                                                                                   \
     "def result_u8 |x, y| {\n"                                                                     \
-    "  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<200000) |i, a| { a * a + i }\n"      \
+    "  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<1000000) |i, a| { a * a + i }\n"     \
     "  u8[n & 255, 0, 0, 255]\n"                                                                   \
     "}\n"
 
@@ -42,7 +42,7 @@ typedef struct {
     KlSharedMemory *file;
     KlPreview *preview;
     KlView view;
-    gboolean answered;
+    gboolean answered, drafted;
     int notices, answers;
     int stand_ins, stand_in_blue;
     KlFrameInfo stand_in;
@@ -75,6 +75,7 @@ static void on_frame(const KlFrame *frame, void *data)
     Fixture *f = data;
 
     f->answered = frame->settled;
+    f->drafted |= frame->info.draft;
     f->blue = *(const guint8 *)g_bytes_get_data(frame->pixels, NULL);
     f->stages_run = frame->info.cost.stages_run;
     g_free(f->backend);
@@ -230,7 +231,7 @@ static void test_image_stands_in(Fixture *f, const void *data)
 
     f->view.zoom = 1;
     kl_preview_request(f->preview, recipe, &f->view, TRUE);
-    WAIT_UNTIL(f->stand_in.layout.zoom == 1);
+    WAIT_UNTIL(f->stand_in.layout.zoom == 1 || f->drafted); /* a coarser draft may be quick */
 
     open_photo(f, 50);
     WAIT_UNTIL(f->stand_in_blue == 50);

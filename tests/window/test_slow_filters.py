@@ -12,7 +12,7 @@ ORANGE, BLUE = (200, 100, 40), (40, 100, 200)
 
 # Minutes for a photo, though each pixel is soon done.
 SLOW = """def result_u8 |x, y| {
-  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<200000) |i, a| { a * a + i }
+  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<1000000) |i, a| { a * a + i }
   u8[n & 255, 0, 0, 255]
 }
 """
