@@ -209,7 +209,7 @@ static void print_start(const Session *session)
 }
 
 static void print_result(const Session *session, KlBackend backend, const KlDeviceInfo *device,
-                         const double *values)
+                         gboolean interpreted, const double *values)
 {
     g_autofree char *name = kl_backend_name(backend);
 
@@ -220,6 +220,7 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
         kl_json_add_string(session->json, "backend", name);
         kl_json_add_string(session->json, "device", device_name);
         kl_json_add_string(session->json, "kind", device->is_gpu ? "gpu" : "cpu");
+        kl_json_add_boolean(session->json, "interpreted", interpreted);
         for (guint i = 0; i < count_columns(session); i++)
             kl_json_add_number(session->json, columns[i].key, values[i]);
         json_builder_end_object(session->json);
@@ -235,7 +236,10 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
             g_print(" %*.*f", cells, values[i] < 10 && values[i] != (int)values[i] ? 3 : 1,
                     values[i]);
     }
-    g_print("  %s: %s\n", device->is_gpu ? _("GPU") : _("CPU"), device->name);
+    g_print("  %s: %s", device->is_gpu ? _("GPU") : _("CPU"), device->name);
+    if (interpreted)
+        g_print(" (%s)", _("interpreted"));
+    g_print("\n");
 }
 
 /* What a kernel prints must not land among the results, so it goes to standard error. */
@@ -269,7 +273,7 @@ static gboolean measure(const Session *session, KlBackend backend, GError **erro
 
     if (!device || !measure_aside(session, device, backend, &result, &drag, error))
         return FALSE;
-    print_result(session, backend, kl_device_info(device),
+    print_result(session, backend, kl_device_info(device), result.cost.interpreted,
                  (double[]){ result.cost.upload_ms, result.cost.compute_ms, result.cost.download_ms,
                              kl_cost_total_ms(&result.cost), result.resident_ms, result.copy_ms,
                              result.max_difference, drag.drag_ms, drag.settle_ms });

@@ -5,12 +5,12 @@
 #define RECIPE KL_RECIPE_VARIANT_TYPE
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
-#define FRAME "(iibdddi)"
+#define FRAME "(iibdddib)"
 #define ORIGIN "(iibb)"
 #define OPTIONS "(iib)"
 #define PARTS "(us)"
 #define PICTURE "(iiay)"
-#define BENCH_RESULT "(ddddb)"
+#define BENCH_RESULT "(dddbdb)"
 
 #define METHOD(name, args) "<method name='" name "'>" args "</method>"
 #define IN(type) "<arg direction='in' type='" type "'/>"
@@ -136,7 +136,7 @@ GVariant *kl_pack_frame(const KlFrameInfo *frame)
 {
     return g_variant_new(FRAME, frame->result.width, frame->result.height, frame->draft,
                          frame->cost.upload_ms, frame->cost.compute_ms, frame->cost.download_ms,
-                         frame->cost.stages_run);
+                         frame->cost.stages_run, frame->cost.interpreted);
 }
 
 KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
@@ -145,7 +145,7 @@ KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
 
     g_variant_get(packed, FRAME, &frame.result.width, &frame.result.height, &frame.draft,
                   &frame.cost.upload_ms, &frame.cost.compute_ms, &frame.cost.download_ms,
-                  &frame.cost.stages_run);
+                  &frame.cost.stages_run, &frame.cost.interpreted);
     frame.layout = kl_view_layout(view, frame.result);
     return frame;
 }
@@ -168,7 +168,8 @@ GBytes *kl_unpack_picture(GVariant *packed, KlSize *size)
 GVariant *kl_pack_bench_result(const KlBenchResult *result)
 {
     return g_variant_new(BENCH_RESULT, result->cost.upload_ms, result->cost.compute_ms,
-                         result->cost.download_ms, result->max_difference, result->estimate);
+                         result->cost.download_ms, result->cost.interpreted, result->max_difference,
+                         result->estimate);
 }
 
 KlBenchResult kl_unpack_bench_result(GVariant *packed)
@@ -176,6 +177,7 @@ KlBenchResult kl_unpack_bench_result(GVariant *packed)
     KlBenchResult result = { 0 };
 
     g_variant_get(packed, BENCH_RESULT, &result.cost.upload_ms, &result.cost.compute_ms,
-                  &result.cost.download_ms, &result.max_difference, &result.estimate);
+                  &result.cost.download_ms, &result.cost.interpreted, &result.max_difference,
+                  &result.estimate);
     return result;
 }

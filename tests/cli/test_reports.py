@@ -3,12 +3,13 @@
 import json
 import shlex
 import subprocess
+from pathlib import Path
 
 import oracle
 import pytest
 
 TIMES = {"upload_ms", "compute_ms", "download_ms", "total_ms", "resident_ms", "copy_ms"}
-KEYS = TIMES | {"backend", "device", "kind", "max_difference"}
+KEYS = TIMES | {"backend", "device", "kind", "interpreted", "max_difference"}
 
 
 def test_bench_compares_cpu_with_every_device(cli):
@@ -33,6 +34,18 @@ def test_bench_view(cli, filters):
     (result,) = json.loads(report.stdout)["results"]
     assert set(result) == KEYS | {"drag_ms", "settle_ms"}
     assert 0 < result["drag_ms"] <= result["settle_ms"]
+
+
+def test_bench_says_what_is_interpreted(cli):
+    Path("a.mfg").write_text("def result_u8 |x, y| { input_u8(x, y).zyxw }\n")
+
+    def bench(*arguments):
+        arguments = ["--size", "9x9", "--backend", "cpu", *arguments]
+        return cli("bench", *arguments, env={"KERNLENS_NATIVE": "0"}).stdout
+
+    for name, interpreted in {"a.mfg": True, "flip": False}.items():
+        assert json.loads(bench("-f", name, "--json"))["results"][0]["interpreted"] is interpreted
+        assert bench("-f", name).endswith(" (interpreted)\n") == interpreted
 
 
 def test_bench_table(cli):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from driver import wait_for, xdotool
 from PIL import Image
+from test_access import tab_to
 
 RED, GREEN, BLUE = PHOTO = (200, 100, 40)
 slow = pytest.mark.slow
@@ -286,6 +287,49 @@ def test_tensor_and_generated_code(start):
     wait_for(lambda: "swapped" in code(window, "Generated OpenCL"), "the generated code")
     save_by_rename("passes.mfg", TWO_PASSES.replace("swapped", "turned"))
     wait_for(lambda: "turned" in code(window, "Generated OpenCL"), "the newer code")
+
+
+def wait_for_report(window, *parts):
+    wait_for(lambda: all(p in code(window, "Report of the Compiler") for p in parts), repr(parts))
+
+
+def test_report_follows_the_filter(start):
+    window = edit(start, "passes.mfg", TWO_PASSES)
+    window.click("OpenCL", "label")
+    window.find("Generated OpenCL")
+    xdotool("key", "Right", "space")
+    wait_for_report(window, "swapped", "result_u8")
+    tab_to("Report of the Compiler", window)
+    save_by_rename("passes.mfg", TWO_PASSES.replace("swapped", "turned"))
+    wait_for_report(window, "turned")
+
+    window.click("MFG", "label")
+    retype(window, TWO_PASSES)
+    window.click("Report", "label")
+    wait_for_report(window, "swapped")
+
+
+@slow
+def test_report_of_a_filter_that_never_compiled(start):
+    Path("lift.mfg").write_text(BROKEN)
+    window = start("photo.png", "-f", "lift.mfg")
+    window.wait_for_text("Line 4, column 16: ")
+    window.click("Report", "label")
+    wait_for_report(window, "once the filter compiles")
+    xdotool("key", "F8")
+    wait_for_code(window, BROKEN)
+
+
+def test_interpreted_times_are_marked(start):
+    Path("lift.mfg").write_text(LIFT)
+    window = start("photo.png", "-f", "lift.mfg", "-b", "cpu", env={"KERNLENS_NATIVE": "0"})
+    set_value(window, "Lift", 30)  # a frame from the cache would have interpreted nothing
+    window.wait_for_text("Interpreted on ")
+    xdotool("key", "F9")
+    wait_for(lambda: "Interpreted" in window.texts(), "the row to say so")
+    window.click("lift", "check box")
+    window.wait_for_text("No transfers")
+    wait_until_gone(window, "Interpreted")
 
 
 @slow

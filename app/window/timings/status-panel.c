@@ -37,6 +37,18 @@ void kl_status_panel_set_document(KlStatusPanel *self, KlDocument *document)
     kl_comparison_view_set_document(self->comparison, document);
 }
 
+static void show_device(KlStatusPanel *self, const KlDeviceLabel *device, gboolean interpreted)
+{
+    if (interpreted)
+        /* Translators: a processor's name, which goes last, since the end may be cut off. */
+        kl_ui_label_printf(self->device, _("Interpreted on %s"), device->name);
+    else
+        kl_ui_label_printf(self->device, "%s", device->name);
+    kl_ui_set_css_class(GTK_WIDGET(self->device), "warning", interpreted);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->device),
+                                interpreted ? kl_interpreted_hint() : NULL);
+}
+
 void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device, const KlCost *cost)
 {
     g_autofree char *total = kl_ui_format_duration(kl_cost_total_ms(cost));
@@ -44,7 +56,7 @@ void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
                                              cost->upload_ms, cost->compute_ms, cost->download_ms);
 
     kl_ui_label_printf(self->kind, "%s", kl_device_title(device));
-    kl_ui_label_printf(self->device, "%s", device->name);
+    show_device(self, device, cost->interpreted);
     kl_ui_label_printf(self->time, "%s", total);
     kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", device->is_gpu);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);

@@ -29,6 +29,12 @@ const char *kl_device_title(const KlDeviceLabel *device)
     return device->is_gpu ? _("GPU") : _("OpenCL on the CPU");
 }
 
+const char *kl_interpreted_hint(void)
+{
+    return _("An MFG filter ran in the interpreter, which is slower. Its native code was not ready "
+             "yet, or cannot be made on this computer.");
+}
+
 char *kl_format_ratio(double ratio)
 {
     double unit = pow(10, floor(log10(ratio)) - 1); /* timings are good for two digits */
@@ -75,6 +81,7 @@ static void draw_bar(GtkDrawingArea *area, cairo_t *cr, int width, int height, v
 static void show_parts(KlTimingRow *self, const KlComparisonRow *row)
 {
     const KlCost *cost = &row->result.cost;
+    gboolean interpreted = !row->failure && row->timed && cost->interpreted;
     g_autofree char *upload = kl_ui_format_duration(cost->upload_ms);
     g_autofree char *compute = kl_ui_format_duration(cost->compute_ms);
     g_autofree char *download = kl_ui_format_duration(cost->download_ms);
@@ -89,15 +96,19 @@ static void show_parts(KlTimingRow *self, const KlComparisonRow *row)
         gtk_label_set_text(self->parts, row->failure);
     else if (!row->timed)
         gtk_label_set_text(self->parts, _("Measuring…"));
+    else if (interpreted)
+        gtk_label_set_text(self->parts, _("Interpreted"));
     else if (row->result.estimate)
         gtk_label_set_text(self->parts, _("Estimate, from a part of the work"));
     else if (cost->upload_ms > 0)
         kl_ui_label_printf(self->parts, "%s + %s + %s", upload, compute, download);
     else
         gtk_label_set_text(self->parts, _("No transfers"));
-    gtk_widget_set_tooltip_text(GTK_WIDGET(self->parts), row->failure);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->parts),
+                                interpreted ? kl_interpreted_hint() : row->failure);
     kl_ui_set_css_class(GTK_WIDGET(self->parts), "error", row->failure != NULL);
-    kl_ui_set_css_class(GTK_WIDGET(self->parts), "dim-label", row->failure == NULL);
+    kl_ui_set_css_class(GTK_WIDGET(self->parts), "warning", interpreted);
+    kl_ui_set_css_class(GTK_WIDGET(self->parts), "dim-label", !row->failure && !interpreted);
 }
 
 void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, double full_ms)

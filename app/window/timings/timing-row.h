@@ -15,5 +15,8 @@ void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, doub
 /* What to call a backend: "CPU", "GPU" and so on. Translated. */
 const char *kl_device_title(const KlDeviceLabel *device);
 
+/* Why a time is marked as interpreted. Translated. */
+const char *kl_interpreted_hint(void);
+
 /* "1.4×", "2500×". Free with g_free(). */
 char *kl_format_ratio(double ratio);
