@@ -10,13 +10,23 @@ test_env = environment({
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 })
 
-# A client looks for the helper beside itself.
+# A client looks for the helper and the module beside itself.
 helper_copy = custom_target('test-helper',
   input: helper,
   output: 'kernlens-helper',
   command: ['cp', '--remove-destination', '@INPUT@', '@OUTPUT@'],
   build_by_default: true,
 )
+
+module_copy = []
+if llvm.found()
+  module_copy = custom_target('test-module',
+    input: native_module,
+    output: 'kernlens-native.so',
+    command: ['cp', '--remove-destination', '@INPUT@', '@OUTPUT@'],
+    build_by_default: true,
+  )
+endif
 
 dl = dependency('dl')
 faulty_icd = shared_module('faulty-icd', 'icd/faulty-icd.c',
@@ -88,7 +98,7 @@ unit_tests = {
   'sources': ['quick'],
   'view-colours': ['quick'],
 }
-unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': [helper_copy, faulty_icd]}
+unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': [helper_copy, module_copy, faulty_icd]}
 programs = {}
 
 foreach name, suites : unit_tests
@@ -145,7 +155,7 @@ foreach name, choice : {
   'accuracy': [['-m', 'dataset and not slow'], 'cli'],
   'cli-slow': [['-m', 'slow'], 'slow'],
 }
-  test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, helper_copy, faulty_icd, bench_server],
+  test(name, pytest, args: ['cli'] + choice[0], depends: [cli, helper, native_module, helper_copy, faulty_icd, bench_server],
     suite: choice[1], priority: 1, kwargs: driven)
 endforeach
 test('install', pytest, args: 'install', depends: product, suite: 'install', kwargs: driven)

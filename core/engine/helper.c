@@ -1,6 +1,7 @@
 #include "engine/helper.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/file.h"
 #include "engine/watchdog.h"
 
@@ -235,21 +236,10 @@ static void on_start_failed(void *data)
     unref(self);
 }
 
-char *kl_helper_find_program(void)
-{
-    g_autofree char *own = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(own ? own : KL_LIBEXECDIR);
-    g_autofree char *beside = g_build_filename(folder, KL_HELPER_PROGRAM, NULL);
-
-    if (g_file_test(beside, G_FILE_TEST_IS_EXECUTABLE))
-        return g_steal_pointer(&beside);
-    return g_build_filename(KL_LIBEXECDIR, KL_HELPER_PROGRAM, NULL);
-}
-
 static gboolean start(KlHelper *self, KlBackend backend, GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
-    g_autofree char *program = kl_helper_find_program();
+    g_autofree char *program = kl_path_of_companion(KL_HELPER_PROGRAM);
     g_autofree char *backend_name = kl_backend_name(backend);
     int ends[2];
 

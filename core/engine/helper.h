@@ -43,6 +43,3 @@ void kl_helper_set_impatient(KlHelper *self, gboolean impatient);
 
 /* Calls Open for the bytes of an image file, or for the sample if @source is NULL. */
 void kl_helper_open(KlHelper *self, const KlSharedMemory *source, KlReplyFunc on_reply);
-
-/* The path of the helper program. Free with g_free(). */
-char *kl_helper_find_program(void);

@@ -2,6 +2,7 @@
 #include "engine/model-reader.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "digits/digit-model.h"
 #include "engine/helper.h"
 
@@ -80,7 +81,7 @@ static void explain(GSubprocess *reader, GBytes *answer, GError **error)
 KlFilterSource *kl_model_reader_load(const char *path, GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
-    g_autofree char *program = kl_helper_find_program();
+    g_autofree char *program = kl_path_of_companion(KL_HELPER_PROGRAM);
     int fd = kl_shared_memory_create_fd(error);
 
     if (fd < 0)

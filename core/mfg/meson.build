@@ -2,8 +2,17 @@
 glib = dependency('glib-2.0', include_type: 'system')
 libm = cc.find_library('m')
 
-# Without it, the interpreter runs every filter on the CPU.
-llvm = dependency('llvm', version: '>= 15', include_type: 'system', required: get_option('native'))
+# Without LLVM, the interpreter runs every filter on the CPU. Meson's own search for it wants C++.
+llvm = dependency('', required: false)
+llvm_config = find_program('llvm-config-15', 'llvm-config', version: '>= 15',
+  required: get_option('native').disable_auto_if(meson.is_cross_build()),
+)
+if llvm_config.found()
+  llvm = declare_dependency(
+    compile_args: '-isystem' + run_command(llvm_config, '--includedir', check: true).stdout().strip(),
+    link_args: run_command(llvm_config, '--link-shared', '--ldflags', '--libs', check: true).stdout().split(),
+  )
+endif
 
 # Sums and products round as they do on every other backend. The rest lets loops be vectorised.
 mfg_float_args = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']

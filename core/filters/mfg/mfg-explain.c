@@ -51,7 +51,7 @@ static void explain_filter(const KlFilter *filter, GString *out)
 static int count_ring_rows(KlGroup group, int index)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(KlTileStep));
-    g_autofree KlPart *parts = g_new0(KlPart, group.program->n_tasks);
+    g_autofree KlTensorPart *parts = g_new0(KlTensorPart, group.program->n_tasks);
 
     group.root = group.roots[index];
 

@@ -146,7 +146,7 @@ static void *carve(const Worker *self, gsize *used_bytes, gsize size_bytes)
 }
 
 /* Shares out the worker's memory. Returns how much that takes, which may be more than there is. */
-static gsize lay_out(const Team *team, Worker *self, const KlPart *parts)
+static gsize lay_out(const Team *team, Worker *self, const KlTensorPart *parts)
 {
     const KlGroup *group = &team->group;
     gsize used_bytes = 0;
@@ -197,7 +197,7 @@ static gboolean begin_tile(Team *team, Worker *self)
     if (index >= team->tiles->len)
         return FALSE;
 
-    g_autofree KlPart *parts = g_new0(KlPart, group->root + 1);
+    g_autofree KlTensorPart *parts = g_new0(KlTensorPart, group->root + 1);
 
     self->rects[group->root] = g_array_index(team->tiles, KlRect, index);
     kl_group_plan_tile(group, self->rects[group->root], self->steps, parts);

@@ -10,7 +10,7 @@
 typedef struct {
     const KlMfgTensor *tensor;
     const guint8 *memory;
-    KlPart part;
+    KlTensorPart part;
     KlSize size, image;
     KlRange range;
     KlPixels picture;
@@ -103,7 +103,7 @@ static void paint_row(int row, void *data)
 gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tensor, GError **error)
 {
     const KlMfgTensor *shown = &store->program->tensors[tensor];
-    KlPart part = kl_part_get(shown, store->slots);
+    KlTensorPart part = kl_part_get(shown, store->slots);
     KlCl *cl = kl_device_cl(job->device);
     KlRect rect =
         job->dst->pixels.rect; /* on OpenCL, the same as the area: there is only one band */

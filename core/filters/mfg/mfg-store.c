@@ -22,7 +22,7 @@ static void make_empty(KlMfgStore *self, int tensor)
     kl_part_set(&self->program->tensors[tensor], self->slots, kl_part_whole((KlRect){ 0, 0, 1, 1 }));
 }
 
-static void use_buffer(KlMfgStore *self, int tensor, const KlBuffer *buffer, KlPart part)
+static void use_buffer(KlMfgStore *self, int tensor, const KlBuffer *buffer, KlTensorPart part)
 {
     self->host[tensor] = buffer->pixels.data;
     self->memory[tensor] = buffer->memory;
@@ -69,7 +69,7 @@ gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, GError 
                        _("%s has too little memory for the tensor “%s” of %d × %d"), info->name,
                        task->name, rect.width, rect.height);
 
-    KlPart part = kl_schedule_whole_part(tensor, rect);
+    KlTensorPart part = kl_schedule_whole_part(tensor, rect);
     gsize words = (kl_part_bytes(tensor, part) + sizeof(KlWord) - 1) / sizeof(KlWord);
     KlRect rows = { 0, 0, (int)MIN(words, BUFFER_ROW_WORDS), (int)((words - 1) / BUFFER_ROW_WORDS + 1) };
     KlBuffer *buffer = kl_buffer_new(self->device, rows, KL_FORMAT_ALPHA8, error);

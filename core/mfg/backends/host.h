@@ -13,7 +13,7 @@ typedef void KlLaneFunc(KlWord *restrict out, const KlWord *a, const KlWord *b, 
 /* What a task works on. */
 typedef struct {
     const KlMfgProgram *program;
-    guint8 *const *tensors; /* the memory of each, by its number; its KlPart is in the slots */
+    guint8 *const *tensors; /* the memory of each, by its number; its KlTensorPart is in the slots */
     KlWord *slots;          /* only a setup writes them */
     const int *stop;        /* atomic. Once it is set, the result is worthless */
     gboolean by_libm;       /* else sin() and the like are our own, which are quicker */

@@ -69,16 +69,16 @@ int *kl_schedule_find_roots(const KlMfgProgram *program, const KlRegions *region
 }
 
 /* Rows start on cache lines, an odd number apart, so that a column does not crowd one set. */
-static KlPart padded_part(const KlMfgTensor *tensor, KlRect rect, int rows, int row_mask)
+static KlTensorPart padded_part(const KlMfgTensor *tensor, KlRect rect, int rows, int row_mask)
 {
     int per_line = CACHE_LINE / tensor->word_bytes;
     int stride = (kl_ceil_div(rect.width + KL_SLIDE_LANES, per_line) | 1) * per_line;
 
-    return (KlPart){ rect, stride, row_mask, (int)MIN((gint64)stride * rows + per_line, G_MAXINT32) };
+    return (KlTensorPart){ rect, stride, row_mask, (int)MIN((gint64)stride * rows + per_line, G_MAXINT32) };
 }
 
 /* A read that runs on needs its rows to touch. */
-KlPart kl_schedule_whole_part(const KlMfgTensor *tensor, KlRect rect)
+KlTensorPart kl_schedule_whole_part(const KlMfgTensor *tensor, KlRect rect)
 {
     return tensor->planar && tensor->endless ? padded_part(tensor, rect, rect.height, -1)
                                              : kl_part_whole(rect);
@@ -191,7 +191,7 @@ static void fill(Tile *self, int index, int end)
     }
 }
 
-void kl_group_plan_tile(const KlGroup *self, KlRect tile, GArray *steps, KlPart *parts)
+void kl_group_plan_tile(const KlGroup *self, KlRect tile, GArray *steps, KlTensorPart *parts)
 {
     const KlMfgProgram *program = self->program;
     g_autoptr(KlArena) arena = kl_arena_new();

@@ -29,12 +29,12 @@ typedef struct {
 } KlTileStep;
 
 /* Appends the KlTileStep that fill @tile to @steps, and sets @parts[task] for the rings. */
-void kl_group_plan_tile(const KlGroup *self, KlRect tile, GArray *steps, KlPart *parts);
+void kl_group_plan_tile(const KlGroup *self, KlRect tile, GArray *steps, KlTensorPart *parts);
 
 /* A part that holds all of @rect. */
-KlPart kl_schedule_whole_part(const KlMfgTensor *tensor, KlRect rect);
+KlTensorPart kl_schedule_whole_part(const KlMfgTensor *tensor, KlRect rect);
 
-static inline gsize kl_part_bytes(const KlMfgTensor *tensor, KlPart part)
+static inline gsize kl_part_bytes(const KlMfgTensor *tensor, KlTensorPart part)
 {
     return (gsize)part.plane * tensor->n_words * tensor->word_bytes;
 }

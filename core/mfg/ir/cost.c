@@ -7,7 +7,7 @@
 
 /* Works out the values that are the same everywhere, and so the lengths of most loops. A value that
  * depends on the position is taken at the origin, which serves for x - r ..< x + r. */
-double kl_pass_estimate_cost(const KlTask *task, const KlWord *slots)
+double kl_task_estimate_cost(const KlTask *task, const KlWord *slots)
 {
     KlCode code = task->body;
     g_autofree KlWord *values = g_new0(KlWord, code.n_ops);

@@ -89,7 +89,7 @@ typedef struct {
     gboolean fused;        /* it is never stored: its one reader computes it */
     int n_words, word_bytes;
     gboolean planar; /* each word has a plane of its own; else an element's words are adjacent */
-    int part_slot;   /* the first of those that hold its KlPart */
+    int part_slot;   /* the first of those that hold its KlTensorPart */
 } KlMfgTensor;
 
 #define KL_ENDLESS_REACH (1 << 24)
@@ -100,26 +100,26 @@ typedef struct {
     KlRect rect;
     int stride, row_mask;
     int plane; /* elements in each */
-} KlPart;
+} KlTensorPart;
 
-#define KL_PART_SLOTS ((int)(sizeof(KlPart) / sizeof(KlWord)))
+#define KL_PART_SLOTS ((int)(sizeof(KlTensorPart) / sizeof(KlWord)))
 #define KL_PART_SLOT(tensor, member)                                                               \
-    ((tensor)->part_slot + (int)(offsetof(KlPart, member) / sizeof(KlWord)))
+    ((tensor)->part_slot + (int)(offsetof(KlTensorPart, member) / sizeof(KlWord)))
 
-static inline KlPart kl_part_whole(KlRect rect)
+static inline KlTensorPart kl_part_whole(KlRect rect)
 {
-    return (KlPart){ rect, rect.width, -1, (int)kl_rect_pixels(rect) };
+    return (KlTensorPart){ rect, rect.width, -1, (int)kl_rect_pixels(rect) };
 }
 
-static inline KlPart kl_part_get(const KlMfgTensor *tensor, const KlWord *slots)
+static inline KlTensorPart kl_part_get(const KlMfgTensor *tensor, const KlWord *slots)
 {
-    KlPart part;
+    KlTensorPart part;
 
     memcpy(&part, slots + tensor->part_slot, sizeof part);
     return part;
 }
 
-static inline void kl_part_set(const KlMfgTensor *tensor, KlWord *slots, KlPart part)
+static inline void kl_part_set(const KlMfgTensor *tensor, KlWord *slots, KlTensorPart part)
 {
     memcpy(slots + tensor->part_slot, &part, sizeof part);
 }
@@ -131,7 +131,7 @@ static inline int kl_tensor_step(const KlMfgTensor *self)
 }
 
 /* Where @word of element (@x, @y) is, in bytes. */
-static inline gsize kl_tensor_offset(const KlMfgTensor *self, KlPart part, int word, int x, int y)
+static inline gsize kl_tensor_offset(const KlMfgTensor *self, KlTensorPart part, int word, int x, int y)
 {
     gsize element = (gsize)((y - part.rect.y) & part.row_mask) * part.stride + (x - part.rect.x);
 

@@ -421,19 +421,30 @@ KlBounds *kl_survey_task(const KlSurvey *self, const KlTask *task, const KlRange
     return state.values;
 }
 
+/* The pass "storage" may have learnt more from its cases than one survey can. */
+static void set_field(KlSurvey *self, int tensor, int index, KlBounds bounds)
+{
+    KlField field = self->program->tensors[tensor].fields[index];
+
+    if (field.bits < 32)
+        bounds.range = kl_range_clamp(bounds.range, (KlRange){ field.bias, field.bias + ldexp(1, field.bits) - 1 });
+    ((KlBounds *)self->fields->pdata[tensor])[index] = bounds;
+}
+
 static void survey_slide(KlSurvey *self, const KlTask *task)
 {
     const KlSlide *slide = &task->slide;
     KlRange length = kl_range_add(kl_survey_uniform(self, slide->to),
                                   kl_range_negate(kl_survey_uniform(self, slide->from)));
-    KlBounds *fields = self->fields->pdata[task->tensor];
     KlBounds zero = kl_bounds_of_word((KlWord){ 0 }, FALSE);
 
     for (int i = 0; i < self->program->tensors[task->tensor].n_fields; i++) {
-        fields[i] = *kl_survey_field(self, slide->source, i);
+        KlBounds bounds = *kl_survey_field(self, slide->source, i);
+
         if (slide->fold == KL_OP_ADD || slide->fold == KL_OP_ADD_F)
-            fields[i] = kl_bounds_fold(slide->fold, &zero, &fields[i],
-                                       (KlRange){ MAX(length.min, 1), MAX(length.max, 1) });
+            bounds = kl_bounds_fold(slide->fold, &zero, &bounds,
+                                    (KlRange){ MAX(length.min, 1), MAX(length.max, 1) });
+        set_field(self, task->tensor, i, bounds);
     }
 }
 
@@ -450,7 +461,7 @@ void kl_survey_advance(KlSurvey *self, int end)
             const KlOp *op = &task->body.ops[place];
 
             if (op->code == KL_OP_WRITE)
-                ((KlBounds *)self->fields->pdata[task->tensor])[op->word] = values[place];
+                set_field(self, task->tensor, op->word, values[place]);
             else if (op->code == KL_OP_EXPORT && !slot_at(self, op->index)->given)
                 slot_at(self, op->index)->bounds = values[place];
         }
