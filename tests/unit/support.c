@@ -28,6 +28,7 @@ void test_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, NULL);
     g_setenv("LANGUAGE", "C", TRUE);
+    g_setenv("KERNLENS_NATIVE", "1", FALSE); /* or our small images would only be interpreted */
     use_own_cache();
 }
 

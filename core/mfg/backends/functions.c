@@ -119,7 +119,7 @@ INLINE gboolean never(float a, float b)
     return FALSE;
 }
 
-INLINE gboolean has_odd_logarithm(float a, float b)
+INLINE gboolean is_abnormal(float a)
 {
     return !((a >= FLT_MIN) & (a <= FLT_MAX));
 }
@@ -139,12 +139,23 @@ INLINE float small_log(float mantissa)
     return 2 * s + s * s2 * (2 / 3.0f + s2 * (2 / 5.0f + s2 * (2 / 7.0f + s2 * (2 / 9.0f))));
 }
 
+/* Black, and colours that were pushed below it, are not rare. */
+INLINE float at_most_zero(float a, float otherwise)
+{
+    return a > 0 ? otherwise : a == 0 ? -INFINITY : NAN;
+}
+
+INLINE gboolean has_odd_logarithm(float a, float b)
+{
+    return (a > 0) & is_abnormal(a);
+}
+
 INLINE float logarithm(float a, float b)
 {
     gint32 exponent = 0;
     float rest = small_log(split(a, &exponent));
 
-    return (float)exponent * (float)M_LN2 + rest;
+    return at_most_zero(a, (float)exponent * (float)M_LN2 + rest);
 }
 
 INLINE float logarithm2(float a, float b)
@@ -152,12 +163,12 @@ INLINE float logarithm2(float a, float b)
     gint32 exponent = 0;
     float rest = small_log(split(a, &exponent));
 
-    return (float)exponent + rest * (float)M_LOG2E;
+    return at_most_zero(a, (float)exponent + rest * (float)M_LOG2E);
 }
 
 INLINE gboolean is_odd_power(float a, float b)
 {
-    return (has_odd_logarithm(a, b) & !((bits_of(a) == 0) & (b > 0))) | !(fabsf(b) < 0x1p16f);
+    return (is_abnormal(a) & !((bits_of(a) == 0) & (b > 0))) | !(fabsf(b) < 0x1p16f);
 }
 
 /* In doubles, so that 10 ^ 2 is 100, and x ^ 1 is x. */
@@ -179,12 +190,12 @@ INLINE float power(float a, float b)
                                           r2 * (1 / 720.0 + r * (1 / 5040.0) + r2 * (1 / 40320.0))));
     float result = times_two_to((float)growth, whole_of(rounded));
 
-    return (a == 0) | (whole_of(rounded) == -160) ? 0 : result;
+    return float_of(bits_of(result) & -((bits_of(a) != 0) & (whole_of(rounded) != -160)));
 }
 
 INLINE gboolean has_odd_direction(float y, float x)
 {
-    return has_odd_logarithm(fabsf(x) + fabsf(y), 0);
+    return is_abnormal(fabsf(x) + fabsf(y));
 }
 
 INLINE float direction(float y, float x)
@@ -205,16 +216,13 @@ INLINE float direction(float y, float x)
 
 INLINE gboolean has_odd_rest(float a, float b)
 {
-    return has_odd_logarithm(fabsf(b), 0) | !(fabsf(a) < fabsf(b) * 0x1p24f);
+    return is_abnormal(fabsf(b)) | !(fabsf(a) < fabsf(b) * 0x1p24f);
 }
 
 /* Exact, as a double holds the product. */
 INLINE float rest(float a, float b)
 {
-    double quotient = (double)a / b;
-
-    quotient = fabs(quotient) < 0x1p25 ? quotient : 0;
-    return copysignf((float)(a - (double)(gint32)quotient * b), a);
+    return copysignf((float)(a - trunc((double)a / b) * b), a);
 }
 
 /* clang-format off */

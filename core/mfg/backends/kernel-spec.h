@@ -11,9 +11,12 @@ typedef struct {
     int operands[3];
     int index; /* or the bits of a constant */
     int word;
-    int varies;
+    gboolean wide;    /* it differs from lane to lane; for an IF or a LOOP, its course does */
+    gboolean masked;  /* an assignment that only some lanes may make */
+    gboolean for_row; /* it can be done before a row begins */
     int word_bytes, step;
-    int plane_slot; /* or -1 */
+    int plane_slot;    /* or -1 */
+    int prefetch_slot; /* of the stride, if this is to ask for a later row; or 0 */
 } KlSpecOp;
 
 typedef struct {

@@ -8,14 +8,17 @@ enum {
     /* Reads that spread no farther than this are always near. */
     NEAR_SPREAD = 16,
     /* What the rings of one tile should take: about a core's second cache. */
-    RING_BYTES = 400 << 10,
+    RING_BYTES = 1 << 20,
     MIN_STRIP = 512,
     STRIP_UNIT = 32,
     /* Each tile computes its margin again, so it should be this many margins across. */
     MARGINS_PER_TILE = 6,
     TILES_PER_THREAD = 4,
     /* A kernel that loops down a column takes narrow steps, whose rows stay in the first cache. */
-    NARROW_STEP = 64,
+    NARROW_STEP = 32,
+    /* One that gathers takes squarer steps, which cover a compact patch of what it reads. */
+    GATHERING_STEP = 128,
+    GATHERING_ROWS = 32,
     CACHE_LINE = 64,
 };
 
@@ -133,6 +136,19 @@ static gboolean loops_down(const KlGroup *group, int index)
     return FALSE;
 }
 
+/* Whether neighbours in a row may read rows that are far apart. */
+static gboolean gathers(const KlGroup *group, int index)
+{
+    KlCode code = group->program->tasks[index].body;
+
+    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        if (op->code == KL_OP_READ && code.ops[op->operands[1]].varies & KL_VARIES_X &&
+            !group->program->tensors[op->index].table)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void add_steps(Tile *self, int index, KlRect area)
 {
     const KlGroup *group = self->group;
@@ -143,8 +159,8 @@ static void add_steps(Tile *self, int index, KlRect area)
     if (group->program->tasks[index].kind == KL_TASK_SLIDE) {
         rows = area.height;
         width = area.width;
-    } else if (loops_down(group, index)) {
-        width = MIN(width, NARROW_STEP);
+    } else if (loops_down(group, index) || gathers(group, index)) {
+        width = MIN(width, gathers(group, index) ? GATHERING_STEP : NARROW_STEP);
         rows = (int)CLAMP(elements / width, 1, area.height);
     }
     if (width < area.width)
@@ -168,6 +184,7 @@ static void fill(Tile *self, int index, int end)
     KlRect rect = self->rects[index];
     int step_rows = STEP_ROWS * kl_ceil_div(MIN_STEP_ELEMENTS / STEP_ROWS, rect.width);
 
+    step_rows = MAX(step_rows, gathers(self->group, index) ? GATHERING_ROWS : 0);
     while (self->done[index] < end) {
         KlRect area = { rect.x, self->done[index], rect.width, MIN(step_rows, end - self->done[index]) };
 

@@ -61,6 +61,16 @@ static inline float kl_max_f(float a, float b)
     return (a > b) | __builtin_isnan(b) ? a : b;
 }
 
+/* Rounded once, where the processor can do that. */
+static inline float kl_mul_add(float a, float b, float c)
+{
+#ifdef __FMA__
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 static inline int kl_power(int base, unsigned exponent)
 {
     int result = 1;

@@ -346,6 +346,8 @@ KlBounds kl_bounds_compute(KlOpcode code, const KlBounds *const operands[3], gbo
 
         return kl_bounds_of_word(kl_op_compute(code, words), info->is_float);
     }
+    if (operands[0] == operands[1] && has_zero(a) && (code == KL_OP_MUL || code == KL_OP_MUL_F))
+        a = b = (KlRange){ 0, magnitude(a) }; /* a square */
     if (code == KL_OP_MIN_F || code == KL_OP_MAX_F)
         return extreme(code, operands[0], operands[1]);
     if (info->is_float) {

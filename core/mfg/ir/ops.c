@@ -71,6 +71,38 @@ int *kl_code_find_parents(KlCode code)
     return parents;
 }
 
+gboolean kl_code_is_masked(KlCode code, const int *parents, const gboolean *varying, int place)
+{
+    for (int around = parents[place]; around > code.ops[place].operands[0]; around = parents[around]) {
+        if (varying[around])
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean *kl_code_find_varying(KlCode code, guint axes)
+{
+    g_autofree int *parents = kl_code_find_parents(code);
+    gboolean *varying = g_new0(gboolean, code.n_ops);
+
+    for (gboolean changed = TRUE; changed;) {
+        changed = FALSE;
+        for (int place = 0; place < code.n_ops; place++) {
+            const KlOp *op = &code.ops[place];
+
+            varying[place] |= op->varies & axes || op->code == KL_OP_ARRAY;
+            for (int k = 0; k < kl_op_count_operands(op); k++)
+                varying[place] |= varying[op->operands[k]];
+            if (op->code == KL_OP_IF)
+                varying[op->index] = varying[place];
+            if (kl_op_assigns(op) && !varying[op->operands[0]] &&
+                (varying[place] || kl_code_is_masked(code, parents, varying, place)))
+                changed = varying[op->operands[0]] = TRUE;
+        }
+    }
+    return varying;
+}
+
 int *kl_code_count_uses(KlCode code)
 {
     int *uses = g_new0(int, code.n_ops);

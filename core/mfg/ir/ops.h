@@ -47,6 +47,7 @@ typedef union {
     X(ADD_F,       2, f, f, f,  1, a + b,                         "a + b") \
     X(SUB_F,       2, f, f, f,  1, a - b,                         "a - b") \
     X(MUL_F,       2, f, f, f,  1, a * b,                         "a * b") \
+    X(MUL_ADD,     3, f, f, f,  1, kl_mul_add(a, b, c),           "fma(a, b, c)") \
     X(DIV_F,       2, f, f, f,  4, a / b,                         "a / b") \
     X(REM_F,       2, f, f, f, 40, fmodf(a, b),                   "fmod(a, b)") \
     X(POWER_F,     2, f, f, f, 60, powf(a, b),                    "pow(a, b)") \
@@ -216,6 +217,14 @@ int kl_code_array_words(KlCode code);
 
 /* For each place, that of the LOOP, IF or ELSE around it, or -1. Free with g_free(). */
 int *kl_code_find_parents(KlCode code);
+
+/* For each place, whether its value may really differ along @axes, which are KL_VARIES_X or Y or both;
+ * unlike KlOp.varies, this follows variables, though it takes any array to. For an IF, an ELSE or a LOOP, it is whether its course may.
+ * Free with g_free(). */
+gboolean *kl_code_find_varying(KlCode code, guint axes);
+
+/* Whether, for the assignment at @place, a course varies since its target was declared. */
+gboolean kl_code_is_masked(KlCode code, const int *parents, const gboolean *varying, int place);
 
 /* For each place, how many operands name it. Free with g_free(). */
 int *kl_code_count_uses(KlCode code);

@@ -261,7 +261,8 @@ static KlValue to_ncoord(const KlCall *call, const KlBuiltin *builtin)
         KlItem last = { kl_build2(b, KL_OP_SUB, self->filling->extents[i], kl_build_int(b, 1)),
                         KL_I32 };
         KlItem place = kl_item_cast(self, call->args[0].items[i], KL_F32);
-        KlItem share = apply(self, KL_OP_DIV_F, place, kl_item_cast(self, last, KL_F32));
+        KlItem divisor = { kl_build_with(b, last.id, KL_OP_MAX, 1), KL_I32 };
+        KlItem share = apply(self, KL_OP_DIV_F, place, kl_item_cast(self, divisor, KL_F32));
 
         result.items[i] = choose(self, last.id, share, real(self, 0));
     }

@@ -220,6 +220,26 @@ static gboolean guard_array(KlRewrite *self, int place)
     return TRUE;
 }
 
+static gboolean is_as_written(const KlEdit *edit)
+{
+    return g_strcmp0(edit->options->last_pass, KL_NO_PASS) == 0;
+}
+
+/* A tap of a weighted sum is one instruction. This comes last, as it hides the sum from a survey. */
+static gboolean fuse_product(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    KlBuilder *b = self->builder;
+    int sum = kl_rewrite_variable(self, op->operands[0]);
+
+    if (op->word != KL_OP_ADD_F || self->old.ops[op->operands[1]].code != KL_OP_MUL_F || sum == KL_NO_OPERAND)
+        return FALSE;
+    kl_build_set(b, sum,
+                 kl_build3(b, KL_OP_MUL_ADD, kl_rewrite_operand(self, op->operands[1], 0),
+                           kl_rewrite_operand(self, op->operands[1], 1), kl_build_get(b, sum)));
+    return TRUE;
+}
+
 static gboolean visit(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
@@ -227,6 +247,8 @@ static gboolean visit(KlRewrite *self, int place)
 
     if (op->code == KL_OP_READ && !tensors[op->index].fused)
         return kl_rewrite_replace(self, place, flatten_read(self, place));
+    if (op->code == KL_OP_FOLD && !is_as_written(self->edit))
+        return fuse_product(self, place);
     if (op->code == KL_OP_GET_AT || op->code == KL_OP_SET_AT)
         return guard_array(self, place);
     if (op->code != KL_OP_WRITE || tensors[kl_edit_task(self->edit)->tensor].fused)
@@ -252,7 +274,7 @@ static gboolean wants_interior(const KlEdit *edit)
     const KlMfgTensor *tensors = edit->program->tensors;
     int reads = 0;
 
-    if (task->kind != KL_TASK_KERNEL || g_strcmp0(edit->options->last_pass, KL_NO_PASS) == 0)
+    if (task->kind != KL_TASK_KERNEL || is_as_written(edit))
         return FALSE;
     if (edit->options->target == KL_TARGET_HOST)
         return TRUE;

@@ -8,6 +8,7 @@
 
 enum {
     MAX_MULTIPLIED_POWER = 8,
+    MAX_CURVE_POWER = 3,
     MAX_CHECKED_DIVIDEND = 255,
 };
 
@@ -106,6 +107,21 @@ static int multiply_out(KlRewrite *self, int place, KlOpcode times)
     return product;
 }
 
+/* A curve such as gamma has no whole results to hit exactly, as pow() takes care to. */
+static int raise_float(KlRewrite *self, int place)
+{
+    const KlOp *exponent = &self->old.ops[self->old.ops[place].operands[1]];
+    KlBuilder *b = self->builder;
+
+    if (exponent->code != KL_OP_CONSTANT || !(exponent->constant.f > 0) ||
+        exponent->constant.f > MAX_CURVE_POWER || fmodf(exponent->constant.f, 0.25f) == 0 ||
+        self->edit->options->target != KL_TARGET_HOST)
+        return multiply_out(self, place, KL_OP_MUL_F);
+    return kl_build1(b, KL_OP_EXP2,
+                     kl_build2(b, KL_OP_MUL_F, kl_build1(b, KL_OP_LOG2, kl_rewrite_operand(self, place, 0)),
+                               kl_rewrite_operand(self, place, 1)));
+}
+
 static int replacement(KlRewrite *self, int place)
 {
     switch (self->old.ops[place].code) {
@@ -120,7 +136,7 @@ static int replacement(KlRewrite *self, int place)
     case KL_OP_POWER:
         return multiply_out(self, place, KL_OP_MUL);
     case KL_OP_POWER_F:
-        return multiply_out(self, place, KL_OP_MUL_F);
+        return raise_float(self, place);
     default:
         return KL_NO_OPERAND;
     }

@@ -1,12 +1,14 @@
 /* What does not change need not be repeated. The sum of one term, n times, is a product; and a field
- * that is the same in all of a tensor's elements is a top-level value to those who read it. Together,
- * these rid a blur of its alpha when the image is opaque. */
+ * that is the same in all of a tensor's elements is a top-level value to those who read it, as is the
+ * outcome of a loop that is the same for all. Together, these rid a blur of its alpha when the image is
+ * opaque. */
 #include "mfg/passes/rewrite.h"
 
 #define MAX_BOUND 0x1p29
 
 enum {
-    MAX_ROUNDS = 4
+    MAX_ROUNDS = 4,
+    MAX_EXPORTED_OUTCOMES = 8,
 };
 
 typedef struct {
@@ -93,6 +95,49 @@ static gboolean visit(KlRewrite *self, int place)
     return TRUE;
 }
 
+static gboolean slice_outcome(KlRewrite *self, int place)
+{
+    const KlOp *export = self->data;
+
+    if (place != export->operands[0])
+        return self->old.ops[place].code == KL_OP_WRITE;
+    kl_rewrite_copy(self, place);
+    kl_build_op(self->builder, (KlOp){ KL_OP_EXPORT, .operands = { self->ids[place] }, .index = export->index }, 1);
+    return self->stopped = TRUE;
+}
+
+static gboolean export_outcome(KlRewrite *self, int place)
+{
+    const gboolean *chosen = self->data;
+
+    if (!chosen[place] || !kl_edit_has_room(self->edit))
+        return FALSE;
+
+    KlOp export = { .operands = { place }, .index = self->edit->program->n_slots++ };
+
+    kl_edit_insert(self->edit, (KlTask){ KL_TASK_SETUP, .body = kl_rewrite(self->edit, self->old, NULL,
+                                                                          slice_outcome, &export) });
+    return kl_rewrite_replace(
+        self, place, kl_build_global(self->builder, export.index, self->old.ops[place].is_float, NULL));
+}
+
+/* Outside any branch, so that nothing is computed that would not have been. */
+static void export_outcomes(KlEdit *edit)
+{
+    KlCode code = kl_edit_task(edit)->body;
+    g_autofree int *parents = kl_code_find_parents(code);
+    g_autofree gboolean *chosen = kl_code_find_varying(code, KL_VARIES_X | KL_VARIES_Y);
+    int count = 0;
+
+    for (int place = 0; place < code.n_ops; place++) {
+        chosen[place] = !chosen[place] && code.ops[place].code == KL_OP_GET && parents[place] < 0 &&
+                        count < MAX_EXPORTED_OUTCOMES;
+        count += chosen[place];
+    }
+    if (count > 0 && kl_edit_task(edit)->kind == KL_TASK_KERNEL)
+        kl_rewrite_task(edit, NULL, export_outcome, chosen);
+}
+
 static gboolean export_field(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
@@ -128,6 +173,7 @@ void kl_pass_invariants(KlEdit *edit)
         round = (Round){ parents };
         kl_rewrite_task(edit, bounds, visit, &round);
     }
+    export_outcomes(edit);
     if (writes_fixed_formula(kl_edit_task(edit)->body))
         kl_rewrite_task(edit, NULL, export_field, NULL);
 }

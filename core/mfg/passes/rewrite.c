@@ -132,6 +132,11 @@ void kl_rewrite_fold(KlRewrite *self, int variable, KlOpcode code, int term)
         held->value = kl_build2(self->builder, code, held->value, term);
 }
 
+int kl_rewrite_variable(const KlRewrite *self, int variable)
+{
+    return self->held[variable].real ? self->held[variable].value : KL_NO_OPERAND;
+}
+
 static void copy_variable_op(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];

@@ -60,3 +60,6 @@ void kl_rewrite_end_loop(KlRewrite *self, int place);
 
 /* A FOLD of the variable at the old place @variable. */
 void kl_rewrite_fold(KlRewrite *self, int variable, KlOpcode code, int term);
+
+/* The new variable for that one; KL_NO_OPERAND while it is only a name. */
+int kl_rewrite_variable(const KlRewrite *self, int variable);

@@ -11,6 +11,9 @@ enum {
     N_ARGUMENTS,
 
     MAX_LANES = 32,
+    CACHE_LINE = 64,
+    ROWS_AHEAD = 4,
+    SECOND_CACHE = 2, /* as LLVM names the place to prefetch to */
 };
 
 typedef struct {
@@ -20,8 +23,6 @@ typedef struct {
     LLVMValueRef function;
     LLVMBuilderRef entry; /* for what is done once */
     LLVMBasicBlockRef exit;
-    int *parents;
-    gboolean *wide; /* of each place: it differs from lane to lane; for an IF or a LOOP, its course */
     LLVMValueRef *values;
     LLVMValueRef x, y;  /* of the first lane */
     LLVMValueRef mask;  /* the lanes that are on; NULL for all */
@@ -43,7 +44,7 @@ static LLVMTypeRef type_of(const Kernel *self, int place)
 {
     LLVMTypeRef scalar = self->ops[place].is_float ? self->e.f32 : self->e.i32;
 
-    return self->wide[place] ? vector_of(self, scalar) : scalar;
+    return self->ops[place].wide ? vector_of(self, scalar) : scalar;
 }
 
 /* 0, @step, 2 × @step and so on, plus @first. */
@@ -89,36 +90,6 @@ static void go_on_if(const Kernel *self, LLVMValueRef condition, LLVMBasicBlockR
     LLVMPositionBuilderAtEnd(self->e.b, next);
 }
 
-/* Whether lanes may have parted ways between the declaration of its target and the assignment. */
-static gboolean is_masked(const Kernel *self, int place)
-{
-    for (int around = self->parents[place]; around > self->ops[place].operands[0];
-         around = self->parents[around]) {
-        if (self->wide[around])
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void find_wide(Kernel *self)
-{
-    for (gboolean changed = TRUE; changed;) {
-        changed = FALSE;
-        for (int place = 0; place < self->e.spec->n_ops; place++) {
-            const KlSpecOp *op = &self->ops[place];
-
-            self->wide[place] |= op->code == KL_OP_X || op->code == KL_OP_ARRAY;
-            for (int k = 0; k < 3 && op->operands[k] != KL_NO_OPERAND; k++)
-                self->wide[place] |= self->wide[op->operands[k]];
-            if (op->code == KL_OP_IF)
-                self->wide[op->index] = self->wide[place];
-            if ((op->code == KL_OP_SET || op->code == KL_OP_FOLD) && !self->wide[op->operands[0]] &&
-                (self->wide[place] || is_masked(self, place)))
-                changed = self->wide[op->operands[0]] = TRUE;
-        }
-    }
-}
-
 static LLVMValueRef operand(const Kernel *self, int place, int index)
 {
     int id = self->ops[place].operands[index];
@@ -162,16 +133,35 @@ static LLVMValueRef start_of(const Kernel *self, const KlSpecOp *op)
 
 static gboolean is_contiguous(const Kernel *self, const KlSpecOp *op)
 {
-    return self->ops[op->operands[1]].code == KL_OP_X && !self->wide[op->operands[0]];
+    return self->ops[op->operands[1]].code == KL_OP_X && !self->ops[op->operands[0]].wide;
+}
+
+/* Asks the memory for a later row of an image, while this one is worked on. */
+static void prefetch(const Kernel *self, const KlSpecOp *op, LLVMTypeRef element, LLVMValueRef address)
+{
+    LLVMValueRef ahead = LLVMBuildMul(self->entry, load_once(self, SLOTS, self->e.i32, op->prefetch_slot),
+                                      integer(self, ROWS_AHEAD), "");
+    int per_line = CACHE_LINE / (op->word_bytes * op->step);
+
+    address = step_from(self->e.b, element, address, ahead);
+    for (int lane = 0; lane < self->e.spec->lanes; lane += per_line) {
+        LLVMValueRef args[] = { step_from(self->e.b, element, address, integer(self, lane)), integer(self, 0),
+                                integer(self, SECOND_CACHE), integer(self, 1) };
+
+        kl_llvm_call(&self->e, "llvm.prefetch", (LLVMTypeRef[]){ self->e.pointer }, 1, args, 4);
+    }
 }
 
 static LLVMValueRef address_of_first_lane(const Kernel *self, int place)
 {
     const KlSpecOp *op = &self->ops[place];
     LLVMTypeRef element = LLVMArrayType(word_type(self, op), op->step);
+    LLVMValueRef address = step_from(self->e.b, element, step_from(self->e.b, element, start_of(self, op), self->x),
+                                     operand(self, place, 0));
 
-    return step_from(self->e.b, element, step_from(self->e.b, element, start_of(self, op), self->x),
-                     operand(self, place, 0));
+    if (op->prefetch_slot > 0)
+        prefetch(self, op, element, address);
+    return address;
 }
 
 static LLVMValueRef load(const Kernel *self, int place)
@@ -192,7 +182,7 @@ static LLVMValueRef load(const Kernel *self, int place)
         LLVMValueRef start = step_from(self->entry, word, start_of(self, op), integer(self, within));
         LLVMValueRef at = step_from(b, LLVMArrayType(word, op->step), start, number);
 
-        value = self->wide[place] ? gather(self, word, at) : load_unaligned(self, word, at);
+        value = self->ops[place].wide ? gather(self, word, at) : load_unaligned(self, word, at);
     }
     return op->word_bytes < 4 ? LLVMBuildZExt(b, value, type_of(self, place), "") : value;
 }
@@ -225,9 +215,9 @@ static void assign(const Kernel *self, int place, LLVMValueRef value, LLVMValueR
 {
     LLVMBuilderRef b = self->e.b;
 
-    if (self->wide[self->ops[place].operands[0]])
+    if (self->ops[self->ops[place].operands[0]].wide)
         value = kl_llvm_spread(&self->e, value);
-    if (is_masked(self, place))
+    if (self->ops[place].masked)
         value = LLVMBuildSelect(b, self->mask, value, LLVMBuildLoad2(b, LLVMTypeOf(value), pointer, ""), "");
     LLVMBuildStore(b, value, pointer);
 }
@@ -261,7 +251,7 @@ static LLVMValueRef use_array(const Kernel *self, int place)
     LLVMValueRef args[] = { kl_llvm_spread(&self->e, operand(self, place, 2)), pointers,
                             integer(self, 1), all };
 
-    if (is_masked(self, place))
+    if (self->ops[place].masked)
         args[0] = LLVMBuildSelect(b, self->mask, args[0], gather(self, scalar, pointers), "");
     return kl_llvm_call(&self->e, "llvm.masked.scatter", (LLVMTypeRef[]){ vector, LLVMTypeOf(pointers) },
                         2, args, 4);
@@ -312,7 +302,7 @@ static void emit_loop(Kernel *self, int place)
     LLVMBasicBlockRef test = new_block(self);
     LLVMBasicBlockRef after = new_block(self);
 
-    for (int k = 0; self->wide[place] && k < 2; k++)
+    for (int k = 0; self->ops[place].wide && k < 2; k++)
         ends[k] = kl_llvm_spread(&self->e, ends[k]);
     LLVMBuildStore(b, ends[0], counter);
     go_to(self, test);
@@ -326,7 +316,7 @@ static void emit_loop(Kernel *self, int place)
     emit_range(self, place + 1, self->ops[place].index);
     LLVMBuildStore(b,
                    LLVMBuildNSWAdd(b, self->values[place],
-                                   self->wide[place] ? LLVMBuildZExt(b, running, type_of(self, place), "")
+                                   self->ops[place].wide ? LLVMBuildZExt(b, running, type_of(self, place), "")
                                                      : integer(self, 1),
                                    ""),
                    counter);
@@ -344,7 +334,7 @@ static LLVMValueRef emit_variable_op(Kernel *self, int place)
     if (op->code == KL_OP_VARIABLE) {
         LLVMValueRef variable = LLVMBuildAlloca(self->entry, type_of(self, place), "");
 
-        LLVMBuildStore(b, self->wide[place] ? kl_llvm_spread(&self->e, a) : a, variable);
+        LLVMBuildStore(b, self->ops[place].wide ? kl_llvm_spread(&self->e, a) : a, variable);
         return variable;
     }
 
@@ -397,14 +387,6 @@ static LLVMValueRef emit_op(Kernel *self, int place)
     }
 }
 
-/* Whether it can be done once for each row, before that begins. */
-static gboolean is_for_row(const Kernel *self, int place)
-{
-    const KlSpecOp *op = &self->ops[place];
-
-    return op->code <= KL_OP_Y && !(op->varies & ~KL_VARIES_Y);
-}
-
 static void emit_range(Kernel *self, int first, int end)
 {
     for (int place = first; place < end; place++) {
@@ -417,7 +399,7 @@ static void emit_range(Kernel *self, int first, int end)
             emit_branch(self, place, LLVMBuildIsNotNull(self->e.b, operand(self, place, 0), ""));
             emit_branch(self, op->index, LLVMBuildIsNull(self->e.b, operand(self, place, 0), ""));
             place = self->ops[op->index].index;
-        } else if (!is_for_row(self, place)) {
+        } else if (!self->ops[place].for_row) {
             self->values[place] = emit_op(self, place);
         }
     }
@@ -444,7 +426,7 @@ static void emit_area(Kernel *self)
     go_on_if(self, LLVMBuildICmp(b, LLVMIntSLT, self->y, bottom, ""), self->exit);
     LLVMBuildStore(b, LLVMBuildAdd(b, self->y, integer(self, 1), ""), y);
     for (int place = 0; place < self->e.spec->n_ops; place++) {
-        if (is_for_row(self, place))
+        if (self->ops[place].for_row)
             self->values[place] = emit_op(self, place);
     }
     LLVMBuildStore(b, left, x);
@@ -478,36 +460,22 @@ static void declare(Kernel *self, const char *name)
     LLVMAddAttributeAtIndex(self->function, LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(self->context, no_unwind, 0));
     if (self->e.spec->level >= KL_CPU_AVX2)
-        set_attribute(self, "target-features", g_getenv("KLF") ? g_getenv("KLF") : "+avx2,+fast-gather");
+        set_attribute(self, "target-features", "+avx2,+fma,+fast-gather");
     self->e.functions = LLVMGetParam(self->function, FUNCTIONS);
-}
-
-static int *find_parents(const KlKernelSpec *spec)
-{
-    g_autofree KlOp *ops = g_new0(KlOp, spec->n_ops);
-
-    for (int place = 0; place < spec->n_ops; place++)
-        ops[place].code = spec->ops[place].code;
-    return kl_code_find_parents((KlCode){ ops, spec->n_ops });
 }
 
 void kl_llvm_add_kernel(LLVMModuleRef module, const KlKernelSpec *spec, const char *name)
 {
     LLVMContextRef context = LLVMGetModuleContext(module);
-    g_autofree int *parents = find_parents(spec);
-    g_autofree gboolean *wide = g_new0(gboolean, spec->n_ops);
     g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, spec->n_ops);
     Kernel self = { { spec, module, LLVMCreateBuilderInContext(context), LLVMInt32TypeInContext(context),
                       LLVMFloatTypeInContext(context), LLVMPointerTypeInContext(context, 0) },
                     spec->ops,
                     context,
                     .entry = LLVMCreateBuilderInContext(context),
-                    .parents = parents,
-                    .wide = wide,
                     .values = values };
 
     declare(&self, name);
-    find_wide(&self);
     LLVMPositionBuilderAtEnd(self.entry, new_block(&self));
     for (guint i = 0; i < G_N_ELEMENTS(self.e.buffers); i++)
         self.e.buffers[i] = LLVMBuildAlloca(self.entry, vector_of(&self, self.e.i32), "");

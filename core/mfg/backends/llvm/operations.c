@@ -179,6 +179,13 @@ static LLVMValueRef round_off(const Op *self, KlOpcode code, LLVMValueRef a)
                 a, NULL);
 }
 
+static LLVMValueRef multiply_and_add(const Op *self, LLVMValueRef operands[3])
+{
+    if (self->emitter->spec->level >= KL_CPU_AVX2)
+        return kl_llvm_call(self->emitter, "llvm.fma", (LLVMTypeRef[]){ self->floats }, 1, operands, 3);
+    return LLVMBuildFAdd(self->b, LLVMBuildFMul(self->b, operands[0], operands[1], ""), operands[2], "");
+}
+
 static LLVMValueRef extract(const Op *self, LLVMValueRef word, int index, int bits)
 {
     return LLVMBuildAnd(self->b, LLVMBuildLShr(self->b, word, integer(self, index * bits), ""),
@@ -257,6 +264,8 @@ static LLVMValueRef compute(const Op *self, KlOpcode code, LLVMValueRef operands
     case KL_OP_SELECT:
     case KL_OP_SELECT_F:
         return choose(self, equals(self, a, 0), operands[2], b);
+    case KL_OP_MUL_ADD:
+        return multiply_and_add(self, operands);
     case KL_OP_HASH:
         return hash(self, a, b);
     case KL_OP_MIN_F:
