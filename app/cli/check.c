@@ -24,8 +24,8 @@ static gboolean find_pass(Options *options, GError **error)
         g_string_append_printf(known, "%s%s", i ? ", " : "", kl_pass_name(i));
     }
     return options->last_pass ||
-           kl_fail(error, KL_ERROR_USAGE, _("There is no pass “%s”. Choose from: %s"), options->after,
-                   known->str);
+           kl_fail(error, KL_ERROR_USAGE, _("There is no pass “%s”. Choose from: %s"),
+                   options->after, known->str);
 }
 
 static gboolean check_usage(char **files, Options *options, GError **error)
@@ -49,7 +49,8 @@ static gboolean check_usage(char **files, Options *options, GError **error)
         return kl_fail(error, KL_ERROR_USAGE, _("%s: A model has no code to emit"), name);
     if ((options->wants_ir || options->explain) &&
         (kl_filter_source_is_model(files[0]) || kl_path_has_extension(files[0], "cl")))
-        return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"), name);
+        return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"),
+                       name);
     return kl_filter_source_is_path(files[0]) ||
            kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl or .onnx file"), name);
 }
@@ -75,8 +76,13 @@ static void ask_driver(const KlFilter *filter, KlDiagnostics *diagnostics, GErro
 static char *print_ir(const KlFilter *filter, const char *last_pass)
 {
     g_autoptr(KlArena) arena = kl_arena_new();
-    KlPassOptions options = { g_strcmp0(last_pass, "fusion") == 0 ? KL_TARGET_OPENCL : KL_TARGET_HOST,
-                              8, TRUE, !filter->adds_alpha, .last_pass = last_pass, .unfinished = TRUE };
+    KlPassOptions options = { g_strcmp0(last_pass, "fusion") == 0 ? KL_TARGET_OPENCL
+                                                                  : KL_TARGET_HOST,
+                              8,
+                              TRUE,
+                              !filter->adds_alpha,
+                              .last_pass = last_pass,
+                              .unfinished = TRUE };
 
     return kl_program_print(kl_mfg_optimise(kl_mfg_filter_program(filter), &options, arena));
 }
@@ -125,7 +131,8 @@ static int run(char ***argv)
         { "explain", 0, 0, G_OPTION_ARG_NONE, &options.explain,
           N_("Say what the compiler did to each kernel, and what stood in its way"), NULL },
         { "emit", 0, 0, G_OPTION_ARG_STRING, &emit,
-          N_("Print the OpenCL C that the driver is given, or the compiler’s own form"), "opencl|ir" },
+          N_("Print the OpenCL C that the driver is given, or the compiler’s own form"),
+          "opencl|ir" },
         { "after", 0, 0, G_OPTION_ARG_STRING, &after,
           N_("With --emit ir, print the program as this pass leaves it"), N_("PASS") },
         G_OPTION_ENTRY_NULL,

@@ -5,7 +5,7 @@
 
 typedef struct {
     double upload_ms, compute_ms, download_ms; /* transfers are 0 in host memory */
-    int stages_run; /* of filters, counting each tile's; the rest came from the cache */
+    int stages_run;       /* of filters, counting each tile's; the rest came from the cache */
     gboolean interpreted; /* on the CPU, some MFG kernel had no native code, or not yet */
 } KlCost;
 

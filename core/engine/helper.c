@@ -1,8 +1,8 @@
 #include "engine/helper.h"
 
 #include "base/error.h"
-#include "base/path.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "engine/watchdog.h"
 
 #include <fcntl.h>

@@ -7,9 +7,9 @@
 typedef struct KlHalo KlHalo;
 
 struct KlHints {
-    const char *summary; /* or NULL */
-    const KlHalo *halo;  /* NULL if it may read the whole image */
-    gboolean has_drafts; /* there is a halo hint, if only halo=all */
+    const char *summary;  /* or NULL */
+    const KlHalo *halo;   /* NULL if it may read the whole image */
+    gboolean has_drafts;  /* there is a halo hint, if only halo=all */
     gboolean has_lengths; /* there is a pixels hint */
     gboolean keeps_alpha;
     KlSpan halo_span, alpha_span; /* of the hints' values */

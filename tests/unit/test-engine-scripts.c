@@ -172,7 +172,7 @@ static void test_unsaved_text_is_cached(Fixture *f, const void *data)
 {
     g_autoptr(KlRecipe) recipe =
         test_script_recipe("caf\xe9.mfg", "@param_pos at(POINTER)\n"
-                                          "@bounds(1)\ndef level |i| { i32(at.y * 200.0) }\n"
+                                          "@bounds(2)\ndef level |i| { i + i32(at.y * 200.0) }\n"
                                           "def result_u8 |x, y| { u8[level(0), 0, 0, 255] }\n");
     KlStep flip = kl_step_new(kl_filter_find("flip", NULL));
 

@@ -270,14 +270,13 @@ static void test_tiles(const TestBackend *backend, const void *hint)
     g_autoptr(KlImage) image = test_random_image((KlSize){ 211, 157 }, KL_FORMAT_ALPHA8);
     g_autoptr(KlImage) whole = test_mfg_apply(test_device(backend), filter, image, NULL);
     g_autoptr(KlDevice) small = test_limited_device(
-        backend, (KlDeviceLimits){ .max_buffer_bytes = filter->reads_all ? 0 : 100000,
-                                   .launch_pixels = 3000 });
+        backend, (KlDeviceLimits){ .max_buffer_bytes = 100000, .launch_pixels = 3000 });
     g_autoptr(KlImage) tiled = test_mfg_apply(small, filter, image, NULL);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_device(backend), image);
     guint8 memory[39 * 21 * 4];
     KlPixels part = { memory, { 71, 53, 39, 21 }, KL_FORMAT_ALPHA8 };
 
-    g_assert_cmpint(filter->reads_all, ==, !strstr(hint, "halo"));
+    g_assert_false(filter->reads_all);
     test_mfg_assert_same(tiled, whole, "in tiles");
     kl_pipeline_render(pipeline, recipe, &part, NULL, NULL, &error);
     g_assert_no_error(error);

@@ -87,7 +87,7 @@ static void test_tensor_too_large(const TestBackend *backend, const void *data)
     g_autoptr(KlFilterRef) filter =
         test_mfg_compile("@param_i32 side(SLIDER, max=2147483647)\n"
                          "@bounds(side, side) def vast |x, y| { [x, y, x, y] }\n"
-                         "def result_u8 |x, y| { u8(vast(x, y)) }");
+                         "def result_u8 |x, y| { u8(vast(x * side, y * side)) }");
     g_autoptr(KlImage) image = test_random_image((KlSize){ 3, 2 }, KL_FORMAT_ALPHA8);
 
     for (guint i = 0; i < G_N_ELEMENTS(sizes); i++) {
@@ -142,7 +142,7 @@ static void test_cancel(const TestBackend *backend, const void *data)
 
     check_cancel(device,
                  CHURN "@bounds(4000, steps + 1) def slow |x, y| { churn(x + y) }\n"
-                       "def result_u8 |x, y| { u8(vec4(slow(x, y))) }",
+                       "def result_u8 |x, y| { u8(vec4(slow(x * 2000, y * steps))) }",
                  (KlSize){ 3, 2 }, many);
     if (backend->backend.kind == KL_BACKEND_OPENCL) {
         check_cancel(device, in_result, (KlSize){ 3000, 2000 }, many);

@@ -1,5 +1,6 @@
-/* Seeded random programs. Each runs as it was written on the reference, with no knowledge that the image
- * is opaque; and is then compared with a backend after the passes, whole and cut at random. */
+/* Seeded random programs. Each runs as it was written on the reference, with no knowledge that the
+ * image is opaque; and is then compared with a backend after the passes, whole and cut at random.
+ */
 #include "mfg-generate.h"
 #include "mfg-support.h"
 
@@ -25,7 +26,8 @@ static KlImage *render(KlDevice *device, const KlFilter *filter, const Case *sel
 {
     g_autoptr(GError) error = NULL;
     KlSize size = kl_image_size(self->image);
-    KlFormat result = kl_format_for(kl_format_depth(format), kl_format_is_opaque(format) && !filter->adds_alpha);
+    KlFormat result =
+        kl_format_for(kl_format_depth(format), kl_format_is_opaque(format) && !filter->adds_alpha);
     KlStage stage = { kl_step_new(filter), size, size, result, area };
 
     memcpy(stage.step.values, self->values, sizeof self->values);
@@ -44,7 +46,8 @@ static KlImage *render(KlDevice *device, const KlFilter *filter, const Case *sel
     g_autoptr(KlBuffer) src = kl_buffer_upload(device, &input->pixels, needed, NULL);
     g_autoptr(KlBuffer) dst = kl_buffer_new_for(device, &output->pixels, area, NULL);
 
-    if (!kl_stage_run(&stage, src, dst, NULL, &error) || !kl_buffer_download(dst, &output->pixels, &error))
+    if (!kl_stage_run(&stage, src, dst, NULL, &error) ||
+        !kl_buffer_download(dst, &output->pixels, &error))
         g_error("%s\n%s", self->text, error->message);
     return output;
 }
@@ -52,7 +55,8 @@ static KlImage *render(KlDevice *device, const KlFilter *filter, const Case *sel
 /* A ring of rows only comes round in a tall image, and a wide vector only fills in a wide one. */
 static KlSize random_size(void)
 {
-    static const KlSize most[] = { { 3, 3 }, { 70, 30 }, { 70, 30 }, { 70, 30 }, { 44, 200 }, { 280, 34 } };
+    static const KlSize most[] = { { 3, 3 },   { 70, 30 },  { 70, 30 },
+                                   { 70, 30 }, { 44, 200 }, { 280, 34 } };
     KlSize size = most[g_test_rand_int_range(0, G_N_ELEMENTS(most))];
 
     return (KlSize){ g_test_rand_int_range(size.width / 3, size.width + 1),
@@ -70,11 +74,13 @@ static Case new_case(TestMfgKind kind)
         double value = g_test_rand_double_range(param->valid.min, param->valid.max);
 
         self.values[kl_param_offset(filter->params, p)] =
-            kl_param_is_whole(param) ? round(value) : CLAMP(round(value * 16) / 16, param->valid.min, param->valid.max);
+            kl_param_is_whole(param)
+                ? round(value)
+                : CLAMP(round(value * 16) / 16, param->valid.min, param->valid.max);
     }
     self.image = test_random_image(random_size(), format);
-    self.expected = render(test_reference(), filter, &self, kl_format_for(kl_format_depth(format), FALSE),
-                           self.image->pixels.rect);
+    self.expected = render(test_reference(), filter, &self,
+                           kl_format_for(kl_format_depth(format), FALSE), self.image->pixels.rect);
     return self;
 }
 
@@ -86,20 +92,22 @@ static void clear_case(Case *self)
 }
 
 /* Even under an alpha of 0. */
-static void compare(const Case *self, const KlPixels *actual, const KlPixels *expected, int tolerance,
-                    const char *what)
+static void compare(const Case *self, const KlPixels *actual, const KlPixels *expected,
+                    int tolerance, const char *what)
 {
     for (int i = 0; i < kl_rect_pixels(actual->rect) * 4 && !g_test_failed(); i++) {
-        int x = actual->rect.x + i / 4 % actual->rect.width, y = actual->rect.y + i / 4 / actual->rect.width;
+        int x = actual->rect.x + i / 4 % actual->rect.width,
+            y = actual->rect.y + i / 4 / actual->rect.width;
         int got = kl_pixel_channel(kl_pixels_at(actual, x, y), actual->format, i % 4);
         int wanted = kl_pixel_channel(kl_pixels_at(expected, x, y), expected->format, i % 4);
 
         if (ABS(got - wanted) <= tolerance)
             continue;
-        g_test_message("%s\n%s: %c of pixel (%d, %d) is %d, not %d; %d x %d in format %d, values %g %g %g %g",
-                       self->text, what, "RGBA"[i % 4], x, y, got, wanted, self -> image->pixels.rect.width,
-                       self->image->pixels.rect.height, self->image->pixels.format, self->values[0],
-                       self->values[1], self->values[2], self->values[3]);
+        g_test_message(
+            "%s\n%s: %c of pixel (%d, %d) is %d, not %d; %d x %d in format %d, values %g %g %g %g",
+            self->text, what, "RGBA"[i % 4], x, y, got, wanted, self -> image -> pixels.rect.width,
+            self->image->pixels.rect.height, self->image->pixels.format, self->values[0],
+            self->values[1], self->values[2], self->values[3]);
         g_test_fail();
     }
 }
@@ -124,9 +132,11 @@ static void check_pass(const Case *self, KlDevice *device, int pass, int cuts)
     g_autoptr(KlImage) whole = render(device, filter, self, source->format, source->rect);
 
     compare(self, &whole->pixels, &self->expected->pixels,
-            self->kind == TEST_MFG_ROUNDED_FLOATS ? kl_format_max(source->format) / 255 : 0, kl_pass_name(pass));
+            self->kind == TEST_MFG_ROUNDED_FLOATS ? kl_format_max(source->format) / 255 : 0,
+            kl_pass_name(pass));
     for (int i = 0; i < cuts; i++) {
-        g_autoptr(KlImage) cut = render(device, filter, self, source->format, random_cut(kl_rect_size(source->rect)));
+        g_autoptr(KlImage) cut =
+            render(device, filter, self, source->format, random_cut(kl_rect_size(source->rect)));
 
         compare(self, &cut->pixels, &whole->pixels, 0, cut_name);
     }
@@ -163,8 +173,9 @@ static void check_programs(const TestBackend *backend, Manner manner, int count)
                 check_pass(&self, test_device(backend), pass, pass == cut_pass);
         }
         check_pass(&self, test_device(backend), last, CUTS);
-        varied += kl_rect_pixels(expected->rect) > 2 &&
-                  memcmp(expected->data, expected->data + 8, kl_pixels_size_bytes(expected) - 8) != 0;
+        varied +=
+            kl_rect_pixels(expected->rect) > 2 &&
+            memcmp(expected->data, expected->data + 8, kl_pixels_size_bytes(expected) - 8) != 0;
         clear_case(&self);
     }
     /* A flat picture would show little. */

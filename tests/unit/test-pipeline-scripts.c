@@ -123,7 +123,9 @@ static void test_draft_scale_settles(void)
 static void test_whole_image_too_large(const TestBackend *backend, const void *data)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 60, 40 }, KL_FORMAT_OPAQUE8);
-    g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", COPY);
+    g_autoptr(KlRecipe) recipe =
+        test_script_recipe("a.mfg", "let unseen = input_u8.sum |_, _, c| { i32(c.x) } >> 30\n"
+                                    "def result_u8 |x, y| { input_u8(x + unseen, y) }");
     g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
 
     kl_processor_use(processor, test_limited_device(backend, (KlDeviceLimits){ 5000 }));

@@ -29,9 +29,10 @@ static void explain_filter(const KlFilter *filter, GString *out)
         say(out, _("A pixel depends only on itself, so only what shows is computed."));
     else if (reach < KL_MFG_PROBED_SIDE / 8)
         say(out,
-            ngettext("At the initial values, it reads %d pixel away, so only what shows is computed.",
-                     "At the initial values, it reads %d pixels away, so only what shows is computed.",
-                     reach),
+            ngettext(
+                "At the initial values, it reads %d pixel away, so only what shows is computed.",
+                "At the initial values, it reads %d pixels away, so only what shows is computed.",
+                reach),
             reach);
     else
         say(out, _("It reads from far away, but only what shows is computed."));
@@ -43,8 +44,9 @@ static void explain_filter(const KlFilter *filter, GString *out)
             say(out, _("“%s” is a length, which a draft scales."), filter->params[p].id);
     }
     if (filter->exact_only)
-        say(out, _("It has no drafts, as it might look different on a smaller image. If it does not, "
-                   "say so with the hint halo=all, or name its lengths with pixels=."));
+        say(out,
+            _("It has no drafts, as it might look different on a smaller image. If it does not, "
+              "say so with the hint halo=all, or name its lengths with pixels=."));
 }
 
 /* The rows of the ring of task @index, in the first tile of its root. */
@@ -122,7 +124,8 @@ char *kl_mfg_explain(const KlScript *script)
 
     g_autoptr(KlRegions) regions =
         kl_regions_find(program, &(KlRegionRequest){ kl_rect_of(PHOTO), slots, .halo = -1 });
-    KlGroup group = { program, regions, kl_arena_take(arena, kl_schedule_find_roots(program, regions, NULL)),
+    KlGroup group = { program, regions,
+                      kl_arena_take(arena, kl_schedule_find_roots(program, regions, NULL)),
                       .slots = slots, .costs = costs };
 
     for (int i = 0; i < program->n_tasks; i++)

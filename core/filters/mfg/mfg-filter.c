@@ -44,7 +44,8 @@ static KlMfgVariant *new_variant(MfgFilter *self, KlPassOptions options, KlCpuLe
     *variant = (KlMfgVariant){ options, level, program,
                                kl_arena_take(arena, kl_program_find_dependencies(program)),
                                .launches = kl_arena_array(arena, KlMfgLaunch *, program->n_tasks) };
-    variant->natives = kl_arena_take(arena, g_malloc0_n(program->n_tasks, sizeof *variant->natives));
+    variant->natives =
+        kl_arena_take(arena, g_malloc0_n(program->n_tasks, sizeof *variant->natives));
     for (int i = 0; i < program->n_tasks; i++) {
         if (options.target == KL_TARGET_OPENCL && kl_task_has_launch(program, &program->tasks[i]))
             variant->launches[i] = kl_mfg_launch_new(program, i);
@@ -75,7 +76,8 @@ static gboolean variant_fits(const KlMfgVariant *variant, KlPassOptions options,
     const KlPassOptions *own = &variant->options;
 
     return own->target == options.target && own->depth_bits == options.depth_bits &&
-           own->opaque_input == options.opaque_input && own->opaque_result == options.opaque_result &&
+           own->opaque_input == options.opaque_input &&
+           own->opaque_result == options.opaque_result &&
            g_strcmp0(own->last_pass, options.last_pass) == 0 &&
            (variant->level == level || options.target == KL_TARGET_OPENCL);
 }
@@ -179,8 +181,9 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
                            "%s", error->message);
     }
 
-    KlMfgProgram *program = kl_mfg_compile(script->source->text, &(KlMfgOptions){ find_text, find_file, self },
-                                           script->arena, diagnostics);
+    KlMfgProgram *program =
+        kl_mfg_compile(script->source->text, &(KlMfgOptions){ find_text, find_file, self },
+                       script->arena, diagnostics);
 
     self->program = program;
     if (!program || !kl_script_describe(script, program->title, program->params, program->n_params,
@@ -188,7 +191,8 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
         return FALSE;
     script->tensor_names = list_tensors(program, script->arena);
     for (int t = 1; t < program->n_tensors; t++) {
-        if (t != program->goal && g_strcmp0(program->tensors[t].name, script->source->shown_tensor) == 0)
+        if (t != program->goal &&
+            g_strcmp0(program->tensors[t].name, script->source->shown_tensor) == 0)
             self->shown = t;
     }
     if (!self->shown)

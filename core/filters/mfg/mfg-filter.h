@@ -30,7 +30,8 @@ const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter);
 
 /* These two make what they return at its first use, on any thread, and @filter owns it. The filter
  * itself says which tensor is shown, and unless @options does, which pass is the last. */
-KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions options, KlCpuLevel level);
+KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions options,
+                                    KlCpuLevel level);
 
 /* In 8 bits. */
 const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, GError **error);

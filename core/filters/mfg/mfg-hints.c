@@ -1,5 +1,5 @@
-/* What the compiler proves wins over a hint, and a hint that it disproves is ignored. One that it can
- * do neither with is trusted. */
+/* What the compiler proves wins over a hint, and a hint that it disproves is ignored. One that it
+ * can do neither with is trusted. */
 #include "filters/hints.h"
 #include "filters/mfg/mfg-filter.h"
 #include "mfg/passes/facts.h"
@@ -62,13 +62,15 @@ static void weigh_halo(KlScript *script, KlDiagnostics *diagnostics)
 
         if (kl_mfg_find_reach(program, KL_MFG_PROBED_SIDE, values).certain <= halo)
             continue;
-        kl_diagnostics_add(diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->halo_span,
-                           _("The filter reads farther than this hint says, so the hint is ignored. "
-                             "Kernlens works the halo out by itself"));
+        kl_diagnostics_add(
+            diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->halo_span,
+            _("The filter reads farther than this hint says, so the hint is ignored. "
+              "Kernlens works the halo out by itself"));
         hints->halo = NULL;
         hints->has_drafts = FALSE;
     }
-    script->filter.reads_all = kl_mfg_reads_all(program, probe_halo(&script->filter, FALSE, values));
+    script->filter.reads_all =
+        kl_mfg_reads_all(program, probe_halo(&script->filter, FALSE, values));
 }
 
 /* Our own hints are checked by the tests, which spares every start that time. */
@@ -81,8 +83,9 @@ static gboolean keeps_alpha(const KlScript *script, KlDiagnostics *diagnostics)
         return TRUE;
     if (!hints->keeps_alpha || !kl_mfg_loses_alpha(program))
         return hints->keeps_alpha;
-    kl_diagnostics_add(diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->alpha_span,
-                       _("The filter can make an opaque image transparent, so this hint is ignored"));
+    kl_diagnostics_add(
+        diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->alpha_span,
+        _("The filter can make an opaque image transparent, so this hint is ignored"));
     return FALSE;
 }
 

@@ -1,6 +1,6 @@
-/* Each core takes a tile, and goes through the steps that schedule.c lists for it. They work in rounds
- * of about a frame's time; between two, the caller's thread reports how far they are. Each step is
- * native code if that is ready, and else interpreted. */
+/* Each core takes a tile, and goes through the steps that schedule.c lists for it. They work in
+ * rounds of about a frame's time; between two, the caller's thread reports how far they are. Each
+ * step is native code if that is ready, and else interpreted. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -61,10 +61,10 @@ void kl_mfg_run_compile(KlMfgRun *run, double work)
     gboolean always = g_strcmp0(g_getenv("KERNLENS_NATIVE"), "1") == 0;
     int millions = (int)MIN(work / 1e6, WORK_WORTH_COMPILING);
 
-    if (!is_on_cpu(run) || (!always && !run->job->memo &&
-                            g_atomic_int_get(&variant->interpreted_work) < WORK_WORTH_COMPILING &&
-                            g_atomic_int_add(&variant->interpreted_work, millions) + millions <
-                                WORK_WORTH_COMPILING))
+    if (!is_on_cpu(run) ||
+        (!always && !run->job->memo &&
+         g_atomic_int_get(&variant->interpreted_work) < WORK_WORTH_COMPILING &&
+         g_atomic_int_add(&variant->interpreted_work, millions) + millions < WORK_WORTH_COMPILING))
         return;
 
     double start_ms = kl_now_ms();
@@ -95,17 +95,19 @@ static int lanes_of(const KlNative *native)
 static void run_code(const Team *team, Worker *self, int index, int which, KlRect area)
 {
     const KlTask *task = &team->group.program->tasks[index];
-    const KlNative *native = team->is_reference ? NULL : team->run->store->variant->natives[index][which];
+    const KlNative *native =
+        team->is_reference ? NULL : team->run->store->variant->natives[index][which];
     KlNativeKernel *kernel = native ? kl_native_kernel(native) : NULL;
 
     if (area.width <= 0 || area.height <= 0)
         return;
     self->interpreted |= native && !kernel;
     if (kernel && (area.width >= lanes_of(native) || task->kind == KL_TASK_SETUP))
-        kernel(self->tensors, self->machine.slots, &area, self->machine.stop, team->functions, self->arrays);
+        kernel(self->tensors, self->machine.slots, &area, self->machine.stop, team->functions,
+               self->arrays);
     else
-        team->ops->interpret(&self->machine, which == KL_CODE_INTERIOR ? task->interior : task->anywhere,
-                             area);
+        team->ops->interpret(&self->machine,
+                             which == KL_CODE_INTERIOR ? task->interior : task->anywhere, area);
 }
 
 /* The edges are widened to fill a vector, which computes a few elements twice. */
@@ -165,9 +167,11 @@ static gsize lay_out(const Team *team, Worker *self, const KlTensorPart *parts)
         }
         if (task->kind == KL_TASK_SLIDE)
             self->scratch[i] =
-                carve(self, &used_bytes, kl_slide_scratch_bytes(task, tensor, group->slots, self->rects[i].width));
+                carve(self, &used_bytes,
+                      kl_slide_scratch_bytes(task, tensor, group->slots, self->rects[i].width));
         for (int which = 0; which < 2; which++)
-            most_for_arrays = MAX(most_for_arrays, array_bytes(team->run->store->variant->natives[i][which]));
+            most_for_arrays =
+                MAX(most_for_arrays, array_bytes(team->run->store->variant->natives[i][which]));
     }
     self->arrays = carve(self, &used_bytes, most_for_arrays);
     return used_bytes + ALIGNMENT;
@@ -182,8 +186,8 @@ static gboolean grow_memory(const Team *team, Worker *self, gsize size_bytes)
     g_clear_pointer(&self->memory, g_aligned_free);
     if (size_bytes > G_MAXINT32)
         return kl_fail(&self->error, KL_ERROR_TOO_LARGE,
-                       _("%s has too little memory for the tensor “%s” of %d × %d"), info->name, root->name,
-                       rect.width, rect.height);
+                       _("%s has too little memory for the tensor “%s” of %d × %d"), info->name,
+                       root->name, rect.width, rect.height);
     self->memory_bytes = size_bytes;
     return (self->memory = kl_memory_new(size_bytes, &self->error)) != NULL;
 }
@@ -209,8 +213,8 @@ static gboolean begin_tile(Team *team, Worker *self)
     lay_out(team, self, parts);
     for (int i = 0; i <= group->root; i++) {
         if (group->roots[i] == group->root && group->program->tasks[i].interior.n_ops > 0)
-            self->interiors[i] = kl_schedule_find_interior(group->program, &group->regions->tasks[i],
-                                                           self->machine.slots, self->rects[i]);
+            self->interiors[i] = kl_schedule_find_interior(
+                group->program, &group->regions->tasks[i], self->machine.slots, self->rects[i]);
     }
     return TRUE;
 }
@@ -228,8 +232,8 @@ static void work(int number, void *data)
         double start_ms = now_ms;
 
         if (task->kind == KL_TASK_SLIDE)
-            team->ops->slide(&self->machine, task, step.area, step.area.y == self->rects[step.task].y,
-                             self->scratch[step.task]);
+            team->ops->slide(&self->machine, task, step.area,
+                             step.area.y == self->rects[step.task].y, self->scratch[step.task]);
         else
             run_kernel(team, self, step.task, step.area);
         if (step.task == team->group.root)
@@ -269,7 +273,8 @@ static void run_round(Team *team)
     for (int i = 0; i <= root; i++) {
         if (watch && team->group.roots[i] == root) {
             watch->begin(job->filter, tasks[i].name, watch->data);
-            watch->end(job->filter, tasks[i].name, elapsed_ms * spent_ms[i] / total_ms, watch->data);
+            watch->end(job->filter, tasks[i].name, elapsed_ms * spent_ms[i] / total_ms,
+                       watch->data);
         }
         spent_ms[i] = 0;
     }
@@ -278,8 +283,10 @@ static void run_round(Team *team)
 static Team new_team(KlMfgRun *run, int root)
 {
     const KlDeviceInfo *info = kl_device_info(run->job->device);
-    Team team = { run, { run->program, run->regions, run->roots, root, run->store->slots, run->costs },
-                  kl_host_ops_get(info->cpu_level), .is_reference = !is_on_cpu(run) };
+    Team team = { run,
+                  { run->program, run->regions, run->roots, root, run->store->slots, run->costs },
+                  kl_host_ops_get(info->cpu_level),
+                  .is_reference = !is_on_cpu(run) };
 
     for (int code = 0; code < KL_N_PURE_OPS; code++)
         team.functions[code] = team.ops->find_function(code);
@@ -291,10 +298,12 @@ static Worker new_worker(const Team *team, KlArena *arena)
 {
     const KlMfgProgram *program = team->group.program;
     const KlMfgStore *store = team->run->store;
-    guint8 **tensors = kl_arena_take(arena, g_memdup2(store->host, program->n_tensors * sizeof *tensors));
+    guint8 **tensors =
+        kl_arena_take(arena, g_memdup2(store->host, program->n_tensors * sizeof *tensors));
 
     return (Worker){
-        { program, tensors, kl_arena_take(arena, g_memdup2(store->slots, program->n_slots * sizeof(KlWord))),
+        { program, tensors,
+          kl_arena_take(arena, g_memdup2(store->slots, program->n_slots * sizeof(KlWord))),
           &team->run->stop, team->is_reference },
         tensors,
         .scratch = kl_arena_array(arena, void *, program->n_tasks),
@@ -364,10 +373,11 @@ gboolean kl_mfg_run_setup(KlMfgRun *run, int index, GError **error)
     const KlTask *task = &run->program->tasks[index];
     const KlNative *native = run->store->variant->natives[index][KL_CODE_ANYWHERE];
     Team team = new_team(run, index);
-    Worker worker = { { run->program, run->store->host, run->store->slots, &run->stop, TRUE }, run->store->host };
+    Worker worker = { { run->program, run->store->host, run->store->slots, &run->stop, TRUE },
+                      run->store->host };
     /* Without a loop, it is over too soon to be worth watching. */
-    KlPiece piece = kl_piece_begin(kl_code_has(task->body, KL_OP_LOOP) ? job->watch : NULL, job->device,
-                                   job->filter, task->name);
+    KlPiece piece = kl_piece_begin(kl_code_has(task->body, KL_OP_LOOP) ? job->watch : NULL,
+                                   job->device, job->filter, task->name);
 
     for (int code = 0; code < KL_N_PURE_OPS; code++)
         team.functions[code] = team.ops->plain_functions[code];

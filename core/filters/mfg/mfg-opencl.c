@@ -14,8 +14,8 @@ enum {
     /* PoCL keeps the local tensors of a whole group on one thread's stack. */
     GROUP_LOCAL_WORDS = 1 << 16,
     /* A segment starts by going through one window, so it should be some windows long. */
-    MIN_SEGMENT = 256,
-    WINDOWS_PER_SEGMENT = 3,
+    MIN_SEGMENT = 128,
+    WINDOWS_PER_SEGMENT = 4,
     BUFFER_ROW_WORDS = 1024,
 };
 
@@ -45,8 +45,11 @@ static int shape_window(Kernel *self)
 {
     const KlSlide *slide = &self->shape->slide->slide;
     KlRect slice = slide->axis ? kl_rect_transposed(self->slice) : self->slice;
-    int longest = MAX(g_getenv("KLS") ? atoi(g_getenv("KLS")) : MIN_SEGMENT, (g_getenv("KLW") ? atoi(g_getenv("KLW")) : WINDOWS_PER_SEGMENT) * kl_slide_run(slide, self->run->store->slots).length);
-    int segment = kl_round_up(kl_ceil_div(slice.width, kl_ceil_div(slice.width, longest)), KL_WINDOW_LINES);
+    int longest = MAX(g_getenv("KLS") ? atoi(g_getenv("KLS")) : MIN_SEGMENT,
+                      (g_getenv("KLW") ? atoi(g_getenv("KLW")) : WINDOWS_PER_SEGMENT) *
+                          kl_slide_run(slide, self->run->store->slots).length);
+    int segment =
+        kl_round_up(kl_ceil_div(slice.width, kl_ceil_div(slice.width, longest)), KL_WINDOW_LINES);
 
     self->launch.items = (KlSize){ kl_ceil_div(slice.width, segment) * self->launch.group.width,
                                    kl_ceil_div(slice.height, KL_WINDOW_LINES) };
@@ -61,7 +64,8 @@ static gboolean launch_slice(Kernel *self, GError **error)
     g_autofree cl_mem *memory = g_new0(cl_mem, shape->tensors->len + 1);
     g_autofree KlArg *args = g_new0(KlArg, shape->tensors->len + shape->slots->len + 6);
     KlArg *arg = args;
-    KlRect interior = kl_schedule_find_interior(store->program, self->needs, store->slots, self->slice);
+    KlRect interior =
+        kl_schedule_find_interior(store->program, self->needs, store->slots, self->slice);
 
     self->launch.items = kl_rect_size(self->slice);
 
@@ -84,7 +88,8 @@ static gboolean launch_slice(Kernel *self, GError **error)
     if (shape->slots_in_buffer) {
         cl_mem *slots = &memory[shape->tensors->len];
 
-        if (!(*slots = kl_cl_table(cl, store->slots, store->program->n_slots * sizeof(KlWord), error)))
+        if (!(*slots =
+                  kl_cl_table(cl, store->slots, store->program->n_slots * sizeof(KlWord), error)))
             return FALSE;
         *arg = (KlArg)KL_ARG(*slots);
     }
@@ -95,15 +100,19 @@ static gboolean launch_slice(Kernel *self, GError **error)
 static KlSize fit_group(const Kernel *self)
 {
     const KlMfgLaunch *shape = self->shape;
-    int limit = kl_cl_max_group(kl_device_cl(self->run->job->device), self->run->built, shape->name);
-    int local_words = kl_code_array_words(shape->task->anywhere) +
-                      kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
+    int limit =
+        kl_cl_max_group(kl_device_cl(self->run->job->device), self->run->built, shape->name);
+    int local_words =
+        kl_code_array_words(shape->task->anywhere) +
+        kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
     int items = CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, GROUP_ITEMS);
     int width = MIN(items, GROUP_WIDTH);
 
     if (shape->slide)
         return (KlSize){ g_getenv("KLG") ? atoi(g_getenv("KLG")) : items, 1 };
-    return (KlSize){ width, self->run->program->tensors[shape->task->tensor].rank == 1 ? 1 : items / width };
+    return (KlSize){ width, self->run->program->tensors[shape->task->tensor].rank == 1
+                                ? 1
+                                : items / width };
 }
 
 /* About @elements of @area, after the slice @last: whole rows if they are few enough, and else a
@@ -131,11 +140,12 @@ static gboolean run_slices(Kernel *self, KlRect area, const KlProgress *progress
     const KlJob *job = run->job;
     const KlMfgLaunch *shape = self->shape;
     const KlTask *tasks = run->program->tasks;
-    double cost = run->costs[shape->task - tasks] +
-                  (shape->slide ? run->costs[shape->slide - tasks] + run->costs[shape->terms - tasks] : 0);
-    KlSlicer slicer =
-        kl_slicer_start(job->device, kl_job_script_kind(job, shape->name),
-                        kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU : FIRST_SLICE_ON_CPU);
+    double cost =
+        run->costs[shape->task - tasks] +
+        (shape->slide ? run->costs[shape->slide - tasks] + run->costs[shape->terms - tasks] : 0);
+    KlSlicer slicer = kl_slicer_start(job->device, kl_job_script_kind(job, shape->name),
+                                      kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU
+                                                                          : FIRST_SLICE_ON_CPU);
     KlSize unit = shape->slide ? (KlSize){ MIN_SEGMENT, KL_WINDOW_LINES } : self->launch.group;
     double done = 0;
 
@@ -163,7 +173,9 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
     g_autoptr(KlBuffer) ends = NULL;
 
     if (shape->slide && shape->slide->slide.fold != KL_OP_ADD) {
-        double words = kl_mfg_tensor_bytes(&run->program->tensors[shape->slide->tensor], area) / sizeof(KlWord);
+        const KlMfgTensor *window = &run->program->tensors[shape->slide->tensor];
+        double words = (double)kl_rect_pixels(area) * (shape->packs_window ? 4 : window->n_words) *
+                       window->word_bytes / sizeof(KlWord);
         KlRect rows = { 0, 0, BUFFER_ROW_WORDS, (int)ceil(words / BUFFER_ROW_WORDS) };
 
         if (!(self.ends = ends = kl_buffer_new(run->job->device, rows, KL_FORMAT_ALPHA8, error)))

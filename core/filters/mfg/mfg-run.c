@@ -73,7 +73,8 @@ static gboolean choose_kept(const KlMfgRun *self, gboolean *kept)
             continue;
         if (!runs_again && kl_task_fills_tensor(task) && read_again[task->tensor]) {
             kept[i] = costs[task->tensor] >= COST_WORTH_KEEPING && !tensor->fused &&
-                      (!tensor->endless || task->kind == KL_TASK_SLIDE) && bytes_of_task(self, i) <= room;
+                      (!tensor->endless || task->kind == KL_TASK_SLIDE) &&
+                      bytes_of_task(self, i) <= room;
             room -= kept[i] ? bytes_of_task(self, i) : 0;
             runs_again = !kept[i];
             any |= kept[i];
@@ -84,17 +85,21 @@ static gboolean choose_kept(const KlMfgRun *self, gboolean *kept)
     return any;
 }
 
-/* Works out what is left to do for @area. Returns whether that keeps a tensor for a slider's sake. */
+/* Works out what is left to do for @area. Returns whether that keeps a tensor for a slider's sake.
+ */
 static gboolean plan(KlMfgRun *self, KlRect area)
 {
     const KlMfgProgram *program = self->program;
     KlBackendKind backend = device_of(self)->backend.kind;
     g_autofree gboolean *whole = g_new0(gboolean, program->n_tasks);
     /* For a whole image, the reference does not rely on the regions, and so checks them. */
-    KlRegionRequest request = {
-        area, self->store->slots, self->store->setups_done, self->store->at_hand, kl_mfg_job_halo(self->job),
-        backend == KL_BACKEND_REFERENCE && kl_size_equal(kl_rect_size(area), self->job->input)
-    };
+    KlRegionRequest request = { area,
+                                self->store->slots,
+                                self->store->setups_done,
+                                self->store->at_hand,
+                                kl_mfg_job_halo(self->job),
+                                backend == KL_BACKEND_REFERENCE &&
+                                    kl_size_equal(kl_rect_size(area), self->job->input) };
 
     g_clear_pointer(&self->regions, kl_regions_free);
     self->regions = kl_regions_find(program, &request);
@@ -116,8 +121,9 @@ static double work_of(const KlMfgRun *self, int index)
 
     if (!self->regions->tasks[index].needed)
         return 0;
-    return self->costs[index] *
-           (kl_task_fills_tensor(task) ? (double)kl_rect_pixels(self->regions->rects[task->tensor]) : 1);
+    return self->costs[index] * (kl_task_fills_tensor(task)
+                                     ? (double)kl_rect_pixels(self->regions->rects[task->tensor])
+                                     : 1);
 }
 
 /* Of the tasks whose roots are from @first to @last. */
@@ -145,11 +151,13 @@ static gboolean run_setup(KlMfgRun *self, int index, GError **error)
             !kl_mfg_store_fetch(self->store, task->body.ops[place].index, error))
             return FALSE;
     }
-    self->store->setups_done[index] = task->kind == KL_TASK_PRINT || kl_mfg_run_setup(self, index, error);
+    self->store->setups_done[index] =
+        task->kind == KL_TASK_PRINT || kl_mfg_run_setup(self, index, error);
     return self->store->setups_done[index];
 }
 
-/* Those that need no tensor, even by way of another. The plan is the better for knowing their values. */
+/* Those that need no tensor, even by way of another. The plan is the better for knowing their
+ * values. */
 static gboolean run_early_setups(KlMfgRun *self, GError **error)
 {
     const KlMfgProgram *program = self->program;
@@ -202,8 +210,8 @@ static void release_spent(KlMfgRun *self, int done, double kept_bytes)
     }
     for (int i = 0; i < program->n_tasks && (double)self->store->live_bytes > kept_bytes; i++) {
         if (kl_task_fills_tensor(&program->tasks[i]) && !wanted[program->tasks[i].tensor] &&
-            kl_mfg_tensor_bytes(&program->tensors[program->tasks[i].tensor], self->store->at_hand[i]) >=
-                kept_bytes / KL_MFG_MAX_TENSORS)
+            kl_mfg_tensor_bytes(&program->tensors[program->tasks[i].tensor],
+                                self->store->at_hand[i]) >= kept_bytes / KL_MFG_MAX_TENSORS)
             kl_mfg_store_release(self->store, i);
     }
 }
@@ -233,7 +241,8 @@ static gboolean run_tasks(KlMfgRun *self, KlRect area, const KlProgress *progres
         KlProgress part = kl_progress_part(progress, done, done + share);
 
         kl_mfg_run_compile(self, left);
-        if (!(kl_task_fills_tensor(task) ? run_root(self, i, &part, error) : run_setup(self, i, error)))
+        if (!(kl_task_fills_tensor(task) ? run_root(self, i, &part, error)
+                                         : run_setup(self, i, error)))
             return FALSE;
         stale |= task->kind == KL_TASK_SETUP;
         done += share;
@@ -255,7 +264,8 @@ static Bytes count_stored_bytes(const KlMfgRun *self)
     for (int i = 0; i < self->program->n_tasks; i++) {
         const KlTask *task = &self->program->tasks[i];
         /* A window on a GPU may need as much as its tensor would. */
-        gboolean has_ends = task->kind == KL_TASK_SLIDE && self->built && task->slide.fold != KL_OP_ADD;
+        gboolean has_ends =
+            task->kind == KL_TASK_SLIDE && self->built && task->slide.fold != KL_OP_ADD;
 
         if (self->regions->tasks[i].needed && (is_stored(self, i) || has_ends)) {
             bytes.total += bytes_of_task(self, i);
@@ -272,10 +282,12 @@ static gboolean plan_or_halve(KlMfgRun *self, KlRect area)
     const KlDeviceLimits *limits = &device_of(self)->limits;
     gboolean keeps = plan(self, area);
     Bytes bytes = count_stored_bytes(self);
-    gboolean too_large = bytes.largest > (double)limits->max_buffer_bytes ||
-                         bytes.total > (double)MIN(limits->budget_bytes / 2, KL_MFG_MAX_TENSOR_BYTES / 2);
+    gboolean too_large =
+        bytes.largest > (double)limits->max_buffer_bytes ||
+        bytes.total > (double)MIN(limits->budget_bytes / 2, KL_MFG_MAX_TENSOR_BYTES / 2);
 
-    if (area.height == 1 || !(too_large || (!self->built && !keeps && bytes.total > HOST_PIECE_BYTES)))
+    if (area.height == 1 ||
+        !(too_large || (!self->built && !keeps && bytes.total > HOST_PIECE_BYTES)))
         return FALSE;
 
     double half = 0;
@@ -292,7 +304,8 @@ static gboolean plan_or_halve(KlMfgRun *self, KlRect area)
 
 static gboolean run_area(KlMfgRun *self, KlRect area, const KlProgress *progress, GError **error)
 {
-    KlProgress halves[] = { kl_progress_part(progress, 0, 0.5), kl_progress_part(progress, 0.5, 1) };
+    KlProgress halves[] = { kl_progress_part(progress, 0, 0.5),
+                            kl_progress_part(progress, 0.5, 1) };
 
     if (plan_or_halve(self, area))
         return run_area(self, kl_rect_band(area, 0, 2), &halves[0], error) &&
@@ -334,13 +347,16 @@ gboolean kl_mfg_run(const KlJob *job, GError **error)
     g_autofree double *costs = g_new0(double, program->n_tasks);
     KlMfgRun run = { job, .program = program, .costs = costs };
 
-    if ((variant->opencl && !(run.built = kl_cl_build(kl_device_cl(job->device), variant->opencl, "", error))) ||
+    if ((variant->opencl &&
+         !(run.built = kl_cl_build(kl_device_cl(job->device), variant->opencl, "", error))) ||
         !(run.store = kl_mfg_store_open(job, variant, error)))
         return FALSE;
 
-    gulong link = job->cancel ? g_cancellable_connect(job->cancel, G_CALLBACK(stop_run), &run, NULL) : 0;
+    gulong link =
+        job->cancel ? g_cancellable_connect(job->cancel, G_CALLBACK(stop_run), &run, NULL) : 0;
     gboolean shows = program->tensors[program->goal].kind != KL_TENSOR_RESULT;
-    gboolean done = run_early_setups(&run, error) && run_area(&run, job->area, job->progress, error) &&
+    gboolean done = run_early_setups(&run, error) &&
+                    run_area(&run, job->area, job->progress, error) &&
                     (!shows || (kl_mfg_store_fetch(run.store, program->goal, error) &&
                                 kl_mfg_show_tensor(job, run.store, program->goal, error)));
 

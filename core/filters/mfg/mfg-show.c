@@ -109,7 +109,9 @@ gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tenso
         job->dst->pixels.rect; /* on OpenCL, the same as the area: there is only one band */
     g_autoptr(KlImage) image =
         kl_image_new(job->area.width, job->area.height, job->dst->pixels.format, error);
-    Showing self = { shown, store->host[tensor], part, kl_rect_size(part.rect), job->input, { 0, 1 } };
+    Showing self = {
+        shown, store->host[tensor], part, kl_rect_size(part.rect), job->input, { 0, 1 }
+    };
 
     if (!image)
         return FALSE;

@@ -19,7 +19,8 @@ static void make_empty(KlMfgStore *self, int tensor)
 
     self->host[tensor] = (guint8 *)nothing;
     self->memory[tensor] = NULL;
-    kl_part_set(&self->program->tensors[tensor], self->slots, kl_part_whole((KlRect){ 0, 0, 1, 1 }));
+    kl_part_set(&self->program->tensors[tensor], self->slots,
+                kl_part_whole((KlRect){ 0, 0, 1, 1 }));
 }
 
 static void use_buffer(KlMfgStore *self, int tensor, const KlBuffer *buffer, KlTensorPart part)
@@ -71,7 +72,8 @@ gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, GError 
 
     KlTensorPart part = kl_schedule_whole_part(tensor, rect);
     gsize words = (kl_part_bytes(tensor, part) + sizeof(KlWord) - 1) / sizeof(KlWord);
-    KlRect rows = { 0, 0, (int)MIN(words, BUFFER_ROW_WORDS), (int)((words - 1) / BUFFER_ROW_WORDS + 1) };
+    KlRect rows = { 0, 0, (int)MIN(words, BUFFER_ROW_WORDS),
+                    (int)((words - 1) / BUFFER_ROW_WORDS + 1) };
     KlBuffer *buffer = kl_buffer_new(self->device, rows, KL_FORMAT_ALPHA8, error);
 
     if (!buffer)
@@ -90,8 +92,9 @@ gboolean kl_mfg_store_fetch(KlMfgStore *self, int tensor, GError **error)
     if (self->host[tensor])
         return TRUE;
     self->host[tensor] = self->fetched[tensor] = kl_memory_new(size_bytes, error);
-    return self->fetched[tensor] && kl_cl_read_bytes(kl_device_cl(self->device), self->memory[tensor], 0,
-                                                     size_bytes, self->fetched[tensor], error);
+    return self->fetched[tensor] &&
+           kl_cl_read_bytes(kl_device_cl(self->device), self->memory[tensor], 0, size_bytes,
+                            self->fetched[tensor], error);
 }
 
 static gboolean load_picture(KlMfgStore *self, int index, GError **error)
@@ -129,7 +132,11 @@ static KlMfgStore *new_store(const KlJob *job, KlMfgVariant *variant, GError **e
     KlArena *arena = kl_arena_new();
 
     *self = (KlMfgStore){
-        kl_filter_ref(job->filter), variant, program, job->device, job->src->serial,
+        kl_filter_ref(job->filter),
+        variant,
+        program,
+        job->device,
+        job->src->serial,
         .arena = arena,
         .slots = kl_arena_array(arena, KlWord, program->n_slots),
         .setups_done = kl_arena_array(arena, gboolean, program->n_tasks),

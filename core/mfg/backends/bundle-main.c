@@ -1,6 +1,6 @@
-/* kernlens-mfgc TABLES.c [KERNELS.o] FILTER.mfg...: run by the build, to give the bundled filters their
- * native code ahead of time. The tables are those that kernel-spec.h declares. Without LLVM, there is
- * no object file, and they list no kernels. */
+/* kernlens-mfgc TABLES.c [KERNELS.o] FILTER.mfg...: run by the build, to give the bundled filters
+ * their native code ahead of time. The tables are those that kernel-spec.h declares. Without LLVM,
+ * there is no object file, and they list no kernels. */
 #include "mfg/backends/kernel-spec.h"
 #include "mfg/lower/compile.h"
 #include "mfg/passes/passes.h"
@@ -55,7 +55,8 @@ static gboolean add_filter(Bundle *self, const char *path, GError **error)
     const KlMfgProgram *program = kl_mfg_compile(text, &(KlMfgOptions){ 0 }, arena, diagnostics);
 
     if (diagnostics->len > 0) {
-        g_printerr("%s\n", (char *)kl_arena_take(arena, kl_diagnostics_format(diagnostics, path, text)));
+        g_printerr("%s\n",
+                   (char *)kl_arena_take(arena, kl_diagnostics_format(diagnostics, path, text)));
         return FALSE;
     }
     id[strcspn(id, ".")] = '\0';
@@ -88,7 +89,8 @@ static gboolean write_object(const Bundle *self, const char *path, GError **erro
     LLVMModuleRef module = kl_llvm_module_new();
 
     for (GTreeNode *node = g_tree_node_first(self->specs); node; node = g_tree_node_next(node))
-        kl_llvm_add_kernel(module, g_bytes_get_data(g_tree_node_value(node), NULL), g_tree_node_key(node));
+        kl_llvm_add_kernel(module, g_bytes_get_data(g_tree_node_value(node), NULL),
+                           g_tree_node_key(node));
 
     LLVMMemoryBufferRef object = kl_llvm_compile(module);
 
@@ -108,7 +110,8 @@ int main(int argc, char **argv)
 {
     g_autoptr(GString) tables = g_string_new("#include \"mfg/backends/kernel-spec.h\"\n\n"
                                              "const KlBundledFilter kl_bundled_filters[] = {\n");
-    g_autoptr(GTree) specs = g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GTree) specs =
+        g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);
     g_autoptr(GError) error = NULL;
     Bundle bundle = { tables, specs };
     gboolean compiled = argc > FIRST_FILTER;

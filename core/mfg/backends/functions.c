@@ -51,7 +51,8 @@ INLINE Angle reduce_angle(float a)
 
 INLINE float wave(Angle angle, guint32 quarters)
 {
-    return float_of((guint32)bits_of(quarters & 1 ? angle.cosine : angle.sine) ^ (quarters & 2) << 30);
+    return float_of((guint32)bits_of(quarters & 1 ? angle.cosine : angle.sine) ^ (quarters & 2)
+                                                                                     << 30);
 }
 
 INLINE float sine(float a, float b)
@@ -179,15 +180,17 @@ INLINE float power(float a, float b)
     double s = (mantissa - 1) / (mantissa + 1);
     double s2 = s * s;
     double s4 = s2 * s2;
-    double series = (1 + s2 * (1 / 3.0)) +
-                    s4 * ((1 / 5.0 + s2 * (1 / 7.0)) + s4 * (1 / 9.0 + s2 * (1 / 11.0) + s4 * (1 / 13.0)));
+    double series =
+        (1 + s2 * (1 / 3.0)) +
+        s4 * ((1 / 5.0 + s2 * (1 / 7.0)) + s4 * (1 / 9.0 + s2 * (1 / 11.0) + s4 * (1 / 13.0)));
     double y = b * (exponent + 2 * M_LOG2E * s * series);
     float rounded = limit((float)y, -160, 130) + ROUNDER;
     double r = (y - (rounded - ROUNDER)) * M_LN2;
     double r2 = r * r;
-    double growth = (1 + r) + r2 * ((1 / 2.0 + r * (1 / 6.0)) +
-                                    r2 * ((1 / 24.0 + r * (1 / 120.0)) +
-                                          r2 * (1 / 720.0 + r * (1 / 5040.0) + r2 * (1 / 40320.0))));
+    double growth =
+        (1 + r) + r2 * ((1 / 2.0 + r * (1 / 6.0)) +
+                        r2 * ((1 / 24.0 + r * (1 / 120.0)) +
+                              r2 * (1 / 720.0 + r * (1 / 5040.0) + r2 * (1 / 40320.0))));
     float result = times_two_to((float)growth, whole_of(rounded));
 
     return float_of(bits_of(result) & -((bits_of(a) != 0) & (whole_of(rounded) != -160)));

@@ -18,7 +18,8 @@ static inline void *kl_machine_at(const KlMachine *self, int tensor, int word, i
 {
     const KlMfgTensor *layout = &self->program->tensors[tensor];
 
-    return self->tensors[tensor] + kl_tensor_offset(layout, kl_part_get(layout, self->slots), word, x, y);
+    return self->tensors[tensor] +
+           kl_tensor_offset(layout, kl_part_get(layout, self->slots), word, x, y);
 }
 
 /* From 0 to @length - 1, also for a negative @position. */

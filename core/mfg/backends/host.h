@@ -1,6 +1,6 @@
-/* What runs tasks on the processor with no compiler: the interpreter, its mathematical functions, and
- * the sliding windows. The build compiles them once for each instruction set. Native code gives the
- * same results to the bit, so one may take over from the other anywhere. */
+/* What runs tasks on the processor with no compiler: the interpreter, its mathematical functions,
+ * and the sliding windows. The build compiles them once for each instruction set. Native code gives
+ * the same results to the bit, so one may take over from the other anywhere. */
 #pragma once
 
 #include "base/cpu.h"
@@ -13,10 +13,11 @@ typedef void KlLaneFunc(KlWord *restrict out, const KlWord *a, const KlWord *b, 
 /* What a task works on. */
 typedef struct {
     const KlMfgProgram *program;
-    guint8 *const *tensors; /* the memory of each, by its number; its KlTensorPart is in the slots */
-    KlWord *slots;          /* only a setup writes them */
-    const int *stop;        /* atomic. Once it is set, the result is worthless */
-    gboolean by_libm;       /* else sin() and the like are our own, which are quicker */
+    guint8 *const
+        *tensors;     /* the memory of each, by its number; its KlTensorPart is in the slots */
+    KlWord *slots;    /* only a setup writes them */
+    const int *stop;  /* atomic. Once it is set, the result is worthless */
+    gboolean by_libm; /* else sin() and the like are our own, which are quicker */
 } KlMachine;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Elements run in step, 64 at a time, as on a GPU: each operation is one short loop over these
  * lanes, which the C compiler vectorises. Where lanes part ways, all go on computing, and a mask
- * says which of them may change a variable. That is safe because no address can leave its buffer. */
+ * says which of them may change a variable. That is safe because no address can leave its buffer.
+ */
 #include "mfg/backends/host-private.h"
 #include "mfg/ir/arithmetic.h"
 
@@ -66,7 +67,8 @@ static void compute(const Batch *self, const KlOp *op, Lanes *out)
 {
     gboolean costly = kl_pure_ops[op->code].cost > COST_OF_COPYING;
     gboolean once = costly && kl_op_is_uniform(op);
-    KlLaneFunc *func = costly && !self->machine->by_libm ? find_function(op->code) : pure_ops[op->code];
+    KlLaneFunc *func =
+        costly && !self->machine->by_libm ? find_function(op->code) : pure_ops[op->code];
 
     func(out->words, operand(self, op, 0)->words, operand(self, op, 1)->words,
          operand(self, op, 2)->words, once ? 1 : self->count);
@@ -84,7 +86,8 @@ static void transfer(const Batch *self, const KlOp *op, Lanes *restrict out)
 {
     const KlMfgTensor *tensor = &self->machine->program->tensors[op->index];
     gsize plane = tensor->planar ? self->machine->slots[KL_PART_SLOT(tensor, plane)].i : 1;
-    void *restrict memory = self->machine->tensors[op->index] + op->word * plane * tensor->word_bytes;
+    void *restrict memory =
+        self->machine->tensors[op->index] + op->word * plane * tensor->word_bytes;
     gssize step = kl_tensor_step(tensor);
     const Lanes *row = operand(self, op, 0);
     const Lanes *column = operand(self, op, 1);

@@ -18,7 +18,8 @@ static gboolean has_edges(const KlMfgProgram *program, const KlTask *task)
             continue;
         for (int axis = 0; axis < 2; axis++) {
             if (op->unclamped >> axis & 1 &&
-                (own->endless || task->body.ops[op->operands[axis]].code != (axis ? KL_OP_Y : KL_OP_X) ||
+                (own->endless ||
+                 task->body.ops[op->operands[axis]].code != (axis ? KL_OP_Y : KL_OP_X) ||
                  !kl_uniform_equal(own->extents[axis], program->tensors[op->index].extents[axis])))
                 return TRUE;
         }
@@ -60,8 +61,8 @@ static int count_alive(KlCode code, const int *parents, const gboolean *wide)
     return most;
 }
 
-/* Several registers for each value hide the time that an operation takes, and share the overhead of a
- * tap or a call; as long as there are registers enough, or a call would spill them anyway. */
+/* Several registers for each value hide the time that an operation takes, and share the overhead of
+ * a tap or a call; as long as there are registers enough, or a call would spill them anyway. */
 static int count_lanes(KlCode code, const int *parents, const gboolean *wide, KlCpuLevel level)
 {
     int alive = count_alive(code, parents, wide);
@@ -112,7 +113,8 @@ static void choose_prefetches(const KlMfgProgram *program, KlKernelSpec *spec, c
         gboolean stores = op->code == KL_OP_STORE;
 
         if ((stores || op->code == KL_OP_LOAD) && !chosen[stores] && parents[place] < 0 &&
-            program->tensors[op->index].kind <= KL_TENSOR_RESULT && spec->ops[op->operands[1]].code == KL_OP_X) {
+            program->tensors[op->index].kind <= KL_TENSOR_RESULT &&
+            spec->ops[op->operands[1]].code == KL_OP_X) {
             op->prefetch_slot = KL_PART_SLOT(&program->tensors[op->index], stride);
             chosen[stores] = TRUE;
         }
@@ -135,13 +137,16 @@ GBytes *kl_kernel_spec_new(const KlMfgProgram *program, const KlTask *task, int 
     /* Little of the work is at the edges. */
     if (which == KL_CODE_ANYWHERE && task->interior.n_ops > 0)
         lanes = level >= KL_CPU_AVX2 ? 8 : 4;
-    *spec = (KlKernelSpec){ level, lanes, task->kind == KL_TASK_SETUP, kl_code_array_words(code), code.n_ops };
+    *spec = (KlKernelSpec){ level, lanes, task->kind == KL_TASK_SETUP, kl_code_array_words(code),
+                            code.n_ops };
     for (int place = 0; place < code.n_ops; place++) {
         const KlOp *op = &code.ops[place];
         KlSpecOp *copy = &spec->ops[place];
 
-        *copy = (KlSpecOp){ op->code,  op->is_float, { op->operands[0], op->operands[1], op->operands[2] },
-                            op->index, op->word,     wide[place] };
+        *copy = (KlSpecOp){
+            op->code,  op->is_float, { op->operands[0], op->operands[1], op->operands[2] },
+            op->index, op->word,     wide[place]
+        };
         copy->masked = kl_op_assigns(op) && kl_code_is_masked(code, parents, wide, place);
         copy->for_row = op->code <= KL_OP_Y && !(op->varies & ~KL_VARIES_Y);
         if (op->code == KL_OP_LOAD || op->code == KL_OP_STORE) {

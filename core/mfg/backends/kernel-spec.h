@@ -1,5 +1,5 @@
-/* All that the code generator needs to know of a kernel, in one block of plain bytes. Equal blocks give
- * equal code, so a block is also the key under which its code is kept. */
+/* All that the code generator needs to know of a kernel, in one block of plain bytes. Equal blocks
+ * give equal code, so a block is also the key under which its code is kept. */
 #pragma once
 
 #include "mfg/backends/host.h"

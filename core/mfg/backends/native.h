@@ -1,6 +1,7 @@
-/* Native code for kernels. The build has generated that of the bundled filters. Any other comes from
- * the same generator, in a module that is loaded on first need, on threads of its own. Code is shared
- * by all kernels that are alike, so an edit compiles only what it has changed. Any thread may call. */
+/* Native code for kernels. The build has generated that of the bundled filters. Any other comes
+ * from the same generator, in a module that is loaded on first need, on threads of its own. Code is
+ * shared by all kernels that are alike, so an edit compiles only what it has changed. Any thread
+ * may call. */
 #pragma once
 
 #include "mfg/backends/kernel-spec.h"

@@ -175,7 +175,7 @@ static gboolean holds_floats(const KlMfgTensor *tensor)
 /* An element that fits a vector is one, so that it moves in one access. */
 static gboolean is_vector(const KlMfgTensor *tensor)
 {
-    return !tensor->fused && (tensor->n_words == 2 || tensor->n_words == 4);
+    return !tensor->fused && !tensor->planar && tensor->n_words > 1;
 }
 
 const char *kl_printer_element_type(const KlPrinter *self, const KlMfgTensor *tensor)
@@ -198,9 +198,9 @@ static const char *address(KlPrinter *self, const KlOp *op, const Printed *print
     const char *place =
         g_str_equal(row, "0") ? column : kl_arena_printf(self->arena, "%s + %s", row, column);
 
-    if (tensor->n_words > 4)
-        return kl_arena_printf(self->arena, "%s[(%s) * %d + %d]", name, place, tensor->n_words,
-                               op->word);
+    if (tensor->planar && op->word > 0)
+        name = kl_arena_printf(self->arena, "(%s + %d * %s)", name, op->word,
+                               kl_printer_slot_name(self, KL_PART_SLOT(tensor, plane)));
     return kl_arena_printf(self->arena, "%s[%s]", name, place);
 }
 
@@ -213,8 +213,9 @@ static const char *load(KlPrinter *self, const KlOp *op, const Printed *printed)
         word = kl_arena_printf(self->arena, "%s.%c", word, "xyzw"[op->word]);
     if (tensor->word_bytes < 4)
         return kl_arena_printf(self->arena, "(int)%s", word);
-    return op->is_float && !holds_floats(tensor) ? kl_arena_printf(self->arena, "as_float(%s)", word)
-                                                 : word;
+    return op->is_float && !holds_floats(tensor)
+               ? kl_arena_printf(self->arena, "as_float(%s)", word)
+               : word;
 }
 
 /* An element's words are stored by operations in a row, and printed together at the @last. */
@@ -240,7 +241,17 @@ static void print_store(KlPrinter *self, const KlOp *last, const Printed *printe
                         kl_printer_element_type(self, tensor), vector->str);
 }
 
-static void print_statement(KlPrinter *self, const KlOp *op, const char *name, const Printed *printed)
+static const char *fused_field(const KlPrinter *self, const char *array, int field)
+{
+    int word = self->program->tensors[self->launch->slide->tensor].fields[field].word;
+
+    if (self->launch->packs_window)
+        return kl_arena_printf(self->arena, "%s[0].%c", array, "xyzw"[word]);
+    return kl_arena_printf(self->arena, "%s[%d]", array, word);
+}
+
+static void print_statement(KlPrinter *self, const KlOp *op, const char *name,
+                            const Printed *printed)
 {
     const char *abc[3] = { "", "", "" };
 
@@ -250,14 +261,14 @@ static void print_statement(KlPrinter *self, const KlOp *op, const char *name, c
     if (op->code == KL_OP_STORE)
         print_store(self, op, printed);
     else if (op->code == KL_OP_WRITE)
-        kl_printer_line(self, "term[%d] = %s;",
-                        self->program->tensors[self->launch->terms->tensor].fields[op->word].word, abc[0]);
+        kl_printer_line(self, "%s = %s;", fused_field(self, "term", op->word), abc[0]);
     else if (op->code == KL_OP_VARIABLE)
         kl_printer_line(self, "%s %s = %s;", kl_op_type_name(op), name, abc[0]);
     else if (op->code == KL_OP_SET || op->code == KL_OP_FOLD)
         kl_printer_line(self, "%s = %s;", abc[0],
-                        op->code == KL_OP_SET ? abc[1]
-                                              : fill_in(self, kl_pure_ops[op->word].opencl, op, printed));
+                        op->code == KL_OP_SET
+                            ? abc[1]
+                            : fill_in(self, kl_pure_ops[op->word].opencl, op, printed));
     else if (op->code == KL_OP_ARRAY)
         kl_printer_line(self, "%s %s[%d];", kl_op_type_name(op), name, op->index);
     else if (op->code == KL_OP_SET_AT)
@@ -284,8 +295,8 @@ static const char *leaf_text(KlPrinter *self, const KlOp *op)
     case KL_OP_Y:
         return op->code == KL_OP_X ? "x" : "y";
     case KL_OP_READ:
-        return kl_arena_printf(self->arena, "window[%d]",
-                               self->program->tensors[op->index].fields[op->word].word);
+        return kl_arena_printf(self->arena, "((%s)%s)", kl_op_type_name(op),
+                               fused_field(self, "window", op->word));
     default:
         return NULL;
     }

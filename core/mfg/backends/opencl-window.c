@@ -1,22 +1,23 @@
-/* A sliding window as one kernel, with its terms and its reader. The methods are those of slide-down.c.
+/* A sliding window as one kernel, with its terms and its reader. The methods are those of
+ * slide-down.c.
  *
- * A group sweeps along a segment of 32 rows or columns, a square tile at a time. All its items compute
- * the tile's terms into local memory, so that neighbours read neighbours whichever way the window
- * goes. Then one item for each line and field runs through the tile in order. Last, all finish the
- * elements. A word that starts with $ stands for something below, and a line that does for code. */
+ * A group sweeps along a segment of 32 rows or columns, a square tile at a time. All its items
+ * compute the tile's terms into local memory, so that neighbours read neighbours whichever way the
+ * window goes. Then one item for each line and field runs through the tile in order. Last, all
+ * finish the elements. A word that starts with $ stands for something below, and a line that does
+ * for code. */
 #include "mfg/backends/opencl.h"
 
-static const char head[] =
-    "/* A window slides $WAY, through a tile in local memory. */\n"
-    "local $TYPE tile[$FIELDS][32][33];\n"
-    "local $TYPE carried[$FIELDS][32];\n"
-    "const int item = get_local_id(0), items = get_local_size(0);\n"
-    "const int length = max($TO - $FROM, 1);\n"
-    "const int start = $START;\n"
-    "const int first = area.$ALONG + (int)get_group_id(0) * segment;\n"
-    "const int end = min(first + segment, area.$ALONG + area.$EXTENT);\n"
-    "const int line = area.$ACROSS + (int)get_group_id(1) * 32;\n"
-    "const int lines = min(32, area.$ACROSS + area.$BREADTH - line);\n";
+static const char head[] = "/* A window slides $WAY, through a tile in local memory. */\n"
+                           "local $TYPE tile[$FIELDS][32][33];\n"
+                           "local $TYPE carried[$FIELDS][32];\n"
+                           "const int item = get_local_id(0), items = get_local_size(0);\n"
+                           "const int length = max($TO - $FROM, 1);\n"
+                           "const int start = $START;\n"
+                           "const int first = area.$ALONG + (int)get_group_id(0) * segment;\n"
+                           "const int end = min(first + segment, area.$ALONG + area.$EXTENT);\n"
+                           "const int line = area.$ACROSS + (int)get_group_id(1) * 32;\n"
+                           "const int lines = min(32, area.$ACROSS + area.$BREADTH - line);\n";
 
 static const char sum_sweep[] =
     "\n"
@@ -63,7 +64,7 @@ static const char sum_sweep[] =
 #define LOAD_TILE(wanted, position)                                                                \
     "    for (int k = item; k < 1024; k += items) {\n"                                             \
     "        const int at = p + $STEP;\n"                                                          \
-    "        $TYPE term[$FIELDS] = { 0 };\n"                                                       \
+    "        $TYPE term[$FIELDS] = { ($TYPE)0 };\n"                                                \
     "        if (" wanted " && $LINE < lines) {\n"                                                 \
     "            const int $ALONG = " position ", $ACROSS = line + $LINE;\n"                       \
     "            $TERMS\n"                                                                         \
@@ -83,7 +84,7 @@ static const char block_sweeps[] =
     LOAD_TILE("at <= top", "at + start")
     "    for (int k = item; k < $FIELDS * 32; k += items) {\n"
     "        int place = ((p + 31 + start) % length + length) % length;\n"
-    "        $TYPE fold = p + 32 > top ? 0 : carried[k / 32][k % 32];\n"
+    "        $TYPE fold = p + 32 > top ? ($TYPE)0 : carried[k / 32][k % 32];\n"
     "        for (int j = 31; j >= 0; j--) {\n"
     "            const $TYPE a = fold, b = $CELL;\n"
     "            $CELL = fold = place == length - 1 ? b : $FOLD;\n"
@@ -106,7 +107,7 @@ static const char block_sweeps[] =
     LOAD_TILE("at >= bottom && at < end", "at + start + length - 1")
     "    for (int k = item; k < $FIELDS * 32; k += items) {\n"
     "        int place = ((p + start - 1) % length + length) % length;\n"
-    "        $TYPE fold = p == begin ? 0 : carried[k / 32][k % 32];\n"
+    "        $TYPE fold = p == begin ? ($TYPE)0 : carried[k / 32][k % 32];\n"
     "        for (int j = 0; j < 32; j++) {\n"
     "            const $TYPE a = fold, b = $CELL;\n"
     "            fold = place == 0 ? b : $FOLD;\n"
@@ -136,15 +137,27 @@ static const char *bound_text(const KlPrinter *self, KlUniform bound)
                           : kl_printer_slot_name(self, bound.slot);
 }
 
+const char *kl_printer_window_type(const KlPrinter *self)
+{
+    const KlTask *slide = self->launch->slide;
+
+    if (self->launch->packs_window)
+        return self->program->tensors[slide->tensor].word_bytes == 1 ? "uchar4" : "ushort4";
+    return kl_pure_ops[slide->slide.fold].is_float ? "float" : "int";
+}
+
 static char *fill_in(const KlPrinter *self, const char *form)
 {
     const KlSlide *slide = &self->launch->slide->slide;
     gboolean down = slide->axis == 1;
     const char *const words[][2] = {
         { "$WAY", down ? "down the columns" : "along the rows" },
-        { "$TYPE", kl_pure_ops[slide->fold].is_float ? "float" : "int" },
-        { "$FIELDS", kl_arena_printf(self->arena, "%d",
-                                     self->program->tensors[self->launch->slide->tensor].n_words) },
+        { "$TYPE", kl_printer_window_type(self) },
+        { "$FIELDS",
+          kl_arena_printf(self->arena, "%d",
+                          self->launch->packs_window
+                              ? 1
+                              : self->program->tensors[self->launch->slide->tensor].n_words) },
         { "$START", slide->step > 0 ? "$FROM" : "1 - $FROM - length" },
         { "$FROM", bound_text(self, slide->from) },
         { "$TO", bound_text(self, slide->to) },

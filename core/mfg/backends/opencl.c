@@ -53,11 +53,17 @@ static void add_slot(KlMfgLaunch *self, KlOp global)
     g_array_append_val(self->slots, global);
 }
 
-static void add_arguments(KlMfgLaunch *self, KlCode code, gboolean *loaded)
+static void add_arguments(KlMfgLaunch *self, const KlMfgProgram *program, KlCode code,
+                          gboolean *loaded)
 {
     for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
         if (op->code == KL_OP_GLOBAL)
             add_slot(self, *op);
+        if ((op->code == KL_OP_LOAD || op->code == KL_OP_STORE) &&
+            program->tensors[op->index].planar)
+            add_slot(self, (KlOp){ KL_OP_GLOBAL,
+                                   .index = KL_PART_SLOT(&program->tensors[op->index], plane),
+                                   .name = "plane" });
         if (op->code == KL_OP_LOAD && !loaded[op->index]) {
             loaded[op->index] = TRUE;
             g_array_append_val(self->tensors, op->index);
@@ -73,7 +79,8 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
     KlCode code = program->tasks[task].anywhere;
 
     *self = (KlMfgLaunch){
-        g_strdup(kl_printer_name(&(KlPrinter){ .arena = arena }, program->tasks[task].name, "task", task)),
+        g_strdup(kl_printer_name(&(KlPrinter){ .arena = arena }, program->tasks[task].name, "task",
+                                 task)),
         &program->tasks[task],
         .tensors = g_array_new(FALSE, FALSE, sizeof(int)),
         .slots = g_array_new(FALSE, FALSE, sizeof(KlOp)),
@@ -84,17 +91,20 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
     }
     if (self->slide) {
         const KlSlide *slide = &self->slide->slide;
+        const KlMfgTensor *window = &program->tensors[self->slide->tensor];
 
+        self->packs_window = slide->fold != KL_OP_ADD && window->word_bytes < 4 &&
+                             window->n_words > 1 && window->n_words <= 4;
         self->terms = kl_program_find_task(program, slide->source);
-        add_arguments(self, self->terms->anywhere, loaded);
+        add_arguments(self, program, self->terms->anywhere, loaded);
         for (int end = 0; end < 2; end++) {
             if ((end ? slide->to : slide->from).slot >= 0)
                 add_slot(self, (KlOp){ KL_OP_GLOBAL, .index = (end ? slide->to : slide->from).slot,
                                        .name = end ? "to" : "from" });
         }
     }
-    add_arguments(self, code, loaded);
-    add_arguments(self, self->task->interior, loaded);
+    add_arguments(self, program, code, loaded);
+    add_arguments(self, program, self->task->interior, loaded);
     g_array_append_val(self->tensors, self->task->tensor);
     self->slots_in_buffer = 8 * self->tensors->len + 4 * self->slots->len > MAX_ARGUMENT_BYTES;
     return self;
@@ -117,16 +127,20 @@ static void print_head(KlPrinter *self)
     for (guint i = 0; i < launch->tensors->len; i++) {
         int index = g_array_index(launch->tensors, int, i);
 
-        kl_printer_line(self, "global %s%s *restrict %s,", i + 1 < launch->tensors->len ? "const " : "",
+        kl_printer_line(self, "global %s%s *restrict %s,",
+                        i + 1 < launch->tensors->len ? "const " : "",
                         kl_printer_element_type(self, &tensors[index]),
                         kl_printer_name(self, tensors[index].name, "t", index));
     }
-    g_string_append(self->out, launch->task->interior.n_ops ? "    int4 area, int4 interior" : "    int4 area");
+    g_string_append(self->out, launch->task->interior.n_ops ? "    int4 area, int4 interior"
+                                                            : "    int4 area");
     if (launch->slide)
         g_string_append(self->out, ", int segment");
     if (launch->slide && launch->slide->slide.fold != KL_OP_ADD)
-        g_string_append_printf(self->out, ", global %s *ends",
-                               kl_printer_element_type(self, &tensors[launch->slide->tensor]));
+        g_string_append_printf(
+            self->out, ", global %s *ends",
+            launch->packs_window ? kl_printer_window_type(self)
+                                 : kl_printer_element_type(self, &tensors[launch->slide->tensor]));
     if (launch->slots_in_buffer)
         g_string_append(self->out, ", global const int *restrict slots)\n{\n");
     for (guint i = 0; i < launch->slots->len; i++) {
@@ -134,10 +148,11 @@ static void print_head(KlPrinter *self)
         const char *name = kl_printer_slot_name(self, op->index);
 
         if (launch->slots_in_buffer)
-            kl_printer_line(self, "const %1$s %2$s = as_%1$s(slots[%3$d]);", kl_op_type_name(op), name,
-                            op->index);
+            kl_printer_line(self, "const %1$s %2$s = as_%1$s(slots[%3$d]);", kl_op_type_name(op),
+                            name, op->index);
         else
-            g_string_append_printf(self->out, ",%s%s %s", i % 4 ? " " : "\n    ", kl_op_type_name(op), name);
+            g_string_append_printf(self->out, ",%s%s %s", i % 4 ? " " : "\n    ",
+                                   kl_op_type_name(op), name);
     }
     if (!launch->slots_in_buffer)
         g_string_append(self->out, ")\n{\n");

@@ -8,9 +8,9 @@ char *kl_mfg_emit_opencl(const KlMfgProgram *program);
 
 /* A launch: a kernel whose tensor is stored, with any window that is fused into it.
  *
- * Its arguments are the tensors; the area to fill, as a KlRect; the interior likewise, if the task has
- * one; for a window, the length of a segment, and unless it sums integers, a buffer of its tensor's
- * size; and last the slots, or a buffer of all slots if they are too many. */
+ * Its arguments are the tensors; the area to fill, as a KlRect; the interior likewise, if the task
+ * has one; for a window, the length of a segment, and unless it sums integers, a buffer with its
+ * words for each element; and last the slots, or a buffer of all slots if they are too many. */
 typedef struct {
     char *name;
     const KlTask *task;
@@ -18,6 +18,7 @@ typedef struct {
     GArray *tensors;             /* of int; the last is the one to fill */
     GArray *slots;               /* of KlOp */
     gboolean slots_in_buffer;
+    gboolean packs_window; /* its narrow fields move as one vector of four */
 } KlMfgLaunch;
 
 static inline gboolean kl_task_has_launch(const KlMfgProgram *program, const KlTask *task)
@@ -43,9 +44,13 @@ typedef struct {
     int indent;
 } KlPrinter;
 
-/* The operations, as statements that have x and y, the tensors and the slots at hand. The fields of a
- * fused tensor are term[] to the code that writes them, and window[] to the code that reads them. */
+/* The operations, as statements that have x and y, the tensors and the slots at hand. The fields of
+ * a fused tensor are term[] to the code that writes them, and window[] to the code that reads them.
+ */
 void kl_printer_print_code(KlPrinter *self, KlCode code);
+
+/* The type in which a window's tile holds its values. */
+const char *kl_printer_window_type(const KlPrinter *self);
 
 /* The body of a launch with a window. */
 void kl_printer_print_window(KlPrinter *self);

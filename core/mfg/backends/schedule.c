@@ -77,14 +77,14 @@ static KlTensorPart padded_part(const KlMfgTensor *tensor, KlRect rect, int rows
     int per_line = CACHE_LINE / tensor->word_bytes;
     int stride = (kl_ceil_div(rect.width + KL_SLIDE_LANES, per_line) | 1) * per_line;
 
-    return (KlTensorPart){ rect, stride, row_mask, (int)MIN((gint64)stride * rows + per_line, G_MAXINT32) };
+    return (KlTensorPart){ rect, stride, row_mask,
+                           (int)MIN((gint64)stride * rows + per_line, G_MAXINT32) };
 }
 
-/* A read that runs on needs its rows to touch. */
+/* A read that runs on needs its rows to touch, and a slide room after them. */
 KlTensorPart kl_schedule_whole_part(const KlMfgTensor *tensor, KlRect rect)
 {
-    return tensor->planar && tensor->endless ? padded_part(tensor, rect, rect.height, -1)
-                                             : kl_part_whole(rect);
+    return tensor->feeds_window ? padded_part(tensor, rect, rect.height, -1) : kl_part_whole(rect);
 }
 
 typedef struct {
@@ -167,8 +167,9 @@ static void add_steps(Tile *self, int index, KlRect area)
         width -= width % STRIP_UNIT;
     for (int y = area.y; y < kl_rect_bottom(area); y += rows) {
         for (int x = area.x, left = area.width; left > 0;) {
-            KlTileStep step = { index, { x, y, left < width + STRIP_UNIT ? left : width,
-                                         MIN(rows, kl_rect_bottom(area) - y) } };
+            KlTileStep step = { index,
+                                { x, y, left < width + STRIP_UNIT ? left : width,
+                                  MIN(rows, kl_rect_bottom(area) - y) } };
 
             g_array_append_val(self->steps, step);
             x += step.area.width;
@@ -177,7 +178,8 @@ static void add_steps(Tile *self, int index, KlRect area)
     }
 }
 
-/* Fills the rows of task @index above @end, and before each few of them, the rows that those read. */
+/* Fills the rows of task @index above @end, and before each few of them, the rows that those read.
+ */
 static void fill(Tile *self, int index, int end)
 {
     const KlTaskNeeds *needs = &self->group->regions->tasks[index];
@@ -186,7 +188,8 @@ static void fill(Tile *self, int index, int end)
 
     step_rows = MAX(step_rows, gathers(self->group, index) ? GATHERING_ROWS : 0);
     while (self->done[index] < end) {
-        KlRect area = { rect.x, self->done[index], rect.width, MIN(step_rows, end - self->done[index]) };
+        KlRect area = { rect.x, self->done[index], rect.width,
+                        MIN(step_rows, end - self->done[index]) };
 
         for (int measuring = FALSE; measuring <= TRUE; measuring++) {
             for (int u = 0; u < needs->n_uses; u++) {
@@ -198,7 +201,8 @@ static void fill(Tile *self, int index, int end)
                 KlRange rows = reach(&needs->uses[u], area, self->rects[filler], 1);
 
                 if (measuring)
-                    self->rows[filler] = MAX(self->rows[filler], self->done[filler] - (int)rows.min);
+                    self->rows[filler] =
+                        MAX(self->rows[filler], self->done[filler] - (int)rows.min);
                 else
                     fill(self, filler, (int)rows.max + 1);
             }
@@ -332,7 +336,8 @@ GArray *kl_group_cut_tiles(const KlGroup *self, int threads)
         KlRect strip = kl_rect_band((KlRect){ .height = units }, i % strips, strips);
 
         tile.x += strip.y * STRIP_UNIT;
-        tile.width = i % strips < strips - 1 ? strip.height * STRIP_UNIT : kl_rect_right(area) - tile.x;
+        tile.width =
+            i % strips < strips - 1 ? strip.height * STRIP_UNIT : kl_rect_right(area) - tile.x;
         g_array_append_val(tiles, tile);
     }
     return tiles;
@@ -346,9 +351,13 @@ KlRect kl_schedule_find_interior(const KlMfgProgram *program, const KlTaskNeeds 
     for (const KlUse *use = needs->uses; use < needs->uses + needs->n_uses; use++) {
         KlRect held = kl_part_get(&program->tensors[use->tensor], slots).rect;
 
+        if (!kl_range_within(use->index, held.x, kl_rect_right(held) - 1))
+            return (KlRect){ 0 };
         for (int axis = 0; axis < 2; axis++) {
-            spans[axis].min = MAX(spans[axis].min, kl_rect_span(held, axis).min - use->unclamped[axis].min);
-            spans[axis].max = MIN(spans[axis].max, kl_rect_span(held, axis).max - use->unclamped[axis].max);
+            spans[axis].min =
+                MAX(spans[axis].min, kl_rect_span(held, axis).min - use->unclamped[axis].min);
+            spans[axis].max =
+                MIN(spans[axis].max, kl_rect_span(held, axis).max - use->unclamped[axis].max);
         }
     }
     return kl_rect_of_spans(spans[0], spans[1]);

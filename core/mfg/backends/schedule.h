@@ -1,12 +1,13 @@
 /* The order of work on the host. A tensor that is only read near its readers' own position is never
  * stored whole: it lives in a ring of rows, which is filled just ahead of them, within one tile. So
- * a chain of kernels passes through the caches, and only its last tensor, the root, reaches memory. */
+ * a chain of kernels passes through the caches, and only its last tensor, the root, reaches memory.
+ */
 #pragma once
 
 #include "mfg/ir/regions.h"
 
-/* For each task, the task that is the root of its ring; or itself, if it has none. @whole is optional,
- * and names tasks that must have none. Free with g_free(). */
+/* For each task, the task that is the root of its ring; or itself, if it has none. @whole is
+ * optional, and names tasks that must have none. Free with g_free(). */
 int *kl_schedule_find_roots(const KlMfgProgram *program, const KlRegions *regions,
                             const gboolean *whole);
 
@@ -20,7 +21,8 @@ typedef struct {
     const double *costs; /* of an element of each task */
 } KlGroup;
 
-/* Cuts the root's region into KlRect, so that rings fit the caches and @threads have equal shares. */
+/* Cuts the root's region into KlRect, so that rings fit the caches and @threads have equal shares.
+ */
 GArray *kl_group_cut_tiles(const KlGroup *self, int threads);
 
 typedef struct {

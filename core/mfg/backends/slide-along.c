@@ -95,10 +95,11 @@ INLINE int slide_sum_vectors(guint8 *out, int out_bytes, const guint8 *in, int i
     for (; out_bytes > 1 && x + 32 / out_bytes <= count; x += 32 / out_bytes) {
         __m256i entering = load_for_sum(in, in_bytes, out_bytes, x + length - 1);
         __m256i leaving = load_for_sum(in, in_bytes, out_bytes, x - 1);
-        __m256i change =
-            out_bytes == 2 ? _mm256_sub_epi16(entering, leaving) : _mm256_sub_epi32(entering, leaving);
+        __m256i change = out_bytes == 2 ? _mm256_sub_epi16(entering, leaving)
+                                        : _mm256_sub_epi32(entering, leaving);
 
-        _mm256_storeu_si256((void *)(out + (gssize)x * out_bytes), add_up(change, out_bytes, &carry));
+        _mm256_storeu_si256((void *)(out + (gssize)x * out_bytes),
+                            add_up(change, out_bytes, &carry));
     }
     return x;
 }
@@ -115,7 +116,8 @@ INLINE void transpose(Ints rows[LANES])
         int from = i / 4 * 4 + i / 2 % 2;
 
         fours[i] = __builtin_shufflevector(pairs[from], pairs[from + 2], 0, 1, 8, 9, 4, 5, 12, 13);
-        fours[i + 1] = __builtin_shufflevector(pairs[from], pairs[from + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+        fours[i + 1] =
+            __builtin_shufflevector(pairs[from], pairs[from + 2], 2, 3, 10, 11, 6, 7, 14, 15);
     }
     for (int i = 0; i < 4; i++) {
         rows[i] = __builtin_shufflevector(fours[i], fours[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
@@ -162,7 +164,8 @@ INLINE void transpose(Ints rows[LANES])
 
 #endif
 
-INLINE void slide_sum(guint8 *out, int out_bytes, const guint8 *in, int in_bytes, int length, int count)
+INLINE void slide_sum(guint8 *out, int out_bytes, const guint8 *in, int in_bytes, int length,
+                      int count)
 {
     guint32 sum = 0;
 
@@ -230,14 +233,16 @@ INLINE void fold_blocks(KlOpcode code, Ints *restrict out, const Ints *restrict 
 
         Ints start = in[next];
 
-        for (int i = block + 1; i < MIN(next, count); start = fold(code, start, in[++i + length - 1])) {
+        for (int i = block + 1; i < MIN(next, count);
+             start = fold(code, start, in[++i + length - 1])) {
             if (i >= 0)
                 out[i] = fold(code, out[i], start);
         }
     }
 }
 
-static void fold_any_blocks(KlOpcode code, Ints *out, const Ints *in, int length, int place, int count)
+static void fold_any_blocks(KlOpcode code, Ints *out, const Ints *in, int length, int place,
+                            int count)
 {
     if (code == KL_OP_ADD_F)
         fold_blocks(KL_OP_ADD_F, out, in, length, place, count);

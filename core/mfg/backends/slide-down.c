@@ -51,8 +51,8 @@ static void slide_sums(const KlMachine *machine, const KlTask *task, KlRect area
         if (starts)
             memset(sums, 0, row_bytes);
         for (int i = 0; starts && i < run.length - 1; i++)
-            add(NULL, sums, kl_machine_at(machine, source, word, area.x, area.y + run.start + i), NULL,
-                area.width);
+            add(NULL, sums, kl_machine_at(machine, source, word, area.x, area.y + run.start + i),
+                NULL, area.width);
         for (int y = area.y; y < kl_rect_bottom(area); y++)
             add(kl_machine_at(machine, task->tensor, word, area.x, y), sums,
                 kl_machine_at(machine, source, word, area.x, y + run.start + run.length - 1),
@@ -122,7 +122,8 @@ static void fold_ends(const Blocks *self, int top)
         if (i == self->length - 1)
             memcpy(end, source_row(self, top - first + i), self->used_bytes);
         else
-            self->fold(end, end + self->row_bytes, source_row(self, top - first + i), self->area.width);
+            self->fold(end, end + self->row_bytes, source_row(self, top - first + i),
+                       self->area.width);
     }
 }
 

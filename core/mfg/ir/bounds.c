@@ -10,8 +10,9 @@
 
 KlBounds kl_bounds_of_anything(gboolean is_float)
 {
-    return (KlBounds){ is_float ? ALL_FLOATS : ALL_INTEGERS, is_float, FALSE,
-                       { ALL_FLOATS, ALL_FLOATS } };
+    return (KlBounds){
+        is_float ? ALL_FLOATS : ALL_INTEGERS, is_float, FALSE, { ALL_FLOATS, ALL_FLOATS }
+    };
 }
 
 KlBounds kl_bounds_of_word(KlWord word, gboolean is_float)
@@ -319,8 +320,8 @@ static gboolean takes_floats(KlOpcode code)
 /* A range does not tell 0 from -0, which some operations do. */
 static gboolean is_known_exactly(KlOpcode code, const KlBounds *const operands[3], gboolean by_libm)
 {
-    gboolean is_function = code == KL_OP_POWER_F || code == KL_OP_ATAN2 ||
-                           (code >= KL_OP_SIN && code <= KL_OP_LOG2);
+    gboolean is_function =
+        code == KL_OP_POWER_F || code == KL_OP_ATAN2 || (code >= KL_OP_SIN && code <= KL_OP_LOG2);
     gboolean minds_sign = code == KL_OP_DIV_F || code == KL_OP_POWER_F || code == KL_OP_ATAN2;
 
     for (int k = 0; k < kl_pure_ops[code].n_operands; k++) {
@@ -342,7 +343,8 @@ KlBounds kl_bounds_compute(KlOpcode code, const KlBounds *const operands[3], gbo
     if (code == KL_OP_SELECT || code == KL_OP_SELECT_F)
         return choice(operands);
     if (is_known_exactly(code, operands, by_libm)) {
-        KlWord words[3] = { word_of(a.min, takes_floats(code)), word_of(b.min, takes_floats(code)) };
+        KlWord words[3] = { word_of(a.min, takes_floats(code)),
+                            word_of(b.min, takes_floats(code)) };
 
         return kl_bounds_of_word(kl_op_compute(code, words), info->is_float);
     }

@@ -26,9 +26,9 @@ struct KlEntry {
 
 struct KlBuilder {
     KlContext *context;
-    KlArena *arena;     /* of blocks and entries */
+    KlArena *arena; /* of blocks and entries */
     GPtrArray *entries;
-    KlEntry *spare;     /* entries are allocated many at a time */
+    KlEntry *spare;    /* entries are allocated many at a time */
     GHashTable *known; /* the set of entries that may serve again */
     KlBlock *current;
     KlSpan span;

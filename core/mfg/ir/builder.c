@@ -25,7 +25,8 @@ static gboolean entries_equal(const void *left, const void *right)
     const KlOp *b = &((const KlEntry *)right)->op;
 
     return a->code == b->code && a->is_float == b->is_float && a->index == b->index &&
-           a->word == b->word && a->edge == b->edge && memcmp(a->operands, b->operands, sizeof a->operands) == 0;
+           a->word == b->word && a->edge == b->edge &&
+           memcmp(a->operands, b->operands, sizeof a->operands) == 0;
 }
 
 KlBuilder *kl_builder_new(KlContext *context)
@@ -102,7 +103,8 @@ static guint8 own_variation(KlOpcode code)
 
 static KlEntry *new_entry(KlBuilder *self, KlOp op, int n_operands)
 {
-    if (self->context && self->current && (int)self->entries->len - self->first_id > KL_MFG_MAX_OPERATIONS)
+    if (self->context && self->current &&
+        (int)self->entries->len - self->first_id > KL_MFG_MAX_OPERATIONS)
         kl_context_fail(self->context, self->span,
                         _("With its functions inlined, this takes more than the limit of %d "
                           "operations. Use a loop or an intermediate tensor"),
@@ -309,7 +311,8 @@ int kl_build_read(KlBuilder *self, const KlMfgProgram *program, int tensor, int 
 
     return kl_build_op(
         self,
-        (KlOp){ KL_OP_READ, is_float, { at[0], at[1] }, .index = tensor, .word = field, .edge = edge },
+        (KlOp){
+            KL_OP_READ, is_float, { at[0], at[1] }, .index = tensor, .word = field, .edge = edge },
         2);
 }
 

@@ -37,8 +37,8 @@ static void add_value(KlLinear *self, const KlBuilder *builder, int id, gint32 f
     }
     if (op->code == KL_OP_ADD || op->code == KL_OP_SUB) {
         add_value(self, builder, op->operands[0], factor, visits);
-        add_value(self, builder, op->operands[1], op->code == KL_OP_ADD ? factor : kl_sub(0, factor),
-                  visits);
+        add_value(self, builder, op->operands[1],
+                  op->code == KL_OP_ADD ? factor : kl_sub(0, factor), visits);
         return;
     }
     for (int k = 0; op->code == KL_OP_MUL && k < 2; k++) {
@@ -80,9 +80,9 @@ int kl_linear_build(const KlLinear *self, KlBuilder *builder)
 
             if ((kl_builder_op(builder, id)->varies != 0) != varying)
                 continue;
-            sum = factor == -1
-                      ? kl_build2(builder, KL_OP_SUB, sum, id)
-                      : kl_build2(builder, KL_OP_ADD, sum, kl_build_with(builder, id, KL_OP_MUL, factor));
+            sum = factor == -1 ? kl_build2(builder, KL_OP_SUB, sum, id)
+                               : kl_build2(builder, KL_OP_ADD, sum,
+                                           kl_build_with(builder, id, KL_OP_MUL, factor));
         }
     }
     return sum;

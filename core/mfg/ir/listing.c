@@ -92,8 +92,7 @@ static int compare_ids(const void *a, const void *b)
 
 KlCode kl_builder_end_task(KlBuilder *self, KlArena *arena)
 {
-    Listing listing = { self, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(KlOp)),
-                              arena };
+    Listing listing = { self, g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(KlOp)), arena };
 
     find_live(&listing);
     g_ptr_array_sort(listing.live, compare_ids);

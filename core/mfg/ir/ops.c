@@ -73,7 +73,8 @@ int *kl_code_find_parents(KlCode code)
 
 gboolean kl_code_is_masked(KlCode code, const int *parents, const gboolean *varying, int place)
 {
-    for (int around = parents[place]; around > code.ops[place].operands[0]; around = parents[around]) {
+    for (int around = parents[place]; around > code.ops[place].operands[0];
+         around = parents[around]) {
         if (varying[around])
             return TRUE;
     }

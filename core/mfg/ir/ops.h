@@ -139,7 +139,9 @@ typedef struct {
     int word;
     guint8 edge;
     guint8 varies;
-    guint8 unclamped; /* a READ's axes, as KL_VARIES_X and Y, that the interior does not clamp */
+    /* What the interior does not clamp of a READ: KL_VARIES_X or Y for an offset from the element,
+     * or KL_VARIES_COUNTER for an index that is the same for all. */
+    guint8 unclamped;
     const char *name; /* what the program called it, or NULL */
 } KlOp;
 
@@ -218,9 +220,9 @@ int kl_code_array_words(KlCode code);
 /* For each place, that of the LOOP, IF or ELSE around it, or -1. Free with g_free(). */
 int *kl_code_find_parents(KlCode code);
 
-/* For each place, whether its value may really differ along @axes, which are KL_VARIES_X or Y or both;
- * unlike KlOp.varies, this follows variables, though it takes any array to. For an IF, an ELSE or a LOOP, it is whether its course may.
- * Free with g_free(). */
+/* For each place, whether its value may really differ along @axes, which are KL_VARIES_X or Y or
+ * both; unlike KlOp.varies, this follows variables, though it takes any array to. For an IF, an
+ * ELSE or a LOOP, it is whether its course may. Free with g_free(). */
 gboolean *kl_code_find_varying(KlCode code, guint axes);
 
 /* Whether, for the assignment at @place, a course varies since its target was declared. */

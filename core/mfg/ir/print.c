@@ -69,8 +69,8 @@ static void print_value(Printer *self, KlCode code, int place)
         g_string_append_printf(self->out, "%%%d", place);
 }
 
-/* In a form, A to C are the operands, T the tensor, W the word, F that as an operation, I the index,
- * S that as a slot, and E the edge rule. */
+/* In a form, A to C are the operands, T the tensor, W the word, F that as an operation, I the
+ * index, S that as a slot, and E the edge rule. */
 static const char *form_of(const KlOp *op)
 {
     static const char *const forms[] = {
@@ -125,7 +125,8 @@ static void print_code(Printer *self, KlCode code, int indent)
         if (has_value)
             g_string_append_printf(self->out, "%%%d = ", place);
         print_op(self, code, op);
-        g_string_append_printf(self->out, "%s%s\n", op->name ? "  # " : "", op->name ? op->name : "");
+        g_string_append_printf(self->out, "%s%s\n", op->name ? "  # " : "",
+                               op->name ? op->name : "");
         indent += op->code >= KL_OP_LOOP && op->code <= KL_OP_ELSE;
     }
 }
@@ -136,7 +137,8 @@ static void print_tensor(Printer *self, const KlMfgTensor *tensor)
     for (int axis = 0; !tensor->endless && axis < tensor->rank; axis++)
         print_uniform(self, axis ? " × " : ", ", tensor->extents[axis]);
     g_string_append(self->out, tensor->endless ? ", endless:" : ":");
-    for (const KlField *field = tensor->fields; field < tensor->fields + tensor->n_fields; field++) {
+    for (const KlField *field = tensor->fields; field < tensor->fields + tensor->n_fields;
+         field++) {
         g_string_append_printf(self->out, " %s", field->bits ? kl_scalar_name(field->type) : "_");
         if (field->bits && field->bits < kl_scalar_bits(field->type))
             g_string_append_printf(self->out, ":%d", field->bits);
@@ -158,7 +160,7 @@ static void print_task(Printer *self, const KlTask *task)
         print_lower_case(self, kl_pure_ops[task->slide.fold].name);
         g_string_append_printf(self->out, " over %s at %c %c (",
                                self->program->tensors[task->slide.source].name,
-                               "xy"[task->slide.axis], task->slide.step > 0 ? '+' : '-');
+                               "xy"[task->slide.axis], task -> slide.step > 0 ? '+' : '-');
         print_uniform(self, "", task->slide.from);
         print_uniform(self, "..<", task->slide.to);
         g_string_append(self->out, ")\n");

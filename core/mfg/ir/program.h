@@ -1,5 +1,5 @@
-/* An MFG filter: its tensors, and the tasks that fill them, in order. Nothing in core/mfg needs more
- * than GLib, and a finished program never changes. */
+/* An MFG filter: its tensors, and the tasks that fill them, in order. Nothing in core/mfg needs
+ * more than GLib, and a finished program never changes. */
 #pragma once
 
 #include "base/arena.h"
@@ -131,7 +131,8 @@ static inline int kl_tensor_step(const KlMfgTensor *self)
 }
 
 /* Where @word of element (@x, @y) is, in bytes. */
-static inline gsize kl_tensor_offset(const KlMfgTensor *self, KlTensorPart part, int word, int x, int y)
+static inline gsize kl_tensor_offset(const KlMfgTensor *self, KlTensorPart part, int word, int x,
+                                     int y)
 {
     gsize element = (gsize)((y - part.rect.y) & part.row_mask) * part.stride + (x - part.rect.x);
 
@@ -219,14 +220,15 @@ const KlTask *kl_program_find_task(const KlMfgProgram *self, int tensor);
 /* Sets @reads[t] for each tensor t that @task names. */
 void kl_task_mark_reads(const KlTask *task, gboolean *reads);
 
-/* Sets @used[s] for each slot s that the body, the extents, the slide or the print of @task name. */
+/* Sets @used[s] for each slot s that the body, the extents, the slide or the print of @task name.
+ */
 void kl_task_mark_slots(const KlMfgProgram *program, const KlTask *task, gboolean *used);
 
 /* For each task, a bit for each parameter that its result depends on. Free with g_free(). */
 guint32 *kl_program_find_dependencies(const KlMfgProgram *self);
 
-/* Puts the size of the image, and the values of the parameters, in their slots. @values has those of
- * all parameters in turn, a colour's red first; NULL stands for the initial ones. */
+/* Puts the size of the image, and the values of the parameters, in their slots. @values has those
+ * of all parameters in turn, a colour's red first; NULL stands for the initial ones. */
 void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const double *values,
                            KlWord *slots);
 

@@ -1,6 +1,7 @@
 #include "mfg/ir/regions.h"
 
-/* Coordinates that spread over more than this were not bounded by anything that the program says. */
+/* Coordinates that spread over more than this were not bounded by anything that the program says.
+ */
 #define UNBOUNDED_SPREAD 0x1p20
 
 typedef struct {
@@ -21,7 +22,8 @@ static KlRange extent_of(const Search *self, int tensor, int axis)
 
 static KlRect whole_of(const Search *self, int tensor)
 {
-    return (KlRect){ 0, 0, (int)extent_of(self, tensor, 0).max, (int)extent_of(self, tensor, 1).max };
+    return (KlRect){ 0, 0, (int)extent_of(self, tensor, 0).max,
+                     (int)extent_of(self, tensor, 1).max };
 }
 
 static KlUse *find_use(KlTaskNeeds *needs, int tensor)
@@ -30,8 +32,10 @@ static KlUse *find_use(KlTaskNeeds *needs, int tensor)
         if (needs->uses[i].tensor == tensor)
             return &needs->uses[i];
     }
-    needs->uses[needs->n_uses] =
-        (KlUse){ tensor, { KL_RANGE_EMPTY, KL_RANGE_EMPTY }, { KL_RANGE_EMPTY, KL_RANGE_EMPTY } };
+    needs->uses[needs->n_uses] = (KlUse){ tensor,
+                                          { KL_RANGE_EMPTY, KL_RANGE_EMPTY },
+                                          { KL_RANGE_EMPTY, KL_RANGE_EMPTY },
+                                          KL_RANGE_EMPTY };
     return &needs->uses[needs->n_uses++];
 }
 
@@ -89,6 +93,8 @@ static void note_read(Search *self, KlTaskNeeds *needs, const KlOp *read, const 
         if (read->unclamped >> axis & 1)
             use->unclamped[axis] = kl_range_hull(use->unclamped[axis], index->offset[axis]);
     }
+    if (read->unclamped & KL_VARIES_COUNTER)
+        use->index = kl_range_hull(use->index, at[0]);
     if (read->edge == KL_EDGE_RUN_ON && !stays_inside(self, tensor, at)) {
         use->runs_on = TRUE;
         *region = kl_rect_include(*region, rows_run_into(self, tensor, at));
@@ -142,8 +148,8 @@ static void note_certain_reads(Search *self, const KlTask *task)
 
 static void note_uses(Search *self, const KlTask *task, KlTaskNeeds *needs)
 {
-    KlRect own = kl_task_fills_tensor(task) ? self->regions->rects[task->tensor]
-                                            : (KlRect){ 0, 0, 1, 1 };
+    KlRect own =
+        kl_task_fills_tensor(task) ? self->regions->rects[task->tensor] : (KlRect){ 0, 0, 1, 1 };
     KlRange positions[] = { kl_rect_span(own, 0), kl_rect_span(own, 1) };
 
     needs->uses = kl_arena_array(self->regions->arena, KlUse,

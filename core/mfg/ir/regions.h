@@ -1,5 +1,5 @@
-/* Which part of each tensor an area of the goal needs. It works back from the goal: a survey of each
- * task, over just its own part, bounds the coordinates of its reads. */
+/* Which part of each tensor an area of the goal needs. It works back from the goal: a survey of
+ * each task, over just its own part, bounds the coordinates of its reads. */
 #pragma once
 
 #include "mfg/ir/survey.h"
@@ -9,6 +9,7 @@ typedef struct {
     int tensor;
     KlRange offset[2];    /* from the task's own position */
     KlRange unclamped[2]; /* the same for the reads that the interior does not clamp; or empty */
+    KlRange index;        /* of those that are the same for all elements; or empty */
     gboolean runs_on;     /* it may leave a row at one end, and so needs whole rows */
 } KlUse;
 
@@ -34,7 +35,7 @@ typedef struct {
      * is at hand. What is there need not be computed, nor what only that needs. */
     const gboolean *setups_done;
     const KlRect *at_hand;
-    int halo;            /* if not negative, a promise: it bounds the reads that nothing else does */
+    int halo; /* if not negative, a promise: it bounds the reads that nothing else does */
     gboolean everything; /* every task is needed, and every tensor whole */
 } KlRegionRequest;
 

@@ -64,7 +64,8 @@ static void add_tensor(KlSurvey *self, const KlMfgTensor *tensor)
         int bits = kl_scalar_bits(tensor->fields[i].type);
 
         if (tensor->kind == KL_TENSOR_TABLE)
-            fields[i] = scan_table(tensor, indices_of_table(tensor, 0), indices_of_table(tensor, 1));
+            fields[i] =
+                scan_table(tensor, indices_of_table(tensor, 0), indices_of_table(tensor, 1));
         else if (bits < 32)
             fields[i] = bounds_in((KlRange){ 0, (1 << bits) - 1 });
         else
@@ -200,7 +201,7 @@ typedef struct {
     struct {
         int got_in_round; /* of a variable */
         int depth;        /* at which it was declared */
-    } *states;
+    } * states;
     KlRange repeats[KL_MFG_MAX_NESTING + 2]; /* of each loop or branch around us */
     int depth, round;
     gboolean unsettled;
@@ -386,7 +387,8 @@ static void walk(Walk *self, int first, int end)
         } else if (op->code == KL_OP_FOLD) {
             fold(self, op);
         } else if (kl_op_assigns(op)) {
-            assign(self, op->operands[0], &self->values[op->operands[op->code == KL_OP_SET ? 1 : 2]]);
+            assign(self, op->operands[0],
+                   &self->values[op->operands[op->code == KL_OP_SET ? 1 : 2]]);
         } else {
             self->values[place] = value_of(self, op);
             if (!op->is_float)
@@ -427,7 +429,8 @@ static void set_field(KlSurvey *self, int tensor, int index, KlBounds bounds)
     KlField field = self->program->tensors[tensor].fields[index];
 
     if (field.bits < 32)
-        bounds.range = kl_range_clamp(bounds.range, (KlRange){ field.bias, field.bias + ldexp(1, field.bits) - 1 });
+        bounds.range = kl_range_clamp(
+            bounds.range, (KlRange){ field.bias, field.bias + ldexp(1, field.bits) - 1 });
     ((KlBounds *)self->fields->pdata[tensor])[index] = bounds;
 }
 

@@ -23,7 +23,8 @@ void kl_tensor_set_pixel_fields(KlLowering *self, KlMfgTensor *tensor)
 static int place_in_array(KlBuilder *b, const KlSource *local, const int index[2])
 {
     int length = kl_build2(b, KL_OP_MUL, local->extents[0], local->extents[1]);
-    int flat = kl_build2(b, KL_OP_ADD, kl_build2(b, KL_OP_MUL, index[1], local->extents[0]), index[0]);
+    int flat =
+        kl_build2(b, KL_OP_ADD, kl_build2(b, KL_OP_MUL, index[1], local->extents[0]), index[0]);
 
     return kl_build2(b, KL_OP_MIN, kl_build_with(b, flat, KL_OP_MAX, 0),
                      kl_build_with(b, length, KL_OP_SUB, 1));
@@ -46,8 +47,8 @@ KlValue kl_element_read(KlLowering *self, const KlSource *source, const int inde
 
             item->id = kl_build_op(b, get, 2);
         } else if (source->tensor != KL_NO_TENSOR) {
-            item->id =
-                kl_build_read(b, self->program, source->tensor, source->first_field + i, index, edge);
+            item->id = kl_build_read(b, self->program, source->tensor, source->first_field + i,
+                                     index, edge);
         }
     }
     return value;
@@ -68,5 +69,6 @@ void kl_element_write(KlLowering *self, const KlSource *source, const int index[
 void kl_element_store(KlLowering *self, KlValue value)
 {
     for (int i = 0; i < value.count; i++)
-        kl_build_write(self->builder, i, kl_item_cast(self, value.items[i], value.items[i].type).id);
+        kl_build_write(self->builder, i,
+                       kl_item_cast(self, value.items[i], value.items[i].type).id);
 }

@@ -19,8 +19,7 @@ static KlSource *new_local(KlLowering *self, int rank, int width, int height)
     int across = kl_build_int(self->builder, width);
     int down = kl_build_int(self->builder, height);
 
-    *local =
-        (KlSource){ rank, { across, down }, .tensor = KL_NO_TENSOR };
+    *local = (KlSource){ rank, { across, down }, .tensor = KL_NO_TENSOR };
     return local;
 }
 

@@ -37,11 +37,11 @@ typedef enum {
 /* What can be read at an index: a tensor of any kind, or a sampler of one. */
 typedef struct {
     int rank;
-    int extents[2]; /* operations */
-    KlValue zero;              /* of the element's type */
-    int tensor;                /* or KL_NO_TENSOR for a local one, or a layer that is not there */
-    int first_field;           /* of the tensor, for the first item */
-    int *arrays;               /* of a local one: one for each item of an element */
+    int extents[2];  /* operations */
+    KlValue zero;    /* of the element's type */
+    int tensor;      /* or KL_NO_TENSOR for a local one, or a layer that is not there */
+    int first_field; /* of the tensor, for the first item */
+    int *arrays;     /* of a local one: one for each item of an element */
     gboolean is_sampler;
     KlCoord coord;
     KlAddress address;

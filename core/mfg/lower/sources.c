@@ -10,7 +10,9 @@ KlSource *kl_source_of_tensor(KlLowering *self, int index)
 {
     const KlMfgTensor *tensor = &self->program->tensors[index];
     KlBuilder *b = self->builder;
-    KlSource source = { tensor->rank, .zero = kl_value_new(self, tensor->kind == KL_TENSOR_INPUT ? 4 : tensor->n_fields),
+    KlSource source = { tensor->rank,
+                        .zero = kl_value_new(
+                            self, tensor->kind == KL_TENSOR_INPUT ? 4 : tensor->n_fields),
                         .tensor = index };
 
     for (int axis = 0; axis < 2; axis++) {

@@ -1,8 +1,8 @@
 /* Lays the tensors out in memory, and flattens reads and writes to loads and stores.
  *
- * Every address of every program is made here. In a task's code for anywhere, each is clamped to the
- * part that is in memory. Its code for the interior leaves out the clamps of reads that are at an
- * offset from the element itself: it is only run where a survey of those offsets allows. */
+ * Every address of every program is made here. In a task's code for anywhere, each is clamped to
+ * the part that is in memory. Its code for the interior leaves out the clamps of reads that are at
+ * an offset from the element itself: it is only run where a survey of those offsets allows. */
 #include "mfg/ir/linear.h"
 #include "mfg/passes/rewrite.h"
 
@@ -51,9 +51,9 @@ static void lay_out_fields(KlMfgTensor *tensor, KlTarget target)
     }
     tensor->word_bytes = word_bits / 8;
     tensor->n_words = kl_ceil_div(used_bits, word_bits);
-    /* The host's vectors hold one word of many elements. A GPU loads four of one at once. */
-    tensor->planar = target == KL_TARGET_HOST;
-    tensor->n_words += !tensor->planar && !tensor->fused && tensor->n_words == 3;
+    /* The host's vectors hold one word of many elements. A GPU can load two or four of one at once.
+     */
+    tensor->planar = target == KL_TARGET_HOST || tensor->n_words == 3 || tensor->n_words > 4;
 }
 
 typedef struct {
@@ -67,7 +67,8 @@ static Part part_of(const KlRewrite *self, const KlMfgTensor *tensor)
     KlBuilder *b = self->builder;
     int width = tensor->extents[0].constant.i;
     int known[] = { 0, 0, width, tensor->extents[1].constant.i, width, -1 };
-    gboolean may_be_ring = tensor->planar && tensor->rank == 2;
+    gboolean on_host = tensor->planar && self->edit->options->target == KL_TARGET_HOST;
+    gboolean may_be_ring = on_host && tensor->rank == 2;
     int ids[G_N_ELEMENTS(known)];
 
     for (int i = 0; i < (int)G_N_ELEMENTS(known); i++) {
@@ -77,13 +78,13 @@ static Part part_of(const KlRewrite *self, const KlMfgTensor *tensor)
                           : kl_build_global(b, tensor->part_slot + i, FALSE, names[i]);
     }
 
-    Part part = { { ids[0], ids[1] }, .stride = tensor->planar ? ids[4] : ids[2], .row_mask = ids[5] };
+    Part part = { { ids[0], ids[1] }, .stride = on_host ? ids[4] : ids[2], .row_mask = ids[5] };
 
     for (int axis = 0; axis < 2; axis++)
         part.last[axis] =
             kl_build_with(b, kl_build2(b, KL_OP_ADD, ids[axis], ids[2 + axis]), KL_OP_SUB, 1);
-    part.size = tensor->planar ? kl_build_global(b, KL_PART_SLOT(tensor, plane), FALSE, "plane")
-                               : kl_build2(b, KL_OP_MUL, ids[2], ids[3]);
+    part.size = on_host ? kl_build_global(b, KL_PART_SLOT(tensor, plane), FALSE, "plane")
+                        : kl_build2(b, KL_OP_MUL, ids[2], ids[3]);
     return part;
 }
 
@@ -108,14 +109,21 @@ typedef struct {
     int *words; /* that have been written so far */
 } Flattening;
 
-/* The axes on which the interior can leave @read unclamped. On the host, that is so that a vector of
- * neighbours loads as one; clamping their common row costs little. */
+/* The axes on which the interior can leave @read unclamped. On the host, that is so that a vector
+ * of neighbours loads as one; clamping their common row costs little. A GPU also gains from a table
+ * of weights without. */
 static int find_unclamped(KlRewrite *self, const KlOp *read, const int at[2], int *rest)
 {
     KlBuilder *b = self->builder;
     guint apart = KL_VARIES_X | KL_VARIES_Y | KL_VARIES_STATE;
     int axes = 0;
 
+    if (self->edit->options->target == KL_TARGET_OPENCL &&
+        self->edit->program->tensors[read->index].rank == 1 && !(read->varies & apart) &&
+        read->varies & KL_VARIES_COUNTER) {
+        *rest = at[0];
+        return KL_VARIES_COUNTER;
+    }
     *rest = kl_build_difference(b, at[0], kl_build_position(b, 0), apart);
     if (*rest != KL_NO_OPERAND)
         axes |= KL_VARIES_X;
@@ -125,7 +133,8 @@ static int find_unclamped(KlRewrite *self, const KlOp *read, const int at[2], in
         return axes == (KL_VARIES_X | KL_VARIES_Y) ? axes : 0;
     if (self->edit->options->target == KL_TARGET_OPENCL)
         return axes;
-    return kl_builder_op(b, at[1])->varies & (KL_VARIES_X | KL_VARIES_STATE) ? 0 : axes & KL_VARIES_X;
+    return kl_builder_op(b, at[1])->varies & (KL_VARIES_X | KL_VARIES_STATE) ? 0
+                                                                             : axes & KL_VARIES_X;
 }
 
 /* An element's number, as two parts to be added. */
@@ -142,16 +151,17 @@ static void find_address(KlRewrite *self, int place, int address[2])
     flattening->body[place].unclamped |= unclamped;
     if (read->edge == KL_EDGE_RUN_ON && !unclamped) {
         address[0] = kl_build_int(b, 0);
-        address[1] = clamp(b, kl_build2(b, KL_OP_ADD, row_start(b, &part, at[1]), at[0]), address[0],
-                           kl_build_with(b, part.size, KL_OP_SUB, 1));
+        address[1] = clamp(b, kl_build2(b, KL_OP_ADD, row_start(b, &part, at[1]), at[0]),
+                           address[0], kl_build_with(b, part.size, KL_OP_SUB, 1));
         return;
     }
     address[0] = row_start(
         b, &part, unclamped & KL_VARIES_Y ? at[1] : clamp(b, at[1], part.first[1], part.last[1]));
     if (unclamped & KL_VARIES_X)
         address[0] = kl_build2(b, KL_OP_ADD, address[0], rest);
-    address[1] = unclamped & KL_VARIES_X ? kl_build_position(b, 0)
-                                         : clamp(b, at[0], part.first[0], part.last[0]);
+    address[1] = unclamped & KL_VARIES_X         ? kl_build_position(b, 0)
+                 : unclamped & KL_VARIES_COUNTER ? rest
+                                                 : clamp(b, at[0], part.first[0], part.last[0]);
 }
 
 static int flatten_read(KlRewrite *self, int place)
@@ -166,9 +176,9 @@ static int flatten_read(KlRewrite *self, int place)
     int value = kl_build_op(self->builder, load, 2);
 
     if (field.bits < 8 * tensor->word_bytes)
-        value = kl_build1(self->builder,
-                          (field.bits == 8 ? KL_OP_BYTE_0 : KL_OP_HALF_0) + field.shift / field.bits,
-                          value);
+        value = kl_build1(
+            self->builder,
+            (field.bits == 8 ? KL_OP_BYTE_0 : KL_OP_HALF_0) + field.shift / field.bits, value);
     return field.bias ? kl_build_with(self->builder, value, KL_OP_ADD, field.bias) : value;
 }
 
@@ -184,9 +194,11 @@ static void flatten_write(KlRewrite *self, int place)
     int value = kl_rewrite_operand(self, place, 0);
 
     if (field.bits < 32)
-        value = kl_build_with(b, kl_build_with(b, value, KL_OP_SUB, field.bias), KL_OP_SHL, field.shift);
-    words[field.word] =
-        words[field.word] == KL_NO_OPERAND ? value : kl_build2(b, KL_OP_OR, words[field.word], value);
+        value = kl_build_with(b, kl_build_with(b, value, KL_OP_SUB, field.bias), KL_OP_SHL,
+                              field.shift);
+    words[field.word] = words[field.word] == KL_NO_OPERAND
+                            ? value
+                            : kl_build2(b, KL_OP_OR, words[field.word], value);
     for (int later = place + 1; later < self->old.n_ops; later++) {
         if (self->old.ops[later].code == KL_OP_WRITE)
             return;
@@ -199,13 +211,17 @@ static void flatten_write(KlRewrite *self, int place)
         int word = words[w] == KL_NO_OPERAND ? kl_build_int(b, 0) : words[w];
 
         kl_build_op(b,
-                    (KlOp){ KL_OP_STORE, kl_builder_op(b, word)->is_float,
-                            { start, kl_build_position(b, 0), word }, .index = index, .word = w },
+                    (KlOp){ KL_OP_STORE,
+                            kl_builder_op(b, word)->is_float,
+                            { start, kl_build_position(b, 0), word },
+                            .index = index,
+                            .word = w },
                     3);
     }
 }
 
-/* A survey may have found the clamp needless, but it does not speak for lanes that are switched off. */
+/* A survey may have found the clamp needless, but it does not speak for lanes that are switched
+ * off. */
 static gboolean guard_array(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
@@ -213,8 +229,9 @@ static gboolean guard_array(KlRewrite *self, int place)
 
     if (kl_op_is_uniform(kl_builder_op(self->builder, index)))
         return FALSE;
-    self->ids[op->operands[1]] = clamp(self->builder, index, kl_build_int(self->builder, 0),
-                                       kl_build_int(self->builder, self->old.ops[op->operands[0]].index - 1));
+    self->ids[op->operands[1]] =
+        clamp(self->builder, index, kl_build_int(self->builder, 0),
+              kl_build_int(self->builder, self->old.ops[op->operands[0]].index - 1));
     kl_rewrite_copy(self, place);
     self->ids[op->operands[1]] = index;
     return TRUE;
@@ -225,14 +242,16 @@ static gboolean is_as_written(const KlEdit *edit)
     return g_strcmp0(edit->options->last_pass, KL_NO_PASS) == 0;
 }
 
-/* A tap of a weighted sum is one instruction. This comes last, as it hides the sum from a survey. */
+/* A tap of a weighted sum is one instruction. This comes last, as it hides the sum from a survey.
+ */
 static gboolean fuse_product(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
     KlBuilder *b = self->builder;
     int sum = kl_rewrite_variable(self, op->operands[0]);
 
-    if (op->word != KL_OP_ADD_F || self->old.ops[op->operands[1]].code != KL_OP_MUL_F || sum == KL_NO_OPERAND)
+    if (op->word != KL_OP_ADD_F || self->old.ops[op->operands[1]].code != KL_OP_MUL_F ||
+        sum == KL_NO_OPERAND)
         return FALSE;
     kl_build_set(b, sum,
                  kl_build3(b, KL_OP_MUL_ADD, kl_rewrite_operand(self, op->operands[1], 0),
@@ -290,7 +309,8 @@ static gboolean wants_interior(const KlEdit *edit)
 static void flatten_task(KlEdit *edit)
 {
     KlTask *task = kl_edit_task(edit);
-    KlOp *body = kl_arena_take(edit->arena, g_memdup2(task->body.ops, task->body.n_ops * sizeof(KlOp)));
+    KlOp *body =
+        kl_arena_take(edit->arena, g_memdup2(task->body.ops, task->body.n_ops * sizeof(KlOp)));
     KlCode interior = wants_interior(edit) ? flatten(edit, body, TRUE) : (KlCode){ 0 };
 
     task->anywhere = flatten(edit, body, FALSE);

@@ -23,10 +23,11 @@ static int build_quotient(KlBuilder *b, int dividend, int divisor, gboolean smal
         return kl_build1(b, KL_OP_FIT_INT, kl_build2(b, KL_OP_MUL_F, middle, inverse));
 
     /* Rounded to the nearest, the guess is right or one too large. Then the rest is negative. */
-    int guess = kl_build1(b, KL_OP_FIT_INT,
-                          kl_build2(b, KL_OP_ADD_F,
-                                    kl_build2(b, KL_OP_MUL_F, kl_build1(b, KL_OP_TO_FLOAT, dividend), inverse),
-                                    kl_build_float(b, 0.5f)));
+    int guess = kl_build1(
+        b, KL_OP_FIT_INT,
+        kl_build2(b, KL_OP_ADD_F,
+                  kl_build2(b, KL_OP_MUL_F, kl_build1(b, KL_OP_TO_FLOAT, dividend), inverse),
+                  kl_build_float(b, 0.5f)));
     int rest = kl_build2(b, KL_OP_SUB, dividend, kl_build2(b, KL_OP_MUL, guess, divisor));
 
     return kl_build2(b, KL_OP_ADD, guess, kl_build_with(b, rest, KL_OP_SHR, 31));
@@ -61,7 +62,8 @@ static int divide(KlRewrite *self, int place, gboolean wants_rest)
                      kl_build_with(b, divisor, KL_OP_SUB, 1));
 }
 
-/* A byte over a constant is the sum of two products, if that is the same to the bit for every byte. */
+/* A byte over a constant is the sum of two products, if that is the same to the bit for every byte.
+ */
 static int divide_byte(KlRewrite *self, int place)
 {
     const KlOp *ops = self->old.ops;
@@ -86,7 +88,8 @@ static int divide_byte(KlRewrite *self, int place)
 
     int dividend = kl_rewrite_operand(self, place, 0);
 
-    return kl_build2(b, KL_OP_ADD_F, kl_build2(b, KL_OP_MUL_F, dividend, kl_build_float(b, coarse.f)),
+    return kl_build2(b, KL_OP_ADD_F,
+                     kl_build2(b, KL_OP_MUL_F, dividend, kl_build_float(b, coarse.f)),
                      kl_build2(b, KL_OP_MUL_F, dividend, kl_build_float(b, fine)));
 }
 
@@ -118,7 +121,8 @@ static int raise_float(KlRewrite *self, int place)
         self->edit->options->target != KL_TARGET_HOST)
         return multiply_out(self, place, KL_OP_MUL_F);
     return kl_build1(b, KL_OP_EXP2,
-                     kl_build2(b, KL_OP_MUL_F, kl_build1(b, KL_OP_LOG2, kl_rewrite_operand(self, place, 0)),
+                     kl_build2(b, KL_OP_MUL_F,
+                               kl_build1(b, KL_OP_LOG2, kl_rewrite_operand(self, place, 0)),
                                kl_rewrite_operand(self, place, 1)));
 }
 

@@ -8,10 +8,15 @@ enum {
     MAX_TENSORS_READ = 60,
 };
 
-KlEdit kl_edit_begin(const KlMfgProgram *program, const KlPassOptions *options, KlArena *arena)
+KlEdit kl_edit_begin(const KlMfgProgram *program, const KlPassOptions *options, KlArena *output)
 {
-    KlMfgProgram *copy = kl_arena_take(arena, g_memdup2(program, sizeof *program));
-    KlEdit self = { copy, options, arena, .max_tensors = program->n_tensors + MAX_ADDED_TENSORS,
+    KlArena *arena = kl_arena_new();
+    KlMfgProgram *copy = kl_arena_take(output, g_memdup2(program, sizeof *program));
+    KlEdit self = { copy,
+                    options,
+                    arena,
+                    output,
+                    .max_tensors = program->n_tensors + MAX_ADDED_TENSORS,
                     .max_tasks = program->n_tasks + MAX_ADDED_TASKS };
 
     /* The pass "fusion" may need one more of each for every tensor that was added. */
@@ -23,10 +28,32 @@ KlEdit kl_edit_begin(const KlMfgProgram *program, const KlPassOptions *options, 
 
         copy->tensors[t] = *tensor;
         copy->tensors[t].fields =
-            kl_arena_take(arena, g_memdup2(tensor->fields, tensor->n_fields * sizeof(KlField)));
+            kl_arena_take(output, g_memdup2(tensor->fields, tensor->n_fields * sizeof(KlField)));
     }
     copy->goal = options->shown ? options->shown : program->goal;
     return self;
+}
+
+static void keep_code(KlEdit *self, KlCode *code)
+{
+    code->ops = kl_arena_take(self->output, g_memdup2(code->ops, code->n_ops * sizeof(KlOp)));
+}
+
+KlMfgProgram *kl_edit_end(KlEdit *self)
+{
+    KlMfgProgram *program = self->program;
+
+    program->tensors = kl_arena_take(
+        self->output, g_memdup2(program->tensors, program->n_tensors * sizeof(KlMfgTensor)));
+    program->tasks =
+        kl_arena_take(self->output, g_memdup2(program->tasks, program->n_tasks * sizeof(KlTask)));
+    for (int i = 0; i < program->n_tasks; i++) {
+        keep_code(self, &program->tasks[i].body);
+        keep_code(self, &program->tasks[i].anywhere);
+        keep_code(self, &program->tasks[i].interior);
+    }
+    g_ptr_array_unref(self->arena);
+    return program;
 }
 
 void kl_edit_each_task(KlEdit *self, void (*func)(KlEdit *edit))
@@ -63,9 +90,9 @@ int kl_edit_add_tensor(KlEdit *self, KlMfgTensor tensor, const char *suffix)
 {
     int index = self->program->n_tensors++;
 
-    tensor.name = kl_arena_printf(self->arena, "%s_%s%d", kl_edit_task(self)->name, suffix, index);
+    tensor.name = kl_arena_printf(self->output, "%s_%s%d", kl_edit_task(self)->name, suffix, index);
     tensor.kind = KL_TENSOR_COMPUTED;
-    tensor.fields = kl_arena_array(self->arena, KlField, tensor.n_fields);
+    tensor.fields = kl_arena_array(self->output, KlField, tensor.n_fields);
     self->program->tensors[index] = tensor;
     return index;
 }
@@ -94,7 +121,8 @@ static gboolean copy_fixed(KlRewrite *self, int place)
         kl_rewrite_copy(self, place);
     if (place == export->place) {
         kl_build_op(self->builder,
-                    (KlOp){ KL_OP_EXPORT, .operands = { self->ids[place] }, .index = export->slot }, 1);
+                    (KlOp){ KL_OP_EXPORT, .operands = { self->ids[place] }, .index = export->slot },
+                    1);
         self->stopped = TRUE;
     }
     return TRUE;
@@ -111,8 +139,8 @@ KlUniform kl_edit_export(KlEdit *self, KlCode code, int place)
 
     Export export = { place, self->program->n_slots++ };
 
-    kl_edit_insert(self,
-                   (KlTask){ KL_TASK_SETUP, .body = kl_rewrite(self, code, NULL, copy_fixed, &export) });
+    kl_edit_insert(
+        self, (KlTask){ KL_TASK_SETUP, .body = kl_rewrite(self, code, NULL, copy_fixed, &export) });
     return (KlUniform){ export.slot };
 }
 
@@ -123,11 +151,11 @@ void kl_edit_note(KlEdit *self, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    note.text = kl_arena_take(self->arena, g_strdup_vprintf(format, args));
+    note.text = kl_arena_take(self->output, g_strdup_vprintf(format, args));
     va_end(args);
     for (; *link; link = &(*link)->next) {
         if ((*link)->name == note.name && g_str_equal((*link)->text, note.text))
             return;
     }
-    *link = kl_arena_take(self->arena, g_memdup2(&note, sizeof note));
+    *link = kl_arena_take(self->output, g_memdup2(&note, sizeof note));
 }

@@ -9,13 +9,17 @@
 typedef struct {
     KlMfgProgram *program;
     const KlPassOptions *options;
-    KlArena *arena;
-    int index; /* of the task that is being worked on */
+    KlArena *arena;  /* lasts as long as the edit */
+    KlArena *output; /* and this as long as the result */
+    int index;       /* of the task that is being worked on */
     KlSurvey *survey;
     int max_tensors, max_tasks;
 } KlEdit;
 
-KlEdit kl_edit_begin(const KlMfgProgram *program, const KlPassOptions *options, KlArena *arena);
+KlEdit kl_edit_begin(const KlMfgProgram *program, const KlPassOptions *options, KlArena *output);
+
+/* Returns the program, without all that the passes have left behind. */
+KlMfgProgram *kl_edit_end(KlEdit *self);
 
 /* Calls @func for each task that has a body, in order; not for those that it inserts. */
 void kl_edit_each_task(KlEdit *self, void (*func)(KlEdit *edit));

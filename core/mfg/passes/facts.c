@@ -52,8 +52,9 @@ gboolean kl_mfg_reads_all(const KlMfgProgram *program, int halo)
 static const KlMfgProgram *for_opaque_input(const KlMfgProgram *program, int depth_bits,
                                             const char *last_pass, KlArena *arena)
 {
-    KlPassOptions options = { .depth_bits = depth_bits, .opaque_input = TRUE,
-                              .last_pass = last_pass, .unfinished = TRUE };
+    KlPassOptions options = {
+        .depth_bits = depth_bits, .opaque_input = TRUE, .last_pass = last_pass, .unfinished = TRUE
+    };
 
     return kl_mfg_optimise(program, &options, arena);
 }
@@ -99,7 +100,8 @@ gboolean kl_mfg_loses_alpha(const KlMfgProgram *program)
 
         kl_survey_set_slots(survey, slots);
         for (int i = 0; i < 3; i++)
-            kl_survey_set_input(survey, i, (KlRange){ (colour >> i & 1) * 255, (colour >> i & 1) * 255 });
+            kl_survey_set_input(survey, i,
+                                (KlRange){ (colour >> i & 1) * 255, (colour >> i & 1) * 255 });
         kl_survey_advance(survey, (int)(result - opaque->tasks));
         for (int at = 0; at < KL_MFG_PROBED_SIDE; at += KL_MFG_PROBED_SIDE / 2 - 1) {
             KlRange positions[] = { { at, at }, { at, at } };

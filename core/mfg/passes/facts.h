@@ -26,6 +26,6 @@ gboolean kl_mfg_reads_all(const KlMfgProgram *program, int halo);
 gboolean kl_mfg_keeps_alpha(const KlMfgProgram *program);
 gboolean kl_mfg_loses_alpha(const KlMfgProgram *program);
 
-/* Whether the filter looks the same on a smaller copy of the image, if the parameters that have a bit
- * in @lengths shrink with that. */
+/* Whether the filter looks the same on a smaller copy of the image, if the parameters that have a
+ * bit in @lengths shrink with that. */
 gboolean kl_mfg_find_lengths(const KlMfgProgram *program, guint32 *lengths);

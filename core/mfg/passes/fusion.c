@@ -52,7 +52,8 @@ static int add_copy(KlEdit *edit)
 
     for (int i = 0; i < stored->n_fields; i++) {
         if (stored->fields[i].bits)
-            kl_build_write(b, i, kl_build_read(b, edit->program, slide.tensor, i, at, KL_EDGE_CLAMP));
+            kl_build_write(b, i,
+                           kl_build_read(b, edit->program, slide.tensor, i, at, KL_EDGE_CLAMP));
     }
     kl_edit_task(edit)->kind = KL_TASK_KERNEL;
     kl_edit_task(edit)->body = kl_builder_end_task(b, edit->arena);

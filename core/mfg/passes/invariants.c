@@ -1,7 +1,7 @@
-/* What does not change need not be repeated. The sum of one term, n times, is a product; and a field
- * that is the same in all of a tensor's elements is a top-level value to those who read it, as is the
- * outcome of a loop that is the same for all. Together, these rid a blur of its alpha when the image is
- * opaque. */
+/* What does not change need not be repeated. The sum of one term, n times, is a product; and a
+ * field that is the same in all of a tensor's elements is a top-level value to those who read it,
+ * as is the outcome of a loop that is the same for all. Together, these rid a blur of its alpha
+ * when the image is opaque. */
 #include "mfg/passes/rewrite.h"
 
 #define MAX_BOUND 0x1p29
@@ -39,10 +39,11 @@ static gboolean forward_field(KlRewrite *self, int place)
 
     const KlOp *value = &writer->body.ops[fixed];
 
-    return kl_rewrite_replace(self, place,
-                              value->code == KL_OP_CONSTANT
-                                  ? kl_build_constant(self->builder, value->constant, op->is_float)
-                                  : kl_build_global(self->builder, value->index, op->is_float, NULL));
+    return kl_rewrite_replace(
+        self, place,
+        value->code == KL_OP_CONSTANT
+            ? kl_build_constant(self->builder, value->constant, op->is_float)
+            : kl_build_global(self->builder, value->index, op->is_float, NULL));
 }
 
 static gboolean is_invariant_fold(const KlRewrite *self, int place)
@@ -61,8 +62,8 @@ static void fold_at_once(KlRewrite *self, int loop, int place)
     const KlOp *op = &self->old.ops[place];
     KlBuilder *b = self->builder;
     gboolean is_float = kl_pure_ops[op->word].is_float;
-    int trips =
-        kl_build2(b, KL_OP_SUB, kl_rewrite_operand(self, loop, 1), kl_rewrite_operand(self, loop, 0));
+    int trips = kl_build2(b, KL_OP_SUB, kl_rewrite_operand(self, loop, 1),
+                          kl_rewrite_operand(self, loop, 0));
     int all = kl_rewrite_operand(self, place, 1);
 
     if (op->word == KL_OP_ADD)
@@ -81,8 +82,8 @@ static gboolean visit(KlRewrite *self, int place)
     Round *round = self->data;
 
     if (op->code != KL_OP_LOOP) {
-        gboolean gone = op->code == KL_OP_READ ? forward_field(self, place)
-                                               : is_invariant_fold(self, place);
+        gboolean gone =
+            op->code == KL_OP_READ ? forward_field(self, place) : is_invariant_fold(self, place);
 
         round->changed |= gone;
         return gone;
@@ -102,7 +103,9 @@ static gboolean slice_outcome(KlRewrite *self, int place)
     if (place != export->operands[0])
         return self->old.ops[place].code == KL_OP_WRITE;
     kl_rewrite_copy(self, place);
-    kl_build_op(self->builder, (KlOp){ KL_OP_EXPORT, .operands = { self->ids[place] }, .index = export->index }, 1);
+    kl_build_op(self->builder,
+                (KlOp){ KL_OP_EXPORT, .operands = { self->ids[place] }, .index = export->index },
+                1);
     return self->stopped = TRUE;
 }
 
@@ -115,10 +118,12 @@ static gboolean export_outcome(KlRewrite *self, int place)
 
     KlOp export = { .operands = { place }, .index = self->edit->program->n_slots++ };
 
-    kl_edit_insert(self->edit, (KlTask){ KL_TASK_SETUP, .body = kl_rewrite(self->edit, self->old, NULL,
-                                                                          slice_outcome, &export) });
+    kl_edit_insert(self->edit,
+                   (KlTask){ KL_TASK_SETUP, .body = kl_rewrite(self->edit, self->old, NULL,
+                                                               slice_outcome, &export) });
     return kl_rewrite_replace(
-        self, place, kl_build_global(self->builder, export.index, self->old.ops[place].is_float, NULL));
+        self, place,
+        kl_build_global(self->builder, export.index, self->old.ops[place].is_float, NULL));
 }
 
 /* Outside any branch, so that nothing is computed that would not have been. */
@@ -142,8 +147,8 @@ static gboolean export_field(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
 
-    if (op->code != KL_OP_WRITE || op->varies || !kl_op_is_pure(self->old.ops[op->operands[0]].code) ||
-        !kl_edit_has_room(self->edit))
+    if (op->code != KL_OP_WRITE || op->varies ||
+        !kl_op_is_pure(self->old.ops[op->operands[0]].code) || !kl_edit_has_room(self->edit))
         return FALSE;
     kl_build_write(self->builder, op->word,
                    kl_build_global(self->builder,

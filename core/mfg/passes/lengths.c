@@ -1,8 +1,9 @@
 /* A slider is a length if it only sets how far the filter reads. Two things show that.
  *
  * Its value is followed through the program. It may reach coordinates and the bounds of loops; and
- * what it has gathered that way, it may weigh or divide, as a mean does. It must not reach the result
- * by any other way. And a survey must find that the reach grows with it in a straight line. */
+ * what it has gathered that way, it may weigh or divide, as a mean does. It must not reach the
+ * result by any other way. And a survey must find that the reach grows with it in a straight line.
+ */
 #include "mfg/passes/facts.h"
 
 enum {
@@ -27,8 +28,9 @@ static gboolean add_debt(Debt *self, Debt more)
 {
     Debt before = *self;
 
-    *self = (Debt){ before.direct | more.direct, before.gathered | more.gathered, before.image | more.image,
-                    before.position | more.position, before.extent | more.extent };
+    *self = (Debt){ before.direct | more.direct, before.gathered | more.gathered,
+                    before.image | more.image, before.position | more.position,
+                    before.extent | more.extent };
     return memcmp(self, &before, sizeof before) != 0;
 }
 
@@ -48,7 +50,8 @@ static Debt debt_of_read(Trace *self, const KlOp *op, Debt place)
 
 static gboolean compares_order(KlOpcode code)
 {
-    return (code >= KL_OP_LESS && code <= KL_OP_AT_MOST_U) || code == KL_OP_LESS_F || code == KL_OP_AT_MOST_F;
+    return (code >= KL_OP_LESS && code <= KL_OP_AT_MOST_U) || code == KL_OP_LESS_F ||
+           code == KL_OP_AT_MOST_F;
 }
 
 static Debt debt_of(Trace *self, KlCode code, const KlOp *op, const Debt *debts)
@@ -141,7 +144,8 @@ static Debt trace(const KlMfgProgram *program, guint32 *reaching)
     return result;
 }
 
-/* With the @chosen parameters at @share of their ranges, or if @from_zero of their greatest values. */
+/* With the @chosen parameters at @share of their ranges, or if @from_zero of their greatest values.
+ */
 static int reach_at(const KlMfgProgram *program, guint32 chosen, double share, gboolean from_zero,
                     int side)
 {

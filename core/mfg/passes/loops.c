@@ -107,8 +107,8 @@ static gboolean visit(KlRewrite *self, int place)
                restart_loop(self, place);
 
     int term = kl_rewrite_operand(self, place, 1);
-    int nothing =
-        kl_build_constant(self->builder, kl_fold_identity(op->word), kl_pure_ops[op->word].is_float);
+    int nothing = kl_build_constant(self->builder, kl_fold_identity(op->word),
+                                    kl_pure_ops[op->word].is_float);
 
     for (guint i = guards->len; i-- > 0;) {
         Guard guard = g_array_index(guards, Guard, i);

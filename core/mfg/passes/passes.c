@@ -31,7 +31,9 @@ static const struct {
 
 const char *kl_pass_name(int index)
 {
-    return index == 0 ? KL_NO_PASS : index <= (int)G_N_ELEMENTS(passes) ? passes[index - 1].name : NULL;
+    return index == 0                           ? KL_NO_PASS
+           : index <= (int)G_N_ELEMENTS(passes) ? passes[index - 1].name
+                                                : NULL;
 }
 
 const KlMfgProgram *kl_mfg_optimise(const KlMfgProgram *program, const KlPassOptions *options,
@@ -52,5 +54,5 @@ const KlMfgProgram *kl_mfg_optimise(const KlMfgProgram *program, const KlPassOpt
         else
             passes[i].run(&edit);
     }
-    return edit.program;
+    return kl_edit_end(&edit);
 }

@@ -27,8 +27,8 @@ static gboolean visit(KlRewrite *self, int place)
                         ? kl_build_int(b, full)
                         : kl_build_read(b, program, 0, channel, at, op->edge);
 
-        return kl_rewrite_replace(self, place,
-                                  change_depth(b, value, options->depth_bits, op->word < 4 ? 8 : 16));
+        return kl_rewrite_replace(
+            self, place, change_depth(b, value, options->depth_bits, op->word < 4 ? 8 : 16));
     }
     if (op->code != KL_OP_WRITE || filled->kind != KL_TENSOR_RESULT)
         return FALSE;

@@ -30,7 +30,8 @@ static gboolean is_below(const KlRewrite *self, int place, KlUniform extent)
     const KlMfgTensor *own = &self->edit->program->tensors[task->tensor];
 
     for (int axis = 0; task->kind == KL_TASK_KERNEL && !own->endless && axis < 2; axis++) {
-        if (kl_uniform_equal(own->extents[axis], extent) && self->bounds[place].offset[axis].max <= 0)
+        if (kl_uniform_equal(own->extents[axis], extent) &&
+            self->bounds[place].offset[axis].max <= 0)
             return TRUE;
     }
     return self->bounds[place].range.max < kl_survey_uniform(self->edit->survey, extent).min;
@@ -67,13 +68,15 @@ static int simplify_read(KlRewrite *self, const KlOp *op)
     int at[2];
 
     for (int axis = 0; axis < 2; axis++) {
-        int bare = tensor->endless ? -1 : strip_clamp(self, op->operands[axis], tensor->extents[axis]);
+        int bare =
+            tensor->endless ? -1 : strip_clamp(self, op->operands[axis], tensor->extents[axis]);
 
         if (bare < 0 && op->edge == KL_EDGE_RUN_ON)
             return KL_NO_OPERAND;
         at[axis] = self->ids[bare < 0 ? op->operands[axis] : bare];
     }
-    return kl_build_read(self->builder, self->edit->program, op->index, op->word, at, KL_EDGE_CLAMP);
+    return kl_build_read(self->builder, self->edit->program, op->index, op->word, at,
+                         KL_EDGE_CLAMP);
 }
 
 /* Whether the value at @a is never more than that at @b. */
@@ -86,7 +89,8 @@ static gboolean is_at_most(const KlRewrite *self, int a, int b)
     if (self->old.ops[a].is_float)
         return low->range.max <= high->range.min && !low->may_be_nan && !high->may_be_nan;
     for (int axis = 0; !own->endless && axis < 2; axis++) {
-        if (is_last_index(self->old, b, own->extents[axis]) && is_below(self, a, own->extents[axis]))
+        if (is_last_index(self->old, b, own->extents[axis]) &&
+            is_below(self, a, own->extents[axis]))
             return TRUE;
     }
     return low->range.max <= high->range.min;
@@ -119,8 +123,8 @@ static int simplify_pure(KlRewrite *self, int place)
     case KL_OP_MAX_F:
         for (int low = 0; low < 2; low++) {
             if (is_at_most(self, op->operands[low], op->operands[1 - low]))
-                return kl_rewrite_operand(self, place,
-                                          op->code == KL_OP_MIN || op->code == KL_OP_MIN_F ? low : 1 - low);
+                return kl_rewrite_operand(
+                    self, place, op->code == KL_OP_MIN || op->code == KL_OP_MIN_F ? low : 1 - low);
         }
         return KL_NO_OPERAND;
     case KL_OP_AND:

@@ -41,8 +41,10 @@ static KlOpcode step_kind(KlCode code, int place)
 }
 
 /* Whether the value at @place is the accumulator @get, folded with other values. It counts the uses
- * of @get on the way. Each link is used only by the next, so no other value sees a partial result. */
-static gboolean is_chain(const Search *self, int place, int get, KlOpcode *fold, int *uses, int depth)
+ * of @get on the way. Each link is used only by the next, so no other value sees a partial result.
+ */
+static gboolean is_chain(const Search *self, int place, int get, KlOpcode *fold, int *uses,
+                         int depth)
 {
     const KlOp *op = &self->code.ops[place];
 

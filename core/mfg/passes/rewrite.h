@@ -2,7 +2,8 @@
  * has something better. The builder then folds, shares and drops as it did the first time.
  *
  * On the way, a variable is only a name for a value, except within a loop or a choice that changes
- * it; and so is an element of a small array. That is how an unrolled sort becomes plain min and max.
+ * it; and so is an element of a small array. That is how an unrolled sort becomes plain min and
+ * max.
  */
 #pragma once
 

@@ -160,7 +160,8 @@ static Form form_of(const KlShifts *self, const KlBounds *bounds, int place)
     return form;
 }
 
-/* A variable depends on all that it is given, and on the loops and choices in which that happens. */
+/* A variable depends on all that it is given, and on the loops and choices in which that happens.
+ */
 static gboolean note_assignment(KlShifts *self, int place)
 {
     int target = self->code.ops[place].operands[0];
@@ -187,8 +188,8 @@ KlShifts *kl_shifts_find(KlEdit *edit, const KlBounds *bounds, int loop)
     KlShifts *self = g_new0(KlShifts, 1);
     KlCode code = kl_edit_task(edit)->body;
 
-    *self = (KlShifts){ edit, code, .end = code.ops[loop].index, .parents = kl_code_find_parents(code),
-                        .forms = g_new0(Form, code.n_ops) };
+    *self = (KlShifts){ edit, code, .end = code.ops[loop].index,
+                        .parents = kl_code_find_parents(code), .forms = g_new0(Form, code.n_ops) };
     for (int around = loop; around >= 0; around = self->parents[around]) {
         if (code.ops[around].code == KL_OP_LOOP && self->n_loops < KL_MAX_SHIFTING_LOOPS)
             self->loops[self->n_loops++] = around;
@@ -244,7 +245,8 @@ int kl_shifts_stage(const KlShifts *self, const int *places, int count, const ch
                             .endless = TRUE,
                             .n_fields = count };
     int tensor = kl_edit_add_tensor(self->edit, endless, suffix);
-    KlCode body = kl_rewrite(self->edit, self->code, NULL, slice, &(Staging){ self, places, count });
+    KlCode body =
+        kl_rewrite(self->edit, self->code, NULL, slice, &(Staging){ self, places, count });
 
     for (int i = 0; i < count; i++)
         self->edit->program->tensors[tensor].fields[i] =
@@ -260,13 +262,15 @@ void kl_shifts_build_place(const KlShifts *self, KlRewrite *rewrite, const KlShi
         at[axis] = kl_build_position(rewrite->builder, axis);
         for (int i = self->n_loops; i-- > !own_loop;) {
             if (shift->steps[axis][i])
-                at[axis] = kl_build2(rewrite->builder, shift->steps[axis][i] > 0 ? KL_OP_ADD : KL_OP_SUB,
-                                     at[axis], rewrite->ids[self->loops[i]]);
+                at[axis] =
+                    kl_build2(rewrite->builder, shift->steps[axis][i] > 0 ? KL_OP_ADD : KL_OP_SUB,
+                              at[axis], rewrite->ids[self->loops[i]]);
         }
     }
 }
 
-void kl_edit_each_loop(KlEdit *edit, gboolean (*func)(KlEdit *edit, const KlBounds *bounds, int loop))
+void kl_edit_each_loop(KlEdit *edit,
+                       gboolean (*func)(KlEdit *edit, const KlBounds *bounds, int loop))
 {
     int budget = MAX_WALKED_OPERATIONS;
 

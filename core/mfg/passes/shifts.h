@@ -1,6 +1,7 @@
 /* Finds the values in a loop that depend on its counter i only by way of x + i, or of y - i, or the
- * like. Such a value is an image that is merely shifted from one trip to the next: it can be computed
- * once, into a tensor of its own, and read from there. The passes "windows" and "taps" do that.
+ * like. Such a value is an image that is merely shifted from one trip to the next: it can be
+ * computed once, into a tensor of its own, and read from there. The passes "windows" and "taps" do
+ * that.
  *
  * Each integer is followed as so many times x, y and each counter, plus a rest. Any other operation
  * must be given these in step, as in 2 x + 2 i + r. So spelling does not matter, nor do functions,
@@ -60,4 +61,5 @@ void kl_shifts_build_place(const KlShifts *self, KlRewrite *rewrite, const KlShi
 
 /* Calls @func for each loop of the edit's task, inner ones first, and starts again whenever it says
  * that it has changed the code. */
-void kl_edit_each_loop(KlEdit *edit, gboolean (*func)(KlEdit *edit, const KlBounds *bounds, int loop));
+void kl_edit_each_loop(KlEdit *edit,
+                       gboolean (*func)(KlEdit *edit, const KlBounds *bounds, int loop));

@@ -12,7 +12,8 @@ static void widen(const KlSurvey *survey, void *data)
 
     for (int t = 0; t < self->program->n_tensors; t++) {
         for (int i = 0; self->ranges[t] && i < self->program->tensors[t].n_fields; i++)
-            self->ranges[t][i] = kl_range_hull(self->ranges[t][i], kl_survey_field(survey, t, i)->range);
+            self->ranges[t][i] =
+                kl_range_hull(self->ranges[t][i], kl_survey_field(survey, t, i)->range);
     }
 }
 
@@ -27,7 +28,8 @@ static gboolean shrink(const KlMfgTensor *tensor, KlField *field, KlRange range)
     for (int bits = 8; may_shrink(field) && bits < field->bits; bits *= 2) {
         double most = (1 << bits) - 1;
 
-        if (!kl_range_within(range, 0, most) && (tensor->feeds_window || range.max - range.min > most))
+        if (!kl_range_within(range, 0, most) &&
+            (tensor->feeds_window || range.max - range.min > most))
             continue;
         field->bias = kl_range_within(range, 0, most) ? 0 : (gint32)range.min;
         field->bits = bits;

@@ -1,5 +1,5 @@
-/* A costly function of one small integer is looked up in a table. That integer, its key, is a byte of
- * a pixel, as for the curve of linear light; or a loop's counter, as for a Gaussian's weight. */
+/* A costly function of one small integer is looked up in a table. That integer, its key, is a byte
+ * of a pixel, as for the curve of linear light; or a loop's counter, as for a Gaussian's weight. */
 #include "mfg/passes/rewrite.h"
 
 enum {
@@ -51,7 +51,8 @@ static int key_through(const Search *self, int place)
     gboolean small = !self->code.ops[place].is_float && !kl_range_is_empty(range) &&
                      range.max - range.min < MAX_ENTRIES;
 
-    return self->keys[place] == MANY && (small || is_counter(self, place)) ? place : self->keys[place];
+    return self->keys[place] == MANY && (small || is_counter(self, place)) ? place
+                                                                           : self->keys[place];
 }
 
 static void find_key(Search *self, int place)
@@ -121,7 +122,8 @@ static KlUniform export_length(KlEdit *edit, KlUniform from, KlUniform to)
 
     kl_builder_begin_task(b, (KlSpan){ 0 });
     export.operands[0] = kl_build_with(
-        b, kl_build2(b, KL_OP_SUB, kl_build_uniform(b, to), kl_build_uniform(b, from)), KL_OP_MAX, 1);
+        b, kl_build2(b, KL_OP_SUB, kl_build_uniform(b, to), kl_build_uniform(b, from)), KL_OP_MAX,
+        1);
     kl_build_op(b, export, 1);
     kl_edit_insert(edit, (KlTask){ KL_TASK_SETUP, .body = kl_builder_end_task(b, edit->arena) });
     return (KlUniform){ export.index };
@@ -164,7 +166,8 @@ static gboolean look_up(KlRewrite *self, int place)
             if (table->places[field] != place)
                 continue;
 
-            int at[] = { kl_build2(b, KL_OP_SUB, self->ids[table->key], kl_build_uniform(b, table->first)),
+            int at[] = { kl_build2(b, KL_OP_SUB, self->ids[table->key],
+                                   kl_build_uniform(b, table->first)),
                          kl_build_int(b, 0) };
 
             return kl_rewrite_replace(

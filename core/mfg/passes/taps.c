@@ -1,6 +1,6 @@
-/* In a loop that cannot slide, each tap still unpacks and converts the same pixels as its neighbours'
- * taps do. This moves that work to a tensor, where it is done once. It pays where that tensor stays
- * in a cache: on the host. */
+/* In a loop that cannot slide, each tap still unpacks and converts the same pixels as its
+ * neighbours' taps do. This moves that work to a tensor, where it is done once. It pays where that
+ * tensor stays in a cache: on the host. */
 #include "mfg/passes/shifts.h"
 
 enum {
@@ -91,9 +91,9 @@ static gboolean visit(KlRewrite *self, int place)
         if (place != taps->places[field])
             continue;
         kl_shifts_build_place(taps->shifts, self, &taps->shift, TRUE, at);
-        return kl_rewrite_replace(
-            self, place,
-            kl_build_read(self->builder, self->edit->program, taps->tensor, field, at, KL_EDGE_CLAMP));
+        return kl_rewrite_replace(self, place,
+                                  kl_build_read(self->builder, self->edit->program, taps->tensor,
+                                                field, at, KL_EDGE_CLAMP));
     }
     return FALSE;
 }
@@ -110,8 +110,9 @@ static gboolean try_loop(KlEdit *edit, const KlBounds *bounds, int loop)
     gather_values(&taps, kl_edit_task(edit)->body, bounds, loop);
     if (taps.count == 0)
         return FALSE;
-    kl_edit_note(edit, _("What the loop over %s makes of each neighbor is worked out once, not at "
-                         "every step."),
+    kl_edit_note(edit,
+                 _("What the loop over %s makes of each neighbor is worked out once, not at "
+                   "every step."),
                  counter ? counter : "_");
     taps.tensor = kl_shifts_stage(shifts, taps.places, taps.count, "taps");
     kl_rewrite_task(edit, NULL, visit, &taps);

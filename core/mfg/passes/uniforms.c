@@ -1,4 +1,5 @@
-/* Moves work that is the same for all elements out of a kernel, as if it had been a top-level let. */
+/* Moves work that is the same for all elements out of a kernel, as if it had been a top-level let.
+ */
 #include "mfg/passes/rewrite.h"
 
 enum {

@@ -1,5 +1,5 @@
-/* Writes out short loops of a fixed length. Their counters become constants, and so do the indices of
- * local tensors, whose elements then become plain values. A sort is left as a network of min and
+/* Writes out short loops of a fixed length. Their counters become constants, and so do the indices
+ * of local tensors, whose elements then become plain values. A sort is left as a network of min and
  * max, less those whose outcome nobody reads. */
 #include "mfg/passes/rewrite.h"
 
@@ -33,7 +33,8 @@ static double body_size(KlCode code, int loop)
         } else if (op->code == KL_OP_ARRAY) {
             size += op->index; /* each copy would need its own room */
         } else {
-            size += op->code == KL_OP_DIV || op->code == KL_OP_REM ? 1 : MIN(kl_op_cost(op->code), 6);
+            size +=
+                op->code == KL_OP_DIV || op->code == KL_OP_REM ? 1 : MIN(kl_op_cost(op->code), 6);
         }
     }
     return size;
@@ -57,7 +58,8 @@ static gboolean visit(KlRewrite *self, int place)
         return FALSE;
 
     const KlOp *from = kl_builder_op(self->builder, kl_rewrite_operand(self, place, 0));
-    gint64 trips = count_trips(from, kl_builder_op(self->builder, kl_rewrite_operand(self, place, 1)));
+    gint64 trips =
+        count_trips(from, kl_builder_op(self->builder, kl_rewrite_operand(self, place, 1)));
     double size = (double)trips * body_size(self->old, place);
 
     if (trips > 1 && (trips > MAX_TRIPS || *growth + size > MAX_GROWTH ||

@@ -2,7 +2,8 @@
  * shifted image, the loop becomes two tasks before the kernel: one computes the term once for each
  * element, and the other slides the window over that. The kernel just reads the outcome.
  *
- * That read may be the term of a loop further out. So a square comes apart into a row and a column. */
+ * That read may be the term of a loop further out. So a square comes apart into a row and a column.
+ */
 #include "mfg/passes/shifts.h"
 
 enum {
@@ -35,11 +36,14 @@ static void explain_sliding(KlEdit *edit, const Window *window)
     const char *counter = counter_name(edit, window->loop);
 
     if (window->fold == KL_OP_ADD || window->fold == KL_OP_ADD_F)
-        kl_edit_note(edit, _("The sum over %s slides, so it costs the same at any width."), counter);
+        kl_edit_note(edit, _("The sum over %s slides, so it costs the same at any width."),
+                     counter);
     else if (window->fold == KL_OP_MIN || window->fold == KL_OP_MIN_F)
-        kl_edit_note(edit, _("The minimum over %s slides, so it costs the same at any width."), counter);
+        kl_edit_note(edit, _("The minimum over %s slides, so it costs the same at any width."),
+                     counter);
     else
-        kl_edit_note(edit, _("The maximum over %s slides, so it costs the same at any width."), counter);
+        kl_edit_note(edit, _("The maximum over %s slides, so it costs the same at any width."),
+                     counter);
 }
 
 static void explain_obstacle(KlEdit *edit, int loop, KlObstacle obstacle)
@@ -87,7 +91,8 @@ static KlObstacle gather_folds(Window *self, KlCode code)
 
         obstacle = MAX(obstacle, shift.obstacle);
         if (!kl_shift_moves(&shift) || self->count == MAX_FIELDS ||
-            (self->count > 0 && ((int)self->fold != op->word || !kl_shift_equal(&shift, &self->shift))))
+            (self->count > 0 &&
+             ((int)self->fold != op->word || !kl_shift_equal(&shift, &self->shift))))
             continue;
         self->shift = shift;
         self->fold = op->word;
@@ -109,7 +114,8 @@ static void add_tasks(KlEdit *edit, Window *self)
     slide.to = kl_edit_export(edit, code, code.ops[self->loop].operands[1]);
     terms->feeds_window = TRUE;
     self->tensor = kl_edit_add_tensor(edit, *terms, "window");
-    memcpy(edit->program->tensors[self->tensor].fields, terms->fields, self->count * sizeof(KlField));
+    memcpy(edit->program->tensors[self->tensor].fields, terms->fields,
+           self->count * sizeof(KlField));
     kl_edit_insert(edit, (KlTask){ KL_TASK_SLIDE, .tensor = self->tensor, .slide = slide });
 }
 
@@ -125,11 +131,12 @@ static void fold_outcome(KlRewrite *self, const Window *window, int field)
 
     /* A slide is at least one element long, but a loop may be empty. */
     if (kl_rewrite_operand_range(self, loop, 0).max >= kl_rewrite_operand_range(self, loop, 1).min)
-        outcome = kl_build_select(
-            b,
-            kl_build2(b, KL_OP_LESS, kl_rewrite_operand(self, loop, 0), kl_rewrite_operand(self, loop, 1)),
-            outcome,
-            kl_build_constant(b, kl_fold_identity(window->fold), kl_pure_ops[window->fold].is_float));
+        outcome = kl_build_select(b,
+                                  kl_build2(b, KL_OP_LESS, kl_rewrite_operand(self, loop, 0),
+                                            kl_rewrite_operand(self, loop, 1)),
+                                  outcome,
+                                  kl_build_constant(b, kl_fold_identity(window->fold),
+                                                    kl_pure_ops[window->fold].is_float));
     kl_rewrite_fold(self, self->old.ops[window->places[field]].operands[0], window->fold, outcome);
 }
 

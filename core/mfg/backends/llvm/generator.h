@@ -1,6 +1,7 @@
 /* Native code by way of LLVM. A kernel is vectorised by construction, along its rows: a value that
- * depends on x is a vector, and any other a scalar. Where lanes part ways, a mask says which of them
- * may change a variable, just as in the interpreter. LLVM only tidies, and chooses instructions. */
+ * depends on x is a vector, and any other a scalar. Where lanes part ways, a mask says which of
+ * them may change a variable, just as in the interpreter. LLVM only tidies, and chooses
+ * instructions. */
 #pragma once
 
 #include "mfg/backends/kernel-spec.h"

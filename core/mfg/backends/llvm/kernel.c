@@ -24,8 +24,8 @@ typedef struct {
     LLVMBuilderRef entry; /* for what is done once */
     LLVMBasicBlockRef exit;
     LLVMValueRef *values;
-    LLVMValueRef x, y;  /* of the first lane */
-    LLVMValueRef mask;  /* the lanes that are on; NULL for all */
+    LLVMValueRef x, y;       /* of the first lane */
+    LLVMValueRef mask;       /* the lanes that are on; NULL for all */
     LLVMValueRef first_word; /* of an element whose second is still to be stored */
     int array_words;
 } Kernel;
@@ -68,7 +68,8 @@ static LLVMValueRef load_once(const Kernel *self, int argument, LLVMTypeRef type
 {
     return LLVMBuildLoad2(
         self->entry, type,
-        step_from(self->entry, type, LLVMGetParam(self->function, argument), integer(self, index)), "");
+        step_from(self->entry, type, LLVMGetParam(self->function, argument), integer(self, index)),
+        "");
 }
 
 static LLVMBasicBlockRef new_block(const Kernel *self)
@@ -137,16 +138,18 @@ static gboolean is_contiguous(const Kernel *self, const KlSpecOp *op)
 }
 
 /* Asks the memory for a later row of an image, while this one is worked on. */
-static void prefetch(const Kernel *self, const KlSpecOp *op, LLVMTypeRef element, LLVMValueRef address)
+static void prefetch(const Kernel *self, const KlSpecOp *op, LLVMTypeRef element,
+                     LLVMValueRef address)
 {
-    LLVMValueRef ahead = LLVMBuildMul(self->entry, load_once(self, SLOTS, self->e.i32, op->prefetch_slot),
-                                      integer(self, ROWS_AHEAD), "");
+    LLVMValueRef ahead =
+        LLVMBuildMul(self->entry, load_once(self, SLOTS, self->e.i32, op->prefetch_slot),
+                     integer(self, ROWS_AHEAD), "");
     int per_line = CACHE_LINE / (op->word_bytes * op->step);
 
     address = step_from(self->e.b, element, address, ahead);
     for (int lane = 0; lane < self->e.spec->lanes; lane += per_line) {
-        LLVMValueRef args[] = { step_from(self->e.b, element, address, integer(self, lane)), integer(self, 0),
-                                integer(self, SECOND_CACHE), integer(self, 1) };
+        LLVMValueRef args[] = { step_from(self->e.b, element, address, integer(self, lane)),
+                                integer(self, 0), integer(self, SECOND_CACHE), integer(self, 1) };
 
         kl_llvm_call(&self->e, "llvm.prefetch", (LLVMTypeRef[]){ self->e.pointer }, 1, args, 4);
     }
@@ -156,8 +159,9 @@ static LLVMValueRef address_of_first_lane(const Kernel *self, int place)
 {
     const KlSpecOp *op = &self->ops[place];
     LLVMTypeRef element = LLVMArrayType(word_type(self, op), op->step);
-    LLVMValueRef address = step_from(self->e.b, element, step_from(self->e.b, element, start_of(self, op), self->x),
-                                     operand(self, place, 0));
+    LLVMValueRef address =
+        step_from(self->e.b, element, step_from(self->e.b, element, start_of(self, op), self->x),
+                  operand(self, place, 0));
 
     if (op->prefetch_slot > 0)
         prefetch(self, op, element, address);
@@ -177,9 +181,11 @@ static LLVMValueRef load(const Kernel *self, int place)
                                address_of_first_lane(self, place));
         value = LLVMBuildShuffleVector(b, value, value, ramp(self, within, op->step), "");
     } else {
-        LLVMValueRef number = kl_llvm_compute(
-            &self->e, KL_OP_ADD, (LLVMValueRef[3]){ operand(self, place, 0), operand(self, place, 1) });
-        LLVMValueRef start = step_from(self->entry, word, start_of(self, op), integer(self, within));
+        LLVMValueRef number =
+            kl_llvm_compute(&self->e, KL_OP_ADD,
+                            (LLVMValueRef[3]){ operand(self, place, 0), operand(self, place, 1) });
+        LLVMValueRef start =
+            step_from(self->entry, word, start_of(self, op), integer(self, within));
         LLVMValueRef at = step_from(b, LLVMArrayType(word, op->step), start, number);
 
         value = self->ops[place].wide ? gather(self, word, at) : load_unaligned(self, word, at);
@@ -204,7 +210,8 @@ static void store(Kernel *self, int place)
 
         for (int i = 0; i < 2 * lanes; i++)
             order[i] = integer(self, i / 2 + i % 2 * lanes);
-        value = LLVMBuildShuffleVector(b, self->first_word, value, LLVMConstVector(order, 2 * lanes), "");
+        value = LLVMBuildShuffleVector(b, self->first_word, value,
+                                       LLVMConstVector(order, 2 * lanes), "");
     }
     if (op->word_bytes < 4)
         value = LLVMBuildTrunc(b, value, vector_of(self, word_type(self, op)), "");
@@ -218,7 +225,8 @@ static void assign(const Kernel *self, int place, LLVMValueRef value, LLVMValueR
     if (self->ops[self->ops[place].operands[0]].wide)
         value = kl_llvm_spread(&self->e, value);
     if (self->ops[place].masked)
-        value = LLVMBuildSelect(b, self->mask, value, LLVMBuildLoad2(b, LLVMTypeOf(value), pointer, ""), "");
+        value = LLVMBuildSelect(b, self->mask, value,
+                                LLVMBuildLoad2(b, LLVMTypeOf(value), pointer, ""), "");
     LLVMBuildStore(b, value, pointer);
 }
 
@@ -253,8 +261,8 @@ static LLVMValueRef use_array(const Kernel *self, int place)
 
     if (self->ops[place].masked)
         args[0] = LLVMBuildSelect(b, self->mask, args[0], gather(self, scalar, pointers), "");
-    return kl_llvm_call(&self->e, "llvm.masked.scatter", (LLVMTypeRef[]){ vector, LLVMTypeOf(pointers) },
-                        2, args, 4);
+    return kl_llvm_call(&self->e, "llvm.masked.scatter",
+                        (LLVMTypeRef[]){ vector, LLVMTypeOf(pointers) }, 2, args, 4);
 }
 
 static void emit_range(Kernel *self, int first, int end);
@@ -286,7 +294,8 @@ static void emit_branch(Kernel *self, int opener, LLVMValueRef condition)
 
 static void leave_if_stopped(const Kernel *self)
 {
-    LLVMValueRef stop = LLVMBuildLoad2(self->e.b, self->e.i32, LLVMGetParam(self->function, STOP), "");
+    LLVMValueRef stop =
+        LLVMBuildLoad2(self->e.b, self->e.i32, LLVMGetParam(self->function, STOP), "");
 
     LLVMSetOrdering(stop, LLVMAtomicOrderingMonotonic);
     go_on_if(self, LLVMBuildIsNull(self->e.b, stop, ""), self->exit);
@@ -316,8 +325,9 @@ static void emit_loop(Kernel *self, int place)
     emit_range(self, place + 1, self->ops[place].index);
     LLVMBuildStore(b,
                    LLVMBuildNSWAdd(b, self->values[place],
-                                   self->ops[place].wide ? LLVMBuildZExt(b, running, type_of(self, place), "")
-                                                     : integer(self, 1),
+                                   self->ops[place].wide
+                                       ? LLVMBuildZExt(b, running, type_of(self, place), "")
+                                       : integer(self, 1),
                                    ""),
                    counter);
     LLVMBuildBr(b, test);
@@ -343,8 +353,10 @@ static LLVMValueRef emit_variable_op(Kernel *self, int place)
     if (op->code == KL_OP_SET)
         assign(self, place, operand(self, place, 1), a);
     else if (op->code == KL_OP_FOLD)
-        assign(self, place,
-               kl_llvm_compute(&self->e, op->word, (LLVMValueRef[3]){ held, operand(self, place, 1) }), a);
+        assign(
+            self, place,
+            kl_llvm_compute(&self->e, op->word, (LLVMValueRef[3]){ held, operand(self, place, 1) }),
+            a);
     return held;
 }
 
@@ -371,7 +383,8 @@ static LLVMValueRef emit_op(Kernel *self, int place)
     case KL_OP_EXPORT:
         return LLVMBuildStore(
             b, kl_llvm_is_vector(a) ? LLVMBuildExtractElement(b, a, integer(self, 0), "") : a,
-            step_from(b, self->e.i32, LLVMGetParam(self->function, SLOTS), integer(self, op->index)));
+            step_from(b, self->e.i32, LLVMGetParam(self->function, SLOTS),
+                      integer(self, op->index)));
     case KL_OP_ARRAY:
         self->array_words += op->index;
         return step_from(b, type_of(self, place), LLVMGetParam(self->function, ARRAYS),
@@ -382,8 +395,9 @@ static LLVMValueRef emit_op(Kernel *self, int place)
     default:
         if (!kl_op_is_pure(op->code))
             return emit_variable_op(self, place);
-        return kl_llvm_compute(&self->e, op->code,
-                               (LLVMValueRef[3]){ a, operand(self, place, 1), operand(self, place, 2) });
+        return kl_llvm_compute(
+            &self->e, op->code,
+            (LLVMValueRef[3]){ a, operand(self, place, 1), operand(self, place, 2) });
     }
 }
 
@@ -413,7 +427,8 @@ static void emit_area(Kernel *self)
     LLVMValueRef lanes = integer(self, self->e.spec->is_setup ? 1 : self->e.spec->lanes);
     LLVMValueRef left = load_once(self, AREA, i32, 0);
     LLVMValueRef top = load_once(self, AREA, i32, 1);
-    LLVMValueRef last = LLVMBuildSub(b, LLVMBuildAdd(b, left, load_once(self, AREA, i32, 2), ""), lanes, "");
+    LLVMValueRef last =
+        LLVMBuildSub(b, LLVMBuildAdd(b, left, load_once(self, AREA, i32, 2), ""), lanes, "");
     LLVMValueRef bottom = LLVMBuildAdd(b, top, load_once(self, AREA, i32, 3), "");
     LLVMValueRef x = LLVMBuildAlloca(self->entry, i32, "");
     LLVMValueRef y = LLVMBuildAlloca(self->entry, i32, "");
@@ -468,8 +483,9 @@ void kl_llvm_add_kernel(LLVMModuleRef module, const KlKernelSpec *spec, const ch
 {
     LLVMContextRef context = LLVMGetModuleContext(module);
     g_autofree LLVMValueRef *values = g_new0(LLVMValueRef, spec->n_ops);
-    Kernel self = { { spec, module, LLVMCreateBuilderInContext(context), LLVMInt32TypeInContext(context),
-                      LLVMFloatTypeInContext(context), LLVMPointerTypeInContext(context, 0) },
+    Kernel self = { { spec, module, LLVMCreateBuilderInContext(context),
+                      LLVMInt32TypeInContext(context), LLVMFloatTypeInContext(context),
+                      LLVMPointerTypeInContext(context, 0) },
                     spec->ops,
                     context,
                     .entry = LLVMCreateBuilderInContext(context),

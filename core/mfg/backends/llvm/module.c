@@ -1,5 +1,5 @@
-/* kernlens-native.so: the generator at run time. Each kernel has a linker of its own, which owns its
- * memory. */
+/* kernlens-native.so: the generator at run time. Each kernel has a linker of its own, which owns
+ * its memory. */
 #include "mfg/backends/llvm/generator.h"
 
 #include <llvm-c/LLJIT.h>
@@ -33,7 +33,8 @@ static KlNativeKernel *load(const KlKernelSpec *spec, void **owner)
         return NULL;
     }
     *owner = linker;
-    if (!succeeded(LLVMOrcLLJITAddObjectFile(linker, LLVMOrcLLJITGetMainJITDylib(linker), object)) ||
+    if (!succeeded(
+            LLVMOrcLLJITAddObjectFile(linker, LLVMOrcLLJITGetMainJITDylib(linker), object)) ||
         !succeeded(LLVMOrcLLJITLookup(linker, &address, KERNEL_NAME)))
         return NULL;
     return (KlNativeKernel *)(guintptr)address;

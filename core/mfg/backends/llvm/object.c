@@ -30,8 +30,8 @@ static LLVMTargetMachineRef new_machine(LLVMModuleRef module)
     LLVMTargetMachineRef machine = NULL;
 
     if (!LLVMGetTargetFromTriple(triple, &target, NULL)) {
-        machine = LLVMCreateTargetMachine(target, triple, "", "", g_getenv("KLO") ? atoi(g_getenv("KLO")) : LLVMCodeGenLevelLess, LLVMRelocPIC,
-                                          LLVMCodeModelSmall);
+        machine = LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelLess,
+                                          LLVMRelocPIC, LLVMCodeModelSmall);
 
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
 
@@ -48,7 +48,7 @@ LLVMMemoryBufferRef kl_llvm_compile(LLVMModuleRef module)
     LLVMContextRef context = LLVMGetModuleContext(module);
     LLVMTargetMachineRef machine = new_machine(module);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef failure = machine ? LLVMRunPasses(module, g_getenv("KLP") ? g_getenv("KLP") : PASSES, machine, options) : NULL;
+    LLVMErrorRef failure = machine ? LLVMRunPasses(module, PASSES, machine, options) : NULL;
     LLVMMemoryBufferRef object = NULL;
     char *message = NULL;
 
@@ -56,7 +56,6 @@ LLVMMemoryBufferRef kl_llvm_compile(LLVMModuleRef module)
         LLVMConsumeError(failure);
     else if (machine)
         LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, &message, &object);
-    if (g_getenv("KLDUMP")) { static int n; g_file_set_contents(g_strdup_printf("/tmp/k%d.o", g_atomic_int_add(&n, 1)), LLVMGetBufferStart(object), LLVMGetBufferSize(object), NULL); }
     LLVMDisposeMessage(message);
     LLVMDisposePassBuilderOptions(options);
     LLVMDisposeTargetMachine(machine);

@@ -15,7 +15,8 @@ LLVMValueRef kl_llvm_spread(const KlEmitter *self, LLVMValueRef value)
         return value;
 
     LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(value), self->spec->lanes));
-    LLVMValueRef first = LLVMBuildInsertElement(self->b, empty, value, LLVMConstNull(self->i32), "");
+    LLVMValueRef first =
+        LLVMBuildInsertElement(self->b, empty, value, LLVMConstNull(self->i32), "");
 
     return LLVMBuildShuffleVector(self->b, first, empty,
                                   LLVMConstNull(LLVMVectorType(self->i32, self->spec->lanes)), "");
@@ -66,7 +67,8 @@ static LLVMValueRef holds(const Op *self, LLVMValueRef a, LLVMRealPredicate pred
 }
 
 /* Vectors divide only floats, and a double's quotient is exact enough. */
-static LLVMValueRef plain_quotient(const Op *self, LLVMValueRef a, LLVMValueRef b, gboolean is_signed)
+static LLVMValueRef plain_quotient(const Op *self, LLVMValueRef a, LLVMValueRef b,
+                                   gboolean is_signed)
 {
     if (!self->wide || LLVMIsConstant(b))
         return LLVMBuildBinOp(self->b, is_signed ? LLVMSDiv : LLVMUDiv, a, b, "");
@@ -83,8 +85,9 @@ static LLVMValueRef plain_quotient(const Op *self, LLVMValueRef a, LLVMValueRef 
 static LLVMValueRef divide(const Op *self, KlOpcode code, LLVMValueRef a, LLVMValueRef b)
 {
     gboolean is_signed = code == KL_OP_DIV || code == KL_OP_REM;
-    LLVMValueRef traps = is_signed ? LLVMBuildOr(self->b, equals(self, b, 0), equals(self, b, -1), "")
-                                   : equals(self, b, 0);
+    LLVMValueRef traps = is_signed
+                             ? LLVMBuildOr(self->b, equals(self, b, 0), equals(self, b, -1), "")
+                             : equals(self, b, 0);
     LLVMValueRef safe = choose(self, traps, integer(self, 1), b);
     LLVMValueRef quotient = plain_quotient(self, a, safe, is_signed);
 
@@ -100,8 +103,9 @@ static LLVMValueRef stir(const Op *self, LLVMValueRef bits, int shift)
 
 static LLVMValueRef hash(const Op *self, LLVMValueRef a, LLVMValueRef b)
 {
-    LLVMValueRef key = LLVMBuildAdd(self->b, LLVMBuildMul(self->b, b, integer(self, 0x9e3779b9), ""),
-                                    integer(self, 0x7f4a7c15), "");
+    LLVMValueRef key =
+        LLVMBuildAdd(self->b, LLVMBuildMul(self->b, b, integer(self, 0x9e3779b9), ""),
+                     integer(self, 0x7f4a7c15), "");
     LLVMValueRef bits = LLVMBuildXor(self->b, a, key, "");
 
     bits = LLVMBuildMul(self->b, stir(self, bits, 16), integer(self, 0x85ebca6b), "");
@@ -158,8 +162,8 @@ static LLVMValueRef call_lanes(const Op *self, KlOpcode code, LLVMValueRef opera
     for (int k = 0; k < 2 && operands[k]; k++)
         LLVMBuildStore(e->b, operands[k], e->buffers[k]);
     LLVMBuildCall2(e->b, LLVMFunctionType(nothing, types, 5, FALSE), function, args, 5, "");
-    return LLVMBuildLoad2(e->b, kl_pure_ops[code].is_float ? self->floats : self->ints, e->buffers[2],
-                          "");
+    return LLVMBuildLoad2(e->b, kl_pure_ops[code].is_float ? self->floats : self->ints,
+                          e->buffers[2], "");
 }
 
 static gboolean can_round(const KlEmitter *self)
@@ -175,15 +179,20 @@ static LLVMValueRef round_off(const Op *self, KlOpcode code, LLVMValueRef a)
 {
     if (code == KL_OP_ROUND)
         a = LLVMBuildFAdd(self->b, a, call(self, "llvm.copysign", real(self, 0.49999997f), a), "");
-    return call(self, code == KL_OP_FLOOR ? "llvm.floor" : code == KL_OP_CEIL ? "llvm.ceil" : "llvm.trunc",
+    return call(self,
+                code == KL_OP_FLOOR  ? "llvm.floor"
+                : code == KL_OP_CEIL ? "llvm.ceil"
+                                     : "llvm.trunc",
                 a, NULL);
 }
 
 static LLVMValueRef multiply_and_add(const Op *self, LLVMValueRef operands[3])
 {
     if (self->emitter->spec->level >= KL_CPU_AVX2)
-        return kl_llvm_call(self->emitter, "llvm.fma", (LLVMTypeRef[]){ self->floats }, 1, operands, 3);
-    return LLVMBuildFAdd(self->b, LLVMBuildFMul(self->b, operands[0], operands[1], ""), operands[2], "");
+        return kl_llvm_call(self->emitter, "llvm.fma", (LLVMTypeRef[]){ self->floats }, 1, operands,
+                            3);
+    return LLVMBuildFAdd(self->b, LLVMBuildFMul(self->b, operands[0], operands[1], ""), operands[2],
+                         "");
 }
 
 static LLVMValueRef extract(const Op *self, LLVMValueRef word, int index, int bits)
@@ -275,8 +284,8 @@ static LLVMValueRef compute(const Op *self, KlOpcode code, LLVMValueRef operands
         return LLVMBuildFNeg(self->b, a, "");
     case KL_OP_TO_FLOAT:
     case KL_OP_U_TO_FLOAT:
-        return LLVMBuildCast(self->b, code == KL_OP_TO_FLOAT ? LLVMSIToFP : LLVMUIToFP, a, self->floats,
-                             "");
+        return LLVMBuildCast(self->b, code == KL_OP_TO_FLOAT ? LLVMSIToFP : LLVMUIToFP, a,
+                             self->floats, "");
     default:
         return call_lanes(self, code, operands);
     }
