@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "filters/script.h"
-#include "mfg/backends/kernel-spec.h"
+#include "mfg/backends/bundle.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -60,9 +60,10 @@ static gboolean gets_draft(const char *text)
     return frame.draft;
 }
 
-static void test_drafts_need_a_hint(void)
+static void test_drafts_need_proof_or_hint(void)
 {
-    g_assert_false(gets_draft(COPY));
+    g_assert_true(gets_draft(COPY));
+    g_assert_false(gets_draft("def result_u8 |x, y| { u8(vec4(x % 2 * 255)) }"));
     g_assert_true(gets_draft(WITH_LENGTH));
 }
 
@@ -215,7 +216,7 @@ int main(int argc, char **argv)
     test_add_for_backends("alpha", "is-added", TRUE, test_alpha_is_added, NULL);
     test_add_for_opencl("whole-image", "too-large", test_whole_image_too_large, NULL);
     g_test_add_func("/alpha/opaque-result-gains-none", test_opaque_result_gains_no_alpha);
-    g_test_add_func("/draft/needs-a-hint", test_drafts_need_a_hint);
+    g_test_add_func("/draft/needs-a-hint", test_drafts_need_proof_or_hint);
     g_test_add_func("/draft/scales-only-lengths", test_draft_scales_only_lengths);
     g_test_add_func("/draft/scale-settles", test_draft_scale_settles);
     g_test_add_func("/bench/checks-a-cutting", test_bench_checks_a_cutting);

@@ -2,7 +2,7 @@
  * can do neither with is trusted. */
 #include "filters/hints.h"
 #include "filters/mfg/mfg-filter.h"
-#include "mfg/passes/facts.h"
+#include "mfg/backends/bundle.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -69,19 +69,27 @@ static void weigh_halo(KlScript *script, KlDiagnostics *diagnostics)
         hints->halo = NULL;
         hints->has_drafts = FALSE;
     }
-    script->filter.reads_all =
-        kl_mfg_reads_all(program, probe_halo(&script->filter, FALSE, values));
 }
 
-/* Our own hints are checked by the tests, which spares every start that time. */
-static gboolean keeps_alpha(const KlScript *script, KlDiagnostics *diagnostics)
+static KlMfgFacts find_facts(const KlFilter *filter)
 {
-    const KlMfgProgram *program = kl_mfg_filter_program(&script->filter);
+    double values[KL_MAX_VALUES];
+
+    for (const KlBundledFilter *bundled = kl_bundled_filters; filter->bundled && bundled->id;
+         bundled++) {
+        if (g_str_equal(bundled->id, filter->id))
+            return bundled->facts;
+    }
+    return kl_mfg_find_facts(kl_mfg_filter_program(filter), probe_halo(filter, FALSE, values));
+}
+
+/* Our own hints are weighed by the tests, which spares every start that time. */
+static gboolean trusts_alpha_hint(const KlScript *script, KlDiagnostics *diagnostics)
+{
     const KlHints *hints = script->hints;
 
-    if ((hints->keeps_alpha && script->filter.bundled) || kl_mfg_keeps_alpha(program))
-        return TRUE;
-    if (!hints->keeps_alpha || !kl_mfg_loses_alpha(program))
+    if (!hints->keeps_alpha || script->filter.bundled ||
+        !kl_mfg_loses_alpha(kl_mfg_filter_program(&script->filter)))
         return hints->keeps_alpha;
     kl_diagnostics_add(
         diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->alpha_span,
@@ -89,29 +97,22 @@ static gboolean keeps_alpha(const KlScript *script, KlDiagnostics *diagnostics)
     return FALSE;
 }
 
-/* Lengths that the author has named are all the lengths. */
-static gboolean has_drafts(const KlScript *script, KlParam *params)
-{
-    guint32 lengths = 0;
-
-    if (script->hints->has_lengths)
-        return TRUE;
-
-    gboolean scales = kl_mfg_find_lengths(kl_mfg_filter_program(&script->filter), &lengths);
-
-    for (int p = 0; p < script->filter.n_params; p++)
-        params[p].unit = lengths >> p & 1 ? KL_UNIT_PIXELS : params[p].unit;
-    return scales || script->hints->has_drafts;
-}
-
 void kl_mfg_weigh_hints(KlScript *script, KlParam *params, KlDiagnostics *diagnostics)
 {
     KlFilter *filter = &script->filter;
+    const KlHints *hints = script->hints;
+
+    weigh_halo(script, diagnostics);
+
+    KlMfgFacts facts = find_facts(filter);
 
     filter->input_rect = input_rect;
-    weigh_halo(script, diagnostics);
-    filter->adds_alpha = !keeps_alpha(script, diagnostics);
-    filter->exact_only = !has_drafts(script, params);
+    filter->reads_all = facts.reads_all;
+    filter->adds_alpha = !facts.keeps_alpha && !trusts_alpha_hint(script, diagnostics);
+    filter->exact_only = !facts.scales && !hints->has_drafts && !hints->has_lengths;
+    /* Lengths that the author has named are all the lengths. */
+    for (int p = 0; !hints->has_lengths && p < filter->n_params; p++)
+        params[p].unit = facts.lengths >> p & 1 ? KL_UNIT_PIXELS : params[p].unit;
     /* A tensor is shown whole, whatever holds for the result. */
     if (script->source->shown_tensor) {
         script->hints->halo = NULL;

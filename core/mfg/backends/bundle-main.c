@@ -1,7 +1,7 @@
 /* kernlens-mfgc TABLES.c [KERNELS.o] FILTER.mfg...: run by the build, to give the bundled filters
- * their native code ahead of time. The tables are those that kernel-spec.h declares. Without LLVM,
+ * their native code ahead of time. The tables are those that bundle.h declares. Without LLVM,
  * there is no object file, and they list no kernels. */
-#include "mfg/backends/kernel-spec.h"
+#include "mfg/backends/bundle.h"
 #include "mfg/lower/compile.h"
 #include "mfg/passes/passes.h"
 
@@ -60,7 +60,12 @@ static gboolean add_filter(Bundle *self, const char *path, GError **error)
         return FALSE;
     }
     id[strcspn(id, ".")] = '\0';
-    g_string_append_printf(self->tables, "    { \"%s\", \"%s\" },\n", id, escaped);
+
+    KlMfgFacts facts = kl_mfg_find_facts(program, -1);
+
+    g_string_append_printf(self->tables, "    { \"%s\", \"%s\", { %d, %d, %d, %uU } },\n", id,
+                           escaped, facts.reads_all, facts.keeps_alpha, facts.scales,
+                           facts.lengths);
     if (FIRST_FILTER > 2)
         add_specs(self, program, arena);
     return TRUE;
@@ -108,7 +113,7 @@ static int compare_names(const void *a, const void *b, void *unused)
 
 int main(int argc, char **argv)
 {
-    g_autoptr(GString) tables = g_string_new("#include \"mfg/backends/kernel-spec.h\"\n\n"
+    g_autoptr(GString) tables = g_string_new("#include \"mfg/backends/bundle.h\"\n\n"
                                              "const KlBundledFilter kl_bundled_filters[] = {\n");
     g_autoptr(GTree) specs =
         g_tree_new_full(compare_names, NULL, g_free, (GDestroyNotify)g_bytes_unref);

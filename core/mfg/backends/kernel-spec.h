@@ -53,18 +53,3 @@ typedef struct {
     KlNativeKernel *(*load)(const KlKernelSpec *spec, void **owner);
     void (*unload)(void *owner);
 } KlGenerator;
-
-/* The bundled filters, and the kernels that the build has generated for them, sorted by name. The
- * first list ends with NULL. */
-typedef struct {
-    const char *id, *text;
-} KlBundledFilter;
-
-typedef struct {
-    const char *name;
-    KlNativeKernel *kernel;
-} KlBundledKernel;
-
-extern const KlBundledFilter kl_bundled_filters[];
-extern const KlBundledKernel kl_bundled_kernels[];
-extern const int kl_n_bundled_kernels;

@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "base/path.h"
+#include "mfg/backends/bundle.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -342,6 +342,8 @@ KlBounds kl_bounds_compute(KlOpcode code, const KlBounds *const operands[3], gbo
 
     if (code == KL_OP_SELECT || code == KL_OP_SELECT_F)
         return choice(operands);
+    if (code == KL_OP_MUL_ADD) /* it is only made after the last survey */
+        return result;
     if (is_known_exactly(code, operands, by_libm)) {
         KlWord words[3] = { word_of(a.min, takes_floats(code)),
                             word_of(b.min, takes_floats(code)) };

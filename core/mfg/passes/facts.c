@@ -41,7 +41,7 @@ KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *v
                       distance_to_edge(pixel, regions->certain) };
 }
 
-gboolean kl_mfg_reads_all(const KlMfgProgram *program, int halo)
+static gboolean reads_all(const KlMfgProgram *program, int halo)
 {
     KlSize image = { KL_MFG_PROBED_SIDE, KL_MFG_PROBED_SIDE };
     KlRect band = kl_rect_band(kl_rect_of(image), 1, PROBED_BANDS);
@@ -72,7 +72,7 @@ static void check_case(const KlSurvey *survey, void *data)
 }
 
 /* What holds at 16 bits holds at 8. The later passes are needed only where alpha is computed. */
-gboolean kl_mfg_keeps_alpha(const KlMfgProgram *program)
+static gboolean keeps_alpha(const KlMfgProgram *program)
 {
     g_autoptr(KlArena) arena = kl_arena_new();
     const KlMfgProgram *opaque = for_opaque_input(program, 16, "pixels", arena);
@@ -84,6 +84,14 @@ gboolean kl_mfg_keeps_alpha(const KlMfgProgram *program)
         return alpha->constant.i == G_MAXUINT16;
     kl_survey_cases(for_opaque_input(program, 16, "invariants", arena), check_case, &proof);
     return proof.kept;
+}
+
+KlMfgFacts kl_mfg_find_facts(const KlMfgProgram *program, int halo)
+{
+    KlMfgFacts facts = { reads_all(program, halo), keeps_alpha(program) };
+
+    facts.scales = kl_mfg_find_lengths(program, &facts.lengths);
+    return facts;
 }
 
 /* It tries flat pictures of the eight plainest colours, at a corner and further in. */

@@ -19,13 +19,20 @@ KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *v
 /* Large enough for any reach that is not of the whole image to be far less. */
 #define KL_MFG_PROBED_SIDE 32000
 
-/* Whether a band of the result needs most of the input, at the initial values. */
-gboolean kl_mfg_reads_all(const KlMfgProgram *program, int halo);
+typedef struct {
+    gboolean reads_all;   /* a band of the result needs most of the input, at the initial values */
+    gboolean keeps_alpha; /* an opaque image always stays so */
+    /* It looks the same on a smaller copy of the image, if the parameters that have a bit in
+     * @lengths shrink with that. */
+    gboolean scales;
+    guint32 lengths;
+} KlMfgFacts;
 
-/* Proofs that an opaque image always stays so, and that it sometimes does not. */
-gboolean kl_mfg_keeps_alpha(const KlMfgProgram *program);
+/* @halo is for the initial values. */
+KlMfgFacts kl_mfg_find_facts(const KlMfgProgram *program, int halo);
+
+/* A proof that an opaque image sometimes does not stay so. */
 gboolean kl_mfg_loses_alpha(const KlMfgProgram *program);
 
-/* Whether the filter looks the same on a smaller copy of the image, if the parameters that have a
- * bit in @lengths shrink with that. */
+/* For facts.c: the last two of those. */
 gboolean kl_mfg_find_lengths(const KlMfgProgram *program, guint32 *lengths);
