@@ -9,7 +9,7 @@
 #define FIRST_SLICE_ON_CPU 5e7
 
 enum {
-    GROUP_WIDTH = 64,
+    GROUP_WIDTH = 32,
     GROUP_ITEMS = 256,
     /* PoCL keeps the local tensors of a whole group on one thread's stack. */
     GROUP_LOCAL_WORDS = 1 << 16,
@@ -96,23 +96,43 @@ static gboolean launch_slice(Kernel *self, GError **error)
     return kl_cl_run_args(cl, &self->launch, args, error) && kl_cl_finish(cl, error);
 }
 
-/* One size for each kernel, because PoCL compiles it again for every other. */
-static KlSize fit_group(const Kernel *self)
+static int count_items(KlMfgRun *run, const KlMfgLaunch *shape)
 {
-    const KlMfgLaunch *shape = self->shape;
-    int limit =
-        kl_cl_max_group(kl_device_cl(self->run->job->device), self->run->built, shape->name);
-    int local_words =
-        kl_code_array_words(shape->task->anywhere) +
-        kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
-    int items = CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, GROUP_ITEMS);
-    int width = MIN(items, GROUP_WIDTH);
+    int limit = kl_cl_max_group(kl_device_cl(run->job->device), run->built, shape->name);
+    int local_words = kl_code_array_words(shape->task->anywhere) +
+                      kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
+
+    return CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, g_getenv("KLY") ? atoi(g_getenv("KLY")) : GROUP_ITEMS);
+}
+
+/* A window's kernel is compiled for the size of its groups, which only that tells the limit of. */
+gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **error)
+{
+    int most = g_getenv("KLG") ? atoi(g_getenv("KLG")) : KL_WINDOW_ITEMS;
+
+    do {
+        g_autofree char *options = most < KL_WINDOW_ITEMS ? g_strdup_printf("-DITEMS=%d", most) : NULL;
+
+        run->window_items = most;
+        run->built = kl_cl_build(kl_device_cl(run->job->device), variant->opencl, options ? options : "", error);
+        for (int i = 0; run->built && i < run->program->n_tasks; i++) {
+            if (variant->launches[i] && variant->launches[i]->slide)
+                most = MIN(most, 1 << g_bit_nth_msf(count_items(run, variant->launches[i]), -1));
+        }
+    } while (most < run->window_items);
+    return run->built != NULL;
+}
+
+/* One size for each kernel, because PoCL compiles it again for every other. */
+static KlSize fit_group(KlMfgRun *run, const KlMfgLaunch *shape)
+{
+    int items = count_items(run, shape);
+    int width = MIN(items, g_getenv("KLX") ? atoi(g_getenv("KLX")) : GROUP_WIDTH);
 
     if (shape->slide)
-        return (KlSize){ g_getenv("KLG") ? atoi(g_getenv("KLG")) : items, 1 };
-    return (KlSize){ width, self->run->program->tensors[shape->task->tensor].rank == 1
-                                ? 1
-                                : items / width };
+        return (KlSize){ run->window_items, 1 };
+    return run->program->tensors[shape->task->tensor].rank == 1 ? (KlSize){ items, 1 }
+                                                                : (KlSize){ width, items / width };
 }
 
 /* About @elements of @area, after the slice @last: whole rows if they are few enough, and else a
@@ -181,6 +201,6 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
         if (!(self.ends = ends = kl_buffer_new(run->job->device, rows, KL_FORMAT_ALPHA8, error)))
             return FALSE;
     }
-    self.launch.group = fit_group(&self);
+    self.launch.group = fit_group(run, shape);
     return run_slices(&self, area, progress, error);
 }

@@ -9,6 +9,7 @@
 #define KEPT_FOR_FRAMES_BYTES (640.0 * (1 << 20))
 /* Computing a cheaper element again takes no longer than storing it. */
 #define COST_WORTH_KEEPING 60.0
+#define WORK_OF_A_LAUNCH 4e4
 
 static const KlDeviceInfo *device_of(const KlMfgRun *self)
 {
@@ -180,13 +181,27 @@ static gboolean run_early_setups(KlMfgRun *self, GError **error)
     return TRUE;
 }
 
+/* A small table is done on the host sooner than a launch is, and a setup can then read it at once. */
+static gboolean suits_host(const KlMfgRun *self, int index)
+{
+    const KlTaskNeeds *needs = &self->regions->tasks[index];
+
+    for (int u = 0; self->built && u < needs->n_uses; u++) {
+        if (!self->store->host[needs->uses[u].tensor])
+            return FALSE;
+    }
+    return !self->built || (self->program->tensors[self->program->tasks[index].tensor].rank == 1 &&
+                            work_of(self, index) <= WORK_OF_A_LAUNCH && !self->store->variant->launches[index]->slide);
+}
+
 static gboolean run_root(KlMfgRun *self, int index, const KlProgress *progress, GError **error)
 {
     KlRect rect = self->regions->rects[self->program->tasks[index].tensor];
     gboolean stored = is_stored(self, index);
+    gboolean on_host = suits_host(self, index);
 
-    if ((stored && !kl_mfg_store_allocate(self->store, index, rect, error)) ||
-        !(self->built ? kl_mfg_run_on_opencl : kl_mfg_run_on_host)(self, index, progress, error))
+    if ((stored && !kl_mfg_store_allocate(self->store, index, rect, on_host, error)) ||
+        !(on_host ? kl_mfg_run_on_host : kl_mfg_run_on_opencl)(self, index, progress, error))
         return FALSE;
     self->store->at_hand[index] = stored ? rect : (KlRect){ 0 };
     return TRUE;
@@ -347,8 +362,7 @@ gboolean kl_mfg_run(const KlJob *job, GError **error)
     g_autofree double *costs = g_new0(double, program->n_tasks);
     KlMfgRun run = { job, .program = program, .costs = costs };
 
-    if ((variant->opencl &&
-         !(run.built = kl_cl_build(kl_device_cl(job->device), variant->opencl, "", error))) ||
+    if ((variant->opencl && !kl_mfg_run_build(&run, variant, error)) ||
         !(run.store = kl_mfg_store_open(job, variant, error)))
         return FALSE;
 

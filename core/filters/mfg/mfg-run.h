@@ -28,7 +28,7 @@ typedef struct {
     guint8 **host;  /* its memory, where the host has it */
     cl_mem *memory; /* on OpenCL; a table is sent at each launch instead */
     KlBuffer **buffers;
-    void **fetched; /* copies from OpenCL, for setups */
+    void **fetched; /* on OpenCL, what the host has computed or been given */
     guint64 live_bytes;
 } KlMfgStore;
 
@@ -38,8 +38,9 @@ KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant, GError **
 /* Leaves it in the job's memo, if it @lasts and there is one. */
 void kl_mfg_store_close(KlMfgStore *self, const KlJob *job, gboolean lasts);
 
-/* For @rect of the tensor of task @index, instead of what there is of that. */
-gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, GError **error);
+/* For @rect of the tensor of task @index, instead of what there is of that. On OpenCL, one that is
+ * @on_host is sent at each launch, like a table. */
+gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host, GError **error);
 void kl_mfg_store_release(KlMfgStore *self, int index);
 
 /* What @rect of @tensor would take. */
@@ -53,6 +54,7 @@ typedef struct {
     KlMfgStore *store;
     const KlMfgProgram *program;
     KlClProgram *built; /* on OpenCL */
+    int window_items;   /* likewise: in the group of a window */
     int stop;           /* atomic; set once the job is cancelled */
 
     /* For the piece of the area that is being done. */
@@ -61,6 +63,9 @@ typedef struct {
     double *costs; /* of an element of each task */
     KlProgress progress;
 } KlMfgRun;
+
+/* Has the driver compile @variant, for the job's device. */
+gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **error);
 
 /* Each fills the region of the tensor of task @index, and waits until that is done. */
 gboolean kl_mfg_run_on_host(KlMfgRun *run, int index, const KlProgress *progress, GError **error);

@@ -40,15 +40,16 @@ void kl_mfg_store_release(KlMfgStore *self, int index)
     int tensor = self->program->tasks[index].tensor;
 
     self->at_hand[index] = (KlRect){ 0 };
-    if (!self->buffers[tensor])
+    if (self->program->tensors[tensor].kind != KL_TENSOR_COMPUTED)
         return;
-    self->live_bytes -= kl_pixels_size_bytes(&self->buffers[tensor]->pixels);
+    if (self->buffers[tensor])
+        self->live_bytes -= kl_pixels_size_bytes(&self->buffers[tensor]->pixels);
     g_clear_pointer(&self->buffers[tensor], kl_buffer_free);
     g_clear_pointer(&self->fetched[tensor], g_aligned_free);
     make_empty(self, tensor);
 }
 
-gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, GError **error)
+gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host, GError **error)
 {
     const KlDeviceInfo *info = kl_device_info(self->device);
     const KlTask *task = &self->program->tasks[index];
@@ -71,6 +72,13 @@ gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, GError 
                        task->name, rect.width, rect.height);
 
     KlTensorPart part = kl_schedule_whole_part(tensor, rect);
+
+    if (on_host && kl_device_cl(self->device)) {
+        self->host[task->tensor] = self->fetched[task->tensor] = kl_scratch_new(kl_part_bytes(tensor, part));
+        kl_part_set(tensor, self->slots, part);
+        return TRUE;
+    }
+
     gsize words = (kl_part_bytes(tensor, part) + sizeof(KlWord) - 1) / sizeof(KlWord);
     KlRect rows = { 0, 0, (int)MIN(words, BUFFER_ROW_WORDS),
                     (int)((words - 1) / BUFFER_ROW_WORDS + 1) };

@@ -8,81 +8,84 @@
  * for code. */
 #include "mfg/backends/opencl.h"
 
-static const char head[] = "/* A window slides $WAY, through a tile in local memory. */\n"
-                           "local $TYPE tile[$FIELDS][32][33];\n"
-                           "local $TYPE carried[$FIELDS][32];\n"
-                           "const int item = get_local_id(0), items = get_local_size(0);\n"
-                           "const int length = max($TO - $FROM, 1);\n"
-                           "const int start = $START;\n"
-                           "const int first = area.$ALONG + (int)get_group_id(0) * segment;\n"
-                           "const int end = min(first + segment, area.$ALONG + area.$EXTENT);\n"
-                           "const int line = area.$ACROSS + (int)get_group_id(1) * 32;\n"
-                           "const int lines = min(32, area.$ACROSS + area.$BREADTH - line);\n";
+/* clang-format off */
+static const char head[] =
+    "/* A window slides $WAY, through a tile in local memory. */\n"
+    "local $TYPE tile[$FIELDS][32][33];\n"
+    "local $TYPE carried[$FIELDS][32];\n"
+    "const uint item = get_local_id(0) % ITEMS;\n"
+    "const int length = max($TO - $FROM, 1);\n"
+    "const int start = $START;\n"
+    "const int first = area.$ALONG + (int)get_group_id(0) * segment;\n"
+    "const int end = min(first + segment, area.$ALONG + area.$EXTENT);\n"
+    "const int line = area.$ACROSS + (int)get_group_id(1) * 32;\n"
+    "const int lines = min(32, area.$ACROSS + area.$BREADTH - line);\n";
+
+/* Written out, the loads of an item's cells all wait for the memory together. */
+#define EACH_CELL \
+    "    #pragma unroll 8\n" \
+    "    for (int i = 0; i < 1024 / ITEMS; i++) {\n" \
+    "        const int row = (item + i * ITEMS) / 32, column = (item + i * ITEMS) % 32;\n"
+#define EACH_LINE \
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n" \
+    "    for (uint k = item; k < $FIELDS * 32; k += ITEMS) {\n"
+#define END_LINE \
+    "        carried[k / 32][k % 32] = fold;\n" \
+    "    }\n" \
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+#define TERMS_AT(offset) \
+    "        {\n" \
+    "            const int $ALONG = p + $STEP + " offset ", $ACROSS = line + $LINE;\n" \
+    "            $TERMS\n" \
+    "        }\n"
+#define FILL_TILE(offset) \
+    EACH_CELL \
+    "        $TYPE term[$FIELDS] = { ($TYPE)0 };\n" \
+    TERMS_AT(offset) \
+    "        for (int f = 0; f < $FIELDS; f++)\n" \
+    "            tile[f][row][column] = term[f];\n"
+#define IF_IN_AREA \
+    "        const int $ALONG = p + $STEP, $ACROSS = line + $LINE;\n" \
+    "        if (p >= first && $ALONG < end && $LINE < lines) {\n"
 
 static const char sum_sweep[] =
     "\n"
     "/* The sum gains the term that enters, and loses the one that leaves. */\n"
     "const int begin = first - (length + 30) / 32 * 32;\n"
     "for (int p = begin; p < end; p += 32) {\n"
-    "    for (int k = item; k < 1024; k += items) {\n"
-    "        const int at = p + $STEP;\n"
-    "        int change[$FIELDS] = { 0 }, term[$FIELDS];\n"
-    "        if (at > first - length && at < end && $LINE < lines) {\n"
-    "            const int $ALONG = at + start + length - 1, $ACROSS = line + $LINE;\n"
-    "            $TERMS\n"
-    "            for (int f = 0; f < $FIELDS; f++)\n"
-    "                change[f] = term[f];\n"
-    "        }\n"
-    "        if (at > first && at < end && $LINE < lines) {\n"
-    "            const int $ALONG = at + start - 1, $ACROSS = line + $LINE;\n"
-    "            $TERMS\n"
-    "            for (int f = 0; f < $FIELDS; f++)\n"
-    "                change[f] = sub(change[f], term[f]);\n"
-    "        }\n"
+    EACH_CELL
+    "        int change[$FIELDS], term[$FIELDS];\n"
+    TERMS_AT("start + length - 1")
     "        for (int f = 0; f < $FIELDS; f++)\n"
-    "            tile[f][k / 32][k % 32] = change[f];\n"
+    "            change[f] = p + $STEP > first - length ? term[f] : 0;\n"
+    TERMS_AT("start - 1")
+    "        for (int f = 0; f < $FIELDS; f++)\n"
+    "            tile[f][row][column] = sub(change[f], p + $STEP > first ? term[f] : 0);\n"
     "    }\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "    for (int k = item; k < $FIELDS * 32; k += items) {\n"
-    "        int sum = p == begin ? 0 : carried[k / 32][k % 32];\n"
+    EACH_LINE
+    "        int fold = p == begin ? 0 : carried[k / 32][k % 32];\n"
     "        for (int j = 0; j < 32; j++)\n"
-    "            $CELL = sum = add(sum, $CELL);\n"
-    "        carried[k / 32][k % 32] = sum;\n"
-    "    }\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "    for (int k = item; p >= first && k < 1024; k += items) {\n"
-    "        const int $ALONG = p + $STEP, $ACROSS = line + $LINE;\n"
-    "        if ($ALONG < end && $LINE < lines) {\n"
+    "            $CELL = fold = add(fold, $CELL);\n"
+    END_LINE
+    EACH_CELL
+    IF_IN_AREA
     "            int window[$FIELDS];\n"
     "            for (int f = 0; f < $FIELDS; f++)\n"
-    "                window[f] = tile[f][k / 32][k % 32];\n"
+    "                window[f] = tile[f][row][column];\n"
     "            $READER\n"
     "        }\n"
     "    }\n"
     "}\n";
 
-#define LOAD_TILE(wanted, position)                                                                \
-    "    for (int k = item; k < 1024; k += items) {\n"                                             \
-    "        const int at = p + $STEP;\n"                                                          \
-    "        $TYPE term[$FIELDS] = { ($TYPE)0 };\n"                                                \
-    "        if (" wanted " && $LINE < lines) {\n"                                                 \
-    "            const int $ALONG = " position ", $ACROSS = line + $LINE;\n"                       \
-    "            $TERMS\n"                                                                         \
-    "        }\n"                                                                                  \
-    "        for (int f = 0; f < $FIELDS; f++)\n"                                                  \
-    "            tile[f][k / 32][k % 32] = term[f];\n"                                             \
-    "    }\n"                                                                                      \
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-
-/* clang-format off */
 static const char block_sweeps[] =
     "\n"
     "/* The image is cut into blocks as long as the window, so any window is the end of one block\n"
     " * and the start of the next. This sweep goes backward, and keeps the ends. */\n"
     "const int top = end - 1 + length - 1 - ((end - 1 + start) % length + length) % length;\n"
     "for (int p = first + (top - first) / 32 * 32; p >= first; p -= 32) {\n"
-    LOAD_TILE("at <= top", "at + start")
-    "    for (int k = item; k < $FIELDS * 32; k += items) {\n"
+    FILL_TILE("start")
+    "    }\n"
+    EACH_LINE
     "        int place = ((p + 31 + start) % length + length) % length;\n"
     "        $TYPE fold = p + 32 > top ? ($TYPE)0 : carried[k / 32][k % 32];\n"
     "        for (int j = 31; j >= 0; j--) {\n"
@@ -90,13 +93,12 @@ static const char block_sweeps[] =
     "            $CELL = fold = place == length - 1 ? b : $FOLD;\n"
     "            place = (place ? place : length) - 1;\n"
     "        }\n"
-    "        carried[k / 32][k % 32] = fold;\n"
-    "    }\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "    for (int k = item; p < end && k < 1024; k += items) {\n"
-    "        const int $ALONG = p + $STEP, $ACROSS = line + $LINE;\n"
-    "        for (int f = 0; $ALONG < end && $LINE < lines && f < $FIELDS; f++)\n"
-    "            $END = tile[f][k / 32][k % 32];\n"
+    END_LINE
+    EACH_CELL
+    IF_IN_AREA
+    "            for (int f = 0; f < $FIELDS; f++)\n"
+    "                $END = tile[f][row][column];\n"
+    "        }\n"
     "    }\n"
     "}\n"
     "\n"
@@ -104,8 +106,14 @@ static const char block_sweeps[] =
     "const int bottom = first - ((first + start - 1) % length + length) % length;\n"
     "const int begin = first - (first - bottom + 31) / 32 * 32;\n"
     "for (int p = begin; p < end; p += 32) {\n"
-    LOAD_TILE("at >= bottom && at < end", "at + start + length - 1")
-    "    for (int k = item; k < $FIELDS * 32; k += items) {\n"
+    "    $TYPE kept[1024 / ITEMS][$FIELDS];\n"
+    FILL_TILE("start + length - 1")
+    IF_IN_AREA
+    "            for (int f = 0; f < $FIELDS; f++)\n"
+    "                kept[i][f] = $END;\n"
+    "        }\n"
+    "    }\n"
+    EACH_LINE
     "        int place = ((p + start - 1) % length + length) % length;\n"
     "        $TYPE fold = p == begin ? ($TYPE)0 : carried[k / 32][k % 32];\n"
     "        for (int j = 0; j < 32; j++) {\n"
@@ -114,15 +122,12 @@ static const char block_sweeps[] =
     "            place = place == length - 1 ? 0 : place + 1;\n"
     "            $CELL = $KEPT;\n"
     "        }\n"
-    "        carried[k / 32][k % 32] = fold;\n"
-    "    }\n"
-    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "    for (int k = item; p >= first && k < 1024; k += items) {\n"
-    "        const int $ALONG = p + $STEP, $ACROSS = line + $LINE;\n"
-    "        if ($ALONG < end && $LINE < lines) {\n"
+    END_LINE
+    EACH_CELL
+    IF_IN_AREA
     "            $TYPE window[$FIELDS];\n"
     "            for (int f = 0; f < $FIELDS; f++) {\n"
-    "                const $TYPE a = $END, b = tile[f][k / 32][k % 32];\n"
+    "                const $TYPE a = kept[i][f], b = tile[f][row][column];\n"
     "                window[f] = $FOLD;\n"
     "            }\n"
     "            $READER\n"
@@ -165,8 +170,8 @@ static char *fill_in(const KlPrinter *self, const char *form)
         { "$ACROSS", down ? "x" : "y" },
         { "$EXTENT", down ? "w" : "z" },
         { "$BREADTH", down ? "z" : "w" },
-        { "$STEP", down ? "k / 32" : "k % 32" },
-        { "$LINE", down ? "k % 32" : "k / 32" },
+        { "$STEP", down ? "row" : "column" },
+        { "$LINE", down ? "column" : "row" },
         { "$CELL", down ? "tile[k / 32][j][k % 32]" : "tile[k / 32][k % 32][j]" },
         { "$END", "ends[(f * area.w + y - area.y) * area.z + x - area.x]" },
         { "$FOLD", kl_pure_ops[slide->fold].opencl },

@@ -93,7 +93,7 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
         const KlSlide *slide = &self->slide->slide;
         const KlMfgTensor *window = &program->tensors[self->slide->tensor];
 
-        self->packs_window = slide->fold != KL_OP_ADD && window->word_bytes < 4 &&
+        self->packs_window = !g_getenv("KLU") && slide->fold != KL_OP_ADD && window->word_bytes < 4 &&
                              window->n_words > 1 && window->n_words <= 4;
         self->terms = kl_program_find_task(program, slide->source);
         add_arguments(self, program, self->terms->anywhere, loaded);
@@ -123,6 +123,8 @@ static void print_head(KlPrinter *self)
     const KlMfgLaunch *launch = self->launch;
     const KlMfgTensor *tensors = self->program->tensors;
 
+    if (launch->slide)
+        g_string_append(self->out, "\n#ifndef ITEMS\n#define ITEMS " G_STRINGIFY(KL_WINDOW_ITEMS) "\n#endif");
     g_string_append_printf(self->out, "\nkernel void %s(\n", launch->name);
     for (guint i = 0; i < launch->tensors->len; i++) {
         int index = g_array_index(launch->tensors, int, i);

@@ -31,8 +31,10 @@ void kl_mfg_launch_free(KlMfgLaunch *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlMfgLaunch, kl_mfg_launch_free)
 
-/* A window's group, of any size, takes one segment of so many rows or columns. */
+/* A window's group takes one segment of so many rows or columns. It has so many items, unless the
+ * build defines ITEMS as a lower power of two. */
 #define KL_WINDOW_LINES 32
+#define KL_WINDOW_ITEMS 256
 
 /* What follows is for the printer's own files. */
 

@@ -204,7 +204,8 @@ KlRegions *kl_regions_find(const KlMfgProgram *program, const KlRegionRequest *r
         if (request->setups_done[i])
             kl_survey_set_exports(regions->survey, &program->tasks[i], request->slots);
     }
-    kl_survey_advance(regions->survey, program->n_tasks);
+    /* Nothing reads what the last task gives. */
+    kl_survey_advance(regions->survey, program->n_tasks - kl_task_fills_tensor(&program->tasks[program->n_tasks - 1]));
     for (int t = 0; t < program->n_tensors; t++) {
         if (program->tensors[t].kind == KL_TENSOR_RESULT && t == program->goal)
             regions->rects[t] = request->area;
