@@ -72,17 +72,14 @@ static void ask_driver(const KlFilter *filter, KlDiagnostics *diagnostics, GErro
         g_clear_error(error);
 }
 
-/* For the CPU and an opaque 8-bit image; but the pass that only OpenCL has is shown for that. */
+/* For the CPU and an 8-bit image with alpha; but the pass that only OpenCL has is shown for that.
+ */
 static char *print_ir(const KlFilter *filter, const char *last_pass)
 {
     g_autoptr(KlArena) arena = kl_arena_new();
     KlPassOptions options = { g_strcmp0(last_pass, "fusion") == 0 ? KL_TARGET_OPENCL
                                                                   : KL_TARGET_HOST,
-                              8,
-                              TRUE,
-                              !filter->adds_alpha,
-                              .last_pass = last_pass,
-                              .unfinished = TRUE };
+                              8, .last_pass = last_pass, .unfinished = TRUE };
 
     return kl_program_print(kl_mfg_optimise(kl_mfg_filter_program(filter), &options, arena));
 }

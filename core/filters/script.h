@@ -23,7 +23,7 @@ const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
                          GError **error);
 
-/* The OpenCL C that the driver is given for an opaque 8-bit image. Free with g_free(). */
+/* The OpenCL C that the driver is given for an 8-bit image with alpha. Free with g_free(). */
 char *kl_script_to_opencl(const KlFilter *filter);
 
 /* What the compiler did, and what stood in its way; translated. Each heading has a line, and each

@@ -80,6 +80,8 @@ static void test_alpha(void)
         { RESULT("u8(rsum(-r..<r + 1) |i| { i32(s(x + i, y)) } / (2 * r + 1 + (r == 37)))"),
           FALSE },
         { RESULT("to_u8color(to_ncolor(s(x, y)) * gain)"), FALSE },
+        { "let n = i32(gain * 40.0) + 1\n" RESULT("u8(rsum(0..<n) |i| { i32(s(x + i, y)) } / n)"),
+          TRUE },
         { RESULT("s(x, y).xyzx"), FALSE },
         { "let b = sampler<input_u8>(address=.ClampToBorderValue, "
           "border_value=u8(vec4(0)))\n" RESULT("b(x + 1, y)"),
@@ -109,11 +111,17 @@ static void test_lengths(void)
         { RESULT("s(x, y) + r"), TRUE, FALSE },
         { RESULT("s(x - r, y) + r"), FALSE, FALSE },
         { RESULT("s(x - r * r, y)"), FALSE, FALSE },
-        { RESULT("s(x - W * r / 1000, y)"), FALSE, FALSE },
+        { RESULT("s(x - W * r / 1000, y)"), TRUE, FALSE },
+        { RESULT("ifel(r == 0, s(x, y), " MEAN ")"), TRUE, TRUE },
+        { RESULT("ifel(x > W / 2, " MEAN ", s(x, y))"), TRUE, TRUE },
+        { "@param_i32 on(CHECKBOX)\n" RESULT("ifel(on, " MEAN ", s(x, y))"), TRUE, TRUE },
+        { "@param_i32 down(SLIDER, max=99, init=70)\n" RESULT("s(x + r, y + down)"), TRUE, TRUE },
+        { RESULT("u8(rsum(-r..<r) |i| { f32(s(x + i, y)) * 0.02 })"), FALSE, FALSE },
+        { RESULT("s(x + i32(f32(r) * sin(f32(y) / 9.0)), y)"), FALSE, FALSE },
         { RESULT("s(x - 60, y)"), FALSE, FALSE },
         { RESULT("s(x - r, y) * (y / 3 % 2)"), FALSE, FALSE },
         { "# kernlens: pixels=r\n" RESULT("s(x, y) * (y / r % 2)"), TRUE, TRUE },
-        { "# kernlens: halo=all\n" RESULT("s(W - 1 - x, y)"), TRUE, FALSE },
+        { "# kernlens: halo=all\n" RESULT("s(x, y) * (x % 2)"), TRUE, FALSE },
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -288,7 +288,8 @@ static void test_shown_tensor(const TestBackend *backend, const void *data)
     g_autoptr(KlFilterSource) source = kl_filter_source_new(
         "test.mfg", "@bounds(input_u8.extent(0), input_u8.extent(1))\n"
                     "def inverse |x, y| { u8[*255 - input_u8(x, y).xyz, 255] }\n"
-                    "@bounds(4) def weights |i| { f32(i) }\n"
+                    "@bounds(4) def weights |i| { f32(i * i32(inverse(i, 0).x)) }\n"
+                    "@print_expr(weights(0))\n"
                     "def result_u8 |x, y| { inverse(x, y) * i32(weights(0)) }\n");
     g_autoptr(KlImage) image =
         test_flat_image((KlSize){ 5, 3 }, KL_FORMAT_OPAQUE8, (int[]){ 10, 20, 30, 255 });

@@ -149,6 +149,11 @@ static void test_cancel(const TestBackend *backend, const void *data)
         return;
     }
     check_cancel(device, in_result, (KlSize){ 1, 1 }, "steps=2000000000");
+    check_cancel(device,
+                 CHURN "let n = min(steps, 4000)\n"
+                       "def result_u8 |x, y| { u8(vec4(reduce(init=x, 0..<n, 0..<n) |_, _, v| {"
+                       " reduce(init=v, 0..<n) |i, a| { a * a + i } })) }",
+                 (KlSize){ 40, 1 }, "steps=4000");
     check_cancel(device, CHURN "let v = churn(3)\ndef result_u8 |x, y| { u8(vec4(v)) }",
                  (KlSize){ 1, 1 }, "steps=2000000000");
 }

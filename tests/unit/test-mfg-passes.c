@@ -59,13 +59,28 @@ static void test_windows(void)
           "y]))] }),"
           " [1.0, 1.0])",
           2, 0 },
+        { "reduce(init=0, -r..<r) |j, a| { reduce(init=a, -r..<r) |i, b| { b + at([x + i, y + j]) "
+          "} }",
+          2, 0 },
+        { "reduce(init=0, -r..<r) |i, a| { a || at([x + i, y]) > 9 }", 1, 0 },
+        { "reduce(init=0, -r..<r) |i, a| { ifel(at([x + i, y]) > 9, 255, a) }", 1, 0 },
+        { "reduce(init=0u, -r..<r) |i, a| { max(a, u32(at([x + i, y]))) }", 1, 0 },
+        { "rsum(0..<r) |i| { at([x - i, y]) + at([x, y + i]) }", 2, 0 },
+        { "rsum(0..<r, 0..<r) |i, j| { (at([x, y]) - at([x + i, y + j])) * y }", 2, 0 },
+        { "rsum(0..<r) |i| { ifel(r & 1, at([x + i, y]), at([x, y + i])) }", 2, 0 },
+        { "rsum(0..<r) |i| { at([i32(f32(x) + f32(i)), y]) }", 1, 0 },
+        { "reduce(init=999, 0..<2) |q, a| { min(a, rsum(0..<r) |i| { at([x + i - q * r, y]) }) }",
+          2, 0 },
         { "rsum(0..<r) |i| { at([x + i, y]) * r / (x + 1) }", 0, 1 },
         { "rsum(0..<r) |i| { at([x + i, y]) * i }", 0, 1 },
+        { "ifel(x == 5, rsum(0..<r) |i| { reduce(init=at([x + i, y]), 0..<999) |_, a| { a * a } }, "
+          "0)",
+          0, 2 },
         { "rsum(0..<r) |i| { abs(at([x + i, y]) - at([x, y])) }", 0, 1 },
         { "rsum(0..<r) |i| { at([x + 2 * i, y]) }", 0, 1 },
         { "rsum(0..<r) |i| { at([x + i, y + i]) }", 0, 1 },
         { "reduce(init=0, 0..<r) |i, a| { a / 2 + at([x + i, y]) }", 0, 1 },
-        { "rsum(0..<r, 0..<r) |i, j| { at([x + i, y + j]) * weights(i) }", 0, 2 },
+        { "rsum(0..<r, 0..<r) |i, j| { at([x + i, y + j]) * weights(i + j) }", 0, 2 },
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {

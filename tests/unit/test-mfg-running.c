@@ -44,6 +44,32 @@ static void test_wide_windows(const TestBackend *backend, const void *data)
     }
 }
 
+/* Each would leave its buffer, or take for ever, if a pass trusted too much. */
+static void test_extremes(const TestBackend *backend, const void *data)
+{
+    static const char *const programs[] = {
+        TWO_PASSES("i32(s(x, y)) + x",
+                   "let d = r * 1013904223 + 2013904223\n"
+                   "u8(row(x + d, y) + row(x, clamp(y + d + d, y - 3, y + 3)))"),
+        HEAD "def result_u8 |x, y| { u8(rsum(4..<r) |i| { i32(s(x + i + 500000000 - i, y)) }) }",
+        HEAD "let far = r * 600\n"
+             "def result_u8 |x, y| { u8(rsum(max(x - far, 0)..<min(x + far, W), max(y - far, "
+             "0)..<min(y + far, H))"
+             " |i, j| { i32(s(i, j)) }) }",
+        HEAD "fn costly |v: i32| { reduce(init=v, 0..<2000, 0..<r * 25) |i, _, a| { a * a + i } }\n"
+             "def result_u8 |x, y| { u8(vec4(ifel(x + y == 0, rsum(0..<6) |i| { costly(i32(s(x + "
+             "i, y).x)) }, 9))) }",
+    };
+    g_autoptr(KlImage) image = test_random_image((KlSize){ 64, 20 }, KL_FORMAT_ALPHA8);
+
+    for (guint i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autoptr(KlImage) expected = test_mfg_run(test_reference(), programs[i], image, NULL);
+        g_autoptr(KlImage) result = test_mfg_run(test_device(backend), programs[i], image, NULL);
+
+        test_mfg_assert_same(result, expected, programs[i]);
+    }
+}
+
 /* Its intermediate is read from afar, and would take ten times what a buffer may. */
 static void test_little_memory(const TestBackend *backend, const void *data)
 {
@@ -213,6 +239,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     test_add_for_backends("run", "wide-windows", FALSE, test_wide_windows, NULL);
+    test_add_for_backends("run", "extremes", FALSE, test_extremes, NULL);
     test_add_for_backends("run", "little-memory", FALSE, test_little_memory, NULL);
     test_add_for_backends("run", "many-tensors", FALSE, test_many_tensors, NULL);
     test_add_for_backends("run", "slider", FALSE, test_slider_reruns_little, NULL);

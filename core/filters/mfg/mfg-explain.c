@@ -1,4 +1,4 @@
-/* The report is for the CPU, and for a large opaque photo at the initial values. */
+/* The report is for the CPU, and for a large 8-bit image with alpha, at the initial values. */
 #include "filters/mfg/mfg-filter.h"
 #include "mfg/backends/schedule.h"
 #include "mfg/passes/facts.h"
@@ -11,23 +11,26 @@ G_GNUC_PRINTF(2, 3) static void say(GString *out, const char *format, ...)
 {
     va_list args;
 
-    g_string_append(out, "    ");
     va_start(args, format);
-    g_string_append_vprintf(out, format, args);
+
+    g_autofree char *sentence = g_strdup_vprintf(format, args);
+    g_autofree char *line = g_strdup_printf("    %s\n", sentence);
+
     va_end(args);
-    g_string_append_c(out, '\n');
+    if (!g_str_has_suffix(out->str, line))
+        g_string_append(out, line);
 }
 
 static void explain_filter(const KlFilter *filter, GString *out)
 {
-    int reach = kl_mfg_find_reach(kl_mfg_filter_program(filter), KL_MFG_PROBED_SIDE, NULL).most;
+    int reach = kl_mfg_find_reach(kl_mfg_filter_program(filter), PHOTO.width, NULL, 0).most;
 
     g_string_append_printf(out, "%s\n", _("The whole filter"));
     if (filter->reads_all)
         say(out, _("Any part of the result needs all of the image."));
     else if (reach == 0)
         say(out, _("A pixel depends only on itself, so only what shows is computed."));
-    else if (reach < KL_MFG_PROBED_SIDE / 8)
+    else if (reach < PHOTO.width / 8)
         say(out,
             ngettext(
                 "At the initial values, it reads %d pixel away, so only what shows is computed.",
@@ -114,8 +117,8 @@ char *kl_mfg_explain(const KlScript *script)
 {
     const KlMfgProgram *written = kl_mfg_filter_program(&script->filter);
     g_autoptr(KlArena) arena = kl_arena_new();
-    const KlMfgProgram *program = kl_mfg_optimise(
-        written, &(KlPassOptions){ KL_TARGET_HOST, 8, TRUE, !script->filter.adds_alpha }, arena);
+    const KlMfgProgram *program =
+        kl_mfg_optimise(written, &(KlPassOptions){ KL_TARGET_HOST, 8 }, arena);
     KlWord *slots = kl_arena_array(arena, KlWord, program->n_slots);
     double *costs = kl_arena_array(arena, double, program->n_tasks);
     GString *out = g_string_new(NULL);

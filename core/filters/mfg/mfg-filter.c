@@ -46,6 +46,7 @@ static KlMfgVariant *new_variant(MfgFilter *self, KlPassOptions options, KlCpuLe
                                .launches = kl_arena_array(arena, KlMfgLaunch *, program->n_tasks) };
     variant->natives =
         kl_arena_take(arena, g_malloc0_n(program->n_tasks, sizeof *variant->natives));
+    variant->millions_met = kl_arena_array(arena, int, program->n_tasks);
     for (int i = 0; i < program->n_tasks; i++) {
         if (options.target == KL_TARGET_OPENCL && kl_task_has_launch(program, &program->tasks[i]))
             variant->launches[i] = kl_mfg_launch_new(program, i);
@@ -212,24 +213,25 @@ static void clear(KlScript *script)
     g_clear_pointer(&self->strings, kl_strings_free);
 }
 
-static const char *opencl_for_photos(const KlScript *script)
+static const char *find_opencl(const KlScript *script, gboolean opaque)
 {
-    KlPassOptions options = { KL_TARGET_OPENCL, 8, TRUE, !script->filter.adds_alpha };
+    KlPassOptions options = { KL_TARGET_OPENCL, 8, opaque, opaque && !script->filter.adds_alpha };
 
     return kl_mfg_filter_variant(&script->filter, options, KL_CPU_BASELINE)->opencl;
 }
 
+/* For a photo, as that is what it will most likely be given. */
 static gboolean build(const KlScript *script, KlDevice *device, KlDiagnostics *diagnostics,
                       GError **error)
 {
     KlCl *cl = kl_device_cl(device);
 
-    return !cl || kl_cl_build(cl, opencl_for_photos(script), "", error);
+    return !cl || kl_cl_build(cl, find_opencl(script, TRUE), "", error);
 }
 
 static char *to_opencl(const KlScript *script)
 {
-    return g_strdup(opencl_for_photos(script));
+    return g_strdup(find_opencl(script, FALSE));
 }
 
 const KlScriptClass kl_script_class_mfg = {

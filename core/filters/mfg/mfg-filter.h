@@ -22,7 +22,7 @@ typedef struct {
     KlMfgLaunch **launches; /* for each task, or NULL */
 
     KlNative *(*natives)[2]; /* for each task, by KL_CODE_ANYWHERE and KL_CODE_INTERIOR, or NULL */
-    int interpreted_work;    /* atomic; in millions of operations, so far */
+    int *millions_met; /* atomic; for each task, its operations so far, until it is compiled */
 } KlMfgVariant;
 
 /* As it was written. */

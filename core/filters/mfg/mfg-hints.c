@@ -60,7 +60,7 @@ static void weigh_halo(KlScript *script, KlDiagnostics *diagnostics)
     for (int greatest = FALSE; hints->halo && greatest <= TRUE; greatest++) {
         int halo = probe_halo(&script->filter, greatest, values);
 
-        if (kl_mfg_find_reach(program, KL_MFG_PROBED_SIDE, values).certain <= halo)
+        if (kl_mfg_find_reach(program, KL_MFG_PROBED_SIDE, values, 0).certain <= halo)
             continue;
         kl_diagnostics_add(
             diagnostics, KL_SEVERITY_WARNING, script->source->text, hints->halo_span,

@@ -12,8 +12,8 @@
 
 #define ROUND_MS 40.0
 
-/* In millions of operations: what the interpreter does in the time that compiling would take. */
-#define WORK_WORTH_COMPILING 300
+/* Less than this share of a run is not worth saying that it was interpreted. */
+#define NOTABLE_SHARE 0.02
 
 enum {
     ALIGNMENT = 128, /* of the widest vector */
@@ -54,30 +54,47 @@ static gboolean is_on_cpu(const KlMfgRun *run)
     return kl_device_info(run->job->device)->backend.kind == KL_BACKEND_CPU;
 }
 
-/* A preview does not wait. Anything else does, once it has met enough work. */
-void kl_mfg_run_compile(KlMfgRun *run, double work)
+/* In millions of operations: what the interpreter does in the time that compiling would take. */
+static int price_of(const KlTask *task)
 {
-    KlMfgVariant *variant = run->store->variant;
+    double count = task->anywhere.n_ops;
+
+    return (int)(60 + count + count * count / 1000);
+}
+
+/* A kernel is compiled once it has met that much work, in this run and in earlier ones. */
+static gboolean repays_compiling(const KlMfgRun *run, int index)
+{
+    int *met = &run->store->variant->millions_met[index];
+    int price = price_of(&run->program->tasks[index]);
+    int millions = (int)MIN(kl_mfg_run_work(run, index) / 1e6, price);
+
+    return g_atomic_int_get(met) >= price || g_atomic_int_add(met, millions) + millions >= price;
+}
+
+/* A preview has all compiled, and does not wait. */
+void kl_mfg_run_compile(KlMfgRun *run)
+{
+    KlNative *(*natives)[2] = run->store->variant->natives;
     gboolean always = g_strcmp0(g_getenv("KERNLENS_NATIVE"), "1") == 0;
-    int millions = (int)MIN(work / 1e6, WORK_WORTH_COMPILING);
-
-    if (!is_on_cpu(run) ||
-        (!always && !run->job->memo &&
-         g_atomic_int_get(&variant->interpreted_work) < WORK_WORTH_COMPILING &&
-         g_atomic_int_add(&variant->interpreted_work, millions) + millions < WORK_WORTH_COMPILING))
-        return;
-
+    g_autoptr(GPtrArray) started = g_ptr_array_new();
     double start_ms = kl_now_ms();
 
-    for (int waits = FALSE; waits <= (always || !run->job->memo); waits++) {
-        for (int i = 0; i < 2 * run->program->n_tasks; i++) {
-            KlNative *native = variant->natives[i / 2][1 - i % 2];
-
-            if (native && run->regions->tasks[i / 2].needed && !kl_native_kernel(native))
-                (waits ? kl_native_wait : kl_native_start)(native);
+    for (int i = 0; is_on_cpu(run) && i < run->program->n_tasks; i++) {
+        if (!run->regions->tasks[i].needed ||
+            !(always || run->job->memo || repays_compiling(run, i)))
+            continue;
+        for (int which = KL_CODE_INTERIOR; which >= KL_CODE_ANYWHERE; which--) {
+            if (natives[i][which] && !kl_native_kernel(natives[i][which])) {
+                kl_native_start(natives[i][which]);
+                g_ptr_array_add(started, natives[i][which]);
+            }
         }
     }
-    kl_device_note_compiling(run->job->device, kl_now_ms() - start_ms);
+    for (guint i = 0; (always || !run->job->memo) && i < started->len; i++)
+        kl_native_wait(started->pdata[i], &run->stop);
+    if (started->len > 0)
+        kl_device_note_compiling(run->job->device, kl_now_ms() - start_ms);
 }
 
 static gsize array_bytes(const KlNative *native)
@@ -101,7 +118,8 @@ static void run_code(const Team *team, Worker *self, int index, int which, KlRec
 
     if (area.width <= 0 || area.height <= 0)
         return;
-    self->interpreted |= native && !kernel;
+    self->interpreted |=
+        native && !kernel && kl_mfg_run_work(team->run, index) >= NOTABLE_SHARE * team->run->work;
     if (kernel && (area.width >= lanes_of(native) || task->kind == KL_TASK_SETUP))
         kernel(self->tensors, self->machine.slots, &area, self->machine.stop, team->functions,
                self->arrays);

@@ -9,7 +9,7 @@
 #define FIRST_SLICE_ON_CPU 5e7
 
 enum {
-    GROUP_WIDTH = 32,
+    GROUP_WIDTH = 64,
     GROUP_ITEMS = 256,
     /* PoCL keeps the local tensors of a whole group on one thread's stack. */
     GROUP_LOCAL_WORDS = 1 << 16,
@@ -45,9 +45,8 @@ static int shape_window(Kernel *self)
 {
     const KlSlide *slide = &self->shape->slide->slide;
     KlRect slice = slide->axis ? kl_rect_transposed(self->slice) : self->slice;
-    int longest = MAX(g_getenv("KLS") ? atoi(g_getenv("KLS")) : MIN_SEGMENT,
-                      (g_getenv("KLW") ? atoi(g_getenv("KLW")) : WINDOWS_PER_SEGMENT) *
-                          kl_slide_run(slide, self->run->store->slots).length);
+    int longest =
+        MAX(MIN_SEGMENT, WINDOWS_PER_SEGMENT * kl_slide_run(slide, self->run->store->slots).length);
     int segment =
         kl_round_up(kl_ceil_div(slice.width, kl_ceil_div(slice.width, longest)), KL_WINDOW_LINES);
 
@@ -99,22 +98,25 @@ static gboolean launch_slice(Kernel *self, GError **error)
 static int count_items(KlMfgRun *run, const KlMfgLaunch *shape)
 {
     int limit = kl_cl_max_group(kl_device_cl(run->job->device), run->built, shape->name);
-    int local_words = kl_code_array_words(shape->task->anywhere) +
-                      kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
+    int local_words =
+        kl_code_array_words(shape->task->anywhere) +
+        kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
 
-    return CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, g_getenv("KLY") ? atoi(g_getenv("KLY")) : GROUP_ITEMS);
+    return CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, GROUP_ITEMS);
 }
 
 /* A window's kernel is compiled for the size of its groups, which only that tells the limit of. */
 gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **error)
 {
-    int most = g_getenv("KLG") ? atoi(g_getenv("KLG")) : KL_WINDOW_ITEMS;
+    int most = KL_WINDOW_ITEMS;
 
     do {
-        g_autofree char *options = most < KL_WINDOW_ITEMS ? g_strdup_printf("-DITEMS=%d", most) : NULL;
+        g_autofree char *options =
+            most < KL_WINDOW_ITEMS ? g_strdup_printf("-DMOST_ITEMS=%d", most) : NULL;
 
         run->window_items = most;
-        run->built = kl_cl_build(kl_device_cl(run->job->device), variant->opencl, options ? options : "", error);
+        run->built = kl_cl_build(kl_device_cl(run->job->device), variant->opencl,
+                                 options ? options : "", error);
         for (int i = 0; run->built && i < run->program->n_tasks; i++) {
             if (variant->launches[i] && variant->launches[i]->slide)
                 most = MIN(most, 1 << g_bit_nth_msf(count_items(run, variant->launches[i]), -1));
@@ -127,10 +129,10 @@ gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **e
 static KlSize fit_group(KlMfgRun *run, const KlMfgLaunch *shape)
 {
     int items = count_items(run, shape);
-    int width = MIN(items, g_getenv("KLX") ? atoi(g_getenv("KLX")) : GROUP_WIDTH);
+    int width = MIN(items, GROUP_WIDTH);
 
     if (shape->slide)
-        return (KlSize){ run->window_items, 1 };
+        return (KlSize){ MIN(run->window_items, shape->window_items), 1 };
     return run->program->tensors[shape->task->tensor].rank == 1 ? (KlSize){ items, 1 }
                                                                 : (KlSize){ width, items / width };
 }
@@ -193,9 +195,8 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
     g_autoptr(KlBuffer) ends = NULL;
 
     if (shape->slide && shape->slide->slide.fold != KL_OP_ADD) {
-        const KlMfgTensor *window = &run->program->tensors[shape->slide->tensor];
-        double words = (double)kl_rect_pixels(area) * (shape->packs_window ? 4 : window->n_words) *
-                       window->word_bytes / sizeof(KlWord);
+        double words = kl_mfg_tensor_bytes(&run->program->tensors[shape->slide->tensor], area) /
+                       sizeof(KlWord);
         KlRect rows = { 0, 0, BUFFER_ROW_WORDS, (int)ceil(words / BUFFER_ROW_WORDS) };
 
         if (!(self.ends = ends = kl_buffer_new(run->job->device, rows, KL_FORMAT_ALPHA8, error)))

@@ -99,13 +99,16 @@ static gboolean plan(KlMfgRun *self, KlRect area)
                                 self->store->setups_done,
                                 self->store->at_hand,
                                 kl_mfg_job_halo(self->job),
-                                backend == KL_BACKEND_REFERENCE &&
-                                    kl_size_equal(kl_rect_size(area), self->job->input) };
+                                .everything = backend == KL_BACKEND_REFERENCE &&
+                                              kl_size_equal(kl_rect_size(area), self->job->input) };
 
     g_clear_pointer(&self->regions, kl_regions_free);
     self->regions = kl_regions_find(program, &request);
-    for (int i = 0; i < program->n_tasks; i++)
+    self->work = 0;
+    for (int i = 0; i < program->n_tasks; i++) {
         self->costs[i] = kl_task_estimate_cost(&program->tasks[i], self->store->slots);
+        self->work += kl_mfg_run_work(self, i);
+    }
 
     gboolean keeps = choose_kept(self, whole);
 
@@ -116,7 +119,7 @@ static gboolean plan(KlMfgRun *self, KlRect area)
     return keeps;
 }
 
-static double work_of(const KlMfgRun *self, int index)
+double kl_mfg_run_work(const KlMfgRun *self, int index)
 {
     const KlTask *task = &self->program->tasks[index];
 
@@ -133,7 +136,7 @@ static double work_between(const KlMfgRun *self, int first, int last)
     double work = 0;
 
     for (int i = 0; i <= last; i++)
-        work += self->roots[i] >= first && self->roots[i] <= last ? work_of(self, i) : 0;
+        work += self->roots[i] >= first && self->roots[i] <= last ? kl_mfg_run_work(self, i) : 0;
     return work;
 }
 
@@ -181,7 +184,8 @@ static gboolean run_early_setups(KlMfgRun *self, GError **error)
     return TRUE;
 }
 
-/* A small table is done on the host sooner than a launch is, and a setup can then read it at once. */
+/* A small table is done on the host sooner than a launch is, and a setup can then read it at once.
+ */
 static gboolean suits_host(const KlMfgRun *self, int index)
 {
     const KlTaskNeeds *needs = &self->regions->tasks[index];
@@ -191,7 +195,8 @@ static gboolean suits_host(const KlMfgRun *self, int index)
             return FALSE;
     }
     return !self->built || (self->program->tensors[self->program->tasks[index].tensor].rank == 1 &&
-                            work_of(self, index) <= WORK_OF_A_LAUNCH && !self->store->variant->launches[index]->slide);
+                            kl_mfg_run_work(self, index) <= WORK_OF_A_LAUNCH &&
+                            !self->store->variant->launches[index]->slide);
 }
 
 static gboolean run_root(KlMfgRun *self, int index, const KlProgress *progress, GError **error)
@@ -231,13 +236,23 @@ static void release_spent(KlMfgRun *self, int done, double kept_bytes)
     }
 }
 
-/* A setup that has read a tensor may have set sizes and reaches, so a new plan follows it. */
+static gboolean exports_integer(const KlTask *task)
+{
+    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+        if (op->code == KL_OP_EXPORT && !task->body.ops[op->operands[0]].is_float)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A setup that has read a tensor may have set sizes and lengths, so a new plan follows it. */
 static gboolean run_tasks(KlMfgRun *self, KlRect area, const KlProgress *progress, GError **error)
 {
     int count = self->program->n_tasks;
     double done = 0; /* as a share */
     gboolean stale = FALSE;
 
+    kl_mfg_run_compile(self);
     for (int i = 0; i < count; i++) {
         const KlTask *task = &self->program->tasks[i];
 
@@ -246,6 +261,7 @@ static gboolean run_tasks(KlMfgRun *self, KlRect area, const KlProgress *progres
             continue;
         if (stale && kl_task_fills_tensor(task)) {
             plan(self, area);
+            kl_mfg_run_compile(self);
             stale = FALSE;
             i = -1;
             continue;
@@ -255,11 +271,10 @@ static gboolean run_tasks(KlMfgRun *self, KlRect area, const KlProgress *progres
         double share = (1 - done) * work_between(self, i, i) / left;
         KlProgress part = kl_progress_part(progress, done, done + share);
 
-        kl_mfg_run_compile(self, left);
         if (!(kl_task_fills_tensor(task) ? run_root(self, i, &part, error)
                                          : run_setup(self, i, error)))
             return FALSE;
-        stale |= task->kind == KL_TASK_SETUP;
+        stale |= exports_integer(task);
         done += share;
         /* A new plan may want a tensor for a ring that was passed over. */
         if (!stale)

@@ -40,7 +40,8 @@ void kl_mfg_store_close(KlMfgStore *self, const KlJob *job, gboolean lasts);
 
 /* For @rect of the tensor of task @index, instead of what there is of that. On OpenCL, one that is
  * @on_host is sent at each launch, like a table. */
-gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host, GError **error);
+gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host,
+                               GError **error);
 void kl_mfg_store_release(KlMfgStore *self, int index);
 
 /* What @rect of @tensor would take. */
@@ -54,15 +55,18 @@ typedef struct {
     KlMfgStore *store;
     const KlMfgProgram *program;
     KlClProgram *built; /* on OpenCL */
-    int window_items;   /* likewise: in the group of a window */
+    int window_items;   /* likewise: the most in the group of a window */
     int stop;           /* atomic; set once the job is cancelled */
 
     /* For the piece of the area that is being done. */
     KlRegions *regions;
     int *roots;
     double *costs; /* of an element of each task */
-    KlProgress progress;
+    double work;   /* of all tasks */
 } KlMfgRun;
+
+/* About how many operations task @index has to do. */
+double kl_mfg_run_work(const KlMfgRun *self, int index);
 
 /* Has the driver compile @variant, for the job's device. */
 gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **error);
@@ -74,8 +78,8 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
 /* On the host, whatever the backend. */
 gboolean kl_mfg_run_setup(KlMfgRun *run, int index, GError **error);
 
-/* Has native code made for the tasks that are needed, if about so much @work would repay that. */
-void kl_mfg_run_compile(KlMfgRun *run, double work);
+/* Has native code made for the tasks that are needed, where that pays. */
+void kl_mfg_run_compile(KlMfgRun *run);
 
 /* Fills the job's area with a picture of all of @tensor, which the host has. */
 gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tensor, GError **error);

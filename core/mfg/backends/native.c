@@ -13,6 +13,7 @@ enum {
     /* Code that nothing uses is kept for a while, as the next version of a filter may want it. */
     MAX_IDLE = 48,
     MAX_COMPILERS = 4,
+    STOP_PERIOD_US = 20000,
 };
 
 typedef enum {
@@ -171,14 +172,18 @@ void kl_native_start(KlNative *self)
     pthread_mutex_unlock(&shared.lock);
 }
 
-void kl_native_wait(KlNative *self)
+void kl_native_wait(KlNative *self, const int *stop)
 {
     pthread_mutex_lock(&shared.lock);
-    while (self->state != FINISHED) {
+    while (self->state != FINISHED && !g_atomic_int_get(stop)) {
+        gint64 due_us = g_get_real_time() + STOP_PERIOD_US;
+
         if (shared.compilers == 0)
             compile_next();
         else
-            pthread_cond_wait(&shared.finished, &shared.lock);
+            pthread_cond_timedwait(
+                &shared.finished, &shared.lock,
+                &(struct timespec){ due_us / G_USEC_PER_SEC, due_us % G_USEC_PER_SEC * 1000 });
     }
     pthread_mutex_unlock(&shared.lock);
 }

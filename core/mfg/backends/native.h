@@ -19,8 +19,8 @@ const KlKernelSpec *kl_native_spec(const KlNative *self);
 /* Has it compiled, unless that is done or under way. */
 void kl_native_start(KlNative *self);
 
-/* After kl_native_start(): until that has succeeded or failed. */
-void kl_native_wait(KlNative *self);
+/* After kl_native_start(): until that has succeeded or failed, or the atomic @stop is set. */
+void kl_native_wait(KlNative *self, const int *stop);
 
 /* NULL until it is ready; or for ever, if the module is missing or KERNLENS_NATIVE is 0. */
 KlNativeKernel *kl_native_kernel(const KlNative *self);

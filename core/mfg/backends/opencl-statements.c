@@ -12,7 +12,8 @@ enum {
 
 typedef struct {
     const char *text;
-    gboolean compound; /* as an operator's operand, it needs brackets */
+    const char *element; /* of a load from a vector: the name of that */
+    gboolean compound;   /* as an operator's operand, it needs brackets */
     int uses, user;
     int block;
     gboolean inlined;
@@ -204,13 +205,43 @@ static const char *address(KlPrinter *self, const KlOp *op, const Printed *print
     return kl_arena_printf(self->arena, "%s[%s]", name, place);
 }
 
-static const char *load(KlPrinter *self, const KlOp *op, const Printed *printed)
+static gboolean loads_same_element(const KlOp *a, const KlOp *b)
+{
+    return a->code == KL_OP_LOAD && a->index == b->index && a->operands[0] == b->operands[0] &&
+           a->operands[1] == b->operands[1];
+}
+
+/* A vector is loaded once, by name, as a driver would load each of its words by itself. */
+static const char *load_vector(KlPrinter *self, const KlOp *op, const Printed *printed)
+{
+    const KlOp *first = op;
+
+    for (const KlOp *earlier = op - 1;
+         earlier > self->ops && op - earlier < MAX_LOOKAHEAD && earlier->code < KL_OP_LOOP;
+         earlier--)
+        first = loads_same_element(earlier, op) ? earlier : first;
+
+    if (first != op)
+        return printed[first - self->ops].element;
+
+    const char *name = kl_arena_printf(self->arena, "element%d", (int)(op - self->ops));
+
+    kl_printer_line(self, "const %s %s = %s;",
+                    kl_printer_element_type(self, &self->program->tensors[op->index]), name,
+                    address(self, op, printed));
+    return name;
+}
+
+static const char *load(KlPrinter *self, const KlOp *op, Printed *printed)
 {
     const KlMfgTensor *tensor = &self->program->tensors[op->index];
     const char *word = address(self, op, printed);
 
-    if (is_vector(tensor))
-        word = kl_arena_printf(self->arena, "%s.%c", word, "xyzw"[op->word]);
+    if (is_vector(tensor)) {
+        printed[op - self->ops].element = load_vector(self, op, printed);
+        word = kl_arena_printf(self->arena, "%s.%c", printed[op - self->ops].element,
+                               "xyzw"[op->word]);
+    }
     if (tensor->word_bytes < 4)
         return kl_arena_printf(self->arena, "(int)%s", word);
     return op->is_float && !holds_floats(tensor)
@@ -245,8 +276,6 @@ static const char *fused_field(const KlPrinter *self, const char *array, int fie
 {
     int word = self->program->tensors[self->launch->slide->tensor].fields[field].word;
 
-    if (self->launch->packs_window)
-        return kl_arena_printf(self->arena, "%s[0].%c", array, "xyzw"[word]);
     return kl_arena_printf(self->arena, "%s[%d]", array, word);
 }
 
@@ -303,7 +332,7 @@ static const char *leaf_text(KlPrinter *self, const KlOp *op)
 }
 
 /* The text of any other value; or NULL for a statement. */
-static const char *formula_text(KlPrinter *self, const KlOp *op, const Printed *printed)
+static const char *formula_text(KlPrinter *self, const KlOp *op, Printed *printed)
 {
     if (kl_op_is_pure(op->code))
         return fill_in(self, kl_pure_ops[op->code].opencl, op, printed);
@@ -339,6 +368,7 @@ void kl_printer_print_code(KlPrinter *self, KlCode code)
 {
     g_autofree Printed *printed = g_new0(Printed, code.n_ops);
 
+    self->ops = code.ops;
     choose_inlined(code, printed);
     for (int place = 0; place < code.n_ops; place++)
         print_op(self, &code.ops[place], place, printed);

@@ -40,7 +40,7 @@ static const char head[] =
     "        }\n"
 #define FILL_TILE(offset) \
     EACH_CELL \
-    "        $TYPE term[$FIELDS] = { ($TYPE)0 };\n" \
+    "        $TYPE term[$FIELDS];\n" \
     TERMS_AT(offset) \
     "        for (int f = 0; f < $FIELDS; f++)\n" \
     "            tile[f][row][column] = term[f];\n"
@@ -87,7 +87,7 @@ static const char block_sweeps[] =
     "    }\n"
     EACH_LINE
     "        int place = ((p + 31 + start) % length + length) % length;\n"
-    "        $TYPE fold = p + 32 > top ? ($TYPE)0 : carried[k / 32][k % 32];\n"
+    "        $TYPE fold = p + 32 > top ? 0 : carried[k / 32][k % 32];\n"
     "        for (int j = 31; j >= 0; j--) {\n"
     "            const $TYPE a = fold, b = $CELL;\n"
     "            $CELL = fold = place == length - 1 ? b : $FOLD;\n"
@@ -115,7 +115,7 @@ static const char block_sweeps[] =
     "    }\n"
     EACH_LINE
     "        int place = ((p + start - 1) % length + length) % length;\n"
-    "        $TYPE fold = p == begin ? ($TYPE)0 : carried[k / 32][k % 32];\n"
+    "        $TYPE fold = p == begin ? 0 : carried[k / 32][k % 32];\n"
     "        for (int j = 0; j < 32; j++) {\n"
     "            const $TYPE a = fold, b = $CELL;\n"
     "            fold = place == 0 ? b : $FOLD;\n"
@@ -142,27 +142,15 @@ static const char *bound_text(const KlPrinter *self, KlUniform bound)
                           : kl_printer_slot_name(self, bound.slot);
 }
 
-const char *kl_printer_window_type(const KlPrinter *self)
-{
-    const KlTask *slide = self->launch->slide;
-
-    if (self->launch->packs_window)
-        return self->program->tensors[slide->tensor].word_bytes == 1 ? "uchar4" : "ushort4";
-    return kl_pure_ops[slide->slide.fold].is_float ? "float" : "int";
-}
-
 static char *fill_in(const KlPrinter *self, const char *form)
 {
     const KlSlide *slide = &self->launch->slide->slide;
     gboolean down = slide->axis == 1;
     const char *const words[][2] = {
         { "$WAY", down ? "down the columns" : "along the rows" },
-        { "$TYPE", kl_printer_window_type(self) },
-        { "$FIELDS",
-          kl_arena_printf(self->arena, "%d",
-                          self->launch->packs_window
-                              ? 1
-                              : self->program->tensors[self->launch->slide->tensor].n_words) },
+        { "$TYPE", kl_pure_ops[slide->fold].is_float ? "float" : "int" },
+        { "$FIELDS", kl_arena_printf(self->arena, "%d",
+                                     self->program->tensors[self->launch->slide->tensor].n_words) },
         { "$START", slide->step > 0 ? "$FROM" : "1 - $FROM - length" },
         { "$FROM", bound_text(self, slide->from) },
         { "$TO", bound_text(self, slide->to) },

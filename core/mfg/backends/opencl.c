@@ -91,10 +91,8 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
     }
     if (self->slide) {
         const KlSlide *slide = &self->slide->slide;
-        const KlMfgTensor *window = &program->tensors[self->slide->tensor];
 
-        self->packs_window = !g_getenv("KLU") && slide->fold != KL_OP_ADD && window->word_bytes < 4 &&
-                             window->n_words > 1 && window->n_words <= 4;
+        self->window_items = slide->fold == KL_OP_ADD ? KL_WINDOW_ITEMS / 2 : KL_WINDOW_ITEMS;
         self->terms = kl_program_find_task(program, slide->source);
         add_arguments(self, program, self->terms->anywhere, loaded);
         for (int end = 0; end < 2; end++) {
@@ -124,7 +122,11 @@ static void print_head(KlPrinter *self)
     const KlMfgTensor *tensors = self->program->tensors;
 
     if (launch->slide)
-        g_string_append(self->out, "\n#ifndef ITEMS\n#define ITEMS " G_STRINGIFY(KL_WINDOW_ITEMS) "\n#endif");
+        g_string_append_printf(self->out,
+                               "\n#undef ITEMS\n#if defined MOST_ITEMS && MOST_ITEMS < "
+                               "%1$d\n#define ITEMS MOST_ITEMS\n"
+                               "#else\n#define ITEMS %1$d\n#endif",
+                               launch->window_items);
     g_string_append_printf(self->out, "\nkernel void %s(\n", launch->name);
     for (guint i = 0; i < launch->tensors->len; i++) {
         int index = g_array_index(launch->tensors, int, i);
@@ -139,10 +141,8 @@ static void print_head(KlPrinter *self)
     if (launch->slide)
         g_string_append(self->out, ", int segment");
     if (launch->slide && launch->slide->slide.fold != KL_OP_ADD)
-        g_string_append_printf(
-            self->out, ", global %s *ends",
-            launch->packs_window ? kl_printer_window_type(self)
-                                 : kl_printer_element_type(self, &tensors[launch->slide->tensor]));
+        g_string_append_printf(self->out, ", global %s *ends",
+                               kl_printer_element_type(self, &tensors[launch->slide->tensor]));
     if (launch->slots_in_buffer)
         g_string_append(self->out, ", global const int *restrict slots)\n{\n");
     for (guint i = 0; i < launch->slots->len; i++) {

@@ -18,7 +18,7 @@ typedef struct {
     GArray *tensors;             /* of int; the last is the one to fill */
     GArray *slots;               /* of KlOp */
     gboolean slots_in_buffer;
-    gboolean packs_window; /* its narrow fields move as one vector of four */
+    int window_items; /* in a group, unless the build defines MOST_ITEMS as a lower power of two */
 } KlMfgLaunch;
 
 static inline gboolean kl_task_has_launch(const KlMfgProgram *program, const KlTask *task)
@@ -31,8 +31,7 @@ void kl_mfg_launch_free(KlMfgLaunch *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlMfgLaunch, kl_mfg_launch_free)
 
-/* A window's group takes one segment of so many rows or columns. It has so many items, unless the
- * build defines ITEMS as a lower power of two. */
+/* A window's group takes one segment of so many rows or columns, with at most so many items. */
 #define KL_WINDOW_LINES 32
 #define KL_WINDOW_ITEMS 256
 
@@ -44,15 +43,13 @@ typedef struct {
     GString *out;
     KlArena *arena;
     int indent;
+    const KlOp *ops; /* of the code that is being printed */
 } KlPrinter;
 
 /* The operations, as statements that have x and y, the tensors and the slots at hand. The fields of
  * a fused tensor are term[] to the code that writes them, and window[] to the code that reads them.
  */
 void kl_printer_print_code(KlPrinter *self, KlCode code);
-
-/* The type in which a window's tile holds its values. */
-const char *kl_printer_window_type(const KlPrinter *self);
 
 /* The body of a launch with a window. */
 void kl_printer_print_window(KlPrinter *self);

@@ -7,6 +7,7 @@ enum {
     MIN_STEP_ELEMENTS = 2048,
     /* Reads that spread no farther than this are always near. */
     NEAR_SPREAD = 16,
+    MAX_CHAINED_MARGIN = 420,
     /* What the rings of one tile should take: about a core's second cache. */
     RING_BYTES = 1 << 20,
     MIN_STRIP = 512,
@@ -39,34 +40,52 @@ static gboolean is_near(const KlUse *use, KlRect reader)
            spread(use->offset[1]) <= MAX(NEAR_SPREAD, reader.height / 2);
 }
 
+enum {
+    UNREAD = -1,
+    NO_ROOT = -2,
+};
+
+/* What the readers of a tensor want of it. */
+typedef struct {
+    int root; /* that of them all */
+    double margins[2];
+} Wish;
+
+/* Margins add up along a chain, and so do its rings: beyond some, a tensor is better stored. */
+static void add_wish(Wish *self, const KlUse *use, const Wish *reader, int root, gboolean near)
+{
+    for (int axis = 0; axis < 2; axis++) {
+        double more = spread(use->offset[axis]);
+
+        near &= more == 0 || reader->margins[axis] == 0 ||
+                reader->margins[axis] + more <= MAX_CHAINED_MARGIN;
+        self->margins[axis] = MAX(self->margins[axis], reader->margins[axis] + more);
+    }
+    self->root = near && (self->root == UNREAD || self->root == root) ? root : NO_ROOT;
+}
+
 int *kl_schedule_find_roots(const KlMfgProgram *program, const KlRegions *regions,
                             const gboolean *whole)
 {
-    enum {
-        UNREAD = -1,
-        NONE = -2
-    };
+    static const Wish of_root = { 0 };
     int *roots = g_new0(int, program->n_tasks);
-    g_autofree int *wanted = g_new(int, program->n_tensors); /* the root of all its readers */
+    g_autofree Wish *wishes = g_new0(Wish, program->n_tensors);
 
     for (int t = 0; t < program->n_tensors; t++)
-        wanted[t] = UNREAD;
+        wishes[t].root = t == program->goal || program->tensors[t].rank == 1 ? NO_ROOT : UNREAD;
     for (int i = program->n_tasks; i-- > 0;) {
         const KlTask *task = &program->tasks[i];
         const KlTaskNeeds *needs = &regions->tasks[i];
+        const Wish *wish = &wishes[task->tensor];
         KlRect own = regions->rects[task->tensor];
+        gboolean is_ring = kl_task_fills_tensor(task) && wish->root >= 0 && needs->needed &&
+                           !(whole && whole[i]) &&
+                           (double)own.width * STEP_ROWS < MAX_RING_ELEMENTS;
 
-        roots[i] = i;
-        if (kl_task_fills_tensor(task) && wanted[task->tensor] >= 0 && needs->needed &&
-            program->tensors[task->tensor].rank == 2 && !(whole && whole[i]) &&
-            (double)own.width * STEP_ROWS < MAX_RING_ELEMENTS)
-            roots[i] = wanted[task->tensor];
-        for (const KlUse *use = needs->uses; use && use < needs->uses + needs->n_uses; use++) {
-            gboolean fits = kl_task_fills_tensor(task) && is_near(use, own) &&
-                            (wanted[use->tensor] == UNREAD || wanted[use->tensor] == roots[i]);
-
-            wanted[use->tensor] = fits ? roots[i] : NONE;
-        }
+        roots[i] = is_ring ? wish->root : i;
+        for (int u = 0; u < needs->n_uses; u++)
+            add_wish(&wishes[needs->uses[u].tensor], &needs->uses[u], is_ring ? wish : &of_root,
+                     roots[i], kl_task_fills_tensor(task) && is_near(&needs->uses[u], own));
     }
     return roots;
 }

@@ -138,7 +138,8 @@ static void append(KlBlock *block, KlEntry *entry)
 static KlBlock *outermost_block(const KlBuilder *self, const KlOp *op)
 {
     KlBlock *block = self->current;
-    int needed = 0;
+    /* A load may have no clamps, and so must run only where its read did. */
+    int needed = op->code == KL_OP_LOAD ? block->depth : 0;
 
     for (int i = 0; i < 3 && op->operands[i] != KL_NO_OPERAND; i++) {
         const KlBlock *home = kl_builder_entry(self, op->operands[i])->block;

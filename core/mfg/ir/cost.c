@@ -4,9 +4,11 @@
 /* For a loop whose length depends on the pixels, and could be anything. */
 #define GUESSED_TRIPS 300.0
 #define SLIDE_COST 40.0
+/* One element has no others to share the work of a vector with. */
+#define SETUP_SLOWNESS 30.0
 
 /* Works out the values that are the same everywhere, and so the lengths of most loops. A value that
- * depends on the position is taken at the origin, which serves for x - r ..< x + r. */
+ * depends on the position is taken at the middle of the image, which serves for x - r ..< x + r. */
 double kl_task_estimate_cost(const KlTask *task, const KlWord *slots)
 {
     KlCode code = task->body;
@@ -40,9 +42,11 @@ double kl_task_estimate_cost(const KlTask *task, const KlWord *slots)
             depth++;
         } else if (op->code == KL_OP_END) {
             depth--;
+        } else if (op->code == KL_OP_X || op->code == KL_OP_Y) {
+            values[i].i = slots[op->code == KL_OP_X ? KL_SLOT_WIDTH : KL_SLOT_HEIGHT].i / 2;
         } else {
-            unknown[i] = op->code != KL_OP_X && op->code != KL_OP_Y;
+            unknown[i] = TRUE;
         }
     }
-    return cost;
+    return task->kind == KL_TASK_SETUP ? cost * SETUP_SLOWNESS : cost;
 }

@@ -83,6 +83,7 @@ typedef struct {
     KlField *fields;
     int n_fields;
     const KlWord *table; /* the elements of a table */
+    KlRange table_range; /* of those */
     const char *file;    /* of a picture */
 
     gboolean feeds_window; /* or comes from one: then each field has a word to itself */

@@ -199,13 +199,15 @@ KlRegions *kl_regions_find(const KlMfgProgram *program, const KlRegionRequest *r
     regions->rects = kl_arena_array(arena, KlRect, program->n_tensors);
     regions->tasks = kl_arena_array(arena, KlTaskNeeds, program->n_tasks);
     regions->survey = kl_survey_new(program);
-    kl_survey_set_slots(regions->survey, request->slots);
+    kl_survey_set_slots(regions->survey, request->slots, request->unsettled);
     for (int i = 0; request->setups_done && i < program->n_tasks; i++) {
         if (request->setups_done[i])
             kl_survey_set_exports(regions->survey, &program->tasks[i], request->slots);
     }
     /* Nothing reads what the last task gives. */
-    kl_survey_advance(regions->survey, program->n_tasks - kl_task_fills_tensor(&program->tasks[program->n_tasks - 1]));
+    kl_survey_advance(regions->survey,
+                      program->n_tasks -
+                          kl_task_fills_tensor(&program->tasks[program->n_tasks - 1]));
     for (int t = 0; t < program->n_tensors; t++) {
         if (program->tensors[t].kind == KL_TENSOR_RESULT && t == program->goal)
             regions->rects[t] = request->area;

@@ -35,7 +35,8 @@ typedef struct {
      * is at hand. What is there need not be computed, nor what only that needs. */
     const gboolean *setups_done;
     const KlRect *at_hand;
-    int halo; /* if not negative, a promise: it bounds the reads that nothing else does */
+    int halo;          /* if not negative, a promise: it bounds the reads that nothing else does */
+    guint32 unsettled; /* a bit for each parameter that may have any value instead */
     gboolean everything; /* every task is needed, and every tensor whole */
 } KlRegionRequest;
 

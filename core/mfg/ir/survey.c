@@ -7,7 +7,6 @@ enum {
     PATIENT_ROUNDS = 3,
     MAX_ROUNDS = 8,
     MAX_SCANNED_ELEMENTS = 64,
-    OPERATIONS_FOR_CASES = 60000,
 };
 
 typedef struct {
@@ -64,8 +63,7 @@ static void add_tensor(KlSurvey *self, const KlMfgTensor *tensor)
         int bits = kl_scalar_bits(tensor->fields[i].type);
 
         if (tensor->kind == KL_TENSOR_TABLE)
-            fields[i] =
-                scan_table(tensor, indices_of_table(tensor, 0), indices_of_table(tensor, 1));
+            fields[i] = bounds_in(tensor->table_range);
         else if (bits < 32)
             fields[i] = bounds_in((KlRange){ 0, (1 << bits) - 1 });
         else
@@ -113,7 +111,7 @@ void kl_survey_free(KlSurvey *self)
 
 void kl_survey_set_slot(KlSurvey *self, int slot, KlRange range)
 {
-    slot_at(self, slot)->bounds = bounds_in(range);
+    *slot_at(self, slot) = (Slot){ bounds_in(range), TRUE };
 }
 
 void kl_survey_set_input(KlSurvey *self, int field, KlRange range)
@@ -121,7 +119,7 @@ void kl_survey_set_input(KlSurvey *self, int field, KlRange range)
     ((KlBounds *)self->fields->pdata[0])[field] = bounds_in(range);
 }
 
-void kl_survey_set_slots(KlSurvey *self, const KlWord *slots)
+void kl_survey_set_slots(KlSurvey *self, const KlWord *slots, guint32 unsettled)
 {
     const KlMfgProgram *program = self->program;
 
@@ -133,7 +131,8 @@ void kl_survey_set_slots(KlSurvey *self, const KlWord *slots)
                 kl_bounds_of_word(slots[t->extents[axis].slot], FALSE);
     }
     for (int p = 0; p < program->n_params; p++) {
-        for (int i = 0; i < kl_param_count_values(&program->params[p]); i++) {
+        for (int i = 0; !(unsettled >> p & 1) && i < kl_param_count_values(&program->params[p]);
+             i++) {
             int slot = program->param_slots[p] + i;
 
             slot_at(self, slot)->bounds =
@@ -227,9 +226,18 @@ static KlRange offset_from_operands(const KlOp *op, const KlBounds *a, const KlB
     return op->code == KL_OP_LOOP ? (KlRange){ p.min, q.max - 1 } : offset;
 }
 
+static gboolean may_wrap(const Walk *self, const KlOp *op)
+{
+    KlRange a = self->values[op->operands[0]].range;
+    KlRange b = self->values[op->operands[1]].range;
+
+    return (op->code == KL_OP_ADD || op->code == KL_OP_SUB) &&
+           !kl_range_within(kl_range_add(a, op->code == KL_OP_ADD ? b : kl_range_negate(b)),
+                            G_MININT32, G_MAXINT32);
+}
+
 static void find_offsets(const Walk *self, const KlOp *op, KlBounds *value)
 {
-    gboolean wraps = value->range.min == G_MININT32 && value->range.max == G_MAXINT32;
     gboolean follows = op->code == KL_OP_ADD || op->code == KL_OP_SUB || op->code == KL_OP_MIN ||
                        op->code == KL_OP_MAX || op->code == KL_OP_LOOP;
 
@@ -240,7 +248,7 @@ static void find_offsets(const Walk *self, const KlOp *op, KlBounds *value)
             offset = (KlRange){ 0, 0 };
         else if (op->code == KL_OP_SELECT)
             narrow_to(&offset, value->offset[axis]);
-        else if (follows && !wraps)
+        else if (follows && !may_wrap(self, op))
             narrow_to(&offset, offset_from_operands(op, &self->values[op->operands[0]],
                                                     &self->values[op->operands[1]], axis));
         value->offset[axis] = offset;
@@ -468,52 +476,5 @@ void kl_survey_advance(KlSurvey *self, int end)
             else if (op->code == KL_OP_EXPORT && !slot_at(self, op->index)->given)
                 slot_at(self, op->index)->bounds = values[place];
         }
-    }
-}
-
-/* How many pieces to cut each parameter's range into, within a budget for their product. */
-static int choose_cuts(const KlMfgProgram *program, int *cuts)
-{
-    g_autofree guint32 *dependencies = kl_program_find_dependencies(program);
-    guint32 matter = 0;
-    int n_ops = 1;
-    int cases = 1;
-
-    for (int i = 0; i < program->n_tasks; i++) {
-        const KlTask *task = &program->tasks[i];
-
-        n_ops += task->body.n_ops + 1;
-        if (task->kind == KL_TASK_SLIDE || kl_code_has(task->body, KL_OP_LOOP))
-            matter |= dependencies[i];
-    }
-    for (int p = 0; p < program->n_params; p++) {
-        const KlParam *param = &program->params[p];
-        double values = param->valid.max - param->valid.min + 1;
-        gboolean cut = matter >> p & 1 && kl_param_is_whole(param) &&
-                       values * cases * n_ops <= OPERATIONS_FOR_CASES;
-
-        cuts[p] = cut ? (int)values : 1;
-        cases *= cuts[p];
-    }
-    return cases;
-}
-
-void kl_survey_cases(const KlMfgProgram *program, void (*func)(const KlSurvey *survey, void *data),
-                     void *data)
-{
-    int cuts[KL_MAX_PARAMS];
-    int cases = choose_cuts(program, cuts);
-
-    for (int number = 0; number < cases; number++) {
-        g_autoptr(KlSurvey) survey = kl_survey_new(program);
-
-        for (int p = 0, rest = number; p < program->n_params; rest /= cuts[p++]) {
-            double value = program->params[p].valid.min + rest % cuts[p];
-
-            if (cuts[p] > 1)
-                kl_survey_set_slot(survey, program->param_slots[p], (KlRange){ value, value });
-        }
-        kl_survey_advance(survey, program->n_tasks);
-        func(survey, data);
     }
 }

@@ -1,4 +1,5 @@
 /* The top level of a program: each item becomes a task, a tensor, a parameter or just a name. */
+#include "mfg/ir/bounds.h"
 #include "mfg/limits.h"
 #include "mfg/lower/lower.h"
 
@@ -235,6 +236,7 @@ static void lower_table(KlLowering *self, const KlNode *node)
     tensor->extents[0] = kl_uniform_int(width);
     tensor->extents[1] = kl_uniform_int(kl_node_count(rows));
     tensor->table = word;
+    tensor->table_range = KL_RANGE_EMPTY;
     kl_tensor_set_fields(self, tensor, first);
     for (const KlNode *row = rows; row; row = row->next) {
         for (const KlNode *number = row->args; number; number = number->next) {
@@ -244,7 +246,9 @@ static void lower_table(KlLowering *self, const KlNode *node)
                 kl_lower_fail(self, number,
                               _("A table has one type: this is %s, but the first is %s"),
                               kl_value_type_name(self, value), kl_value_type_name(self, first));
-            *word++ = kl_builder_op(self->builder, value.items[0].id)->constant;
+            *word = kl_builder_op(self->builder, value.items[0].id)->constant;
+            tensor->table_range = kl_range_hull(
+                tensor->table_range, kl_bounds_of_word(*word++, first.items->type == KL_F32).range);
         }
     }
     bind_last_tensor(self, node);

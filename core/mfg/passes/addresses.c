@@ -53,7 +53,8 @@ static void lay_out_fields(KlMfgTensor *tensor, KlTarget target)
     tensor->n_words = kl_ceil_div(used_bits, word_bits);
     /* The host's vectors hold one word of many elements. A GPU can load two or four of one at once.
      */
-    tensor->planar = target == KL_TARGET_HOST || tensor->n_words == 3 || tensor->n_words > 4;
+    tensor->planar = target == KL_TARGET_HOST || tensor->n_words > 4;
+    tensor->n_words += !tensor->planar && !tensor->fused && tensor->n_words == 3;
 }
 
 typedef struct {

@@ -52,6 +52,7 @@ void kl_edit_note(KlEdit *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The passes. Each has a file of its name. */
 void kl_pass_pixels(KlEdit *edit);
 void kl_pass_reductions(KlEdit *edit);
+void kl_pass_nests(KlEdit *edit); /* in unroll.c */
 void kl_pass_ranges(KlEdit *edit);
 void kl_pass_loops(KlEdit *edit);
 void kl_pass_invariants(KlEdit *edit);

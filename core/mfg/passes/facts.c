@@ -7,38 +7,50 @@ enum {
 };
 
 static KlRegions *find_regions(const KlMfgProgram *program, KlSize image, const double *values,
-                               KlRect area, int halo)
+                               KlRegionRequest request)
 {
     g_autofree KlWord *slots = g_new0(KlWord, program->n_slots);
 
     kl_program_fill_slots(program, image, values, slots);
-    return kl_regions_find(program, &(KlRegionRequest){ area, slots, .halo = halo });
+    request.slots = slots;
+    return kl_regions_find(program, &request);
 }
 
 KlRect kl_mfg_find_input_rect(const KlMfgProgram *program, KlSize image, const double *values,
                               KlRect area, int halo)
 {
-    g_autoptr(KlRegions) regions = find_regions(program, image, values, area, halo);
+    g_autoptr(KlRegions) regions =
+        find_regions(program, image, values, (KlRegionRequest){ area, .halo = halo });
 
     return regions->rects[0];
 }
 
-static int distance_to_edge(KlRect pixel, KlRect around)
+static int distance_to_edge(KlRect area, KlRect around)
 {
     if (around.width == 0)
         return 0;
-    return MAX(MAX(pixel.x - around.x, kl_rect_right(around) - 1 - pixel.x),
-               MAX(pixel.y - around.y, kl_rect_bottom(around) - 1 - pixel.y));
+    return MAX(MAX(area.x - around.x, kl_rect_right(around) - kl_rect_right(area)),
+               MAX(area.y - around.y, kl_rect_bottom(around) - kl_rect_bottom(area)));
 }
 
-/* Away from the middle and the diagonals, where a mirror would reach nowhere. */
-KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values)
+/* Away from the middle and the diagonals, where a mirror would reach nowhere. The large area is for
+ * a filter that works only on a part of the image. */
+KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values,
+                          guint32 unsettled)
 {
-    KlRect pixel = { side / 4, side / 8 * 3, 1, 1 };
-    g_autoptr(KlRegions) regions = find_regions(program, (KlSize){ side, side }, values, pixel, -1);
+    KlRect areas[] = { { side / 4, side / 8 * 3, 1, 1 },
+                       { side / 8, side / 8, side / 4 * 3, side / 4 * 3 } };
+    KlReach reach = { 0 };
 
-    return (KlReach){ distance_to_edge(pixel, regions->rects[0]),
-                      distance_to_edge(pixel, regions->certain) };
+    for (guint i = 0; i < G_N_ELEMENTS(areas); i++) {
+        g_autoptr(KlRegions) regions =
+            find_regions(program, (KlSize){ side, side }, values,
+                         (KlRegionRequest){ areas[i], .halo = -1, .unsettled = unsettled });
+
+        reach.most = MAX(reach.most, distance_to_edge(areas[i], regions->rects[0]));
+        reach.certain = MAX(reach.certain, distance_to_edge(areas[i], regions->certain));
+    }
+    return reach;
 }
 
 static gboolean reads_all(const KlMfgProgram *program, int halo)
@@ -106,7 +118,7 @@ gboolean kl_mfg_loses_alpha(const KlMfgProgram *program)
     for (int colour = 0; colour < 8; colour++) {
         g_autoptr(KlSurvey) survey = kl_survey_new(opaque);
 
-        kl_survey_set_slots(survey, slots);
+        kl_survey_set_slots(survey, slots, 0);
         for (int i = 0; i < 3; i++)
             kl_survey_set_input(survey, i,
                                 (KlRange){ (colour >> i & 1) * 255, (colour >> i & 1) * 255 });

@@ -13,8 +13,9 @@ typedef struct {
     int most, certain;
 } KlReach;
 
-/* For a pixel far from the edges of a square image. */
-KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values);
+/* For a pixel far from the edges of a square image. @unsettled is as in KlRegionRequest. */
+KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values,
+                          guint32 unsettled);
 
 /* Large enough for any reach that is not of the whole image to be far less. */
 #define KL_MFG_PROBED_SIDE 32000

@@ -60,20 +60,10 @@ static gboolean is_invariant_fold(const KlRewrite *self, int place)
 static void fold_at_once(KlRewrite *self, int loop, int place)
 {
     const KlOp *op = &self->old.ops[place];
-    KlBuilder *b = self->builder;
-    gboolean is_float = kl_pure_ops[op->word].is_float;
-    int trips = kl_build2(b, KL_OP_SUB, kl_rewrite_operand(self, loop, 1),
-                          kl_rewrite_operand(self, loop, 0));
-    int all = kl_rewrite_operand(self, place, 1);
+    int all = kl_rewrite_repeat(self, loop, op->word, kl_rewrite_operand(self, place, 1));
 
-    if (op->word == KL_OP_ADD)
-        all = kl_build2(b, KL_OP_MUL, all, trips);
-    else if (op->word == KL_OP_ADD_F)
-        all = kl_build2(b, KL_OP_MUL_F, all, kl_build1(b, KL_OP_TO_FLOAT, trips));
-    if (kl_rewrite_operand_range(self, loop, 0).max >= kl_rewrite_operand_range(self, loop, 1).min)
-        all = kl_build_select(b, kl_build2(b, KL_OP_LESS, kl_build_int(b, 0), trips), all,
-                              kl_build_constant(b, kl_fold_identity(op->word), is_float));
-    kl_rewrite_fold(self, op->operands[0], op->word, all);
+    kl_rewrite_fold(self, op->operands[0], op->word,
+                    kl_rewrite_unless_empty(self, loop, op->word, all));
 }
 
 static gboolean visit(KlRewrite *self, int place)

@@ -11,10 +11,13 @@ enum {
     SLACK = 4
 };
 
-/* What a value owes to what; the first two have a bit for each parameter. */
+/* What a value owes to what. */
 typedef struct {
-    guint32 direct, gathered;
-    guint32 image, position, extent; /* each 0 or 1 */
+    /* A bit for each parameter: it went into the value; it chose what was read; it set how many
+     * terms were summed; something was divided by it. */
+    guint32 direct, gathered, counted, divided;
+    /* Each 0 or 1. A pattern repeats with the position, in pixels. */
+    guint32 image, position, pattern, extent;
 } Debt;
 
 typedef struct {
@@ -28,9 +31,10 @@ static gboolean add_debt(Debt *self, Debt more)
 {
     Debt before = *self;
 
-    *self = (Debt){ before.direct | more.direct, before.gathered | more.gathered,
-                    before.image | more.image, before.position | more.position,
-                    before.extent | more.extent };
+    *self = (Debt){ before.direct | more.direct,   before.gathered | more.gathered,
+                    before.counted | more.counted, before.divided | more.divided,
+                    before.image | more.image,     before.position | more.position,
+                    before.pattern | more.pattern, before.extent | more.extent };
     return memcmp(self, &before, sizeof before) != 0;
 }
 
@@ -39,60 +43,89 @@ static Debt debt_of_read(Trace *self, const KlOp *op, Debt place)
     Debt debt = self->fields[op->index][op->word];
 
     if (!debt.image) {
-        debt.position = 0; /* that of the table itself */
+        debt.position = debt.pattern = 0; /* those of the table itself */
         add_debt(&debt, place);
         return debt;
     }
     self->reaching |= place.direct;
     debt.gathered |= place.direct;
+    debt.pattern |= place.pattern;
     return debt;
 }
 
-static gboolean compares_order(KlOpcode code)
+static gboolean compares(KlOpcode code)
 {
-    return (code >= KL_OP_LESS && code <= KL_OP_AT_MOST_U) || code == KL_OP_LESS_F ||
-           code == KL_OP_AT_MOST_F;
+    return (code >= KL_OP_EQUAL && code <= KL_OP_AT_MOST_U) ||
+           (code >= KL_OP_EQUAL_F && code <= KL_OP_AT_MOST_F);
+}
+
+static gboolean repeats(KlOpcode code)
+{
+    return code == KL_OP_REM || code == KL_OP_REM_U || code == KL_OP_REM_F || code == KL_OP_HASH ||
+           (code >= KL_OP_SIN && code <= KL_OP_TAN);
+}
+
+/* Asking whether a place is inside the image or near its edge, or whether a length is nothing, is
+ * the same at any size. So is holding a sum against a multiple of its count. */
+static Debt debt_of_comparison(Debt debt, gboolean with_small_number)
+{
+    if (debt.position && !debt.pattern && (debt.extent || debt.direct || with_small_number))
+        return (Debt){ .gathered = debt.gathered | debt.direct, .image = debt.image };
+    debt.divided |= debt.direct;
+    debt.direct &= with_small_number && !debt.image ? 0 : ~debt.gathered;
+    return debt;
 }
 
 static Debt debt_of(Trace *self, KlCode code, const KlOp *op, const Debt *debts)
 {
-    gboolean scales = op->code == KL_OP_MUL || op->code == KL_OP_MUL_F || op->code == KL_OP_DIV ||
-                      op->code == KL_OP_DIV_U || op->code == KL_OP_DIV_F;
-    gboolean with_zero = FALSE;
+    gboolean divides = op->code == KL_OP_DIV || op->code == KL_OP_DIV_U || op->code == KL_OP_DIV_F;
+    gboolean scales = divides || op->code == KL_OP_MUL || op->code == KL_OP_MUL_F;
+    gboolean with_small_number = FALSE;
     Debt debt = { .position = op->code == KL_OP_X || op->code == KL_OP_Y };
 
     for (int k = 0; k < kl_op_count_operands(op); k++) {
+        const KlOp *operand = &code.ops[op->operands[k]];
+
         add_debt(&debt, debts[op->operands[k]]);
-        with_zero |= kl_op_is_int(&code.ops[op->operands[k]], 0);
+        with_small_number |=
+            operand->code == KL_OP_CONSTANT &&
+            fabs(operand->is_float ? operand->constant.f : (double)operand->constant.i) <= 1;
     }
     if (op->code == KL_OP_GLOBAL)
         return self->slots[op->index];
     if (op->code == KL_OP_READ)
         return debt_of_read(self, op, debt);
+    if (compares(op->code))
+        return debt_of_comparison(debt, with_small_number);
+    if (divides)
+        debt.divided |= debts[op->operands[1]].direct | debts[op->operands[1]].gathered;
     if (scales)
         debt.direct &= ~debt.gathered;
-    /* Asking whether a place is inside the image, or what share of it, is the same at any size. */
-    if (debt.position && compares_order(op->code) && (debt.extent || with_zero))
-        return (Debt){ .gathered = debt.gathered | debt.direct, .image = debt.image };
+    /* A share of the image's size is the same at any size, too. */
     if (debt.position && scales && debt.extent)
         debt.position = debt.extent = 0;
+    debt.pattern |= debt.position && !debt.extent && repeats(op->code);
     return debt;
 }
 
 static gboolean note_assignment(KlCode code, const int *parents, int place, Debt *debts)
 {
-    int target = code.ops[place].operands[0];
+    const KlOp *op = &code.ops[place];
+    gboolean sums = op->code == KL_OP_FOLD && (op->word == KL_OP_ADD || op->word == KL_OP_ADD_F);
     Debt debt = debts[place];
 
-    for (int around = parents[place]; around > target; around = parents[around]) {
+    for (int around = parents[place]; around > op->operands[0]; around = parents[around]) {
         Debt course = debts[around];
 
-        course.position &= code.ops[around].code != KL_OP_LOOP;
+        if (code.ops[around].code == KL_OP_LOOP) {
+            course.position = 0;
+            course.counted |= sums && debt.image ? course.direct : 0;
+        }
         add_debt(&debt, course);
     }
     if (debt.image)
         debt.direct &= ~debt.gathered;
-    return add_debt(&debts[target], debt);
+    return add_debt(&debts[op->operands[0]], debt);
 }
 
 static void trace_task(Trace *self, const KlTask *task)
@@ -144,59 +177,87 @@ static Debt trace(const KlMfgProgram *program, guint32 *reaching)
     return result;
 }
 
-/* With the @chosen parameters at @share of their ranges, or if @from_zero of their greatest values.
- */
-static int reach_at(const KlMfgProgram *program, guint32 chosen, double share, gboolean from_zero,
-                    int side)
+typedef struct {
+    const KlMfgProgram *program;
+    guint32 steering; /* the sliders that steer a read */
+    guint32 others;   /* the parameters that are not sliders, and are taken at any value */
+} Probe;
+
+static double least_of(const KlParam *param)
 {
+    return CLAMP(0, param->valid.min, param->valid.max);
+}
+
+/* With the @chosen sliders at @share of their greatest values, and the others that steer at their
+ * least. */
+static int reach_at(const Probe *self, guint32 chosen, double share, int side)
+{
+    const KlMfgProgram *program = self->program;
     double values[KL_MAX_VALUES];
 
     for (int p = 0; p < program->n_params; p++) {
         const KlParam *param = &program->params[p];
         double *value = values + kl_param_offset(program->params, p);
-        double least = from_zero ? 0 : MAX(param->valid.min, 0);
 
         memcpy(value, param->initial, kl_param_value_bytes(param));
-        if (chosen >> p & 1)
-            *value = least + share * (param->valid.max - least);
+        if (self->steering >> p & 1)
+            *value = chosen >> p & 1 ? share * param->valid.max : least_of(param);
     }
-    return kl_mfg_find_reach(program, side, values).most;
+    return kl_mfg_find_reach(program, side, values, self->others).most;
 }
 
-static gboolean grows_evenly(const KlMfgProgram *program, int p)
+static gboolean is_about_half(int half, int whole)
 {
+    return ABS(2 * half - whole) <= 2 * SLACK + whole / 8;
+}
+
+/* Whether half of the image, with half of the @lengths, reaches half as far. */
+static gboolean shrinks(const Probe *self, guint32 lengths)
+{
+    int whole = reach_at(self, self->steering, 1, KL_MFG_PROBED_SIDE);
+
+    return (!lengths || whole < KL_MFG_PROBED_SIDE / 8) &&
+           is_about_half(reach_at(self, self->steering, lengths ? 0.5 : 1, KL_MFG_PROBED_SIDE / 2),
+                         whole);
+}
+
+static gboolean grows_evenly(const Probe *self, int p)
+{
+    const KlParam *param = &self->program->params[p];
+    double least = least_of(param) / param->valid.max;
     int reaches[3];
 
-    if (program->params[p].type != KL_PARAM_INTEGER && program->params[p].type != KL_PARAM_NUMBER)
-        return FALSE;
-    for (int i = 0; i < 3; i++)
-        reaches[i] = reach_at(program, 1U << p, i / 2.0, FALSE, KL_MFG_PROBED_SIDE);
-    return reaches[2] > reaches[0] &&
-           ABS(reaches[0] + reaches[2] - 2 * reaches[1]) <= SLACK + (reaches[2] - reaches[0]) / 8;
+    for (int i = 0; i < 3 && param->valid.max > 0; i++)
+        reaches[i] = reach_at(self, 1U << p, least + (1 - least) * i / 2, KL_MFG_PROBED_SIDE);
+    return param->valid.max > 0 && reaches[2] > reaches[0] &&
+           is_about_half(reaches[1] - reaches[0], reaches[2] - reaches[0]);
 }
 
+/* Either every slider that steers is a length, or none is, as they are shares of the image. */
 gboolean kl_mfg_find_lengths(const KlMfgProgram *program, guint32 *lengths)
 {
-    guint32 reaching = 0;
-    Debt result = trace(program, &reaching);
-    guint32 found = 0;
+    Probe probe = { program };
+    Debt result = trace(program, &probe.steering);
+    gboolean all_lengths = TRUE;
 
-    for (int p = 0; !result.position && p < program->n_params; p++) {
-        if ((reaching & ~result.direct) >> p & 1 && grows_evenly(program, p))
-            found |= 1U << p;
-    }
     *lengths = 0;
-    if (result.position)
+    if (result.position || result.pattern)
         return FALSE;
-
-    /* Half of everything must reach half as far, and no other slider much further. */
-    int whole = reach_at(program, found | reaching, 1, TRUE, KL_MFG_PROBED_SIDE);
-    int near = found == reaching ? whole : reach_at(program, found, 1, TRUE, KL_MFG_PROBED_SIDE);
-    int half = found ? reach_at(program, found, 0.5, TRUE, KL_MFG_PROBED_SIDE / 2) : near;
-
-    if (whole >= KL_MFG_PROBED_SIDE / 8 || (!found && whole > 2 * SLACK) ||
-        ABS(2 * half - near) > 2 * SLACK + near / 8)
+    for (int p = 0; p < program->n_params; p++) {
+        if (program->params[p].type != KL_PARAM_INTEGER &&
+            program->params[p].type != KL_PARAM_NUMBER)
+            probe.others |= 1U << p;
+    }
+    probe.steering &= ~probe.others;
+    if (probe.steering & result.counted & ~result.divided)
         return FALSE;
-    *lengths = found;
-    return TRUE;
+    for (int p = 0; all_lengths && p < program->n_params; p++) {
+        if (probe.steering >> p & 1)
+            all_lengths = !(result.direct >> p & 1) && grows_evenly(&probe, p);
+    }
+    if (probe.steering && all_lengths && shrinks(&probe, probe.steering)) {
+        *lengths = probe.steering;
+        return TRUE;
+    }
+    return shrinks(&probe, 0);
 }

@@ -60,6 +60,39 @@ static int both(KlBuilder *b, int so_far, int condition)
     return so_far == KL_NO_OPERAND ? condition : kl_build2(b, KL_OP_AND, so_far, condition);
 }
 
+/* The axis that @bound moves along, one for one, and in @offset its distance from there; or -1. */
+static int find_axis(KlBuilder *b, int bound, int *offset)
+{
+    for (int axis = 0; axis < 2; axis++) {
+        if ((*offset = kl_build_difference(b, bound, kl_build_position(b, axis), G_MAXUINT)) !=
+            KL_NO_OPERAND)
+            return axis;
+    }
+    return -1;
+}
+
+/* Leaves out the trips that count for no element, or a wide window would be slow on a small image.
+ */
+static gboolean trim_trips(KlRewrite *self, Bound from, Bound to, int trips[2])
+{
+    KlBuilder *b = self->builder;
+    const KlMfgTensor *own = &self->edit->program->tensors[kl_edit_task(self->edit)->tensor];
+    int offset = KL_NO_OPERAND;
+    int axis = find_axis(b, from.moving, &offset);
+
+    if (axis < 0 || kl_survey_uniform(self->edit->survey, own->extents[axis]).max > MAX_BOUND)
+        return FALSE;
+    if (from.cut != KL_NO_OPERAND) {
+        int last_start = kl_build2(b, KL_OP_ADD, kl_build_uniform(b, own->extents[axis]),
+                                   kl_build_with(b, offset, KL_OP_SUB, 1));
+
+        trips[0] = kl_build_with(b, kl_build2(b, KL_OP_SUB, from.cut, last_start), KL_OP_MAX, 0);
+    }
+    if (to.cut != KL_NO_OPERAND)
+        trips[1] = kl_build2(b, KL_OP_MIN, trips[1], kl_build2(b, KL_OP_SUB, to.cut, offset));
+    return TRUE;
+}
+
 static gboolean restart_loop(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
@@ -67,17 +100,19 @@ static gboolean restart_loop(KlRewrite *self, int place)
     KlBuilder *b = self->builder;
     Bound from = split_bound(self, op->operands[0], KL_OP_MAX);
     Bound to = split_bound(self, op->operands[1], KL_OP_MIN);
-    int length = kl_build_difference(b, to.moving, from.moving, G_MAXUINT);
+    int trips[] = { kl_build_int(b, 0), kl_build_difference(b, to.moving, from.moving, G_MAXUINT) };
     Guard guard = { KL_NO_OPERAND, place };
 
-    if (length == KL_NO_OPERAND || !kl_builder_op(b, from.moving)->varies ||
+    if (trips[1] == KL_NO_OPERAND || !kl_builder_op(b, from.moving)->varies ||
         !kl_range_within(kl_rewrite_operand_range(self, place, 0), -MAX_BOUND, MAX_BOUND) ||
-        !kl_range_within(kl_rewrite_operand_range(self, place, 1), -MAX_BOUND, MAX_BOUND) ||
-        ((from.cut != KL_NO_OPERAND || to.cut != KL_NO_OPERAND) && !only_folds(self->old, place)))
+        !kl_range_within(kl_rewrite_operand_range(self, place, 1), -MAX_BOUND, MAX_BOUND))
+        return FALSE;
+    if ((from.cut != KL_NO_OPERAND || to.cut != KL_NO_OPERAND) &&
+        !(only_folds(self->old, place) && trim_trips(self, from, to, trips)))
         return FALSE;
 
     int index = kl_build2(b, KL_OP_ADD, from.moving,
-                          kl_rewrite_begin_loop(self, place, kl_build_int(b, 0), length));
+                          kl_rewrite_begin_loop(self, place, trips[0], trips[1]));
 
     /* An extra trip repeats the nearest real one, so it reads nothing new. */
     self->ids[place] = index;

@@ -14,6 +14,7 @@ static const struct {
 } passes[] = {
     { "pixels", kl_pass_pixels, REQUIRED },
     { "reductions", kl_pass_reductions, EACH_TASK },
+    { "nests", kl_pass_nests, EACH_TASK },
     { "ranges", kl_pass_ranges, EACH_TASK },
     { "loops", kl_pass_loops, EACH_TASK },
     { "invariants", kl_pass_invariants, EACH_TASK },

@@ -3,7 +3,7 @@
  * written by hand into the reads that they guard, where an interior can do without them. */
 #include "mfg/passes/rewrite.h"
 
-/* A loop of no more trips than this need not ask whether it should stop. */
+/* An innermost loop of no more trips than this need not ask whether it should stop. */
 #define SHORT_LOOP 4096
 
 static gboolean is_extent(const KlOp *op, KlUniform extent)
@@ -109,6 +109,26 @@ static int undo_widening(const KlRewrite *self, int place)
     return KL_NO_OPERAND;
 }
 
+/* f32(x) + f32(i) is f32(x + i), in which a window can be seen. */
+static int add_as_integers(KlRewrite *self, int place)
+{
+    const KlOp *ops = self->old.ops;
+    int integers[2];
+
+    for (int k = 0; k < 2; k++) {
+        const KlOp *side = &ops[ops[place].operands[k]];
+
+        if (side->code != KL_OP_TO_FLOAT ||
+            !kl_range_within(kl_rewrite_operand_range(self, place, k), -0x1p23, 0x1p23))
+            return KL_NO_OPERAND;
+        integers[k] = self->ids[side->operands[0]];
+    }
+    return kl_build1(self->builder, KL_OP_TO_FLOAT,
+                     kl_build2(self->builder,
+                               ops[place].code == KL_OP_ADD_F ? KL_OP_ADD : KL_OP_SUB, integers[0],
+                               integers[1]));
+}
+
 static int simplify_pure(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
@@ -132,6 +152,9 @@ static int simplify_pure(KlRewrite *self, int place)
                        ((guint)b.max & ((guint)b.max + 1)) == 0
                    ? kl_rewrite_operand(self, place, 0)
                    : KL_NO_OPERAND;
+    case KL_OP_ADD_F:
+    case KL_OP_SUB_F:
+        return add_as_integers(self, place);
     case KL_OP_SHR:
         return undo_widening(self, place);
     case KL_OP_TO_INT:
@@ -152,7 +175,10 @@ static gboolean simplify_loop(KlRewrite *self, int place)
     if (kl_range_is_empty(counter))
         return TRUE;
     kl_rewrite_copy(self, place);
-    kl_builder_op(self->builder, self->ids[place])->word = counter.max - counter.min < SHORT_LOOP;
+    kl_builder_op(self->builder, self->ids[place])->word =
+        counter.max - counter.min < SHORT_LOOP &&
+        !kl_code_has((KlCode){ &self->old.ops[place + 1], self->old.ops[place].index - place },
+                     KL_OP_LOOP);
     return TRUE;
 }
 

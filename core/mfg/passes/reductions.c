@@ -3,7 +3,8 @@
 #include "mfg/passes/rewrite.h"
 
 enum {
-    MAX_CHAIN = 16
+    MAX_CHAIN = 16,
+    MAX_NESTED_FOLDS = 3,
 };
 
 typedef struct {
@@ -151,19 +152,6 @@ static gboolean find_accumulators(Search *self)
     return found;
 }
 
-/* A float accumulator that starts as a number stays one, if it is only replaced by a comparison. */
-static gboolean is_never_nan(KlCode code, int place)
-{
-    const KlOp *op = &code.ops[place];
-
-    if (op->code != KL_OP_GET || code.ops[op->operands[0]].word)
-        return FALSE;
-
-    const KlOp *start = &code.ops[code.ops[op->operands[0]].operands[0]];
-
-    return start->code == KL_OP_CONSTANT && !isnan(start->constant.f);
-}
-
 static gboolean is_only_set_to(KlCode code, int variable, int value)
 {
     for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
@@ -174,14 +162,28 @@ static gboolean is_only_set_to(KlCode code, int variable, int value)
     return TRUE;
 }
 
-/* ifel(a < b, a, b) is min(a, b). */
-static gboolean find_extremes(KlRewrite *self, int place)
+/* The place of what the accumulator at @get starts as, if it is only ever replaced by @value; or
+ * -1. */
+static int start_of(KlCode code, int get, int value)
+{
+    int variable = code.ops[get].operands[0];
+
+    if (code.ops[get].code != KL_OP_GET || code.ops[variable].word ||
+        !is_only_set_to(code, variable, value))
+        return -1;
+    return code.ops[variable].operands[0];
+}
+
+static gboolean is_natural(const KlRewrite *self, int place)
+{
+    return self->bounds[place].range.min >= 0;
+}
+
+/* ifel(a < b, a, b) is min(a, b). A float accumulator that starts as a number stays one that way.
+ */
+static int find_comparison(KlRewrite *self, int place)
 {
     const KlOp *op = &self->old.ops[place];
-
-    if (op->code != KL_OP_SELECT && op->code != KL_OP_SELECT_F)
-        return FALSE;
-
     const KlOp *test = &self->old.ops[op->operands[0]];
     int taken = op->operands[1];
     int kept = op->operands[2];
@@ -189,29 +191,119 @@ static gboolean find_extremes(KlRewrite *self, int place)
     KlOpcode code = least ? KL_OP_MIN : KL_OP_MAX;
 
     if (!least && (test->operands[0] != kept || test->operands[1] != taken))
-        return FALSE;
-    if ((test->code == KL_OP_LESS_F || test->code == KL_OP_AT_MOST_F) &&
-        is_never_nan(self->old, kept) &&
-        is_only_set_to(self->old, self->old.ops[kept].operands[0], place))
+        return KL_NO_OPERAND;
+    if (test->code == KL_OP_LESS_F || test->code == KL_OP_AT_MOST_F) {
+        int start = start_of(self->old, kept, place);
+
+        if (start < 0 || self->bounds[start].may_be_nan)
+            return KL_NO_OPERAND;
         code = least ? KL_OP_MIN_F : KL_OP_MAX_F;
-    else if (test->code != KL_OP_LESS && test->code != KL_OP_AT_MOST)
-        return FALSE;
-    return kl_rewrite_replace(self, place,
-                              kl_build2(self->builder, code, self->ids[kept], self->ids[taken]));
+    } else if (test->code < KL_OP_LESS || test->code > KL_OP_AT_MOST_U ||
+               (test->code > KL_OP_AT_MOST &&
+                !(is_natural(self, taken) && is_natural(self, kept)))) {
+        return KL_NO_OPERAND;
+    }
+    return kl_build2(self->builder, code, self->ids[kept], self->ids[taken]);
 }
 
-void kl_pass_reductions(KlEdit *edit)
+/* A flag, ifel(found, 1, acc), only moves one way. */
+static int find_flag(KlRewrite *self, int place)
 {
-    if (!kl_code_has(kl_edit_task(edit)->body, KL_OP_SET))
-        return;
-    kl_rewrite_task(edit, NULL, find_extremes, NULL);
+    const KlOp *ops = self->old.ops;
+    const KlOp *op = &ops[place];
 
+    for (int k = 1; !op->is_float && k < 3; k++) {
+        const KlOp *raised = &ops[op->operands[3 - k]];
+        int start =
+            raised->code == KL_OP_CONSTANT ? start_of(self->old, op->operands[k], place) : -1;
+        int arms[3] = { self->ids[op->operands[0]], self->ids[op->operands[1]],
+                        self->ids[op->operands[2]] };
+
+        if (start < 0 || ops[start].code != KL_OP_CONSTANT)
+            continue;
+        arms[k] = self->ids[start];
+        return kl_build2(
+            self->builder, raised->constant.i > ops[start].constant.i ? KL_OP_MAX : KL_OP_MIN,
+            self->ids[op->operands[k]], kl_build_select(self->builder, arms[0], arms[1], arms[2]));
+    }
+    return KL_NO_OPERAND;
+}
+
+/* Of truth values, || is max and && is min; and each is its own test. */
+static int find_logic(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+
+    if (!(op->varies & KL_VARIES_STATE) ||
+        !kl_range_within(kl_rewrite_operand_range(self, place, 0), 0, 1) ||
+        !kl_range_within(kl_rewrite_operand_range(self, place, 1), 0, op->code != KL_OP_UNEQUAL))
+        return KL_NO_OPERAND;
+    if (op->code == KL_OP_UNEQUAL)
+        return kl_rewrite_operand(self, place, 0);
+    return kl_build2(self->builder, op->code == KL_OP_OR ? KL_OP_MAX : KL_OP_MIN,
+                     kl_rewrite_operand(self, place, 0), kl_rewrite_operand(self, place, 1));
+}
+
+static gboolean find_extremes(KlRewrite *self, int place)
+{
+    KlOpcode code = self->old.ops[place].code;
+
+    if (kl_range_is_empty(self->bounds[place].range))
+        return FALSE;
+    if (code == KL_OP_AND || code == KL_OP_OR || code == KL_OP_UNEQUAL)
+        return kl_rewrite_replace(self, place, find_logic(self, place));
+    return (code == KL_OP_SELECT || code == KL_OP_SELECT_F) &&
+           (kl_rewrite_replace(self, place, find_comparison(self, place)) ||
+            kl_rewrite_replace(self, place, find_flag(self, place)));
+}
+
+/* A fold that goes on from an outer accumulator starts afresh instead, and joins it afterwards. */
+static gboolean restart_inner(KlRewrite *self, int place)
+{
+    const Search *search = self->data;
+    const KlOp *op = &self->old.ops[place];
+    int variable = op->code == KL_OP_GET ? op->operands[0] : place;
+    KlOpcode fold = search->accumulators[variable].fold;
+
+    if (fold == KL_N_PURE_OPS ||
+        self->old.ops[self->old.ops[variable].operands[0]].code != KL_OP_GET)
+        return make_folds(self, place);
+
+    int *start = &self->ids[self->old.ops[variable].operands[0]];
+    int outer = *start;
+
+    *start = kl_build_constant(self->builder, kl_fold_identity(fold), op->is_float);
+    kl_rewrite_copy(self, place);
+    *start = outer;
+    if (op->code == KL_OP_GET && search->parents[place] == search->parents[variable])
+        self->ids[place] = kl_build2(self->builder, fold, outer, self->ids[place]);
+    return TRUE;
+}
+
+static gboolean find_folds(KlEdit *edit)
+{
     KlCode code = kl_edit_task(edit)->body;
     g_autofree int *uses = kl_code_count_uses(code);
     g_autofree int *parents = kl_code_find_parents(code);
     g_autofree Accumulator *accumulators = g_new0(Accumulator, code.n_ops);
     Search search = { code, uses, parents, accumulators };
+    gboolean found = find_accumulators(&search);
 
-    if (find_accumulators(&search))
-        kl_rewrite_task(edit, NULL, make_folds, &search);
+    if (found)
+        kl_rewrite_task(edit, NULL, restart_inner, &search);
+    return found;
+}
+
+void kl_pass_reductions(KlEdit *edit)
+{
+    KlCode code = kl_edit_task(edit)->body;
+
+    if (!kl_code_has(code, KL_OP_SET) || !kl_code_has(code, KL_OP_LOOP))
+        return;
+
+    g_autofree KlBounds *bounds = kl_edit_survey(edit);
+
+    kl_rewrite_task(edit, bounds, find_extremes, NULL);
+    for (int depth = 0; depth < MAX_NESTED_FOLDS && find_folds(edit); depth++)
+        continue;
 }

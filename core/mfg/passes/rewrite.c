@@ -132,6 +132,30 @@ void kl_rewrite_fold(KlRewrite *self, int variable, KlOpcode code, int term)
         held->value = kl_build2(self->builder, code, held->value, term);
 }
 
+int kl_rewrite_repeat(KlRewrite *self, int loop, KlOpcode code, int term)
+{
+    KlBuilder *b = self->builder;
+    int trips = kl_build2(b, KL_OP_SUB, kl_rewrite_operand(self, loop, 1),
+                          kl_rewrite_operand(self, loop, 0));
+
+    if (code == KL_OP_ADD_F)
+        return kl_build2(b, KL_OP_MUL_F, term, kl_build1(b, KL_OP_TO_FLOAT, trips));
+    return code == KL_OP_ADD ? kl_build2(b, KL_OP_MUL, term, trips) : term;
+}
+
+int kl_rewrite_unless_empty(KlRewrite *self, int loop, KlOpcode code, int value)
+{
+    KlBuilder *b = self->builder;
+
+    if (kl_rewrite_operand_range(self, loop, 0).max < kl_rewrite_operand_range(self, loop, 1).min)
+        return value;
+    return kl_build_select(
+        b,
+        kl_build2(b, KL_OP_LESS, kl_rewrite_operand(self, loop, 0),
+                  kl_rewrite_operand(self, loop, 1)),
+        value, kl_build_constant(b, kl_fold_identity(code), kl_pure_ops[code].is_float));
+}
+
 int kl_rewrite_variable(const KlRewrite *self, int variable)
 {
     return self->held[variable].real ? self->held[variable].value : KL_NO_OPERAND;

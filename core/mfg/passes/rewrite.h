@@ -64,3 +64,8 @@ void kl_rewrite_fold(KlRewrite *self, int variable, KlOpcode code, int term);
 
 /* The new variable for that one; KL_NO_OPERAND while it is only a name. */
 int kl_rewrite_variable(const KlRewrite *self, int variable);
+
+/* For a fold of @code over the old @loop, whose bounds are far from overflowing: the fold of a
+ * @term that is the same in every trip; and @value, or the fold's identity if there is no trip. */
+int kl_rewrite_repeat(KlRewrite *self, int loop, KlOpcode code, int term);
+int kl_rewrite_unless_empty(KlRewrite *self, int loop, KlOpcode code, int value);

@@ -1,13 +1,14 @@
 #include "mfg/passes/shifts.h"
 
 /* Between them, these keep every read of an endless tensor within KL_ENDLESS_REACH. */
-#define MAX_COUNTER 0x1p17
+#define MAX_COUNTER 0x1p18
 #define MAX_POSITION 0x1p22
 
 enum {
     MAX_FACTOR = 1 << 12,
     /* Each loop that is looked at costs a walk over the task. */
     MAX_WALKED_OPERATIONS = 400000,
+    MAX_COST_IN_BRANCH = 600,
     N_FACTORS = 2 + KL_MAX_SHIFTING_LOOPS,
 };
 
@@ -36,6 +37,20 @@ static gboolean has_fixed_bounds(KlCode code, const KlBounds *bounds, int loop)
            kl_range_within(bounds[ends[1]].range, -MAX_COUNTER, MAX_COUNTER);
 }
 
+/* A staged value is computed for all elements, though a branch may have been taken by few. */
+static gboolean is_costly_and_rare(KlCode code, int loop)
+{
+    gboolean rare = FALSE;
+    int cost = 0;
+
+    for (int place = 0; place < loop; place++)
+        rare |= code.ops[place].code == KL_OP_IF && code.ops[place].varies &&
+                kl_code_end_of(code, place) > loop;
+    for (const KlOp *op = &code.ops[loop + 1]; rare && op < &code.ops[code.ops[loop].index]; op++)
+        cost += op->code == KL_OP_LOOP ? MAX_COST_IN_BRANCH : kl_op_cost(op->code);
+    return cost > MAX_COST_IN_BRANCH;
+}
+
 gboolean kl_loop_can_shift(KlEdit *edit, const KlBounds *bounds, int place)
 {
     const KlTask *task = kl_edit_task(edit);
@@ -43,6 +58,7 @@ gboolean kl_loop_can_shift(KlEdit *edit, const KlBounds *bounds, int place)
 
     kl_survey_domain(edit->survey, task, positions);
     return !kl_range_is_empty(bounds[place].range) && has_fixed_bounds(task->body, bounds, place) &&
+           !is_costly_and_rare(task->body, place) &&
            (edit->program->tensors[task->tensor].endless ||
             MAX(positions[0].max, positions[1].max) <= MAX_POSITION);
 }

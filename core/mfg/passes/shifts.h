@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct KlShifts KlShifts;
 
-/* Whether the loop at @place has the same bounds for all elements, which are not too far apart. */
+/* Whether the loop at @place has the same bounds for all elements, which are not too far apart; and
+ * is not costly work in a branch. */
 gboolean kl_loop_can_shift(KlEdit *edit, const KlBounds *bounds, int place);
 
 /* For such a loop of the edit's task. */
@@ -63,3 +64,7 @@ void kl_shifts_build_place(const KlShifts *self, KlRewrite *rewrite, const KlShi
  * that it has changed the code. */
 void kl_edit_each_loop(KlEdit *edit,
                        gboolean (*func)(KlEdit *edit, const KlBounds *bounds, int loop));
+
+/* terms.c: takes apart the folds of @loop whose terms are made of shifted values and of ones that
+ * the loop does not change. Returns whether there were any. */
+gboolean kl_split_terms(KlEdit *edit, const KlBounds *bounds, const KlShifts *shifts, int loop);

@@ -9,6 +9,8 @@ enum {
     MAX_SIZE = 300,
     MAX_SIZE_WITH_ARRAYS = 2500,
     MAX_GROWTH = 6000,
+    MAX_NEST_TRIPS = 4,
+    MAX_NEST_GROWTH = 1000,
 };
 
 static gint64 count_trips(const KlOp *from, const KlOp *to)
@@ -75,6 +77,47 @@ static gboolean visit(KlRewrite *self, int place)
     }
     *growth = MAX(*growth, before + (trips > 1 ? size : 0));
     return TRUE;
+}
+
+static gboolean holds_long_loop(KlCode code, int loop)
+{
+    for (const KlOp *op = &code.ops[loop + 1]; op < &code.ops[code.ops[loop].index]; op++) {
+        if (op->code == KL_OP_LOOP &&
+            count_trips(&code.ops[op->operands[0]], &code.ops[op->operands[1]]) > MAX_NEST_TRIPS)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean visit_nest(KlRewrite *self, int place)
+{
+    const KlOp *op = &self->old.ops[place];
+    int *growth = self->data;
+    gint64 trips = op->code == KL_OP_LOOP ? count_trips(&self->old.ops[op->operands[0]],
+                                                        &self->old.ops[op->operands[1]])
+                                          : 0;
+
+    if (trips < 1 || trips > MAX_NEST_TRIPS ||
+        *growth + trips * (op->index - place) > MAX_NEST_GROWTH ||
+        !holds_long_loop(self->old, place))
+        return FALSE;
+    *growth += (int)(trips - 1) * (op->index - place);
+    for (int trip = 0; trip < trips; trip++) {
+        self->ids[place] =
+            kl_build_int(self->builder, self->old.ops[op->operands[0]].constant.i + trip);
+        kl_rewrite_inside(self, place);
+    }
+    return TRUE;
+}
+
+/* Before the windows: a short loop around long ones, as over Kuwahara's quarters, would hide them.
+ */
+void kl_pass_nests(KlEdit *edit)
+{
+    int growth = 0;
+
+    if (kl_code_has(kl_edit_task(edit)->body, KL_OP_FOLD))
+        kl_rewrite_task(edit, NULL, visit_nest, &growth);
 }
 
 static void explain(KlEdit *edit, KlCode before, KlCode after)

@@ -57,8 +57,8 @@ static void explain_obstacle(KlEdit *edit, int loop, KlObstacle obstacle)
                      counter);
     else if (obstacle == KL_OBSTACLE_CENTRE)
         kl_edit_note(edit,
-                     _("The loop over %s cannot slide: a term also depends on the window’s own "
-                       "position, as a comparison with its center does."),
+                     _("The loop over %s cannot slide: a term mixes places that move differently, "
+                       "such as a neighbor and the center."),
                      counter);
     else if (obstacle == KL_OBSTACLE_STRIDE)
         kl_edit_note(edit,
@@ -130,13 +130,7 @@ static void fold_outcome(KlRewrite *self, const Window *window, int field)
     int outcome = kl_build_read(b, self->edit->program, window->tensor, field, at, KL_EDGE_CLAMP);
 
     /* A slide is at least one element long, but a loop may be empty. */
-    if (kl_rewrite_operand_range(self, loop, 0).max >= kl_rewrite_operand_range(self, loop, 1).min)
-        outcome = kl_build_select(b,
-                                  kl_build2(b, KL_OP_LESS, kl_rewrite_operand(self, loop, 0),
-                                            kl_rewrite_operand(self, loop, 1)),
-                                  outcome,
-                                  kl_build_constant(b, kl_fold_identity(window->fold),
-                                                    kl_pure_ops[window->fold].is_float));
+    outcome = kl_rewrite_unless_empty(self, loop, window->fold, outcome);
     kl_rewrite_fold(self, self->old.ops[window->places[field]].operands[0], window->fold, outcome);
 }
 
@@ -176,8 +170,8 @@ static gboolean try_loop(KlEdit *edit, const KlBounds *bounds, int loop)
     if (!kl_loop_can_shift(edit, bounds, loop)) {
         if (explains)
             kl_edit_note(edit,
-                         _("The loop over %s cannot slide: its length is not the same everywhere, "
-                           "or has no known limit."),
+                         _("The loop over %s cannot slide: its length differs from place to place "
+                           "or has no known limit, or it is costly work in a branch."),
                          counter_name(edit, loop));
         return FALSE;
     }
@@ -186,6 +180,8 @@ static gboolean try_loop(KlEdit *edit, const KlBounds *bounds, int loop)
     Window window = { shifts, loop };
     KlObstacle obstacle = gather_folds(&window, code);
 
+    if (window.count == 0 && kl_split_terms(edit, bounds, shifts, loop))
+        return TRUE;
     if (window.count == 0) {
         if (explains)
             explain_obstacle(edit, loop, obstacle);
