@@ -112,7 +112,11 @@ _kernlens_option_value() {
     -r | --recipe) _filedir json ;;
     -m | --model) _filedir onnx ;;
     -o | --output | --strokes) _filedir ;;
-    --emit) _kernlens_offer_words opencl ;;
+    --emit) _kernlens_offer_words opencl ir ;;
+    --after)
+      _kernlens_offer_words lower pixels reductions nests ranges loops invariants windows taps \
+        unroll tables unused storage arithmetic uniforms fusion addresses
+      ;;
     --input-range) _kernlens_offer_words 1 255 mnist ;;
     --page) _kernlens_offer_words filters digits ;;
     *) _kernlens_help | grep -qE -- "^  (-., )?$prev=|^  $prev, [^ ]+=" ;;
