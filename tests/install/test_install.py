@@ -58,7 +58,7 @@ def test_manual_of_the_window_has_each_option(window):
     assert manual == options_in_help(output_of(window, "--help")) != set()
 
 
-def test_every_file_is_in_place(prefix):
+def test_every_file_is_in_place(prefix, programs):
     wanted = f"""bin/kernlens-cli libexec/kernlens-helper share/applications/{APP_ID}.desktop
         share/bash-completion/completions/kernlens share/bash-completion/completions/kernlens-cli
         share/doc/kernlens/guide.md share/glib-2.0/schemas/{APP_ID}.gschema.xml
@@ -68,6 +68,8 @@ def test_every_file_is_in_place(prefix):
         share/metainfo/{APP_ID}.metainfo.xml share/mime/packages/{APP_ID}.xml""".split()
     languages = re.sub("#.*", "", (MANUALS.parents[1] / "po/LINGUAS").read_text()).split()
     wanted += [f"share/locale/{language}/LC_MESSAGES/kernlens.mo" for language in languages]
+    if (programs / "kernlens-native.so").exists():  # only a build with LLVM has it
+        wanted.append("libexec/kernlens-native.so")
     assert [name for name in wanted if not (prefix / name).is_file()] == []
 
 
