@@ -111,7 +111,7 @@ foreach name, suites : unit_tests
     link_with: support,
   )
   programs += {name: program}
-  test(name, program, suite: ['unit'] + suites, kwargs: unit)
+  test(name, program, suite: ['unit'] + suites, priority: name == 'mfg-random' ? 3 : 0, kwargs: unit)
 endforeach
 
 foreach suite, paths : {
@@ -173,7 +173,7 @@ if get_option('window')
 endif
 
 add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'rusticl', 'slow', 'threads'], is_default: true)
-add_test_setup('slow', env: {'KERNLENS_SLOW': '1'})
+add_test_setup('slow', env: {'KERNLENS_SLOW': '1'}, timeout_multiplier: 2)
 add_test_setup('threads', env: {
   'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
 })

@@ -135,7 +135,7 @@ def report_widths(
 def gives_up(session: Session, name: str, width: int, elapsed_ms: float) -> bool:
     if elapsed_ms <= HOPELESS_MS or session.every_width or session.chosen_widths:
         return False
-    session.findings.missing[f"{name}.mfg beyond {width}"] = "it is too slow to wait for"
+    session.findings.missing[f"{name} beyond width {width}"] = "it is too slow to wait for"
     return True
 
 
@@ -271,7 +271,7 @@ def drag(session: Session, widths: Sequence[int]) -> dict[int, tuple[float, floa
     times = {}
     for width in widths:
         times[width] = session.ours.slide(step(BLUR, W=width))
-        if gives_up(session, f"the slider of {BLUR}", width, times[width][1]):
+        if width == widths[-1] or gives_up(session, f"{BLUR}'s slider", width, times[width][1]):
             break
     return times
 

@@ -49,8 +49,11 @@ static const KlFilter *compile(KlFilterSource *source)
         return NULL;
 
     g_autofree char *opencl = kl_script_to_opencl(filter);
+    g_autofree char *report = kl_script_explain(filter);
 
     fuzz_check_text(opencl);
+    if (report)
+        fuzz_check_text(report);
     fuzz_check_text(filter->title);
     fuzz_check_text(filter->summary);
     for (int i = 0; i < filter->n_params; i++)

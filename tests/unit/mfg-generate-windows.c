@@ -18,6 +18,7 @@ static const Span spans[] = {
     { 5, "0", "$R", "?{$C + $I;$C - $I;$C + $I - $R / 2;$C + $I + 3;$C - $I - 1}" },
     { 1, "?{1;-2;reach}", "$R", "$C + $I" },
     { 2, "-$R", "$R", "?{moved($C, $I);([$C, 1] + [$I, 2]).x;$C + $I * 3 - $I * 2}" },
+    { 1, "-$R", "$R + 1", "i32(f32($C) + f32($I))" },
     { 4, "$C - $R", "$C + $R + 1", "$I" },
     { 2, "max($C - $R, 0)", "min($C + $R + 1, $N)", "$I" },
     { 2, "max(0, $C - $R)", "min($C + $R, $N - 1) + 1", "$I" },
@@ -68,6 +69,10 @@ static const Form shapes[] = {
     { 1, ANY, "$brief$across$FIRST={$PX}$and_across$PX={$FIRST + $PX - $X}$FOLD" },
     { 6, ANY, "$brief?{$across$TAP={$down$FOLD};$down$TAP={$across$FOLD}}$FOLD" },
     { 2, ANY, "$brief?{$across$TAP={$down$fold};$down$TAP={$across$fold}}$FOLD" },
+    { 2, INTS,
+      "$brief$down reduce(init=$leaf, $RANGE) |$COUNTERS, ~1| { $across "
+      "reduce(init=~1, $RANGE) |$COUNTERS, ~2| { ?{~2 + $term;max(~2, $term)} } }" },
+    { 1, INTS, "rsum(-1..<2) |~1| { $brief$across$PY={$Y + ~1}$FOLD * $t(~1 + 2) }" },
     { 1, ANY, "$brief$down$TAP={$LENGTH={(3 - (abs($I) & 3))}$across$FOLD}$FOLD" },
     { 1, ANY,
       "$I={~1}$R={3}$COUNTERS={~1}?{$PX={~1}$COUNT={?{WIDTH;($X + 1)}};$PY={~1}$COUNT={HEIGHT}}"
@@ -97,6 +102,12 @@ static const Form folds[] = {
       "reduce(init=$high, $RANGE) |$COUNTERS, ~1| {\nlet ~2 = $term\n"
       "ifel(?{~2 < ~1, ~2, ~1;~1 < ~2, ~1, ~2;~2 >= ~1, ~1, ~2}) }" },
     { 1, ANY, "reduce(init=$low, $RANGE) |$COUNTERS, ~1| { ifel($test, max(~1, $term), ~1) }" },
+
+    /* Flags */
+    { 2, INTS,
+      "reduce(init=?{$zero;$literal}, $RANGE) |$COUNTERS, ~1| { "
+      "ifel($test, ?{$v($t(1)), ~1;~1, $zero;$v($t(255)), ~1}) }" },
+    { 2, I32 | IF_SCALAR, "reduce(init=?{0;1;2}, $RANGE) |$COUNTERS, ~1| { ~1 ?{||;&&} ($test) }" },
 
     /* Tuples whose components go different ways */
     { 6, INTS | IF_SCALAR, "xor(*$pair)" },
@@ -150,6 +161,8 @@ static const Form terms[] = {
     { 2, INTS | WILD | UNIT, "$A={$TAP}($A * $A)" },
     { 2, INTS | TAME, "($TAP ?{+ $t(1);* $t(3);- $t($X & 7);+ $t($I & 7)})" },
     { 1, INTS, "($TAP ?{/ $t(3);>> 2;& $t(15);* $t(huge);* $t($X);+ $t($PX);* $t($PY)})" },
+    { 2, INTS, "?{($TAP * $t($I));($centre - $TAP)}" },
+    { 2, ANY, "ifel(toggle, $TAP, $PX={$PX + 1}$read)" },
     { 3, ANY, "abs($TAP - $centre)" },
     { 1, INTS | WILD | UNIT, "($TAP * $centre)" },
     { 1, ANY, "?{min;max}($TAP, $leaf)" },

@@ -38,7 +38,7 @@ def signs_of_work(window):
 def test_photo_shows_at_launch_and_when_opened_later(start):
     window = start("orange.png", "-f", "invert", "-f", "slow.mfg", "-b", "cpu", until="Working…")
     wait_for_colour(window, *ORANGE)
-    wait_for(lambda: signs_of_work(window), "a spinner or a bar")
+    window.find("Progress of the Picture")
 
     xdotool("key", "ctrl+b")
     open_image(window, "blue.png")

@@ -118,8 +118,10 @@ gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **e
         run->built = kl_cl_build(kl_device_cl(run->job->device), variant->opencl,
                                  options ? options : "", error);
         for (int i = 0; run->built && i < run->program->n_tasks; i++) {
-            if (variant->launches[i] && variant->launches[i]->slide)
-                most = MIN(most, 1 << g_bit_nth_msf(count_items(run, variant->launches[i]), -1));
+            const KlMfgLaunch *shape = variant->launches[i];
+
+            while (shape && shape->slide && most > count_items(run, shape))
+                most /= 2;
         }
     } while (most < run->window_items);
     return run->built != NULL;

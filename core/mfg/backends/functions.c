@@ -193,7 +193,7 @@ INLINE float power(float a, float b)
                               r2 * (1 / 720.0 + r * (1 / 5040.0) + r2 * (1 / 40320.0))));
     float result = times_two_to((float)growth, whole_of(rounded));
 
-    return float_of(bits_of(result) & -((bits_of(a) != 0) & (whole_of(rounded) != -160)));
+    return float_of(bits_of(result) & -(bits_of(a) != 0) & -(whole_of(rounded) != -160));
 }
 
 INLINE gboolean has_odd_direction(float y, float x)

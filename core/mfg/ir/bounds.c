@@ -324,7 +324,7 @@ static gboolean is_known_exactly(KlOpcode code, const KlBounds *const operands[3
         code == KL_OP_POWER_F || code == KL_OP_ATAN2 || (code >= KL_OP_SIN && code <= KL_OP_LOG2);
     gboolean minds_sign = code == KL_OP_DIV_F || code == KL_OP_POWER_F || code == KL_OP_ATAN2;
 
-    for (int k = 0; k < kl_pure_ops[code].n_operands; k++) {
+    for (int k = 0; k < MIN(kl_pure_ops[code].n_operands, 3); k++) {
         if (!kl_bounds_are_exact(operands[k]) || (minds_sign && operands[k]->range.min == 0))
             return FALSE;
     }
@@ -408,7 +408,7 @@ KlBounds kl_bounds_fold(KlOpcode code, const KlBounds *start, const KlBounds *te
         return sum(code == KL_OP_ADD_F, start, term, count);
 
     KlBounds result = kl_bounds_of_anything(FALSE);
-    KlBounds once = kl_bounds_compute(code, (const KlBounds *[3]){ start, term }, FALSE);
+    KlBounds once = kl_bounds_compute(code, (const KlBounds *[3]){ start, term, term }, FALSE);
 
     result.range = count.min > 0 ? once.range : kl_range_hull(once.range, start->range);
     result.may_be_nan = count.min > 0 ? once.may_be_nan : start->may_be_nan;

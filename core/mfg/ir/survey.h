@@ -15,8 +15,8 @@ void kl_survey_free(KlSurvey *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlSurvey, kl_survey_free)
 
 /* Narrow it to what kl_program_fill_slots() has put in @slots, with the extents of any pictures
- * that are loaded; or one slot or one field of the input to a range. Only before any task is
- * surveyed. */
+ * that are loaded; or one slot or one field of the input to a range. A parameter whose bit is set
+ * in @unsettled keeps its whole range. Only before any task is surveyed. */
 void kl_survey_set_slots(KlSurvey *self, const KlWord *slots, guint32 unsettled);
 void kl_survey_set_slot(KlSurvey *self, int slot, KlRange range);
 void kl_survey_set_input(KlSurvey *self, int field, KlRange range);

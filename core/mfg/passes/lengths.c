@@ -224,12 +224,16 @@ static gboolean shrinks(const Probe *self, guint32 lengths)
 static gboolean grows_evenly(const Probe *self, int p)
 {
     const KlParam *param = &self->program->params[p];
+
+    if (param->valid.max <= 0)
+        return FALSE;
+
     double least = least_of(param) / param->valid.max;
     int reaches[3];
 
-    for (int i = 0; i < 3 && param->valid.max > 0; i++)
+    for (int i = 0; i < 3; i++)
         reaches[i] = reach_at(self, 1U << p, least + (1 - least) * i / 2, KL_MFG_PROBED_SIDE);
-    return param->valid.max > 0 && reaches[2] > reaches[0] &&
+    return reaches[2] > reaches[0] &&
            is_about_half(reaches[1] - reaches[0], reaches[2] - reaches[0]);
 }
 

@@ -26,7 +26,7 @@ static gboolean may_shrink(const KlField *field)
 static gboolean shrink(const KlMfgTensor *tensor, KlField *field, KlRange range)
 {
     for (int bits = 8; may_shrink(field) && bits < field->bits; bits *= 2) {
-        double most = (1 << bits) - 1;
+        double most = bits == 8 ? G_MAXUINT8 : G_MAXUINT16;
 
         if (!kl_range_within(range, 0, most) &&
             (tensor->feeds_window || range.max - range.min > most))
