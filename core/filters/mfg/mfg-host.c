@@ -271,10 +271,13 @@ static void run_round(Team *team)
     double start_ms = kl_now_ms();
     double total_ms = 1e-9;
     double *spent_ms = team->workers[0].spent_ms;
+    int first = 0; /* The round takes its name, so that the watcher meets the kernels in order. */
 
+    while (team->group.roots[first] != root)
+        first++;
     team->deadline_ms = start_ms + ROUND_MS;
     if (watch)
-        watch->begin(job->filter, tasks[root].name, watch->data);
+        watch->begin(job->filter, tasks[first].name, watch->data);
     kl_parallel_for(team->n_workers, work, team);
 
     double elapsed_ms = kl_now_ms() - start_ms;
@@ -287,7 +290,7 @@ static void run_round(Team *team)
         total_ms += spent_ms[i];
     }
     if (watch)
-        watch->end(job->filter, tasks[root].name, 0, watch->data);
+        watch->end(job->filter, tasks[first].name, 0, watch->data);
     for (int i = 0; i <= root; i++) {
         if (watch && team->group.roots[i] == root) {
             watch->begin(job->filter, tasks[i].name, watch->data);
