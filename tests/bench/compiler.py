@@ -186,12 +186,18 @@ def gaussian_part(session: Session) -> None:
     ours: dict[int, Timing] = {}
     theirs: dict[int, float] = {}
     for width in SCHEDULES[name]:
-        ours[width] = session.ours.run(step(name, W=width), session.runs(cpu=5, gpu=21))
-        check_corners(session, name, width)
-        if session.on_opencl:
-            theirs[width] = race_by_hand(session, width)
-        elif halide:
-            theirs[width] = race_halide(session, halide, name, width)
+        own, other = [], []
+        # In turns, since a shared processor's speed changes from one second to the next.
+        for _ in range(session.runs(cpu=5, gpu=1)):
+            own.append(session.ours.run(step(name, W=width), session.runs(cpu=5, gpu=21)))
+            check_corners(session, name, width)
+            if session.on_opencl:
+                other.append(race_by_hand(session, width))
+            elif halide:
+                other.append(race_halide(session, halide, name, width))
+        ours[width] = sorted(own, key=lambda timing: timing.ms)[len(own) // 2]
+        if other:
+            theirs[width] = median(other)
     report_widths(session, name, ours, peer, theirs)
     ratios = {width: ours[width].ms / theirs[width] for width in theirs}
     session.findings.judge_widths(f"`{name}.mfg` over “{peer}”", ratios, "at most", limit)

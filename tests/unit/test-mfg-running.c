@@ -165,7 +165,7 @@ static void test_slider_reruns_little(const TestBackend *backend, const void *da
     check_drag(test_device(backend),
                TWO_PASSES("rsum(-r..<r + 1, -r..<r + 1) |i, j| { f32(s(x + i, y + j)) } / 99.0",
                           "u8(row(x, y) * gain)"),
-               (const char *[]){ "gain=1", "rows", "gain=2", "result", "gain=0.5", "!rows",
+               (const char *[]){ "gain=1", "rows result", "gain=2", "result", "gain=0.5", "!rows",
                                  "gain=0.7", "!rows", "gain=0.7 r=2", "rows", NULL });
 }
 
