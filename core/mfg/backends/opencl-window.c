@@ -21,9 +21,8 @@ static const char head[] =
     "const int line = area.$ACROSS + (int)get_group_id(1) * 32;\n"
     "const int lines = min(32, area.$ACROSS + area.$BREADTH - line);\n";
 
-/* Written out, the loads of an item's cells all wait for the memory together. */
-#define EACH_CELL \
-    "    #pragma unroll 8\n" \
+#define EACH_CELL(copies) \
+    "    #pragma unroll " copies "\n" \
     "    for (int i = 0; i < 1024 / ITEMS; i++) {\n" \
     "        const int row = (item + i * ITEMS) / 32, column = (item + i * ITEMS) % 32;\n"
 #define EACH_LINE \
@@ -39,7 +38,7 @@ static const char head[] =
     "            $TERMS\n" \
     "        }\n"
 #define FILL_TILE(offset) \
-    EACH_CELL \
+    EACH_CELL("$COPIES_OF_TERMS") \
     "        $TYPE term[$FIELDS];\n" \
     TERMS_AT(offset) \
     "        for (int f = 0; f < $FIELDS; f++)\n" \
@@ -53,7 +52,7 @@ static const char sum_sweep[] =
     "/* The sum gains the term that enters, and loses the one that leaves. */\n"
     "const int begin = first - (length + 30) / 32 * 32;\n"
     "for (int p = begin; p < end; p += 32) {\n"
-    EACH_CELL
+    EACH_CELL("$COPIES_OF_TERMS")
     "        int change[$FIELDS], term[$FIELDS];\n"
     TERMS_AT("start + length - 1")
     "        for (int f = 0; f < $FIELDS; f++)\n"
@@ -67,7 +66,7 @@ static const char sum_sweep[] =
     "        for (int j = 0; j < 32; j++)\n"
     "            $CELL = fold = add(fold, $CELL);\n"
     END_LINE
-    EACH_CELL
+    EACH_CELL("$COPIES_OF_READER")
     IF_IN_AREA
     "            int window[$FIELDS];\n"
     "            for (int f = 0; f < $FIELDS; f++)\n"
@@ -94,7 +93,7 @@ static const char block_sweeps[] =
     "            place = (place ? place : length) - 1;\n"
     "        }\n"
     END_LINE
-    EACH_CELL
+    EACH_CELL("$COPIES_OF_TERMS")
     IF_IN_AREA
     "            for (int f = 0; f < $FIELDS; f++)\n"
     "                $END = tile[f][row][column];\n"
@@ -123,7 +122,7 @@ static const char block_sweeps[] =
     "            $CELL = $KEPT;\n"
     "        }\n"
     END_LINE
-    EACH_CELL
+    EACH_CELL("$COPIES_OF_READER")
     IF_IN_AREA
     "            $TYPE window[$FIELDS];\n"
     "            for (int f = 0; f < $FIELDS; f++) {\n"
@@ -142,12 +141,25 @@ static const char *bound_text(const KlPrinter *self, KlUniform bound)
                           : kl_printer_slot_name(self, bound.slot);
 }
 
+/* Written out, the loads of an item's cells all wait for the memory together. Long code gains
+ * little from that, and keeps the driver's compiler busy. */
+static const char *count_copies(KlCode code)
+{
+    enum {
+        MOST_OPS = 120
+    };
+
+    return code.n_ops <= MOST_OPS ? "8" : "1";
+}
+
 static char *fill_in(const KlPrinter *self, const char *form)
 {
     const KlSlide *slide = &self->launch->slide->slide;
     gboolean down = slide->axis == 1;
     const char *const words[][2] = {
         { "$WAY", down ? "down the columns" : "along the rows" },
+        { "$COPIES_OF_TERMS", count_copies(self->launch->terms->anywhere) },
+        { "$COPIES_OF_READER", count_copies(self->launch->task->anywhere) },
         { "$TYPE", kl_pure_ops[slide->fold].is_float ? "float" : "int" },
         { "$FIELDS", kl_arena_printf(self->arena, "%d",
                                      self->program->tensors[self->launch->slide->tensor].n_words) },

@@ -26,7 +26,7 @@ static const struct {
     { "storage", kl_pass_storage },
     { "arithmetic", kl_pass_arithmetic, EACH_TASK },
     { "uniforms", kl_pass_uniforms, EACH_TASK },
-    { "fusion", kl_pass_fusion, OPENCL_ONLY },
+    { "fusion", kl_pass_fusion, OPENCL_ONLY | REQUIRED },
     { "addresses", kl_pass_addresses, REQUIRED },
 };
 
