@@ -44,13 +44,16 @@ static void test_wide_windows(const TestBackend *backend, const void *data)
     }
 }
 
-/* Each would leave its buffer, or take for ever, if a pass trusted too much. */
+/* Each would leave its buffer, or take for ever, if a pass trusted too much; or trips a driver. */
 static void test_extremes(const TestBackend *backend, const void *data)
 {
     static const char *const programs[] = {
         TWO_PASSES("i32(s(x, y)) + x",
                    "let d = r * 1013904223 + 2013904223\n"
                    "u8(row(x + d, y) + row(x, clamp(y + d + d, y - 3, y + 3)))"),
+        HEAD "def result_u8 |x, y| { s(abs(x - r), abs(y - r)) }",
+        HEAD "def result_u8 |x, y| {\nlet c = i32(s(x, y)) - 128\n"
+             "u8[max(-c.x, c.y, c.z), min(c.y * -1, c.z, c.w), max(c.z / -1, c.w, c.x), 255] }",
         HEAD "def result_u8 |x, y| { u8(rsum(4..<r) |i| { i32(s(x + i + 500000000 - i, y)) }) }",
         HEAD "let far = r * 600\n"
              "def result_u8 |x, y| { u8(rsum(max(x - far, 0)..<min(x + far, W), max(y - far, "

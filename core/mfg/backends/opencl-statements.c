@@ -334,8 +334,10 @@ static const char *leaf_text(KlPrinter *self, const KlOp *op)
 /* The text of any other value; or NULL for a statement. */
 static const char *formula_text(KlPrinter *self, const KlOp *op, Printed *printed)
 {
+    const char *negation = kl_op_negation(self->ops, op);
+
     if (kl_op_is_pure(op->code))
-        return fill_in(self, kl_pure_ops[op->code].opencl, op, printed);
+        return fill_in(self, negation ? negation : kl_pure_ops[op->code].opencl, op, printed);
     if (op->code == KL_OP_LOAD)
         return load(self, op, printed);
     if (op->code == KL_OP_GET_AT)

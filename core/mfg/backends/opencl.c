@@ -185,6 +185,7 @@ static void print_plain_body(KlPrinter *self)
 static void print_helpers(const KlMfgProgram *program, GString *out)
 {
     gboolean needed[KL_N_PURE_OPS] = { [KL_OP_ADD] = TRUE, [KL_OP_SUB] = TRUE };
+    gboolean negates = FALSE;
 
     for (const KlTask *task = program->tasks; task < program->tasks + program->n_tasks; task++) {
         for (int i = 0; task->kind == KL_TASK_KERNEL && i < 2; i++) {
@@ -193,6 +194,7 @@ static void print_helpers(const KlMfgProgram *program, GString *out)
             for (const KlOp *op = code.ops; op && op < code.ops + code.n_ops; op++) {
                 if (kl_op_is_pure(op->code))
                     needed[op->code] = TRUE;
+                negates |= kl_op_negation(code.ops, op) != NULL;
             }
         }
     }
@@ -200,6 +202,10 @@ static void print_helpers(const KlMfgProgram *program, GString *out)
         if (needed[code] && helpers[code])
             g_string_append_printf(out, "%s\n", helpers[code]);
     }
+    if (negates)
+        g_string_append(out,
+                        "/* That id is 0. With a plain 0, NVIDIA's driver can lose the sign. */\n"
+                        "int negate(int a) { return sub((int)get_group_id(2), a); }\n");
 }
 
 char *kl_mfg_emit_opencl(const KlMfgProgram *program)

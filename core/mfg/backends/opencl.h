@@ -63,6 +63,20 @@ const char *kl_printer_slot_name(const KlPrinter *self, int slot);
 /* The type of a tensor's memory: of a whole element, if that is a scalar or fits a vector. */
 const char *kl_printer_element_type(const KlPrinter *self, const KlMfgTensor *tensor);
 
+/* The formula of @op if it negates an integer; else NULL. NVIDIA's compiler for the H100 drops the
+ * sign in max(max(-a, b), c), so negate() hides from the driver that it subtracts from zero. */
+static inline const char *kl_op_negation(const KlOp *ops, const KlOp *op)
+{
+    if (op->code != KL_OP_SUB && op->code != KL_OP_MUL && op->code != KL_OP_DIV)
+        return NULL;
+    if (op->code != KL_OP_SUB && kl_op_is_int(&ops[op->operands[1]], -1))
+        return "negate(a)";
+    return op->code != KL_OP_DIV &&
+                   kl_op_is_int(&ops[op->operands[0]], op->code == KL_OP_SUB ? 0 : -1)
+               ? "negate(b)"
+               : NULL;
+}
+
 static inline const char *kl_op_type_name(const KlOp *op)
 {
     return op->is_float ? "float" : "int";
