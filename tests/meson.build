@@ -84,7 +84,7 @@ unit_tests = {
   'mfg-passes': ['quick'],
   'mfg-programs': [],
   'mfg-random': [],
-  'mfg-running': ['thorough', 'threads'],
+  'mfg-running': ['thorough'],
   'mfg-tensors': ['quick'],
   'models': ['quick'],
   'nn-backends': ['thorough'],
@@ -129,7 +129,7 @@ test('nn-backends/tiny', programs['nn-backends'], args: ['--run-prefix', '/tiny'
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : ['engine', 'faults', 'soak']
+foreach name : ['engine', 'faults', 'mfg-running', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
 foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
@@ -143,7 +143,7 @@ endforeach
 
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
 rusticl = find_program('run-rusticl')
-foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mfg-running', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
   test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
     kwargs: unit + {'protocol': 'exitcode'})
 endforeach

@@ -78,7 +78,7 @@ static void test_whole_powers(void)
     KlLaneFunc *power = kl_host_ops_get(kl_cpu_best_level())->find_function(KL_OP_POWER_F);
 
     for (int base = 0; base <= 255; base++) {
-        for (int exponent = 0, exact = 1; exponent <= 3; exponent++, exact *= base) {
+        for (gint64 exponent = 0, exact = 1; exponent <= 3; exponent++, exact *= base) {
             KlWord a = { .f = (float)base }, b = { .f = (float)exponent }, out;
 
             power(&out, &a, &b, &b, 1);

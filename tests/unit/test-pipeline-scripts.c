@@ -156,9 +156,9 @@ static void test_bench_checks_a_cutting(void)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 300, 120 }, KL_FORMAT_OPAQUE8);
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
-    g_autoptr(KlRecipe) recipe =
-        test_script_recipe("a.mfg", "let total = input_u8.sum |_, _, c| { i32(c.y) }\n"
-                                    "def result_u8 |x, y| { u8(i32(input_u8(x, y)) + total) }");
+    g_autoptr(KlRecipe) recipe = test_script_recipe(
+        "a.mfg", "@bounds(1) def total |_| { input_u8.sum |_, _, c| { i32(c.y) } }\n"
+                 "def result_u8 |x, y| { u8(i32(input_u8(x, y)) + total(0)) }");
     int stages = 0;
     KlWatch watch = { { ignore_begin, ignore_end, &stages }, count_stage };
     KlBenchOptions options = { .runs = 1, .check = TRUE, .watch = &watch };

@@ -248,7 +248,7 @@ def test_copy_of_a_bundled_filter(start, user_folder):
     xdotool("key", "F4")
     window.wait_for_text("invert-copy.mfg")
     original = (Path(__file__).parents[2] / "data/filters/invert.mfg").read_text()
-    assert code(window) == original.replace("# kernlens: category=color halo=0 alpha=kept\n", "")
+    assert code(window) == original.replace("# kernlens: category=color\n", "")
     assert "kernlens:" not in code(window)
     retype(window, LIFT)
     wait_for_colour(window, RED, GREEN, BLUE + 10)  # so the original has gone

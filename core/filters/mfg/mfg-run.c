@@ -173,7 +173,7 @@ static gboolean run_early_setups(KlMfgRun *self, GError **error)
 
         if (program->tasks[i].kind != KL_TASK_SETUP || self->store->setups_done[i])
             continue;
-        for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+        for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
             waits |= op->code == KL_OP_READ || (op->code == KL_OP_GLOBAL && late[op->index]);
             if (op->code == KL_OP_EXPORT)
                 late[op->index] = waits;
@@ -238,7 +238,7 @@ static void release_spent(KlMfgRun *self, int done, double kept_bytes)
 
 static gboolean exports_integer(const KlTask *task)
 {
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (op->code == KL_OP_EXPORT && !task->body.ops[op->operands[0]].is_float)
             return TRUE;
     }

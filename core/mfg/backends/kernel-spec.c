@@ -13,7 +13,7 @@ static gboolean has_edges(const KlMfgProgram *program, const KlTask *task)
 {
     const KlMfgTensor *own = &program->tensors[task->tensor];
 
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (!op->unclamped || program->tensors[op->index].endless)
             continue;
         for (int axis = 0; axis < 2; axis++) {
@@ -78,7 +78,7 @@ static int count_lanes(KlCode code, const int *parents, const gboolean *wide, Kl
 
 static gboolean loops_over_picture(const KlMfgProgram *program, KlCode code)
 {
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_READ && op->varies & KL_VARIES_COUNTER &&
             program->tensors[op->index].rank == 2 && !program->tensors[op->index].table)
             return TRUE;

@@ -56,7 +56,7 @@ static void add_slot(KlMfgLaunch *self, KlOp global)
 static void add_arguments(KlMfgLaunch *self, const KlMfgProgram *program, KlCode code,
                           gboolean *loaded)
 {
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_GLOBAL)
             add_slot(self, *op);
         if ((op->code == KL_OP_LOAD || op->code == KL_OP_STORE) &&
@@ -85,7 +85,7 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
         .tensors = g_array_new(FALSE, FALSE, sizeof(int)),
         .slots = g_array_new(FALSE, FALSE, sizeof(KlOp)),
     };
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_READ)
             self->slide = kl_program_find_task(program, op->index);
     }
@@ -191,7 +191,7 @@ static void print_helpers(const KlMfgProgram *program, GString *out)
         for (int i = 0; task->kind == KL_TASK_KERNEL && i < 2; i++) {
             KlCode code = i ? task->interior : task->anywhere;
 
-            for (const KlOp *op = code.ops; op && op < code.ops + code.n_ops; op++) {
+            for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
                 if (kl_op_is_pure(op->code))
                     needed[op->code] = TRUE;
                 negates |= kl_op_negation(code.ops, op) != NULL;

@@ -160,7 +160,7 @@ static gboolean gathers(const KlGroup *group, int index)
 {
     KlCode code = group->program->tasks[index].body;
 
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_READ && code.ops[op->operands[1]].varies & KL_VARIES_X &&
             !group->program->tensors[op->index].table)
             return TRUE;

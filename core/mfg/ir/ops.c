@@ -108,7 +108,7 @@ int *kl_code_count_uses(KlCode code)
 {
     int *uses = g_new0(int, code.n_ops);
 
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         for (int k = 0; k < kl_op_count_operands(op); k++)
             uses[op->operands[k]]++;
     }

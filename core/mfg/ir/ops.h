@@ -150,6 +150,12 @@ typedef struct {
     int n_ops;
 } KlCode;
 
+/* Past the last operation. Empty code may have no array. */
+static inline const KlOp *kl_code_end(KlCode code)
+{
+    return code.ops ? code.ops + code.n_ops : NULL;
+}
+
 typedef struct {
     const char *name;
     int n_operands;

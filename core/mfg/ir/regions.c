@@ -182,7 +182,7 @@ static gboolean is_needed(const Search *self, int index)
     }
     if (request->setups_done && request->setups_done[index])
         return FALSE;
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (op->code == KL_OP_EXPORT && (request->everything || self->slots_used[op->index]))
             return TRUE;
     }

@@ -143,7 +143,7 @@ void kl_survey_set_slots(KlSurvey *self, const KlWord *slots, guint32 unsettled)
 
 void kl_survey_set_exports(KlSurvey *self, const KlTask *task, const KlWord *slots)
 {
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (op->code == KL_OP_EXPORT)
             *slot_at(self, op->index) = (Slot){
                 kl_bounds_of_word(slots[op->index], task->body.ops[op->operands[0]].is_float), TRUE

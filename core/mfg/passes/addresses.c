@@ -298,7 +298,7 @@ static gboolean wants_interior(const KlEdit *edit)
         return FALSE;
     if (edit->options->target == KL_TARGET_HOST)
         return TRUE;
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (op->code == KL_OP_READ && tensors[op->index].fused)
             return FALSE;
         reads += op->code == KL_OP_READ;

@@ -7,7 +7,7 @@ static gboolean can_join(const KlMfgProgram *program, const KlTask *reader, int 
 {
     if (reader->kind != KL_TASK_KERNEL || program->tensors[reader->tensor].feeds_window)
         return FALSE;
-    for (const KlOp *op = reader->body.ops; op < reader->body.ops + reader->body.n_ops; op++) {
+    for (const KlOp *op = reader->body.ops; op != kl_code_end(reader->body); op++) {
         if (op->code == KL_OP_LOOP || op->code == KL_OP_ARRAY)
             return FALSE;
         if (op->code == KL_OP_READ &&

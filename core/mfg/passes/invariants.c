@@ -149,7 +149,7 @@ static gboolean export_field(KlRewrite *self, int place)
 
 static gboolean writes_fixed_formula(KlCode code)
 {
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_WRITE && !op->varies && kl_op_is_pure(code.ops[op->operands[0]].code))
             return TRUE;
     }

@@ -157,7 +157,7 @@ static gboolean visit(KlRewrite *self, int place)
 
 static gboolean has_moving_loop(KlCode code)
 {
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (op->code == KL_OP_LOOP && op->varies & (KL_VARIES_X | KL_VARIES_Y))
             return TRUE;
     }

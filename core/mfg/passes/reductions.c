@@ -154,7 +154,7 @@ static gboolean find_accumulators(Search *self)
 
 static gboolean is_only_set_to(KlCode code, int variable, int value)
 {
-    for (const KlOp *op = code.ops; op < code.ops + code.n_ops; op++) {
+    for (const KlOp *op = code.ops; op != kl_code_end(code); op++) {
         if (kl_op_assigns(op) && op->operands[0] == variable &&
             (op->code != KL_OP_SET || op->operands[1] != value))
             return FALSE;

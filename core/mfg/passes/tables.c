@@ -183,7 +183,7 @@ static gboolean is_worth_searching(KlEdit *edit)
     const KlTask *task = kl_edit_task(edit);
     gboolean costly = FALSE;
 
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++)
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++)
         costly |= op->varies && kl_op_cost(op->code) >= MIN_COST / 4;
     return costly && task->kind == KL_TASK_KERNEL && edit->program->tensors[task->tensor].rank == 2;
 }

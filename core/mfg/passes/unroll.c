@@ -122,12 +122,12 @@ void kl_pass_nests(KlEdit *edit)
 
 static void explain(KlEdit *edit, KlCode before, KlCode after)
 {
-    for (const KlOp *array = before.ops; array < before.ops + before.n_ops; array++) {
+    for (const KlOp *array = before.ops; array != kl_code_end(before); array++) {
         gboolean remains = FALSE;
 
         if (array->code != KL_OP_ARRAY)
             continue;
-        for (const KlOp *op = after.ops; op < after.ops + after.n_ops; op++)
+        for (const KlOp *op = after.ops; op != kl_code_end(after); op++)
             remains |= op->code == KL_OP_ARRAY && g_strcmp0(op->name, array->name) == 0;
         kl_edit_note(edit,
                      remains ? _("The local tensor “%s” stays in memory: it is large, or an index "

@@ -38,7 +38,7 @@ static gboolean trim_task(KlEdit *edit, Used *used)
             break;
         }
     }
-    for (const KlOp *op = task->body.ops; op < task->body.ops + task->body.n_ops; op++) {
+    for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++) {
         if (op->code == KL_OP_READ)
             used->fields[op->index][op->word] = TRUE;
     }
