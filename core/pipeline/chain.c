@@ -245,7 +245,8 @@ int kl_stage_band_rows(const KlStage *self, KlDevice *device)
     double pixels = (double)kl_device_info(device)->limits.launch_pixels;
 
     if (self->step.filter->reads_all ||
-        (self->step.filter->run && (double)MAX(kl_rect_pixels(kl_rect_of(self->input)), kl_rect_pixels(self->area)) <= pixels))
+        (self->step.filter->run && (double)MAX(kl_rect_pixels(kl_rect_of(self->input)),
+                                               kl_rect_pixels(self->area)) <= pixels))
         return self->area.height;
     /* A band that is mostly halo is hardly quicker for being thinner, and there are more of them.
      */

@@ -49,7 +49,8 @@ void kl_mfg_store_release(KlMfgStore *self, int index)
     make_empty(self, tensor);
 }
 
-gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host, GError **error)
+gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolean on_host,
+                               GError **error)
 {
     const KlDeviceInfo *info = kl_device_info(self->device);
     const KlTask *task = &self->program->tasks[index];
@@ -74,7 +75,8 @@ gboolean kl_mfg_store_allocate(KlMfgStore *self, int index, KlRect rect, gboolea
     KlTensorPart part = kl_schedule_whole_part(tensor, rect);
 
     if (on_host && kl_device_cl(self->device)) {
-        self->host[task->tensor] = self->fetched[task->tensor] = kl_scratch_new(kl_part_bytes(tensor, part));
+        self->host[task->tensor] = self->fetched[task->tensor] =
+            kl_scratch_new(kl_part_bytes(tensor, part));
         kl_part_set(tensor, self->slots, part);
         return TRUE;
     }
