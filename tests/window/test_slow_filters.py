@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 from driver import wait_for, xdotool
+from faulty_icd import FaultyDriver
 from PIL import Image
-from test_editor import ENDLESS, wait_for_colour, wait_until_gone
+from test_editor import wait_for_colour, wait_until_gone
 from test_idle import wait_for_rest
 
 ORANGE, BLUE = (200, 100, 40), (40, 100, 200)
@@ -66,8 +67,10 @@ def test_last_photo_s_state_goes_with_it(start):
 
 
 @pytest.mark.slow
-def test_photo_shows_during_one_long_launch(start):
-    Path("endless.cl").write_text(ENDLESS)
-    window = start("orange.png", "-f", "endless.cl", "-f", "invert", until="Working…")
-    wait_for_colour(window, *ORANGE)  # once the kernel is stopped, it is inverted
+def test_photo_shows_during_one_long_launch(start, programs, tmp_path):
+    faulty = FaultyDriver(programs, tmp_path)
+    env = faulty.env("launch:hang") | {"KERNLENS_DRIVER_TIMEOUT": "600"}
+    window = start("orange.png", "-f", "grayscale", "-b", "opencl", env=env, until="Working…")
+    wait_for(lambda: faulty.count("fault"), "the launch")
+    wait_for_colour(window, *ORANGE)
     window.find("Working on the Picture")
