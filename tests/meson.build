@@ -142,8 +142,9 @@ foreach name : ['mfg-filters', 'mfg-programs', 'mfg-random', 'mfg-tensors']
 endforeach
 
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
+# llvmpipe cuts an item's loops short between 60,000 and 70,000 turns, which rules out mfg-running.
 rusticl = find_program('run-rusticl')
-foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mfg-running', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
   test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
     kwargs: unit + {'protocol': 'exitcode'})
 endforeach
