@@ -181,7 +181,9 @@ GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
     if (first ? !render_first(&request, call->cancel, error)
               : !render_somewhere(&request, call->cancel, error))
         return NULL;
-    kl_worker_start_gpu(self, programs, self->image->pixels.format);
+    /* While a driver loads, no thread can start. So not before a frame with the filters is out. */
+    if (mode != KL_RENDER_UNKEPT)
+        kl_worker_start_gpu(self, programs, self->image->pixels.format);
     return g_variant_new("(@*@*@*)", kl_pack_frame(&request.frame),
                          kl_worker_pack_device(self->last_lane->device),
                          kl_pack_kernel_times(self->kernel_times, recipe));
