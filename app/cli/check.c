@@ -14,20 +14,6 @@ typedef struct {
     const char *last_pass; /* as the compiler spells it; NULL for all */
 } Options;
 
-static gboolean find_pass(Options *options, GError **error)
-{
-    g_autoptr(GString) known = g_string_new(NULL);
-
-    for (int i = 0; kl_pass_name(i); i++) {
-        if (kl_name_matches(options->after, kl_pass_name(i)))
-            options->last_pass = kl_pass_name(i);
-        g_string_append_printf(known, "%s%s", i ? ", " : "", kl_pass_name(i));
-    }
-    return options->last_pass ||
-           kl_fail(error, KL_ERROR_USAGE, _("There is no pass “%s”. Choose from: %s"),
-                   options->after, known->str);
-}
-
 static gboolean check_usage(char **files, Options *options, GError **error)
 {
     const char *emit = options->emit;
@@ -40,7 +26,7 @@ static gboolean check_usage(char **files, Options *options, GError **error)
                        "opencl, ir");
     if (options->after && !options->wants_ir)
         return kl_fail(error, KL_ERROR_USAGE, _("--after needs --emit ir"));
-    if (options->after && !find_pass(options, error))
+    if (options->after && !(options->last_pass = kl_mfg_find_pass(options->after, error)))
         return FALSE;
 
     g_autofree char *name = g_filename_display_name(files[0]);

@@ -119,3 +119,11 @@ def test_native_code_and_interpreter_agree(cli, programs, program):
 def test_stopping_early_keeps_the_picture(cli, name):
     expected = picture(cli, BLUR, "reference")
     assert np.array_equal(picture(cli, BLUR, KERNLENS_LAST_PASS=name), expected)
+
+
+def test_a_misspelt_last_pass_is_reported(cli):
+    assert (
+        "There is no pass “widows”"
+        in cli("check", BLUR, env={"KERNLENS_LAST_PASS": "widows"}).stderr
+    )
+    assert cli("check", BLUR, env={"KERNLENS_LAST_PASS": "Windows"}).stderr == ""

@@ -166,13 +166,39 @@ static const char *const *list_tensors(const KlMfgProgram *program, KlArena *are
     return names;
 }
 
+const char *kl_mfg_find_pass(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (int i = 0; kl_pass_name(i); i++) {
+        if (kl_name_matches(name, kl_pass_name(i)))
+            return kl_pass_name(i);
+        g_string_append_printf(known, "%s%s", i ? ", " : "", kl_pass_name(i));
+    }
+    g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("There is no pass “%s”. Choose from: %s"), name,
+                known->str);
+    return NULL;
+}
+
+static const char *find_last_pass(const KlScript *script, KlDiagnostics *diagnostics)
+{
+    g_autoptr(GError) error = NULL;
+    const char *name = g_getenv("KERNLENS_LAST_PASS");
+    const char *pass = name && *name ? kl_mfg_find_pass(name, &error) : NULL;
+
+    if (error)
+        kl_diagnostics_add(diagnostics, KL_SEVERITY_WARNING, script->source->text, (KlSpan){ 0 },
+                           "KERNLENS_LAST_PASS: %s", error->message);
+    return pass;
+}
+
 static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
 {
     MfgFilter *self = (MfgFilter *)script;
     g_autoptr(GError) error = NULL;
 
     g_mutex_init(&self->lock);
-    self->last_pass = kl_arena_take(script->arena, g_strdup(g_getenv("KERNLENS_LAST_PASS")));
+    self->last_pass = find_last_pass(script, diagnostics);
     self->variants = g_ptr_array_new_with_free_func(clear_variant);
     self->pictures =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kl_image_unref);

@@ -25,6 +25,9 @@ typedef struct {
     int *millions_met; /* atomic; for each task, its operations so far, until it is compiled */
 } KlMfgVariant;
 
+/* That of kl_pass_name() which a user means by @name. */
+const char *kl_mfg_find_pass(const char *name, GError **error);
+
 /* As it was written. */
 const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter);
 
