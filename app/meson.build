@@ -1,7 +1,7 @@
 # All programs are built in this one folder, where a client finds the helper and the module
 # beside itself.
 
-helper = executable('kernlens-helper', '../core/engine/helper-main.c',
+helper = executable('kernlens-helper', '../core/engine/worker/helper-main.c',
   dependencies: core,
   install: true,
   install_dir: get_option('libexecdir'),

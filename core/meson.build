@@ -19,7 +19,7 @@ core_dependencies = [
   cc.find_library('m'),
 ]
 
-# The inner loops, once for each instruction set. See filters/simd/row-ops.h.
+# The inner loops, once for each instruction set. See builtins/simd/row-ops.h.
 instruction_sets = {'baseline': []}
 simd_args = []
 if host_machine.cpu_family() == 'x86_64'
@@ -33,10 +33,10 @@ inner_loop_options = ['optimization=' + (get_option('b_sanitize') == 'none' ? '3
 row_ops = []
 foreach name, flags : instruction_sets
   row_ops += static_library('row-ops-' + name,
-    'filters/simd/box-ops.c',
-    'filters/simd/gaussian-ops.c',
-    'filters/simd/light-ops.c',
-    'filters/simd/row-ops.c',
+    'builtins/simd/box-ops.c',
+    'builtins/simd/gaussian-ops.c',
+    'builtins/simd/light-ops.c',
+    'builtins/simd/row-ops.c',
     c_args: flags + ['-DKL_INSTRUCTION_SET=' + name] + cc.get_supported_arguments('-Wno-psabi', '-fno-math-errno', '-fno-trapping-math'),
     dependencies: core_dependencies,
     override_options: inner_loop_options,
@@ -56,12 +56,17 @@ endforeach
 core_sources = []
 subdir('base')
 subdir('image')
+subdir('codecs')
 subdir('compute')
 subdir('mfg')
 subdir('nn')
 subdir('digits')
-subdir('filters')
-subdir('pipeline')
+subdir('filter')
+subdir('builtins')
+subdir('scripts')
+subdir('recipe')
+subdir('render')
+subdir('jobs')
 subdir('engine')
 
 # The reader of ONNX files is generated from the format's own definition.

@@ -6,7 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
 #include "cli/supervisor.h"
-#include "pipeline/batch.h"
+#include "jobs/batch.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>

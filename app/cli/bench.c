@@ -1,14 +1,14 @@
-#include "pipeline/bench.h"
+#include "jobs/bench.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/cli.h"
 #include "cli/crash-report.h"
 #include "cli/supervisor.h"
-#include "engine/drag-bench.h"
-#include "image/codec.h"
+#include "codecs/codec.h"
+#include "engine/client/drag-bench.h"
 #include "image/generate.h"
-#include "pipeline/processor.h"
-#include "pipeline/rehearsal.h"
+#include "jobs/processor.h"
+#include "jobs/rehearsal.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "cli/supervisor.h"
-#include "filters/mfg/mfg-filter.h"
+#include "scripts/mfg/mfg-filter.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

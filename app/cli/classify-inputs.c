@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/cli.h"
-#include "image/codec.h"
+#include "codecs/codec.h"
 
 #include <glib/gi18n.h>
 

@@ -4,7 +4,7 @@
 #include "cli/classify-inputs.h"
 #include "cli/cli.h"
 #include "cli/supervisor.h"
-#include "pipeline/processor.h"
+#include "jobs/processor.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* What the commands of kernlens-cli share. */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 #include <json-glib/json-glib.h>
 

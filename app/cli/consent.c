@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/cli.h"
-#include "pipeline/clashes.h"
+#include "jobs/clashes.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
-#include "pipeline/user-filters.h"
+#include "recipe/user-filters.h"
 
 #include <glib/gi18n.h>
 

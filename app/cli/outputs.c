@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "image/codec.h"
-#include "pipeline/clashes.h"
+#include "codecs/codec.h"
+#include "jobs/clashes.h"
 
 #include <glib/gi18n.h>
 

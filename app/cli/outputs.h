@@ -1,7 +1,7 @@
 /* Where each result goes, and what it may replace. */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 /* One path for each of @inputs. @output is a file, a folder or a pattern with {name}; or NULL for
  * the inputs themselves. Fails with KL_ERROR_USAGE if two results would share a path, a format is

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/progress-bar.h"
 #include "compute/driver-pulse.h"
-#include "pipeline/processor.h"
+#include "jobs/processor.h"
 
 #include <signal.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* The stack of filters that the user is editing, with its undo history. Emits "changed". */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 #define KL_TYPE_DOCUMENT (kl_document_get_type())
 G_DECLARE_FINAL_TYPE(KlDocument, kl_document, KL, DOCUMENT, GObject)

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/model-reader.h"
+#include "engine/client/model-reader.h"
 #include "window/settings.h"
 #include "window/window.h"
 

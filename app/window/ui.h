@@ -1,7 +1,7 @@
 /* Small things that several widgets need. */
 #pragma once
 
-#include "filters/filter.h"
+#include "filter/filter.h"
 
 #include <adwaita.h>
 

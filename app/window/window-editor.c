@@ -1,6 +1,6 @@
 /* Which filter the editor shows, and how the user's filters bear on the picture. */
-#include "filters/hints.h"
-#include "pipeline/user-filters.h"
+#include "recipe/user-filters.h"
+#include "scripts/hints.h"
 #include "window/editor/filter-file.h"
 #include "window/ui.h"
 #include "window/window-private.h"

@@ -1,7 +1,7 @@
 /* Results, recipes and commands on their way out. */
 #include "base/error.h"
 #include "base/file.h"
-#include "pipeline/clashes.h"
+#include "jobs/clashes.h"
 #include "window/export/export-options.h"
 #include "window/ui.h"
 #include "window/window-private.h"

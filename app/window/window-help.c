@@ -1,5 +1,5 @@
 /* The windows about Kernlens itself: its keys, and what a bug report needs. */
-#include "engine/device-report.h"
+#include "engine/client/device-report.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/path.h"
-#include "engine/model-reader.h"
-#include "filters/onnx/model-file.h"
-#include "filters/script.h"
+#include "engine/client/model-reader.h"
+#include "scripts/onnx/model-file.h"
+#include "scripts/script.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 

@@ -2,8 +2,8 @@
  * other job, which its first lines name. */
 #pragma once
 
-#include "engine/batch-export.h"
-#include "engine/export.h"
+#include "engine/client/batch-export.h"
+#include "engine/client/export.h"
 #include "window/breakpoint.h"
 #include "window/digits/digits-page.h"
 #include "window/editor/editor-pane.h"

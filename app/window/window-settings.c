@@ -1,5 +1,5 @@
 /* The window's size and backend, from one start to the next. */
-#include "engine/comparison.h"
+#include "engine/client/comparison.h"
 #include "window/settings.h"
 #include "window/ui.h"
 #include "window/window-private.h"

@@ -1,7 +1,7 @@
 /* The main window. */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 #include <adwaita.h>
 

@@ -11,5 +11,6 @@ core_sources += files(
   'describe.c',
   'device.c',
   'driver-pulse.c',
+  'gpu-start.c',
   'slicer.c',
 )

@@ -1,7 +1,7 @@
 #include "image/parts.h"
 
 #include "base/error.h"
-#include "image/embedded.h"
+#include "codecs/metadata/embedded.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,4 +1,4 @@
-/* From a picture's own colours to sRGB; core/filters/colour-table.h explains the tables. */
+/* From a picture's own colours to sRGB; core/builtins/colour-table.h explains the tables. */
 
 #define CURVE_POINTS (255 * 32 + 1)
 #define GRID_POINTS 65

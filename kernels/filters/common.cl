@@ -40,7 +40,7 @@ uint4 round_small(float4 value)
     return as_uint4(value + TWO_TO_23) & 0x7fffffu;
 }
 
-/* sRGB's curve, from 0 to 1. core/filters/simd/light-ops.c explains the polynomials. */
+/* sRGB's curve, from 0 to 1. core/builtins/simd/light-ops.c explains the polynomials. */
 float3 to_linear(float3 stored)
 {
     float3 x = stored * (1.0f / 1.055f) + 0.055f / 1.055f;

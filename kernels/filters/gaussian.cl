@@ -1,4 +1,4 @@
-/* The Gaussian blur and the unsharp mask; core/filters/gaussian.h explains the method. */
+/* The Gaussian blur and the unsharp mask; core/builtins/gaussian.h explains the method. */
 
 #define CONVOLVE_COLUMNS 192
 #define RUN 8

@@ -1,5 +1,5 @@
 /* Moves pixels between the layouts of images and those that users' kernels ask for. The numbers are
- * those of core/filters/opencl/cl-script.h. Each buffer comes with its rectangle in the whole
+ * those of core/scripts/opencl/cl-script.h. Each buffer comes with its rectangle in the whole
  * image. */
 
 #define RGB8 0

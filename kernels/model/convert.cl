@@ -1,4 +1,4 @@
-/* From pixels to a model's tensor and back. core/filters/onnx/convert.c is the same on the host,
+/* From pixels to a model's tensor and back. core/scripts/onnx/convert.c is the same on the host,
  * and explains it. This is compiled once for each depth, as the FORMAT that has alpha. */
 
 #if FORMAT == 1

@@ -2,7 +2,7 @@
  * times only the network and prints that as JSON. */
 #include "base/clock.h"
 #include "digits/digit-bench.h"
-#include "engine/recognizer.h"
+#include "engine/client/recognizer.h"
 
 enum {
     POINTS = 400,

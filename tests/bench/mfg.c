@@ -5,9 +5,9 @@
  * first frame, and to the end of the first that was not interpreted, or -1 if none came. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "filters/script.h"
 #include "image/generate.h"
-#include "pipeline/pipeline.h"
+#include "render/pipeline.h"
+#include "scripts/script.h"
 
 #include <stdio.h>
 

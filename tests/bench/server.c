@@ -7,14 +7,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "codecs/codec.h"
 #include "digits/classifier.h"
 #include "digits/idx-file.h"
-#include "engine/drag-bench.h"
-#include "image/codec.h"
+#include "engine/client/drag-bench.h"
 #include "image/generate.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
-#include "pipeline/chain.h"
+#include "render/graph.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The libFuzzer targets. They share one program, which takes --target=NAME; run.py drives it. */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 /* Each takes any bytes at all, and aborts if a promise of its parser is broken. */
 void fuzz_arguments(GBytes *input);

@@ -1,6 +1,6 @@
 /* Image files, with their metadata, in and out again. */
+#include "codecs/codec.h"
 #include "fuzz.h"
-#include "image/codec.h"
 
 #include <stdlib.h>
 #include <zlib.h>

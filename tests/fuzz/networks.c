@@ -1,9 +1,9 @@
 /* Tensor files and ONNX models. */
-#include "filters/onnx/model-file.h"
 #include "fuzz.h"
 #include "nn/npy.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
+#include "scripts/onnx/model-file.h"
 
 enum {
     /* A larger plan is made but not run: a convolution can take the square of its size in steps. */

@@ -1,8 +1,8 @@
 /* Users' filters: MFG, plain OpenCL, and packages. */
-#include "filters/opencl/cl-script.h"
-#include "filters/package.h"
 #include "fuzz.h"
-#include "pipeline/pipeline.h"
+#include "render/pipeline.h"
+#include "scripts/opencl/cl-script.h"
+#include "scripts/package.h"
 
 enum {
     PATIENCE_US = 20000, /* a program may well loop for hours */

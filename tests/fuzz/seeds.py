@@ -303,15 +303,15 @@ def onnx():
 
 # Each target's seeds, and the sources whose short strings are its dictionary.
 TARGETS = {
-    "arguments": (arguments, ["core/base/param.c", "core/pipeline/recipe-text.c"]),
+    "arguments": (arguments, ["core/base/param.c", "core/recipe/recipe-text.c"]),
     "bmp": (bmp, ["core/image/bmp*.c"]),
     "codecs": (codecs, ["core/image/*.c"]),
     "idx": (idx, []),
-    "mfg": (mfg, ["core/mfg/[!e]*.c", "core/mfg/e[!m]*.c", "core/filters/hints.c"]),
+    "mfg": (mfg, ["core/mfg/[!e]*.c", "core/mfg/e[!m]*.c", "core/scripts/hints.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
-    "opencl": (opencl, ["core/filters/opencl/*.c", "core/filters/hints.c"]),
-    "package": (package, ["core/filters/package.c"]),
-    "recipe": (recipe, ["core/base/param.c", "core/pipeline/recipe-json.c"]),
+    "opencl": (opencl, ["core/filters/opencl/*.c", "core/scripts/hints.c"]),
+    "package": (package, ["core/scripts/package.c"]),
+    "recipe": (recipe, ["core/base/param.c", "core/recipe/recipe-json.c"]),
     "strokes": (strokes, ["core/digits/pen-file.c"]),
     "tensor": (tensor, ["core/nn/npy.c"]),
 }

@@ -1,7 +1,7 @@
 #include "engine-support.h"
 
-#include "engine/protocol.h"
-#include "filters/script.h"
+#include "engine/protocol/protocol.h"
+#include "scripts/script.h"
 
 #include <unistd.h>
 

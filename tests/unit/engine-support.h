@@ -1,7 +1,7 @@
 /* What the tests of the helper's clients, and of filters in the pipeline, share. */
 #pragma once
 
-#include "engine/shared-memory.h"
+#include "engine/protocol/shared-memory.h"
 #include "support.h"
 
 #define WAIT_UNTIL(condition)                                                                      \

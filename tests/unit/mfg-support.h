@@ -1,7 +1,7 @@
 /* What the tests of the MFG language share. */
 #pragma once
 
-#include "filters/script.h"
+#include "scripts/script.h"
 #include "support.h"
 
 /* Integers, and sums and products of floats, are the same to the bit on every backend. Division and

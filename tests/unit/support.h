@@ -1,8 +1,8 @@
 /* What the unit tests share. */
 #pragma once
 
-#include "image/codec.h"
-#include "pipeline/pipeline.h"
+#include "codecs/codec.h"
+#include "render/pipeline.h"
 
 /* g_test_init(), and the same surroundings for every test. */
 void test_init(int *argc, char ***argv);

@@ -1,5 +1,5 @@
 /* The harness: every filter in the registry, on every backend, against the reference. */
-#include "filters/srgb.h"
+#include "builtins/srgb.h"
 #include "support.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Batches, the loops that their threads share, and a GPU's start in the middle of the work. */
 #include "base/error.h"
 #include "base/parallel.h"
-#include "pipeline/batch.h"
+#include "jobs/batch.h"
 #include "support.h"
 
 #include <glib/gstdio.h>

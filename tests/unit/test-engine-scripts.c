@@ -1,10 +1,10 @@
 /* Users' filters in the real helper process: those that work, and those that hang or crash. */
 #include "base/error.h"
 #include "engine-support.h"
-#include "engine/checker.h"
-#include "engine/comparison.h"
-#include "engine/export.h"
-#include "engine/preview.h"
+#include "engine/client/checker.h"
+#include "engine/client/comparison.h"
+#include "engine/client/export.h"
+#include "engine/client/preview.h"
 
 #include <math.h>
 #include <signal.h>

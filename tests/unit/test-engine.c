@@ -1,9 +1,9 @@
 /* The clients of the helper, against the real helper process. */
 #include "base/error.h"
 #include "engine-support.h"
-#include "engine/comparison.h"
-#include "engine/export.h"
-#include "engine/preview.h"
+#include "engine/client/comparison.h"
+#include "engine/client/export.h"
+#include "engine/client/preview.h"
 #include "image/generate.h"
 
 #include <glib/gstdio.h>

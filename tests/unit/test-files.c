@@ -2,10 +2,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "image/codec.h"
+#include "codecs/codec.h"
 #include "image/generate.h"
+#include "jobs/clashes.h"
 #include "nn/tensor-file.h"
-#include "pipeline/clashes.h"
 #include "support.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "mfg-support.h"
 
 #include "mfg/backends/bundle.h"
-#include "pipeline/chain.h"
+#include "render/graph.h"
 
 #define HEAD                                                                                       \
     "@param_i32 r(SLIDER, min=1, max=50, init=4)\n"                                                \

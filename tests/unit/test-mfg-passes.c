@@ -1,7 +1,7 @@
 /* That each pass does its work. That it does no harm is for test-mfg-random.c. */
 #include "mfg-support.h"
 
-#include "filters/mfg/mfg-filter.h"
+#include "scripts/mfg/mfg-filter.h"
 
 #define HEAD                                                                                       \
     "@param_i32 r(SLIDER, min=1, max=100, init=4)\n"                                               \

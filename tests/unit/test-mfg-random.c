@@ -5,7 +5,7 @@
 #include "mfg-support.h"
 
 #include "mfg/passes/passes.h"
-#include "pipeline/chain.h"
+#include "render/graph.h"
 
 #include <math.h>
 

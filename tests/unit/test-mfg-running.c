@@ -3,7 +3,7 @@
 #include "mfg-support.h"
 
 #include "mfg/backends/bundle.h"
-#include "pipeline/chain.h"
+#include "render/graph.h"
 
 #define HEAD                                                                                       \
     "@param_i32 r(SLIDER, min=0, max=100, init=4)\n"                                               \

@@ -1,10 +1,10 @@
 /* Models as filters in the pipeline: however it cuts their work, the result is the same.
  * tests/cli/test_models.py checks what that result is. */
 #include "base/error.h"
-#include "filters/onnx/model-file.h"
-#include "filters/script.h"
+#include "jobs/bench.h"
 #include "nn-support.h"
-#include "pipeline/bench.h"
+#include "scripts/onnx/model-file.h"
+#include "scripts/script.h"
 
 #define WEIGHTS "random a [4,3,3,3]; random b [4,4,3,3]; random c [3,4,3,3];"
 #define FIRST "p = Conv x a pads=[1,1,1,1]; q = Tanh p;"

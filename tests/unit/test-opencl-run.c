@@ -1,7 +1,7 @@
 /* Plain OpenCL filters on each device, against the same sums written in C. */
 #include "base/error.h"
 #include "compute/cl-devices.h"
-#include "filters/script.h"
+#include "scripts/script.h"
 #include "support.h"
 
 #include <glib/gstdio.h>

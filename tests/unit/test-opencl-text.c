@@ -1,6 +1,6 @@
 /* What is read from the text of a .cl filter with no driver: passes, sliders, hints and errors. */
 #include "base/error.h"
-#include "filters/opencl/cl-script.h"
+#include "scripts/opencl/cl-script.h"
 #include "support.h"
 
 #define ARGS "global const uchar4 *s, global uchar4 *d, int w, int h"

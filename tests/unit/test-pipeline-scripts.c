@@ -1,9 +1,9 @@
 /* What the pipeline does differently for filters that are made from text. */
 #include "base/error.h"
 #include "engine-support.h"
-#include "pipeline/bench.h"
-#include "pipeline/pace.h"
-#include "pipeline/processor.h"
+#include "jobs/bench.h"
+#include "jobs/processor.h"
+#include "render/pace.h"
 
 #define COPY "def result_u8 |x, y| { input_u8(x, y) }\n"
 #define CLEAR_GREEN "def result_u8 |x, y| { u8[0, 255, 0, 0] }\n"

@@ -1,8 +1,8 @@
 /* Views, drafts, the stage cache, cancelling, falling back, and benchmarks. */
 #include "base/error.h"
 #include "image/generate.h"
-#include "pipeline/bench.h"
-#include "pipeline/processor.h"
+#include "jobs/bench.h"
+#include "jobs/processor.h"
 #include "support.h"
 
 #include <math.h>

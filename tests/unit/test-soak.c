@@ -1,7 +1,7 @@
 /* A long session of random actions, through the real preview and its helpers. */
+#include "codecs/codec.h"
 #include "engine-support.h"
-#include "engine/preview.h"
-#include "image/codec.h"
+#include "engine/client/preview.h"
 
 #include <malloc.h>
 #include <math.h>

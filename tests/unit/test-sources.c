@@ -1,6 +1,6 @@
 /* Reading the text of a filter and the files that it uses, from a folder or a package. */
 #include "base/error.h"
-#include "filters/package.h"
+#include "scripts/package.h"
 #include "support.h"
 
 #include <archive.h>

@@ -1,5 +1,5 @@
 /* Views of pictures that have a profile, against lcms2's own transform. */
-#include "pipeline/thumbnails.h"
+#include "jobs/thumbnails.h"
 #include "support.h"
 
 #include <lcms2.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "digits/strokes.h"
-#include "engine/shared-memory.h"
+#include "engine/protocol/shared-memory.h"
 
 #include <gtk/gtk.h>
 

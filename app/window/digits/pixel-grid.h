@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/recognizer.h"
+#include "engine/client/recognizer.h"
 
 #include <gtk/gtk.h>
 

@@ -2,7 +2,7 @@
  * folder that its owner keeps locked, so one that can be locked was left behind. */
 #pragma once
 
-#include "filters/source.h"
+#include "scripts/source.h"
 
 typedef struct KlBackup KlBackup;
 

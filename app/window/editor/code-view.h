@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/diagnostic.h"
-#include "filters/source.h"
+#include "scripts/source.h"
 
 #include <gtksourceview/gtksource.h>
 

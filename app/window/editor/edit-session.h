@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compute/backend.h"
-#include "filters/script.h"
+#include "scripts/script.h"
 #include "window/editor/backup.h"
 
 #include <glib-object.h>

@@ -1,7 +1,7 @@
 #include "window/editor/filter-file.h"
 
 #include "base/file.h"
-#include "pipeline/user-filters.h"
+#include "recipe/user-filters.h"
 
 #include <glib/gstdio.h>
 #include <stdlib.h>

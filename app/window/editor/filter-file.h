@@ -1,7 +1,7 @@
 /* A filter's file: writing it, and noticing when another program does. */
 #pragma once
 
-#include "filters/source.h"
+#include "scripts/source.h"
 
 #include <gio/gio.h>
 

@@ -1,6 +1,6 @@
 #include "window/editor/live-compiler.h"
 
-#include "engine/checker.h"
+#include "engine/client/checker.h"
 
 #include <gio/gio.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compute/backend.h"
-#include "filters/script.h"
+#include "scripts/script.h"
 
 typedef struct KlLiveCompiler KlLiveCompiler;
 

@@ -1,6 +1,6 @@
 #include "window/editor/preview-plan.h"
 
-#include "filters/script.h"
+#include "scripts/script.h"
 
 struct KlPreviewPlan {
     KlRecipe *failed;

@@ -2,7 +2,7 @@
  * can end at an intermediate tensor. Exports never go through here. */
 #pragma once
 
-#include "pipeline/recipe.h"
+#include "recipe/recipe.h"
 
 typedef struct KlPreviewPlan KlPreviewPlan;
 

@@ -1,6 +1,6 @@
 #include "window/editor/report-view.h"
 
-#include "filters/script.h"
+#include "scripts/script.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* What the compiler did to each kernel of an MFG filter, in plain words. */
 #pragma once
 
-#include "filters/filter.h"
+#include "filter/filter.h"
 
 #include <gtk/gtk.h>
 

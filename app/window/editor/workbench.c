@@ -1,6 +1,6 @@
 #include "window/editor/workbench.h"
 
-#include "pipeline/user-filters.h"
+#include "recipe/user-filters.h"
 #include "window/ui.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "window/export/batch-dialog.h"
 
-#include "engine/batch-export.h"
-#include "pipeline/clashes.h"
+#include "engine/client/batch-export.h"
+#include "jobs/clashes.h"
 #include "window/export/export-options.h"
 #include "window/ui.h"
 

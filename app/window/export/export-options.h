@@ -2,7 +2,7 @@
  * "changed" when the format does. */
 #pragma once
 
-#include "image/codec.h"
+#include "codecs/codec.h"
 
 #include <adwaita.h>
 

@@ -1,7 +1,7 @@
 /* The controls for one parameter, of any type. Emits "edited" when the user changes the value. */
 #pragma once
 
-#include "filters/filter.h"
+#include "filter/filter.h"
 
 #include <gtk/gtk.h>
 

@@ -1,7 +1,7 @@
 #include "window/stack/filter-folder.h"
 
-#include "filters/script.h"
-#include "pipeline/user-filters.h"
+#include "recipe/user-filters.h"
+#include "scripts/script.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n.h>

@@ -2,7 +2,7 @@
  * It runs none of them. */
 #pragma once
 
-#include "filters/filter.h"
+#include "filter/filter.h"
 
 typedef struct KlFilterFolder KlFilterFolder;
 

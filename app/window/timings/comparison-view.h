@@ -2,7 +2,7 @@
  * Emits "backend-chosen" with a pointer to a KlBackend. */
 #pragma once
 
-#include "engine/model-source.h"
+#include "engine/client/model-source.h"
 #include "window/document.h"
 
 #include <gtk/gtk.h>

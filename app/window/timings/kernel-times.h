@@ -1,7 +1,7 @@
 /* What each kernel of the filters that are made from text took, on one line. */
 #pragma once
 
-#include "engine/preview.h"
+#include "engine/client/preview.h"
 
 #include <adwaita.h>
 

@@ -1,7 +1,7 @@
 /* The strip along the bottom that says what the last frame cost, and opens into the comparison. */
 #pragma once
 
-#include "engine/preview.h"
+#include "engine/client/preview.h"
 #include "window/timings/comparison-view.h"
 
 #define KL_TYPE_STATUS_PANEL (kl_status_panel_get_type())

@@ -2,7 +2,7 @@
  * logarithmic scale. */
 #pragma once
 
-#include "engine/comparison.h"
+#include "engine/client/comparison.h"
 
 #include <gtk/gtk.h>
 

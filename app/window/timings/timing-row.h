@@ -2,7 +2,7 @@
  * figures. */
 #pragma once
 
-#include "engine/comparison.h"
+#include "engine/client/comparison.h"
 
 #include <gtk/gtk.h>
 

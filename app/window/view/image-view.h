@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "engine/preview.h"
+#include "engine/client/preview.h"
 #include "window/document.h"
 
 #include <gtk/gtk.h>

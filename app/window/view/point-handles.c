@@ -1,6 +1,6 @@
 #include "window/view/point-handles.h"
 
-#include "filters/orient.h"
+#include "builtins/orient.h"
 #include "window/ui.h"
 
 #include <math.h>

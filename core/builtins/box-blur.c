@@ -1,0 +1,167 @@
+/* The mean of a square. A running sum gains one pixel and loses one at each step, so the cost is
+ * the same at every width. */
+#include "base/memory.h"
+#include "builtins/blur-width.h"
+#include "builtins/reference.h"
+#include "filter/filter.h"
+
+#include <math.h>
+
+/* As in kernels/filters/box-blur.cl. */
+enum {
+    GROUP_PARTS = 8,
+    ENOUGH_COLUMNS = 24000, /* for all the groups of a large GPU */
+    TILE_ROWS = 128,        /* or a divisor of it */
+};
+
+static int radius_of(const KlJob *job)
+{
+    return (int)lround(job->values[0]);
+}
+
+static gboolean is_linear(const KlJob *job)
+{
+    return job->values[1] != 0;
+}
+
+static KlRect input_rect(const KlJob *job)
+{
+    return kl_rect_grow(job->area, radius_of(job));
+}
+
+static void run_reference(const KlJob *job)
+{
+    int side = 2 * radius_of(job) + 1;
+    g_autofree double *weights = g_new(double, side);
+
+    for (int k = 0; k < side; k++)
+        weights[k] = 1.0 / side;
+    kl_reference_convolve(job, weights, radius_of(job), 0, is_linear(job));
+}
+
+/* Row @y of @columns, as the sums take it: where it lies, or in linear light in @scratch. */
+static const void *row_to_sum(const KlJob *job, KlRect columns, int y, KlFloat4 *scratch)
+{
+    const KlPixels *src = &job->src->pixels;
+    const void *row = kl_pixels_nearest(src, columns.x, y);
+
+    if (!is_linear(job))
+        return row;
+    kl_job_row_ops(job)->light->load(scratch, row, src->format, columns.width);
+    return scratch;
+}
+
+static void write_means(const KlJob *job, const KlBoxSums *sums, KlRect row, KlFloat4 *scratch,
+                        KlAhead ahead)
+{
+    const KlRowOps *ops = kl_job_row_ops(job);
+    void *out = kl_pixels_at(&job->dst->pixels, row.x, row.y);
+
+    ops->box->mean(is_linear(job) ? scratch : out, sums, row.width, ahead);
+    if (is_linear(job))
+        ops->light->store(out, job->dst->pixels.format, scratch, row.width);
+}
+
+/* Keeps one row of column sums and slides along it at once, so nothing leaves the cache. */
+static void blur_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    const KlBoxOps *ops = kl_job_row_ops(job)->box;
+    const KlPixels *src = &job->src->pixels;
+    const KlPixels *dst = &job->dst->pixels;
+    int radius = radius_of(job);
+    KlRect wanted = kl_rect_grow(tile, radius);
+    KlRect present = kl_rect_intersect(wanted, src->rect);
+    KlBoxSums sums = { is_linear(job) ? KL_FORMAT_FLOAT : src->format, 2 * radius + 1 };
+    gboolean doubles = kl_box_needs_doubles(&sums);
+    int planes = src->format == KL_FORMAT_ALPHA16 && !doubles ? 2 : 1;
+    gsize cell_bytes = 4 * (doubles ? sizeof(double) : sizeof(guint32));
+    gsize plane_bytes = kl_round_up(wanted.width + 2 * KL_BOX_MARGIN, 4) * cell_bytes;
+    guint8 *memory = kl_scratch_new(planes * plane_bytes);
+    g_autofree void *nothing = g_malloc0_n(present.width, kl_format_pixel_bytes(sums.format));
+    g_autofree KlFloat4 *scratch = g_new(KlFloat4, 2 * (gsize)present.width);
+
+    memset(memory, 0, planes * plane_bytes);
+    for (int p = 0; p < planes; p++)
+        sums.planes[p] = memory + p * plane_bytes + KL_BOX_MARGIN * cell_bytes;
+    for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
+        int leaving = y - sums.side;
+        KlAhead ahead[] = { kl_ahead(dst, tile.x, y - radius),
+                            kl_ahead(src, present.x, leaving + 1) };
+
+        ops->slide(&sums, present.x - wanted.x, row_to_sum(job, present, y, scratch),
+                   leaving < wanted.y ? nothing
+                                      : row_to_sum(job, present, leaving, scratch + present.width),
+                   present.width, ahead);
+        if (y - radius < tile.y)
+            continue;
+        for (int p = 0; p < planes; p++)
+            kl_row_repeat_edges(sums.planes[p], cell_bytes, wanted.width, present.x - wanted.x,
+                                present.width);
+        write_means(job, &sums, (KlRect){ tile.x, y - radius, tile.width, 1 }, scratch,
+                    kl_ahead(src, present.x, y + 1));
+    }
+    g_aligned_free(memory);
+}
+
+static void run_cpu(const KlJob *job)
+{
+    kl_job_for_each_tile(job, radius_of(job), blur_tile, NULL);
+}
+
+/* Blurs down the columns of @area of @src, and writes them as rows of @dst. */
+static gboolean run_pass(const KlJob *job, const char *kernel, const KlBuffer *src,
+                         const KlBuffer *dst, KlRect area, GError **error)
+{
+    int radius = radius_of(job);
+    KlLaunch launch = { kernel, job->src->pixels.format, .linear = is_linear(job) };
+    int limit = kl_cl_group_limit(kl_device_cl(job->device), &launch, error);
+
+    if (!limit)
+        return FALSE;
+
+    int parts = MIN(GROUP_PARTS, 1 << (g_bit_storage(limit) - 1) / 2);
+    /* Each group first sums a whole box, so runs are as long as leaves enough groups for a GPU. */
+    int runs = 1 + ENOUGH_COLUMNS / (area.width + limit / parts);
+    int run_rows = kl_round_up(MAX(kl_ceil_div(area.height, runs), radius), TILE_ROWS);
+
+    launch.items = (KlSize){ area.width, kl_ceil_div(area.height, run_rows) * parts };
+    launch.group = (KlSize){ limit / parts, parts };
+    return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_BUFFER(src),
+                     KL_ARG_BUFFER(dst), KL_ARG(area), KL_ARG(radius), KL_ARG(run_rows));
+}
+
+static gboolean run_opencl(const KlJob *job, GError **error)
+{
+    /* Formats that have the size of the kernels' Mean type. In linear light, it is as with alpha.
+     */
+    static const KlFormat mean_formats[] = {
+        [KL_FORMAT_OPAQUE8] = KL_FORMAT_OPAQUE8,
+        [KL_FORMAT_ALPHA8] = KL_FORMAT_ALPHA16,
+        [KL_FORMAT_OPAQUE16] = KL_FORMAT_ALPHA16,
+        [KL_FORMAT_ALPHA16] = KL_FORMAT_FLOAT,
+    };
+    KlRect wanted = kl_rect_intersect(input_rect(job), job->src->pixels.rect);
+    KlRect columns = { wanted.x, job->area.y, wanted.width, job->area.height };
+    KlFormat format = job->src->pixels.format;
+
+    if (is_linear(job))
+        format = kl_format_for(kl_format_depth(format), FALSE);
+
+    g_autoptr(KlBuffer) means =
+        kl_buffer_new(job->device, kl_rect_transposed(columns), mean_formats[format], error);
+
+    return means && run_pass(job, "box_first_pass", job->src, means, columns, error) &&
+           run_pass(job, "box_second_pass", means, job->dst, kl_rect_transposed(job->area), error);
+}
+
+const KlFilter kl_filter_box_blur = {
+    .id = "box-blur",
+    .title = N_("Box Blur"),
+    .summary = N_("Averages a square around each pixel"),
+    .category = KL_CATEGORY_BLUR,
+    KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
+    .input_rect = input_rect,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};

@@ -1,0 +1,124 @@
+/* rotate and flip, which both only move pixels. */
+#include "builtins/orient.h"
+
+#include <glib/gi18n-lib.h>
+
+/* As in kernels/filters/orient.cl. */
+enum {
+    TILE_SIDE = 64
+};
+
+/* In the order of each filter's choices. */
+static const KlOrientation rotations[] = {
+    { .transpose = TRUE, .mirror_y = TRUE },
+    { .mirror_x = TRUE, .mirror_y = TRUE },
+    { .transpose = TRUE, .mirror_x = TRUE },
+};
+static const KlOrientation flips[] = { { .mirror_x = TRUE }, { .mirror_y = TRUE } };
+
+extern const KlFilter kl_filter_rotate, kl_filter_flip;
+
+KlOrientation kl_filter_orientation(const KlFilter *filter, const double *values)
+{
+    if (filter == &kl_filter_rotate)
+        return rotations[(int)values[0]];
+    return filter == &kl_filter_flip ? flips[(int)values[0]] : (KlOrientation){ 0 };
+}
+
+static KlOrientation orientation_of(const KlJob *job)
+{
+    return kl_filter_orientation(job->filter, job->values);
+}
+
+static KlSize rotated_size(const KlFilter *filter, const double *values, KlSize input)
+{
+    return kl_orientation_output_size(rotations[(int)values[0]], input);
+}
+
+static KlRect input_rect(const KlJob *job)
+{
+    return kl_orientation_input_rect(orientation_of(job), job->input, job->area);
+}
+
+static void run_reference(const KlJob *job)
+{
+    KlOrientation orientation = orientation_of(job);
+
+    for (int y = job->area.y; y < kl_rect_bottom(job->area); y++) {
+        for (int x = job->area.x; x < kl_rect_right(job->area); x++) {
+            KlRect from =
+                kl_orientation_input_rect(orientation, job->input, (KlRect){ x, y, 1, 1 });
+
+            memcpy(kl_pixels_at(&job->dst->pixels, x, y),
+                   kl_pixels_at(&job->src->pixels, from.x, from.y),
+                   kl_format_pixel_bytes(job->src->pixels.format));
+        }
+    }
+}
+
+static void orient_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    kl_orientation_apply(orientation_of(job), job->input, &job->src->pixels, &job->dst->pixels,
+                         tile);
+}
+
+static void run_cpu(const KlJob *job)
+{
+    kl_job_for_each_tile(job, 0, orient_tile, NULL);
+}
+
+static gboolean run_opencl(const KlJob *job, GError **error)
+{
+    KlOrientation orientation = orientation_of(job);
+    KlLaunch launch = kl_job_launch_columns(job, orientation.transpose ? "transpose" : "mirror");
+    cl_int2 mirrored = { { orientation.mirror_x, orientation.mirror_y } };
+
+    if (orientation.transpose) {
+        int columns = TILE_SIDE * 8 / kl_format_depth(launch.format);
+        int items = kl_cl_group_limit(kl_device_cl(job->device), &launch, error);
+
+        if (!items)
+            return FALSE;
+        launch.items = (KlSize){ kl_ceil_div(job->area.width, columns) * items,
+                                 kl_ceil_div(job->area.height, TILE_SIDE) };
+        launch.group = (KlSize){ items, 1 };
+    }
+    return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job), KL_ARG(job->input),
+                     KL_ARG(mirrored));
+}
+
+const KlFilter kl_filter_rotate = {
+    .id = "rotate",
+    .title = N_("Rotate"),
+    .summary = N_("Turns the image clockwise"),
+    .category = KL_CATEGORY_GEOMETRY,
+    KL_PARAMS({ .id = "angle",
+                .label = N_("Angle"),
+                .type = KL_PARAM_CHOICE,
+                .choices = (const KlChoice[]){ { "90", N_("90°") },
+                                               { "180", N_("180°") },
+                                               { "270", N_("270°") },
+                                               { NULL } } }),
+    .output_size = rotated_size,
+    .input_rect = input_rect,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};
+
+const KlFilter kl_filter_flip = {
+    .id = "flip",
+    .title = N_("Flip"),
+    .summary = N_("Mirrors the image"),
+    .category = KL_CATEGORY_GEOMETRY,
+    KL_PARAMS({ .id = "axis",
+                .label = N_("Axis"),
+                .type = KL_PARAM_CHOICE,
+                .choices = (const KlChoice[]){ { "horizontal", N_("Horizontal") },
+                                               { "vertical", N_("Vertical") },
+                                               { NULL } } }),
+    .input_rect = input_rect,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};

@@ -1,0 +1,236 @@
+/* JPEG. libjpeg-turbo reads the pixels. */
+#include "base/error.h"
+#include "base/parallel.h"
+#include "codecs/jpeg/jpeg-errors.h"
+#include "codecs/jpeg/jpeg-metadata.h"
+#include "codecs/jpeg/jpeg-segments.h"
+#include "codecs/jpeg/jpeg-write.h"
+#include "image/profile.h"
+
+#include <glib/gi18n-lib.h>
+
+enum {
+    /* Real files have about ten. Each takes a few bytes, and a pass over the whole image. */
+    MAX_SCANS = 100,
+    MARKER_JPEG_LS = 0xf7,
+};
+
+/* libjpeg would call these invalid, which they are not. */
+static gboolean check_kind(const guint8 *data, gsize size_bytes, GError **error)
+{
+    KlJpegSegment segment = kl_jpeg_segments(data, size_bytes);
+    const char *kind = NULL;
+
+    while (!kind && kl_jpeg_segment_next(&segment) && segment.marker != KL_JPEG_SCAN) {
+        /* The low bits of a frame's marker say how it is coded. Every fourth is something else. */
+        int coding = segment.marker - KL_JPEG_BASELINE;
+
+        if (segment.marker == MARKER_JPEG_LS)
+            kind = "JPEG-LS";
+        else if (coding > 15 || (coding > 0 && coding % 4 == 0) || segment.size_bytes < 6)
+            continue;
+        else if (coding & 4)
+            kind = C_("kind of JPEG", "hierarchical");
+        else if (coding % 4 == 3)
+            kind = C_("kind of JPEG", "lossless");
+        else if (segment.data[0] == 12)
+            kind = C_("kind of JPEG", "12 bits");
+        else if (segment.data[1] == 0 && segment.data[2] == 0)
+            kind = C_("kind of JPEG", "with its height after its pixels");
+    }
+    return !kind || kl_fail(error, KL_ERROR_FILE, _("Unsupported kind of JPEG (%s)"), kind);
+}
+
+static int sum_steps(const JQUANT_TBL *table)
+{
+    int sum = 0;
+
+    for (int i = 0; table && i < DCTSIZE2; i++)
+        sum += table->quantval[i];
+    return sum;
+}
+
+/* The least quality whose steps of brightness are on the whole as fine as those of @table. */
+static int match_quality(const JQUANT_TBL *table)
+{
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct trial = { .err = jpeg_std_error(&errors) };
+    int quality = 1;
+
+    jpeg_create_compress(&trial);
+    for (; quality < KL_BEST_QUALITY; quality++) {
+        jpeg_set_quality(&trial, quality, TRUE);
+        if (sum_steps(trial.quant_tbl_ptrs[0]) <= sum_steps(table))
+            break;
+    }
+    jpeg_destroy_compress(&trial);
+    return quality;
+}
+
+static void note_coding(j_decompress_ptr jpeg, KlMetadata *metadata)
+{
+    const jpeg_component_info *components = jpeg->comp_info;
+
+    metadata->was_lossy = metadata->can_copy = TRUE;
+    metadata->was_grey = jpeg->num_components == 1;
+    metadata->quality = components[0].quant_table ? match_quality(components[0].quant_table) : 0;
+    if (jpeg->num_components < 3)
+        return;
+    metadata->chroma_step[0] =
+        jpeg->max_h_samp_factor / MAX(components[1].h_samp_factor, components[2].h_samp_factor);
+    metadata->chroma_step[1] =
+        jpeg->max_v_samp_factor / MAX(components[1].v_samp_factor, components[2].v_samp_factor);
+}
+
+/* For a file that ran out with no pixel made up, but perhaps between two scans. Arithmetic coding
+ * takes the end for zeros, so there it cannot be known. */
+static gboolean has_every_pixel(j_decompress_ptr jpeg)
+{
+    for (int c = 0; c < jpeg->num_components; c++) {
+        if (!jpeg->comp_info[c].quant_table) /* which its first scan sets */
+            return FALSE;
+        for (int i = 0; jpeg->progressive_mode && i < DCTSIZE2; i++) {
+            if (jpeg->coef_bits[c][i] != 0)
+                return FALSE;
+        }
+    }
+    return !jpeg->arith_code;
+}
+
+typedef struct {
+    const KlPixels *pixels;
+    const KlConverter *converter;
+    gboolean inverted;
+} Inks;
+
+static void convert_ink_row(int y, void *data)
+{
+    const Inks *inks = data;
+    int width = inks->pixels->rect.width;
+    guint8 *row = kl_pixels_at(inks->pixels, 0, y);
+    g_autofree guint16 *wide = g_new(guint16, 4 * width);
+
+    for (int i = 0; i < 4 * width; i++)
+        wide[i] = (inks->inverted ? 255 - row[i] : row[i]) * 257;
+    kl_converter_run(inks->converter, wide, width);
+    for (int x = 0; x < width; x++)
+        wide[4 * x + 3] = G_MAXUINT16;
+    kl_codec_narrow(row, wide, width);
+}
+
+/* Adobe's programs store the light that an ink lets through, and mark their files. */
+static void convert_inks(j_decompress_ptr jpeg, KlImage *image)
+{
+    g_autoptr(KlConverter) converter = kl_converter_new_cmyk(image);
+    Inks inks = { &image->pixels, converter, jpeg->saw_Adobe_marker };
+
+    kl_parallel_for(image->pixels.rect.height, convert_ink_row, &inks);
+}
+
+/* Huffman's coding spends at least a bit on each block; arithmetic coding may spend nothing. */
+static gboolean check_claim(j_decompress_ptr jpeg, gsize size_bytes, GError **error)
+{
+    double blocks = jpeg->arith_code ? -KL_BELIEVED_PIXELS / DCTSIZE2 * jpeg->num_components : 0;
+
+    for (int c = 0; c < jpeg->num_components; c++)
+        blocks += (double)jpeg->comp_info[c].width_in_blocks * jpeg->comp_info[c].height_in_blocks;
+    return kl_codec_check_claim(jpeg->image_width, jpeg->image_height, blocks / 8, size_bytes,
+                                error);
+}
+
+static void limit_scans(j_common_ptr jpeg)
+{
+    KlJpegErrors *errors = (KlJpegErrors *)jpeg->err;
+
+    if (((j_decompress_ptr)jpeg)->input_scan_number <= MAX_SCANS)
+        return;
+    g_set_error(errors->error, KL_ERROR, KL_ERROR_FILE, _("Invalid JPEG data (too many scans)"));
+    longjmp(errors->escape, 1);
+}
+
+static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes,
+                          struct jpeg_progress_mgr *monitor, KlImage **image)
+{
+    KlJpegErrors *errors = (KlJpegErrors *)jpeg->err;
+
+    if (setjmp(errors->escape))
+        return FALSE;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, data, size_bytes);
+    jpeg->progress = monitor;
+    jpeg_read_header(jpeg, TRUE);
+    if (!check_claim(jpeg, size_bytes, errors->error))
+        return FALSE;
+    *image = kl_image_new(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, errors->error);
+    if (!*image)
+        return FALSE;
+    kl_jpeg_read_metadata(*image, data, size_bytes);
+    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBA;
+    jpeg_start_decompress(jpeg);
+    while (jpeg->output_scanline < jpeg->output_height) {
+        JSAMPROW row = kl_pixels_at(&(*image)->pixels, 0, (int)jpeg->output_scanline);
+
+        jpeg_read_scanlines(jpeg, &row, 1);
+    }
+    if (errors->ran_out && !has_every_pixel(jpeg))
+        return kl_codec_fail_truncated(errors->error);
+    note_coding(jpeg, &(*image)->metadata);
+    if (jpeg->out_color_space == JCS_CMYK)
+        convert_inks(jpeg, *image);
+    return TRUE;
+}
+
+static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+{
+    KlJpegErrors errors;
+    struct jpeg_decompress_struct jpeg = { .err = kl_jpeg_errors_init(&errors, error) };
+    struct jpeg_progress_mgr monitor = { limit_scans };
+    KlImage *image = NULL;
+
+    if (!check_kind(data, size_bytes, error) ||
+        !read_file(&jpeg, data, size_bytes, &monitor, &image))
+        g_clear_pointer(&image, kl_image_unref);
+    jpeg_destroy_decompress(&jpeg);
+    return image;
+}
+
+static gboolean read_header(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes)
+{
+    if (setjmp(((KlJpegErrors *)jpeg->err)->escape))
+        return FALSE;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, data, size_bytes);
+    jpeg_read_header(jpeg, TRUE);
+    return TRUE;
+}
+
+static KlPixels measure(const guint8 *data, gsize size_bytes)
+{
+    KlJpegErrors errors;
+    struct jpeg_decompress_struct jpeg = { .err = kl_jpeg_errors_init(&errors, NULL) };
+    KlPixels shape = { 0 };
+
+    if (read_header(&jpeg, data, size_bytes))
+        shape = kl_codec_shape(jpeg.image_width, jpeg.image_height, 8);
+    jpeg_destroy_decompress(&jpeg);
+    return shape;
+}
+
+const KlCodec kl_codec_jpeg = {
+    .name = "JPEG",
+    .mime_type = "image/jpeg",
+    .extensions = { "jpg", "jpeg", "jpe", "jfif" },
+    .lossy = TRUE,
+    .holds_exif = TRUE,
+    .holds_iptc = TRUE,
+    .holds_resolution = TRUE,
+    .holds_grey = TRUE,
+    .max_depth = 8,
+    .max_side = JPEG_MAX_DIMENSION,
+    .max_profile_bytes = KL_JPEG_MAX_PROFILE_BYTES,
+    .max_xmp_bytes = KL_JPEG_MAX_XMP_BYTES,
+    .measure = measure,
+    .decode = decode,
+    .encode = kl_jpeg_write,
+    .copy = kl_jpeg_copy,
+};

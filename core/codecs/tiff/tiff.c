@@ -1,0 +1,211 @@
+/* TIFF: choosing the page, and judging what it claims. libtiff decompresses its pixels. */
+#include "codecs/signature.h"
+#include "codecs/tiff/tiff-pixels.h"
+#include "codecs/tiff/tiff-survey.h"
+#include "codecs/tiff/tiff-write.h"
+
+enum {
+    PHOTOMETRIC_LINEAR_RAW = 34892,
+    MAX_CHECKED_PAGES = 100,
+    MAX_CHECKED_CHILDREN = 8,
+};
+
+/* The page to read. */
+typedef struct {
+    KlTiffFile *file;
+    guint64 offset;
+    KlIfd *tags;
+    KlTiffLayout layout;
+    guint32 width, height;
+    int count;    /* of all pages, without previews and masks */
+    gboolean cut; /* some page goes on beyond the file */
+} Page;
+
+static void page_clear(Page *self)
+{
+    g_clear_pointer(&self->file, kl_tiff_file_free);
+    g_clear_pointer(&self->tags, g_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
+
+static gboolean is_preview_or_mask(const KlIfd *tags)
+{
+    guint64 kind = (guint64)kl_ifd_number(tags, TIFFTAG_SUBFILETYPE);
+
+    return (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
+}
+
+static gboolean has_sensor_data(const KlIfd *tags)
+{
+    double photometric = kl_ifd_number(tags, TIFFTAG_PHOTOMETRIC);
+
+    return photometric == PHOTOMETRIC_CFA || photometric == PHOTOMETRIC_LINEAR_RAW;
+}
+
+/* Most raw files are TIFFs whose first page is a thumbnail, with the sensor's data in a child. */
+static gboolean is_camera_raw(const KlIfdFile *bytes, const KlIfd *first)
+{
+    const KlIfdEntry *children = kl_ifd_find(first, TIFFTAG_SUBIFD);
+
+    if (kl_ifd_find(first, TIFFTAG_DNGVERSION) || has_sensor_data(first) ||
+        (children && is_preview_or_mask(first) && kl_ifd_find(first, TIFFTAG_MAKE)))
+        return TRUE;
+    for (guint32 i = 0; children && i < MIN(children->count, MAX_CHECKED_CHILDREN); i++) {
+        g_autoptr(KlIfd) child =
+            kl_ifd_read(bytes, (guint64)kl_ifd_entry_number(children, i), NULL);
+
+        if (has_sensor_data(child))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether the file has all the strips or tiles that libtiff's page lists. */
+static gboolean has_all_blocks(const KlTiffFile *file)
+{
+    TIFF *tiff = file->tiff;
+    guint32 count = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+
+    for (guint32 i = 0; i < count; i++) {
+        guint64 offset = TIFFGetStrileOffset(tiff, i);
+        guint64 size_bytes = TIFFGetStrileByteCount(tiff, i);
+
+        if (size_bytes == 0) /* the list ends early, which the decoder reports */
+            break;
+        if (offset > file->bytes.size_bytes || size_bytes > file->bytes.size_bytes - offset)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Takes the first page that is a picture in its own right, or else the very first. */
+static gboolean find_page(Page *self, GError **error)
+{
+    KlTiffFile *file = self->file;
+    int checked = 0;
+
+    self->offset = file->bytes.first;
+    do {
+        guint64 offset = TIFFCurrentDirOffset(file->tiff);
+        g_autoptr(KlIfd) tags = kl_ifd_read(&file->bytes, offset, &self->cut);
+
+        self->cut |= !has_all_blocks(file);
+        if (!is_preview_or_mask(tags) && self->count++ == 0)
+            self->offset = offset;
+        /* libtiff would just stop at a next directory that is cut short. */
+        g_array_unref(kl_ifd_read(&file->bytes, kl_ifd_next(&file->bytes, offset), &self->cut));
+    } while (!self->cut && ++checked < MAX_CHECKED_PAGES && TIFFReadDirectory(file->tiff));
+    return kl_tiff_file_select(file, self->offset, error);
+}
+
+/* How many bytes of samples one byte of the file can stand for. */
+static double best_ratio(int compression)
+{
+    switch (compression) {
+    case COMPRESSION_NONE:
+        return 1;
+    case COMPRESSION_PACKBITS:
+        return 64;
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE:
+        return KL_MAX_DEFLATE_RATIO;
+    case COMPRESSION_LZW:
+    case COMPRESSION_JPEG:
+    case COMPRESSION_OJPEG:
+        return 4096;
+    default: /* fax, Zstandard, WebP and others need a few bits for a blank row */
+        return 1 << 17;
+    }
+}
+
+static gboolean check_claim(const Page *self, GError **error)
+{
+    TIFF *tiff = self->file->tiff;
+    double planes = self->layout.planar ? self->layout.samples : 1;
+    double stored_bytes = TIFFIsTiled(tiff)
+                              ? (double)TIFFTileSize64(tiff) * TIFFNumberOfTiles(tiff)
+                              : (double)TIFFScanlineSize64(tiff) * self->height * planes;
+
+    if (!kl_codec_check_claim(self->width, self->height,
+                              stored_bytes / best_ratio(self->layout.compression),
+                              self->file->bytes.size_bytes, error))
+        return FALSE;
+    /* A tile is held whole, and may claim to be far larger than its image. */
+    if (TIFFIsTiled(tiff) &&
+        (double)TIFFTileSize64(tiff) > KL_BELIEVED_PIXELS + 16.0 * self->width * self->height)
+        return kl_tiff_file_fail(self->file, error);
+    return TRUE;
+}
+
+static gboolean open_page(Page *self, const guint8 *data, gsize size_bytes, GError **error)
+{
+    KlIfdFile bytes;
+
+    if (!kl_ifd_file_init(&bytes, data, size_bytes))
+        return kl_codec_fail_truncated(error);
+
+    g_autoptr(KlIfd) first = kl_ifd_read(&bytes, bytes.first, &self->cut);
+
+    if (is_camera_raw(&bytes, first))
+        return kl_signature_fail_camera_raw(error);
+    if (self->cut)
+        return kl_codec_fail_truncated(error);
+    self->file = kl_tiff_file_open(&bytes, error);
+    if (!self->file || !find_page(self, error))
+        return FALSE;
+    self->tags = kl_ifd_read(&bytes, self->offset, NULL);
+    TIFFGetField(self->file->tiff, TIFFTAG_IMAGEWIDTH, &self->width);
+    TIFFGetField(self->file->tiff, TIFFTAG_IMAGELENGTH, &self->height);
+    return kl_tiff_layout_init(&self->layout, self->file, self->tags, error) &&
+           check_claim(self, error) && (!self->cut || kl_codec_fail_truncated(error));
+}
+
+static int image_depth(const KlTiffLayout *layout)
+{
+    return layout->bits > 8 && layout->colours > 0 ? 16 : 8;
+}
+
+static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+{
+    g_auto(Page) page = { 0 };
+
+    if (!open_page(&page, data, size_bytes, error))
+        return NULL;
+
+    KlFormat format =
+        kl_format_for(image_depth(&page.layout), page.layout.colours > 0 && !page.layout.alpha);
+    g_autoptr(KlImage) image = kl_image_new(page.width, page.height, format, error);
+
+    if (!image)
+        return NULL;
+    kl_tiff_survey(&image->metadata, &page.file->bytes, page.offset, &page.layout);
+    return kl_tiff_read_pixels(page.file, &page.layout, image, error) ? g_steal_pointer(&image)
+                                                                      : NULL;
+}
+
+static KlPixels measure(const guint8 *data, gsize size_bytes)
+{
+    g_auto(Page) page = { 0 };
+
+    if (!open_page(&page, data, size_bytes, NULL))
+        return (KlPixels){ 0 };
+    return kl_codec_shape(page.width, page.height, image_depth(&page.layout));
+}
+
+const KlCodec kl_codec_tiff = {
+    .name = "TIFF",
+    .mime_type = "image/tiff",
+    .extensions = { "tif", "tiff" },
+    .holds_alpha = TRUE,
+    .holds_exif = TRUE,
+    .holds_iptc = TRUE,
+    .holds_resolution = TRUE,
+    .holds_grey = TRUE,
+    .holds_palette = TRUE,
+    .max_depth = 16,
+    .max_profile_bytes = G_MAXSIZE,
+    .measure = measure,
+    .decode = decode,
+    .encode = kl_tiff_write,
+};

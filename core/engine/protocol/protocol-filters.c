@@ -1,0 +1,171 @@
+/* How recipes, and all that concerns filters made from text, travel. */
+#include "base/error.h"
+#include "engine/protocol/protocol.h"
+#include "recipe/user-filters.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Language, path, text, files, packaged, shown tensor. */
+#define SOURCE "(iayaya(ayay)bms)"
+
+guint64 kl_filter_handle(const KlFilter *filter)
+{
+    return kl_filter_is_users(filter) ? (guintptr)filter : 0;
+}
+
+const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GError **error)
+{
+    const KlFilter *filter = g_hash_table_lookup(filters, &handle);
+
+    if (!filter)
+        g_set_error(error, KL_ERROR, KL_ERROR_HELPER, _("The helper did not receive the filter"));
+    return filter;
+}
+
+GBytes *kl_pack_source(const KlFilterSource *source)
+{
+    GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayay)"));
+    GHashTableIter iter;
+    void *name = NULL;
+    void *contents = NULL;
+
+    g_hash_table_iter_init(&iter, source->files);
+    while (g_hash_table_iter_next(&iter, &name, &contents))
+        g_variant_builder_add(&files, "(^ay@ay)", name,
+                              g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, contents, TRUE));
+
+    g_autoptr(GVariant) packed =
+        g_variant_new("(i^ay^aya(ayay)bms)", source->language, source->path, source->text, &files,
+                      source->packaged, source->shown_tensor);
+
+    return g_variant_get_data_as_bytes(packed);
+}
+
+KlFilterSource *kl_unpack_source(GBytes *bytes)
+{
+    g_autoptr(GVariant) packed = g_variant_new_from_bytes(G_VARIANT_TYPE(SOURCE), bytes, FALSE);
+    g_autoptr(GVariantIter) files = NULL;
+    KlFilterSource *source = kl_filter_source_new("", "");
+    GVariant *contents = NULL;
+    char *name = NULL;
+
+    g_free(source->path);
+    g_free(source->text);
+    g_variant_get(packed, "(i^ay^aya(ayay)bms)", &source->language, &source->path, &source->text,
+                  &files, &source->packaged, &source->shown_tensor);
+    while (g_variant_iter_next(files, "(^ay@ay)", &name, &contents)) {
+        g_hash_table_insert(source->files, name, g_variant_get_data_as_bytes(contents));
+        g_variant_unref(contents);
+    }
+    return source;
+}
+
+GVariant *kl_pack_recipe(const KlRecipe *recipe)
+{
+    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_RECIPE_VARIANT_TYPE));
+
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *step = kl_recipe_step(recipe, i);
+        guint64 handle = kl_filter_handle(step->filter);
+        int count = kl_param_offset(step->filter->params, step->filter->n_params);
+
+        g_variant_builder_add(
+            &steps, "(st@addb)", handle ? "" : step->filter->id, handle,
+            g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, step->values, count, sizeof(double)),
+            step->opacity, step->enabled);
+    }
+    return g_variant_builder_end(&steps);
+}
+
+KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = kl_recipe_new();
+
+    for (gsize i = 0; i < g_variant_n_children(packed); i++) {
+        g_autoptr(GVariant) values = NULL;
+        KlStep step = { 0 };
+        const char *id = NULL;
+        guint64 handle = 0;
+
+        g_variant_get_child(packed, i, "(&st@addb)", &id, &handle, &values, &step.opacity,
+                            &step.enabled);
+        step.filter =
+            handle ? kl_shared_filter_find(filters, handle, error) : kl_filter_find(id, error);
+        if (!step.filter)
+            return NULL;
+        g_variant_store(values, step.values);
+        kl_recipe_append(recipe, &step);
+    }
+    return g_steal_pointer(&recipe);
+}
+
+static void clear_kernel_time(void *time)
+{
+    g_free((char *)((KlKernelTime *)time)->kernel);
+}
+
+GArray *kl_kernel_times_new(void)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(KlKernelTime));
+
+    g_array_set_clear_func(times, clear_kernel_time);
+    return times;
+}
+
+GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_KERNEL_TIMES_VARIANT_TYPE));
+
+    for (guint i = 0; i < times->len; i++) {
+        const KlKernelTime *time = &g_array_index(times, KlKernelTime, i);
+        guint step = 0;
+
+        while (kl_recipe_step(recipe, step)->filter != time->filter)
+            step++;
+        g_variant_builder_add(&list, "(usd)", step, time->kernel, time->elapsed_ms);
+    }
+    return g_variant_builder_end(&list);
+}
+
+GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe)
+{
+    GArray *times = kl_kernel_times_new();
+
+    for (gsize i = 0; i < g_variant_n_children(packed); i++) {
+        KlKernelTime time;
+        guint step = 0;
+
+        g_variant_get_child(packed, i, "(usd)", &step, &time.kernel, &time.elapsed_ms);
+        time.filter = kl_recipe_step(recipe, step)->filter;
+        g_array_append_val(times, time);
+    }
+    return times;
+}
+
+GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_DIAGNOSTICS_VARIANT_TYPE));
+
+    for (guint i = 0; i < diagnostics->len; i++) {
+        const KlDiagnostic *each = &g_array_index(diagnostics, KlDiagnostic, i);
+        g_autofree char *message = g_utf8_make_valid(each->message, -1);
+
+        g_variant_builder_add(&list, "(iiiis)", each->severity, each->line, each->column,
+                              each->length, message);
+    }
+    return g_variant_builder_end(&list);
+}
+
+KlDiagnostics *kl_unpack_diagnostics(GVariant *packed)
+{
+    KlDiagnostics *diagnostics = kl_diagnostics_new();
+
+    for (gsize i = 0; i < g_variant_n_children(packed); i++) {
+        KlDiagnostic each;
+
+        g_variant_get_child(packed, i, "(iiiis)", &each.severity, &each.line, &each.column,
+                            &each.length, &each.message);
+        g_array_append_val(diagnostics, each);
+    }
+    return diagnostics;
+}

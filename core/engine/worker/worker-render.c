@@ -1,0 +1,190 @@
+/* Frames for the preview, each on the device that suits it. */
+#include "base/error.h"
+#include "compute/slicer.h"
+#include "engine/worker/stand-in.h"
+#include "engine/worker/worker-private.h"
+#include "jobs/processor.h"
+
+/* Over the old lane's estimate, which may be for a run that was luckier than most. */
+#define TRIAL_PATIENCE 2
+
+/* Mapping a frame's memory afresh costs more than a GPU takes to fill it. */
+enum {
+    MAX_MAPPED_FRAMES = 8
+};
+
+typedef struct {
+    KlWorker *worker;
+    const KlRecipe *recipe;
+    KlView view;
+    KlRenderMode mode;
+    void *memory;
+    KlFrameInfo frame;
+} Request;
+
+static KlSharedMemory *map_frame(KlWorker *self, int fd, GError **error)
+{
+    for (GList *link = self->frames.head; link; link = link->next) {
+        if (kl_shared_memory_is(link->data, fd))
+            return link->data;
+    }
+
+    KlSharedMemory *memory = kl_shared_memory_map(fd, TRUE, error);
+
+    if (memory)
+        g_queue_push_head(&self->frames, memory);
+    if (self->frames.length > MAX_MAPPED_FRAMES)
+        kl_shared_memory_unref(g_queue_pop_tail(&self->frames));
+    return memory;
+}
+
+static KlPipeline *pipeline_on(KlWorker *self, KlLane *lane)
+{
+    if (!lane->pipeline) {
+        lane->pipeline = kl_pipeline_new(lane->device, self->image);
+        kl_pipeline_set_watch(lane->pipeline, &self->watch);
+    }
+    return lane->pipeline;
+}
+
+static gboolean render(Request *request, KlLane *lane, GCancellable *cancel, GError **error)
+{
+    request->worker->last_lane = lane;
+    return kl_pipeline_render_view(pipeline_on(request->worker, lane), request->recipe,
+                                   &request->view, request->mode, request->memory, cancel,
+                                   &request->frame, error);
+}
+
+/* An estimate may be stale, or a mere hope. So when work moves to another lane, that gets only
+ * @limit_ms, before the @old one does it after all. */
+static gboolean try_lane(Request *request, KlLane *lane, KlLane *old, double limit_ms,
+                         GCancellable *cancel, GError **error)
+{
+    KlWorker *self = request->worker;
+    g_autoptr(GCancellable) trial = g_cancellable_new();
+    g_autoptr(GError) cause = NULL;
+    gulong link = g_cancellable_connect(cancel, G_CALLBACK(kl_pass_cancel_on), trial, NULL);
+
+    self->trial = (KlTrial){ trial, lane->device, limit_ms };
+
+    gboolean done = render(request, lane, trial, &cause);
+
+    self->trial = (KlTrial){ 0 };
+    g_cancellable_disconnect(cancel, link);
+    if (done || !kl_error_is_cancelled(cause)) {
+        if (!done)
+            g_propagate_error(error, g_steal_pointer(&cause));
+        return done;
+    }
+    self->last_lane = old;
+    if (g_cancellable_set_error_if_cancelled(cancel, error))
+        return FALSE;
+    lane->lost_ms = limit_ms;
+    g_array_set_size(self->kernel_times, 0);
+    return render(request, old, cancel, error);
+}
+
+static KlEstimate estimate_on(Request *request, KlLane *lane)
+{
+    KlEstimate estimate = kl_pipeline_estimate_view(pipeline_on(request->worker, lane),
+                                                    request->recipe, &request->view);
+
+    estimate.ms = MAX(estimate.ms, lane->lost_ms);
+    return estimate;
+}
+
+/* What a lane has lost says nothing about other filters. */
+static void note_filters(KlWorker *self, const KlRecipe *recipe)
+{
+    guint filters = 0;
+
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *step = kl_recipe_step(recipe, i);
+
+        filters = kl_hash_mix(filters, step->enabled ? g_str_hash(step->filter->id) : 0);
+    }
+    if (filters != self->raced_filters)
+        self->main.lost_ms = self->opencl.lost_ms = 0;
+    self->raced_filters = filters;
+}
+
+static gboolean render_on_faster(Request *request, GCancellable *cancel, GError **error)
+{
+    KlWorker *self = request->worker;
+    KlLane *lanes[] = { &self->main, &self->opencl };
+    int now = self->last_lane == &self->opencl;
+
+    note_filters(self, request->recipe);
+
+    KlEstimate times[] = { estimate_on(request, lanes[0]), estimate_on(request, lanes[1]) };
+    int next = kl_choose_gpu(times[0], times[1], now);
+
+    if (next == now || !times[now].known || kl_gpu_is_preferred())
+        return render(request, lanes[next], cancel, error);
+    return try_lane(request, lanes[next], lanes[now], TRIAL_PATIENCE * times[now].ms, cancel,
+                    error);
+}
+
+static gboolean render_somewhere(Request *request, GCancellable *cancel, GError **error)
+{
+    KlWorker *self = request->worker;
+    const KlFilter *needy = kl_recipe_opencl_filter(request->recipe);
+
+    if (!kl_worker_ensure_device(self, error))
+        return FALSE;
+    if (!needy || self->backend.kind != KL_BACKEND_AUTO)
+        return self->has_gpu ? render_on_faster(request, cancel, error)
+                             : render(request, &self->main, cancel, error);
+    if (!self->opencl.device)
+        self->opencl.device = kl_device_new_for_filter(needy, error);
+    return self->opencl.device && render(request, &self->opencl, cancel, error);
+}
+
+static void on_stand_in_drawn(const KlFrameInfo *frame, void *data)
+{
+    kl_worker_emit(data, "StandIn", g_variant_new("(@*)", kl_pack_frame(frame)));
+}
+
+static gboolean render_first(Request *request, GCancellable *cancel, GError **error)
+{
+    KlStandIn *stand_in = kl_stand_in_start(&(KlStandInRequest){
+        .image = request->worker->image,
+        .recipe = request->recipe,
+        .view = request->view,
+        .memory = (guint8 *)request->memory + kl_frame_room_bytes(&request->view),
+        .drawn = on_stand_in_drawn,
+        .data = request->worker,
+    });
+    gboolean done = render_somewhere(request, cancel, error);
+
+    /* During a drag, one slow frame after another is cancelled, and nothing else would show. */
+    if (stand_in)
+        kl_stand_in_end(stand_in, !done && g_cancellable_is_cancelled(cancel));
+    return done;
+}
+
+GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
+{
+    static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
+    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
+    g_autoptr(GVariant) packed_view = NULL;
+    KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
+    int mode = 0;
+    gboolean first = FALSE;
+
+    if (!memory)
+        return NULL;
+    g_variant_get(call->args, "(@*@*ib)", NULL, &packed_view, &mode, &first);
+
+    Request request = { self, recipe, kl_unpack_view(packed_view), mode, memory->data };
+
+    if (first ? !render_first(&request, call->cancel, error)
+              : !render_somewhere(&request, call->cancel, error))
+        return NULL;
+    /* While a driver loads, no thread can start. So not before a frame with the filters is out. */
+    if (mode != KL_RENDER_UNKEPT)
+        kl_worker_start_gpu(self, programs, self->image->pixels.format);
+    return g_variant_new("(@*@*@*)", kl_pack_frame(&request.frame),
+                         kl_worker_pack_device(self->last_lane->device),
+                         kl_pack_kernel_times(self->kernel_times, recipe));
+}

@@ -1,0 +1,86 @@
+#include "filter/job.h"
+
+#include "base/parallel.h"
+#include "compute/slicer.h"
+#include "filter/filter.h"
+
+#include <string.h>
+
+enum {
+    /* A smaller job is done before another core has woken up. */
+    MIN_PARALLEL_PIXELS = 1 << 15,
+    /* A tile is at least this many halos across, if the image is. */
+    HALOS_PER_TILE = 8,
+    MIN_BAND_ROWS = 64,
+    MAX_BANDS_PER_THREAD = 4,
+};
+
+typedef struct {
+    const KlJob *job;
+    KlTileFunc func;
+    const void *data;
+    int bands, strips, strip_width;
+} Tiling;
+
+KlOverview kl_overview_of(KlBuffer *buffer)
+{
+    static int serial;
+
+    return (KlOverview){ buffer, g_atomic_int_add(&serial, 1) };
+}
+
+static void run_tile(int index, void *data)
+{
+    const Tiling *tiling = data;
+    KlRect band = kl_rect_band(tiling->job->area, index / tiling->strips, tiling->bands);
+    KlRect strip = { band.x + index % tiling->strips * tiling->strip_width, band.y,
+                     tiling->strip_width, band.height };
+
+    if (band.height > 0 && !kl_job_cancelled(tiling->job))
+        tiling->func(tiling->job, kl_rect_intersect(band, strip), tiling->data);
+}
+
+void kl_job_for_each_tile(const KlJob *job, int halo, KlTileFunc func, const void *data)
+{
+    Tiling tiling = { job, func, data, .bands = 1 };
+    int least_side = MAX(halo * HALOS_PER_TILE, MIN_BAND_ROWS);
+
+    tiling.strip_width = kl_round_up(least_side, KL_STRIP_WIDTH);
+    tiling.strips = kl_ceil_div(job->area.width, tiling.strip_width);
+    if (MAX(kl_rect_pixels(job->area), kl_rect_pixels(job->src->pixels.rect)) >=
+        MIN_PARALLEL_PIXELS) {
+        /* Several bands a thread keep all busy when the window takes one core for a moment. */
+        int threads = kl_parallel_threads();
+
+        tiling.bands =
+            threads * CLAMP(job->area.height / threads / least_side, 1, MAX_BANDS_PER_THREAD);
+    }
+    kl_parallel_for(tiling.bands * tiling.strips, run_tile, &tiling);
+}
+
+void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int filled)
+{
+    guint8 *cells = row;
+    int last = first + filled - 1;
+
+    /* Each copy doubles the run of equal cells. */
+    for (int run = 1; run <= first; run *= 2) {
+        int start = MAX(first + 1 - 2 * run, 0);
+        int end = first + 1 - run;
+
+        memcpy(cells + start * cell_bytes, cells + end * cell_bytes, (end - start) * cell_bytes);
+    }
+    for (int run = 1; last + run < count; run *= 2)
+        memcpy(cells + (last + run) * cell_bytes, cells + last * cell_bytes,
+               MIN(run, count - last - run) * cell_bytes);
+}
+
+guint kl_job_script_kind(const KlJob *job, const char *kernel)
+{
+    const KlFilter *filter = job->filter;
+    guint kind = kl_hash_mix(g_str_hash(filter->source->text), g_str_hash(kernel));
+
+    for (int i = 0; i < kl_param_offset(filter->params, filter->n_params); i++)
+        kind = kl_hash_mix(kind, g_double_hash(&job->values[i]));
+    return kl_hash_mix(kl_hash_mix(kind, job->input.width), job->input.height);
+}

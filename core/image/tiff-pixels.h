@@ -1,9 +1,0 @@
-/* The many ways in which a TIFF file stores pixels. */
-#pragma once
-
-#include "image/codec-private.h"
-#include "image/tiff-layout.h"
-
-/* Fills a new image that has its metadata, and 16 bits if the file has more than 8. */
-gboolean kl_tiff_read_pixels(KlTiffFile *file, const KlTiffLayout *layout, KlImage *image,
-                             GError **error);

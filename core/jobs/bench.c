@@ -1,0 +1,327 @@
+#include "jobs/bench.h"
+
+#include "base/clock.h"
+#include "base/parallel.h"
+#include "jobs/rehearsal.h"
+#include "scripts/script.h"
+
+#include <math.h>
+
+/* Wide enough to cross a join between a GPU's work-groups, and tall enough for their rows. */
+enum {
+    PATCH_WIDTH = 136,
+    PATCH_HEIGHT = 18,
+    MAX_JOINS = 3,
+    /* Of the cutting that is checked where patches would be no quicker than the whole. */
+    CUTTING_WIDTH = 200,
+    CUTTING_HEIGHT = 100,
+    MODEL_SAMPLE_SIDE = 24,
+};
+
+/* How long the reference gets for each stage before we scale its time up. */
+#define REFERENCE_SAMPLE_MS 40.0
+
+typedef struct {
+    KlDevice *device;
+    KlImage *image;
+    const KlRecipe *recipe;
+    KlChain *chain;
+    KlProgress progress;
+    const KlWatch *watch;
+} Bench;
+
+static gboolean render(const Bench *bench, KlDevice *device, KlImage *image, const KlPixels *out,
+                       KlCost *cost, GError **error)
+{
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
+
+    kl_pipeline_set_watch(pipeline, bench->watch);
+    return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, cost, error);
+}
+
+/* A GPU is slow to start its first kernel after a transfer. So its filters are also timed as its
+ * copy is: again and again, on a source that stays there. */
+static gboolean time_resident(const Bench *bench, int runs, const KlPixels *out, double *median_ms,
+                              GError **error)
+{
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
+    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
+    KlPixels unread = { NULL, out->rect, out->format };
+
+    kl_pipeline_set_watch(pipeline, bench->watch);
+    for (int i = 0; i <= runs; i++) {
+        if (!kl_pipeline_render(pipeline, bench->recipe, &unread, &bench->progress, &costs[i],
+                                error))
+            return FALSE;
+    }
+    *median_ms = kl_cost_median(costs + 1, runs).compute_ms;
+    return TRUE;
+}
+
+static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlBenchResult *result,
+                          GError **error)
+{
+    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
+
+    for (int i = 0; i <= runs; i++) {
+        if (!render(bench, bench->device, bench->image, out, &costs[i], error))
+            return FALSE;
+    }
+    result->cost = kl_cost_median(costs + 1, runs);
+    result->resident_ms = result->cost.compute_ms;
+    return TRUE;
+}
+
+static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GError **error)
+{
+    const KlPixels *pixels = &bench->image->pixels;
+    const KlDeviceLimits *limits = &kl_device_info(bench->device)->limits;
+    /* An image that the device can only take in tiles is timed on one of them. */
+    gsize most_bytes = MIN(limits->max_buffer_bytes, limits->budget_bytes / 2);
+    int parts = kl_device_cl(bench->device)
+                    ? (int)((kl_pixels_size_bytes(pixels) - 1) / most_bytes + 1)
+                    : 1;
+    KlRect rect = kl_rect_band(pixels->rect, 0, MIN(parts, pixels->rect.height));
+    g_autofree double *times_ms = g_new(double, runs + 1);
+    g_autoptr(KlBuffer) src = kl_buffer_upload(bench->device, pixels, rect, error);
+    g_autoptr(KlBuffer) dst =
+        src ? kl_buffer_new(bench->device, rect, pixels->format, error) : NULL;
+
+    if (!dst)
+        return FALSE;
+    for (int i = 0; i <= runs; i++) {
+        double start_ms = kl_now_ms();
+
+        if (!kl_buffer_copy(dst, src, error) || !kl_device_finish(bench->device, error))
+            return FALSE;
+        times_ms[i] = kl_now_ms() - start_ms;
+    }
+    *median_ms = kl_median(times_ms + 1, runs) * pixels->rect.height / rect.height;
+    return TRUE;
+}
+
+static gboolean time_against_copy(const Bench *bench, int runs, const KlPixels *out,
+                                  KlBenchResult *result, GError **error)
+{
+    gboolean warms = kl_device_info(bench->device)->is_gpu && bench->chain->stages->len > 0;
+
+    return (!warms || time_resident(bench, runs, out, &result->resident_ms, error)) &&
+           time_copies(bench, runs, &result->copy_ms, error);
+}
+
+/* Adds the patch around (@x, @y), moved to lie inside the result. */
+static void add_patch(GArray *patches, KlSize size, int x, int y)
+{
+    KlRect patch = { 0, 0, MIN(PATCH_WIDTH, size.width), MIN(PATCH_HEIGHT, size.height) };
+
+    patch.x = CLAMP(x - patch.width / 2, 0, size.width - patch.width);
+    patch.y = CLAMP(y - patch.height / 2, 0, size.height - patch.height);
+    g_array_append_val(patches, patch);
+}
+
+/* Some of the joins between bands of so many @rows, where they cross the first join between strips.
+ */
+static void add_joins(GArray *patches, KlSize size, int rows)
+{
+    int bands = kl_ceil_div(size.height, rows);
+
+    for (int i = 1; i < bands; i += kl_ceil_div(bands, MAX_JOINS))
+        add_patch(patches, size, KL_STRIP_WIDTH, i * rows);
+}
+
+/* The corners, the centre (where tiles meet), and the joins of threads and of launches. */
+static GArray *choose_patches(const Bench *bench)
+{
+    GArray *patches = g_array_new(FALSE, FALSE, sizeof(KlRect));
+    KlChain *chain = bench->chain;
+    KlSize size = chain->output;
+
+    for (int corner = 0; corner < 4; corner++)
+        add_patch(patches, size, corner % 2 * size.width, corner / 2 * size.height);
+    add_patch(patches, size, size.width / 2, size.height / 2);
+    if (!kl_device_cl(bench->device))
+        add_joins(patches, size, kl_ceil_div(size.height, kl_parallel_threads()));
+    kl_chain_plan(chain, kl_rect_of(size), 1);
+    if (chain->stages->len > 0)
+        add_joins(patches, size,
+                  kl_stage_band_rows(kl_chain_stage(chain, chain->stages->len - 1), bench->device));
+    return patches;
+}
+
+static gboolean compare(const Bench *bench, KlImage *image, const KlPixels *out, KlRect patch,
+                        double *levels, GError **error)
+{
+    g_autoptr(KlDevice) reference = kl_device_new((KlBackend){ KL_BACKEND_REFERENCE }, NULL, NULL);
+    g_autoptr(KlImage) expected = kl_image_new(patch.width, patch.height, out->format, error);
+
+    if (!expected)
+        return FALSE;
+    expected->pixels.rect = patch;
+    if (!render(bench, reference, image, &expected->pixels, NULL, error))
+        return FALSE;
+    *levels = fmax(*levels, kl_pixels_difference(&expected->pixels, out, patch) * 255 /
+                                kl_format_max(out->format));
+    return TRUE;
+}
+
+/* Whether even one pixel of the result takes a whole earlier stage, tensor or overview. */
+static gboolean patches_are_dear(const KlChain *chain)
+{
+    for (guint i = 0; i < chain->stages->len; i++) {
+        const KlFilter *filter = kl_chain_stage(chain, i)->step.filter;
+
+        if (filter->overview_size ||
+            (filter->reads_all && (i > 0 || *kl_script_tensor_names(filter))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Runs both on a piece from the middle of the image, as if that were all of it. */
+static gboolean check_cutting(const Bench *bench, double *levels, GError **error)
+{
+    g_autoptr(KlImage) cutting =
+        kl_image_cut_middle(bench->image, (KlSize){ CUTTING_WIDTH, CUTTING_HEIGHT }, error);
+
+    if (!cutting)
+        return FALSE;
+
+    g_autoptr(KlChain) chain = kl_chain_new(bench->recipe, &cutting->pixels, 1, error);
+    g_autoptr(KlImage) out =
+        chain ? kl_image_new(chain->output.width, chain->output.height, chain->format, error)
+              : NULL;
+
+    return out && render(bench, bench->device, cutting, &out->pixels, NULL, error) &&
+           compare(bench, cutting, &out->pixels, out->pixels.rect, levels, error);
+}
+
+static gboolean check(const Bench *bench, const KlPixels *out, double *levels, GError **error)
+{
+    if (kl_recipe_opencl_filter(bench->recipe)) {
+        *levels = NAN;
+        return TRUE;
+    }
+    if (patches_are_dear(bench->chain))
+        return check_cutting(bench, levels, error);
+
+    g_autoptr(GArray) patches = choose_patches(bench);
+
+    for (guint i = 0; i < patches->len; i++) {
+        if (!compare(bench, bench->image, out, g_array_index(patches, KlRect, i), levels, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Times the area of one stage alone. What the pixels are makes no difference to the reference, so
+ * where the source cannot stand in for the stage's input, gray does. */
+static gboolean time_stage(const Bench *bench, const KlStage *stage, double *elapsed_ms,
+                           GError **error)
+{
+    KlPixels source = bench->image->pixels;
+    KlRect input = kl_stage_input_rect(stage);
+    gboolean real =
+        source.rect.width == stage->input.width && source.rect.height >= stage->input.height;
+
+    source.rect = kl_rect_of(stage->input);
+    source.format = stage->format;
+
+    g_autoptr(KlBuffer) src = real ? kl_buffer_upload(bench->device, &source, input, error)
+                                   : kl_buffer_new(bench->device, input, source.format, error);
+    g_autoptr(KlBuffer) dst =
+        src ? kl_buffer_new(bench->device, stage->area, stage->format, error) : NULL;
+
+    if (!dst)
+        return FALSE;
+    if (!real)
+        memset(src->pixels.data, 0x80, kl_pixels_size_bytes(&src->pixels));
+
+    double start_ms = kl_now_ms();
+    gboolean done = kl_stage_run(stage, src, dst, &bench->progress, error);
+
+    *elapsed_ms = kl_now_ms() - start_ms;
+    return done;
+}
+
+/* A model says how much work it is, so a scrap of a picture gives the time for all of it. */
+static gboolean time_model(const Bench *bench, KlStage stage, KlBenchResult *result, GError **error)
+{
+    const KlFilter *filter = stage.step.filter;
+    double elapsed_ms = 0;
+
+    stage.area = kl_rect_of(stage.output);
+
+    double work = kl_stage_work(&stage, bench->device);
+
+    stage.input = stage.output = (KlSize){ MODEL_SAMPLE_SIDE, MODEL_SAMPLE_SIDE };
+    if (filter->output_size)
+        stage.output = filter->output_size(filter, stage.step.values, stage.input);
+    stage.area = kl_rect_of(stage.output);
+
+    KlRect rect = kl_rect_union(kl_rect_of(kl_stage_overview_size(&stage)), (KlRect){ 0, 0, 1, 1 });
+    g_autoptr(KlBuffer) gray = kl_buffer_new(bench->device, rect, stage.format, error);
+    KlOverview overview = kl_overview_of(gray);
+
+    if (!gray)
+        return FALSE;
+    memset(gray->pixels.data, 0x80, kl_pixels_size_bytes(&gray->pixels));
+    stage.overview = &overview;
+    if (!time_stage(bench, &stage, &elapsed_ms, error))
+        return FALSE;
+    result->cost.compute_ms += elapsed_ms * work / fmax(kl_stage_work(&stage, bench->device), 1);
+    result->estimate = TRUE;
+    return TRUE;
+}
+
+/* Each stage by itself, on ever more of its middle rows, until that takes long enough to trust. */
+static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **error)
+{
+    for (guint i = 0; i < bench->chain->stages->len; i++) {
+        KlStage stage = *kl_chain_stage(bench->chain, i);
+        int height = stage.output.height;
+        double elapsed_ms = 0;
+
+        stage.watch = bench->watch;
+        if (stage.step.filter->work) {
+            if (!time_model(bench, stage, result, error))
+                return FALSE;
+            continue;
+        }
+        for (int rows = 1;; rows = MIN(2 * rows, height)) {
+            stage.area = (KlRect){ 0, (height - rows) / 2, stage.output.width, rows };
+            /* A script's tensors take in all of its halo, so only a shorter image is less work. */
+            if (stage.step.filter->source) {
+                stage.area.y = 0;
+                stage.input.height = stage.output.height = rows;
+            }
+            if (!time_stage(bench, &stage, &elapsed_ms, error))
+                return FALSE;
+            if (rows == height || elapsed_ms >= REFERENCE_SAMPLE_MS)
+                break;
+        }
+        result->cost.compute_ms += elapsed_ms * height / stage.area.height;
+        result->estimate |= stage.area.height < height;
+    }
+    return TRUE;
+}
+
+gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
+                      const KlBenchOptions *options, KlBenchResult *result, GError **error)
+{
+    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, error);
+    Bench bench = { device, image, recipe, chain, { .cancel = options->cancel }, options->watch };
+
+    *result = (KlBenchResult){ 0 };
+    if (!chain || !kl_recipe_check_backend(recipe, kl_device_info(device)->backend, error))
+        return FALSE;
+    if (options->short_reference && kl_device_info(device)->backend.kind == KL_BACKEND_REFERENCE)
+        return time_short(&bench, result, error);
+
+    g_autoptr(KlImage) out =
+        kl_image_new(chain->output.width, chain->output.height, chain->format, error);
+
+    return out && time_runs(&bench, options->runs, &out->pixels, result, error) &&
+           (!options->time_copy ||
+            time_against_copy(&bench, options->runs, &out->pixels, result, error)) &&
+           (!options->check || check(&bench, &out->pixels, &result->max_difference, error));
+}

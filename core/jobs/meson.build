@@ -1,0 +1,8 @@
+core_sources += files(
+  'batch.c',
+  'bench.c',
+  'clashes.c',
+  'processor.c',
+  'rehearsal.c',
+  'thumbnails.c',
+)

@@ -1,0 +1,273 @@
+/* Recipes as JSON. Values are checked as text, by the same code that reads the command line. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "recipe/recipe.h"
+#include "recipe/user-filters.h"
+
+#include <glib/gi18n-lib.h>
+#include <stdlib.h>
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+/* Starts a path that is written with %-escapes, as JSON cannot hold it as it is. */
+#define ESCAPED_PATH "file:"
+
+/* A string as it is, and anything else as JSON. Free with g_free(). */
+static char *node_text(JsonNode *node)
+{
+    if (json_node_get_value_type(node) == G_TYPE_STRING)
+        return json_node_dup_string(node);
+    if (json_node_get_value_type(node) == G_TYPE_DOUBLE)
+        return kl_text_from_number(json_node_get_double(node));
+    return json_to_string(node, FALSE);
+}
+
+/* The member @name in any letter case; NULL if there is none, or @node is no object. */
+static JsonNode *find_member(JsonNode *node, const char *name)
+{
+    JsonObjectIter iter;
+    const char *key = NULL;
+    JsonNode *value = NULL;
+
+    if (!node || !JSON_NODE_HOLDS_OBJECT(node))
+        return NULL;
+    json_object_iter_init_ordered(&iter, json_node_get_object(node));
+    while (json_object_iter_next_ordered(&iter, &key, &value)) {
+        if (kl_name_matches(key, name))
+            return value;
+    }
+    return NULL;
+}
+
+typedef gboolean (*MemberFunc)(KlStep *step, const char *key, JsonNode *value, GError **error);
+
+static gboolean read_members(KlStep *step, JsonNode *object, MemberFunc read, GError **error)
+{
+    JsonObjectIter iter;
+    const char *key = NULL;
+    JsonNode *value = NULL;
+
+    json_object_iter_init_ordered(&iter, json_node_get_object(object));
+    while (json_object_iter_next_ordered(&iter, &key, &value)) {
+        if (!read(step, key, value, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_setting(KlStep *step, const char *key, JsonNode *value, GError **error)
+{
+    g_autofree char *text = node_text(value);
+
+    return kl_step_set(step, key, text, error);
+}
+
+static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value, GError **error)
+{
+    if (kl_name_matches(key, "id"))
+        return TRUE;
+    if (kl_name_matches(key, "opacity"))
+        return read_setting(step, KL_STEP_OPACITY, value, error);
+    if (kl_name_matches(key, "params")) {
+        if (!JSON_NODE_HOLDS_OBJECT(value))
+            return kl_fail(error, KL_ERROR_FILE, _("“params” must be an object"));
+        return read_members(step, value, read_setting, error);
+    }
+    if (kl_name_matches(key, "enabled")) {
+        if (json_node_get_value_type(value) != G_TYPE_BOOLEAN)
+            return kl_fail(error, KL_ERROR_FILE, _("“enabled” must be true or false"));
+        step->enabled = json_node_get_boolean(value);
+        return TRUE;
+    }
+    return kl_fail(error, KL_ERROR_FILE, _("There is no key “%s”. Choose from: %s"), key,
+                   "id, params, enabled, opacity");
+}
+
+static const KlFilter *open_filter(JsonNode *id, const char *folder, GError **error)
+{
+    g_autofree char *text = g_strstrip(node_text(id));
+    g_autofree char *path = g_str_has_prefix(text, ESCAPED_PATH)
+                                ? g_uri_unescape_string(text + strlen(ESCAPED_PATH), NULL)
+                                : NULL;
+
+    return kl_filter_open(path ? path : text, folder, error);
+}
+
+static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder, GError **error)
+{
+    JsonNode *id = find_member(node, "id");
+
+    if (!id)
+        return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
+
+    g_autoptr(KlFilterRef) filter = open_filter(id, folder, error);
+
+    if (!filter)
+        return FALSE;
+
+    KlStep step = kl_step_new(filter);
+
+    if (!read_members(&step, node, read_step_member, error))
+        return FALSE;
+    kl_recipe_append(self, &step);
+    return TRUE;
+}
+
+static gboolean check_version(JsonNode *version, GError **error)
+{
+    g_autofree char *text = node_text(version);
+    double number = g_ascii_strtod(text, NULL);
+
+    if (number > FORMAT_VERSION)
+        return kl_fail(error, KL_ERROR_FILE,
+                       _("The recipe has version %s, so it needs a newer Kernlens"), text);
+    return number == FORMAT_VERSION ||
+           kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
+}
+
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error)
+{
+    g_autoptr(JsonNode) root =
+        kl_json_parse(json, length < 0 ? strlen(json) : (gsize)length, error);
+    g_autoptr(GError) cause = NULL;
+
+    if (!root)
+        return NULL;
+
+    JsonNode *version = find_member(root, "version");
+    JsonNode *filters = find_member(root, "filters");
+
+    if (version && !check_version(version, error))
+        return NULL;
+    if (!version || !filters || !JSON_NODE_HOLDS_ARRAY(filters)) {
+        g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                    _("Not a recipe: it needs a “version” and a list of “filters”"));
+        return NULL;
+    }
+
+    g_autoptr(KlRecipe) self = kl_recipe_new();
+    JsonArray *steps = json_node_get_array(filters);
+
+    for (guint i = 0; i < json_array_get_length(steps); i++) {
+        if (!read_step(self, json_array_get_element(steps, i), folder, &cause)) {
+            g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&self);
+}
+
+KlRecipe *kl_recipe_load(const char *path, GError **error)
+{
+    g_autoptr(GBytes) json = kl_file_read(path, KL_MAX_JSON_BYTES, error);
+    g_autofree char *folder = strchr(path, '/') ? g_path_get_dirname(path) : NULL;
+    KlRecipe *self = json ? kl_recipe_from_json(g_bytes_get_data(json, NULL),
+                                                (gssize)g_bytes_get_size(json), folder, error)
+                          : NULL;
+
+    if (!self)
+        kl_file_prefix_error(error, path);
+    return self;
+}
+
+/* The names from the root to @folder. Links are resolved, as ".." does not go back through one. */
+static GStrv split_folder(const char *folder)
+{
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(real ? real : folder, NULL);
+
+    return g_strsplit(g_path_skip_root(absolute), "/", -1);
+}
+
+static char *relative_path(const char *path, const char *folder)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    g_auto(GStrv) from = split_folder(folder);
+    g_auto(GStrv) to = split_folder(parent);
+    GString *relative = g_string_new(NULL);
+    int shared = 0;
+
+    while (from[shared] && g_strcmp0(from[shared], to[shared]) == 0)
+        shared++;
+    for (int i = shared; from[i]; i++)
+        g_string_append(relative, "../");
+    for (int i = shared; to[i]; i++)
+        g_string_append_printf(relative, "%s/", to[i]);
+    return g_string_free(g_string_append(relative, name), FALSE);
+}
+
+static char *written_id(const KlFilter *filter, const char *folder)
+{
+    if (!kl_filter_is_users(filter))
+        return g_strdup(filter->id);
+
+    g_autofree char *path = relative_path(filter->id, folder ? folder : ".");
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+
+    if (g_utf8_validate(path, -1, NULL) && !g_ascii_isspace(*path) &&
+        !g_str_has_prefix(path, ESCAPED_PATH))
+        return g_steal_pointer(&path);
+    return g_strconcat(ESCAPED_PATH, escaped, NULL);
+}
+
+static void append_string(GString *json, const char *text)
+{
+    g_string_append_c(json, '"');
+    for (const char *c = text; *c; c++) {
+        if (g_ascii_iscntrl(*c))
+            g_string_append_printf(json, "\\u%04x", *c);
+        else
+            g_string_append_printf(json, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+    }
+    g_string_append_c(json, '"');
+}
+
+/* JSON-GLib would print 0.3 with 17 digits. */
+static void append_member(GString *json, const KlParam *param, const double *value)
+{
+    g_autofree char *text = kl_param_format(param, value);
+    gboolean bare = param->type == KL_PARAM_CHOICE
+                        ? g_regex_match_simple("^(0|[1-9][0-9]{0,8})$", text, 0, 0)
+                        : kl_param_count_values(param) == 1;
+
+    append_string(json, param->id);
+    g_string_append(json, ": ");
+    if (bare)
+        g_string_append(json, text);
+    else
+        append_string(json, text);
+}
+
+char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
+{
+    GString *json = g_string_new(NULL);
+
+    g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", FORMAT_VERSION);
+    for (guint i = 0; i < self->len; i++) {
+        const KlStep *step = kl_recipe_step(self, i);
+        g_autofree char *id = written_id(step->filter, folder);
+
+        g_string_append_printf(json, "%s\n    {\"id\": ", i ? "," : "");
+        append_string(json, id);
+        g_string_append(json, ", \"params\": {");
+        for (int p = 0; p < step->filter->n_params; p++) {
+            if (!kl_step_needs_writing(step, p))
+                continue;
+            g_string_append(json, json->str[json->len - 1] == '{' ? "" : ", ");
+            append_member(json, &step->filter->params[p], kl_step_value(step, p));
+        }
+        g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");
+        if (step->opacity != 1) {
+            g_string_append(json, ", ");
+            append_member(json, &kl_param_opacity, &step->opacity);
+        }
+        g_string_append_c(json, '}');
+    }
+    g_string_append(json, "\n  ]\n}\n");
+    return g_string_free(json, FALSE);
+}

@@ -1,0 +1,87 @@
+/* A stack of filters with their values: plain data, with no pixels. */
+#pragma once
+
+#include "filter/filter.h"
+
+/* A step borrows its filter. A recipe holds a reference for each of its steps. */
+typedef struct {
+    const KlFilter *filter;
+    double values[KL_MAX_VALUES]; /* see kl_param_offset(); always valid, and zero beyond */
+    double opacity;
+    gboolean enabled;
+} KlStep;
+
+/* The setting that every step has besides its filter's parameters. */
+extern const KlParam kl_param_opacity;
+
+/* Its name that is free even where a filter has a parameter called opacity. */
+#define KL_STEP_OPACITY "step-opacity"
+
+/* With every setting at its default. */
+KlStep kl_step_new(const KlFilter *filter);
+
+/* The one to four values of parameter @index. */
+static inline double *kl_step_value(const KlStep *self, int index)
+{
+    return (double *)&self->values[kl_param_offset(self->filter->params, index)];
+}
+
+/* @self with another @filter, such as a newer version of its own. Parameters of the same name and
+ * type keep their values, within the new range; but one left at its default follows the default. */
+KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
+
+gboolean kl_step_equal(const KlStep *a, const KlStep *b);
+
+/* Sets a parameter, or the opacity, from what a user typed. Fails with KL_ERROR_USAGE. */
+gboolean kl_step_set(KlStep *self, const char *name, const char *text, GError **error);
+
+/* Reads ID[:name=value,...], with any ID of kl_filter_open(). Here alone, the caller gets a
+ * reference to the step's filter. A wrong name or value fails with KL_ERROR_USAGE. */
+gboolean kl_step_parse(const char *text, KlStep *step, GError **error);
+
+/* The reverse; it does not say whether the step is enabled. Free with g_free(). */
+char *kl_step_format(const KlStep *self);
+
+/* Whether text and JSON name parameter @index. A built-in filter's switch is left out until it is
+ * changed, so a recipe that does not use it also suits a version from before it. */
+gboolean kl_step_needs_writing(const KlStep *self, int index);
+
+/* An array of KlStep, in the order that they run. */
+typedef GArray KlRecipe;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipe, g_array_unref)
+
+KlRecipe *kl_recipe_new(void);
+KlRecipe *kl_recipe_copy(const KlRecipe *self);
+void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step);
+void kl_recipe_append(KlRecipe *self, const KlStep *step);
+void kl_recipe_replace(KlRecipe *self, guint index, const KlStep *step);
+gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b);
+
+static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
+{
+    return &g_array_index(self, KlStep, index);
+}
+
+/* Just the steps that move pixels: what "before" needs to line up with the result. A model that
+ * enlarges becomes a plain resize. */
+KlRecipe *kl_recipe_geometry(const KlRecipe *self);
+
+/* The first filter that would run and needs OpenCL, or NULL. */
+const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);
+
+/* The share of a progress bar for running the recipe, beside encoding its result: the @usual one,
+ * unless it has a model. */
+double kl_recipe_progress_share(const KlRecipe *self, double usual);
+
+/* The recipe file at @path, then each of @filters. Either may be NULL. */
+KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error);
+
+/* A shell command that does the same to @input. Free with g_free(). */
+char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
+
+/* Recipe files, described in docs/command-line.md. The paths in one are relative to @folder, where
+ * it lies; NULL is the current one. Reading fails with KL_ERROR_FILE. */
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error);
+char *kl_recipe_to_json(const KlRecipe *self, const char *folder);
+KlRecipe *kl_recipe_load(const char *path, GError **error);

@@ -1,0 +1,57 @@
+/* Runs recipes on one image and one device. The image is uploaded once if it fits; work too large
+ * for the device is cut into tiles. One thread at a time. */
+#pragma once
+
+#include "compute/chooser.h"
+#include "compute/cost.h"
+#include "image/image.h"
+#include "render/graph.h"
+#include "render/view.h"
+
+typedef struct KlPipeline KlPipeline;
+
+/* Borrows @device, which must outlive it. */
+KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source);
+void kl_pipeline_free(KlPipeline *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlPipeline, kl_pipeline_free)
+
+/* Borrows @watch, which may be NULL. */
+void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch);
+
+/* Fails with KL_ERROR_DEVICE, naming both, if a filter needs OpenCL and @backend rules that out. */
+gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GError **error);
+
+/* Fills @out, which is any part of the full-size result, using no cached stage. @progress and
+ * @cost may be NULL. On OpenCL, an @out with no data leaves the result on the device, unread. */
+gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                            const KlProgress *progress, KlCost *cost, GError **error);
+
+/* The whole result, with the source's metadata. It gains alpha only if it has transparency, and
+ * pixels that a filter has made wholly transparent have no colour. */
+KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
+                           GError **error);
+
+typedef enum {
+    KL_RENDER_EXACT,  /* the export, scaled */
+    KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft
+                       * that does; see kl_pace_draft_scale() */
+    KL_RENDER_DRAFT,  /* from a smaller source, at half the view's resolution or more, if every
+                       * filter allows it */
+    KL_RENDER_UNKEPT, /* exact, and leaves the cache as it is */
+} KlRenderMode;
+
+typedef struct {
+    KlSize result; /* at full size */
+    KlLayout layout;
+    gboolean draft;
+    KlCost cost;
+} KlFrameInfo;
+
+/* How long the exact frame would take, with no stage cached, by the frames so far. */
+KlEstimate kl_pipeline_estimate_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view);
+
+/* Writes layout.visible in KL_FORMAT_DISPLAY to @memory, which has room for the whole viewport. */
+gboolean kl_pipeline_render_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view,
+                                 KlRenderMode mode, void *memory, GCancellable *cancel,
+                                 KlFrameInfo *frame, GError **error);

@@ -1,0 +1,81 @@
+/* The bundled model, as a filter with no parameters. It is loaded when it is first to run. */
+#include "model-resources.h"
+#include "scripts/onnx/model-file.h"
+#include "scripts/onnx/model-filter.h"
+
+#include <glib/gi18n-lib.h>
+
+enum {
+    ZOOM = 2
+};
+
+typedef struct {
+    const KlFilter *filter;
+    double values[KL_MAX_VALUES];
+} Upscaler;
+
+static void *load(void *unused)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = g_resource_lookup_data(kl_models_get_resource(),
+                                                     "/org/kernlens/models/upscale.onnx", 0, NULL);
+    g_autoptr(KlFilterSource) source = kl_model_filter_source_new("upscale.onnx", bytes, &error);
+    Upscaler *self = g_new0(Upscaler, 1);
+
+    if (!source)
+        g_error("%s", error->message);
+    self->filter = kl_script_compile_or_fail(source, NULL);
+    for (int i = 0; i < self->filter->n_params; i++)
+        self->values[i] = *self->filter->params[i].initial;
+    return self;
+}
+
+/* The same job for the model's own filter, at its defaults. */
+static KlJob job_for_model(const KlJob *job)
+{
+    static GOnce once = G_ONCE_INIT;
+    const Upscaler *upscaler = g_once(&once, load, NULL);
+    KlJob inner = *job;
+
+    inner.filter = upscaler->filter;
+    inner.values = upscaler->values;
+    return inner;
+}
+
+static KlSize output_size(const KlFilter *filter, const double *values, KlSize input)
+{
+    return (KlSize){ input.width * ZOOM, input.height * ZOOM };
+}
+
+static KlRect input_rect(const KlJob *job)
+{
+    KlJob inner = job_for_model(job);
+
+    return inner.filter->input_rect(&inner);
+}
+
+static double work(const KlJob *job)
+{
+    KlJob inner = job_for_model(job);
+
+    return kl_model_work(&inner);
+}
+
+static gboolean run(const KlJob *job, GError **error)
+{
+    KlJob inner = job_for_model(job);
+
+    return kl_model_run(&inner, job->filter, error);
+}
+
+const KlFilter kl_filter_upscale = {
+    .id = "upscale",
+    .title = N_("Upscale 2×"),
+    .summary = N_("Doubles the size with a neural network that keeps edges sharp"),
+    .category = KL_CATEGORY_GEOMETRY,
+    .output_size = output_size,
+    .input_rect = input_rect,
+    .work = work,
+    .run = run,
+    .bundled = TRUE,
+};

@@ -1,0 +1,65 @@
+#include "scripts/opencl/cl-tokens.h"
+
+#include <string.h>
+
+static gboolean is_word_byte(char c)
+{
+    return g_ascii_isalnum(c) || c == '_' || (guchar)c >= 0x80;
+}
+
+/* Up to @closing, or else to the end of the line. A backslash hides what follows it. */
+static const char *skip_quoted(const char *at, char closing)
+{
+    while (*at && *at != '\n' && *at != closing)
+        at += *at == '\\' && at[1] && (closing || at[1] == '\n') ? 2 : 1;
+    return closing && *at == closing ? at + 1 : at;
+}
+
+static const char *token_end(const char *at)
+{
+    static const char *const symbols[] = { "...", "##", "&&", "||", "==",
+                                           "!=",  "<=", ">=", "<<", ">>" };
+
+    if (at[0] == '/' && at[1] == '/')
+        return skip_quoted(at, '\0');
+    if (*at == '"' || *at == '\'')
+        return skip_quoted(at + 1, *at);
+    if (is_word_byte(*at)) {
+        while (is_word_byte(*at))
+            at++;
+        return at;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(symbols); i++) {
+        if (strncmp(at, symbols[i], strlen(symbols[i])) == 0)
+            return at + strlen(symbols[i]);
+    }
+    return at + 1;
+}
+
+GArray *kl_cl_tokenize(const char *text, GStringChunk *strings)
+{
+    GArray *tokens = kl_cl_tokens_new();
+    gboolean starts_line = TRUE;
+
+    for (const char *at = text; *at;) {
+        if (*at == '\\' && at[1 + strspn(at + 1, " \t")] == '\n') {
+            at = strchr(at, '\n') + 1;
+        } else if (g_ascii_isspace(*at)) {
+            starts_line |= *at++ == '\n';
+        } else if (at[0] == '/' && at[1] == '*') {
+            const char *closing = strstr(at + 2, "*/");
+
+            at = closing ? closing + 2 : at + strlen(at);
+        } else {
+            const char *end = token_end(at);
+            KlClToken token = { g_string_chunk_insert_len(strings, at, end - at),
+                                { (int)(at - text), (int)(end - text) },
+                                starts_line };
+
+            g_array_append_val(tokens, token);
+            starts_line = FALSE;
+            at = end;
+        }
+    }
+    return tokens;
+}
