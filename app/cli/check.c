@@ -76,7 +76,7 @@ static int check(const KlFilterSource *source, const Options *options)
     g_autoptr(KlFilterRef) filter = kl_script_compile(source, diagnostics);
     g_autoptr(GError) error = NULL;
 
-    if (filter && filter->needs_opencl)
+    if (filter && kl_filter_is_native(filter))
         ask_driver(filter, diagnostics, &error);
     else if (filter && source->language == KL_LANGUAGE_MFG)
         kl_mfg_filter_check_pictures(filter, diagnostics);

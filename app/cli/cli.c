@@ -54,7 +54,7 @@ void kl_cli_say_of(const char *path, const char *message)
 KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
                              GError **error)
 {
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(path, NULL, error);
+    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(path, NULL, NULL, error);
     const KlFilter *native = recipe && !allow_native ? kl_recipe_opencl_filter(recipe) : NULL;
 
     if (native) {
@@ -67,7 +67,7 @@ KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean al
         return NULL;
     }
 
-    g_autoptr(KlRecipe) more = recipe ? kl_recipe_from_arguments(NULL, filters, error) : NULL;
+    g_autoptr(KlRecipe) more = recipe ? kl_recipe_from_arguments(NULL, filters, NULL, error) : NULL;
 
     for (guint i = 0; more && i < more->len; i++)
         kl_recipe_append(recipe, kl_recipe_step(more, i));

@@ -33,7 +33,7 @@ static void disarm(void)
 static void on_begin(const KlFilter *filter, const char *kernel, void *data)
 {
     disarm();
-    if (!filter->needs_opencl)
+    if (!kl_filter_is_native(filter))
         return;
 
     g_autofree char *name = g_filename_display_name(filter->id);

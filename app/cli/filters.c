@@ -84,7 +84,7 @@ static void print_json(const GArray *entries)
         kl_json_add_string(json, "category", kl_category_id(filter->category));
         if (kl_filter_is_users(filter))
             kl_json_add_string(json, "path", path);
-        kl_json_add_boolean(json, "needs_opencl", filter->needs_opencl);
+        kl_json_add_boolean(json, "needs_opencl", kl_filter_is_native(filter));
         json_builder_begin_array(json_builder_set_member_name(json, "params"));
         for (int p = 0; p < filter->n_params; p++)
             add_param(json, &filter->params[p]);
@@ -141,7 +141,7 @@ static void add_all(GArray *entries)
     for (char **path = paths; *path; path++) {
         g_autoptr(GError) error = NULL;
         g_autofree char *name = kl_user_filter_name(*path);
-        const KlFilter *filter = kl_filter_open(*path, NULL, &error);
+        const KlFilter *filter = kl_filter_open(*path, NULL, NULL, &error);
 
         if (filter)
             add_entry(entries, filter, goes_by_name(*path, name, paths) ? name : *path);
@@ -165,7 +165,7 @@ static int run(char ***argv)
 
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     const char *id = (*argv)[1];
-    const KlFilter *named = id ? kl_filter_open(id, NULL, &error) : NULL;
+    const KlFilter *named = id ? kl_filter_open(id, NULL, NULL, &error) : NULL;
 
     g_array_set_clear_func(entries, clear_entry);
     if (error)

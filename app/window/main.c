@@ -22,7 +22,7 @@ typedef struct {
 static gboolean read_filters(KlStartup *startup, const char *recipe, char *const *filters,
                              GError **error)
 {
-    startup->recipe = kl_recipe_from_arguments(recipe, NULL, error);
+    startup->recipe = kl_recipe_from_arguments(recipe, NULL, kl_model_reader_open, error);
     if (!startup->recipe)
         return FALSE;
     startup->n_foreign = startup->recipe->len;
@@ -30,7 +30,7 @@ static gboolean read_filters(KlStartup *startup, const char *recipe, char *const
         g_autoptr(GError) cause = NULL;
         KlStep step;
 
-        if (kl_step_parse(*filters, &step, &cause)) {
+        if (kl_step_parse(*filters, kl_model_reader_open, &step, &cause)) {
             kl_recipe_append(startup->recipe, &step);
             kl_filter_unref(step.filter);
         } else if (g_error_matches(cause, KL_ERROR, KL_ERROR_PROGRAM) &&
@@ -102,7 +102,6 @@ int main(int argc, char **argv)
 
     kl_text_init();
     gtk_disable_setlocale();
-    kl_filter_source_set_model_loader(kl_model_reader_load);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
     if (!parse_arguments(argv, &arguments, &error) || !kl_settings_load(&error)) {
         g_printerr("kernlens: %s\n", error->message);

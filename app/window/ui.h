@@ -1,7 +1,7 @@
 /* Small things that several widgets need. */
 #pragma once
 
-#include "filter/filter.h"
+#include "recipe/recipe.h"
 
 #include <adwaita.h>
 

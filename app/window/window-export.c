@@ -142,10 +142,10 @@ static gboolean on_dialog_cancelled(KlWindow *self)
 void kl_window_export(KlWindow *self)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlChain) chain =
-        kl_chain_new(kl_document_recipe(self->document), &self->shape, 1, &error);
+    g_autoptr(KlGraph) graph =
+        kl_graph_new(kl_document_recipe(self->document), &self->shape, NULL, &error);
 
-    if (!chain) {
+    if (!graph) {
         on_dialog_cancelled(self);
         kl_ui_show_error(GTK_WINDOW(self), _("Could Not Export"), error);
         return;
@@ -158,9 +158,8 @@ void kl_window_export(KlWindow *self)
                                  G_CALLBACK(on_dialog_cancelled), self);
     }
 
-    KlExportFacts facts = { { NULL, kl_rect_of(chain->output), chain->format },
-                            *kl_preview_origin(self->preview),
-                            chain->stages->len == 0 };
+    KlExportFacts facts = { kl_node_shape(graph->result), *kl_preview_origin(self->preview),
+                            kl_graph_is_empty(graph) };
 
     /* A filter that may add transparency seldom does. */
     if (!self->frame_due && kl_image_view_shows_all_opaque(self->image_view) &&

@@ -121,7 +121,8 @@ static void read_recipe(GTask *task, void *file, void *data, GCancellable *cance
     g_autoptr(GFile) folder = g_file_get_parent(file);
     KlRecipe *recipe =
         bytes ? kl_recipe_from_json(g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
-                                    folder ? g_file_peek_path(folder) : NULL, &error)
+                                    folder ? g_file_peek_path(folder) : NULL, kl_model_reader_open,
+                                    &error)
               : NULL;
 
     if (recipe)
@@ -196,8 +197,7 @@ static void open_model(GFile *file, void *data)
 static void read_model_filter(GTask *task, void *file, void *data, GCancellable *cancel)
 {
     GError *error = NULL;
-    g_autoptr(KlFilterSource) source = kl_model_reader_load(g_file_peek_path(file), &error);
-    const KlFilter *filter = source ? kl_script_compile_or_fail(source, &error) : NULL;
+    const KlFilter *filter = kl_model_reader_open(g_file_peek_path(file), &error);
 
     if (filter)
         g_task_return_pointer(task, (void *)filter, (GDestroyNotify)kl_filter_unref);

@@ -1,8 +1,10 @@
 core_sources += files(
   'clock.c',
   'cpu.c',
+  'data.c',
   'error.c',
   'file.c',
+  'forecast.c',
   'interrupt.c',
   'json.c',
   'memory.c',

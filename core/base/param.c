@@ -248,3 +248,18 @@ char *kl_param_describe_valid(const KlParam *self)
         return g_strdup_printf(_("a number from %g to %g"), self->valid.min, self->valid.max);
     }
 }
+
+KlKey kl_values_key(KlKey key, const KlValue *values, int count)
+{
+    for (const KlValue *value = values; value < values + count; value++) {
+        for (int i = 0; i < KL_MAX_PARAM_VALUES; i++) {
+            double number = value->numbers[i] + 0.0; /* which is never minus zero */
+            guint64 bits = 0;
+
+            memcpy(&bits, &number, sizeof bits);
+            key = kl_key_mix(key, bits);
+        }
+        key = kl_key_mix(key, value->data ? value->data->key : 0);
+    }
+    return key;
+}

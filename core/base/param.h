@@ -1,11 +1,10 @@
 /* A filter's parameter: the one description behind its slider, option, help text and checks. */
 #pragma once
 
-#include <glib.h>
+#include "base/data.h"
 
 #define KL_MAX_PARAMS 32
 #define KL_MAX_PARAM_VALUES 4
-#define KL_MAX_VALUES (KL_MAX_PARAMS * KL_MAX_PARAM_VALUES)
 
 typedef enum {
     KL_PARAM_INTEGER,
@@ -59,15 +58,22 @@ static inline gboolean kl_param_is_whole(const KlParam *self)
            self->type == KL_PARAM_SWITCH;
 }
 
-/* A filter's values are one array. This is where those of @params[@index] start in it. */
-static inline int kl_param_offset(const KlParam *params, int index)
-{
-    int offset = 0;
+/* What a parameter is set to. A filter's values are an array, with one for each parameter. */
+typedef struct {
+    double numbers[KL_MAX_PARAM_VALUES]; /* zero beyond those that its type has */
+    KlData *data;                        /* for what is not numbers; borrowed, or NULL */
+} KlValue;
 
-    for (int i = 0; i < index; i++)
-        offset += kl_param_count_values(&params[i]);
-    return offset;
+static inline KlValue kl_param_initial(const KlParam *self)
+{
+    KlValue value = { 0 };
+
+    memcpy(value.numbers, self->initial, kl_param_value_bytes(self));
+    return value;
 }
+
+/* Mixes the contents of @count @values into @key. */
+KlKey kl_values_key(KlKey key, const KlValue *values, int count);
 
 /* Reads and checks what a user typed. Fails with KL_ERROR_USAGE, and says what is valid. */
 gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GError **error);

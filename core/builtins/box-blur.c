@@ -1,9 +1,9 @@
 /* The mean of a square. A running sum gains one pixel and loses one at each step, so the cost is
  * the same at every width. */
 #include "base/memory.h"
+#include "builtins/backends.h"
 #include "builtins/blur-width.h"
 #include "builtins/reference.h"
-#include "filter/filter.h"
 
 #include <math.h>
 
@@ -16,17 +16,17 @@ enum {
 
 static int radius_of(const KlJob *job)
 {
-    return (int)lround(job->values[0]);
+    return (int)lround(kl_job_number(job, 0));
 }
 
 static gboolean is_linear(const KlJob *job)
 {
-    return job->values[1] != 0;
+    return kl_job_number(job, 1) != 0;
 }
 
-static KlRect input_rect(const KlJob *job)
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    return kl_rect_grow(job->area, radius_of(job));
+    kl_plan_halo(job, plan, radius_of(job));
 }
 
 static void run_reference(const KlJob *job)
@@ -140,7 +140,8 @@ static gboolean run_opencl(const KlJob *job, GError **error)
         [KL_FORMAT_OPAQUE16] = KL_FORMAT_ALPHA16,
         [KL_FORMAT_ALPHA16] = KL_FORMAT_FLOAT,
     };
-    KlRect wanted = kl_rect_intersect(input_rect(job), job->src->pixels.rect);
+    KlRect wanted =
+        kl_rect_intersect(kl_rect_grow(job->area, radius_of(job)), job->src->pixels.rect);
     KlRect columns = { wanted.x, job->area.y, wanted.width, job->area.height };
     KlFormat format = job->src->pixels.format;
 
@@ -154,14 +155,17 @@ static gboolean run_opencl(const KlJob *job, GError **error)
            run_pass(job, "box_second_pass", means, job->dst, kl_rect_transposed(job->area), error);
 }
 
+static gboolean run(const KlJob *job, GError **error)
+{
+    return kl_job_dispatch(job, (KlBackends){ run_reference, run_cpu, run_opencl }, error);
+}
+
 const KlFilter kl_filter_box_blur = {
     .id = "box-blur",
     .title = N_("Box Blur"),
     .summary = N_("Averages a square around each pixel"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };

@@ -1,5 +1,6 @@
 #include "builtins/colour-table.h"
 
+#include "builtins/backends.h"
 #include "builtins/srgb.h"
 #include "image/profile.h"
 
@@ -91,46 +92,55 @@ static KlColourGrid *bake_grid(cmsHTRANSFORM transform)
     return table;
 }
 
-KlColourTable *kl_colour_table_new(GBytes *profile)
+static cmsHPROFILE open_profile(GBytes *profile)
 {
-    cmsHPROFILE opened =
-        profile && !kl_profile_is_srgb(profile)
-            ? cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile))
-            : NULL;
+    return cmsOpenProfileFromMem(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
+}
+
+/* Its number says whether the table is a grid. */
+KlValue kl_colour_table_value(GBytes *profile)
+{
+    cmsHPROFILE opened = profile && !kl_profile_is_srgb(profile) ? open_profile(profile) : NULL;
     cmsHTRANSFORM transform = opened ? open_transform(opened) : NULL;
-    KlColourTable *self = transform ? g_new0(KlColourTable, 1) : NULL;
+    KlValue value = { 0 };
 
     /* A profile may have both kinds of tag, and then lcms2 prefers these. */
-    if (self && (cmsIsTag(opened, cmsSigAToB0Tag) || cmsIsTag(opened, cmsSigDToB0Tag)))
-        self->grid = bake_grid(transform);
-    else if (self)
-        self->curves = bake_curves(transform);
+    if (transform)
+        value = (KlValue){ { cmsIsTag(opened, cmsSigAToB0Tag) || cmsIsTag(opened, cmsSigDToB0Tag) },
+                           kl_data_new(profile, NULL) };
     g_clear_pointer(&transform, cmsDeleteTransform);
     g_clear_pointer(&opened, cmsCloseProfile);
-    return self;
+    return value;
 }
 
-void kl_colour_table_free(KlColourTable *self)
+G_STATIC_ASSERT(sizeof(KlColourCurves) % sizeof(KlFloat4) == 0);
+
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    g_clear_pointer(&self->memory, clReleaseMemObject);
-    g_free(self->curves);
-    g_free(self->grid);
-    g_free(self);
+    plan->size = kl_job_number(job, 0) ? (KlSize){ KL_GRID_POINTS * KL_GRID_POINTS, KL_GRID_POINTS }
+                                       : (KlSize){ sizeof(KlColourCurves) / sizeof(KlFloat4), 1 };
+    plan->format = KL_FORMAT_FLOAT;
+    plan->reads_all = TRUE;
 }
 
-gboolean kl_colour_table_upload(KlColourTable *self, KlDevice *device, GError **error)
+static gboolean run(const KlJob *job, GError **error)
 {
-    KlCl *cl = kl_device_cl(device);
-    const void *table = self->grid ? (void *)self->grid : (void *)self->curves;
-    gsize size_bytes = self->grid ? sizeof *self->grid : sizeof *self->curves;
+    cmsHPROFILE profile = open_profile(job->values[0].data->bytes);
+    cmsHTRANSFORM transform = open_transform(profile);
+    g_autofree void *table =
+        kl_job_number(job, 0) ? (void *)bake_grid(transform) : (void *)bake_curves(transform);
 
-    if (!cl || self->memory)
-        return TRUE;
-    self->memory = kl_cl_alloc(cl, size_bytes, error);
-    if (self->memory && !kl_cl_write_bytes(cl, self->memory, 0, size_bytes, table, error))
-        g_clear_pointer(&self->memory, clReleaseMemObject);
-    return self->memory != NULL;
+    cmsDeleteTransform(transform);
+    cmsCloseProfile(profile);
+    return kl_job_fill(job, table, error);
 }
+
+const KlFilter kl_filter_colour_table = {
+    .id = "colour-table",
+    KL_PARAMS({ .id = "profile" }),
+    .plan = plan,
+    .run = run,
+};
 
 static double look_up_curves(const KlColourCurves *table, const double rgb[3], int channel)
 {

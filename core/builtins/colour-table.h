@@ -7,6 +7,7 @@
  * Most profiles are three curves and a matrix, and so is their table. Any other gets a grid. */
 #pragma once
 
+#include "base/param.h"
 #include "compute/device.h"
 
 /* As in kernels/filters/colour-table.cl. */
@@ -20,25 +21,38 @@ typedef struct {
     float black[4];
     float primaries[3][4];
     float curves[3][KL_CURVE_POINTS];
+    float unused; /* makes it a whole number of colours */
 } KlColourCurves;
 
 typedef struct {
     float colours[KL_GRID_POINTS][KL_GRID_POINTS][KL_GRID_POINTS][4]; /* by red, green and blue */
 } KlColourGrid;
 
+/* Exactly one of the two is set. */
 typedef struct {
-    KlColourCurves *curves; /* exactly one of these two is set */
-    KlColourGrid *grid;
-    cl_mem memory; /* a copy of it, from kl_colour_table_upload() */
+    const KlColourCurves *curves;
+    const KlColourGrid *grid;
 } KlColourTable;
 
-/* NULL if the pixels can be shown as they are: @profile is NULL, is sRGB to within an 8-bit level,
- * or is of no use to lcms2. */
-KlColourTable *kl_colour_table_new(GBytes *profile);
-void kl_colour_table_free(KlColourTable *self);
+/* The value for kl_filter_colour_table, with a new reference to its data. It has none if the pixels
+ * can be shown as they are: @profile is NULL, is sRGB to within an 8-bit level, or is of no use to
+ * lcms2. */
+KlValue kl_colour_table_value(GBytes *profile);
 
-/* Makes the table ready for @device, which must always be the same. Later calls cost nothing. */
-gboolean kl_colour_table_upload(KlColourTable *self, KlDevice *device, GError **error);
+/* Curves are one row of floats, and a grid is many. */
+static inline gboolean kl_colour_table_is_grid(const KlBuffer *result)
+{
+    return result->pixels.rect.height > 1;
+}
+
+/* The table in that filter's @result, on the host. */
+static inline KlColourTable kl_colour_table_in(const KlBuffer *result)
+{
+    const void *data = result->pixels.data;
+
+    return kl_colour_table_is_grid(result) ? (KlColourTable){ .grid = data }
+                                           : (KlColourTable){ .curves = data };
+}
 
 /* The definition for the fast backends: converts @rgb, from 0 to 1, in place. */
 void kl_colour_table_convert(const KlColourTable *self, double rgb[3]);

@@ -1,7 +1,7 @@
 /* gaussian-blur, and sharpen, which pushes each pixel away from the same blur. */
+#include "builtins/backends.h"
 #include "builtins/blur-width.h"
 #include "builtins/gaussian.h"
-#include "filter/filter.h"
 
 enum {
     WIDTH,
@@ -12,47 +12,50 @@ enum {
 /* Sharpening by nothing is a blur too narrow to reach the next pixel. */
 #define NO_WIDTH 0.01
 
-extern const KlFilter kl_filter_sharpen;
-
-static KlGaussian plan_for(const KlJob *job)
+static KlGaussian gaussian_for(const KlJob *job)
 {
     if (job->filter != &kl_filter_sharpen) {
-        KlGaussian plan = kl_gaussian_plan(job->values[WIDTH], 0);
+        KlGaussian gaussian = kl_gaussian_plan(kl_job_number(job, WIDTH), 0);
 
-        plan.linear = job->values[LINEAR] != 0;
-        return plan;
+        gaussian.linear = kl_job_number(job, LINEAR) != 0;
+        return gaussian;
     }
-    if ((float)job->values[AMOUNT] == 0)
+    if ((float)kl_job_number(job, AMOUNT) == 0)
         return kl_gaussian_plan(NO_WIDTH, 0);
-    return kl_gaussian_plan(job->values[WIDTH], job->values[AMOUNT]);
+    return kl_gaussian_plan(kl_job_number(job, WIDTH), kl_job_number(job, AMOUNT));
 }
 
-static KlRect input_rect(const KlJob *job)
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    KlGaussian plan = plan_for(job);
+    KlGaussian gaussian = gaussian_for(job);
 
-    return kl_rect_grow(job->area, kl_gaussian_halo(&plan));
+    kl_plan_halo(job, plan, kl_gaussian_halo(&gaussian));
 }
 
 static void run_reference(const KlJob *job)
 {
-    KlGaussian plan = plan_for(job);
+    KlGaussian gaussian = gaussian_for(job);
 
-    kl_gaussian_reference(job, &plan);
+    kl_gaussian_reference(job, &gaussian);
 }
 
 static void run_cpu(const KlJob *job)
 {
-    KlGaussian plan = plan_for(job);
+    KlGaussian gaussian = gaussian_for(job);
 
-    kl_gaussian_cpu(job, &plan);
+    kl_gaussian_cpu(job, &gaussian);
 }
 
 static gboolean run_opencl(const KlJob *job, GError **error)
 {
-    KlGaussian plan = plan_for(job);
+    KlGaussian gaussian = gaussian_for(job);
 
-    return kl_gaussian_opencl(job, &plan, error);
+    return kl_gaussian_opencl(job, &gaussian, error);
+}
+
+static gboolean run(const KlJob *job, GError **error)
+{
+    return kl_job_dispatch(job, (KlBackends){ run_reference, run_cpu, run_opencl }, error);
 }
 
 const KlFilter kl_filter_gaussian_blur = {
@@ -61,10 +64,8 @@ const KlFilter kl_filter_gaussian_blur = {
     .summary = N_("Softens smoothly and evenly in all directions"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };
 
 const KlFilter kl_filter_sharpen = {
@@ -78,8 +79,6 @@ const KlFilter kl_filter_sharpen = {
                                      .valid = { 0, 5 },
                                      .slider = { 0, 5 },
                                      .initial = { 1 } }),
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };

@@ -9,7 +9,7 @@
  * beyond the edges it is made from repeated edge pixels. */
 #pragma once
 
-#include "filter/job.h"
+#include "builtins/backends.h"
 
 enum {
     KL_GAUSSIAN_MAX_FACTOR = 32, /* so that the spline's reach fits one work-group */

@@ -1,7 +1,22 @@
-#include "filter/filter.h"
+#include "builtins/backends.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
+
+#define FORMULA                                                                                    \
+    "def result_u16 |x, y| {\n"                                                                    \
+    "  let c = u32(input_u16(x, y))\n"                                                             \
+    "  let gray = (c.z * 13933u + c.y * 46871u + c.x * 4732u + 32768u) >> 16\n"                    \
+    "  u16[gray, gray, gray, c.w]\n"                                                               \
+    "}\n"
+
+static void plan(const KlJob *job, KlFilterPlan *plan)
+{
+    static GOnce once = G_ONCE_INIT;
+
+    plan->effect = KL_EFFECT_GRAYS;
+    plan->formula = kl_formula_get(&once, FORMULA);
+}
 
 static void run_reference(const KlJob *job)
 {
@@ -42,12 +57,16 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job));
 }
 
+static gboolean run(const KlJob *job, GError **error)
+{
+    return kl_job_dispatch(job, (KlBackends){ run_reference, run_cpu, run_opencl }, error);
+}
+
 const KlFilter kl_filter_grayscale = {
     .id = "grayscale",
     .title = N_("Grayscale"),
     .summary = N_("Keeps brightness and removes color"),
     .category = KL_CATEGORY_COLOR,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };

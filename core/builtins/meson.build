@@ -1,13 +1,16 @@
 core_sources += files(
+  'backends.c',
   'blend.c',
   'box-blur.c',
   'colour-table.c',
+  'depth.c',
   'gaussian-blur.c',
   'gaussian-cpu.c',
   'gaussian-opencl.c',
   'gaussian.c',
   'grayscale.c',
   'orient.c',
+  'picture.c',
   'reference.c',
   'resize.c',
 )

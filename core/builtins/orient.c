@@ -1,5 +1,5 @@
 /* rotate and flip, which both only move pixels. */
-#include "builtins/orient.h"
+#include "builtins/backends.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -16,28 +16,17 @@ static const KlOrientation rotations[] = {
 };
 static const KlOrientation flips[] = { { .mirror_x = TRUE }, { .mirror_y = TRUE } };
 
-extern const KlFilter kl_filter_rotate, kl_filter_flip;
-
-KlOrientation kl_filter_orientation(const KlFilter *filter, const double *values)
-{
-    if (filter == &kl_filter_rotate)
-        return rotations[(int)values[0]];
-    return filter == &kl_filter_flip ? flips[(int)values[0]] : (KlOrientation){ 0 };
-}
-
 static KlOrientation orientation_of(const KlJob *job)
 {
-    return kl_filter_orientation(job->filter, job->values);
+    return (job->filter == &kl_filter_rotate ? rotations : flips)[(int)kl_job_number(job, 0)];
 }
 
-static KlSize rotated_size(const KlFilter *filter, const double *values, KlSize input)
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    return kl_orientation_output_size(rotations[(int)values[0]], input);
-}
-
-static KlRect input_rect(const KlJob *job)
-{
-    return kl_orientation_input_rect(orientation_of(job), job->input, job->area);
+    plan->effect = KL_EFFECT_MOVES;
+    plan->turn = orientation_of(job);
+    plan->size = kl_orientation_output_size(plan->turn, job->input);
+    plan->region = kl_orientation_input_rect(plan->turn, job->input, job->area);
 }
 
 static void run_reference(const KlJob *job)
@@ -87,6 +76,11 @@ static gboolean run_opencl(const KlJob *job, GError **error)
                      KL_ARG(mirrored));
 }
 
+static gboolean run(const KlJob *job, GError **error)
+{
+    return kl_job_dispatch(job, (KlBackends){ run_reference, run_cpu, run_opencl }, error);
+}
+
 const KlFilter kl_filter_rotate = {
     .id = "rotate",
     .title = N_("Rotate"),
@@ -99,11 +93,8 @@ const KlFilter kl_filter_rotate = {
                                                { "180", N_("180°") },
                                                { "270", N_("270°") },
                                                { NULL } } }),
-    .output_size = rotated_size,
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };
 
 const KlFilter kl_filter_flip = {
@@ -117,8 +108,6 @@ const KlFilter kl_filter_flip = {
                 .choices = (const KlChoice[]){ { "horizontal", N_("Horizontal") },
                                                { "vertical", N_("Vertical") },
                                                { NULL } } }),
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };

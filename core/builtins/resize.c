@@ -1,22 +1,25 @@
 /* resize, and the scaling of views and drafts. Each axis has a table of weights, which all backends
  * apply down the columns first and along the rows second. */
 #include "base/memory.h"
+#include "builtins/backends.h"
 #include "builtins/reference.h"
 #include "builtins/taps.h"
-#include "filter/filter.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
 typedef struct {
-    int input, output; /* lengths */
-    gboolean cubic;    /* else each output is the mean of the stretch that it covers */
+    int input, output;  /* lengths */
+    KlEnlarging method; /* if crisply, each output is the mean of the stretch that it covers */
 } Axis;
 
-/* A view enlarges by area too, which keeps the pixels crisp. */
 static Axis axis_of(const KlJob *job, int input, int output)
 {
-    return (Axis){ input, output, output > input && job->filter != &kl_filter_scale };
+    KlEnlarging method = job->filter == &kl_filter_scale
+                             ? (KlEnlarging)kl_job_number(job, KL_SCALE_ENLARGING)
+                             : KL_ENLARGE_CUBICALLY;
+
+    return (Axis){ input, output, output > input ? method : KL_ENLARGE_CRISPLY };
 }
 
 static Axis x_axis(const KlJob *job)
@@ -38,15 +41,15 @@ static double centre_of(Axis axis, int i)
 /* Output @i depends on count_taps() inputs from this one on. They may lie outside the image. */
 static int first_tap(Axis axis, int i)
 {
-    if (axis.cubic)
-        return (int)floor(centre_of(axis, i)) - 1;
+    if (axis.method != KL_ENLARGE_CRISPLY)
+        return (int)floor(centre_of(axis, i)) - (axis.method == KL_ENLARGE_CUBICALLY);
     return (int)((gint64)i * axis.input / axis.output);
 }
 
 static int count_taps(Axis axis)
 {
-    if (axis.cubic)
-        return 4;
+    if (axis.method != KL_ENLARGE_CRISPLY)
+        return axis.method == KL_ENLARGE_CUBICALLY ? 4 : 2;
     if (axis.input % axis.output == 0 || axis.output % axis.input == 0)
         return kl_ceil_div(axis.input, axis.output);
     return axis.input / axis.output + 2;
@@ -63,8 +66,10 @@ static double catmull_rom(double x)
 /* The share of input @j in output @i. */
 static double weight_of(Axis axis, int i, int j)
 {
-    if (axis.cubic)
+    if (axis.method == KL_ENLARGE_CUBICALLY)
         return catmull_rom(j - centre_of(axis, i));
+    if (axis.method == KL_ENLARGE_SMOOTHLY)
+        return 1 - fabs(j - centre_of(axis, i));
 
     /* On a scale where both kinds of pixel have whole lengths. */
     gint64 start = MAX((gint64)i * axis.input, (gint64)j * axis.output);
@@ -86,20 +91,44 @@ static KlRect input_rect_of(const KlJob *job, KlRect area)
     };
 }
 
-static KlRect input_rect(const KlJob *job)
+static KlSize size_of(const KlJob *job)
 {
-    return input_rect_of(job, job->area);
+    const double *size = job->values[0].numbers;
+
+    if (job->filter == &kl_filter_scale)
+        return (KlSize){ (int)size[0], (int)size[1] };
+    return (KlSize){ MAX(1, (int)lround(job->input.width * size[0] / 100)),
+                     MAX(1, (int)lround(job->input.height * size[0] / 100)) };
 }
 
-static KlColour to_srgb(const KlColourTable *table, KlColour colour)
+static void plan(const KlJob *job, KlFilterPlan *plan)
+{
+    plan->effect = KL_EFFECT_RESAMPLES;
+    plan->size = size_of(job);
+    if (job->filter == &kl_filter_scale && kl_job_number(job, KL_SCALE_FOR_DISPLAY))
+        plan->format = KL_FORMAT_DISPLAY;
+    if (job->area.width > 0)
+        plan->region = input_rect_of(job, job->area);
+}
+
+/* The buffer of the colour table, or NULL. */
+static const KlBuffer *colours_of(const KlJob *job)
+{
+    return job->others ? job->others[0] : NULL;
+}
+
+static KlColour to_srgb(const KlBuffer *colours, KlColour colour)
 {
     double alpha = colour.channel[3];
 
-    if (!table || alpha <= 0)
+    if (!colours || alpha <= 0)
         return colour;
+
+    KlColourTable table = kl_colour_table_in(colours);
+
     for (int c = 0; c < 3; c++)
         colour.channel[c] /= alpha;
-    kl_colour_table_convert(table, colour.channel);
+    kl_colour_table_convert(&table, colour.channel);
     for (int c = 0; c < 3; c++)
         colour.channel[c] *= alpha;
     return colour;
@@ -120,7 +149,7 @@ static void run_reference(const KlJob *job)
                     kl_colour_add(&sum, kl_colour_read(job->src, i, j),
                                   weight_of(across, x, i) * weight_of(down, y, j));
             }
-            kl_colour_write(job->dst, x, y, to_srgb(job->colours, sum));
+            kl_colour_write(job->dst, x, y, to_srgb(colours_of(job), sum));
         }
     }
 }
@@ -149,6 +178,8 @@ static void resize_tile(const KlJob *job, KlRect tile, const void *data)
     g_autofree const void **rows = g_new(const void *, down.taps);
     KlFloat4 *columns = kl_scratch_new((wanted.width + tile.width) * sizeof(KlFloat4));
     KlFloat4 *row = columns + wanted.width;
+    KlColourTable table =
+        colours_of(job) ? kl_colour_table_in(colours_of(job)) : (KlColourTable){ 0 };
     float depth_scale = (float)kl_format_max(dst->format) / (float)kl_format_max(src->format);
 
     for (int i = 0; i < tile.height && !kl_job_cancelled(job); i++) {
@@ -166,8 +197,8 @@ static void resize_tile(const KlJob *job, KlRect tile, const void *data)
         kl_row_repeat_edges(columns, sizeof *columns, wanted.width, present.x - wanted.x,
                             present.width);
         ops->resample(row, columns, wanted.x, &across, tile.width);
-        if (job->colours)
-            ops->light->show(out, row, depth_scale, job->colours, tile.width);
+        if (colours_of(job))
+            ops->light->show(out, row, depth_scale, &table, tile.width);
         else
             ops->mix(out, dst->format, &(const void *){ row }, KL_FORMAT_FLOAT, &depth_scale, 1,
                      tile.width);
@@ -204,8 +235,8 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     KlCl *cl = kl_device_cl(job->device);
     gboolean display = job->dst->pixels.format == KL_FORMAT_DISPLAY;
     KlLaunch launch = kl_job_launch(job, display ? "resize_for_display" : "resize");
-    cl_mem table = job->colours ? job->colours->memory : NULL;
-    int is_grid = job->colours && job->colours->grid;
+    cl_mem table = colours_of(job) ? colours_of(job)->memory : NULL;
+    int is_grid = table && kl_colour_table_is_grid(colours_of(job));
     DeviceTaps across = { 0 };
     DeviceTaps down = { 0 };
 
@@ -219,10 +250,9 @@ static gboolean run_opencl(const KlJob *job, GError **error)
                      KL_ARG(table), KL_ARG(is_grid));
 }
 
-static KlSize resized(const KlFilter *filter, const double *values, KlSize input)
+static gboolean run(const KlJob *job, GError **error)
 {
-    return (KlSize){ MAX(1, (int)lround(input.width * values[0] / 100)),
-                     MAX(1, (int)lround(input.height * values[0] / 100)) };
+    return kl_job_dispatch(job, (KlBackends){ run_reference, run_cpu, run_opencl }, error);
 }
 
 const KlFilter kl_filter_resize = {
@@ -237,17 +267,13 @@ const KlFilter kl_filter_resize = {
                 .valid = { 1, 800 },
                 .slider = { 1, 200 },
                 .initial = { 50 } }),
-    .output_size = resized,
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    .plan = plan,
+    .run = run,
 };
 
 const KlFilter kl_filter_scale = {
     .id = "scale",
-    .input_rect = input_rect,
-    .reference = run_reference,
-    .cpu = run_cpu,
-    .opencl = run_opencl,
+    KL_PARAMS({ .id = "size" }, { .id = "enlarging" }, { .id = "for-display" }),
+    .plan = plan,
+    .run = run,
 };

@@ -125,11 +125,16 @@ static void drop_oldest_spare(KlDevice *self)
     g_free(buffer);
 }
 
+void kl_device_release_spares(KlDevice *self)
+{
+    while (self->spare.length > 0)
+        drop_oldest_spare(self);
+}
+
 void kl_device_free(KlDevice *self)
 {
     g_datalist_clear(&self->belongings);
-    while (self->spare.length > 0)
-        drop_oldest_spare(self);
+    kl_device_release_spares(self);
     g_clear_pointer(&self->cl, kl_cl_free);
     g_free(self->info.name);
     g_free(self);
@@ -200,8 +205,8 @@ KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError *
         KlBuffer fresh = { .device = device, .capacity_bytes = size_bytes };
 
         /* Or those that proved too small would pile up beside it. */
-        while (!device->cl && size_bytes >= LARGE_BUFFER_BYTES && device->spare.length > 0)
-            drop_oldest_spare(device);
+        if (!device->cl && size_bytes >= LARGE_BUFFER_BYTES)
+            kl_device_release_spares(device);
         if (device->cl)
             fresh.memory = kl_cl_alloc(device->cl, size_bytes, error);
         else

@@ -52,6 +52,9 @@ void kl_device_note_compiling(KlDevice *self, double elapsed_ms);
 /* For what others keep on the device, such as plans. It is freed first when the device is. */
 GData **kl_device_belongings(KlDevice *self);
 
+/* Gives back the memory that freed buffers have left for the next ones. */
+void kl_device_release_spares(KlDevice *self);
+
 /* Waits for all queued work. */
 gboolean kl_device_finish(KlDevice *self, GError **error);
 

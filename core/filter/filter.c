@@ -1,18 +1,6 @@
 #include "filter/filter.h"
 
-#include "base/error.h"
-#include "mfg/backends/bundle.h"
-#include "scripts/script.h"
-
 #include <glib/gi18n-lib.h>
-
-extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sharpen,
-    kl_filter_rotate, kl_filter_flip, kl_filter_upscale;
-
-static const KlFilter *const built_in[] = {
-    &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_grayscale,
-    &kl_filter_rotate,        &kl_filter_flip,     &kl_filter_resize,  &kl_filter_upscale,
-};
 
 static const KlChoice categories[KL_N_CATEGORIES] = {
     [KL_CATEGORY_BLUR] = { "blur", N_("Blur and Sharpen") },
@@ -22,52 +10,37 @@ static const KlChoice categories[KL_N_CATEGORIES] = {
     [KL_CATEGORY_USER] = { "user", N_("Your Filters") },
 };
 
-static void *list_filters(void *unused)
+const KlFilter *kl_filter_ref(const KlFilter *self)
 {
-    GPtrArray *list = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-
-    for (guint i = 0; i < G_N_ELEMENTS(built_in); i++)
-        g_ptr_array_add(list, (void *)built_in[i]);
-    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++)
-        g_ptr_array_add(list, (void *)kl_script_compile_bundled(bundled->id, bundled->text));
-    return g_ptr_array_free(list, FALSE);
+    return self->clear ? g_atomic_rc_box_acquire((void *)self) : self;
 }
 
-const KlFilter *const *kl_filters(void)
+void kl_filter_unref(const KlFilter *self)
 {
-    static GOnce once = G_ONCE_INIT;
-
-    return g_once(&once, list_filters, NULL);
+    if (self->clear)
+        g_atomic_rc_box_release_full((void *)self, self->clear);
 }
 
-const KlFilter *kl_filter_find(const char *id, GError **error)
+KlKey kl_filter_key(const KlFilter *self)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-
-    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
-        if (kl_name_matches(id, (*filter)->id))
-            return *filter;
-        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*filter)->id);
-    }
-    g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("There is no filter “%s”. Choose from: %s"), id,
-                known->str);
-    return NULL;
+    return kl_key_mix((guintptr)self, self->serial);
 }
 
-gboolean kl_filter_run(const KlJob *job, GError **error)
+KlFilterPlan kl_job_plan(const KlJob *job)
 {
-    if (job->filter->run)
-        return job->filter->run(job, error);
-    switch (kl_device_info(job->device)->backend.kind) {
-    case KL_BACKEND_OPENCL:
-        return job->filter->opencl(job, error);
-    case KL_BACKEND_CPU:
-        job->filter->cpu(job);
-        return TRUE;
-    default:
-        job->filter->reference(job);
-        return TRUE;
-    }
+    KlFilterPlan plan = {
+        .size = job->input,
+        .format = job->format,
+        .region = job->area,
+        .cost = KL_USUAL_COST,
+        .least_band_rows = 1,
+        .coarsest_draft = 0.5,
+    };
+
+    if (job->filter->plan)
+        job->filter->plan(job, &plan);
+    plan.region = kl_rect_intersect(plan.region, kl_rect_of(job->input));
+    return plan;
 }
 
 const char *kl_category_id(KlCategory category)

@@ -1,18 +1,69 @@
-/* What a filter is, and the registry of them. docs/architecture.md shows how to add one. */
+/* What a filter is: it plans, and then it runs. docs/architecture.md shows how to add one. */
 #pragma once
 
-#include "base/param.h"
 #include "filter/job.h"
-#include "scripts/source.h"
+#include "image/orientation.h"
+#include "mfg/ir/program.h"
 
+/* Only for menus and lists. */
 typedef enum {
     KL_CATEGORY_BLUR,
     KL_CATEGORY_COLOR,
     KL_CATEGORY_EFFECT,
-    KL_CATEGORY_GEOMETRY, /* moves pixels, so "before" needs it too in order to line up */
-    KL_CATEGORY_USER,     /* every filter from a user's file */
+    KL_CATEGORY_GEOMETRY,
+    KL_CATEGORY_USER, /* every filter from a user's file */
     KL_N_CATEGORIES,
 } KlCategory;
+
+/* What becomes of the picture. */
+typedef enum {
+    KL_EFFECT_REPAINTS,
+    KL_EFFECT_GRAYS,     /* so that it has no colour */
+    KL_EFFECT_MOVES,     /* whole pixels, by the plan's turn, and rounds nothing */
+    KL_EFFECT_RESAMPLES, /* it shows the same at another size */
+} KlEffect;
+
+/* Who keeps the work in pieces that are short enough to cancel. */
+typedef enum {
+    KL_PACING_BANDS,  /* the caller, by asking for a band of rows at a time */
+    KL_PACING_OWN,    /* the filter, which tells the job's watch of each piece */
+    KL_PACING_UNSURE, /* the same, but a piece is a user's code, and may never end */
+} KlPacing;
+
+/* The cost of a filter such as the Gaussian, and about what that takes on a processor. */
+#define KL_USUAL_COST 30.0
+#define KL_MS_PER_COST 1e-7
+
+/* From this cost on, a filter is only run where its result is really wanted. */
+#define KL_DEAR_COST 1000.0
+
+/* What a job would do. A filter gets it filled in for one that repaints each pixel by itself, and
+ * changes what differs. */
+typedef struct {
+    /* The result. A point of the input turns with @turn, and then scales with the size. */
+    KlSize size;
+    KlFormat format;
+    KlOrientation turn;
+    KlEffect effect;
+
+    /* What it needs. */
+    KlRect region;           /* of the input, for the job's area; it may reach outside the image */
+    gboolean reads_all;      /* any area needs all of the input, so cutting only repeats work */
+    KlSize overview;         /* all of the input, scaled to this, is a further input; or zeros */
+    const KlValue *pictures; /* files that are further inputs, each with its width and height */
+    int n_pictures;
+    gboolean minds_gray;   /* it looks at the job's began_gray */
+    gboolean needs_opencl; /* the other backends cannot run it */
+
+    /* What it takes. */
+    double cost; /* about how many simple operations for each pixel of the result */
+    KlPacing pacing;
+    int least_band_rows;         /* a thinner band would mostly repeat work */
+    double coarsest_draft;       /* as a share of the view's resolution; 0 if it has no drafts */
+    const KlMfgProgram *formula; /* the same work, for fusing with its neighbours; or NULL */
+} KlFilterPlan;
+
+typedef struct KlFilterSource KlFilterSource;
 
 struct KlFilter {
     const char *id;
@@ -22,69 +73,36 @@ struct KlFilter {
     int n_params;
     int n_idle_params; /* after those: a user may set them, but they would make no difference */
 
-    /* NULL if the size stays. */
-    KlSize (*output_size)(const KlFilter *filter, const double *values, KlSize input);
-    /* What job->area depends on. It may reach outside the image, and the job has no buffers yet.
-     * NULL if each pixel depends only on itself. */
-    KlRect (*input_rect)(const KlJob *job);
-    /* Optional, and likewise with no buffers: the size of job->overview, or zeros for none. */
-    KlSize (*overview_size)(const KlJob *job);
-    /* Only a model has it: about how many multiply-adds the job takes on its device. */
-    double (*work)(const KlJob *job);
+    /* Optional. The job has no buffers. With no device it is never to run, and then planning must
+     * be quick and load nothing; its area may be empty, if the region is not wanted. */
+    void (*plan)(const KlJob *job, KlFilterPlan *plan);
 
-    void (*reference)(const KlJob *job); /* plain C: the definition of correct */
-    void (*cpu)(const KlJob *job);
-    gboolean (*opencl)(const KlJob *job, GError **error); /* queues its kernels */
+    /* On the job's device. On OpenCL, the work need only be queued. */
+    gboolean (*run)(const KlJob *job, GError **error);
 
-    /* The rest is for filters that are made from a file; see script.h. */
+    /* Only a filter that is made at run time has these. It is a GAtomicRcBox. */
     const KlFilterSource *source;
-    gboolean (*run)(const KlJob *job, GError **error); /* on any backend, instead of those three */
-    gboolean bundled;
-    gboolean needs_opencl; /* it is native code, too */
-    gboolean adds_alpha;   /* an opaque image may come out with transparency */
-    gboolean exact_only;   /* it does not say which values are lengths, so it has no drafts */
-    gboolean reads_all;    /* it needs the whole input for any area, so bands only repeat work */
+    GDestroyNotify clear;
+    int serial; /* no other filter ever has the same */
 };
 
 #define KL_PARAMS(...)                                                                             \
     .params = (const KlParam[]){ __VA_ARGS__ },                                                    \
     .n_params = sizeof((const KlParam[]){ __VA_ARGS__ }) / sizeof(KlParam)
 
-/* A filter that is made from text is counted; for the others these do nothing. */
+/* For a constant filter, these do nothing. */
 const KlFilter *kl_filter_ref(const KlFilter *self);
 void kl_filter_unref(const KlFilter *self);
-
-/* Whether it is made from text that a user could edit. */
-static inline gboolean kl_filter_has_code(const KlFilter *self)
-{
-    return self->source && self->source->language != KL_LANGUAGE_ONNX;
-}
 
 typedef const KlFilter KlFilterRef;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterRef, kl_filter_unref)
 
-/* The built-in and the bundled filters, in the order shown. Ends with NULL. */
-const KlFilter *const *kl_filters(void);
+/* Unlike its address, this is never used again. */
+KlKey kl_filter_key(const KlFilter *self);
 
-/* Scales by area to the job's output size, for views and drafts. It can write KL_FORMAT_DISPLAY,
- * and then converts to sRGB with the job's colours. */
-extern const KlFilter kl_filter_scale;
-
-/* Scales to the job's output size, whatever its parameter says. */
-extern const KlFilter kl_filter_resize;
-
-extern const KlFilter kl_filter_grayscale;
-
-/* Runs after another filter, on the same buffers: keeps values[0] of its result, and takes the
- * rest from its input. */
-extern const KlFilter kl_filter_fade;
-
-/* One of kl_filters(). Fails with KL_ERROR_USAGE, and lists the ids. */
-const KlFilter *kl_filter_find(const char *id, GError **error);
-
-/* Does @job on its device. On OpenCL, the work is only queued. */
-gboolean kl_filter_run(const KlJob *job, GError **error);
+/* The region is cut to the input. */
+KlFilterPlan kl_job_plan(const KlJob *job);
 
 /* For scripts. */
 const char *kl_category_id(KlCategory category);

@@ -1,7 +1,6 @@
 #include "filter/job.h"
 
 #include "base/parallel.h"
-#include "compute/slicer.h"
 #include "filter/filter.h"
 
 #include <string.h>
@@ -21,13 +20,6 @@ typedef struct {
     const void *data;
     int bands, strips, strip_width;
 } Tiling;
-
-KlOverview kl_overview_of(KlBuffer *buffer)
-{
-    static int serial;
-
-    return (KlOverview){ buffer, g_atomic_int_add(&serial, 1) };
-}
 
 static void run_tile(int index, void *data)
 {
@@ -54,6 +46,9 @@ void kl_job_for_each_tile(const KlJob *job, int halo, KlTileFunc func, const voi
 
         tiling.bands =
             threads * CLAMP(job->area.height / threads / least_side, 1, MAX_BANDS_PER_THREAD);
+        /* A low and wide area has enough tiles side by side. */
+        if (job->area.height < threads * least_side)
+            tiling.bands = MIN(kl_ceil_div(2 * threads, tiling.strips), threads);
     }
     kl_parallel_for(tiling.bands * tiling.strips, run_tile, &tiling);
 }
@@ -77,10 +72,8 @@ void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int 
 
 guint kl_job_script_kind(const KlJob *job, const char *kernel)
 {
-    const KlFilter *filter = job->filter;
-    guint kind = kl_hash_mix(g_str_hash(filter->source->text), g_str_hash(kernel));
+    KlKey key = kl_values_key(kl_filter_key(job->filter), job->values, job->filter->n_params);
 
-    for (int i = 0; i < kl_param_offset(filter->params, filter->n_params); i++)
-        kind = kl_hash_mix(kind, g_double_hash(&job->values[i]));
-    return kl_hash_mix(kl_hash_mix(kind, job->input.width), job->input.height);
+    return (guint)kl_key_mix(kl_key_mix(kl_key_mix(key, g_str_hash(kernel)), job->input.width),
+                             job->input.height);
 }

@@ -1,8 +1,8 @@
 /* One piece of work for a filter, and the means to share it between cores. */
 #pragma once
 
+#include "base/param.h"
 #include "base/progress.h"
-#include "builtins/simd/row-ops.h"
 #include "compute/device.h"
 
 #include <gio/gio.h>
@@ -20,35 +20,33 @@ typedef struct {
     void *data;
 } KlKernelWatch;
 
-/* All of a filter's input, scaled to the size that the filter asked for. */
-typedef struct {
-    KlBuffer *buffer;
-    int serial; /* no other pixels ever have the same */
-} KlOverview;
-
-/* With a new serial. It borrows @buffer. */
-KlOverview kl_overview_of(KlBuffer *buffer);
-
 /* A filter fills @area of @dst, and touches nothing else. @src holds all of the input image that
  * the filter asked for, so a pixel outside @src is outside the image: use the nearest one.
  * The result must not depend on how an image is cut into areas. */
 typedef struct {
     const KlFilter *filter;
     KlDevice *device;
-    const double *values; /* one for each parameter, already checked */
-    KlSize input, output; /* of the whole images */
-    const KlBuffer *src, *dst;
+    const KlValue *values; /* already checked */
+    KlSize input, output;  /* of the whole images */
+    KlFormat format;       /* of the input */
     KlRect area;
-    GCancellable *cancel;         /* once set, the result is thrown away */
-    const KlKernelWatch *watch;   /* or NULL */
-    const KlColourTable *colours; /* for writing KL_FORMAT_DISPLAY; NULL if the input is sRGB */
-    const KlOverview *overview;
-    gboolean began_gray; /* for a model: the source was gray, or an earlier step made it so */
-    const KlProgress *progress; /* or NULL; only a slow filter need report */
-    /* Only for a preview: where the filter may leave work for this stage's next frame. */
-    GData **memo;
-    gboolean *interpreted; /* or NULL; see KlCost */
+    const KlBuffer *src, *dst;
+    const KlBuffer *const *others; /* the further inputs, in the plan's order */
+    gboolean began_gray;           /* the photo was gray, or an earlier step made it so */
+
+    /* The rest is optional. */
+    GCancellable *cancel; /* once set, the result is thrown away */
+    const KlKernelWatch *watch;
+    const KlProgress *progress; /* only a slow filter need report */
+    GData **memo;               /* in a preview: where to leave work for the next frame */
+    gboolean *interpreted;      /* see KlCost */
 } KlJob;
+
+/* The value of parameter @index, which is one number. */
+static inline double kl_job_number(const KlJob *job, int index)
+{
+    return job->values[index].numbers[0];
+}
 
 typedef void (*KlTileFunc)(const KlJob *job, KlRect tile, const void *data);
 
@@ -62,13 +60,7 @@ static inline gboolean kl_job_cancelled(const KlJob *job)
     return g_cancellable_is_cancelled(job->cancel);
 }
 
-static inline const KlRowOps *kl_job_row_ops(const KlJob *job)
-{
-    return kl_row_ops_get(kl_device_info(job->device)->cpu_level);
-}
-
-/* For kl_slicer_start(): how long a script's @kernel takes may depend on its text and every value.
- */
+/* For kl_slicer_start(): how long a script's @kernel takes may depend on every value. */
 guint kl_job_script_kind(const KlJob *job, const char *kernel);
 
 /* A launch of @kernel with one work-item for each pixel of the area. */

@@ -20,6 +20,12 @@ gboolean kl_image_check_size(gint64 width, gint64 height, GError **error);
 
 /* The pixels are uninitialised. */
 KlImage *kl_image_new(gint64 width, gint64 height, KlFormat format, GError **error);
+
+static inline KlImage *kl_image_new_like(KlPixels shape, GError **error)
+{
+    return kl_image_new(shape.rect.width, shape.rect.height, shape.format, error);
+}
+
 KlImage *kl_image_ref(KlImage *self);
 void kl_image_unref(KlImage *self);
 

@@ -9,6 +9,11 @@ typedef struct {
     gboolean transpose, mirror_x, mirror_y;
 } KlOrientation;
 
+static inline gboolean kl_orientation_turns(KlOrientation self)
+{
+    return self.transpose || self.mirror_x || self.mirror_y;
+}
+
 KlSize kl_orientation_output_size(KlOrientation self, KlSize input);
 
 /* The part of an input of size @input that becomes @area of the output. */

@@ -1,7 +1,6 @@
 #include "image/parts.h"
 
 #include "base/error.h"
-#include "codecs/metadata/embedded.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -127,14 +126,4 @@ gboolean kl_is_more_than_padding(const guint8 *data, gsize size_bytes)
             return TRUE;
     }
     return FALSE;
-}
-
-void kl_parts_add_trailer(KlParts *self, const guint8 *data, gsize size_bytes)
-{
-    if (kl_bytes_contain(data, size_bytes, "ftyp"))
-        self->kinds |= KL_PART_VIDEO;
-    else if (kl_embedded_picture_in(data, size_bytes))
-        self->kinds |= KL_PART_PICTURES;
-    else if (kl_is_more_than_padding(data, size_bytes))
-        self->kinds |= KL_PART_TRAILER;
 }

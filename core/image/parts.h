@@ -58,6 +58,3 @@ char *kl_parts_say_left_out(const KlParts *self);
 
 /* Whether these bytes are more than the filling that programs leave after a file's end. */
 gboolean kl_is_more_than_padding(const guint8 *data, gsize size_bytes);
-
-/* Notes what follows the end of the picture in a file. */
-void kl_parts_add_trailer(KlParts *self, const guint8 *data, gsize size_bytes);

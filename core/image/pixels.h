@@ -22,14 +22,36 @@ static inline KlFormat kl_format_for(int depth_bits, gboolean opaque)
     return opaque ? KL_FORMAT_OPAQUE8 : KL_FORMAT_ALPHA8;
 }
 
+typedef struct {
+    int depth_bits, pixel_bytes;
+    gboolean is_opaque;
+} KlFormatInfo;
+
+/* Inline, so that a loop for one format is compiled with constants. */
+static inline KlFormatInfo kl_format_info(KlFormat format)
+{
+    static const KlFormatInfo formats[] = {
+        [KL_FORMAT_OPAQUE8] = { 8, 4, TRUE },   [KL_FORMAT_ALPHA8] = { 8, 4 },
+        [KL_FORMAT_OPAQUE16] = { 16, 8, TRUE }, [KL_FORMAT_ALPHA16] = { 16, 8 },
+        [KL_FORMAT_DISPLAY] = { 8, 4 },         [KL_FORMAT_FLOAT] = { 8, 16 },
+    };
+
+    return formats[format];
+}
+
 static inline int kl_format_depth(KlFormat format)
 {
-    return format == KL_FORMAT_OPAQUE16 || format == KL_FORMAT_ALPHA16 ? 16 : 8;
+    return kl_format_info(format).depth_bits;
 }
 
 static inline gboolean kl_format_is_opaque(KlFormat format)
 {
-    return format == KL_FORMAT_OPAQUE8 || format == KL_FORMAT_OPAQUE16;
+    return kl_format_info(format).is_opaque;
+}
+
+static inline KlFormat kl_format_with_alpha(KlFormat format)
+{
+    return kl_format_for(kl_format_depth(format), FALSE);
 }
 
 /* The value of white, and of full alpha. */
@@ -40,7 +62,7 @@ static inline int kl_format_max(KlFormat format)
 
 static inline gsize kl_format_pixel_bytes(KlFormat format)
 {
-    return format == KL_FORMAT_FLOAT ? 16 : kl_format_depth(format) / 2;
+    return kl_format_info(format).pixel_bytes;
 }
 
 /* Rows follow each other with no gap. Coordinates are those of the whole image, of which @rect

@@ -57,8 +57,8 @@ static gsize need_bytes(const KlRecipe *recipe, GBytes *contents)
 {
     KlPixels source = kl_image_measure(contents);
     gsize source_bytes = kl_pixels_size_bytes(&source);
-    g_autoptr(KlChain) chain = source_bytes ? kl_chain_new(recipe, &source, 1, NULL) : NULL;
-    KlPixels result = { NULL, kl_rect_of(chain ? chain->output : (KlSize){ 0 }), source.format };
+    g_autoptr(KlGraph) graph = source_bytes ? kl_graph_new(recipe, &source, NULL, NULL) : NULL;
+    KlPixels result = graph ? kl_node_shape(graph->result) : (KlPixels){ 0 };
 
     return g_bytes_get_size(contents) + source_bytes +
            MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result));
@@ -116,20 +116,21 @@ static void note_progress(double fraction, void *data)
 /* A filter may take minutes, so what can be known before it is checked first. */
 static gboolean check_result(const Run *self, File *file, const KlImage *image)
 {
-    g_autoptr(KlChain) chain = kl_chain_new(self->batch->recipe, &image->pixels, 1, &file->error);
+    g_autoptr(KlGraph) graph =
+        kl_graph_new(self->batch->recipe, &image->pixels, NULL, &file->error);
 
-    if (!chain) {
+    if (!graph) {
         kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
         return FALSE;
     }
-    return chain->stages->len == 0 ||
-           kl_image_check_save(image, chain->output, self->batch->outputs[file->index],
+    return kl_graph_is_empty(graph) ||
+           kl_image_check_save(image, graph->result->plan.size, self->batch->outputs[file->index],
                                file->options, &file->error);
 }
 
 static KlImage *decode_and_filter(Run *self, File *file)
 {
-    double share = kl_recipe_progress_share(self->batch->recipe, FILTER_SHARE);
+    double share = FILTER_SHARE;
     KlProgress progress = { self->batch->cancel, note_progress, file, 0, share };
     g_autoptr(KlImage) image = kl_image_decode(file->contents, &file->error);
     KlImage *result = NULL;
@@ -163,7 +164,7 @@ static gboolean make_folder_for(const char *path, GError **error)
 static void convert(Run *self, File *file)
 {
     const char *output = self->batch->outputs[file->index];
-    double share = kl_recipe_progress_share(self->batch->recipe, FILTER_SHARE);
+    double share = FILTER_SHARE;
     KlProgress progress = { self->batch->cancel, note_progress, file, share, 1 };
     g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
 

@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "jobs/bench-scraps.h"
 #include "jobs/rehearsal.h"
-#include "scripts/script.h"
+#include "render/bands.h"
 
 #include <math.h>
 
@@ -15,17 +16,13 @@ enum {
     /* Of the cutting that is checked where patches would be no quicker than the whole. */
     CUTTING_WIDTH = 200,
     CUTTING_HEIGHT = 100,
-    MODEL_SAMPLE_SIDE = 24,
 };
-
-/* How long the reference gets for each stage before we scale its time up. */
-#define REFERENCE_SAMPLE_MS 40.0
 
 typedef struct {
     KlDevice *device;
     KlImage *image;
     const KlRecipe *recipe;
-    KlChain *chain;
+    KlGraph *graph;
     KlProgress progress;
     const KlWatch *watch;
 } Bench;
@@ -103,7 +100,7 @@ static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GEr
 static gboolean time_against_copy(const Bench *bench, int runs, const KlPixels *out,
                                   KlBenchResult *result, GError **error)
 {
-    gboolean warms = kl_device_info(bench->device)->is_gpu && bench->chain->stages->len > 0;
+    gboolean warms = kl_device_info(bench->device)->is_gpu && !kl_graph_is_empty(bench->graph);
 
     return (!warms || time_resident(bench, runs, out, &result->resident_ms, error)) &&
            time_copies(bench, runs, &result->copy_ms, error);
@@ -133,18 +130,19 @@ static void add_joins(GArray *patches, KlSize size, int rows)
 static GArray *choose_patches(const Bench *bench)
 {
     GArray *patches = g_array_new(FALSE, FALSE, sizeof(KlRect));
-    KlChain *chain = bench->chain;
-    KlSize size = chain->output;
+    const KlGraph *graph = bench->graph;
+    KlSize size = graph->result->plan.size;
 
     for (int corner = 0; corner < 4; corner++)
         add_patch(patches, size, corner % 2 * size.width, corner / 2 * size.height);
     add_patch(patches, size, size.width / 2, size.height / 2);
     if (!kl_device_cl(bench->device))
         add_joins(patches, size, kl_ceil_div(size.height, kl_parallel_threads()));
-    kl_chain_plan(chain, kl_rect_of(size), 1);
-    if (chain->stages->len > 0)
-        add_joins(patches, size,
-                  kl_stage_band_rows(kl_chain_stage(chain, chain->stages->len - 1), bench->device));
+    if (!kl_graph_is_empty(graph)) {
+        KlJob last = kl_graph_job(graph, graph->result, kl_rect_of(size));
+
+        add_joins(patches, size, kl_job_band_rows(&last));
+    }
     return patches;
 }
 
@@ -164,14 +162,15 @@ static gboolean compare(const Bench *bench, KlImage *image, const KlPixels *out,
     return TRUE;
 }
 
-/* Whether even one pixel of the result takes a whole earlier stage, tensor or overview. */
-static gboolean patches_are_dear(const KlChain *chain)
+/* Whether even one pixel of the result takes a whole earlier node, tensor or overview. */
+static gboolean patches_are_dear(const KlGraph *graph)
 {
-    for (guint i = 0; i < chain->stages->len; i++) {
-        const KlFilter *filter = kl_chain_stage(chain, i)->step.filter;
+    for (guint i = 1; i < graph->nodes->len; i++) {
+        const KlNode *node = graph->nodes->pdata[i];
 
-        if (filter->overview_size ||
-            (filter->reads_all && (i > 0 || *kl_script_tensor_names(filter))))
+        if (node->plan.overview.width > 0 ||
+            (node->plan.reads_all && !node->is_constant &&
+             (kl_node_input(node, 0)->index > 0 || *kl_script_tensor_names(node->step.filter))))
             return TRUE;
     }
     return FALSE;
@@ -180,16 +179,14 @@ static gboolean patches_are_dear(const KlChain *chain)
 /* Runs both on a piece from the middle of the image, as if that were all of it. */
 static gboolean check_cutting(const Bench *bench, double *levels, GError **error)
 {
-    g_autoptr(KlImage) cutting =
-        kl_image_cut_middle(bench->image, (KlSize){ CUTTING_WIDTH, CUTTING_HEIGHT }, error);
+    g_autoptr(KlImage) cutting = kl_pixels_cut_middle(
+        &bench->image->pixels, (KlSize){ CUTTING_WIDTH, CUTTING_HEIGHT }, error);
 
     if (!cutting)
         return FALSE;
 
-    g_autoptr(KlChain) chain = kl_chain_new(bench->recipe, &cutting->pixels, 1, error);
-    g_autoptr(KlImage) out =
-        chain ? kl_image_new(chain->output.width, chain->output.height, chain->format, error)
-              : NULL;
+    g_autoptr(KlGraph) graph = kl_graph_new(bench->recipe, &cutting->pixels, NULL, error);
+    g_autoptr(KlImage) out = graph ? kl_image_new_like(kl_node_shape(graph->result), error) : NULL;
 
     return out && render(bench, bench->device, cutting, &out->pixels, NULL, error) &&
            compare(bench, cutting, &out->pixels, out->pixels.rect, levels, error);
@@ -201,7 +198,7 @@ static gboolean check(const Bench *bench, const KlPixels *out, double *levels, G
         *levels = NAN;
         return TRUE;
     }
-    if (patches_are_dear(bench->chain))
+    if (patches_are_dear(bench->graph))
         return check_cutting(bench, levels, error);
 
     g_autoptr(GArray) patches = choose_patches(bench);
@@ -213,112 +210,20 @@ static gboolean check(const Bench *bench, const KlPixels *out, double *levels, G
     return TRUE;
 }
 
-/* Times the area of one stage alone. What the pixels are makes no difference to the reference, so
- * where the source cannot stand in for the stage's input, gray does. */
-static gboolean time_stage(const Bench *bench, const KlStage *stage, double *elapsed_ms,
-                           GError **error)
-{
-    KlPixels source = bench->image->pixels;
-    KlRect input = kl_stage_input_rect(stage);
-    gboolean real =
-        source.rect.width == stage->input.width && source.rect.height >= stage->input.height;
-
-    source.rect = kl_rect_of(stage->input);
-    source.format = stage->format;
-
-    g_autoptr(KlBuffer) src = real ? kl_buffer_upload(bench->device, &source, input, error)
-                                   : kl_buffer_new(bench->device, input, source.format, error);
-    g_autoptr(KlBuffer) dst =
-        src ? kl_buffer_new(bench->device, stage->area, stage->format, error) : NULL;
-
-    if (!dst)
-        return FALSE;
-    if (!real)
-        memset(src->pixels.data, 0x80, kl_pixels_size_bytes(&src->pixels));
-
-    double start_ms = kl_now_ms();
-    gboolean done = kl_stage_run(stage, src, dst, &bench->progress, error);
-
-    *elapsed_ms = kl_now_ms() - start_ms;
-    return done;
-}
-
-/* A model says how much work it is, so a scrap of a picture gives the time for all of it. */
-static gboolean time_model(const Bench *bench, KlStage stage, KlBenchResult *result, GError **error)
-{
-    const KlFilter *filter = stage.step.filter;
-    double elapsed_ms = 0;
-
-    stage.area = kl_rect_of(stage.output);
-
-    double work = kl_stage_work(&stage, bench->device);
-
-    stage.input = stage.output = (KlSize){ MODEL_SAMPLE_SIDE, MODEL_SAMPLE_SIDE };
-    if (filter->output_size)
-        stage.output = filter->output_size(filter, stage.step.values, stage.input);
-    stage.area = kl_rect_of(stage.output);
-
-    KlRect rect = kl_rect_union(kl_rect_of(kl_stage_overview_size(&stage)), (KlRect){ 0, 0, 1, 1 });
-    g_autoptr(KlBuffer) gray = kl_buffer_new(bench->device, rect, stage.format, error);
-    KlOverview overview = kl_overview_of(gray);
-
-    if (!gray)
-        return FALSE;
-    memset(gray->pixels.data, 0x80, kl_pixels_size_bytes(&gray->pixels));
-    stage.overview = &overview;
-    if (!time_stage(bench, &stage, &elapsed_ms, error))
-        return FALSE;
-    result->cost.compute_ms += elapsed_ms * work / fmax(kl_stage_work(&stage, bench->device), 1);
-    result->estimate = TRUE;
-    return TRUE;
-}
-
-/* Each stage by itself, on ever more of its middle rows, until that takes long enough to trust. */
-static gboolean time_short(const Bench *bench, KlBenchResult *result, GError **error)
-{
-    for (guint i = 0; i < bench->chain->stages->len; i++) {
-        KlStage stage = *kl_chain_stage(bench->chain, i);
-        int height = stage.output.height;
-        double elapsed_ms = 0;
-
-        stage.watch = bench->watch;
-        if (stage.step.filter->work) {
-            if (!time_model(bench, stage, result, error))
-                return FALSE;
-            continue;
-        }
-        for (int rows = 1;; rows = MIN(2 * rows, height)) {
-            stage.area = (KlRect){ 0, (height - rows) / 2, stage.output.width, rows };
-            /* A script's tensors take in all of its halo, so only a shorter image is less work. */
-            if (stage.step.filter->source) {
-                stage.area.y = 0;
-                stage.input.height = stage.output.height = rows;
-            }
-            if (!time_stage(bench, &stage, &elapsed_ms, error))
-                return FALSE;
-            if (rows == height || elapsed_ms >= REFERENCE_SAMPLE_MS)
-                break;
-        }
-        result->cost.compute_ms += elapsed_ms * height / stage.area.height;
-        result->estimate |= stage.area.height < height;
-    }
-    return TRUE;
-}
-
 gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
                       const KlBenchOptions *options, KlBenchResult *result, GError **error)
 {
-    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, error);
-    Bench bench = { device, image, recipe, chain, { .cancel = options->cancel }, options->watch };
+    g_autoptr(KlGraph) graph =
+        kl_graph_new(recipe, &image->pixels, &(KlGraphOptions){ device }, error);
+    Bench bench = { device, image, recipe, graph, { .cancel = options->cancel }, options->watch };
 
     *result = (KlBenchResult){ 0 };
-    if (!chain || !kl_recipe_check_backend(recipe, kl_device_info(device)->backend, error))
+    if (!graph || !kl_recipe_check_backend(recipe, kl_device_info(device)->backend, error))
         return FALSE;
     if (options->short_reference && kl_device_info(device)->backend.kind == KL_BACKEND_REFERENCE)
-        return time_short(&bench, result, error);
+        return kl_bench_scraps(graph, image, recipe, options, result, error);
 
-    g_autoptr(KlImage) out =
-        kl_image_new(chain->output.width, chain->output.height, chain->format, error);
+    g_autoptr(KlImage) out = kl_image_new_like(kl_node_shape(graph->result), error);
 
     return out && time_runs(&bench, options->runs, &out->pixels, result, error) &&
            (!options->time_copy ||

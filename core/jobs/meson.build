@@ -1,7 +1,9 @@
 core_sources += files(
   'batch.c',
+  'bench-scraps.c',
   'bench.c',
   'clashes.c',
+  'export.c',
   'processor.c',
   'rehearsal.c',
   'thumbnails.c',

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "compute/chooser.h"
 #include "compute/gpu-start.h"
+#include "jobs/rehearsal.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -17,6 +18,13 @@
 
 static const KlBackend cpu = { KL_BACKEND_CPU };
 
+/* What a GPU is timed on as it starts. */
+typedef struct {
+    KlRecipe *recipe;
+    KlImage *image;
+    double ms_per_pixel;
+} Audition;
+
 struct KlProcessor {
     KlDevice *device;
     KlDevice *standby;               /* under auto, the other of the CPU and a GPU that is ready */
@@ -24,6 +32,7 @@ struct KlProcessor {
     gboolean automatic, tried_gpu, imitates_gpu;
     double imitated_ms_per_pixel;
     KlGpuStart *gpu_start;
+    const Audition *audition; /* which that owns */
     int cpu_images;
     double least_ms_per_pixel; /* among those */
     const KlWatch *watch;
@@ -134,14 +143,14 @@ static void set_notice(KlProcessor *self, const GError *cause)
 static void take_gpu(KlProcessor *self)
 {
     g_autoptr(GError) error = NULL;
-    double ms_per_pixel = 0;
 
     if (!self->gpu_start || !kl_gpu_start_is_over(self->gpu_start))
         return;
-    self->standby = kl_gpu_start_take(self->gpu_start, &ms_per_pixel, &error);
+    self->standby = kl_gpu_start_take(self->gpu_start, &error);
     for (int run = 0; run < 2; run++) /* it has been warmed up */
-        kl_record_note(&self->gpu_record,
-                       self->imitates_gpu ? self->imitated_ms_per_pixel : ms_per_pixel, 1);
+        kl_record_note(
+            &self->gpu_record,
+            self->imitates_gpu ? self->imitated_ms_per_pixel : self->audition->ms_per_pixel, 1);
     g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
     if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE))
         set_notice(self, error);
@@ -169,6 +178,25 @@ static void swap(KlProcessor *self)
     self->device = other;
 }
 
+static gboolean audition(KlDevice *gpu, void *data, GError **error)
+{
+    Audition *self = data;
+    KlEstimate estimate = { 0 };
+    gboolean done = kl_rehearse(gpu, self->image, self->recipe, TRUE, &estimate, error);
+
+    self->ms_per_pixel = estimate.ms / pixels_of(self->image);
+    return done;
+}
+
+static void free_audition(void *data)
+{
+    Audition *self = data;
+
+    g_array_unref(self->recipe);
+    kl_image_unref(self->image);
+    g_free(self);
+}
+
 static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
 {
     KlProcessor *self = attempt->processor;
@@ -176,7 +204,13 @@ static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
     if (self->tried_gpu || !(worthwhile || self->imitates_gpu))
         return;
     self->tried_gpu = TRUE;
-    self->gpu_start = kl_gpu_start_new(attempt->recipe, attempt->image, self->imitates_gpu);
+
+    Audition *trial = g_new(Audition, 1);
+
+    *trial = (Audition){ kl_recipe_copy(attempt->recipe), kl_image_ref(attempt->image) };
+    self->audition = trial;
+    self->gpu_start =
+        kl_gpu_start_new((KlGpuErrand){ audition, NULL, trial, free_audition, self->imitates_gpu });
 }
 
 /* The most that a GPU could have saved on this image so far. */
@@ -212,12 +246,12 @@ static KlEstimate time_left(const Attempt *attempt)
     return (KlEstimate){ whole_ms > so_far_ms ? whole_ms - so_far_ms : so_far_ms };
 }
 
-static void on_stage(const KlFilter *filter, void *data)
+static void on_stage(const KlFilter *filter, KlPacing pacing, void *data)
 {
     const KlWatch *watch = &((Attempt *)data)->watch;
 
     if (watch->stage)
-        watch->stage(filter, watch->kernels.data);
+        watch->stage(filter, pacing, watch->kernels.data);
 }
 
 static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)

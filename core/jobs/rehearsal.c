@@ -8,9 +8,8 @@ enum {
     LAST_SIDE = 2048,
 };
 
-KlImage *kl_image_cut_middle(const KlImage *image, KlSize size, GError **error)
+KlImage *kl_pixels_cut_middle(const KlPixels *source, KlSize size, GError **error)
 {
-    const KlPixels *source = &image->pixels;
     KlImage *cutting = kl_image_new(MIN(size.width, source->rect.width),
                                     MIN(size.height, source->rect.height), source->format, error);
 
@@ -19,8 +18,8 @@ KlImage *kl_image_cut_middle(const KlImage *image, KlSize size, GError **error)
 
     KlPixels placed = cutting->pixels;
 
-    placed.rect.x = (source->rect.width - placed.rect.width) / 2;
-    placed.rect.y = (source->rect.height - placed.rect.height) / 2;
+    placed.rect.x = source->rect.x + (source->rect.width - placed.rect.width) / 2;
+    placed.rect.y = source->rect.y + (source->rect.height - placed.rect.height) / 2;
     kl_pixels_copy(&placed, source, placed.rect);
     return cutting;
 }
@@ -33,11 +32,11 @@ typedef struct {
 static gboolean time_cutting(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
                              gboolean with_transfers, int side, Sample *sample, GError **error)
 {
-    g_autoptr(KlImage) cutting = kl_image_cut_middle(image, (KlSize){ side, side }, error);
-    g_autoptr(KlChain) chain = cutting ? kl_chain_new(recipe, &cutting->pixels, 1, error) : NULL;
+    g_autoptr(KlImage) cutting =
+        kl_pixels_cut_middle(&image->pixels, (KlSize){ side, side }, error);
+    g_autoptr(KlGraph) graph = cutting ? kl_graph_new(recipe, &cutting->pixels, NULL, error) : NULL;
     g_autoptr(KlImage) result =
-        chain ? kl_image_new(chain->output.width, chain->output.height, chain->format, error)
-              : NULL;
+        graph ? kl_image_new_like(kl_node_shape(graph->result), error) : NULL;
 
     if (!result)
         return FALSE;

@@ -8,5 +8,5 @@
 gboolean kl_rehearse(KlDevice *device, const KlImage *image, const KlRecipe *recipe,
                      gboolean with_transfers, KlEstimate *estimate, GError **error);
 
-/* A new image with the middle of @image, of at most that size. */
-KlImage *kl_image_cut_middle(const KlImage *image, KlSize size, GError **error);
+/* A new image with the middle of @source, of at most that size. */
+KlImage *kl_pixels_cut_middle(const KlPixels *source, KlSize size, GError **error);

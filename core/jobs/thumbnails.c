@@ -1,5 +1,6 @@
 #include "jobs/thumbnails.h"
 
+#include "builtins/builtins.h"
 #include "render/pipeline.h"
 
 /* @recipe's result, fitted into @bounds. */
@@ -30,24 +31,17 @@ KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
 static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **error)
 {
     KlView view = { bounds, KL_ZOOM_FIT };
-    KlStage stage = {
-        .step = kl_step_new(&kl_filter_scale),
-        .input = kl_image_size(image),
-        .format = image->pixels.format,
-        .area = kl_view_layout(&view, kl_image_size(image)).visible,
-    };
-    g_autoptr(KlImage) small =
-        kl_image_new(stage.area.width, stage.area.height, stage.format, error);
+    KlSize size = kl_rect_size(kl_view_layout(&view, kl_image_size(image)).visible);
+    KlStep step = { &kl_filter_scale, { { { size.width, size.height } } }, 1, TRUE };
+    g_autoptr(KlRecipe) recipe = kl_recipe_new();
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
+    g_autoptr(KlImage) small = kl_image_new(size.width, size.height, image->pixels.format, error);
 
-    if (!small)
+    kl_recipe_append(recipe, &step);
+    if (!small || !kl_pipeline_render(pipeline, recipe, &small->pixels, NULL, NULL, error))
         return NULL;
-
-    g_autoptr(KlBuffer) src = kl_buffer_upload(cpu, &image->pixels, image->pixels.rect, NULL);
-    g_autoptr(KlBuffer) dst = kl_buffer_new_for(cpu, &small->pixels, stage.area, NULL);
-
     kl_image_inherit_metadata(small, image);
-    stage.output = kl_image_size(small);
-    return kl_stage_run(&stage, src, dst, NULL, error) ? g_steal_pointer(&small) : NULL;
+    return g_steal_pointer(&small);
 }
 
 /* The library's lengths suit a large photograph: one of its squares would fill a thumbnail. */
@@ -55,7 +49,7 @@ static KlStep step_to_show(const KlFilter *filter)
 {
     KlStep step = kl_step_new(filter);
 
-    for (int i = 0; filter->bundled && i < filter->n_params; i++) {
+    for (int i = 0; filter->source && i < filter->n_params; i++) {
         if (filter->params[i].unit == KL_UNIT_PIXELS)
             *kl_step_value(&step, i) /= 4;
     }
@@ -79,7 +73,7 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
         g_autoptr(KlRecipe) recipe = kl_recipe_new();
 
         /* What a model adds would not show at this size, and is not worth its loading. */
-        if (!step.filter->work)
+        if (kl_step_outline(&step).cost < KL_DEAR_COST)
             kl_recipe_append(recipe, &step);
 
         KlImage *thumbnail = render_fitted(pipeline, recipe, bounds, error);

@@ -8,44 +8,46 @@ typedef struct {
     double factor, shift;
 } Line;
 
-static gboolean is_convolution(const KlNode *node)
+static gboolean is_convolution(const KlNnNode *node)
 {
     return node->op == &kl_op_conv ||
-           (node->op == &kl_op_conv_transpose && kl_node_int(node, "group", 1) == 1);
+           (node->op == &kl_op_conv_transpose && kl_nn_node_int(node, "group", 1) == 1);
 }
 
 /* The axis of the weights that counts the channels of the result. */
-static int channel_axis(const KlNode *conv)
+static int channel_axis(const KlNnNode *conv)
 {
     return conv->op == &kl_op_conv_transpose;
 }
 
-static int count_channels(const KlNode *conv)
+static int count_channels(const KlNnNode *conv)
 {
-    return kl_node_constant(conv, 1)->shape.dims[channel_axis(conv)];
+    return kl_nn_node_constant(conv, 1)->shape.dims[channel_axis(conv)];
 }
 
 /* Whether @node is a convolution whose weights and bias are constants that agree. */
-static gboolean has_constant_weights(const KlNode *node)
+static gboolean has_constant_weights(const KlNnNode *node)
 {
-    const KlTensor *weights = kl_node_constant(node, 1);
-    const KlTensor *bias = kl_node_constant(node, KL_CONV_BIAS);
+    const KlTensor *weights = kl_nn_node_constant(node, 1);
+    const KlTensor *bias = kl_nn_node_constant(node, KL_CONV_BIAS);
 
     if (!is_convolution(node) || !weights || weights->shape.rank < 3 ||
         kl_shape_elements(weights->shape) == 0)
         return FALSE;
-    return !kl_node_input(node, KL_CONV_BIAS) ||
+    return !kl_nn_node_input(node, KL_CONV_BIAS) ||
            (bias && kl_shape_equal(bias->shape, KL_SHAPE(count_channels(node))));
 }
 
 /* The other input of the binary @next, if it is a constant with one number for all channels or for
  * each, in a shape such as [C, 1, 1]. */
-static const KlTensor *find_operand(const KlNode *conv, const KlNode *next)
+static const KlTensor *find_operand(const KlNnNode *conv, const KlNnNode *next)
 {
-    const KlTensor *operand = kl_node_constant(next, kl_node_input(next, 0) == conv->outputs[0]);
-    int axis = operand ? operand->shape.rank - (kl_node_constant(conv, 1)->shape.rank - 1) : 0;
+    const KlTensor *operand =
+        kl_nn_node_constant(next, kl_nn_node_input(next, 0) == conv->outputs[0]);
+    int axis = operand ? operand->shape.rank - (kl_nn_node_constant(conv, 1)->shape.rank - 1) : 0;
 
-    if (!operand || operand->type != KL_TENSOR_FLOAT || axis > 1 || kl_node_attribute(next, "axis"))
+    if (!operand || operand->type != KL_TENSOR_FLOAT || axis > 1 ||
+        kl_nn_node_attribute(next, "axis"))
         return NULL;
     if (next->op == &kl_op_prelu && next->opset < 7 && operand->shape.rank == 1)
         axis = 0;
@@ -64,15 +66,15 @@ static float of_channel(const KlTensor *operand, int channel)
 }
 
 /* Gives @conv a constant that no other node shares, and takes @tensor. */
-static void set_input(KlModel *model, KlNode *conv, guint index, KlTensor *tensor)
+static void set_input(KlModel *model, KlNnNode *conv, guint index, KlTensor *tensor)
 {
     g_ptr_array_set_size(conv->inputs, (int)MAX(conv->inputs->len, index + 1));
     conv->inputs->pdata[index] = kl_model_add_value(model, KL_TENSOR_FLOAT, tensor);
 }
 
-static gboolean fuse_prelu(KlModel *model, KlNode *conv, const KlNode *prelu)
+static gboolean fuse_prelu(KlModel *model, KlNnNode *conv, const KlNnNode *prelu)
 {
-    const KlTensor *operand = kl_node_constant(prelu, 1) ? find_operand(conv, prelu) : NULL;
+    const KlTensor *operand = kl_nn_node_constant(prelu, 1) ? find_operand(conv, prelu) : NULL;
     KlTensor *slopes =
         operand ? kl_tensor_new(NULL, KL_TENSOR_FLOAT, KL_SHAPE(count_channels(conv)), NULL) : NULL;
 
@@ -86,31 +88,32 @@ static gboolean fuse_prelu(KlModel *model, KlNode *conv, const KlNode *prelu)
     return TRUE;
 }
 
-static gboolean line_of_batch_norm(const KlNode *conv, const KlNode *norm, int channel, Line *line)
+static gboolean line_of_batch_norm(const KlNnNode *conv, const KlNnNode *norm, int channel,
+                                   Line *line)
 {
     double numbers[4]; /* scale, shift, mean and variance */
 
     for (guint i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        const KlTensor *input = kl_node_constant(norm, 1 + i);
+        const KlTensor *input = kl_nn_node_constant(norm, 1 + i);
 
         if (!input || !kl_shape_equal(input->shape, KL_SHAPE(count_channels(conv))))
             return FALSE;
         numbers[i] = of_channel(input, channel);
     }
     line->factor =
-        numbers[0] / sqrt(numbers[3] + kl_node_float(norm, "epsilon", KL_DEFAULT_EPSILON));
+        numbers[0] / sqrt(numbers[3] + kl_nn_node_float(norm, "epsilon", KL_DEFAULT_EPSILON));
     line->shift = numbers[1] - numbers[2] * line->factor;
     return TRUE;
 }
 
 /* FALSE if what @next does to @channel is no line. */
-static gboolean find_line(const KlNode *conv, const KlNode *next, int channel, Line *line)
+static gboolean find_line(const KlNnNode *conv, const KlNnNode *next, int channel, Line *line)
 {
     if (next->op == &kl_op_batch_normalization)
         return line_of_batch_norm(conv, next, channel, line);
 
     const KlTensor *operand = find_operand(conv, next);
-    gboolean conv_first = kl_node_input(next, 0) == conv->outputs[0];
+    gboolean conv_first = kl_nn_node_input(next, 0) == conv->outputs[0];
     double number = operand ? of_channel(operand, channel) : 0;
 
     if (next->op == &kl_op_add)
@@ -127,10 +130,10 @@ static gboolean find_line(const KlNode *conv, const KlNode *next, int channel, L
 }
 
 /* A line after a convolution is a convolution with scaled weights and another bias. */
-static gboolean fuse_line(KlModel *model, KlNode *conv, const KlNode *next, gsize *copied_bytes)
+static gboolean fuse_line(KlModel *model, KlNnNode *conv, const KlNnNode *next, gsize *copied_bytes)
 {
-    const KlTensor *old_weights = kl_node_constant(conv, 1);
-    const KlTensor *old_bias = kl_node_constant(conv, KL_CONV_BIAS);
+    const KlTensor *old_weights = kl_nn_node_constant(conv, 1);
+    const KlTensor *old_bias = kl_nn_node_constant(conv, KL_CONV_BIAS);
     KlShape shape = old_weights->shape;
     int channels = count_channels(conv);
     int run = kl_shape_product(shape, channel_axis(conv) + 1, shape.rank);
@@ -160,18 +163,19 @@ static gboolean fuse_line(KlModel *model, KlNode *conv, const KlNode *next, gsiz
     return TRUE;
 }
 
-gboolean kl_node_absorb(KlNode *self, const KlNode *next, KlModel *model, gsize *copied_bytes)
+gboolean kl_nn_node_absorb(KlNnNode *self, const KlNnNode *next, KlModel *model,
+                           gsize *copied_bytes)
 {
     if (self->activation || !self->op->fuses)
         return FALSE;
     if (next->op->activates) {
-        if (kl_node_get_activation(next, &self->fused))
+        if (kl_nn_node_get_activation(next, &self->fused))
             self->activation = next->op;
         return self->activation != NULL;
     }
     /* Many nodes can share one set of weights, and each would make a copy. */
     if (!has_constant_weights(self) ||
-        *copied_bytes + kl_tensor_size_bytes(kl_node_constant(self, 1)) > KL_MAX_FOLDED_BYTES)
+        *copied_bytes + kl_tensor_size_bytes(kl_nn_node_constant(self, 1)) > KL_MAX_FOLDED_BYTES)
         return FALSE;
     if (next->op != &kl_op_prelu)
         return fuse_line(model, self, next, copied_bytes);

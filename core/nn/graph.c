@@ -15,9 +15,9 @@ static void clear_attribute(void *data)
     kl_tensor_unref(attribute->tensor);
 }
 
-KlNode *kl_node_new(const KlOperator *op, const char *name, int opset)
+KlNnNode *kl_nn_node_new(const KlOperator *op, const char *name, int opset)
 {
-    KlNode *self = g_new0(KlNode, 1);
+    KlNnNode *self = g_new0(KlNnNode, 1);
 
     self->op = op;
     self->name = g_utf8_make_valid(name, -1);
@@ -28,7 +28,7 @@ KlNode *kl_node_new(const KlOperator *op, const char *name, int opset)
     return self;
 }
 
-void kl_node_free(KlNode *self)
+void kl_nn_node_free(KlNnNode *self)
 {
     if (!self)
         return;
@@ -38,17 +38,17 @@ void kl_node_free(KlNode *self)
     g_free(self);
 }
 
-KlValue *kl_node_input(const KlNode *self, guint index)
+KlNnValue *kl_nn_node_input(const KlNnNode *self, guint index)
 {
     return index < self->inputs->len ? self->inputs->pdata[index] : NULL;
 }
 
-KlTensor *kl_node_constant(const KlNode *self, guint index)
+KlTensor *kl_nn_node_constant(const KlNnNode *self, guint index)
 {
-    return kl_node_input(self, index) ? kl_node_input(self, index)->constant : NULL;
+    return kl_nn_node_input(self, index) ? kl_nn_node_input(self, index)->constant : NULL;
 }
 
-const KlAttribute *kl_node_attribute(const KlNode *self, const char *name)
+const KlAttribute *kl_nn_node_attribute(const KlNnNode *self, const char *name)
 {
     for (guint i = 0; i < self->attributes->len; i++) {
         const KlAttribute *attribute = &g_array_index(self->attributes, KlAttribute, i);
@@ -59,46 +59,46 @@ const KlAttribute *kl_node_attribute(const KlNode *self, const char *name)
     return NULL;
 }
 
-const KlTensor *kl_node_list(const KlNode *self, const char *name)
+const KlTensor *kl_nn_node_list(const KlNnNode *self, const char *name)
 {
-    const KlAttribute *attribute = kl_node_attribute(self, name);
+    const KlAttribute *attribute = kl_nn_node_attribute(self, name);
 
     return attribute ? attribute->tensor : NULL;
 }
 
-gint64 kl_node_int(const KlNode *self, const char *name, gint64 fallback)
+gint64 kl_nn_node_int(const KlNnNode *self, const char *name, gint64 fallback)
 {
-    const KlTensor *number = kl_node_list(self, name);
+    const KlTensor *number = kl_nn_node_list(self, name);
 
     return number ? *(const gint64 *)number->data : fallback;
 }
 
-float kl_node_float(const KlNode *self, const char *name, float fallback)
+float kl_nn_node_float(const KlNnNode *self, const char *name, float fallback)
 {
-    const KlTensor *number = kl_node_list(self, name);
+    const KlTensor *number = kl_nn_node_list(self, name);
 
     return number ? *(const float *)number->data : fallback;
 }
 
-const char *kl_node_text(const KlNode *self, const char *name, const char *fallback)
+const char *kl_nn_node_text(const KlNnNode *self, const char *name, const char *fallback)
 {
-    const KlAttribute *attribute = kl_node_attribute(self, name);
+    const KlAttribute *attribute = kl_nn_node_attribute(self, name);
 
     return attribute ? attribute->text : fallback;
 }
 
-int kl_node_choice(const KlNode *self, const char *name, const char *const *choices)
+int kl_nn_node_choice(const KlNnNode *self, const char *name, const char *const *choices)
 {
     for (int i = 0; choices[i]; i++) {
-        if (g_str_equal(choices[i], kl_node_text(self, name, choices[0])))
+        if (g_str_equal(choices[i], kl_nn_node_text(self, name, choices[0])))
             return i;
     }
     return -1;
 }
 
-void kl_node_set_tensor(KlNode *self, const char *name, KlTensor *tensor)
+void kl_nn_node_set_tensor(KlNnNode *self, const char *name, KlTensor *tensor)
 {
-    const KlAttribute *old = kl_node_attribute(self, name);
+    const KlAttribute *old = kl_nn_node_attribute(self, name);
     KlAttribute attribute = { g_strdup(name), tensor };
 
     if (old)
@@ -106,19 +106,19 @@ void kl_node_set_tensor(KlNode *self, const char *name, KlTensor *tensor)
     g_array_append_val(self->attributes, attribute);
 }
 
-void kl_node_set_int(KlNode *self, const char *name, gint64 value)
+void kl_nn_node_set_int(KlNnNode *self, const char *name, gint64 value)
 {
-    kl_node_set_tensor(self, name,
-                       kl_tensor_new_from(KL_TENSOR_INT64, (KlShape){ 0 }, &value, NULL));
+    kl_nn_node_set_tensor(self, name,
+                          kl_tensor_new_from(KL_TENSOR_INT64, (KlShape){ 0 }, &value, NULL));
 }
 
-void kl_node_set_float(KlNode *self, const char *name, float value)
+void kl_nn_node_set_float(KlNnNode *self, const char *name, float value)
 {
-    kl_node_set_tensor(self, name,
-                       kl_tensor_new_from(KL_TENSOR_FLOAT, (KlShape){ 0 }, &value, NULL));
+    kl_nn_node_set_tensor(self, name,
+                          kl_tensor_new_from(KL_TENSOR_FLOAT, (KlShape){ 0 }, &value, NULL));
 }
 
-void kl_node_become(KlNode *self, const KlOperator *op, KlValue *first, KlValue *second)
+void kl_nn_node_become(KlNnNode *self, const KlOperator *op, KlNnValue *first, KlNnValue *second)
 {
     self->op = op;
     g_array_set_size(self->attributes, 0);
@@ -128,7 +128,7 @@ void kl_node_become(KlNode *self, const KlOperator *op, KlValue *first, KlValue 
         g_ptr_array_add(self->inputs, second);
 }
 
-gboolean kl_node_prefix_error(const KlNode *self, GError **error)
+gboolean kl_nn_node_prefix_error(const KlNnNode *self, GError **error)
 {
     /* Translators: an operator and the name of its node, before a message. */
     g_prefix_error(error, _("%s “%s”: "), self->op->name, self->name);
@@ -139,7 +139,7 @@ gboolean kl_node_prefix_error(const KlNode *self, GError **error)
 
 static void free_value(void *data)
 {
-    KlValue *value = data;
+    KlNnValue *value = data;
 
     kl_tensor_unref(value->constant);
     g_free(value);
@@ -155,7 +155,7 @@ KlModel *kl_model_new_empty(void)
     KlModel *self = g_atomic_rc_box_new0(KlModel);
 
     self->values = g_ptr_array_new_with_free_func(free_value);
-    self->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)kl_node_free);
+    self->nodes = g_ptr_array_new_with_free_func((GDestroyNotify)kl_nn_node_free);
     self->inputs = g_ptr_array_new();
     self->outputs = g_ptr_array_new();
     self->input_ports = g_array_new(FALSE, FALSE, sizeof(KlPort));
@@ -165,11 +165,11 @@ KlModel *kl_model_new_empty(void)
     return self;
 }
 
-KlValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant)
+KlNnValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant)
 {
-    KlValue *value = g_new(KlValue, 1);
+    KlNnValue *value = g_new(KlNnValue, 1);
 
-    *value = (KlValue){ (int)self->values->len, type, constant };
+    *value = (KlNnValue){ (int)self->values->len, type, constant };
     g_ptr_array_add(self->values, value);
     return value;
 }
@@ -218,16 +218,16 @@ const KlPort *kl_model_output(const KlModel *self, int index)
 
 const char *kl_model_output_operator(const KlModel *self, int index)
 {
-    const KlValue *value = self->outputs->pdata[index];
+    const KlNnValue *value = self->outputs->pdata[index];
 
     for (int i = (int)self->nodes->len - 1; i >= 0; i--) {
-        const KlNode *node = self->nodes->pdata[i];
+        const KlNnNode *node = self->nodes->pdata[i];
 
         if (node->outputs[0] != value && node->outputs[1] != value)
             continue;
         if (node->op->kind != KL_OPERATOR_VIEW && node->op->kind != KL_OPERATOR_REORDER)
             return node->activation ? node->activation->name : node->op->name;
-        value = kl_node_input(node, 0);
+        value = kl_nn_node_input(node, 0);
     }
     return NULL;
 }
@@ -237,7 +237,7 @@ char *kl_model_describe(const KlModel *self)
     GString *text = g_string_new(NULL);
 
     for (guint i = 0; i < self->nodes->len; i++) {
-        const KlNode *node = self->nodes->pdata[i];
+        const KlNnNode *node = self->nodes->pdata[i];
 
         g_string_append_printf(text, "%s%s", i ? " " : "", node->op->name);
         if (node->activation)

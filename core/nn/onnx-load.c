@@ -17,7 +17,7 @@ enum {
 typedef struct {
     KlModel *model;
     KlOnnxSource source;
-    GHashTable *values; /* name → KlValue; NULL for an output that we cannot compute */
+    GHashTable *values; /* name → KlNnValue; NULL for an output that we cannot compute */
     int opset;
 } Loader;
 
@@ -34,14 +34,14 @@ static const char *or_empty(const char *text)
         kl_fail(error, KL_ERROR_FILE, format, valid);                                              \
     })
 
-static gboolean define(Loader *self, const char *name, KlValue *value, GError **error)
+static gboolean define(Loader *self, const char *name, KlNnValue *value, GError **error)
 {
     if (!g_hash_table_insert(self->values, (char *)or_empty(name), value))
         return fail_with_name(error, _("The value “%s” is defined twice"), name);
     return TRUE;
 }
 
-static gboolean look_up(Loader *self, const char *name, KlValue **value, GError **error)
+static gboolean look_up(Loader *self, const char *name, KlNnValue **value, GError **error)
 {
     if (!g_hash_table_lookup_extended(self->values, or_empty(name), NULL, (void **)value))
         return fail_with_name(error, _("The value “%s” is used before it is defined"), name);
@@ -88,7 +88,7 @@ static KlTensor *attribute_tensor(Loader *self, const Onnx__AttributeProto *prot
     }
 }
 
-static gboolean read_attribute(Loader *self, KlNode *node, const Onnx__AttributeProto *proto,
+static gboolean read_attribute(Loader *self, KlNnNode *node, const Onnx__AttributeProto *proto,
                                GError **error)
 {
     char letter = kl_operator_attribute_letter(node->op, or_empty(proto->name));
@@ -96,7 +96,7 @@ static gboolean read_attribute(Loader *self, KlNode *node, const Onnx__Attribute
 
     if (!letter)
         return fail_with_name(error, _("The attribute “%s” is not supported"), proto->name);
-    if (letter != attribute_letter(proto) || kl_node_attribute(node, proto->name))
+    if (letter != attribute_letter(proto) || kl_nn_node_attribute(node, proto->name))
         return fail_with_name(error, _("The attribute “%s” is repeated or has the wrong type"),
                               proto->name);
     if (letter == 's')
@@ -108,14 +108,14 @@ static gboolean read_attribute(Loader *self, KlNode *node, const Onnx__Attribute
     return attribute.text || attribute.tensor;
 }
 
-static KlTensorType type_for_letter(const KlNode *node, char letter)
+static KlTensorType type_for_letter(const KlNnNode *node, char letter)
 {
     if (letter != 't')
         return letter == 'f' || letter == 'c' ? KL_TENSOR_FLOAT : KL_TENSOR_INT64;
-    return kl_node_input(node, 0)->type;
+    return kl_nn_node_input(node, 0)->type;
 }
 
-static gboolean read_inputs(Loader *self, KlNode *node, const Onnx__NodeProto *proto,
+static gboolean read_inputs(Loader *self, KlNnNode *node, const Onnx__NodeProto *proto,
                             GError **error)
 {
     guint required = kl_operator_required_inputs(node->op);
@@ -123,7 +123,7 @@ static gboolean read_inputs(Loader *self, KlNode *node, const Onnx__NodeProto *p
     for (guint i = 0; i < MAX(proto->n_input, required); i++) {
         const char *name = i < proto->n_input ? proto->input[i] : "";
         char letter = kl_operator_input_letter(node->op, i);
-        KlValue *value = NULL;
+        KlNnValue *value = NULL;
 
         if (!letter)
             return kl_fail(error, KL_ERROR_FILE, _("It has too many inputs"));
@@ -139,15 +139,15 @@ static gboolean read_inputs(Loader *self, KlNode *node, const Onnx__NodeProto *p
     return TRUE;
 }
 
-static char output_letter(const KlNode *node, guint index)
+static char output_letter(const KlNnNode *node, guint index)
 {
     /* In training, a batch norm also gives its running mean and variance. */
-    if (index <= 2 && kl_node_int(node, "training_mode", 0) != 0)
+    if (index <= 2 && kl_nn_node_int(node, "training_mode", 0) != 0)
         return 'f';
     return kl_operator_output_letter(node->op, index);
 }
 
-static gboolean read_outputs(Loader *self, KlNode *node, const Onnx__NodeProto *proto,
+static gboolean read_outputs(Loader *self, KlNnNode *node, const Onnx__NodeProto *proto,
                              GError **error)
 {
     if (proto->n_output == 0)
@@ -155,7 +155,7 @@ static gboolean read_outputs(Loader *self, KlNode *node, const Onnx__NodeProto *
     if (proto->n_output > MAX_OUTPUTS || !output_letter(node, proto->n_output - 1))
         return kl_fail(error, KL_ERROR_FILE, _("It has too many outputs"));
 
-    g_autofree KlValue **outputs = g_new0(KlValue *, proto->n_output);
+    g_autofree KlNnValue **outputs = g_new0(KlNnValue *, proto->n_output);
 
     for (guint i = 0; i < proto->n_output; i++) {
         char letter = output_letter(node, i);
@@ -182,8 +182,8 @@ static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **e
 {
     const KlOperator *op = kl_operator_find(proto->op_type);
     gboolean by_output = !*or_empty(proto->name) && proto->n_output > 0;
-    KlNode *node =
-        kl_node_new(op, by_output ? proto->output[0] : or_empty(proto->name), self->opset);
+    KlNnNode *node =
+        kl_nn_node_new(op, by_output ? proto->output[0] : or_empty(proto->name), self->opset);
 
     g_ptr_array_add(self->model->nodes, node);
     if (self->opset < op->since)
@@ -192,14 +192,14 @@ static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **e
                        op->name, op->since, self->opset);
     for (gsize i = 0; i < proto->n_attribute; i++) {
         if (!read_attribute(self, node, proto->attribute[i], error))
-            return kl_node_prefix_error(node, error);
+            return kl_nn_node_prefix_error(node, error);
     }
     /* Lowering may make a node of each input. */
     if (!check_node_count(proto->n_input, error))
         return FALSE;
     if (!read_inputs(self, node, proto, error) || (op->check && !op->check(node, error)) ||
         !read_outputs(self, node, proto, error))
-        return kl_node_prefix_error(node, error);
+        return kl_nn_node_prefix_error(node, error);
     return check_node_count(self->model->nodes->len, error);
 }
 
@@ -304,7 +304,7 @@ static gboolean read_weights(Loader *self, const Onnx__TensorProto *proto, GErro
 
 static gboolean read_input(Loader *self, const Onnx__ValueInfoProto *proto, GError **error)
 {
-    KlValue *value = g_hash_table_lookup(self->values, or_empty(proto->name));
+    KlNnValue *value = g_hash_table_lookup(self->values, or_empty(proto->name));
 
     if (value && value->constant)
         return TRUE;
@@ -321,7 +321,7 @@ static gboolean read_input(Loader *self, const Onnx__ValueInfoProto *proto, GErr
 static gboolean read_output(Loader *self, const Onnx__ValueInfoProto *proto, GError **error)
 {
     const KlPort *port = read_port(self->model->output_ports, proto, error);
-    KlValue *value = NULL;
+    KlNnValue *value = NULL;
 
     if (!port || !look_up(self, proto->name, &value, error))
         return FALSE;

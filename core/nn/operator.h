@@ -30,9 +30,9 @@ struct KlOperator {
     const char *attributes;
 
     /* Optional. Refuses at load what no input shape could put right. */
-    gboolean (*check)(const KlNode *node, GError **error);
+    gboolean (*check)(const KlNnNode *node, GError **error);
     /* Optional. The type of an output t, where it is not that of the first input. */
-    KlTensorType (*result_type)(const KlNode *node);
+    KlTensorType (*result_type)(const KlNnNode *node);
     /* Checks the inputs' shapes, and fills in the "results of planning" of @step. An operator that
      * lower.c always turns into others has neither this nor the functions below. */
     gboolean (*plan)(KlNnStep *step, GError **error);

@@ -6,7 +6,7 @@
 /* Passes leave NULL in place of a node that they remove. */
 static void remove_node(KlModel *model, guint index)
 {
-    kl_node_free(g_steal_pointer(&model->nodes->pdata[index]));
+    kl_nn_node_free(g_steal_pointer(&model->nodes->pdata[index]));
 }
 
 static void close_gaps(KlModel *model)
@@ -14,7 +14,7 @@ static void close_gaps(KlModel *model)
     guint kept = 0;
 
     for (guint i = 0; i < model->nodes->len; i++) {
-        KlNode *node = g_steal_pointer(&model->nodes->pdata[i]);
+        KlNnNode *node = g_steal_pointer(&model->nodes->pdata[i]);
 
         if (node)
             model->nodes->pdata[kept++] = node;
@@ -28,13 +28,13 @@ static int *count_readers(const KlModel *model)
     int *readers = g_new0(int, model->values->len);
 
     for (guint i = 0; i < model->outputs->len; i++)
-        readers[((KlValue *)model->outputs->pdata[i])->index]++;
+        readers[((KlNnValue *)model->outputs->pdata[i])->index]++;
     for (guint i = 0; i < model->nodes->len; i++) {
-        const KlNode *node = model->nodes->pdata[i];
+        const KlNnNode *node = model->nodes->pdata[i];
 
         for (guint j = 0; j < node->inputs->len; j++) {
-            if (kl_node_input(node, j))
-                readers[kl_node_input(node, j)->index]++;
+            if (kl_nn_node_input(node, j))
+                readers[kl_nn_node_input(node, j)->index]++;
         }
     }
     return readers;
@@ -47,22 +47,22 @@ static void prune(KlModel *model)
     g_autofree int *readers = count_readers(model);
 
     for (guint i = model->nodes->len; i-- > 0;) {
-        KlNode *node = model->nodes->pdata[i];
+        KlNnNode *node = model->nodes->pdata[i];
 
         if (node->outputs[1] && readers[node->outputs[1]->index] == 0)
             node->outputs[1] = NULL;
         if (node->outputs[1] || readers[node->outputs[0]->index] > 0)
             continue;
         for (guint j = 0; j < node->inputs->len; j++) {
-            if (kl_node_input(node, j))
-                readers[kl_node_input(node, j)->index]--;
+            if (kl_nn_node_input(node, j))
+                readers[kl_nn_node_input(node, j)->index]--;
         }
         remove_node(model, i);
     }
     close_gaps(model);
     for (guint i = 0; i < model->values->len; i++) {
         if (readers[i] == 0)
-            g_clear_pointer(&((KlValue *)model->values->pdata[i])->constant, kl_tensor_unref);
+            g_clear_pointer(&((KlNnValue *)model->values->pdata[i])->constant, kl_tensor_unref);
     }
 }
 
@@ -71,11 +71,11 @@ static gboolean fold_constants(KlModel *model, GError **error)
     gsize used_bytes = 0;
 
     for (guint i = 0; i < model->nodes->len; i++) {
-        const KlNode *node = model->nodes->pdata[i];
+        const KlNnNode *node = model->nodes->pdata[i];
         g_autofree KlTensor **inputs = g_new(KlTensor *, node->inputs->len);
 
         for (guint j = 0; j < node->inputs->len; j++)
-            inputs[j] = kl_node_constant(node, j);
+            inputs[j] = kl_nn_node_constant(node, j);
         if (!kl_nn_step_is_constant(node, inputs))
             continue;
 
@@ -96,19 +96,19 @@ static gboolean fold_constants(KlModel *model, GError **error)
 static void fuse(KlModel *model)
 {
     g_autofree int *readers = count_readers(model);
-    g_autofree KlNode **writers = g_new0(KlNode *, model->values->len);
+    g_autofree KlNnNode **writers = g_new0(KlNnNode *, model->values->len);
     gsize copied_bytes = 0;
 
     for (guint i = 0; i < model->nodes->len; i++) {
-        KlNode *node = model->nodes->pdata[i];
-        KlValue *result = node->outputs[0];
+        KlNnNode *node = model->nodes->pdata[i];
+        KlNnValue *result = node->outputs[0];
 
         writers[result->index] = node;
         for (guint j = 0; j < node->inputs->len; j++) {
-            const KlValue *input = kl_node_input(node, j);
-            KlNode *first = input && readers[input->index] == 1 ? writers[input->index] : NULL;
+            const KlNnValue *input = kl_nn_node_input(node, j);
+            KlNnNode *first = input && readers[input->index] == 1 ? writers[input->index] : NULL;
 
-            if (first && kl_node_absorb(first, node, model, &copied_bytes)) {
+            if (first && kl_nn_node_absorb(first, node, model, &copied_bytes)) {
                 first->outputs[0] = result;
                 writers[result->index] = first;
                 remove_node(model, i);
@@ -126,19 +126,19 @@ static void mark_shape_inputs(KlModel *model)
     g_autofree gboolean *needed = g_new0(gboolean, model->values->len);
 
     for (guint i = model->nodes->len; i-- > 0;) {
-        const KlNode *node = model->nodes->pdata[i];
+        const KlNnNode *node = model->nodes->pdata[i];
         gboolean feeds_shape = needed[node->outputs[0]->index] ||
                                (node->outputs[1] && needed[node->outputs[1]->index]);
 
         for (guint j = 0; node->op->kind != KL_OPERATOR_STATIC && j < node->inputs->len; j++) {
-            const KlValue *input = kl_node_input(node, j);
+            const KlNnValue *input = kl_nn_node_input(node, j);
 
             if (input && (feeds_shape || kl_operator_plans_with(node->op, j)))
                 needed[input->index] = TRUE;
         }
     }
     for (guint i = 0; i < model->inputs->len; i++) {
-        const KlValue *input = model->inputs->pdata[i];
+        const KlNnValue *input = model->inputs->pdata[i];
 
         g_array_index(model->input_ports, KlPort, i).carries_shape = needed[input->index];
     }

@@ -9,4 +9,5 @@ void kl_model_simplify(KlModel *self);
 
 /* Makes @self do the work of @next, which is the only reader of its result, if it can. Adds the
  * size of any weights that it copies to @copied_bytes. */
-gboolean kl_node_absorb(KlNode *self, const KlNode *next, KlModel *model, gsize *copied_bytes);
+gboolean kl_nn_node_absorb(KlNnNode *self, const KlNnNode *next, KlModel *model,
+                           gsize *copied_bytes);

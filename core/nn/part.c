@@ -2,7 +2,7 @@
 
 #include "nn/graph.h"
 
-static void add_port(GArray *ports, GPtrArray *values, KlPort port, KlValue *value)
+static void add_port(GArray *ports, GPtrArray *values, KlPort port, KlNnValue *value)
 {
     port.name = g_strdup(port.name);
     g_array_append_val(ports, port);
@@ -12,7 +12,7 @@ static void add_port(GArray *ports, GPtrArray *values, KlPort port, KlValue *val
 static void add_inner_ports(KlModel *self, GArray *ports, GPtrArray *values, const GArray *indices)
 {
     for (guint i = 0; i < indices->len; i++) {
-        KlValue *value = self->values->pdata[g_array_index(indices, int, i)];
+        KlNnValue *value = self->values->pdata[g_array_index(indices, int, i)];
 
         add_port(ports, values, (KlPort){ "", value->type }, value);
     }
@@ -33,9 +33,9 @@ static KlModel *begin_part(const KlModel *whole, int output)
     return self;
 }
 
-static KlNode *share_node(const KlNode *node)
+static KlNnNode *share_node(const KlNnNode *node)
 {
-    KlNode *copy = g_memdup2(node, sizeof *node);
+    KlNnNode *copy = g_memdup2(node, sizeof *node);
 
     copy->name = g_strdup(node->name);
     g_ptr_array_ref(copy->inputs);
@@ -43,7 +43,7 @@ static KlNode *share_node(const KlNode *node)
     return copy;
 }
 
-static gboolean computes_any(const KlNode *node, const gboolean *wanted)
+static gboolean computes_any(const KlNnNode *node, const gboolean *wanted)
 {
     for (int i = 0; i < KL_MAX_NODE_OUTPUTS && node->outputs[i]; i++) {
         if (wanted[node->outputs[i]->index])
@@ -59,18 +59,18 @@ static KlModel *finish_part(KlModel *self, const KlModel *whole)
     g_autofree gboolean *wanted = g_new0(gboolean, whole->values->len);
 
     for (guint i = 0; i < self->inputs->len; i++)
-        given[((KlValue *)self->inputs->pdata[i])->index] = TRUE;
+        given[((KlNnValue *)self->inputs->pdata[i])->index] = TRUE;
     for (guint i = 0; i < self->outputs->len; i++)
-        wanted[((KlValue *)self->outputs->pdata[i])->index] = TRUE;
+        wanted[((KlNnValue *)self->outputs->pdata[i])->index] = TRUE;
     for (guint i = whole->nodes->len; i-- > 0;) {
-        const KlNode *node = whole->nodes->pdata[i];
+        const KlNnNode *node = whole->nodes->pdata[i];
 
         if (!computes_any(node, wanted) || computes_any(node, given))
             continue;
         g_ptr_array_insert(self->nodes, 0, share_node(node));
         for (guint j = 0; j < node->inputs->len; j++) {
-            if (kl_node_input(node, j))
-                wanted[kl_node_input(node, j)->index] = TRUE;
+            if (kl_nn_node_input(node, j))
+                wanted[kl_nn_node_input(node, j)->index] = TRUE;
         }
     }
     return self;

@@ -15,7 +15,7 @@ enum {
 struct KlPlan {
     KlDevice *device;
     KlSchedule *schedule;
-    GPtrArray *feature_maps; /* the KlValue of each */
+    GPtrArray *feature_maps; /* the KlNnValue of each */
     void *scratch;
     gsize size_bytes;
 };
@@ -58,7 +58,7 @@ static KlTensor *allocate(KlPlan *self, gsize size_bytes, GError **error)
 static void keep_for_ever(int *last_use, const GPtrArray *values)
 {
     for (guint i = 0; i < values->len; i++)
-        last_use[((KlValue *)values->pdata[i])->index] = FOR_EVER;
+        last_use[((KlNnValue *)values->pdata[i])->index] = FOR_EVER;
 }
 
 /* For each value, the last step that needs its memory, or -1. Free with g_free(). */
@@ -73,12 +73,12 @@ static int *find_last_uses(const KlPlan *self)
     keep_for_ever(last_use, model->outputs);
     keep_for_ever(last_use, self->feature_maps);
     for (int i = (int)self->schedule->steps->len - 1; i >= 0; i--) {
-        const KlNode *node = ((KlNnStep *)self->schedule->steps->pdata[i])->node;
+        const KlNnNode *node = ((KlNnStep *)self->schedule->steps->pdata[i])->node;
         gboolean view = node->op->kind == KL_OPERATOR_VIEW;
         int until = view ? MAX(i, last_use[node->outputs[0]->index]) : i;
 
         for (guint j = 0; j < (view ? 1 : node->inputs->len); j++) {
-            const KlValue *input = kl_node_input(node, j);
+            const KlNnValue *input = kl_nn_node_input(node, j);
 
             if (input)
                 last_use[input->index] = MAX(last_use[input->index], until);
@@ -121,7 +121,7 @@ static int *assign_slots(const KlSchedule *schedule, const int *last_use, GArray
     for (guint i = 0; i < model->values->len; i++)
         slot_of[i] = -1;
     for (guint i = 0; i < model->inputs->len; i++) {
-        const KlValue *value = model->inputs->pdata[i];
+        const KlNnValue *value = model->inputs->pdata[i];
         const KlTensor *input = kl_schedule_tensor(schedule, value);
 
         if (!input->data)
@@ -134,7 +134,7 @@ static int *assign_slots(const KlSchedule *schedule, const int *last_use, GArray
             int index = step->node->outputs[j]->index;
 
             if (step->node->op->kind == KL_OPERATOR_VIEW)
-                slot_of[index] = slot_of[kl_node_input(step->node, 0)->index];
+                slot_of[index] = slot_of[kl_nn_node_input(step->node, 0)->index];
             else
                 slot_of[index] = take_slot(slots, kl_tensor_size_bytes(step->outputs[j]), (int)i,
                                            last_use[index]);
@@ -226,7 +226,7 @@ KlPlan *kl_plan_new(KlModel *model, KlDevice *device, const KlPlanInput *inputs,
     self->schedule = schedule;
     self->feature_maps = g_ptr_array_new();
     for (guint i = 0; i < schedule->steps->len; i++) {
-        const KlNode *node = ((KlNnStep *)schedule->steps->pdata[i])->node;
+        const KlNnNode *node = ((KlNnStep *)schedule->steps->pdata[i])->node;
 
         if (node->op == &kl_op_conv && kl_plan_n_feature_maps(self) < given.feature_maps)
             g_ptr_array_add(self->feature_maps, node->outputs[0]);

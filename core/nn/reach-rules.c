@@ -167,7 +167,7 @@ static gboolean follow_view(const KlNnStep *step, KlTrack *track)
 
 static gboolean follow_transpose(const KlNnStep *step, KlTrack *track)
 {
-    const KlTensor *order = kl_node_list(step->node, "perm");
+    const KlTensor *order = kl_nn_node_list(step->node, "perm");
     int rank = step->shape.rank;
 
     for (int axis = 0; axis < rank; axis++) {
@@ -212,7 +212,7 @@ static int named_axis(const KlNnStep *step, int fallback)
 {
     int rank = step->inputs[0]->shape.rank;
 
-    return (int)(kl_node_int(step->node, "axis", fallback) + rank) % rank;
+    return (int)(kl_nn_node_int(step->node, "axis", fallback) + rank) % rank;
 }
 
 static gboolean follow_softmax(const KlNnStep *step, KlTrack *track)
@@ -301,7 +301,7 @@ static int first_axis(const KlNnStep *step, int input)
 {
     int room = MAX(step->shape.rank - step->inputs[input]->shape.rank, 0);
 
-    return room > 0 && input == 1 ? (int)CLAMP(kl_node_int(step->node, "axis", room), 0, room)
+    return room > 0 && input == 1 ? (int)CLAMP(kl_nn_node_int(step->node, "axis", room), 0, room)
                                   : room;
 }
 

@@ -38,7 +38,7 @@ static gboolean follow_step(KlReach *self, const KlNnStep *step, KlTrace *traces
         if (step->inputs[i] && step->inputs[i]->data)
             inputs[i].even_axes = is_uniform(step->inputs[i]) ? G_MAXUINT : 0;
         else if (step->inputs[i])
-            inputs[i] = traces[kl_node_input(step->node, i)->index];
+            inputs[i] = traces[kl_nn_node_input(step->node, i)->index];
         reads_map |= inputs[i].is_map;
     }
     if (!reads_map)
@@ -56,8 +56,8 @@ static gboolean follow(KlReach *self, int picture, const int axes[KL_DIRECTIONS]
 {
     const KlModel *model = self->schedule->model;
     g_autofree KlTrace *traces = g_new0(KlTrace, model->values->len);
-    KlTrace *input = &traces[((KlValue *)model->inputs->pdata[picture])->index];
-    const KlTrace *output = &traces[((KlValue *)model->outputs->pdata[0])->index];
+    KlTrace *input = &traces[((KlNnValue *)model->inputs->pdata[picture])->index];
+    const KlTrace *output = &traces[((KlNnValue *)model->outputs->pdata[0])->index];
 
     input->is_map = TRUE;
     for (int d = 0; d < KL_DIRECTIONS; d++)

@@ -26,7 +26,7 @@ void kl_schedule_free(KlSchedule *self)
 }
 
 /* Takes @tensor. */
-static void set_tensor(KlSchedule *self, const KlValue *value, KlTensor *tensor)
+static void set_tensor(KlSchedule *self, const KlNnValue *value, KlTensor *tensor)
 {
     self->tensors->pdata[value->index] = tensor;
 }
@@ -38,12 +38,12 @@ static void set_outputs(KlSchedule *self, const KlNnStep *step)
 }
 
 /* Free with g_free(). */
-static KlTensor **inputs_of(const KlSchedule *self, const KlNode *node)
+static KlTensor **inputs_of(const KlSchedule *self, const KlNnNode *node)
 {
     KlTensor **inputs = g_new(KlTensor *, node->inputs->len);
 
     for (guint i = 0; i < node->inputs->len; i++)
-        inputs[i] = kl_schedule_tensor(self, kl_node_input(node, i));
+        inputs[i] = kl_schedule_tensor(self, kl_nn_node_input(node, i));
     return inputs;
 }
 
@@ -90,7 +90,7 @@ static gboolean add_input(KlSchedule *self, int index, KlPlanInput input, GError
 }
 
 /* What depends only on constants and shapes is computed now. */
-static gboolean add_node(KlSchedule *self, const KlNode *node, KlDevice *device, GError **error)
+static gboolean add_node(KlSchedule *self, const KlNnNode *node, KlDevice *device, GError **error)
 {
     KlTensor **inputs = inputs_of(self, node);
     gboolean constant = kl_nn_step_is_constant(node, inputs);
@@ -112,7 +112,7 @@ static KlSchedule *schedule_one(KlModel *model, KlDevice *device, const KlPlanIn
 
     /* Views of the constants, so that a plan can move them to its device. */
     for (guint i = 0; i < model->values->len; i++) {
-        const KlValue *value = model->values->pdata[i];
+        const KlNnValue *value = model->values->pdata[i];
 
         if (value->constant)
             set_tensor(self, value,
@@ -163,7 +163,7 @@ static gboolean keeps_runs_apart(const KlNnStep *step)
 
 static KlNnStep *batch_step(KlSchedule *self, const KlNnStep *one, int batch, GError **error)
 {
-    const KlNode *node = one->node;
+    const KlNnNode *node = one->node;
     KlShape shape = one->shape;
     g_autoptr(KlNnStep) step = NULL;
 

@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlSchedule, kl_schedule_free)
 /* See kl_plan_step_work(). */
 double kl_schedule_step_work(const KlSchedule *self, guint index);
 
-static inline KlTensor *kl_schedule_tensor(const KlSchedule *self, const KlValue *value)
+static inline KlTensor *kl_schedule_tensor(const KlSchedule *self, const KlNnValue *value)
 {
     return value ? self->tensors->pdata[value->index] : NULL;
 }

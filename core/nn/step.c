@@ -13,7 +13,7 @@
 #define MAX_FOLDED_EXPANSION (1 << 18)
 #define MAX_FOLDED_GROWTH_MIB 64
 
-KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error)
+KlNnStep *kl_nn_step_new(const KlNnNode *node, KlDevice *device, KlTensor **inputs, GError **error)
 {
     g_autoptr(KlNnStep) self = g_new0(KlNnStep, 1);
 
@@ -26,12 +26,12 @@ KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs
         if (kl_operator_plans_with(node->op, i) && inputs[i] && !inputs[i]->data) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE,
                         _("Input %d must be known before the model runs"), i + 1);
-            kl_node_prefix_error(node, error);
+            kl_nn_node_prefix_error(node, error);
             return NULL;
         }
     }
     if (!node->op->plan(self, error) || !kl_shape_check(self->shape, error)) {
-        kl_node_prefix_error(node, error);
+        kl_nn_node_prefix_error(node, error);
         return NULL;
     }
     for (int i = 0; i < KL_MAX_NODE_OUTPUTS && node->outputs[i]; i++)
@@ -50,7 +50,7 @@ void kl_nn_step_free(KlNnStep *self)
 }
 
 /* Such as zeros in the shape of a photo, which would make merely finding shapes expensive. */
-static gboolean expands_far(const KlNode *node, KlTensor *const *inputs)
+static gboolean expands_far(const KlNnNode *node, KlTensor *const *inputs)
 {
     double elements = 1;
 
@@ -64,10 +64,10 @@ static gboolean expands_far(const KlNode *node, KlTensor *const *inputs)
     return elements > MAX_FOLDED_EXPANSION;
 }
 
-gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs)
+gboolean kl_nn_step_is_constant(const KlNnNode *node, KlTensor *const *inputs)
 {
     for (guint i = 0; i < node->inputs->len; i++) {
-        if (!kl_node_input(node, i))
+        if (!kl_nn_node_input(node, i))
             continue;
         if (!inputs[i] || (!inputs[i]->data && node->op->kind != KL_OPERATOR_STATIC))
             return FALSE;
@@ -87,7 +87,7 @@ static gboolean check_growth(const KlNnStep *self, GError **error)
     g_set_error(error, KL_ERROR, KL_ERROR_TOO_LARGE,
                 _("Its result is more than %d MiB larger than the constants that it is made from"),
                 MAX_FOLDED_GROWTH_MIB);
-    return kl_node_prefix_error(self->node, error);
+    return kl_nn_node_prefix_error(self->node, error);
 }
 
 gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error)

@@ -11,7 +11,7 @@
 #define KL_DEFAULT_EPSILON 1e-5f
 
 struct KlNnStep {
-    const KlNode *node;
+    const KlNnNode *node;
     KlBackendKind backend;
     KlDevice *device; /* NULL for a step that runs while loading or planning */
     int n_inputs;
@@ -35,13 +35,13 @@ struct KlNnStep {
 #define KL_ALL_INPUTS G_MAXUINT
 
 /* Plans @node for @inputs, an array that it takes. Its outputs are new placeholders. */
-KlNnStep *kl_nn_step_new(const KlNode *node, KlDevice *device, KlTensor **inputs, GError **error);
+KlNnStep *kl_nn_step_new(const KlNnNode *node, KlDevice *device, KlTensor **inputs, GError **error);
 void kl_nn_step_free(KlNnStep *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlNnStep, kl_nn_step_free)
 
 /* Whether @node can run before any input of the model has arrived. */
-gboolean kl_nn_step_is_constant(const KlNode *node, KlTensor *const *inputs);
+gboolean kl_nn_step_is_constant(const KlNnNode *node, KlTensor *const *inputs);
 
 /* Runs a constant step that has no device, and adds the memory of its outputs to @used_bytes. */
 gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error);
@@ -65,7 +65,7 @@ gboolean kl_resolve_axis(gint64 given, int rank, int *axis, GError **error);
 /* A list that is the attribute @name in old opsets and input @index in new ones, or else NULL. */
 static inline const KlTensor *kl_nn_step_list(const KlNnStep *self, int index, const char *name)
 {
-    return kl_nn_step_input(self, index) ? self->inputs[index] : kl_node_list(self->node, name);
+    return kl_nn_step_input(self, index) ? self->inputs[index] : kl_nn_node_list(self->node, name);
 }
 
 /* Axes of a tensor, each at most once. */

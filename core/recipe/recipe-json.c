@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "recipe/recipe.h"
-#include "recipe/user-filters.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
@@ -87,24 +86,26 @@ static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value,
                    "id, params, enabled, opacity");
 }
 
-static const KlFilter *open_filter(JsonNode *id, const char *folder, GError **error)
+static const KlFilter *open_filter(JsonNode *id, const char *folder, KlModelOpener open_model,
+                                   GError **error)
 {
     g_autofree char *text = g_strstrip(node_text(id));
     g_autofree char *path = g_str_has_prefix(text, ESCAPED_PATH)
                                 ? g_uri_unescape_string(text + strlen(ESCAPED_PATH), NULL)
                                 : NULL;
 
-    return kl_filter_open(path ? path : text, folder, error);
+    return kl_filter_open(path ? path : text, folder, open_model, error);
 }
 
-static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder, GError **error)
+static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder,
+                          KlModelOpener open_model, GError **error)
 {
     JsonNode *id = find_member(node, "id");
 
     if (!id)
         return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
 
-    g_autoptr(KlFilterRef) filter = open_filter(id, folder, error);
+    g_autoptr(KlFilterRef) filter = open_filter(id, folder, open_model, error);
 
     if (!filter)
         return FALSE;
@@ -129,7 +130,8 @@ static gboolean check_version(JsonNode *version, GError **error)
            kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
 }
 
-KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error)
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder,
+                              KlModelOpener open_model, GError **error)
 {
     g_autoptr(JsonNode) root =
         kl_json_parse(json, length < 0 ? strlen(json) : (gsize)length, error);
@@ -153,7 +155,7 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
     JsonArray *steps = json_node_get_array(filters);
 
     for (guint i = 0; i < json_array_get_length(steps); i++) {
-        if (!read_step(self, json_array_get_element(steps, i), folder, &cause)) {
+        if (!read_step(self, json_array_get_element(steps, i), folder, open_model, &cause)) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
             return NULL;
         }
@@ -161,13 +163,14 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
     return g_steal_pointer(&self);
 }
 
-KlRecipe *kl_recipe_load(const char *path, GError **error)
+KlRecipe *kl_recipe_load(const char *path, KlModelOpener open_model, GError **error)
 {
     g_autoptr(GBytes) json = kl_file_read(path, KL_MAX_JSON_BYTES, error);
     g_autofree char *folder = strchr(path, '/') ? g_path_get_dirname(path) : NULL;
-    KlRecipe *self = json ? kl_recipe_from_json(g_bytes_get_data(json, NULL),
-                                                (gssize)g_bytes_get_size(json), folder, error)
-                          : NULL;
+    KlRecipe *self =
+        json ? kl_recipe_from_json(g_bytes_get_data(json, NULL), (gssize)g_bytes_get_size(json),
+                                   folder, open_model, error)
+             : NULL;
 
     if (!self)
         kl_file_prefix_error(error, path);
@@ -256,9 +259,7 @@ char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
         append_string(json, id);
         g_string_append(json, ", \"params\": {");
         for (int p = 0; p < step->filter->n_params; p++) {
-            if (!kl_step_needs_writing(step, p))
-                continue;
-            g_string_append(json, json->str[json->len - 1] == '{' ? "" : ", ");
+            g_string_append(json, p ? ", " : "");
             append_member(json, &step->filter->params[p], kl_step_value(step, p));
         }
         g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");

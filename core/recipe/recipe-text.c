@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "recipe/recipe.h"
-#include "recipe/user-filters.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -124,11 +123,11 @@ static gboolean parse_settings(KlStep *step, const char *bytes, GError **error)
     return TRUE;
 }
 
-gboolean kl_step_parse(const char *text, KlStep *step, GError **error)
+gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step, GError **error)
 {
     gsize length = id_length(text);
     g_autofree char *id = g_strndup(text, length);
-    g_autoptr(KlFilterRef) filter = kl_filter_open(id, NULL, error);
+    g_autoptr(KlFilterRef) filter = kl_filter_open(id, NULL, open_model, error);
 
     if (!filter)
         return FALSE;
@@ -147,36 +146,27 @@ static void append_setting(GString *text, const char *name, const KlParam *param
     g_string_append_printf(text, "%c%s=%s", text->len ? ',' : ':', name, formatted);
 }
 
-gboolean kl_step_needs_writing(const KlStep *self, int index)
-{
-    const KlParam *param = &self->filter->params[index];
-
-    return self->filter->source || param->type != KL_PARAM_SWITCH ||
-           *kl_step_value(self, index) != param->initial[0];
-}
-
 char *kl_step_format(const KlStep *self)
 {
     const KlFilter *filter = self->filter;
     GString *text = g_string_new(NULL);
 
-    for (int i = 0; i < filter->n_params; i++) {
-        if (kl_step_needs_writing(self, i))
-            append_setting(text, filter->params[i].id, &filter->params[i], kl_step_value(self, i));
-    }
+    for (int i = 0; i < filter->n_params; i++)
+        append_setting(text, filter->params[i].id, &filter->params[i], kl_step_value(self, i));
     if (self->opacity != 1)
         append_setting(text, opacity_name(filter), &kl_param_opacity, &self->opacity);
     return g_string_free(g_string_prepend(text, filter->id), FALSE);
 }
 
-KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error)
+KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, KlModelOpener open_model,
+                                   GError **error)
 {
-    g_autoptr(KlRecipe) self = path ? kl_recipe_load(path, error) : kl_recipe_new();
+    g_autoptr(KlRecipe) self = path ? kl_recipe_load(path, open_model, error) : kl_recipe_new();
 
     for (; self && filters && *filters; filters++) {
         KlStep step;
 
-        if (!kl_step_parse(*filters, &step, error))
+        if (!kl_step_parse(*filters, open_model, &step, error))
             return NULL;
         kl_recipe_append(self, &step);
         kl_filter_unref(step.filter);

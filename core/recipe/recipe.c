@@ -1,8 +1,11 @@
 #include "recipe/recipe.h"
 
+#include "builtins/builtins.h"
+
 #include <glib/gi18n-lib.h>
 
-#define MODEL_PROGRESS_SHARE 0.9
+/* Any zoom of a model divides these. */
+#define USUAL_PHOTO ((KlSize){ 7200, 3600 })
 
 const KlParam kl_param_opacity = {
     .id = "opacity",
@@ -18,8 +21,7 @@ KlStep kl_step_new(const KlFilter *filter)
     KlStep step = { .filter = filter, .opacity = 1, .enabled = TRUE };
 
     for (int i = 0; i < filter->n_params; i++)
-        memcpy(kl_step_value(&step, i), filter->params[i].initial,
-               kl_param_value_bytes(&filter->params[i]));
+        step.values[i] = kl_param_initial(&filter->params[i]);
     return step;
 }
 
@@ -48,23 +50,51 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b)
 {
-    for (int i = 0; i < KL_MAX_VALUES; i++) {
-        if (a->values[i] != b->values[i])
-            return FALSE;
-    }
-    return a->filter == b->filter && a->opacity == b->opacity && a->enabled == b->enabled;
+    return a->filter == b->filter && a->opacity == b->opacity && a->enabled == b->enabled &&
+           kl_values_key(0, a->values, a->filter->n_params) ==
+               kl_values_key(0, b->values, b->filter->n_params);
 }
 
-static void release_step(void *step)
+void kl_step_hold(const KlStep *self)
 {
-    kl_filter_unref(((KlStep *)step)->filter);
+    kl_filter_ref(self->filter);
+    for (int i = 0; i < self->filter->n_params; i++)
+        kl_data_ref(self->values[i].data);
+}
+
+void kl_step_release(const KlStep *self)
+{
+    for (int i = 0; i < self->filter->n_params; i++)
+        kl_data_unref(self->values[i].data);
+    kl_filter_unref(self->filter);
+}
+
+KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format)
+{
+    KlJob job = { self->filter, .values = self->values, .input = input, .format = format };
+
+    job.output = kl_job_plan(&job).size;
+    job.area = kl_rect_of(job.output);
+    return job;
+}
+
+KlFilterPlan kl_step_outline(const KlStep *self)
+{
+    return kl_job_plan(&(KlJob){ self->filter, .values = self->values, .input = USUAL_PHOTO });
+}
+
+gboolean kl_step_reshapes(const KlStep *self)
+{
+    KlFilterPlan plan = kl_step_outline(self);
+
+    return plan.effect == KL_EFFECT_RESAMPLES || !kl_size_equal(plan.size, USUAL_PHOTO);
 }
 
 KlRecipe *kl_recipe_new(void)
 {
     KlRecipe *self = g_array_new(FALSE, FALSE, sizeof(KlStep));
 
-    g_array_set_clear_func(self, release_step);
+    g_array_set_clear_func(self, (GDestroyNotify)kl_step_release);
     return self;
 }
 
@@ -72,7 +102,7 @@ void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step)
 {
     KlStep copy = *step; /* it may lie in @self, which is about to move */
 
-    kl_filter_ref(copy.filter);
+    kl_step_hold(&copy);
     g_array_insert_val(self, index, copy);
 }
 
@@ -105,29 +135,21 @@ gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
     return a->len == b->len;
 }
 
-/* The resize that gives the size that a model does. */
-static KlStep resize_like(const KlStep *step)
-{
-    const KlSize sample = { 7200, 7200 };
-    KlStep resize = kl_step_new(&kl_filter_resize);
-
-    resize.values[0] =
-        100.0 * step->filter->output_size(step->filter, step->values, sample).width / sample.width;
-    resize.enabled = step->enabled;
-    return resize;
-}
-
 KlRecipe *kl_recipe_geometry(const KlRecipe *self)
 {
     KlRecipe *geometry = kl_recipe_new();
 
     for (guint i = 0; i < self->len; i++) {
-        KlStep step = *kl_recipe_step(self, i);
+        const KlStep *step = kl_recipe_step(self, i);
+        KlFilterPlan plan = kl_step_outline(step);
+        KlStep resize = kl_step_new(&kl_filter_resize);
 
-        if (step.filter->work && step.filter->output_size)
-            step = resize_like(&step);
-        if (step.filter->category == KL_CATEGORY_GEOMETRY)
-            kl_recipe_append(geometry, &step);
+        *kl_step_value(&resize, 0) = 100.0 * plan.size.width / USUAL_PHOTO.width;
+        resize.enabled = step->enabled;
+        if (plan.effect == KL_EFFECT_MOVES || plan.effect == KL_EFFECT_RESAMPLES)
+            kl_recipe_append(geometry, step);
+        else if (!kl_size_equal(plan.size, USUAL_PHOTO))
+            kl_recipe_append(geometry, &resize);
     }
     return geometry;
 }
@@ -137,17 +159,8 @@ const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self)
     for (guint i = 0; i < self->len; i++) {
         const KlStep *step = kl_recipe_step(self, i);
 
-        if (step->enabled && step->opacity > 0 && step->filter->needs_opencl)
+        if (step->enabled && step->opacity > 0 && kl_step_outline(step).needs_opencl)
             return step->filter;
     }
     return NULL;
-}
-
-double kl_recipe_progress_share(const KlRecipe *self, double usual)
-{
-    for (guint i = 0; i < self->len; i++) {
-        if (kl_recipe_step(self, i)->enabled && kl_recipe_step(self, i)->filter->work)
-            return MODEL_PROGRESS_SHARE;
-    }
-    return usual;
 }

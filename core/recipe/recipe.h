@@ -1,12 +1,13 @@
 /* A stack of filters with their values: plain data, with no pixels. */
 #pragma once
 
-#include "filter/filter.h"
+#include "recipe/registry.h"
+#include "recipe/user-filters.h"
 
-/* A step borrows its filter. A recipe holds a reference for each of its steps. */
+/* A step borrows its filter, and the data of its values. A recipe holds references to them. */
 typedef struct {
     const KlFilter *filter;
-    double values[KL_MAX_VALUES]; /* see kl_param_offset(); always valid, and zero beyond */
+    KlValue values[KL_MAX_PARAMS]; /* always valid, and zero beyond */
     double opacity;
     gboolean enabled;
 } KlStep;
@@ -20,10 +21,10 @@ extern const KlParam kl_param_opacity;
 /* With every setting at its default. */
 KlStep kl_step_new(const KlFilter *filter);
 
-/* The one to four values of parameter @index. */
+/* The one to four numbers of parameter @index. */
 static inline double *kl_step_value(const KlStep *self, int index)
 {
-    return (double *)&self->values[kl_param_offset(self->filter->params, index)];
+    return (double *)self->values[index].numbers;
 }
 
 /* @self with another @filter, such as a newer version of its own. Parameters of the same name and
@@ -32,19 +33,28 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 
+/* For whoever keeps a step. */
+void kl_step_hold(const KlStep *self);
+void kl_step_release(const KlStep *self);
+
+/* Its job for all of an image of that size and format, as yet with no device. It borrows @self. */
+KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format);
+
+/* Its plan for an opaque photo in general. */
+KlFilterPlan kl_step_outline(const KlStep *self);
+
+/* Whether it may change the size of an image, and so cannot have an opacity. */
+gboolean kl_step_reshapes(const KlStep *self);
+
 /* Sets a parameter, or the opacity, from what a user typed. Fails with KL_ERROR_USAGE. */
 gboolean kl_step_set(KlStep *self, const char *name, const char *text, GError **error);
 
 /* Reads ID[:name=value,...], with any ID of kl_filter_open(). Here alone, the caller gets a
  * reference to the step's filter. A wrong name or value fails with KL_ERROR_USAGE. */
-gboolean kl_step_parse(const char *text, KlStep *step, GError **error);
+gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step, GError **error);
 
 /* The reverse; it does not say whether the step is enabled. Free with g_free(). */
 char *kl_step_format(const KlStep *self);
-
-/* Whether text and JSON name parameter @index. A built-in filter's switch is left out until it is
- * changed, so a recipe that does not use it also suits a version from before it. */
-gboolean kl_step_needs_writing(const KlStep *self, int index);
 
 /* An array of KlStep, in the order that they run. */
 typedef GArray KlRecipe;
@@ -70,18 +80,16 @@ KlRecipe *kl_recipe_geometry(const KlRecipe *self);
 /* The first filter that would run and needs OpenCL, or NULL. */
 const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);
 
-/* The share of a progress bar for running the recipe, beside encoding its result: the @usual one,
- * unless it has a model. */
-double kl_recipe_progress_share(const KlRecipe *self, double usual);
-
 /* The recipe file at @path, then each of @filters. Either may be NULL. */
-KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, GError **error);
+KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, KlModelOpener open_model,
+                                   GError **error);
 
 /* A shell command that does the same to @input. Free with g_free(). */
 char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
 
 /* Recipe files, described in docs/command-line.md. The paths in one are relative to @folder, where
  * it lies; NULL is the current one. Reading fails with KL_ERROR_FILE. */
-KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder, GError **error);
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder,
+                              KlModelOpener open_model, GError **error);
 char *kl_recipe_to_json(const KlRecipe *self, const char *folder);
-KlRecipe *kl_recipe_load(const char *path, GError **error);
+KlRecipe *kl_recipe_load(const char *path, KlModelOpener open_model, GError **error);

@@ -1,7 +1,8 @@
 #include "recipe/user-filters.h"
 
 #include "base/error.h"
-#include "scripts/script.h"
+#include "base/file.h"
+#include "recipe/registry.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -55,15 +56,24 @@ char *kl_user_filter_name(const char *path)
     return name;
 }
 
-static const KlFilter *open_file(const char *path, GError **error)
+static const KlFilter *open_file(const char *path, KlModelOpener open_model, GError **error)
 {
+    if (open_model && kl_filter_source_is_model(path)) {
+        const KlFilter *filter = open_model(path, error);
+
+        if (!filter)
+            kl_file_prefix_error(error, path);
+        return filter;
+    }
+
     g_autoptr(KlFilterSource) source = kl_filter_source_load(path, error);
 
     return source ? kl_script_compile_or_fail(source, error) : NULL;
 }
 
 /* Takes @unknown, which lists the other filters, and adds the user's if @id is none of them. */
-static const KlFilter *open_by_name(const char *id, GError *unknown, GError **error)
+static const KlFilter *open_by_name(const char *id, KlModelOpener open_model, GError *unknown,
+                                    GError **error)
 {
     g_autoptr(GError) cause = unknown;
     g_autoptr(GString) message = g_string_new(cause->message);
@@ -85,7 +95,7 @@ static const KlFilter *open_by_name(const char *id, GError *unknown, GError **er
         found = *path;
     }
     if (found)
-        return open_file(found, error);
+        return open_file(found, open_model, error);
     if (g_file_test(id, G_FILE_TEST_IS_DIR))
         g_string_printf(message, _("“%s” is a folder. Name the .mfg file in it"), id);
 
@@ -95,17 +105,18 @@ static const KlFilter *open_by_name(const char *id, GError *unknown, GError **er
     return NULL;
 }
 
-const KlFilter *kl_filter_open(const char *id, const char *folder, GError **error)
+const KlFilter *kl_filter_open(const char *id, const char *folder, KlModelOpener open_model,
+                               GError **error)
 {
     if (kl_filter_source_is_path(id)) {
         g_autofree char *path =
             folder && !g_path_is_absolute(id) ? g_build_filename(folder, id, NULL) : g_strdup(id);
 
-        return open_file(path, error);
+        return open_file(path, open_model, error);
     }
 
     GError *unknown = NULL;
     const KlFilter *filter = kl_filter_find(id, &unknown);
 
-    return filter ? kl_filter_ref(filter) : open_by_name(id, unknown, error);
+    return filter ? kl_filter_ref(filter) : open_by_name(id, open_model, unknown, error);
 }

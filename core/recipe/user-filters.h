@@ -1,13 +1,11 @@
 /* The user's own filters: the files in a folder of their data. */
 #pragma once
 
-#include "filter/filter.h"
+#include "scripts/script.h"
 
-/* Whether @filter is from a user's file, wherever that is. Its id is then the file's path. */
-static inline gboolean kl_filter_is_users(const KlFilter *filter)
-{
-    return filter->source && !filter->bundled;
-}
+/* Makes a filter of the model at @path, as a window has another process do. An error does not name
+ * the file. Where one may be given, NULL stands for doing it in this process. */
+typedef const KlFilter *(*KlModelOpener)(const char *path, GError **error);
 
 /* It need not exist. Free with g_free(). */
 char *kl_user_filters_folder(void);
@@ -22,4 +20,5 @@ char *kl_user_filter_name(const char *path);
 /* A new reference to the filter that @id names: a file's path, which if relative starts from
  * @folder (NULL for the current one); or one of kl_filters(); or else one in the user's folder.
  * Fails with KL_ERROR_USAGE for an unknown name, and KL_ERROR_PROGRAM if it does not compile. */
-const KlFilter *kl_filter_open(const char *id, const char *folder, GError **error);
+const KlFilter *kl_filter_open(const char *id, const char *folder, KlModelOpener open_model,
+                               GError **error);

@@ -1,98 +1,132 @@
 #include "render/cache.h"
 
-typedef struct {
-    KlStage stage;
-    KlBuffer *result;
-} Entry;
-
-typedef struct {
-    const KlFilter *filter; /* only compared */
-    GData *data;
-} Memo;
-
-struct KlCache {
-    GArray *entries; /* for the first stages of one chain */
-    GArray *memos;   /* for all of them */
+enum {
+    MAX_WHOLE_ENTRIES = 8,
 };
 
-static void clear_memo(void *memo)
-{
-    g_datalist_clear(&((Memo *)memo)->data);
-}
+/* It has a result or a memo. */
+typedef struct {
+    KlKey key;
+    KlShelf shelves;
+    KlBuffer *result;
+    GData *memo;
+} Entry;
 
-static void clear_entry(void *entry)
+struct KlCache {
+    GQueue entries; /* the last used first */
+};
+
+static void free_entry(void *data)
 {
-    kl_filter_unref(((Entry *)entry)->stage.step.filter);
-    kl_buffer_free(((Entry *)entry)->result);
+    Entry *entry = data;
+
+    g_clear_pointer(&entry->result, kl_buffer_free);
+    g_datalist_clear(&entry->memo);
+    g_free(entry);
 }
 
 KlCache *kl_cache_new(void)
 {
-    KlCache *self = g_new(KlCache, 1);
-
-    self->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    g_array_set_clear_func(self->entries, clear_entry);
-    self->memos = g_array_new(FALSE, TRUE, sizeof(Memo));
-    g_array_set_clear_func(self->memos, clear_memo);
-    return self;
+    return g_new0(KlCache, 1);
 }
 
 void kl_cache_free(KlCache *self)
 {
-    g_array_unref(self->entries);
-    g_array_unref(self->memos);
+    g_queue_clear_full(&self->entries, free_entry);
     g_free(self);
 }
 
-guint kl_cache_count_done(const KlCache *self, const KlChain *chain)
+KlCache *kl_cache_of_device(KlDevice *device)
 {
-    guint done = 0;
+    GData **belongings = kl_device_belongings(device);
 
-    for (guint i = 0; i < self->entries->len && i + 1 < chain->stages->len; i++) {
-        const Entry *entry = &g_array_index(self->entries, Entry, i);
-        const KlStage *stage = kl_chain_stage(chain, i);
+    if (!g_datalist_get_data(belongings, "constants"))
+        g_datalist_set_data_full(belongings, "constants", kl_cache_new(),
+                                 (GDestroyNotify)kl_cache_free);
+    return g_datalist_get_data(belongings, "constants");
+}
 
-        if (!kl_stage_equal(&entry->stage, stage))
-            break;
-        if (kl_rect_contains(entry->result->pixels.rect, stage->area))
-            done = i + 1;
+static Entry *find(KlCache *self, KlKey key)
+{
+    for (GList *link = self->entries.head; link; link = link->next) {
+        if (((Entry *)link->data)->key == key) {
+            g_queue_unlink(&self->entries, link);
+            g_queue_push_head_link(&self->entries, link);
+            return link->data;
+        }
     }
-    return done;
+    return NULL;
 }
 
-void kl_cache_trim(KlCache *self, const KlChain *chain)
+static Entry *put_on_shelf(KlCache *self, KlKey key, KlShelf shelf)
 {
-    g_array_set_size(self->entries, kl_cache_count_done(self, chain));
-    g_array_set_size(self->memos, chain->stages->len);
-    for (guint i = 0; i < chain->stages->len; i++) {
-        Memo *memo = &g_array_index(self->memos, Memo, i);
+    Entry *entry = find(self, key);
 
-        if (memo->filter != kl_chain_stage(chain, i)->step.filter)
-            clear_memo(memo);
-        memo->filter = kl_chain_stage(chain, i)->step.filter;
+    if (!entry) {
+        entry = g_new0(Entry, 1);
+        entry->key = key;
+        g_queue_push_head(&self->entries, entry);
     }
+    entry->shelves |= shelf;
+    return entry;
 }
 
-GData **kl_cache_memo(KlCache *self, guint index)
+const KlBuffer *kl_cache_find(KlCache *self, const KlNode *node, KlRect area)
 {
-    return &g_array_index(self->memos, Memo, index).data;
+    const Entry *entry = find(self, node->key);
+
+    return entry && kl_rect_contains(entry->result->pixels.rect, area) ? entry->result : NULL;
 }
 
-const KlBuffer *kl_cache_get(const KlCache *self, guint index)
+void kl_cache_add(KlCache *self, const KlNode *node, KlBuffer *result, KlShelf shelf)
 {
-    return g_array_index(self->entries, Entry, index).result;
+    Entry *entry = put_on_shelf(self, node->key, shelf);
+
+    g_clear_pointer(&entry->result, kl_buffer_free);
+    entry->result = result;
 }
 
-void kl_cache_add(KlCache *self, const KlStage *stage, KlBuffer *result)
+void kl_cache_drop(KlCache *self, const KlNode *node)
 {
-    Entry entry = { *stage, result };
-
-    kl_filter_ref(stage->step.filter); /* or a new filter could get its address */
-    g_array_append_val(self->entries, entry);
+    if (find(self, node->key))
+        free_entry(g_queue_pop_head(&self->entries));
 }
 
-void kl_cache_clear(KlCache *self)
+static KlKey memo_key(const KlNode *node)
 {
-    g_array_set_size(self->entries, 0);
-    g_array_set_size(self->memos, 0);
+    return kl_key_mix(kl_node_input(node, 0)->key, kl_filter_key(node->step.filter));
+}
+
+GData **kl_cache_memo(KlCache *self, const KlNode *node, KlShelf shelf)
+{
+    return &put_on_shelf(self, memo_key(node), shelf)->memo;
+}
+
+static gboolean belongs_to(const Entry *entry, const KlGraph *graph)
+{
+    for (guint i = 1; graph && i < graph->nodes->len; i++) {
+        const KlNode *node = graph->nodes->pdata[i];
+
+        if (entry->key == node->key || (node->n_near > 0 && entry->key == memo_key(node)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+void kl_cache_trim(KlCache *self, const KlGraph *graph, KlShelf shelf)
+{
+    int whole = 0;
+
+    for (GList *link = self->entries.head, *next = NULL; link; link = next) {
+        Entry *entry = link->data;
+        gboolean is_old = entry->shelves & KL_SHELF_WHOLE && ++whole > MAX_WHOLE_ENTRIES;
+
+        next = link->next;
+        if (!belongs_to(entry, graph))
+            entry->shelves &= ~(shelf | (is_old ? KL_SHELF_WHOLE : 0));
+        if (!entry->shelves) {
+            free_entry(entry);
+            g_queue_delete_link(&self->entries, link);
+        }
+    }
 }

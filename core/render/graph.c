@@ -2,312 +2,234 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/parallel.h"
-#include "compute/slicer.h"
+#include "builtins/builtins.h"
 #include "image/image.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-enum {
-    HALOS_PER_CORE = 16,
-    FIRST_BAND_PIXELS = 2 << 20,
-    HALOS_PER_BAND = 3,
-};
-
-/* A model is taken to last as long as this many other stages. */
-#define STAGES_PER_MODEL 50
-
-static void append_stage(KlChain *self, const KlStep *step, KlSize output, KlFormat format)
+static void free_node(void *data)
 {
-    KlStage stage = { *step, self->output, output, format };
+    KlNode *node = data;
 
-    g_array_append_val(self->stages, stage);
-    self->output = output;
+    if (node->step.filter)
+        kl_step_release(&node->step);
+    g_ptr_array_unref(node->inputs);
+    g_free(node);
 }
 
-void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format)
+KlJob kl_graph_job(const KlGraph *self, const KlNode *node, KlRect area)
 {
-    KlStep step = kl_step_new(&kl_filter_scale);
+    KlFilterPlan input = node->n_near > 0 ? kl_node_input(node, 0)->plan : (KlFilterPlan){ 0 };
 
-    append_stage(self, &step, size, format);
+    return (KlJob){ node->step.filter, self->device, node->step.values, input.size, node->plan.size,
+                    input.format,      area };
 }
 
-static gboolean append_step(KlChain *self, KlStep step, double scale, GError **error)
+/* Plans @step for @input, which may be NULL. The node is not yet in the graph. */
+static KlNode *begin_node(KlGraph *self, const KlStep *step, KlNode *input)
 {
-    const KlFilter *filter = step.filter;
+    KlNode *node = g_new0(KlNode, 1);
 
-    for (int i = 0; i < filter->n_params; i++) {
-        if (filter->params[i].unit == KL_UNIT_PIXELS)
-            *kl_step_value(&step, i) *= scale;
+    *node =
+        (KlNode){ .step = *step, step->filter, .inputs = g_ptr_array_new(), .scale = self->scale };
+    kl_step_hold(step);
+    if (input)
+        g_ptr_array_insert(node->inputs, node->n_near++, input);
+
+    KlJob job = kl_graph_job(self, node, (KlRect){ 0 });
+
+    node->plan = kl_job_plan(&job);
+    node->is_constant = !input;
+    node->is_grayed = node->plan.effect == KL_EFFECT_GRAYS || (input && input->is_grayed);
+    return node;
+}
+
+/* Once it has all its inputs. */
+static KlNode *end_node(KlGraph *self, KlNode *node)
+{
+    const KlStep *step = &node->step;
+
+    node->index = (int)self->nodes->len;
+    node->key = kl_values_key(kl_filter_key(step->filter), step->values, step->filter->n_params);
+    for (guint i = 0; i < node->inputs->len; i++)
+        node->key = kl_key_mix(node->key, kl_node_input(node, (int)i)->key);
+    g_ptr_array_add(self->nodes, node);
+    return node;
+}
+
+static KlStep step_with(const KlFilter *filter, KlValue value)
+{
+    return (KlStep){ filter, { value } };
+}
+
+static KlStep scaling(KlSize size, KlEnlarging enlarging)
+{
+    KlStep step = step_with(&kl_filter_scale, (KlValue){ { size.width, size.height } });
+
+    *kl_step_value(&step, KL_SCALE_ENLARGING) = enlarging;
+    return step;
+}
+
+static KlNode *add_node(KlGraph *self, KlStep step, KlNode *input)
+{
+    return end_node(self, begin_node(self, &step, input));
+}
+
+static void set_depth(KlGraph *self, int depth_bits)
+{
+    if (kl_format_depth(self->result->plan.format) != depth_bits)
+        self->result = add_node(self, (KlStep){ &kl_filter_depth }, self->result);
+}
+
+static void shrink(KlGraph *self, double scale)
+{
+    KlSize size = self->result->plan.size;
+
+    size = (KlSize){ (int)ceil(size.width * scale), (int)ceil(size.height * scale) };
+    self->scale = scale;
+    self->result = add_node(self, scaling(size, KL_ENLARGE_CRISPLY), self->result);
+}
+
+static void add_further_inputs(KlGraph *self, KlNode *node)
+{
+    const KlFilterPlan *plan = &node->plan;
+
+    if (plan->overview.width > 0)
+        g_ptr_array_add(node->inputs, add_node(self, scaling(plan->overview, KL_ENLARGE_CUBICALLY),
+                                               kl_node_input(node, 0)));
+    for (int i = 0; i < plan->n_pictures; i++) {
+        KlNode *picture = add_node(self, step_with(&kl_filter_picture, plan->pictures[i]), NULL);
+
+        picture->owner = node->owner;
+        g_ptr_array_add(node->inputs, picture);
+    }
+}
+
+static void blend_over(KlGraph *self, KlNode *base, double opacity)
+{
+    KlStep step = step_with(&kl_filter_blend, (KlValue){ { opacity } });
+    KlNode *node = begin_node(self, &step, self->result);
+
+    g_ptr_array_insert(node->inputs, node->n_near++, base);
+    self->result = end_node(self, node);
+}
+
+static gboolean add_step(KlGraph *self, KlStep step, GError **error)
+{
+    KlNode *input = self->result;
+
+    for (int i = 0; i < step.filter->n_params; i++) {
+        if (step.filter->params[i].unit == KL_UNIT_PIXELS)
+            *kl_step_value(&step, i) *= self->scale;
     }
 
-    KlSize size =
-        filter->output_size ? filter->output_size(filter, step.values, self->output) : self->output;
+    KlSize size = kl_step_job(&step, input->plan.size, input->plan.format).output;
 
     if (!kl_image_check_size(size.width, size.height, error))
         return FALSE;
-    if (step.opacity < 1 && !kl_size_equal(size, self->output))
+    if (step.opacity < 1 && !kl_size_equal(size, input->plan.size))
         return kl_fail(error, KL_ERROR_USAGE,
                        _("A filter that changes the size of the image cannot have an opacity"));
     if (step.opacity == 0)
         return TRUE;
-    if (filter->adds_alpha)
-        self->format = kl_format_for(kl_format_depth(self->format), FALSE);
-    append_stage(self, &step, size, self->format);
+
+    KlNode *node = begin_node(self, &step, input);
+
+    add_further_inputs(self, node);
+    self->result = end_node(self, node);
+    if (step.opacity < 1)
+        blend_over(self, input, step.opacity);
     return TRUE;
 }
 
-KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double scale, GError **error)
+static gboolean rounds(const KlStep *step)
 {
-    g_autoptr(KlChain) self = g_new0(KlChain, 1);
+    return step->enabled && step->opacity > 0 &&
+           (step->opacity < 1 || kl_step_outline(step).effect != KL_EFFECT_MOVES);
+}
 
-    self->source = self->output = kl_rect_size(source->rect);
-    self->format = source->format;
-    self->scale = scale;
-    self->stages = g_array_new(FALSE, FALSE, sizeof(KlStage));
-    if (scale < 1) {
-        KlSize draft = { (int)ceil(self->source.width * scale),
-                         (int)ceil(self->source.height * scale) };
+/* A picture is rounded to 8 bits only once: from the first step that rounds to the last, it has 16,
+ * unless they are the same. Steps that only move pixels get as few bits as will do. */
+static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions options,
+                          GError **error)
+{
+    int roundings = 0;
 
-        kl_chain_append_scale(self, draft, self->format);
-    }
+    for (guint i = 0; i < recipe->len; i++)
+        roundings += rounds(kl_recipe_step(recipe, i));
+
+    gboolean widens = roundings > 1 || options.depth_bits == 16;
+
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
 
-        if (step->enabled && !append_step(self, *step, scale, error)) {
+        g_ptr_array_add(self->step_inputs, self->result);
+        if (options.draft_scale > 0 && i == options.first_drafted)
+            shrink(self, options.draft_scale);
+        if (widens && rounds(step))
+            set_depth(self, 16);
+        if (step->enabled && !add_step(self, *step, error)) {
             kl_file_prefix_error(error, step->filter->id);
-            return NULL;
+            return FALSE;
         }
+        if (rounds(step) && --roundings == 0 && options.depth_bits == 8)
+            set_depth(self, 8);
     }
-    return g_steal_pointer(&self);
+    if (options.draft_scale > 0 && self->scale == 1)
+        shrink(self, options.draft_scale);
+    if (options.depth_bits != KL_ANY_DEPTH)
+        set_depth(self, options.depth_bits);
+    return TRUE;
 }
 
-KlChain *kl_chain_new_overview(const KlChain *whole, guint index, KlFormat source_format)
+KlGraph *kl_graph_new(const KlRecipe *recipe, const KlPixels *source, const KlGraphOptions *options,
+                      GError **error)
 {
-    const KlStage *stage = kl_chain_stage(whole, index);
-    KlChain *self = g_memdup2(whole, sizeof *whole);
-    KlSize size = kl_stage_overview_size(stage);
-    KlStep resize = kl_step_new(&kl_filter_resize);
+    KlGraphOptions given = options ? *options : (KlGraphOptions){ 0 };
+    g_autoptr(KlGraph) self = g_new(KlGraph, 1);
+    KlNode *first = g_new(KlNode, 1);
 
-    self->stages = g_array_copy(whole->stages);
-    g_array_set_size(self->stages, index);
-    self->output = stage->input;
-    self->format = index > 0 ? kl_chain_stage(whole, index - 1)->format : source_format;
-    if (!kl_size_equal(size, stage->input))
-        append_stage(self, &resize, size, self->format);
-    return self;
+    *first = (KlNode){ .plan = { kl_rect_size(source->rect), source->format },
+                       .inputs = g_ptr_array_new(),
+                       .scale = 1 };
+    *self = (KlGraph){ given.device, g_ptr_array_new_with_free_func(free_node), g_ptr_array_new(),
+                       first, 1 };
+    g_ptr_array_add(self->nodes, first);
+    if (given.depth_bits == 0)
+        given.depth_bits = kl_format_depth(source->format);
+    return add_steps(self, recipe, given, error) ? g_steal_pointer(&self) : NULL;
 }
 
-void kl_chain_free(KlChain *self)
+void kl_graph_free(KlGraph *self)
 {
-    g_array_unref(self->stages);
+    g_ptr_array_unref(self->nodes);
+    g_ptr_array_unref(self->step_inputs);
     g_free(self);
 }
 
-static KlRect grow_to_grid(KlRect rect, int grid)
+/* The exact picture shows its pixels, and a draft hides that it has too few. */
+void kl_graph_add_view(KlGraph *self, KlSize size, KlValue colours)
 {
-    int x = rect.x / grid * grid;
-    int y = rect.y / grid * grid;
+    KlStep step = scaling(size, self->scale < 1 ? KL_ENLARGE_SMOOTHLY : KL_ENLARGE_CRISPLY);
 
-    return (KlRect){ x, y, kl_round_up(kl_rect_right(rect), grid) - x,
-                     kl_round_up(kl_rect_bottom(rect), grid) - y };
+    *kl_step_value(&step, KL_SCALE_FOR_DISPLAY) = TRUE;
+
+    KlNode *view = begin_node(self, &step, self->result);
+
+    if (colours.data)
+        g_ptr_array_add(view->inputs,
+                        add_node(self, step_with(&kl_filter_colour_table, colours), NULL));
+    self->result = end_node(self, view);
 }
 
-KlRect kl_chain_plan(KlChain *self, KlRect area, int grid)
+const KlNode *kl_graph_find_reader_of_all(const KlGraph *self)
 {
-    for (guint i = self->stages->len; i-- > 0;) {
-        KlStage *stage = kl_chain_stage(self, i);
+    for (guint i = 0; i < self->nodes->len; i++) {
+        const KlNode *node = self->nodes->pdata[i];
 
-        stage->area = area;
-        area = kl_rect_intersect(grow_to_grid(kl_stage_input_rect(stage), grid),
-                                 kl_rect_of(stage->input));
-    }
-    return area;
-}
-
-double kl_chain_progress_at(const KlChain *self, guint index)
-{
-    double before = 0;
-    double total = 0;
-
-    for (guint i = 0; i < self->stages->len; i++) {
-        double weight = kl_chain_stage(self, i)->step.filter->work ? STAGES_PER_MODEL : 1;
-
-        before += i < index ? weight : 0;
-        total += weight;
-    }
-    return before / total;
-}
-
-const KlFilter *kl_chain_whole_image_filter(const KlChain *self)
-{
-    for (guint i = 0; i < self->stages->len; i++) {
-        if (kl_chain_stage(self, i)->step.filter->reads_all)
-            return kl_chain_stage(self, i)->step.filter;
+        if (node->plan.reads_all && !node->is_constant)
+            return node;
     }
     return NULL;
-}
-
-gboolean kl_stage_equal(const KlStage *a, const KlStage *b)
-{
-    return kl_step_equal(&a->step, &b->step) && kl_size_equal(a->output, b->output) &&
-           a->format == b->format;
-}
-
-static KlJob job_for(const KlStage *self)
-{
-    return (KlJob){
-        .filter = self->step.filter,
-        .values = self->step.values,
-        .input = self->input,
-        .output = self->output,
-        .area = self->area,
-        .watch = self->watch ? &self->watch->kernels : NULL,
-        .colours = self->colours,
-        .overview = self->overview,
-        .began_gray = self->began_gray,
-        .memo = self->memo,
-        .interpreted = self->interpreted,
-    };
-}
-
-KlRect kl_stage_input_rect(const KlStage *self)
-{
-    KlJob job = job_for(self);
-    KlRect rect = job.filter->input_rect ? job.filter->input_rect(&job) : self->area;
-
-    /* Fading also reads the pixels under the area, which a flip, for one, does not. */
-    if (self->step.opacity < 1)
-        rect = kl_rect_union(rect, self->area);
-    return kl_rect_intersect(rect, kl_rect_of(self->input));
-}
-
-KlSize kl_stage_overview_size(const KlStage *self)
-{
-    KlJob job = job_for(self);
-
-    return job.filter->overview_size ? job.filter->overview_size(&job) : (KlSize){ 0 };
-}
-
-double kl_stage_work(const KlStage *self, KlDevice *device)
-{
-    KlJob job = job_for(self);
-
-    job.device = device;
-    return job.filter->work(&job);
-}
-
-gint64 kl_stage_pixels(const KlStage *self)
-{
-    return MAX(kl_rect_pixels(self->area), kl_rect_pixels(kl_stage_input_rect(self)));
-}
-
-/* Each core works through the rows around its share of a band again. A built-in filter on the
- * processor can be cancelled at any row, so its bands can be tall enough for that to cost little.
- */
-static int least_band_rows(const KlStage *self, const KlDevice *device)
-{
-    const KlFilter *filter = self->step.filter;
-    KlJob job = job_for(self);
-
-    if (kl_device_cl(device) || filter->source || filter->category != KL_CATEGORY_BLUR ||
-        !filter->input_rect)
-        return 1;
-    return MAX(1,
-               (job.area.y - filter->input_rect(&job).y) * HALOS_PER_CORE * kl_parallel_threads());
-}
-
-/* The kernels of a script or a model are sliced by themselves. */
-static gboolean has_timed_bands(const KlStage *self, const KlDevice *device)
-{
-    return kl_device_cl(device) && !self->step.filter->run;
-}
-
-static KlSlicer slicer_for(const KlStage *self, KlDevice *device)
-{
-    return kl_slicer_start(device, kl_hash_mix(g_str_hash(self->step.filter->id), self->format),
-                           FIRST_BAND_PIXELS);
-}
-
-/* What a band reads however thin it is: its halo. */
-static double pixels_for_one_row(const KlStage *self)
-{
-    KlStage row = *self;
-
-    row.area.y += self->area.height / 2;
-    row.area.height = 1;
-    return (double)kl_stage_pixels(&row);
-}
-
-int kl_stage_band_rows(const KlStage *self, KlDevice *device)
-{
-    double pixels = (double)kl_device_info(device)->limits.launch_pixels;
-
-    if (self->step.filter->reads_all ||
-        (self->step.filter->run && (double)MAX(kl_rect_pixels(kl_rect_of(self->input)),
-                                               kl_rect_pixels(self->area)) <= pixels))
-        return self->area.height;
-    /* A band that is mostly halo is hardly quicker for being thinner, and there are more of them.
-     */
-    if (has_timed_bands(self, device))
-        pixels = MIN(pixels,
-                     MAX(slicer_for(self, device).work, HALOS_PER_BAND * pixels_for_one_row(self)));
-
-    double bands = ceil((double)kl_stage_pixels(self) / pixels);
-    int most = self->area.height / least_band_rows(self, device);
-
-    return kl_ceil_div(self->area.height, (int)CLAMP(most, 1, bands));
-}
-
-static void announce(const KlWatch *watch, const KlFilter *filter)
-{
-    if (watch && watch->stage)
-        watch->stage(filter, watch->kernels.data);
-}
-
-static gboolean run_band(const KlStage *self, const KlJob *job, GError **error)
-{
-    double start_ms = kl_device_now_ms(job->device);
-    KlJob fade = *job;
-
-    fade.filter = &kl_filter_fade;
-    fade.values = &self->step.opacity;
-    if (!kl_filter_run(job, error) || (self->step.opacity < 1 && !kl_filter_run(&fade, error)) ||
-        !kl_device_finish(job->device, error))
-        return FALSE;
-    if (has_timed_bands(self, job->device)) {
-        KlSlicer slicer = slicer_for(self, job->device);
-
-        kl_slicer_note(&slicer,
-                       (double)kl_stage_pixels(self) * job->area.height / self->area.height,
-                       kl_device_now_ms(job->device) - start_ms);
-    }
-    return TRUE;
-}
-
-gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
-                      const KlProgress *progress, GError **error)
-{
-    double height = self->area.height;
-    KlJob job = job_for(self);
-
-    job.device = dst->device;
-    job.src = src;
-    job.dst = dst;
-    job.cancel = progress ? progress->cancel : NULL;
-    announce(self->watch, job.filter);
-    for (int done = 0; done < self->area.height; done += job.area.height) {
-        job.area.y = self->area.y + done;
-        job.area.height = MIN(kl_stage_band_rows(self, job.device), self->area.height - done);
-
-        KlProgress band =
-            kl_progress_part(progress, done / height, (done + job.area.height) / height);
-
-        job.progress = &band;
-        if (!run_band(self, &job, error) || !kl_progress_update(&band, 1, error))
-            return FALSE;
-    }
-    announce(self->watch, NULL);
-    return TRUE;
 }

@@ -1,90 +1,83 @@
-/* A recipe worked out for one image: the size of each stage, and the part of it that is needed. */
+/* A recipe worked out for one image. People see a stack; here each step is a node, and so is all
+ * else that makes pixels: a step's opacity, a change of depth, a model's overview, a loaded
+ * picture, the shrinking for a draft, and the view with its colour table. */
 #pragma once
 
-#include "base/progress.h"
 #include "recipe/recipe.h"
 
-/* Follows the work of a chain, to time its kernels and to know what to blame. */
-typedef struct {
-    KlKernelWatch kernels;
-    /* Optional. Gets the filter of a stage that starts, and NULL once that has succeeded; and
-     * kernels.data.
-     */
-    void (*stage)(const KlFilter *filter, void *data);
-    /* Optional. Gets how much of a view is done, from 0 to 1, and kernels.data. */
-    void (*progress)(double fraction, void *data);
-} KlWatch;
+typedef struct KlNode KlNode;
 
-typedef struct {
-    KlStep step;
-    KlSize input, output;
-    KlFormat format;              /* of the output */
-    KlRect area;                  /* the part of the output to compute */
-    const KlWatch *watch;         /* or NULL */
-    const KlColourTable *colours; /* as in KlJob */
-    const KlOverview *overview;   /* likewise; of kl_stage_overview_size() */
-    gboolean began_gray;          /* likewise */
-    GData **memo;                 /* likewise */
-    gboolean *interpreted;        /* likewise */
-} KlStage;
+struct KlNode {
+    int index;
+    KlStep step;           /* held; with no filter, the node is the source */
+    const KlFilter *owner; /* of the recipe's step that it works for; or its own */
+    KlFilterPlan plan;     /* with no region */
 
-typedef struct {
-    KlSize source, output;
-    KlFormat format; /* of the result: the source's, or with alpha if a filter may add that */
-    double scale;
-    GArray *stages; /* of KlStage, which borrow the recipe's filters */
-} KlChain;
+    /* Of the first @n_near, it reads what lies near its area. The rest it needs whole. */
+    GPtrArray *inputs;
+    int n_near;
 
-/* Steps that are off or fully faded get no stage. With @scale below 1, this is a draft: a first
- * stage shrinks the source, and lengths shrink with it. Fails if a result would be too large, or a
- * step that changes the size has an opacity. */
-KlChain *kl_chain_new(const KlRecipe *recipe, const KlPixels *source, double scale, GError **error);
+    KlKey key;            /* equal for nodes with the same pixels, given the same source */
+    gboolean is_constant; /* it does not depend on the source */
+    gboolean is_grayed;   /* it, or a step before it, takes the colour away */
+    double scale;         /* below 1, it belongs to a draft */
+};
 
-/* The chain whose result is the overview for stage @index of @whole. It has no stages if that is
- * the source itself. */
-KlChain *kl_chain_new_overview(const KlChain *whole, guint index, KlFormat source_format);
-void kl_chain_free(KlChain *self);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlChain, kl_chain_free)
-
-static inline KlStage *kl_chain_stage(const KlChain *self, guint index)
+static inline KlNode *kl_node_input(const KlNode *self, int index)
 {
-    return &g_array_index(self->stages, KlStage, index);
+    return self->inputs->pdata[index];
 }
 
-/* Adds a stage that scales by area, to @size and @format. */
-void kl_chain_append_scale(KlChain *self, KlSize size, KlFormat format);
+/* With no data. */
+static inline KlPixels kl_node_shape(const KlNode *self)
+{
+    return (KlPixels){ NULL, kl_rect_of(self->plan.size), self->plan.format };
+}
 
-/* Works back from @area of the output to every stage's area, and returns the source's. All but the
- * last stage's grow to multiples of @grid, so that a cached one still serves after a small change.
- */
-KlRect kl_chain_plan(KlChain *self, KlRect area, int grid);
+typedef struct {
+    KlDevice *device;       /* or NULL */
+    GPtrArray *nodes;       /* the source first, and each after its inputs */
+    GPtrArray *step_inputs; /* for each step of the recipe, what the steps before it give */
+    KlNode *result;
+    double scale; /* of that */
+} KlGraph;
 
-/* About how much of the chain's time has passed when stage @index starts, from 0 to 1. */
-double kl_chain_progress_at(const KlChain *self, guint index);
+static inline KlNode *kl_graph_node(const KlGraph *self, int index)
+{
+    return self->nodes->pdata[index];
+}
 
-/* The first filter that needs all of its input, or NULL. */
-const KlFilter *kl_chain_whole_image_filter(const KlChain *self);
+/* For a view, which rounds only as it draws. */
+#define KL_ANY_DEPTH (-1)
 
-/* Whether the two give the same pixels for the same input. */
-gboolean kl_stage_equal(const KlStage *a, const KlStage *b);
+typedef struct {
+    KlDevice *device; /* that it will run on. With none, it only tells what would come out */
+    int depth_bits;   /* of the result; 0 for that of the source */
+    /* A draft: before step @first_drafted the image shrinks by @draft_scale, and from there on the
+     * lengths shrink with it. */
+    double draft_scale;
+    guint first_drafted;
+} KlGraphOptions;
 
-/* The part of its input that the stage needs for its area. */
-KlRect kl_stage_input_rect(const KlStage *self);
+/* @source needs no data, and @options may be NULL. Steps that are off or fully faded get no node.
+ * Fails if a result would be too large, or a step that changes the size has an opacity. */
+KlGraph *kl_graph_new(const KlRecipe *recipe, const KlPixels *source, const KlGraphOptions *options,
+                      GError **error);
+void kl_graph_free(KlGraph *self);
 
-/* Zeros if the stage needs no overview. */
-KlSize kl_stage_overview_size(const KlStage *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlGraph, kl_graph_free)
 
-/* Of a model's stage; see KlFilter.work. */
-double kl_stage_work(const KlStage *self, KlDevice *device);
+/* Whether the result is the source itself. */
+static inline gboolean kl_graph_is_empty(const KlGraph *self)
+{
+    return self->result->index == 0;
+}
 
-/* A measure of the work in the stage. */
-gint64 kl_stage_pixels(const KlStage *self);
+/* Makes a view of @size the result. @colours is from kl_colour_table_value(). */
+void kl_graph_add_view(KlGraph *self, KlSize size, KlValue colours);
 
-/* kl_stage_run() cuts the area into bands, so that no launch is long. This is the next one's
- * height. */
-int kl_stage_band_rows(const KlStage *self, KlDevice *device);
+/* The job for @area of @node, as yet with no buffers. */
+KlJob kl_graph_job(const KlGraph *self, const KlNode *node, KlRect area);
 
-/* Fills the area of @dst, and waits until that is done. */
-gboolean kl_stage_run(const KlStage *self, const KlBuffer *src, const KlBuffer *dst,
-                      const KlProgress *progress, GError **error);
+/* A node that needs all of its input for any area, or NULL. */
+const KlNode *kl_graph_find_reader_of_all(const KlGraph *self);

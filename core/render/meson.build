@@ -1,9 +1,12 @@
 core_sources += files(
+  'bands.c',
   'cache.c',
+  'frames.c',
   'graph.c',
-  'overviews.c',
   'pace.c',
   'pipeline.c',
   'render.c',
+  'route.c',
+  'run.c',
   'view.c',
 )

@@ -2,21 +2,19 @@
 
 #include <math.h>
 
-/* Guesses for a filter that has not run yet. */
-#define GPU_MS_PER_PIXEL 0.1e-6
-#define CPU_MS_PER_PIXEL 3e-6
-#define MODEL_SLOWNESS 50
+/* For guessing at a filter that has not run yet. */
+#define GPU_SPEED 30
 /* The quickest filter on a good device is this much faster than the guess. */
 #define BEST_OVER_GUESS 10
 
-/* A draft is halved when its scripts take longer than the first, and doubled when they would then
- * take less than the second. The gap keeps it steady, as each change shrinks the source anew. */
-#define TOO_SLOW_MS 16.0
-#define QUICK_ENOUGH_MS 11.0
+/* A draft gets coarser when it takes longer than this, and finer when it would then take less than
+ * a share of it. The gap keeps it steady, as each change shrinks the source anew. */
+static const double too_slow_ms[] = { 16, 35 };
+#define QUICK_ENOUGH 0.7
 
 enum {
-    MAX_HALVINGS = 4,
-    /* Times on a busy computer jump across any gap, so a halving stays for this many frames. */
+    /* Times on a busy computer jump across any gap, so a coarser draft stays for this many frames.
+     */
     HOLD_FRAMES = 20,
 };
 
@@ -32,9 +30,9 @@ typedef struct {
 } History;
 
 struct KlPace {
-    double guess_ms_per_pixel;
+    double ms_per_cost;
     GHashTable *histories; /* by id, so that a filter keeps its history while it is edited */
-    int halvings;          /* of the last draft, beyond half the view's resolution */
+    int coarseness;        /* of the last draft: an index into too_slow_ms, or just past it */
     int hold_frames;
 };
 
@@ -42,7 +40,7 @@ KlPace *kl_pace_new(gboolean is_gpu)
 {
     KlPace *self = g_new0(KlPace, 1);
 
-    self->guess_ms_per_pixel = is_gpu ? GPU_MS_PER_PIXEL : CPU_MS_PER_PIXEL;
+    self->ms_per_cost = KL_MS_PER_COST / (is_gpu ? GPU_SPEED : 1);
     self->histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return self;
 }
@@ -53,10 +51,12 @@ void kl_pace_free(KlPace *self)
     g_free(self);
 }
 
-/* The built-in filters take as long at any width. */
-static gboolean slows_with_lengths(const KlFilter *filter)
+/* A filter that is cut into bands takes as long at any width. */
+static gboolean slows_with_lengths(const KlNode *node)
 {
-    for (int i = 0; filter->source && i < filter->n_params; i++) {
+    const KlFilter *filter = node->step.filter;
+
+    for (int i = 0; node->plan.pacing != KL_PACING_BANDS && i < filter->n_params; i++) {
         if (filter->params[i].unit == KL_UNIT_PIXELS)
             return TRUE;
     }
@@ -64,62 +64,70 @@ static gboolean slows_with_lengths(const KlFilter *filter)
 }
 
 /* A pixel may cost as much as a length, or as its square. This assumes the worse. */
-static double rate_at(const KlFilter *filter, Sample sample, double scale)
+static double rate_at(const KlNode *node, Sample sample, double scale)
 {
-    double growth = slows_with_lengths(filter) ? scale / sample.scale : 1;
+    double growth = slows_with_lengths(node) ? scale / sample.scale : 1;
 
     return sample.ms_per_pixel * fmax(growth, growth * growth);
 }
 
-static double ms_per_pixel(const KlPace *self, const KlFilter *filter, double scale)
+static History *history_of(const KlPace *self, const KlNode *node)
 {
-    const History *history = g_hash_table_lookup(self->histories, filter->id);
+    return g_hash_table_lookup(self->histories, node->step.filter->id);
+}
+
+static double ms_per_pixel(const KlPace *self, const KlNode *node, double scale)
+{
+    const History *history = history_of(self, node);
 
     if (!history)
-        return self->guess_ms_per_pixel * (filter->work ? MODEL_SLOWNESS : 1);
+        return self->ms_per_cost * node->plan.cost;
 
     gboolean by_drafts = scale < 1 ? history->draft[0].scale > 0 : history->exact[0].scale == 0;
     const Sample *samples = by_drafts ? history->draft : history->exact;
 
-    return fmin(rate_at(filter, samples[0], scale), rate_at(filter, samples[1], scale));
+    return fmin(rate_at(node, samples[0], scale), rate_at(node, samples[1], scale));
 }
 
-double kl_pace_predict_ms(const KlPace *self, const KlStage *stage, double scale)
+double kl_pace_predict_ms(const KlPace *self, const KlRoute *route, int index)
 {
-    return ms_per_pixel(self, stage->step.filter, scale) * (double)kl_stage_pixels(stage);
+    const KlNode *node = kl_graph_node(route->graph, index);
+
+    if (!kl_route_runs(route, index))
+        return 0;
+    return ms_per_pixel(self, node, node->scale) * (double)route->stops[index].pixels;
 }
 
 /* A first run is always slow, so it counts for less. */
-KlEstimate kl_pace_estimate(const KlPace *self, const KlChain *exact)
+KlEstimate kl_pace_estimate(const KlPace *self, const KlRoute *route)
 {
     KlEstimate total = { 0, TRUE };
 
-    for (guint i = 0; i < exact->stages->len; i++) {
-        const KlStage *stage = kl_chain_stage(exact, i);
-        const History *history = g_hash_table_lookup(self->histories, stage->step.filter->id);
+    for (int i = 1; i <= route->goal->index; i++) {
+        const History *history = history_of(self, kl_graph_node(route->graph, i));
 
-        total.known &= history != NULL;
-        total.ms += history ? kl_pace_predict_ms(self, stage, 1) * history->runs / 2
-                            : kl_pace_predict_ms(self, stage, 1) / BEST_OVER_GUESS;
+        total.known &= history || !kl_route_runs(route, i);
+        total.ms += kl_pace_predict_ms(self, route, i) *
+                    (history ? history->runs / 2.0 : 1.0 / BEST_OVER_GUESS);
     }
     return total;
 }
 
-void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elapsed_ms,
+void kl_pace_note(KlPace *self, const KlRoute *route, int index, double elapsed_ms,
                   gboolean finished)
 {
-    const char *id = stage->step.filter->id;
-    History *history = g_hash_table_lookup(self->histories, id);
-    Sample sample = { elapsed_ms / (double)kl_stage_pixels(stage), scale };
+    const KlNode *node = kl_graph_node(route->graph, index);
+    History *history = history_of(self, node);
+    Sample sample = { elapsed_ms / (double)route->stops[index].pixels, node->scale };
 
-    if (!finished && elapsed_ms < kl_pace_predict_ms(self, stage, scale))
+    if (!finished && elapsed_ms < kl_pace_predict_ms(self, route, index))
         return;
     if (!history) {
         history = g_new0(History, 1);
-        g_hash_table_insert(self->histories, g_strdup(id), history);
+        g_hash_table_insert(self->histories, g_strdup(node->step.filter->id), history);
     }
 
-    Sample *samples = scale < 1 ? history->draft : history->exact;
+    Sample *samples = node->scale < 1 ? history->draft : history->exact;
 
     samples[1] = finished && samples[0].scale > 0 ? samples[0] : sample;
     samples[0] = sample;
@@ -127,43 +135,53 @@ void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elaps
 }
 
 /* A model that scales every picture to one size takes as long for any draft. */
-static gboolean repays_coarsening(KlStage stage)
+static gboolean repays_coarsening(const KlNode *node)
 {
-    stage.input = (KlSize){ 1, 1 };
-    return stage.step.filter->run && kl_stage_overview_size(&stage).width <= 1;
+    KlJob speck = { node->step.filter, .values = node->step.values, .input = { 1, 1 } };
+
+    return node->plan.coarsest_draft < 0.5 && kl_job_plan(&speck).overview.width <= 1;
 }
 
-/* Cached stages count too, or the scale would depend on which slider moves. */
-static double scripts_ms(const KlPace *self, const KlChain *exact, double scale)
+/* Nodes that a draft has cached count too, or the scale would depend on which slider moves. */
+static double coarsenable_ms(const KlPace *self, const KlRoute *exact, const KlNode *start,
+                             double scale)
 {
     double total_ms = 0;
 
-    for (guint i = 0; i < exact->stages->len; i++) {
-        if (repays_coarsening(*kl_chain_stage(exact, i)))
-            total_ms += kl_pace_predict_ms(self, kl_chain_stage(exact, i), scale) * scale * scale;
+    for (int i = start->index + 1; i < exact->goal->index; i++) {
+        const KlNode *node = kl_graph_node(exact->graph, i);
+
+        if (kl_route_runs(exact, i) && repays_coarsening(node))
+            total_ms +=
+                ms_per_pixel(self, node, scale) * (double)exact->stops[i].pixels * scale * scale;
     }
     return total_ms;
 }
 
-double kl_pace_draft_scale(KlPace *self, const KlChain *exact, double zoom, gboolean may_coarsen)
+double kl_pace_draft_scale(KlPace *self, const KlRoute *exact, const KlNode *start, double zoom,
+                           gboolean may_coarsen)
 {
-    /* From half of @zoom up to just below it, so that zooming seldom changes it. */
-    double finest = fmin(1, exp2(ceil(log2(zoom)) - 1));
+    /* The first is a power of two from half of @zoom up to just below it, so that zooming seldom
+     * changes it. */
+    const double scales[] = { fmin(1, exp2(ceil(log2(zoom)) - 1)), fmin(1, zoom / 2),
+                              fmin(1, zoom / 4) };
 
-    for (guint i = 0; i < exact->stages->len; i++) {
-        if (kl_chain_stage(exact, i)->step.filter->exact_only)
+    for (int i = start->index + 1; i < exact->goal->index; i++) {
+        if (kl_graph_node(exact->graph, i)->plan.coarsest_draft == 0)
             return 1;
     }
-    if (!may_coarsen || scripts_ms(self, exact, finest) == 0)
-        return finest;
+    if (!may_coarsen || coarsenable_ms(self, exact, start, scales[0]) == 0)
+        return scales[0];
     self->hold_frames = MAX(self->hold_frames - 1, 0);
-    while (self->hold_frames == 0 && self->halvings > 0 &&
-           scripts_ms(self, exact, ldexp(finest, 1 - self->halvings)) < QUICK_ENOUGH_MS)
-        self->halvings--;
-    while (self->halvings < MAX_HALVINGS &&
-           scripts_ms(self, exact, ldexp(finest, -self->halvings)) > TOO_SLOW_MS) {
-        self->halvings++;
+    while (self->hold_frames == 0 && self->coarseness > 0 &&
+           coarsenable_ms(self, exact, start, scales[self->coarseness - 1]) <
+               QUICK_ENOUGH * too_slow_ms[self->coarseness - 1])
+        self->coarseness--;
+    while (self->coarseness < (int)G_N_ELEMENTS(too_slow_ms) &&
+           coarsenable_ms(self, exact, start, scales[self->coarseness]) >
+               too_slow_ms[self->coarseness]) {
+        self->coarseness++;
         self->hold_frames = HOLD_FRAMES;
     }
-    return ldexp(finest, -self->halvings);
+    return scales[self->coarseness];
 }

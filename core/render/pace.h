@@ -1,25 +1,27 @@
-/* Predicts what a stage will take from what its filter last took, and so how small a draft must be
+/* Predicts what a node will take from what its filter last took, and so how small a draft must be
  * for a drag to run smoothly. */
 #pragma once
 
 #include "compute/chooser.h"
-#include "render/graph.h"
+#include "render/route.h"
 
 typedef struct KlPace KlPace;
 
 KlPace *kl_pace_new(gboolean is_gpu);
 void kl_pace_free(KlPace *self);
 
-/* @stage ran in a chain of @scale. If it was not @finished, it would have taken longer. */
-void kl_pace_note(KlPace *self, const KlStage *stage, double scale, double elapsed_ms,
+/* Node @index of @route has run. If it was not @finished, it would have taken longer. */
+void kl_pace_note(KlPace *self, const KlRoute *route, int index, double elapsed_ms,
                   gboolean finished);
 
-double kl_pace_predict_ms(const KlPace *self, const KlStage *stage, double scale);
+/* 0 if the node need not run. */
+double kl_pace_predict_ms(const KlPace *self, const KlRoute *route, int index);
 
-/* For all the stages of @exact, a planned chain. */
-KlEstimate kl_pace_estimate(const KlPace *self, const KlChain *exact);
+/* For all that @route runs. */
+KlEstimate kl_pace_estimate(const KlPace *self, const KlRoute *route);
 
-/* The scale for a draft of @exact, a planned chain that is shown at @zoom: a power of two, and 1
- * for no draft. It gives at least half the view's resolution, unless @may_coarsen and filters that
- * are made from text would then be too slow. */
-double kl_pace_draft_scale(KlPace *self, const KlChain *exact, double zoom, gboolean may_coarsen);
+/* The scale for a draft of the nodes of @exact after @start, which are shown at @zoom; 1 for no
+ * draft. It gives at least half the view's resolution; or a quarter, if @may_coarsen and a filter
+ * that allows it would be too slow. */
+double kl_pace_draft_scale(KlPace *self, const KlRoute *exact, const KlNode *start, double zoom,
+                           gboolean may_coarsen);

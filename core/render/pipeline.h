@@ -10,11 +10,23 @@
 
 typedef struct KlPipeline KlPipeline;
 
+/* Follows the work, to time its kernels and to know what to blame. */
+typedef struct {
+    KlKernelWatch kernels;
+    /* Optional. Gets the filter that starts to run, and NULL once that has succeeded. */
+    void (*stage)(const KlFilter *filter, KlPacing pacing, void *data);
+    /* Optional. Gets how much of a view is done, from 0 to 1. Both get kernels.data. */
+    void (*progress)(double fraction, void *data);
+} KlWatch;
+
 /* Borrows @device, which must outlive it. */
 KlPipeline *kl_pipeline_new(KlDevice *device, KlImage *source);
 void kl_pipeline_free(KlPipeline *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlPipeline, kl_pipeline_free)
+
+/* For a source that has no pixels of its own: @part has all that the renders will read. */
+void kl_pipeline_set_part(KlPipeline *self, const KlPixels *part);
 
 /* Borrows @watch, which may be NULL. */
 void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch);
@@ -22,8 +34,9 @@ void kl_pipeline_set_watch(KlPipeline *self, const KlWatch *watch);
 /* Fails with KL_ERROR_DEVICE, naming both, if a filter needs OpenCL and @backend rules that out. */
 gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GError **error);
 
-/* Fills @out, which is any part of the full-size result, using no cached stage. @progress and
- * @cost may be NULL. On OpenCL, an @out with no data leaves the result on the device, unread. */
+/* Fills @out, which is any part of the full-size result, in either depth. It uses no earlier
+ * result. @progress and @cost may be NULL. On OpenCL, an @out with no data leaves the result on the
+ * device, unread. */
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
@@ -38,6 +51,7 @@ typedef enum {
                        * that does; see kl_pace_draft_scale() */
     KL_RENDER_DRAFT,  /* from a smaller source, at half the view's resolution or more, if every
                        * filter allows it */
+    KL_RENDER_FINER,  /* after a draft: the exact frame; or a finer draft, if that is far off */
     KL_RENDER_UNKEPT, /* exact, and leaves the cache as it is */
 } KlRenderMode;
 
@@ -45,10 +59,11 @@ typedef struct {
     KlSize result; /* at full size */
     KlLayout layout;
     gboolean draft;
+    gboolean see_through; /* some of what shows is not opaque */
     KlCost cost;
 } KlFrameInfo;
 
-/* How long the exact frame would take, with no stage cached, by the frames so far. */
+/* How long the exact frame would take, with nothing cached, by the frames so far. */
 KlEstimate kl_pipeline_estimate_view(KlPipeline *self, const KlRecipe *recipe, const KlView *view);
 
 /* Writes layout.visible in KL_FORMAT_DISPLAY to @memory, which has room for the whole viewport. */

@@ -14,24 +14,14 @@ static const KlScriptClass *const classes[] = {
     [KL_LANGUAGE_ONNX] = &kl_script_class_onnx,
 };
 
-const KlFilter *kl_filter_ref(const KlFilter *self)
-{
-    return self->source ? g_atomic_rc_box_acquire((void *)self) : self;
-}
-
 static void clear_script(void *data)
 {
     KlScript *self = data;
 
+    g_datalist_clear(&self->belongings);
     self->class->clear(self);
     g_ptr_array_unref(self->arena);
     kl_filter_source_free(self->source);
-}
-
-void kl_filter_unref(const KlFilter *self)
-{
-    if (self->source)
-        g_atomic_rc_box_release_full((void *)self, clear_script);
 }
 
 static gboolean check_text(const char *text, KlDiagnostics *diagnostics)
@@ -51,11 +41,10 @@ static gboolean check_text(const char *text, KlDiagnostics *diagnostics)
     return FALSE;
 }
 
-static const KlFilter *compile(const KlFilterSource *source, const char *bundled_id,
-                               KlDiagnostics *diagnostics)
+KlScript *kl_script_new(const KlScriptClass *class, const KlFilterSource *source)
 {
     static const char *const no_names[] = { NULL };
-    const KlScriptClass *class = classes[source->language];
+    static int last_serial;
     KlScript *self = g_atomic_rc_box_alloc0(class->size_bytes);
 
     self->class = class;
@@ -63,27 +52,39 @@ static const KlFilter *compile(const KlFilterSource *source, const char *bundled
     self->source = kl_filter_source_copy(source);
     self->tensor_names = no_names;
     self->filter = (KlFilter){
-        .id = bundled_id ? kl_arena_take(self->arena, g_strdup(bundled_id)) : self->source->path,
-        .source = self->source,
+        .id = self->source->path,
+        .plan = class->plan,
         .run = class->run,
-        .bundled = bundled_id != NULL,
+        .source = self->source,
+        .clear = clear_script,
+        .serial = g_atomic_int_add(&last_serial, 1) + 1,
     };
-    if (check_text(self->source->text, diagnostics) && class->compile(self, diagnostics))
+    return self;
+}
+
+/* Takes @self. */
+static const KlFilter *compile(KlScript *self, KlDiagnostics *diagnostics)
+{
+    if (check_text(self->source->text, diagnostics) && self->class->compile(self, diagnostics))
         return &self->filter;
     kl_filter_unref(&self->filter);
     return NULL;
 }
 
-const KlFilter *kl_script_compile(const KlFilterSource *source, KlDiagnostics *diagnostics)
+static KlScript *new_script(const KlFilterSource *source)
 {
-    return compile(source, NULL, diagnostics);
+    return kl_script_new(classes[source->language], source);
 }
 
-static const KlFilter *compile_or_fail(const KlFilterSource *source, const char *bundled_id,
-                                       GError **error)
+const KlFilter *kl_script_compile(const KlFilterSource *source, KlDiagnostics *diagnostics)
+{
+    return compile(new_script(source), diagnostics);
+}
+
+const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError **error)
 {
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
-    const KlFilter *filter = compile(source, bundled_id, diagnostics);
+    const KlFilter *filter = kl_script_compile(source, diagnostics);
 
     if (filter)
         return filter;
@@ -95,24 +96,41 @@ static const KlFilter *compile_or_fail(const KlFilterSource *source, const char 
     return NULL;
 }
 
-const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError **error)
-{
-    return compile_or_fail(source, NULL, error);
-}
-
 const KlFilter *kl_script_compile_bundled(const char *id, const char *text)
 {
     g_autofree char *path = g_strconcat(id, ".mfg", NULL);
     g_autoptr(KlFilterSource) source = kl_filter_source_new(path, text);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
+    KlScript *self = new_script(source);
 
-    source->packaged = TRUE;
+    self->source->packaged = self->is_bundled = TRUE;
+    self->filter.id = kl_arena_take(self->arena, g_strdup(id));
+    return compile(self, diagnostics);
+}
 
-    const KlFilter *filter = compile_or_fail(source, id, &error);
+/* The source has all the files that it needs by now, so it compiles as it did. */
+const KlFilter *kl_script_show_tensor(const KlFilter *filter, const char *name)
+{
+    g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
+    KlScript *self = new_script(filter->source);
 
-    if (!filter)
-        g_error("%s", error->message);
-    return filter;
+    self->shown_tensor = kl_arena_take(self->arena, g_strdup(name));
+    return compile(self, diagnostics);
+}
+
+const char *kl_script_shown_tensor(const KlFilter *filter)
+{
+    return ((const KlScript *)filter)->shown_tensor;
+}
+
+gboolean kl_filter_is_users(const KlFilter *filter)
+{
+    return filter->source && !((const KlScript *)filter)->is_bundled;
+}
+
+GData **kl_script_belongings(const KlFilter *filter)
+{
+    return &((KlScript *)filter)->belongings;
 }
 
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
@@ -145,7 +163,7 @@ const char *const *kl_script_tensor_names(const KlFilter *filter)
 double kl_script_value(const KlJob *job, int param, int component)
 {
     const KlParam *definition = &job->filter->params[param];
-    double value = job->values[kl_param_offset(job->filter->params, param) + component];
+    double value = job->values[param].numbers[component];
 
     if (definition->unit != KL_UNIT_PIXELS)
         return value;
@@ -154,11 +172,14 @@ double kl_script_value(const KlJob *job, int param, int component)
     return CLAMP(value, definition->valid.min, definition->valid.max);
 }
 
-static KlRect input_rect(const KlJob *job)
+void kl_script_plan_by_hints(const KlJob *job, KlFilterPlan *plan)
 {
-    const KlHalo *halo = ((const KlScript *)job->filter)->hints->halo;
+    const KlHints *hints = ((const KlScript *)job->filter)->hints;
 
-    return halo ? kl_rect_grow(job->area, kl_halo_for_job(halo, job)) : kl_rect_of(job->input);
+    plan->format = hints->keeps_alpha ? job->format : kl_format_with_alpha(job->format);
+    plan->reads_all = !hints->halo;
+    plan->pacing = KL_PACING_UNSURE;
+    plan->coarsest_draft = hints->has_drafts ? KL_SCRIPT_DRAFT : 0;
 }
 
 static const char *title_from_path(KlScript *self)
@@ -188,15 +209,11 @@ gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, 
         if (!params[i].label || !*params[i].label)
             params[i].label = params[i].id;
         /* MFG gives a DIRECTION no label, and a name in lower case would stand out among ours. */
-        if (filter->bundled && params[i].type == KL_PARAM_ANGLE)
+        if (self->is_bundled && params[i].type == KL_PARAM_ANGLE)
             params[i].label = N_("Angle");
     }
-    filter->category = filter->bundled ? hints->category : KL_CATEGORY_USER;
+    filter->category = self->is_bundled ? hints->category : KL_CATEGORY_USER;
     filter->params = params;
     filter->n_params = n_params;
-    filter->input_rect = input_rect;
-    filter->adds_alpha = !hints->keeps_alpha;
-    filter->exact_only = !hints->has_drafts;
-    filter->reads_all = !hints->halo;
     return TRUE;
 }

@@ -4,7 +4,22 @@
 
 #include "base/arena.h"
 #include "base/diagnostic.h"
-#include "filter/filter.h"
+#include "scripts/source.h"
+
+/* Whether @filter is made from text that a user could edit. */
+static inline gboolean kl_filter_has_code(const KlFilter *filter)
+{
+    return filter->source && filter->source->language != KL_LANGUAGE_ONNX;
+}
+
+/* Whether it is a user's native code, which can do all that the user can. */
+static inline gboolean kl_filter_is_native(const KlFilter *filter)
+{
+    return filter->source && filter->source->language == KL_LANGUAGE_OPENCL;
+}
+
+/* Whether it is from a user's file, wherever that is. Its id is then the file's path. */
+gboolean kl_filter_is_users(const KlFilter *filter);
 
 /* Loads no driver and decodes no picture, so the window may call it. Adds warnings and errors to
  * @diagnostics, and returns a new reference, or NULL if there was an error. The filter's id is the
@@ -30,10 +45,22 @@ char *kl_script_to_opencl(const KlFilter *filter);
  * sentence below it an indented one. NULL if the filter is not MFG. Free with g_free(). */
 char *kl_script_explain(const KlFilter *filter);
 
-/* The names for KlFilterSource.shown_tensor. Owned by @filter; ends with NULL. */
+/* Of its intermediate tensors. Owned by @filter; ends with NULL. */
 const char *const *kl_script_tensor_names(const KlFilter *filter);
 
+/* A new filter that shows the tensor @name, one of those, instead of the result of @filter. */
+const KlFilter *kl_script_show_tensor(const KlFilter *filter, const char *name);
+
+/* That name, or NULL for any other filter. */
+const char *kl_script_shown_tensor(const KlFilter *filter);
+
+/* For what others keep with a filter until it is freed. */
+GData **kl_script_belongings(const KlFilter *filter);
+
 /* What follows is for the languages. */
+
+/* A script may be slow enough to need drafts of a quarter of the view's resolution. */
+#define KL_SCRIPT_DRAFT 0.25
 
 typedef struct KlScript KlScript;
 typedef struct KlHints KlHints;
@@ -46,8 +73,9 @@ typedef struct {
     gboolean (*build)(const KlScript *self, KlDevice *device, KlDiagnostics *diagnostics,
                       GError **error);
     char *(*to_opencl)(const KlScript *self);
-    gboolean (*run)(const KlJob *job, GError **error); /* job->filter is the KlScript */
-    char *(*explain)(const KlScript *self);            /* optional */
+    void (*plan)(const KlJob *job, KlFilterPlan *plan); /* job->filter is the KlScript */
+    gboolean (*run)(const KlJob *job, GError **error);
+    char *(*explain)(const KlScript *self); /* optional */
 } KlScriptClass;
 
 extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl, kl_script_class_onnx;
@@ -59,12 +87,21 @@ struct KlScript {
     KlFilterSource *source;
     KlHints *hints;
     const char *const *tensor_names;
+    const char *shown_tensor; /* or NULL */
+    gboolean is_bundled;
+    GData *belongings;
 };
+
+/* An empty script of @class, which keeps a copy of @source. */
+KlScript *kl_script_new(const KlScriptClass *class, const KlFilterSource *source);
 
 /* Completes self->filter from the "kernlens:" comments of the source. Without a @title, it is the
  * file's name. @params must last as long as @self does; lengths among them get their unit. */
 gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, int n_params,
                             KlDiagnostics *diagnostics);
+
+/* Plans what its hints say. */
+void kl_script_plan_by_hints(const KlJob *job, KlFilterPlan *plan);
 
 /* Value @component of parameter @param, as the program must see it: a length that a draft has
  * scaled is brought back into its range, and rounded if it is an integer. */

@@ -127,16 +127,10 @@ KlFilterSource *kl_filter_source_load_model(const char *path, GError **error)
     return bytes ? kl_model_filter_source_new(path, bytes, error) : NULL;
 }
 
-static KlSourceLoader load_model = kl_filter_source_load_model;
-
-void kl_filter_source_set_model_loader(KlSourceLoader loader)
-{
-    load_model = loader;
-}
-
 KlFilterSource *kl_filter_source_load(const char *path, GError **error)
 {
-    KlFilterSource *self = kl_filter_source_is_model(path)      ? load_model(path, error)
+    KlFilterSource *self = kl_filter_source_is_model(path)
+                               ? kl_filter_source_load_model(path, error)
                            : kl_path_has_extension(path, "mar") ? load_package(path, error)
                                                                 : load_text(path, error);
 
@@ -153,8 +147,6 @@ KlFilterSource *kl_filter_source_copy(const KlFilterSource *self)
 
     copy->language = self->language;
     copy->packaged = self->packaged;
-    copy->packed_fd = self->packed_fd;
-    copy->shown_tensor = g_strdup(self->shown_tensor);
     g_hash_table_iter_init(&iter, self->files);
     while (g_hash_table_iter_next(&iter, &name, &bytes))
         g_hash_table_insert(copy->files, g_strdup(name), g_bytes_ref(bytes));
@@ -166,7 +158,6 @@ void kl_filter_source_free(KlFilterSource *self)
     g_free(self->path);
     g_free(self->text);
     g_hash_table_unref(self->files);
-    g_free(self->shown_tensor);
     g_free(self);
 }
 

@@ -2,7 +2,7 @@
  * the editor holds, whatever is on the disk. */
 #pragma once
 
-#include <glib.h>
+#include "filter/filter.h"
 
 #define KL_MAX_SOURCE_BYTES (256 << 10)
 
@@ -12,15 +12,13 @@ typedef enum {
     KL_LANGUAGE_ONNX, /* see onnx/model-file.h */
 } KlLanguage;
 
-typedef struct {
+struct KlFilterSource {
     KlLanguage language;
-    char *path;         /* as the user gave it; it need not exist. For a bundled filter, ID.mfg */
-    char *text;         /* UTF-8, with \n between lines and no byte-order mark */
-    GHashTable *files;  /* name → GBytes: strings.json, and pictures for load() */
-    gboolean packaged;  /* @files is all there is; else they are fetched from beside @path */
-    char *shown_tensor; /* of MFG: the intermediate tensor to show instead of the result, or NULL */
-    int packed_fd; /* of shared memory that has all of this, for as long as @files does; or 0 */
-} KlFilterSource;
+    char *path;        /* as the user gave it; it need not exist. For a bundled filter, ID.mfg */
+    char *text;        /* UTF-8, with \n between lines and no byte-order mark */
+    GHashTable *files; /* name → GBytes: strings.json, and pictures for load() */
+    gboolean packaged; /* @files is all there is; else they are fetched from beside @path */
+};
 
 /* Whether @path ends in .mfg, .mar, .cl or .onnx, in any letter case. */
 gboolean kl_filter_source_is_path(const char *path);
@@ -34,12 +32,6 @@ KlFilterSource *kl_filter_source_load(const char *path, GError **error);
 
 /* Its part for a model, which may take long and much memory. An error does not name the file. */
 KlFilterSource *kl_filter_source_load_model(const char *path, GError **error);
-
-/* Puts @loader in the place of that part, so that a window can leave it to another process. Call it
- * before there are other threads. */
-typedef KlFilterSource *(*KlSourceLoader)(const char *path, GError **error);
-
-void kl_filter_source_set_model_loader(KlSourceLoader loader);
 
 KlFilterSource *kl_filter_source_copy(const KlFilterSource *self);
 void kl_filter_source_free(KlFilterSource *self);

@@ -24,17 +24,38 @@ __kernel void grayscale(__global const Pixel *src, int4 src_rect, __global Pixel
     }
 }
 
-/* Mixes a filter's result, in dst, with its input. */
-__kernel void fade(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect,
-                   int4 area, float opacity)
+__kernel void blend(__global const Pixel *top, int4 top_rect, __global Pixel *dst, int4 dst_rect,
+                    int4 area, __global const Pixel *base, int4 base_rect, float opacity)
 {
     int2 at = own_pixel(area);
 
-    if (!within(area, at.x, at.y))
-        return;
+    if (within(area, at.x, at.y))
+        dst[index_of(dst_rect, at.x, at.y)] =
+            unpremultiply(premultiply(top[index_of(top_rect, at.x, at.y)]) * opacity +
+                          premultiply(base[index_of(base_rect, at.x, at.y)]) * (1.0f - opacity));
+}
 
-    __global Pixel *result = dst + index_of(dst_rect, at.x, at.y);
-    float4 input = premultiply(src[index_of(src_rect, at.x, at.y)]);
+/* As in core/builtins/depth.c. */
+#if WHITE == 255
+typedef ushort4 OtherPixel;
+#define to_other_depth(pixel) convert_ushort4(convert_uint4(pixel) * 257u)
+#else
+typedef uchar4 OtherPixel;
+#define to_other_depth(pixel) convert_uchar4((convert_uint4(pixel) * 255u + 32895u) >> 16)
+#endif
 
-    *result = unpremultiply(premultiply(*result) * opacity + input * (1.0f - opacity));
+__kernel void change_depth(__global const Pixel *src, int4 src_rect, __global OtherPixel *dst,
+                           int4 dst_rect, int4 area)
+{
+    int2 at = own_column(area);
+    Pixel column[COLUMN_ROWS];
+
+#pragma unroll
+    for (int i = 0; i < COLUMN_ROWS; i++)
+        column[i] = src[nearest(src_rect, at.x, at.y + i)];
+#pragma unroll
+    for (int i = 0; i < COLUMN_ROWS; i++) {
+        if (within(area, at.x, at.y + i))
+            dst[index_of(dst_rect, at.x, at.y + i)] = to_other_depth(column[i]);
+    }
 }

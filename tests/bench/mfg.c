@@ -155,7 +155,7 @@ static gboolean time_keystroke(KlPipeline *pipeline, const KlFilterSource *sourc
     while (frame.cost.interpreted && kl_now_ms() - start_ms < first_ms + PATIENCE_MS) {
         g_usleep(PAUSE_US);
         /* The first slider moves a little, or the frame would come from the cache. */
-        kl_recipe_step(recipe, 0)->values[0] += 1e-5;
+        *kl_step_value(kl_recipe_step(recipe, 0), 0) += 1e-5;
         if (!kl_pipeline_render_view(pipeline, recipe, &view, KL_RENDER_QUICK, screen, NULL, &frame,
                                      error))
             return FALSE;

@@ -14,6 +14,7 @@
 #include "image/generate.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
+#include "render/bands.h"
 #include "render/graph.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ static KlRecipe *recipe_of(Server *self, const char *text, GError **error)
 {
     KlStep step;
 
-    if (!kl_step_parse(text, &step, error))
+    if (!kl_step_parse(text, NULL, &step, error))
         return NULL;
 
     g_autoptr(KlFilterRef) opened = step.filter;
@@ -159,21 +160,23 @@ static gboolean run_filter(Server *self, char **args, GError **error)
 {
     const KlBuffer *source = source_in(self, number(args[0]), error);
     g_autoptr(KlRecipe) recipe = source ? recipe_of(self, args[1], error) : NULL;
-    g_autoptr(KlChain) chain = recipe ? kl_chain_new(recipe, &source->pixels, 1, error) : NULL;
 
-    if (!chain)
+    if (!recipe)
         return FALSE;
-    if (chain->stages->len != 1)
-        return kl_fail(error, KL_ERROR_USAGE, "“%s” is not one stage", args[1]);
-    kl_chain_plan(chain, kl_rect_of(chain->output), 1);
+
+    KlJob job = kl_step_job(kl_recipe_step(recipe, 0), kl_rect_size(source->pixels.rect),
+                            source->pixels.format);
+
     g_clear_pointer(&self->result, kl_buffer_free);
-    self->result = kl_buffer_new(self->device, kl_rect_of(chain->output), chain->format, error);
+    job.device = self->device;
+    job.src = source;
+    job.dst = self->result = kl_buffer_new(self->device, job.area, kl_job_plan(&job).format, error);
     if (!self->result)
         return FALSE;
     for (int i = 0; i < number(args[2]); i++) {
         double start_ms = kl_now_ms();
 
-        if (!kl_stage_run(kl_chain_stage(chain, 0), source, self->result, NULL, error))
+        if (!kl_job_run_in_bands(&job, error))
             return FALSE;
 
         double middle_ms = kl_now_ms();

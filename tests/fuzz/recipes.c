@@ -15,7 +15,7 @@ static void check_argument(const KlStep *step)
     g_autoptr(GError) error = NULL;
     KlStep again;
 
-    kl_step_parse(text, &again, &error);
+    kl_step_parse(text, NULL, &again, &error);
     g_assert_no_error(error);
     again.enabled = step->enabled;
     check_same(step, again);
@@ -26,7 +26,7 @@ static void check_round_trips(const KlRecipe *recipe)
 {
     g_autofree char *json = kl_recipe_to_json(recipe, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, &error);
+    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, NULL, &error);
 
     g_assert_no_error(error);
     g_assert_cmpuint(again->len, ==, recipe->len);
@@ -40,7 +40,8 @@ void fuzz_arguments(GBytes *input)
 {
     g_autofree char *text = fuzz_text(input, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(NULL, (char *[]){ text, NULL }, &error);
+    g_autoptr(KlRecipe) recipe =
+        kl_recipe_from_arguments(NULL, (char *[]){ text, NULL }, NULL, &error);
 
     if (fuzz_check(recipe != NULL, error))
         check_round_trips(recipe);
@@ -49,7 +50,7 @@ void fuzz_arguments(GBytes *input)
 void fuzz_recipe(GBytes *input)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_recipe_load(fuzz_file(input, 0), &error);
+    g_autoptr(KlRecipe) recipe = kl_recipe_load(fuzz_file(input, 0), NULL, &error);
 
     if (fuzz_check(recipe != NULL, error))
         check_round_trips(recipe);

@@ -133,7 +133,7 @@ void fuzz_opencl(GBytes *input)
     KlJob job = { .filter = filter, .values = step.values, .input = { 9, 9 } };
 
     job.area = kl_rect_of(job.input);
-    g_assert_cmpint(filter->input_rect(&job).width, >=, job.area.width);
+    g_assert_cmpint(kl_job_plan(&job).region.width, >=, job.area.width);
     kl_cl_log_to_diagnostics(log, source->text, diagnostics);
     g_assert_nonnull(kl_diagnostics_first_error(diagnostics));
     check_diagnostics(diagnostics, source);

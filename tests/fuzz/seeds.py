@@ -304,12 +304,12 @@ def onnx():
 # Each target's seeds, and the sources whose short strings are its dictionary.
 TARGETS = {
     "arguments": (arguments, ["core/base/param.c", "core/recipe/recipe-text.c"]),
-    "bmp": (bmp, ["core/image/bmp*.c"]),
-    "codecs": (codecs, ["core/image/*.c"]),
+    "bmp": (bmp, ["core/codecs/bmp/*.c"]),
+    "codecs": (codecs, ["core/codecs/*.c", "core/codecs/*/*.c"]),
     "idx": (idx, []),
-    "mfg": (mfg, ["core/mfg/[!e]*.c", "core/mfg/e[!m]*.c", "core/scripts/hints.c"]),
+    "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
-    "opencl": (opencl, ["core/filters/opencl/*.c", "core/scripts/hints.c"]),
+    "opencl": (opencl, ["core/scripts/opencl/*.c", "core/scripts/hints.c"]),
     "package": (package, ["core/scripts/package.c"]),
     "recipe": (recipe, ["core/base/param.c", "core/recipe/recipe-json.c"]),
     "strokes": (strokes, ["core/digits/pen-file.c"]),

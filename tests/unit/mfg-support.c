@@ -48,13 +48,13 @@ KlImage *test_mfg_apply(KlDevice *device, const KlFilter *filter, KlImage *image
     g_autoptr(KlRecipe) recipe = test_mfg_recipe(filter, settings);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, NULL);
-    KlImage *result = kl_image_new(chain->output.width, chain->output.height, chain->format, NULL);
+    g_autoptr(KlGraph) graph = kl_graph_new(recipe, &image->pixels, NULL, NULL);
+    KlImage *result = kl_image_new_like(kl_node_shape(graph->result), NULL);
 
     /* Unlike a finished picture, this keeps the numbers that are under alpha 0. */
     kl_pipeline_render(pipeline, recipe, &result->pixels, NULL, NULL, &error);
     g_assert_no_error(error);
-    if (chain->format != image->pixels.format)
+    if (result->pixels.format != image->pixels.format)
         kl_image_detect_opaque(result);
     return result;
 }

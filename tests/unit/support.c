@@ -208,7 +208,7 @@ KlRecipe *test_recipe(const char *filters)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = g_strsplit(filters, " ", -1);
-    KlRecipe *recipe = kl_recipe_from_arguments(NULL, words, &error);
+    KlRecipe *recipe = kl_recipe_from_arguments(NULL, words, NULL, &error);
 
     g_assert_no_error(error);
     return recipe;
@@ -260,4 +260,24 @@ void test_assert_close(const KlPixels *actual, const KlPixels *expected, double 
                     actual->format, expected->rect.width, expected->rect.height, at.x, at.y,
                     describe_pixel(actual, at), describe_pixel(expected, at), tolerance);
     }
+}
+
+KlFilterPlan test_outline(const KlFilter *filter)
+{
+    KlStep step = kl_step_new(filter);
+
+    return kl_step_outline(&step);
+}
+
+KlImage *test_widen(const KlImage *image)
+{
+    KlFormat format = image->pixels.format;
+    KlSize size = kl_image_size(image);
+    KlImage *deep =
+        kl_image_new(size.width, size.height, kl_format_for(16, kl_format_is_opaque(format)), NULL);
+
+    for (int i = 0; i < 4 * size.width * size.height; i++)
+        ((guint16 *)deep->pixels.data)[i] =
+            kl_pixel_channel(image->pixels.data, format, i) * (G_MAXUINT16 / kl_format_max(format));
+    return deep;
 }

@@ -47,12 +47,28 @@ KlDevice *test_limited_device(const TestBackend *backend, KlDeviceLimits limits)
 KlImage *test_random_image(KlSize size, KlFormat format);
 KlImage *test_flat_image(KlSize size, KlFormat format, const int rgba[4]);
 
+/* A copy in 16 bits. */
+KlImage *test_widen(const KlImage *image);
+
 void test_set_pixel(KlImage *image, int x, int y, const int rgba[4]);
 int test_channel(const KlImage *image, int x, int y, int channel);
 GBytes *test_encode(const KlImage *image, const KlCodec *codec);
 
 /* From filters as on the command line, with a space between them. */
 KlRecipe *test_recipe(const char *filters);
+
+/* What @filter plans at its defaults. */
+KlFilterPlan test_outline(const KlFilter *filter);
+
+static inline gboolean test_adds_alpha(const KlFilter *filter)
+{
+    return !kl_format_is_opaque(test_outline(filter).format);
+}
+
+static inline gboolean test_has_drafts(const KlFilter *filter)
+{
+    return test_outline(filter).coarsest_draft > 0;
+}
 
 KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters);
 KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *recipe);

@@ -30,7 +30,7 @@ static double tolerance_of(const KlStep *step, KlFormat format)
 
     if (IS(step, "rotate", "flip", "invert", "threshold", "median"))
         return fading;
-    return levels * (IS(step, "sharpen") ? ceil(1 + step->values[1]) : 1) + fading;
+    return levels * (IS(step, "sharpen") ? ceil(1 + *kl_step_value(step, 1)) : 1) + fading;
 }
 
 static gboolean can_compile_much(KlDevice *device)
@@ -42,7 +42,7 @@ static gboolean can_compile_much(KlDevice *device)
  * So a processor that plays the GPU gets only the stricter depth, unless there is time. */
 static gboolean worth_trying(KlDevice *device, const KlFilter *filter, KlFormat format)
 {
-    return !filter->bundled || can_compile_much(device) || kl_format_depth(format) == 16;
+    return !filter->source || can_compile_much(device) || kl_format_depth(format) == 16;
 }
 
 static gboolean is_whole_number(const KlParam *param)
@@ -111,7 +111,7 @@ static KlRecipe *settings_to_try(const KlFilter *filter)
     }
     for (int i = 0; i < RANDOM_SETTINGS; i++) {
         step = random_step(filter);
-        if (i == 0 && !filter->output_size)
+        if (i == 0 && !kl_step_reshapes(&step))
             step.opacity = g_test_rand_double_range(0.1, 0.9);
         kl_recipe_append(steps, &step);
     }
@@ -182,7 +182,8 @@ static KlImage *reference_result(KlDevice *device, KlImage *image, const KlStep 
     for (guint i = 0; actual && i < G_N_ELEMENTS(factors); i++) {
         KlStep near = *step;
 
-        near.values[0] = MIN(step->values[0] * factors[i], step->filter->params[0].valid.max);
+        *kl_step_value(&near, 0) =
+            MIN(*kl_step_value(step, 0) * factors[i], step->filter->params[0].valid.max);
 
         g_autoptr(KlImage) expected = apply_step(test_reference(), image, &near);
 
@@ -212,7 +213,7 @@ static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlForm
 static gboolean affordable(const KlStep *step, KlSize size)
 {
     double reach = step->filter->n_params && step->filter->params[0].unit == KL_UNIT_PIXELS
-                       ? 4 * step->values[0]
+                       ? 4 * *kl_step_value(step, 0)
                        : 1;
 
     return size.height * (size.width + reach) * reach < 5e7 * (test_is_slow() ? 10 : 1) / 4 ||
@@ -259,7 +260,7 @@ static void test_matches_interpreter(const TestBackend *backend, const void *fil
 static void test_across_strips(const TestBackend *backend, const void *filter)
 {
     KlStep step = kl_step_new(filter);
-    KlSize size = { 2 * KL_STRIP_WIDTH + 19, step.filter->bundled && !test_is_slow() ? 2 : 23 };
+    KlSize size = { 2 * KL_STRIP_WIDTH + 19, step.filter->source && !test_is_slow() ? 2 : 23 };
 
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++)
         check_step(test_device(backend), &step, size, formats[f]);
@@ -271,7 +272,7 @@ static void test_every_width(const TestBackend *backend, const void *filter)
     KlStep step = kl_step_new(filter);
 
     for (int width = 1; width <= 170; width++) {
-        step.values[0] = width;
+        *kl_step_value(&step, 0) = width;
         check_step(test_device(backend), &step, (KlSize){ 45, 7 }, formats[width % 4]);
     }
 }
@@ -286,7 +287,7 @@ static void test_narrow_widths(const TestBackend *backend, const void *filter)
         g_autoptr(KlImage) image = test_random_image((KlSize){ 811, 5 }, formats[f]);
 
         for (int width = 1; width <= 16; width++) {
-            step.values[0] = width;
+            *kl_step_value(&step, 0) = width;
 
             g_autofree char *text = kl_step_format(&step);
             g_autofree char *chain = g_strconcat("flip flip ", text, NULL);
@@ -312,10 +313,10 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
         KlStep step = kl_step_new(filter);
 
         if (step.filter->n_params > 0 && step.filter->params[0].choices)
-            step.values[0] = f % 2;
+            *kl_step_value(&step, 0) = f % 2;
         else if (step.filter->n_params > 0)
-            step.values[0] = step.filter->output_size ? 37 + 45 * f : 3 + 9 * f;
-        if (f == 1 && !step.filter->output_size)
+            *kl_step_value(&step, 0) = kl_step_reshapes(&step) ? 37 + 45 * f : 3 + 9 * f;
+        if (f == 1 && !kl_step_reshapes(&step))
             step.opacity = 0.5;
 
         g_autofree char *text = kl_step_format(&step);
@@ -366,11 +367,11 @@ static void test_tiny(const TestBackend *backend, const void *filter)
         KlStep step = kl_step_new(filter);
 
         check_step(test_device(backend), &step, (KlSize){ 131, 18 }, formats[f]);
-        step.opacity = step.filter->output_size ? 1 : 0.5;
         if (step.filter->n_params > 0)
-            step.values[0] = step.filter->params[0].choices ? 1
-                             : step.filter->output_size     ? 130
-                                                            : 17;
+            *kl_step_value(&step, 0) = step.filter->params[0].choices ? 1
+                                       : kl_step_reshapes(&step)      ? 130
+                                                                      : 17;
+        step.opacity = kl_step_reshapes(&step) ? 1 : 0.5;
         check_step(test_device(backend), &step, (KlSize){ 17, 3 }, formats[f]);
     }
 }
@@ -405,9 +406,10 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     for (const KlFilter *const *each = kl_filters(); *each; each++) {
-        if ((*each)->work) /* too slow for these sizes; see test-models.c */
+        if (test_outline(*each).cost >=
+            KL_DEAR_COST) /* too slow for these sizes; see test-models.c */
             continue;
-        if ((*each)->bundled)
+        if ((*each)->source)
             add_bundled_tests(*each);
         else
             add_built_in_tests(*each);

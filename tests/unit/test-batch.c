@@ -114,7 +114,7 @@ static void test_budget(Fixture *fixture, const void *data)
     g_assert_cmpint(run(fixture, 7 * kl_rect_pixels(kl_rect_of(size)) * 4), <=, 3);
 }
 
-static void wait_for_a_reader(const KlFilter *filter, void *data)
+static void wait_for_a_reader(const KlFilter *filter, KlPacing pacing, void *data)
 {
     const char **pipe = data;
 
@@ -198,7 +198,7 @@ static void let_the_gpu_win(const KlFilter *filter, const char *kernel, double m
         g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
-static void count_stage(const KlFilter *filter, void *data)
+static void count_stage(const KlFilter *filter, KlPacing pacing, void *data)
 {
     ((Race *)data)->stages_begun += filter != NULL;
 }

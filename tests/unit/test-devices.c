@@ -3,6 +3,7 @@
 #include "compute/slicer.h"
 #include "digits/classifier.h"
 #include "digits/digit-bench.h"
+#include "render/bands.h"
 #include "support.h"
 
 static KlDevice *imitate(const TestBackend *backend, KlClOptions options)
@@ -131,17 +132,14 @@ static void test_wide_halo(const TestBackend *backend, const void *data)
 {
     g_autoptr(KlDevice) device = imitate(backend, (KlClOptions){ 0 });
     g_autoptr(KlRecipe) recipe = test_recipe("gaussian-blur:width=300");
-    KlStage stage = { .step = *kl_recipe_step(recipe, 0),
-                      .input = { 100, 9000 },
-                      .output = { 100, 9000 },
-                      .area = { 0, 0, 100, 9000 },
-                      .format = KL_FORMAT_ALPHA8 };
+    KlJob job = kl_step_job(kl_recipe_step(recipe, 0), (KlSize){ 100, 9000 }, KL_FORMAT_ALPHA8);
     KlSlicer bands =
-        kl_slicer_start(device, kl_hash_mix(g_str_hash("gaussian-blur"), stage.format), 1);
+        kl_slicer_start(device, kl_hash_mix(g_str_hash("gaussian-blur"), job.format), 1);
 
+    job.device = device;
     kl_slicer_note(&bands, 1, 1e6);
-    g_assert_cmpint(kl_stage_band_rows(&stage, device), >, 1200);
-    g_assert_cmpint(kl_stage_band_rows(&stage, device), <=, 4500);
+    g_assert_cmpint(kl_job_band_rows(&job), >, 1200);
+    g_assert_cmpint(kl_job_band_rows(&job), <=, 4500);
 }
 
 static void test_slices_follow_the_time(void)

@@ -243,19 +243,21 @@ static void test_image_stands_in(Fixture *f, const void *data)
 
 static void test_source_travels_whole(void)
 {
-    g_autoptr(KlFilterSource) source = kl_filter_source_new("\xff.CL", "縦\n");
+    g_autoptr(KlFilterSource) source =
+        kl_filter_source_new("\xff.MFG", "# 縦\n@bounds(2) def rows |y| { y }\n"
+                                         "def result_u8 |x, y| { u8(vec4(rows(y))) }");
 
     g_hash_table_insert(source->files, g_strdup("a.png"), g_bytes_new("\0\1\0", 3));
     source->packaged = TRUE;
-    source->shown_tensor = g_strdup("rows");
 
-    g_autoptr(GBytes) packed = kl_pack_source(source);
-    g_autoptr(KlFilterSource) copy = kl_unpack_source(packed);
+    g_autoptr(GBytes) packed = kl_pack_source(source, "rows");
+    g_autoptr(KlFilterRef) filter = kl_unpack_filter(packed, NULL);
+    const KlFilterSource *copy = filter->source;
 
-    g_assert_cmpint(copy->language, ==, KL_LANGUAGE_OPENCL);
+    g_assert_cmpint(copy->language, ==, KL_LANGUAGE_MFG);
     g_assert_cmpstr(copy->path, ==, source->path);
     g_assert_cmpstr(copy->text, ==, source->text);
-    g_assert_cmpstr(copy->shown_tensor, ==, "rows");
+    g_assert_cmpstr(kl_script_shown_tensor(filter), ==, "rows");
     g_assert_true(copy->packaged);
     g_assert_true(g_bytes_equal(g_hash_table_lookup(copy->files, "a.png"),
                                 g_hash_table_lookup(source->files, "a.png")));

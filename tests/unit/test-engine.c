@@ -294,7 +294,7 @@ static void test_comparison(Fixture *f, const void *data)
     WAIT_UNTIL(rows->len > 0 && g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
     g_assert_true(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).result.estimate);
 
-    kl_recipe_step(recipe, 0)->values[0] = 4;
+    *kl_step_value(kl_recipe_step(recipe, 0), 0) = 4;
     kl_comparison_set_filters(comparison, recipe, 0, 0);
     g_assert_false(g_array_index(rows, KlComparisonRow, KL_ROW_REFERENCE).timed);
     WAIT_UNTIL(kl_comparison_is_done(comparison));

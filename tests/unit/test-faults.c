@@ -450,7 +450,7 @@ static void test_comparison(Fixture *f, const void *data)
     const GArray *rows = kl_comparison_rows(comparison);
 
     for (int width = 2; width <= 3; width++) {
-        kl_recipe_step(recipe, 0)->values[0] = width;
+        *kl_step_value(kl_recipe_step(recipe, 0), 0) = width;
         kl_comparison_set_filters(comparison, recipe, -1, 0);
         WAIT_UNTIL(kl_comparison_is_done(comparison));
         g_assert_cmpint(rows->len, ==, KL_ROW_FIRST_OPENCL + (fault->stage != LISTING));

@@ -167,16 +167,16 @@ static void test_tiny(const TestBackend *backend, const void *id)
     }
 }
 
-static void test_written_only_when_on(void)
+static void test_is_written(void)
 {
     g_autoptr(KlRecipe) recipe = test_recipe("box-blur gaussian-blur:linear=true");
     g_autofree char *off = kl_step_format(kl_recipe_step(recipe, 0));
     g_autofree char *on = kl_step_format(kl_recipe_step(recipe, 1));
     g_autofree char *json = kl_recipe_to_json(recipe, NULL);
 
-    g_assert_cmpstr(off, ==, "box-blur:width=5");
+    g_assert_cmpstr(off, ==, "box-blur:width=5,linear=false");
     g_assert_cmpstr(on, ==, "gaussian-blur:width=5,linear=true");
-    test_assert_contains(json, "\"box-blur\", \"params\": {\"width\": 5}");
+    test_assert_contains(json, "\"box-blur\", \"params\": {\"width\": 5, \"linear\": false}");
     test_assert_contains(json, "{\"width\": 5, \"linear\": true}");
 }
 
@@ -193,6 +193,6 @@ int main(int argc, char **argv)
         test_add_for_backends("tiles", *id, FALSE, test_tiled_equals_whole, *id);
         test_add_for_backends("tiny", *id, FALSE, test_tiny, *id);
     }
-    g_test_add_func("/recipes/written-only-when-on", test_written_only_when_on);
+    g_test_add_func("/recipes/is-written", test_is_written);
     return g_test_run();
 }

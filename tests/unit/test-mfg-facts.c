@@ -28,8 +28,9 @@ static const KlFilter *compile(const char *text, KlDiagnostics *diagnostics)
 static void assert_needs(const char *text, KlRect area, KlRect expected)
 {
     g_autoptr(KlFilterRef) filter = compile(text, NULL);
-    KlStage stage = { kl_step_new(filter), { 1000, 800 }, { 1000, 800 }, .area = area };
-    KlRect rect = kl_stage_input_rect(&stage);
+    KlStep step = kl_step_new(filter);
+    KlJob job = { filter, NULL, step.values, { 1000, 800 }, { 1000, 800 }, .area = area };
+    KlRect rect = kl_job_plan(&job).region;
 
     if (memcmp(&rect, &expected, sizeof rect) != 0)
         g_test_fail_printf("%s needs %d x %d at (%d, %d)", text, rect.width, rect.height, rect.x,
@@ -91,7 +92,7 @@ static void test_alpha(void)
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(KlFilterRef) filter = compile(cases[i].text, NULL);
 
-        if (filter->adds_alpha == cases[i].kept)
+        if (test_adds_alpha(filter) == cases[i].kept)
             g_test_fail_printf("%s", cases[i].text);
     }
 }
@@ -127,7 +128,7 @@ static void test_lengths(void)
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(KlFilterRef) filter = compile(cases[i].text, NULL);
 
-        if (filter->exact_only == cases[i].drafts || filter->params[1].unit != KL_UNIT_NONE ||
+        if (test_has_drafts(filter) != cases[i].drafts || filter->params[1].unit != KL_UNIT_NONE ||
             (filter->params[0].unit == KL_UNIT_PIXELS) != cases[i].r_is_length)
             g_test_fail_printf("%s", cases[i].text);
     }
@@ -158,7 +159,7 @@ static void test_hints(void)
         if (!cases[i].warning)
             continue;
         test_assert_contains(g_array_index(diagnostics, KlDiagnostic, 0).message, cases[i].warning);
-        g_assert_cmpint(filter->adds_alpha, ==, *cases[i].warning == 't');
+        g_assert_cmpint(test_adds_alpha(filter), ==, *cases[i].warning == 't');
     }
     assert_needs("# kernlens: halo=3\n" UNKNOWABLE, (KlRect){ 50, 9, 1, 1 },
                  (KlRect){ 47, 9, 7, 1 });
@@ -177,9 +178,9 @@ static void test_bundled(void)
         g_autoptr(KlFilterRef) copy = kl_script_compile(source, diagnostics);
 
         g_assert_cmpint(diagnostics->len, ==, 0);
-        g_assert_false(ours->adds_alpha || ours->exact_only || copy->adds_alpha ||
-                       copy->exact_only);
-        g_assert_cmpint(ours->reads_all, ==, copy->reads_all);
+        g_assert_false(test_adds_alpha(ours) || !test_has_drafts(ours) || test_adds_alpha(copy) ||
+                       !test_has_drafts(copy));
+        g_assert_cmpint(test_outline(ours).reads_all, ==, test_outline(copy).reads_all);
         for (int p = 0; p < ours->n_params; p++)
             g_assert_cmpint(ours->params[p].unit, ==, copy->params[p].unit);
     }

@@ -276,7 +276,7 @@ static void test_tiles(const TestBackend *backend, const void *hint)
     guint8 memory[39 * 21 * 4];
     KlPixels part = { memory, { 71, 53, 39, 21 }, KL_FORMAT_ALPHA8 };
 
-    g_assert_false(filter->reads_all);
+    g_assert_false(test_outline(filter).reads_all);
     test_mfg_assert_same(tiled, whole, "in tiles");
     kl_pipeline_render(pipeline, recipe, &part, NULL, NULL, &error);
     g_assert_no_error(error);
@@ -297,9 +297,9 @@ static void test_shown_tensor(const TestBackend *backend, const void *data)
         test_flat_image((KlSize){ 5, 3 }, KL_FORMAT_OPAQUE8, (int[]){ 245, 235, 225, 255 });
 
     source->packaged = TRUE;
-    source->shown_tensor = g_strdup("inverse");
 
-    g_autoptr(KlFilterRef) filter = test_mfg_compile_source(source);
+    g_autoptr(KlFilterRef) whole = test_mfg_compile_source(source);
+    g_autoptr(KlFilterRef) filter = kl_script_show_tensor(whole, "inverse");
     g_autoptr(KlImage) shown = test_mfg_apply(test_device(backend), filter, image, NULL);
 
     g_assert_cmpstrv(kl_script_tensor_names(filter),

@@ -3,6 +3,7 @@
  */
 #include "mfg-generate.h"
 #include "mfg-support.h"
+#include "render/bands.h"
 
 #include "mfg/passes/passes.h"
 #include "render/graph.h"
@@ -17,7 +18,7 @@ typedef struct {
     TestMfgKind kind;
     char *text;
     KlImage *image, *expected;
-    double values[KL_MAX_VALUES];
+    KlValue values[KL_MAX_PARAMS];
 } Case;
 
 /* From just the input that the filter asks for, so that a wrong region shows. */
@@ -26,15 +27,12 @@ static KlImage *render(KlDevice *device, const KlFilter *filter, const Case *sel
 {
     g_autoptr(GError) error = NULL;
     KlSize size = kl_image_size(self->image);
-    KlFormat result =
-        kl_format_for(kl_format_depth(format), kl_format_is_opaque(format) && !filter->adds_alpha);
-    KlStage stage = { kl_step_new(filter), size, size, result, area };
-
-    memcpy(stage.step.values, self->values, sizeof self->values);
-
+    KlFormat result = kl_format_for(kl_format_depth(format),
+                                    kl_format_is_opaque(format) && !test_adds_alpha(filter));
+    KlJob job = { filter, device, self->values, size, size, format, area };
     KlRect needed = kl_rect_contains(area, kl_rect_of(size)) && device == test_reference()
                         ? area
-                        : kl_stage_input_rect(&stage);
+                        : kl_job_plan(&job).region;
     g_autoptr(KlImage) input = kl_image_new(needed.width, needed.height, format, NULL);
     KlImage *output = kl_image_new(area.width, area.height, result, NULL);
     KlPixels whole = { self->image->pixels.data, self->image->pixels.rect, format };
@@ -46,8 +44,9 @@ static KlImage *render(KlDevice *device, const KlFilter *filter, const Case *sel
     g_autoptr(KlBuffer) src = kl_buffer_upload(device, &input->pixels, needed, NULL);
     g_autoptr(KlBuffer) dst = kl_buffer_new_for(device, &output->pixels, area, NULL);
 
-    if (!kl_stage_run(&stage, src, dst, NULL, &error) ||
-        !kl_buffer_download(dst, &output->pixels, &error))
+    job.src = src;
+    job.dst = dst;
+    if (!kl_job_run_in_bands(&job, &error) || !kl_buffer_download(dst, &output->pixels, &error))
         g_error("%s\n%s", self->text, error->message);
     return output;
 }
@@ -73,7 +72,7 @@ static Case new_case(TestMfgKind kind)
         const KlParam *param = &filter->params[p];
         double value = g_test_rand_double_range(param->valid.min, param->valid.max);
 
-        self.values[kl_param_offset(filter->params, p)] =
+        self.values[p].numbers[0] =
             kl_param_is_whole(param)
                 ? round(value)
                 : CLAMP(round(value * 16) / 16, param->valid.min, param->valid.max);
@@ -106,8 +105,8 @@ static void compare(const Case *self, const KlPixels *actual, const KlPixels *ex
         g_test_message(
             "%s\n%s: %c of pixel (%d, %d) is %d, not %d; %d x %d in format %d, values %g %g %g %g",
             self->text, what, "RGBA"[i % 4], x, y, got, wanted, self -> image -> pixels.rect.width,
-            self->image->pixels.rect.height, self->image->pixels.format, self->values[0],
-            self->values[1], self->values[2], self->values[3]);
+            self->image->pixels.rect.height, self->image->pixels.format, self->values[0].numbers[0],
+            self->values[1].numbers[0], self->values[2].numbers[0], self->values[3].numbers[0]);
         g_test_fail();
     }
 }

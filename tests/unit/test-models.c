@@ -108,7 +108,7 @@ static void test_pans_share_statistics(void)
     show(pipeline, recipe, 0.1);
     show(pipeline, recipe, 0.9);
     g_assert_cmpint(passes, ==, 1);
-    kl_recipe_step(recipe, 0)->values[0] = 2;
+    *kl_step_value(kl_recipe_step(recipe, 0), 0) = 2;
     show(pipeline, recipe, 0.9);
     g_assert_cmpint(passes, ==, 2);
 }

@@ -130,24 +130,26 @@ static const KlFilter *compile(const char *text)
 /* Gives the filter only the input that it asks for. The result holds just job.area. */
 static KlImage *run(KlJob job, const KlImage *image, GError **error)
 {
-    double values[KL_MAX_VALUES];
+    KlValue values[KL_MAX_PARAMS];
     int depth = kl_format_depth(image->pixels.format);
-    KlFormat format = job.filter->adds_alpha ? kl_format_for(depth, FALSE) : image->pixels.format;
+    KlFormat format =
+        test_adds_alpha(job.filter) ? kl_format_for(depth, FALSE) : image->pixels.format;
     g_autoptr(KlImage) result = kl_image_new(job.area.width, job.area.height, format, NULL);
 
     for (int i = 0; i < job.filter->n_params; i++)
-        values[i] = job.filter->params[i].initial[0];
+        values[i] = kl_param_initial(&job.filter->params[i]);
     job.values = values;
+    job.format = image->pixels.format;
     job.input = job.output = kl_image_size(image);
     result->pixels.rect = job.area;
 
-    KlRect input = kl_rect_intersect(job.filter->input_rect(&job), image->pixels.rect);
+    KlRect input = kl_job_plan(&job).region;
     g_autoptr(KlBuffer) src = kl_buffer_upload(job.device, &image->pixels, input, NULL);
     g_autoptr(KlBuffer) dst = kl_buffer_new(job.device, job.area, format, NULL);
 
     job.src = src;
     job.dst = dst;
-    if (!kl_filter_run(&job, error) || !kl_buffer_download(dst, &result->pixels, error))
+    if (!job.filter->run(&job, error) || !kl_buffer_download(dst, &result->pixels, error))
         return NULL;
     return g_steal_pointer(&result);
 }

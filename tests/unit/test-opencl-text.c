@@ -99,7 +99,8 @@ static void test_params(void)
     g_assert_cmpstr(filter->id, ==, "folder/My.Filter.CL");
     g_assert_cmpstr(filter->title, ==, "My.Filter");
     g_assert_cmpstr(filter->summary, ==, "Softens.");
-    g_assert_true(filter->needs_opencl && filter->adds_alpha && filter->exact_only);
+    g_assert_true(test_outline(filter).needs_opencl && test_adds_alpha(filter) &&
+                  !test_has_drafts(filter));
     g_assert_cmpint(filter->n_params, ==, 2);
     g_assert_cmpstr(params[0].label, ==, "Blur radius");
     g_assert_cmpint(params[0].type, ==, KL_PARAM_INTEGER);
@@ -188,10 +189,13 @@ static void test_halo(void)
             g_strdup_printf(WITH_RADIUS "//Kernlens:  halo = %s pixels=r\n// kernlens: alpha=kept",
                             cases[i].formula);
         g_autoptr(KlFilterRef) filter = compile_cleanly(text);
-        KlJob job = { filter, NULL, &cases[i].value, { 300, 200 }, .area = { 10, 100, 20, 1 } };
-        KlRect rect = filter->input_rect(&job);
+        KlJob job = {
+            filter, NULL, &(KlValue){ { cases[i].value } }, { 300, 200 }, .area = { 10, 100, 20, 1 }
+        };
+        KlRect rect = kl_cl_script_input_rect(&job);
 
-        g_assert_false(filter->adds_alpha || filter->exact_only || filter->reads_all);
+        g_assert_false(test_adds_alpha(filter) || !test_has_drafts(filter) ||
+                       test_outline(filter).reads_all);
         g_assert_cmpint(filter->params[0].unit, ==, KL_UNIT_PIXELS);
         g_assert_cmpint(rect.y, ==, 100 - cases[i].rows);
         g_assert_cmpint(rect.height, ==, 1 + 2 * cases[i].rows);

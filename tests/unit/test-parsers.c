@@ -9,7 +9,7 @@
 static void assert_reads_as(const char *json, const char *filters)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_json(json, -1, NULL, &error);
+    g_autoptr(KlRecipe) recipe = kl_recipe_from_json(json, -1, NULL, NULL, &error);
     g_autoptr(KlRecipe) expected = test_recipe(filters);
 
     g_assert_no_error(error);
@@ -24,11 +24,12 @@ static void test_recipe_round_trip(void)
     kl_recipe_step(recipe, 1)->opacity = 1e-7;
 
     g_autofree char *json = kl_recipe_to_json(recipe, NULL);
-    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, NULL);
+    g_autoptr(KlRecipe) again = kl_recipe_from_json(json, -1, NULL, NULL, NULL);
 
     g_assert_true(kl_recipe_equal(recipe, again));
-    test_assert_contains(json,
-                         "{\"id\": \"box-blur\", \"params\": {\"width\": 7}, \"opacity\": 0.3}");
+    test_assert_contains(
+        json,
+        "{\"id\": \"box-blur\", \"params\": {\"width\": 7, \"linear\": false}, \"opacity\": 0.3}");
 }
 
 static void test_recipe_as_people_write_it(void)
@@ -66,7 +67,7 @@ static void test_recipe_errors(void)
         g_autofree char *json = g_strdelimit(g_strdup(cases[i][0]), "'", '"');
         g_autoptr(GError) error = NULL;
 
-        g_assert_null(kl_recipe_from_json(json, -1, NULL, &error));
+        g_assert_null(kl_recipe_from_json(json, -1, NULL, NULL, &error));
         g_assert_error(error, KL_ERROR, KL_ERROR_FILE);
         test_assert_contains(error->message, cases[i][1]);
     }

@@ -70,30 +70,36 @@ static void test_drafts_need_proof_or_hint(void)
 static void test_draft_scales_only_lengths(void)
 {
     g_autoptr(KlRecipe) recipe = test_script_recipe("a.mfg", WITH_LENGTH);
-    g_autoptr(KlChain) draft =
-        kl_chain_new(recipe, &(KlPixels){ NULL, { 0, 0, 64, 64 } }, 0.25, NULL);
-    const double expected[] = { 0.5, 0.5, 10 };
+    g_autoptr(KlGraph) draft = kl_graph_new(recipe, &(KlPixels){ NULL, { 0, 0, 64, 64 } },
+                                            &(KlGraphOptions){ .draft_scale = 0.25 }, NULL);
+    const KlValue expected[] = { { { 0.5, 0.5 } }, { { 10 } } };
 
-    g_assert_cmpmem(kl_chain_stage(draft, 1)->step.values, sizeof expected, expected,
-                    sizeof expected);
+    g_assert_cmpmem(draft->result->step.values, sizeof expected, expected, sizeof expected);
 }
 
-/* Pretends that a frame of a drag took @full_ms x scale^@power, and returns its scale. */
+static KlRoute *route_of_view(KlGraph *graph)
+{
+    kl_graph_add_view(graph, (KlSize){ 1600, 1600 }, (KlValue){ 0 });
+    return kl_route_new(graph, graph->result, (KlRect){ 0, 0, 1600, 1600 }, NULL);
+}
+
+/* Pretends that a frame of a drag took @full_ms x scale^@power, and returns its scale as a share of
+ * the view's. */
 static double drag(KlPace *pace, const KlRecipe *recipe, double full_ms, int power)
 {
-    KlPixels source = { NULL, { 0, 0, 4096, 4096 } };
-    g_autoptr(KlChain) exact = kl_chain_new(recipe, &source, 1, NULL);
+    const double zoom = 0.4;
+    KlPixels source = { NULL, { 0, 0, 4000, 4000 } };
+    g_autoptr(KlGraph) exact = kl_graph_new(recipe, &source, NULL, NULL);
+    g_autoptr(KlRoute) whole = route_of_view(exact);
+    double scale = kl_pace_draft_scale(pace, whole, kl_graph_node(exact, 0), zoom, TRUE);
+    g_autoptr(KlGraph) draft =
+        kl_graph_new(recipe, &source, &(KlGraphOptions){ .draft_scale = scale }, NULL);
+    g_autoptr(KlRoute) route = route_of_view(draft);
 
-    kl_chain_plan(exact, source.rect, 1);
-
-    double scale = kl_pace_draft_scale(pace, exact, 0.5, TRUE);
-    g_autoptr(KlChain) draft = kl_chain_new(recipe, &source, scale, NULL);
-
-    kl_chain_plan(draft, kl_rect_of(draft->output), 1);
     for (int i = 0; i < power; i++)
         full_ms *= scale;
-    kl_pace_note(pace, kl_chain_stage(draft, 1), scale, full_ms, TRUE);
-    return scale;
+    kl_pace_note(pace, route, 2, full_ms, TRUE);
+    return scale / zoom;
 }
 
 static void test_draft_scale_settles(void)
@@ -103,20 +109,21 @@ static void test_draft_scale_settles(void)
 
     for (int power = 2; power <= 4; power++) {
         KlPace *pace = kl_pace_new(FALSE);
-        double full_ms = 12 << (4 * power); /* 12 ms at a sixteenth */
+        double full_ms = 1e9;
 
         for (int frame = 0; frame < 8; frame++) {
-            double scale = drag(pace, script, frame == 5 ? full_ms * 50 : full_ms, power);
+            double share = drag(pace, script, full_ms, power);
 
-            if (frame >= 3) /* and one slow frame does not move it */
-                g_assert_cmpfloat(scale, ==, power == 4 ? 1.0 / 32 : 1.0 / 16);
+            if (frame >= 1) /* however slow it is */
+                g_assert_cmpfloat(share, ==, 0.25);
         }
-        g_assert_cmpfloat(drag(pace, built_in, full_ms, power), ==, 0.25);
+        g_assert_cmpfloat(drag(pace, built_in, full_ms, power), ==, 0.625);
         for (int frame = 0; frame < 5; frame++)
-            g_assert_cmpfloat(drag(pace, script, 1, power), <, 0.25);
+            g_assert_cmpfloat(drag(pace, script, 1, power), ==, 0.25);
         for (int frame = 0; frame < 25; frame++)
             drag(pace, script, 1, power);
-        g_assert_cmpfloat(drag(pace, script, 1, power), ==, 0.25);
+        for (int frame = 0; frame < 4; frame++) /* and one slow frame does not move it */
+            g_assert_cmpfloat(drag(pace, script, frame == 1 ? full_ms : 1, power), ==, 0.625);
         kl_pace_free(pace);
     }
 }
@@ -138,7 +145,7 @@ static void test_whole_image_too_large(const TestBackend *backend, const void *d
     test_assert_close(&result->pixels, &image->pixels, 0, "on the CPU");
 }
 
-static void count_stage(const KlFilter *filter, void *data)
+static void count_stage(const KlFilter *filter, KlPacing pacing, void *data)
 {
     *(int *)data += filter != NULL;
 }

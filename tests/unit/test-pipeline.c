@@ -56,6 +56,14 @@ static void assert_shows(const KlImage *shown, const KlLayout *layout, const KlI
     }
 }
 
+/* A view of several filters comes from their 16 bits. */
+static KlImage *export_unrounded(KlDevice *device, KlImage *image, const char *filters)
+{
+    g_autoptr(KlImage) deep = test_widen(image);
+
+    return test_apply(device, deep, filters);
+}
+
 static void check_settled_views(KlDevice *device)
 {
     static const char filters[] = "gaussian-blur:width=12 rotate box-blur:width=2,opacity=0.5";
@@ -63,7 +71,7 @@ static void check_settled_views(KlDevice *device)
 
     for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++) {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 333, 201 }, format);
-        g_autoptr(KlImage) export = test_apply(device, image, filters);
+        g_autoptr(KlImage) export = export_unrounded(device, image, filters);
         g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
 
         for (guint i = 0; i < G_N_ELEMENTS(zooms); i++) {
@@ -130,7 +138,8 @@ static void test_draft_uses_new_values(const TestBackend *backend, const void *d
     g_assert_cmpfloat(mean_difference(draft, old), >, 3);
 }
 
-/* Bars two screen pixels wide are the finest that half the view's resolution can show. */
+/* Bars two screen pixels wide are the finest that half the view's resolution can show. They are
+ * enlarged smoothly, so each pixel is a quarter of the way to the next bar. */
 static void test_draft_resolution(void)
 {
     g_autoptr(KlImage) image = kl_image_new(512, 8, KL_FORMAT_OPAQUE8, NULL);
@@ -144,8 +153,8 @@ static void test_draft_resolution(void)
         render_view(pipeline, "flip flip", &(KlView){ { 128, 8 } }, KL_RENDER_DRAFT, &frame);
 
     g_assert_true(frame.draft);
-    for (int x = 0; x < 128; x++)
-        g_assert_cmpint(test_channel(draft, x, 0, 1), ==, x / 2 % 2 * 255);
+    for (int x = 1; x < 127; x++)
+        g_assert_cmpint(test_channel(draft, x, 0, 1), ==, x / 2 % 2 ? 191 : 64);
 }
 
 static void test_cache(const TestBackend *backend, const void *data)
@@ -155,14 +164,14 @@ static void test_cache(const TestBackend *backend, const void *data)
         double centre;
         int stages_run; /* with the view's own */
     } steps[] = {
-        { "box-blur grayscale sharpen", 0.5, 4 },
+        { "box-blur grayscale sharpen", 0.5, 5 }, /* the first widens */
         { "box-blur grayscale sharpen", 0.5, 1 },
         { "box-blur grayscale sharpen:amount=2", 0.5, 2 },
-        { "box-blur grayscale:opacity=0.5 sharpen:amount=2", 0.5, 3 },
-        { "box-blur:width=6 grayscale:opacity=0.5 sharpen:amount=2", 0.5, 4 },
+        { "box-blur grayscale:opacity=0.5 sharpen:amount=2", 0.5, 3 }, /* with the same gray */
+        { "box-blur:width=6 grayscale:opacity=0.5 sharpen:amount=2", 0.5, 5 },
         { "box-blur:width=6 grayscale:opacity=0.5", 0.5, 1 },
         { "box-blur:width=6 grayscale:opacity=0.5", 0.51, 1 },
-        { "box-blur:width=6 grayscale:opacity=0.5", 1, 3 },
+        { "box-blur:width=6 grayscale:opacity=0.5", 1, 5 },
     };
     g_autoptr(KlImage) image = test_random_image((KlSize){ 700, 90 }, KL_FORMAT_OPAQUE8);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_device(backend), image);
@@ -172,7 +181,7 @@ static void test_cache(const TestBackend *backend, const void *data)
         KlFrameInfo frame;
         g_autoptr(KlImage) shown =
             render_view(pipeline, steps[i].filters, &view, KL_RENDER_EXACT, &frame);
-        g_autoptr(KlImage) export = test_apply(test_device(backend), image, steps[i].filters);
+        g_autoptr(KlImage) export = export_unrounded(test_device(backend), image, steps[i].filters);
 
         g_assert_cmpint(frame.cost.stages_run, ==, steps[i].stages_run);
         g_assert_true(i == 0 || frame.cost.upload_ms == 0);
@@ -280,10 +289,13 @@ static void test_only_auto_falls_back(const TestBackend *backend, const void *da
 static const KlFilter *sound_filter;
 
 /* Wrong by 40 levels, in the very last pixel only. */
-static void run_faulty(const KlJob *job)
+static gboolean run_faulty(const KlJob *job, GError **error)
 {
-    sound_filter->cpu(job);
-    *(guint8 *)kl_pixels_at(&job->dst->pixels, job->output.width - 1, job->output.height - 1) += 40;
+    sound_filter->run(job, error);
+    if (kl_device_info(job->device)->backend.kind == KL_BACKEND_CPU)
+        *(guint8 *)kl_pixels_at(&job->dst->pixels, job->output.width - 1, job->output.height - 1) +=
+            40;
+    return TRUE;
 }
 
 static void test_bench_finds_a_wrong_pixel(void)
@@ -299,7 +311,7 @@ static void test_bench_finds_a_wrong_pixel(void)
     g_assert_true(kl_bench_run(cpu, image, recipe, &options, &result, NULL));
     g_assert_cmpfloat(result.max_difference, ==, 0);
     sound_filter = kl_recipe_step(recipe, 0)->filter;
-    faulty.cpu = run_faulty;
+    faulty.run = run_faulty;
     kl_recipe_step(recipe, 0)->filter = &faulty;
     g_assert_true(kl_bench_run(cpu, image, recipe, &options, &result, NULL));
     g_assert_cmpfloat(result.max_difference, ==, 40);

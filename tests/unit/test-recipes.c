@@ -114,7 +114,7 @@ static KlRecipe *parse(const char *id, const char *settings)
 {
     g_autofree char *word = g_strconcat(id, settings, NULL);
     g_autoptr(GError) error = NULL;
-    KlRecipe *recipe = kl_recipe_from_arguments(NULL, (char *[]){ word, NULL }, &error);
+    KlRecipe *recipe = kl_recipe_from_arguments(NULL, (char *[]){ word, NULL }, NULL, &error);
 
     g_assert_no_error(error);
     return recipe;
@@ -164,7 +164,7 @@ static void test_round_trips(void)
         g_autofree char *json = kl_recipe_to_json(recipe, folder);
         g_autoptr(KlRecipe) from_word = parse(word, "");
         g_autoptr(GError) error = NULL;
-        g_autoptr(KlRecipe) from_json = kl_recipe_from_json(json, -1, folder, &error);
+        g_autoptr(KlRecipe) from_json = kl_recipe_from_json(json, -1, folder, NULL, &error);
 
         g_assert_no_error(error);
         test_assert_contains(json, names[i][1]);

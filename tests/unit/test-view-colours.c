@@ -1,4 +1,5 @@
 /* Views of pictures that have a profile, against lcms2's own transform. */
+#include "builtins/colour-table.h"
 #include "jobs/thumbnails.h"
 #include "support.h"
 
@@ -243,13 +244,13 @@ static void test_srgb_needs_no_table(void)
     g_autoptr(GBytes) same = make_profile(&(Space){ "srgb", &d65, &srgb, SRGB_CURVE });
     g_autoptr(GBytes) near = make_profile(&(Space){ "gamma", &d65, &srgb, 2.2 });
     g_autoptr(GBytes) damaged = g_bytes_new_from_bytes(near, 0, 200);
-    KlColourTable *table = kl_colour_table_new(near);
+    KlValue table = kl_colour_table_value(near);
 
-    g_assert_null(kl_colour_table_new(NULL));
-    g_assert_null(kl_colour_table_new(same));
-    g_assert_null(kl_colour_table_new(damaged));
-    g_assert_nonnull(table); /* its shadows differ */
-    kl_colour_table_free(table);
+    g_assert_null(kl_colour_table_value(NULL).data);
+    g_assert_null(kl_colour_table_value(same).data);
+    g_assert_null(kl_colour_table_value(damaged).data);
+    g_assert_nonnull(table.data); /* its shadows differ */
+    kl_data_unref(table.data);
 }
 
 int main(int argc, char **argv)

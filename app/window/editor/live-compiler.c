@@ -63,7 +63,7 @@ static void on_compiled(GObject *object, GAsyncResult *result, void *data)
     if (!g_task_propagate_boolean(G_TASK(result), NULL))
         return; /* cancelled, so @self may be gone */
     g_clear_object(&self->cancel);
-    if (!self->request->filter || !self->request->filter->needs_opencl) {
+    if (!self->request->filter || !kl_filter_is_native(self->request->filter)) {
         answer(self);
         return;
     }

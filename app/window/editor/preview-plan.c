@@ -51,15 +51,12 @@ gboolean kl_preview_plan_set_tensor(KlPreviewPlan *self, const KlFilter *filter,
     if (!filter || !name || !g_strv_contains(kl_script_tensor_names(filter), name))
         filter = NULL;
     if (filter == self->tensor_filter &&
-        (!filter || g_str_equal(name, self->tensor_view->source->shown_tensor)))
+        (!filter || g_str_equal(name, kl_script_shown_tensor(self->tensor_view))))
         return FALSE;
     g_clear_pointer(&self->tensor_filter, kl_filter_unref);
     g_clear_pointer(&self->tensor_view, kl_filter_unref);
     if (filter) {
-        g_autoptr(KlFilterSource) source = kl_filter_source_copy(filter->source);
-
-        source->shown_tensor = g_strdup(name);
-        self->tensor_view = kl_script_compile_or_fail(source, NULL);
+        self->tensor_view = kl_script_show_tensor(filter, name);
         self->tensor_filter = self->tensor_view ? kl_filter_ref(filter) : NULL;
     }
     return TRUE;
@@ -69,7 +66,7 @@ const char *kl_preview_plan_tensor(const KlPreviewPlan *self, const KlRecipe *re
 {
     for (guint i = 0; i < recipe->len; i++) {
         if (kl_recipe_step(recipe, i)->filter == self->tensor_filter)
-            return self->tensor_view->source->shown_tensor;
+            return kl_script_shown_tensor(self->tensor_view);
     }
     return NULL;
 }

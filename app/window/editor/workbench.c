@@ -61,7 +61,7 @@ static Entry *entry_of(KlWorkbench *self, KlEditSession *session)
 /* A model has no text, and so no session. */
 static gboolean is_users(const KlFilter *filter)
 {
-    return kl_filter_has_code(filter) && !filter->bundled;
+    return kl_filter_has_code(filter) && kl_filter_is_users(filter);
 }
 
 /* ---- From the sessions to the document ---- */
@@ -201,7 +201,7 @@ static const KlFilter *adopt(KlWorkbench *self, const KlFilter *filter, gboolean
         entry->filter = kl_filter_ref(filter);
     else
         entry = add_entry(self, filter->source, filter, TRUE);
-    if (filter->needs_opencl && (foreign || entry->distrusted))
+    if (kl_filter_is_native(filter) && (foreign || entry->distrusted))
         kl_document_set_held(self->document, filter, TRUE);
     return filter;
 }

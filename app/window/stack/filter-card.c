@@ -78,7 +78,7 @@ static void show_heading(KlFilterCard *self)
     const KlFilter *filter = self->filter;
     const char *title = kl_ui_filter_text(filter, filter->title);
     const char *summary = kl_ui_filter_text(filter, filter->summary);
-    gboolean in_file = filter->source && !filter->bundled && !filter->source->packaged;
+    gboolean in_file = kl_filter_is_users(filter) && !filter->source->packaged;
     const char *edit = in_file ? _("Edit") : _("Edit a Copy");
 
     kl_ui_label_printf(self->title, "%s", title);
@@ -125,8 +125,7 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     kl_param_row_set_value(self->opacity, &step.opacity);
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
-    gtk_widget_set_visible(GTK_WIDGET(self->opacity),
-                           !self->filter->output_size || step.opacity < 1);
+    gtk_widget_set_visible(GTK_WIDGET(self->opacity), !kl_step_reshapes(&step) || step.opacity < 1);
     gtk_switch_set_active(self->enabled, step.enabled);
     /* A field that is disabled with the focus in it never learns that it has lost it. */
     if (!step.enabled && kl_ui_has_focus_within(GTK_WIDGET(self->settings)))

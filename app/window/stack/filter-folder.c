@@ -1,5 +1,6 @@
 #include "window/stack/filter-folder.h"
 
+#include "engine/client/model-reader.h"
 #include "recipe/user-filters.h"
 #include "scripts/script.h"
 
@@ -34,9 +35,12 @@ static KlFolderEntry read_entry(const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
-    g_autoptr(KlFilterSource) source = kl_filter_source_load(path, &error);
+    gboolean is_model = kl_filter_source_is_model(path);
+    g_autoptr(KlFilterSource) source = is_model ? NULL : kl_filter_source_load(path, &error);
     KlFolderEntry entry = { g_strdup(path),
-                            source ? kl_script_compile(source, diagnostics) : NULL };
+                            is_model ? kl_filter_open(path, NULL, kl_model_reader_open, &error)
+                            : source ? kl_script_compile(source, diagnostics)
+                                     : NULL };
     const KlDiagnostic *first = kl_diagnostics_first_error(diagnostics);
 
     if (error)

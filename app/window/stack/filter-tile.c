@@ -51,7 +51,7 @@ static const char *icon_for(const KlFilter *filter)
 {
     if (!filter)
         return "dialog-warning-symbolic";
-    if (filter->work)
+    if (!kl_filter_has_code(filter))
         return "network-workgroup-symbolic";
     return filter->source->packaged ? "package-x-generic-symbolic" : "text-x-generic-symbolic";
 }

@@ -110,7 +110,8 @@ void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *recipe, const KlF
     int n_scripts = 0;
 
     for (guint i = 0; i < recipe->len; i++)
-        n_scripts += kl_recipe_step(recipe, i)->enabled && kl_recipe_step(recipe, i)->filter->run;
+        n_scripts += kl_recipe_step(recipe, i)->enabled &&
+                     kl_step_outline(kl_recipe_step(recipe, i)).pacing != KL_PACING_BANDS;
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
         guint first = times->len;

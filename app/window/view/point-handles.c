@@ -1,6 +1,5 @@
 #include "window/view/point-handles.h"
 
-#include "builtins/orient.h"
 #include "window/ui.h"
 
 #include <math.h>
@@ -53,7 +52,7 @@ static KlOrientation orientation_of(const KlStep *step)
 {
     gboolean prevails = step->enabled && step->opacity >= 0.5;
 
-    return prevails ? kl_filter_orientation(step->filter, step->values) : (KlOrientation){ 0 };
+    return prevails ? kl_step_outline(step).turn : (KlOrientation){ 0 };
 }
 
 static Point mirror(Point point, KlOrientation orientation)

@@ -165,6 +165,30 @@ static void grayscale(void *dst, const void *src, KlFormat format, int count)
         grayscale16(dst, src, count);
 }
 
+static void widen_row(guint16 *restrict dst, const guint8 *restrict src, int count)
+{
+    for (int i = 0; i < 4 * count; i++)
+        dst[i] = src[i] * 257;
+}
+
+/* Divides by 257 without leaving 16 bits, so that twice as many values fit a vector. */
+static void narrow_row(guint8 *restrict dst, const guint16 *restrict src, int count)
+{
+    for (int i = 0; i < 4 * count; i++) {
+        guint16 rounded = MIN(src[i], G_MAXUINT16 - 128) + 128;
+
+        dst[i] = (guint16)(rounded - (rounded >> 8)) >> 8;
+    }
+}
+
+static void change_depth(void *dst, const void *src, KlFormat format, int count)
+{
+    if (kl_format_depth(format) == 8)
+        widen_row(dst, src, count);
+    else
+        narrow_row(dst, src, count);
+}
+
 extern const KlBoxOps FOR_THIS_SET(kl_box_ops);
 extern const KlGaussianOps FOR_THIS_SET(kl_gaussian_ops);
 extern const KlLightOps FOR_THIS_SET(kl_light_ops);
@@ -174,6 +198,7 @@ const KlRowOps FOR_THIS_SET(kl_row_ops) = {
     resample,
     unsharp,
     grayscale,
+    change_depth,
     &FOR_THIS_SET(kl_box_ops),
     &FOR_THIS_SET(kl_gaussian_ops),
     &FOR_THIS_SET(kl_light_ops),

@@ -130,6 +130,9 @@ typedef struct {
 
     void (*grayscale)(void *dst, const void *src, KlFormat format, int count);
 
+    /* From @format to the other depth. */
+    void (*change_depth)(void *dst, const void *src, KlFormat format, int count);
+
     const KlBoxOps *box;
     const KlGaussianOps *gaussian;
     const KlLightOps *light;

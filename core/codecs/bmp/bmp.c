@@ -1,6 +1,7 @@
 /* Reading Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
 #include "base/error.h"
 #include "codecs/bmp/bmp-format.h"
+#include "codecs/metadata/embedded.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>

@@ -47,3 +47,13 @@ void kl_embedded_wipe(guint8 *data, gsize size_bytes)
         found = find_jpeg(found + 1, size_bytes - start - 1);
     }
 }
+
+void kl_parts_add_trailer(KlParts *self, const guint8 *data, gsize size_bytes)
+{
+    if (kl_bytes_contain(data, size_bytes, "ftyp"))
+        self->kinds |= KL_PART_VIDEO;
+    else if (kl_embedded_picture_in(data, size_bytes))
+        self->kinds |= KL_PART_PICTURES;
+    else if (kl_is_more_than_padding(data, size_bytes))
+        self->kinds |= KL_PART_TRAILER;
+}

@@ -2,7 +2,8 @@
  * hide. */
 #pragma once
 
-#include <glib.h>
+#include "image/parts.h"
+
 #include <string.h>
 
 static inline gboolean kl_bytes_contain(const void *data, gsize size_bytes, const char *text)
@@ -15,3 +16,6 @@ gboolean kl_embedded_picture_in(const void *data, gsize size_bytes);
 
 /* Overwrites every whole JPEG file within these bytes with zeros. */
 void kl_embedded_wipe(guint8 *data, gsize size_bytes);
+
+/* Notes what follows the end of the picture in a file. */
+void kl_parts_add_trailer(KlParts *self, const guint8 *data, gsize size_bytes);

@@ -8,21 +8,21 @@ typedef struct {
     GSource *cancelled;
 } Inquiry;
 
-/* Takes @text, which is NULL only if @task was cancelled. */
-static void finish(GTask *task, char *text)
+/* Takes @answer, which is NULL only if @task was cancelled. */
+static void finish(GTask *task, void *answer, GDestroyNotify free_answer)
 {
     Inquiry *inquiry = g_task_get_task_data(task);
 
     kl_helper_free(inquiry->helper);
     g_source_destroy(inquiry->cancelled);
     g_source_unref(inquiry->cancelled);
-    g_task_return_pointer(task, text, g_free);
+    g_task_return_pointer(task, answer, free_answer);
     g_object_unref(task);
 }
 
 static void on_died(const GError *error, void *task)
 {
-    finish(task, kl_describe_devices(error));
+    finish(task, kl_describe_devices(error), g_free);
 }
 
 static void on_described(GVariant *reply, const GError *error, void *task)
@@ -30,18 +30,18 @@ static void on_described(GVariant *reply, const GError *error, void *task)
     char *text = NULL;
 
     g_variant_get(reply, "(s)", &text); /* the call cannot fail */
-    finish(task, text);
+    finish(task, text, g_free);
 }
 
 static gboolean on_cancelled(GCancellable *cancel, void *task)
 {
-    finish(task, NULL);
+    finish(task, NULL, NULL);
     return G_SOURCE_REMOVE;
 }
 
-void kl_device_report_async(GCancellable *cancel, GAsyncReadyCallback callback, void *data)
+static void inquire(const char *method, KlHelperCallbacks callbacks, KlReplyFunc on_reply,
+                    GCancellable *cancel, GAsyncReadyCallback callback, void *data)
 {
-    static const KlHelperCallbacks callbacks = { on_died };
     GTask *task = g_task_new(NULL, cancel, callback, data);
     Inquiry *inquiry = g_new(Inquiry, 1);
 
@@ -50,10 +50,47 @@ void kl_device_report_async(GCancellable *cancel, GAsyncReadyCallback callback, 
     inquiry->cancelled = g_cancellable_source_new(cancel);
     g_source_set_callback(inquiry->cancelled, G_SOURCE_FUNC(on_cancelled), task, NULL);
     g_source_attach(inquiry->cancelled, NULL);
-    kl_helper_call(inquiry->helper, "DescribeDevices", NULL, -1, on_described);
+    kl_helper_call(inquiry->helper, method, NULL, -1, on_reply);
+}
+
+void kl_device_report_async(GCancellable *cancel, GAsyncReadyCallback callback, void *data)
+{
+    inquire("DescribeDevices", (KlHelperCallbacks){ on_died }, on_described, cancel, callback,
+            data);
 }
 
 char *kl_device_report_finish(GAsyncResult *result, GError **error)
+{
+    return g_task_propagate_pointer(G_TASK(result), error);
+}
+
+static void on_listed(GVariant *reply, const GError *error, void *task)
+{
+    g_autoptr(GVariant) list = reply ? g_variant_get_child_value(reply, 0) : NULL;
+    GArray *devices = g_array_new(FALSE, FALSE, sizeof(KlDeviceLabel));
+
+    g_array_set_clear_func(devices, (GDestroyNotify)kl_device_label_clear);
+    for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
+        g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
+        KlDeviceLabel device = kl_unpack_device(packed);
+
+        g_array_append_val(devices, device);
+    }
+    finish(task, devices, (GDestroyNotify)g_array_unref);
+}
+
+static void on_died_listing(const GError *error, void *task)
+{
+    on_listed(NULL, error, task);
+}
+
+void kl_device_list_async(GCancellable *cancel, GAsyncReadyCallback callback, void *data)
+{
+    inquire("ListDevices", (KlHelperCallbacks){ on_died_listing }, on_listed, cancel, callback,
+            data);
+}
+
+GArray *kl_device_list_finish(GAsyncResult *result, GError **error)
 {
     return g_task_propagate_pointer(G_TASK(result), error);
 }

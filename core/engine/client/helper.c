@@ -118,7 +118,7 @@ static gboolean may_be_kernels_crash(KlHelper *self)
     const KlPulse *pulse = kl_watchdog_pulse(&self->watchdog);
 
     find_culprit(self, pulse->running);
-    return self->culprit && self->culprit->needs_opencl &&
+    return self->culprit && kl_filter_is_native(self->culprit) &&
            (*pulse->kernel || !kl_driver_pulse_is_starting(&pulse->driver));
 }
 
@@ -327,14 +327,16 @@ void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
 /* If this fails, so does the call that needs the filter. */
 static gboolean send_filter(KlHelper *self, const KlFilter *filter)
 {
-    int fd = filter->source->packed_fd;
-    g_autoptr(GBytes) source = fd ? NULL : kl_pack_source(filter->source);
-    g_autoptr(KlSharedMemory) memory = fd ? NULL : kl_shared_memory_new_sealed(source, NULL);
+    const KlSharedMemory *packed =
+        g_datalist_get_data(kl_script_belongings(filter), KL_PACKED_SOURCE);
+    g_autoptr(GBytes) source =
+        packed ? NULL : kl_pack_source(filter->source, kl_script_shown_tensor(filter));
+    g_autoptr(KlSharedMemory) memory = packed ? NULL : kl_shared_memory_new_sealed(source, NULL);
 
-    if (!fd && !memory)
+    if (!packed && !memory)
         return FALSE;
     kl_helper_call(self, "AddFilter", g_variant_new("(t)", kl_filter_handle(filter)),
-                   fd ? fd : memory->fd, NULL);
+                   (packed ? packed : memory)->fd, NULL);
     return TRUE;
 }
 

@@ -48,7 +48,7 @@ int kl_model_reader_main(const char *path)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(KlFilterSource) source = kl_filter_source_load_model(path, &error);
-    g_autoptr(GBytes) answer = source ? kl_pack_source(source) : pack_error(error, path);
+    g_autoptr(GBytes) answer = source ? kl_pack_source(source, NULL) : pack_error(error, path);
 
     if (fwrite(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer), 1, stdout) != 1 ||
         fflush(stdout) != 0)
@@ -78,7 +78,7 @@ static void explain(GSubprocess *reader, GBytes *answer, GError **error)
     }
 }
 
-KlFilterSource *kl_model_reader_load(const char *path, GError **error)
+const KlFilter *kl_model_reader_open(const char *path, GError **error)
 {
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_NONE);
     g_autofree char *program = kl_path_of_companion(KL_HELPER_PROGRAM);
@@ -104,8 +104,10 @@ KlFilterSource *kl_model_reader_load(const char *path, GError **error)
         return NULL;
     }
 
-    KlFilterSource *source = kl_unpack_source(answer);
+    const KlFilter *filter = kl_unpack_filter(answer, error);
 
-    source->packed_fd = memory->fd;
-    return source;
+    if (filter)
+        g_datalist_set_data_full(kl_script_belongings(filter), KL_PACKED_SOURCE,
+                                 g_steal_pointer(&memory), (GDestroyNotify)kl_shared_memory_unref);
+    return filter;
 }

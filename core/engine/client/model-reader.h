@@ -11,8 +11,8 @@
 
 GQuark kl_digit_model_error_quark(void);
 
-/* A KlSourceLoader. It waits for that process, so give it a thread. */
-KlFilterSource *kl_model_reader_load(const char *path, GError **error);
+/* A KlModelOpener. It waits for that process, so give it a thread. */
+const KlFilter *kl_model_reader_open(const char *path, GError **error);
 
 /* What the helper program does with that option. Returns its exit status. */
 int kl_model_reader_main(const char *path);

@@ -146,7 +146,7 @@ void kl_preview_on_render_failed(KlPreview *self, const GError *error)
     if (culprit && g_error_matches(error, KL_ERROR, KL_ERROR_PROGRAM)) {
         convict(self, culprit, error);
         kl_preview_end_activity(self);
-    } else if (culprit && culprit->needs_opencl && of_device) {
+    } else if (culprit && kl_filter_is_native(culprit) && of_device) {
         convict(self, culprit, error);
         kl_preview_drop_helper(self); /* a device may be of no more use after a kernel's fault */
     } else if (of_device && may_fall_back(self)) {

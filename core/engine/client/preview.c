@@ -221,7 +221,7 @@ void kl_preview_pump(KlPreview *self)
             on_thumbnails);
     } else if (self->exact_due) {
         self->exact_due = FALSE;
-        render(self, RENDERING_EXACT, self->recipe, KL_RENDER_EXACT);
+        render(self, RENDERING_EXACT, self->recipe, KL_RENDER_FINER);
     }
 }
 

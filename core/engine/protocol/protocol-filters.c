@@ -22,7 +22,7 @@ const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GErro
     return filter;
 }
 
-GBytes *kl_pack_source(const KlFilterSource *source)
+GBytes *kl_pack_source(const KlFilterSource *source, const char *shown_tensor)
 {
     GVariantBuilder files = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ayay)"));
     GHashTableIter iter;
@@ -36,28 +36,33 @@ GBytes *kl_pack_source(const KlFilterSource *source)
 
     g_autoptr(GVariant) packed =
         g_variant_new("(i^ay^aya(ayay)bms)", source->language, source->path, source->text, &files,
-                      source->packaged, source->shown_tensor);
+                      source->packaged, shown_tensor);
 
     return g_variant_get_data_as_bytes(packed);
 }
 
-KlFilterSource *kl_unpack_source(GBytes *bytes)
+const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error)
 {
     g_autoptr(GVariant) packed = g_variant_new_from_bytes(G_VARIANT_TYPE(SOURCE), bytes, FALSE);
     g_autoptr(GVariantIter) files = NULL;
-    KlFilterSource *source = kl_filter_source_new("", "");
+    g_autoptr(KlFilterSource) source = kl_filter_source_new("", "");
+    g_autofree char *shown_tensor = NULL;
     GVariant *contents = NULL;
     char *name = NULL;
 
     g_free(source->path);
     g_free(source->text);
     g_variant_get(packed, "(i^ay^aya(ayay)bms)", &source->language, &source->path, &source->text,
-                  &files, &source->packaged, &source->shown_tensor);
+                  &files, &source->packaged, &shown_tensor);
     while (g_variant_iter_next(files, "(^ay@ay)", &name, &contents)) {
         g_hash_table_insert(source->files, name, g_variant_get_data_as_bytes(contents));
         g_variant_unref(contents);
     }
-    return source;
+
+    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(source, error);
+
+    return filter && shown_tensor ? kl_script_show_tensor(filter, shown_tensor)
+                                  : g_steal_pointer(&filter);
 }
 
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
@@ -67,11 +72,15 @@ GVariant *kl_pack_recipe(const KlRecipe *recipe)
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
         guint64 handle = kl_filter_handle(step->filter);
-        int count = kl_param_offset(step->filter->params, step->filter->n_params);
+        double numbers[KL_MAX_PARAMS][KL_MAX_PARAM_VALUES];
 
+        for (int p = 0; p < step->filter->n_params; p++)
+            memcpy(numbers[p], step->values[p].numbers, sizeof numbers[p]);
         g_variant_builder_add(
             &steps, "(st@addb)", handle ? "" : step->filter->id, handle,
-            g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, step->values, count, sizeof(double)),
+            g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, numbers,
+                                      (gsize)step->filter->n_params * KL_MAX_PARAM_VALUES,
+                                      sizeof(double)),
             step->opacity, step->enabled);
     }
     return g_variant_builder_end(&steps);
@@ -93,7 +102,10 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error
             handle ? kl_shared_filter_find(filters, handle, error) : kl_filter_find(id, error);
         if (!step.filter)
             return NULL;
-        g_variant_store(values, step.values);
+        for (gsize n = 0; n < g_variant_n_children(values); n++)
+            g_variant_get_child(
+                values, n, "d",
+                &step.values[n / KL_MAX_PARAM_VALUES].numbers[n % KL_MAX_PARAM_VALUES]);
         kl_recipe_append(recipe, &step);
     }
     return g_steal_pointer(&recipe);

@@ -5,7 +5,7 @@
 #define RECIPE KL_RECIPE_VARIANT_TYPE
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
-#define FRAME "(iibdddib)"
+#define FRAME "(iibbdddib)"
 #define ORIGIN "(iibb)"
 #define OPTIONS "(iib)"
 #define PARTS "(us)"
@@ -135,8 +135,8 @@ KlDeviceLabel kl_unpack_device(GVariant *packed)
 GVariant *kl_pack_frame(const KlFrameInfo *frame)
 {
     return g_variant_new(FRAME, frame->result.width, frame->result.height, frame->draft,
-                         frame->cost.upload_ms, frame->cost.compute_ms, frame->cost.download_ms,
-                         frame->cost.stages_run, frame->cost.interpreted);
+                         frame->see_through, frame->cost.upload_ms, frame->cost.compute_ms,
+                         frame->cost.download_ms, frame->cost.stages_run, frame->cost.interpreted);
 }
 
 KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
@@ -144,8 +144,8 @@ KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
     KlFrameInfo frame;
 
     g_variant_get(packed, FRAME, &frame.result.width, &frame.result.height, &frame.draft,
-                  &frame.cost.upload_ms, &frame.cost.compute_ms, &frame.cost.download_ms,
-                  &frame.cost.stages_run, &frame.cost.interpreted);
+                  &frame.see_through, &frame.cost.upload_ms, &frame.cost.compute_ms,
+                  &frame.cost.download_ms, &frame.cost.stages_run, &frame.cost.interpreted);
     frame.layout = kl_view_layout(view, frame.result);
     return frame;
 }

@@ -73,8 +73,12 @@ guint64 kl_filter_handle(const KlFilter *filter);
 /* In the helper, @filters leads from a pointer to a handle to its KlFilter. */
 const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GError **error);
 
-GBytes *kl_pack_source(const KlFilterSource *source);
-KlFilterSource *kl_unpack_source(GBytes *bytes);
+/* @shown_tensor is as from kl_script_shown_tensor(). */
+GBytes *kl_pack_source(const KlFilterSource *source, const char *shown_tensor);
+const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error);
+
+/* Among a filter's belongings: the KlSharedMemory that it was unpacked from, if it has one. */
+#define KL_PACKED_SOURCE "packed"
 
 /* Each pack function below returns a floating reference. */
 GVariant *kl_pack_recipe(const KlRecipe *recipe);

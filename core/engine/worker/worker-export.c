@@ -1,14 +1,8 @@
 /* Results at full size: of the open image, or of a list of files. */
 #include "base/error.h"
-#include "base/file.h"
 #include "engine/worker/worker-private.h"
-#include "image/profile.h"
 #include "jobs/batch.h"
-
-#include <unistd.h>
-
-/* The share of an export's progress bar that filtering gets; encoding takes far longer. */
-#define FILTER_SHARE 0.2
+#include "jobs/export.h"
 
 static void report_progress(double fraction, void *data)
 {
@@ -20,51 +14,6 @@ static void report_progress(double fraction, void *data)
     kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
 }
 
-/* For the clipboard, and so in sRGB: few programs that paste look at a profile. */
-static gboolean write_png(KlImage *image, int fd, KlEncodeOptions options,
-                          const KlProgress *progress, GError **error)
-{
-    g_autoptr(KlImage) srgb =
-        image->icc_profile ? kl_image_to_srgb(image, error) : kl_image_ref(image);
-
-    if (!srgb)
-        return FALSE;
-
-    FILE *stream = fdopen(dup(fd), "wb");
-
-    if (!stream)
-        return kl_file_fail_errno(error);
-
-    gboolean written = kl_image_encode(srgb, &kl_codec_png, stream, options, progress, NULL, error);
-
-    fclose(stream);
-    return written;
-}
-
-/* The file chooser has only asked about a name. It may be the original's new one, and whoever says
- * yes is not thinking of pages or layers. */
-static gboolean check_other_file(const char *path, GError **error)
-{
-    g_autoptr(KlImage) old = kl_image_load(path, NULL);
-    KlParts lost = { old ? old->metadata.unread.kinds & KL_PARTS_OF_CONTENT : 0 };
-
-    return kl_parts_check_replace(&lost, error);
-}
-
-static gboolean check_export(const KlImage *image, const KlRecipe *recipe, const char *path,
-                             KlEncodeOptions options, GError **error)
-{
-    g_autoptr(KlChain) chain = kl_chain_new(recipe, &image->pixels, 1, error);
-
-    if (chain && (!kl_new_file_check(path, FALSE, error) ||
-                  (!options.replaces_source && !check_other_file(path, error)))) {
-        kl_file_prefix_error(error, path);
-        return FALSE;
-    }
-    return chain && (chain->stages->len == 0 ||
-                     kl_image_check_save(image, chain->output, path, options, error));
-}
-
 GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 {
     g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
@@ -73,30 +22,26 @@ GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
 
     g_variant_get(call->args, "(@*^&ay@*)", NULL, &path, &packed_options);
 
-    KlEncodeOptions options = kl_unpack_options(packed_options);
-
-    if (!recipe || (call->fd < 0 && !check_export(self->image, recipe, path, options, error)))
-        return NULL;
-
-    g_autoptr(KlProcessor) processor = kl_processor_new(self->backend, error);
-    double share = kl_recipe_progress_share(recipe, FILTER_SHARE);
-    KlProgress filtering = { call->cancel, report_progress, self, 0, share };
-    KlProgress encoding = { call->cancel, report_progress, self, share, 1 };
+    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
+    KlProgress progress = { call->cancel, report_progress, self, 0, 1 };
+    KlExportJob job = { .image = self->image,
+                        .recipe = recipe,
+                        .path = call->fd < 0 ? path : NULL,
+                        .png_fd = call->fd,
+                        .options = kl_unpack_options(packed_options),
+                        .progress = &progress };
+    KlParts left_out = { 0 };
 
     if (!processor)
         return NULL;
     kl_processor_set_watch(processor, &self->watch);
 
-    g_autoptr(KlImage) result =
-        kl_processor_apply(processor, self->image, recipe, 0, &filtering, error);
+    gboolean done = kl_export_run(&job, processor, &left_out, error);
     g_autofree char *notice = kl_processor_take_notice(processor);
-    KlParts left_out = { 0 };
 
     if (notice)
         kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
-    if (!result ||
-        !(call->fd < 0 ? kl_image_save(result, path, options, &encoding, &left_out, error)
-                       : write_png(result, call->fd, options, &encoding, error)))
+    if (!done)
         return NULL;
     return g_variant_new("(@*)", kl_pack_parts(&left_out));
 }

@@ -32,7 +32,7 @@ static void check_trial(KlTrial *trial)
         g_cancellable_cancel(trial->cancel);
 }
 
-static void on_stage(const KlFilter *filter, void *data)
+static void on_stage(const KlFilter *filter, KlPacing pacing, void *data)
 {
     KlWorker *self = data;
 
@@ -40,14 +40,16 @@ static void on_stage(const KlFilter *filter, void *data)
         check_trial(&self->trial);
     if (self->progress_due_ms == 0)
         self->progress_due_ms = kl_now_ms() + PROGRESS_PERIOD_MS;
-    self->pulse->sure_to_end = filter && filter->work;
+    self->pulse->sure_to_end = pacing == KL_PACING_OWN;
     kl_pulse_set_filter(self->pulse, handle_of(self, filter));
 }
 
 static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)
 {
+    KlPulse *pulse = ((KlWorker *)data)->pulse;
+
     /* A model's kernels are ours, so a launch that hangs is the driver's fault. */
-    kl_pulse_set_kernel(((KlWorker *)data)->pulse, filter->work ? "" : kernel);
+    kl_pulse_set_kernel(pulse, pulse->sure_to_end ? "" : kernel);
 }
 
 static void on_piece_ended(const KlFilter *filter, const char *kernel, double elapsed_ms,
@@ -114,8 +116,7 @@ GVariant *kl_worker_add_filter(KlWorker *self, const KlCall *call, GError **erro
 {
     guint64 handle = handle_argument(call);
     g_autoptr(GBytes) packed = kl_call_read_file(call, error);
-    g_autoptr(KlFilterSource) source = packed ? kl_unpack_source(packed) : NULL;
-    const KlFilter *filter = source ? kl_script_compile_or_fail(source, error) : NULL;
+    const KlFilter *filter = packed ? kl_unpack_filter(packed, error) : NULL;
 
     if (!filter)
         return NULL;

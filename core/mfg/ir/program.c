@@ -94,14 +94,14 @@ guint32 *kl_program_find_dependencies(const KlMfgProgram *self)
     return of_tasks;
 }
 
-void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const double *values,
+void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const KlValue *values,
                            KlWord *slots)
 {
     slots[KL_SLOT_WIDTH].i = image.width;
     slots[KL_SLOT_HEIGHT].i = image.height;
     for (int p = 0; p < self->n_params; p++) {
         const KlParam *param = &self->params[p];
-        const double *own = values ? values + kl_param_offset(self->params, p) : param->initial;
+        const double *own = values ? values[p].numbers : param->initial;
 
         for (int i = 0; i < kl_param_count_values(param); i++) {
             /* The passes rely on the range. */

@@ -228,9 +228,9 @@ void kl_task_mark_slots(const KlMfgProgram *program, const KlTask *task, gboolea
 /* For each task, a bit for each parameter that its result depends on. Free with g_free(). */
 guint32 *kl_program_find_dependencies(const KlMfgProgram *self);
 
-/* Puts the size of the image, and the values of the parameters, in their slots. @values has those
- * of all parameters in turn, a colour's red first; NULL stands for the initial ones. */
-void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const double *values,
+/* Puts the size of the image, and the values of the parameters, in their slots. NULL stands for
+ * the initial @values. */
+void kl_program_fill_slots(const KlMfgProgram *self, KlSize image, const KlValue *values,
                            KlWord *slots);
 
 /* About how many simple operations @task takes for one element, with these values in the slots. */

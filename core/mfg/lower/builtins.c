@@ -6,14 +6,14 @@
 /* One item of the result, from the same item of each argument. */
 typedef KlItem (*ItemFunc)(KlLowering *self, const KlItem *args, int detail);
 
-static KlValue map(const KlCall *call, ItemFunc func, int detail)
+static KlMfgValue map(const KlCall *call, ItemFunc func, int detail)
 {
     int count = 1;
 
     for (int k = 0; k < call->count; k++)
         count = MAX(count, call->args[k].count);
 
-    KlValue result = kl_value_new(call->lowering, count);
+    KlMfgValue result = kl_value_new(call->lowering, count);
 
     for (int i = 0; i < count; i++) {
         KlItem args[3] = { 0 };
@@ -28,7 +28,7 @@ static KlValue map(const KlCall *call, ItemFunc func, int detail)
 /* Defines @name as a built-in whose body works out one item from @args. */
 #define FOR_EACH_ITEM(name)                                                                        \
     static KlItem name##_item(KlLowering *self, const KlItem *args, int detail);                   \
-    static KlValue name(const KlCall *call, const KlBuiltin *builtin)                              \
+    static KlMfgValue name(const KlCall *call, const KlBuiltin *builtin)                           \
     {                                                                                              \
         return map(call, name##_item, builtin->detail);                                            \
     }                                                                                              \
@@ -143,9 +143,9 @@ FOR_EACH_ITEM(smoothstep)
     return apply(self, KL_OP_MUL_F, apply(self, KL_OP_MUL_F, s, s), slope);
 }
 
-static KlValue extreme(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue extreme(const KlCall *call, const KlBuiltin *builtin)
 {
-    KlValue result = kl_value_copy(call->lowering, call->args[0]);
+    KlMfgValue result = kl_value_copy(call->lowering, call->args[0]);
 
     for (int k = 1; k < call->count; k++) {
         for (int i = 0; i < result.count; i++)
@@ -155,7 +155,7 @@ static KlValue extreme(const KlCall *call, const KlBuiltin *builtin)
     return result;
 }
 
-static KlItem dot_product(KlLowering *self, KlValue a, KlValue b)
+static KlItem dot_product(KlLowering *self, KlMfgValue a, KlMfgValue b)
 {
     KlItem sum = apply(self, KL_OP_MUL_F, a.items[0], b.items[0]);
 
@@ -164,27 +164,27 @@ static KlItem dot_product(KlLowering *self, KlValue a, KlValue b)
     return sum;
 }
 
-static KlValue dot(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue dot(const KlCall *call, const KlBuiltin *builtin)
 {
     return kl_value_of(call->lowering, dot_product(call->lowering, call->args[0], call->args[1]).id,
                        KL_F32);
 }
 
 /* With two arguments, their distance. */
-static KlValue length(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue length(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
-    KlValue v = call->count == 1 ? call->args[0] : map(call, binary_item, KL_OP_SUB_F);
+    KlMfgValue v = call->count == 1 ? call->args[0] : map(call, binary_item, KL_OP_SUB_F);
 
     return kl_value_of(self, kl_build1(self->builder, KL_OP_SQRT, dot_product(self, v, v).id),
                        KL_F32);
 }
 
-static KlValue normalize(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue normalize(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     KlItem size = length(call, builtin).items[0];
-    KlValue result = kl_value_new(self, call->args[0].count);
+    KlMfgValue result = kl_value_new(self, call->args[0].count);
 
     for (int i = 0; i < result.count; i++) {
         KlItem scaled = apply(self, KL_OP_DIV_F, call->args[0].items[i], size);
@@ -194,12 +194,12 @@ static KlValue normalize(const KlCall *call, const KlBuiltin *builtin)
     return result;
 }
 
-static KlValue cross(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue cross(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     const KlItem *a = call->args[0].items;
     const KlItem *b = call->args[1].items;
-    KlValue result = kl_value_new(self, 3);
+    KlMfgValue result = kl_value_new(self, 3);
 
     for (int i = 0; i < 3; i++) {
         KlItem forward = apply(self, KL_OP_MUL_F, a[(i + 1) % 3], b[(i + 2) % 3]);
@@ -210,7 +210,7 @@ static KlValue cross(const KlCall *call, const KlBuiltin *builtin)
     return result;
 }
 
-static KlValue all_or_any(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue all_or_any(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     int outcome = kl_item_is_true(self, call->args[0].items[0]);
@@ -221,9 +221,9 @@ static KlValue all_or_any(const KlCall *call, const KlBuiltin *builtin)
     return kl_value_of(self, outcome, KL_I32);
 }
 
-static KlValue repeat(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue repeat(const KlCall *call, const KlBuiltin *builtin)
 {
-    KlValue result = kl_value_new(call->lowering, builtin->detail);
+    KlMfgValue result = kl_value_new(call->lowering, builtin->detail);
 
     for (int i = 0; i < result.count; i++)
         result.items[i] = call->args[0].items[0];
@@ -231,7 +231,7 @@ static KlValue repeat(const KlCall *call, const KlBuiltin *builtin)
 }
 
 /* A hash, not a sequence, so that elements can be computed in any order and on any device. */
-static KlValue draw(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue draw(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     KlBuilder *b = self->builder;
@@ -247,11 +247,11 @@ static KlValue draw(const KlCall *call, const KlBuiltin *builtin)
     return kl_value_of(self, kl_build2(b, KL_OP_MUL_F, bits, kl_build_float(b, 0x1p-24f)), KL_F32);
 }
 
-static KlValue to_ncoord(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue to_ncoord(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     KlBuilder *b = self->builder;
-    KlValue result = kl_value_new(self, 2);
+    KlMfgValue result = kl_value_new(self, 2);
 
     if (!self->filling || self->in_function)
         kl_lower_fail(self, call->node,

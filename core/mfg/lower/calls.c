@@ -10,7 +10,7 @@ static void require_count(KlLowering *self, const KlNode *call, int given, int w
                       call->name, wanted, given);
 }
 
-static void check_choice(KlLowering *self, const KlNode *call, const KlValue args[3])
+static void check_choice(KlLowering *self, const KlNode *call, const KlMfgValue args[3])
 {
     if (!kl_value_is_integer(args[0]))
         kl_lower_fail(self, call->args,
@@ -27,9 +27,9 @@ static void check_choice(KlLowering *self, const KlNode *call, const KlValue arg
                       kl_value_type_name(self, args[0]), kl_value_type_name(self, args[1]));
 }
 
-static KlValue choose_each(KlLowering *self, const KlNode *call, const KlValue args[3])
+static KlMfgValue choose_each(KlLowering *self, const KlNode *call, const KlMfgValue args[3])
 {
-    KlValue result = kl_value_zero(self, args[1]);
+    KlMfgValue result = kl_value_zero(self, args[1]);
 
     check_choice(self, call, args);
     for (int i = 0; i < result.count; i++)
@@ -38,7 +38,7 @@ static KlValue choose_each(KlLowering *self, const KlNode *call, const KlValue a
     return result;
 }
 
-static int *ids_of(KlLowering *self, KlValue value)
+static int *ids_of(KlLowering *self, KlMfgValue value)
 {
     int *ids = kl_arena_array(self->context->arena, int, value.count);
 
@@ -48,17 +48,17 @@ static int *ids_of(KlLowering *self, KlValue value)
 }
 
 /* With a scalar condition, the branch that is not taken does not run. */
-static KlValue lower_choice(KlLowering *self, const KlNode *call)
+static KlMfgValue lower_choice(KlLowering *self, const KlNode *call)
 {
     const KlNode *arg = call->args;
     int count = kl_node_count(arg);
-    KlValue args[3] = { 0 };
+    KlMfgValue args[3] = { 0 };
     KlBlock *branches[3] = { 0 };
 
     while (arg && arg->kind != KL_NODE_SPLAT)
         arg = arg->next;
     if (arg) {
-        const KlValue *spread = kl_lower_arguments(self, call, &count);
+        const KlMfgValue *spread = kl_lower_arguments(self, call, &count);
 
         require_count(self, call, count, 3);
         return choose_each(self, call, spread);
@@ -77,7 +77,7 @@ static KlValue lower_choice(KlLowering *self, const KlNode *call)
         return choose_each(self, call, args);
     check_choice(self, call, args);
 
-    KlValue result = kl_value_zero(self, args[1]);
+    KlMfgValue result = kl_value_zero(self, args[1]);
     int *ids = ids_of(self, args[1]);
 
     kl_build_choice(self->builder, args[0].items[0].id, branches[1], branches[2], ids,
@@ -105,14 +105,14 @@ static const char *argument_title(const KlCall *call, int index)
                            call->node->name);
 }
 
-static void require_argument(const KlCall *call, int index, KlValue wanted)
+static void require_argument(const KlCall *call, int index, KlMfgValue wanted)
 {
     if (!kl_value_types_equal(call->args[index], wanted))
         kl_value_require(call->lowering, call->args[index], wanted, argument_node(call, index),
                          argument_title(call, index));
 }
 
-static KlValue inline_function(const KlCall *call, const KlBinding *binding)
+static KlMfgValue inline_function(const KlCall *call, const KlBinding *binding)
 {
     KlLowering *self = call->lowering;
     const KlNode *param = binding->function->params;
@@ -125,7 +125,7 @@ static KlValue inline_function(const KlCall *call, const KlBinding *binding)
     self->scope = binding->outer;
     self->in_function = TRUE;
 
-    KlValue value = kl_lower_block(self, binding->function, call->args, call->count, "");
+    KlMfgValue value = kl_lower_block(self, binding->function, call->args, call->count, "");
 
     self->scope = caller_scope;
     self->in_function = in_function;
@@ -133,7 +133,7 @@ static KlValue inline_function(const KlCall *call, const KlBinding *binding)
 }
 
 /* NULL if @value is of the kind that @letter stands for, and else what that is. */
-static const char *mismatch(char letter, KlValue value)
+static const char *mismatch(char letter, KlMfgValue value)
 {
     gboolean floats = kl_value_is_all(value, KL_F32);
     gboolean vector = value.count <= 4 && kl_value_is_all(value, value.items[0].type);
@@ -177,7 +177,7 @@ static void check_signature(const KlCall *call, const char *signature)
     if (letters == 0)
         return;
 
-    KlValue leading = call->args[leader];
+    KlMfgValue leading = call->args[leader];
     const char *wanted = mismatch(signature[leader], leading);
 
     if (wanted)
@@ -200,7 +200,7 @@ static const KlBuiltin *find_builtin(const KlBuiltin *table, const char *name)
     return table->name ? table : NULL;
 }
 
-KlValue kl_lower_call(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_call(KlLowering *self, const KlNode *node)
 {
     const KlBinding *binding = kl_scope_find(self, node->name, TRUE);
     const KlBuiltin *builtin = NULL;

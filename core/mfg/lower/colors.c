@@ -67,11 +67,11 @@ static void multiply(KlBuilder *b, const float matrix[3][3], KlItem *items)
     }
 }
 
-static KlValue convert(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue convert(const KlCall *call, const KlBuiltin *builtin)
 {
     KlLowering *self = call->lowering;
     KlBuilder *b = self->builder;
-    KlValue value = kl_value_copy(self, call->args[0]);
+    KlMfgValue value = kl_value_copy(self, call->args[0]);
     KlItem *items = value.items;
     int stages = builtin->detail;
     int colors = *builtin->signature == 'F' ? value.count : 3; /* the rest is alpha */
@@ -91,9 +91,9 @@ static KlValue convert(const KlCall *call, const KlBuiltin *builtin)
 }
 
 /* There is no paint program, so the foreground is black and the background white. */
-static KlValue current_color(const KlCall *call, const KlBuiltin *builtin)
+static KlMfgValue current_color(const KlCall *call, const KlBuiltin *builtin)
 {
-    KlValue color = kl_value_new(call->lowering, 4);
+    KlMfgValue color = kl_value_new(call->lowering, 4);
 
     for (int i = 0; i < 4; i++)
         color.items[i] =

@@ -44,10 +44,10 @@ static void end_task(KlLowering *self, KlTask task)
 }
 
 /* Ends a setup task, and returns @value as later tasks can use it: constants and globals. */
-static KlValue end_setup(KlLowering *self, KlValue value)
+static KlMfgValue end_setup(KlLowering *self, KlMfgValue value)
 {
     KlBuilder *b = self->builder;
-    KlValue kept = kl_value_copy(self, value);
+    KlMfgValue kept = kl_value_copy(self, value);
 
     for (int i = 0; i < kept.count; i++) {
         const KlOp *op = kl_builder_op(b, kept.items[i].id);
@@ -63,7 +63,7 @@ static KlValue end_setup(KlLowering *self, KlValue value)
     return kept;
 }
 
-static KlValue evaluate_once(KlLowering *self, const KlNode *item)
+static KlMfgValue evaluate_once(KlLowering *self, const KlNode *item)
 {
     begin_task(self, item);
     return end_setup(self, kl_lower_expression(self, item->value));
@@ -116,14 +116,14 @@ static gboolean is_an_extent(const KlLowering *self, int id)
     return FALSE;
 }
 
-static KlValue lower_bounds(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_bounds(KlLowering *self, const KlNode *node)
 {
     KlBuilder *b = self->builder;
     int rank = 0;
 
     begin_task(self, node);
 
-    const KlValue *bounds = node->left ? kl_lower_arguments(self, node->left, &rank) : NULL;
+    const KlMfgValue *bounds = node->left ? kl_lower_arguments(self, node->left, &rank) : NULL;
 
     if (rank > 2)
         kl_lower_fail(self, node->left, _("A tensor has one or two dimensions, not %d"), rank);
@@ -132,7 +132,7 @@ static KlValue lower_bounds(KlLowering *self, const KlNode *node)
             self, node->left ? node->left : node,
             _("A tensor needs its size before it, as @bounds(n) or @bounds(width, height)"));
 
-    KlValue extents = kl_value_new(self, rank);
+    KlMfgValue extents = kl_value_new(self, rank);
 
     for (int axis = 0; axis < rank; axis++) {
         int id = kl_value_integer(self, bounds[axis], node->left, _("A bound"));
@@ -145,9 +145,9 @@ static KlValue lower_bounds(KlLowering *self, const KlNode *node)
 }
 
 /* Begins the task of the last tensor, and returns the value of one element. */
-static KlValue begin_kernel(KlLowering *self, const KlNode *node)
+static KlMfgValue begin_kernel(KlLowering *self, const KlNode *node)
 {
-    KlValue args[2];
+    KlMfgValue args[2];
 
     begin_task(self, node);
     self->filling = kl_source_of_tensor(self, self->program->n_tensors - 1);
@@ -161,7 +161,7 @@ static KlValue begin_kernel(KlLowering *self, const KlNode *node)
     return kl_lower_block(self, node->block, args, rank, rank == 1 ? "|i|" : "|x, y|");
 }
 
-static void end_kernel(KlLowering *self, KlMfgTensor *tensor, KlValue element)
+static void end_kernel(KlLowering *self, KlMfgTensor *tensor, KlMfgValue element)
 {
     kl_tensor_set_fields(self, tensor, element);
     kl_element_store(self, element);
@@ -170,7 +170,7 @@ static void end_kernel(KlLowering *self, KlMfgTensor *tensor, KlValue element)
 
 static void lower_intermediate(KlLowering *self, const KlNode *node)
 {
-    KlValue extents = lower_bounds(self, node);
+    KlMfgValue extents = lower_bounds(self, node);
     KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_COMPUTED);
     double least_elements = 1;
     int bits = 0;
@@ -182,7 +182,7 @@ static void lower_intermediate(KlLowering *self, const KlNode *node)
         least_elements *= tensor->extents[axis].slot < 0 ? tensor->extents[axis].constant.i : 1;
     }
 
-    KlValue element = begin_kernel(self, node);
+    KlMfgValue element = begin_kernel(self, node);
 
     for (int i = 0; i < element.count; i++)
         bits += kl_scalar_bits(element.items[i].type);
@@ -195,7 +195,7 @@ static void lower_intermediate(KlLowering *self, const KlNode *node)
 
 static void lower_result(KlLowering *self, const KlNode *node)
 {
-    KlValue pixel = kl_value_new(self, 4);
+    KlMfgValue pixel = kl_value_new(self, 4);
 
     if (node->kind != KL_NODE_TENSOR)
         kl_lower_fail(self, node, _("The result needs a formula, as in def %s |x, y| { … }"),
@@ -209,7 +209,7 @@ static void lower_result(KlLowering *self, const KlNode *node)
         pixel.items[i].type = g_str_equal(node->name, "result_u8") ? KL_U8 : KL_U16;
 
     KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_RESULT);
-    KlValue element = begin_kernel(self, node);
+    KlMfgValue element = begin_kernel(self, node);
 
     kl_value_require(self, element, pixel, node->block->value, _("A pixel of the result"));
     end_kernel(self, tensor, element);
@@ -222,7 +222,7 @@ static void lower_table(KlLowering *self, const KlNode *node)
     const KlNode *rows = flat ? node->value : node->value->args;
     int width = kl_node_count(rows->args);
     KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_TABLE);
-    KlValue first = kl_lower_expression(self, rows->args);
+    KlMfgValue first = kl_lower_expression(self, rows->args);
 
     for (const KlNode *row = rows; row; row = row->next) {
         if (kl_node_count(row->args) != width)
@@ -240,7 +240,7 @@ static void lower_table(KlLowering *self, const KlNode *node)
     kl_tensor_set_fields(self, tensor, first);
     for (const KlNode *row = rows; row; row = row->next) {
         for (const KlNode *number = row->args; number; number = number->next) {
-            KlValue value = kl_lower_expression(self, number);
+            KlMfgValue value = kl_lower_expression(self, number);
 
             if (!kl_value_types_equal(value, first))
                 kl_lower_fail(self, number,
@@ -291,8 +291,8 @@ static void lower_def(KlLowering *self, const KlNode *node)
 static void lower_function(KlLowering *self, const KlNode *node)
 {
     int count = 0;
-    KlValue *args =
-        kl_arena_array(self->context->arena, KlValue, kl_node_count(node->block->params));
+    KlMfgValue *args =
+        kl_arena_array(self->context->arena, KlMfgValue, kl_node_count(node->block->params));
 
     begin_task(self, node);
     for (const KlNode *param = node->block->params; param; param = param->next)
@@ -300,7 +300,7 @@ static void lower_function(KlLowering *self, const KlNode *node)
     self->in_function = TRUE;
     kl_lower_block(self, node->block, args, count, "");
     self->in_function = FALSE;
-    end_setup(self, (KlValue){ 0 });
+    end_setup(self, (KlMfgValue){ 0 });
     kl_scope_bind(self, node, (KlBinding){ .function = node->block });
 }
 
@@ -316,7 +316,7 @@ static void lower_sampler(KlLowering *self, const KlNode *node)
 
 static void lower_print(KlLowering *self, const KlNode *node)
 {
-    KlValue value = evaluate_once(self, node);
+    KlMfgValue value = evaluate_once(self, node);
     KlSpan span = node->value->span;
 
     if (value.count > 1)

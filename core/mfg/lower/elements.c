@@ -2,7 +2,7 @@
  * it was written, for the passes to see. */
 #include "mfg/lower/lower.h"
 
-void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlValue element)
+void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlMfgValue element)
 {
     tensor->fields = kl_arena_array(self->output, KlField, element.count);
     tensor->n_fields = element.count;
@@ -13,7 +13,7 @@ void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlValue element
 
 void kl_tensor_set_pixel_fields(KlLowering *self, KlMfgTensor *tensor)
 {
-    KlValue pixel = kl_value_new(self, tensor->kind == KL_TENSOR_INPUT ? 8 : 4);
+    KlMfgValue pixel = kl_value_new(self, tensor->kind == KL_TENSOR_INPUT ? 8 : 4);
 
     for (int i = 0; i < pixel.count; i++)
         pixel.items[i].type = i < 4 ? KL_U8 : KL_U16;
@@ -30,11 +30,11 @@ static int place_in_array(KlBuilder *b, const KlSource *local, const int index[2
                      kl_build_with(b, length, KL_OP_SUB, 1));
 }
 
-KlValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],
-                        KlAddress address)
+KlMfgValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],
+                           KlAddress address)
 {
     KlBuilder *b = self->builder;
-    KlValue value = kl_value_zero(self, source->zero);
+    KlMfgValue value = kl_value_zero(self, source->zero);
     KlEdge edge = address == KL_ADDRESS_NONE && source->rank == 2 ? KL_EDGE_RUN_ON : KL_EDGE_CLAMP;
 
     for (int i = 0; i < value.count; i++) {
@@ -54,7 +54,8 @@ KlValue kl_element_read(KlLowering *self, const KlSource *source, const int inde
     return value;
 }
 
-void kl_element_write(KlLowering *self, const KlSource *source, const int index[2], KlValue value)
+void kl_element_write(KlLowering *self, const KlSource *source, const int index[2],
+                      KlMfgValue value)
 {
     int place = place_in_array(self->builder, source, index);
 
@@ -66,7 +67,7 @@ void kl_element_write(KlLowering *self, const KlSource *source, const int index[
     }
 }
 
-void kl_element_store(KlLowering *self, KlValue value)
+void kl_element_store(KlLowering *self, KlMfgValue value)
 {
     for (int i = 0; i < value.count; i++)
         kl_build_write(self->builder, i,

@@ -1,7 +1,7 @@
 #include "mfg/limits.h"
 #include "mfg/lower/lower.h"
 
-static KlValue lower_number(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_number(KlLowering *self, const KlNode *node)
 {
     KlScalar type = node->token->type;
     int id = type == KL_F32 ? kl_build_float(self->builder, (float)node->number)
@@ -10,7 +10,7 @@ static KlValue lower_number(KlLowering *self, const KlNode *node)
     return kl_value_of(self, id, type);
 }
 
-static KlValue lower_name(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_name(KlLowering *self, const KlNode *node)
 {
     const KlBinding *binding = kl_scope_find(self, node->name, FALSE);
 
@@ -19,10 +19,10 @@ static KlValue lower_name(KlLowering *self, const KlNode *node)
     return binding->value;
 }
 
-KlValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count)
+KlMfgValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count)
 {
     int written = kl_node_count(call->args);
-    KlValue *parts = kl_arena_array(self->context->arena, KlValue, written);
+    KlMfgValue *parts = kl_arena_array(self->context->arena, KlMfgValue, written);
     const KlNode *arg = call->args;
 
     *count = 0;
@@ -34,8 +34,8 @@ KlValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count)
                           KL_MFG_MAX_TUPLE);
     }
 
-    KlValue *values = kl_arena_array(self->context->arena, KlValue, *count);
-    KlValue *next = values;
+    KlMfgValue *values = kl_arena_array(self->context->arena, KlMfgValue, *count);
+    KlMfgValue *next = values;
 
     self->steps += *count;
     for (arg = call->args; arg; arg = arg->next, parts++) {
@@ -47,11 +47,11 @@ KlValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count)
     return values;
 }
 
-static KlValue lower_tuple(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_tuple(KlLowering *self, const KlNode *node)
 {
     int count = 0;
-    const KlValue *elements = kl_lower_arguments(self, node, &count);
-    KlValue tuple = kl_value_new(self, count);
+    const KlMfgValue *elements = kl_lower_arguments(self, node, &count);
+    KlMfgValue tuple = kl_value_new(self, count);
 
     for (int i = 0; i < count; i++) {
         if (elements[i].count > 1)
@@ -64,10 +64,10 @@ static KlValue lower_tuple(KlLowering *self, const KlNode *node)
     return tuple;
 }
 
-static KlValue lower_select(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_select(KlLowering *self, const KlNode *node)
 {
     static const char letters[] = "xyzw";
-    KlValue tuple = kl_lower_expression(self, node->value);
+    KlMfgValue tuple = kl_lower_expression(self, node->value);
     const KlToken *token = node->token;
     gboolean numbered = token->kind == KL_TOKEN_NUMBER;
     gsize length = numbered ? 1 : strlen(node->name);
@@ -78,7 +78,7 @@ static KlValue lower_select(KlLowering *self, const KlNode *node)
                           "blue, green, red and alpha"),
                         node->name);
 
-    KlValue result = kl_value_new(self, (int)length);
+    KlMfgValue result = kl_value_new(self, (int)length);
 
     for (int i = 0; i < result.count; i++) {
         double index =
@@ -92,26 +92,26 @@ static KlValue lower_select(KlLowering *self, const KlNode *node)
     return result;
 }
 
-static KlValue lower_binary(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_binary(KlLowering *self, const KlNode *node)
 {
-    KlValue left = kl_lower_expression(self, node->left);
+    KlMfgValue left = kl_lower_expression(self, node->left);
 
     return kl_lower_binary(self, node->name, node, left, kl_lower_expression(self, node->value));
 }
 
-static KlValue lower_pipe(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_pipe(KlLowering *self, const KlNode *node)
 {
     KlBinding dots = { node->name, kl_lower_expression(self, node->left), .outer = self->scope };
 
     self->scope = &dots;
 
-    KlValue value = kl_lower_expression(self, node->value);
+    KlMfgValue value = kl_lower_expression(self, node->value);
 
     self->scope = dots.outer;
     return value;
 }
 
-static KlValue lower_node(KlLowering *self, const KlNode *node)
+static KlMfgValue lower_node(KlLowering *self, const KlNode *node)
 {
     switch (node->kind) {
     case KL_NODE_NUMBER:
@@ -149,7 +149,7 @@ static KlValue lower_node(KlLowering *self, const KlNode *node)
     }
 }
 
-KlValue kl_lower_expression(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_expression(KlLowering *self, const KlNode *node)
 {
     if (++self->depth > KL_MFG_MAX_DEPTH)
         kl_lower_fail(self, node,
@@ -161,7 +161,7 @@ KlValue kl_lower_expression(KlLowering *self, const KlNode *node)
                         "steps"),
                       KL_MFG_MAX_STEPS);
 
-    KlValue value = lower_node(self, node);
+    KlMfgValue value = lower_node(self, node);
 
     self->depth--;
     return value;

@@ -25,7 +25,7 @@ static KlSource *new_local(KlLowering *self, int rank, int width, int height)
 
 /* Writes @element at @index, which the innermost loops run through, and ends those. */
 static void fill_and_bind(KlLowering *self, const KlNode *node, KlSource *local, const int index[2],
-                          KlValue element)
+                          KlMfgValue element)
 {
     double length = (double)extent_of(self, local, 0) * extent_of(self, local, 1);
 
@@ -54,7 +54,7 @@ void kl_lower_local_tensor(KlLowering *self, const KlNode *node)
 {
     int rank = node->left ? kl_node_count(node->left->args) : 0;
     int extents[2] = { 1, 1 };
-    KlValue args[2];
+    KlMfgValue args[2];
     int index[2];
 
     if (rank < 1 || rank > 2)
@@ -96,9 +96,9 @@ void kl_lower_add_to(KlLowering *self, const KlNode *node)
 
     kl_lower_index(self, local, node, index);
 
-    KlValue term = kl_lower_expression(self, node->value);
-    KlValue sum = kl_lower_binary(self, "+", node,
-                                  kl_element_read(self, local, index, KL_ADDRESS_NONE), term);
+    KlMfgValue term = kl_lower_expression(self, node->value);
+    KlMfgValue sum = kl_lower_binary(self, "+", node,
+                                     kl_element_read(self, local, index, KL_ADDRESS_NONE), term);
     gboolean fits = sum.count == local->zero.count;
 
     for (int i = 0; fits && i < sum.count; i++)
@@ -114,8 +114,8 @@ static void order_pair(KlLowering *self, const KlSource *local, int place, int g
     KlBuilder *b = self->builder;
     int first[] = { place, kl_build_int(b, 0) };
     int second[] = { kl_build2(b, KL_OP_ADD, place, kl_build_int(b, gap)), first[1] };
-    KlValue low = kl_element_read(self, local, first, KL_ADDRESS_NONE);
-    KlValue high = kl_element_read(self, local, second, KL_ADDRESS_NONE);
+    KlMfgValue low = kl_element_read(self, local, first, KL_ADDRESS_NONE);
+    KlMfgValue high = kl_element_read(self, local, second, KL_ADDRESS_NONE);
 
     for (int i = 0; i < low.count; i++) {
         KlItem one = low.items[i];
@@ -179,7 +179,7 @@ static const char *usage_with_acc(const KlSource *local)
 static void accumulate_in_place(KlLowering *self, const KlSource *local, int axis,
                                 const KlNode *block)
 {
-    KlValue args[4];
+    KlMfgValue args[4];
     int index[2];
 
     kl_loop_over(self, local, axis, 1, index);
@@ -190,8 +190,8 @@ static void accumulate_in_place(KlLowering *self, const KlSource *local, int axi
     before[axis] = kl_build2(self->builder, KL_OP_SUB, index[axis], kl_build_int(self->builder, 1));
     args[count] = kl_element_read(self, local, before, KL_ADDRESS_NONE);
 
-    KlValue next = block ? kl_lower_block(self, block, args, count + 1, usage_with_acc(local))
-                         : kl_lower_binary(self, "+", NULL, args[count], args[count - 1]);
+    KlMfgValue next = block ? kl_lower_block(self, block, args, count + 1, usage_with_acc(local))
+                            : kl_lower_binary(self, "+", NULL, args[count], args[count - 1]);
 
     if (block)
         kl_value_require(self, next, local->zero, block->value,
@@ -253,15 +253,15 @@ static Fold read_fold(KlLowering *self, const KlNode *node)
 }
 
 /* Folds the line of elements that is at @across on the other axis. */
-static KlValue fold_line(KlLowering *self, const Fold *fold, int across)
+static KlMfgValue fold_line(KlLowering *self, const Fold *fold, int across)
 {
     KlBuilder *b = self->builder;
-    KlValue initial = fold->init ? kl_lower_expression(self, fold->init)
-                                 : kl_value_of(self, kl_build_int(b, -1), KL_I32);
-    KlValue variables = kl_variables_new(self, initial);
+    KlMfgValue initial = fold->init ? kl_lower_expression(self, fold->init)
+                                    : kl_value_of(self, kl_build_int(b, -1), KL_I32);
+    KlMfgValue variables = kl_variables_new(self, initial);
     int index[] = { across, across };
-    KlValue args[4];
-    KlValue next;
+    KlMfgValue args[4];
+    KlMfgValue next;
 
     index[fold->axis] = kl_build_loop(b, kl_build_int(b, 0), fold->local->extents[fold->axis]);
 
@@ -273,7 +273,7 @@ static KlValue fold_line(KlLowering *self, const Fold *fold, int across)
         kl_value_require(self, next, variables, fold->block->value,
                          _("Like init, the block's value"));
     } else {
-        KlValue test =
+        KlMfgValue test =
             kl_lower_block(self, fold->block, args, count, count == 2 ? "|i, e|" : "|i, j, e|");
         int hit = kl_value_integer(self, test, fold->block->value, _("A condition"));
         int found = args[count].items[0].id;
@@ -289,7 +289,7 @@ static KlValue fold_line(KlLowering *self, const Fold *fold, int across)
     return kl_variables_get(self, variables);
 }
 
-KlValue kl_lower_fold(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_fold(KlLowering *self, const KlNode *node)
 {
     Fold fold = read_fold(self, node);
 

@@ -1,25 +1,25 @@
 /* rsum, reduce, and the loops over a tensor's elements. */
 #include "mfg/lower/lower.h"
 
-KlValue kl_variables_new(KlLowering *self, KlValue initial)
+KlMfgValue kl_variables_new(KlLowering *self, KlMfgValue initial)
 {
-    KlValue variables = kl_value_zero(self, initial);
+    KlMfgValue variables = kl_value_zero(self, initial);
 
     for (int i = 0; i < initial.count; i++)
         variables.items[i].id = kl_build_variable(self->builder, initial.items[i].id);
     return variables;
 }
 
-KlValue kl_variables_get(KlLowering *self, KlValue variables)
+KlMfgValue kl_variables_get(KlLowering *self, KlMfgValue variables)
 {
-    KlValue value = kl_value_zero(self, variables);
+    KlMfgValue value = kl_value_zero(self, variables);
 
     for (int i = 0; i < value.count; i++)
         value.items[i].id = kl_build_get(self->builder, variables.items[i].id);
     return value;
 }
 
-void kl_variables_set(KlLowering *self, KlValue variables, KlValue value)
+void kl_variables_set(KlLowering *self, KlMfgValue variables, KlMfgValue value)
 {
     for (int i = 0; i < value.count; i++)
         kl_build_set(self->builder, variables.items[i].id, value.items[i].id);
@@ -43,7 +43,7 @@ void kl_loop_end(KlLowering *self, int loops)
 }
 
 int kl_element_arguments(KlLowering *self, const KlSource *source, const int index[2],
-                         KlValue *args)
+                         KlMfgValue *args)
 {
     for (int axis = 0; axis < source->rank; axis++)
         args[axis] = kl_value_of(self, index[axis], KL_I32);
@@ -78,7 +78,7 @@ static Ranges lower_ranges(KlLowering *self, const KlNode *node)
 }
 
 /* The first range is the inner loop. */
-static void begin_loops(KlLowering *self, const Ranges *ranges, KlValue *counters)
+static void begin_loops(KlLowering *self, const Ranges *ranges, KlMfgValue *counters)
 {
     for (int i = ranges->count; i-- > 0;)
         counters[i] =
@@ -86,9 +86,9 @@ static void begin_loops(KlLowering *self, const Ranges *ranges, KlValue *counter
 }
 
 /* Adds up @term over the innermost @loops loops, and ends them. */
-static KlValue end_sum(KlLowering *self, KlValue term, int loops)
+static KlMfgValue end_sum(KlLowering *self, KlMfgValue term, int loops)
 {
-    KlValue sums = kl_value_zero(self, term);
+    KlMfgValue sums = kl_value_zero(self, term);
 
     for (int i = 0; i < term.count; i++) {
         KlItem *sum = &sums.items[i];
@@ -102,9 +102,9 @@ static KlValue end_sum(KlLowering *self, KlValue term, int loops)
     return kl_variables_get(self, sums);
 }
 
-KlValue kl_lower_rsum(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_rsum(KlLowering *self, const KlNode *node)
 {
-    KlValue args[2];
+    KlMfgValue args[2];
     const KlNode *none = NULL;
 
     kl_sort_arguments(self, node, (const char *[]){ NULL }, 0, &none);
@@ -117,21 +117,21 @@ KlValue kl_lower_rsum(KlLowering *self, const KlNode *node)
                    ranges.count);
 }
 
-KlValue kl_lower_reduce(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_reduce(KlLowering *self, const KlNode *node)
 {
     const KlNode *init = NULL;
-    KlValue args[3];
+    KlMfgValue args[3];
 
     kl_sort_arguments(self, node, (const char *[]){ "init", NULL }, 1, &init);
 
-    KlValue variables = kl_variables_new(self, kl_lower_expression(self, init));
+    KlMfgValue variables = kl_variables_new(self, kl_lower_expression(self, init));
     Ranges ranges = lower_ranges(self, node);
 
     begin_loops(self, &ranges, args);
     args[ranges.count] = kl_variables_get(self, variables);
 
-    KlValue next = kl_lower_block(self, node->block, args, ranges.count + 1,
-                                  ranges.count == 1 ? "|i, acc|" : "|i, j, acc|");
+    KlMfgValue next = kl_lower_block(self, node->block, args, ranges.count + 1,
+                                     ranges.count == 1 ? "|i, acc|" : "|i, j, acc|");
 
     kl_value_require(self, next, variables, node->block->value, _("Like init, the block's value"));
     kl_variables_set(self, variables, next);
@@ -144,10 +144,10 @@ static const char *usage_for(const KlSource *source)
     return source->rank == 1 ? "|i, e|" : "|i, j, e|";
 }
 
-KlValue kl_lower_sum(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_sum(KlLowering *self, const KlNode *node)
 {
     const KlSource *source = kl_source_find(self, node->source);
-    KlValue args[3];
+    KlMfgValue args[3];
     int index[2];
 
     kl_loop_over(self, source, 0, 0, index);
@@ -161,7 +161,7 @@ KlValue kl_lower_sum(KlLowering *self, const KlNode *node)
 void kl_lower_for_each(KlLowering *self, const KlNode *node)
 {
     const KlSource *source = kl_source_find(self, node->source);
-    KlValue args[3];
+    KlMfgValue args[3];
     int index[2];
 
     kl_loop_over(self, source, source->rank - 1, 0, index);

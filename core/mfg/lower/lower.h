@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     KlItem *items;
     int count;
-} KlValue;
+} KlMfgValue;
 
 typedef enum {
     KL_COORD_PIXEL,
@@ -38,20 +38,20 @@ typedef enum {
 typedef struct {
     int rank;
     int extents[2];  /* operations */
-    KlValue zero;    /* of the element's type */
+    KlMfgValue zero; /* of the element's type */
     int tensor;      /* or KL_NO_TENSOR for a local one, or a layer that is not there */
     int first_field; /* of the tensor, for the first item */
     int *arrays;     /* of a local one: one for each item of an element */
     gboolean is_sampler;
     KlCoord coord;
     KlAddress address;
-    KlValue border;
+    KlMfgValue border;
 } KlSource;
 
 /* A variable's name is apart from that of a source or a function, which can be called. */
 typedef struct KlBinding {
     const char *name;
-    KlValue value;
+    KlMfgValue value;
     const KlSource *source;
     const KlNode *function; /* its block; it sees the bindings outside this one */
     int body;               /* the number of the body that made it */
@@ -84,31 +84,31 @@ typedef struct {
 
 /* value.c */
 
-KlValue kl_value_new(KlLowering *self, int count);
-KlValue kl_value_of(KlLowering *self, int id, KlScalar type);
-KlValue kl_value_part(KlValue value, int first, int count);
-KlValue kl_value_copy(KlLowering *self, KlValue value);
-KlValue kl_value_zero(KlLowering *self, KlValue like);
+KlMfgValue kl_value_new(KlLowering *self, int count);
+KlMfgValue kl_value_of(KlLowering *self, int id, KlScalar type);
+KlMfgValue kl_value_part(KlMfgValue value, int first, int count);
+KlMfgValue kl_value_copy(KlLowering *self, KlMfgValue value);
+KlMfgValue kl_value_zero(KlLowering *self, KlMfgValue like);
 
 /* Such as "f32v3". */
-const char *kl_value_type_name(KlLowering *self, KlValue value);
+const char *kl_value_type_name(KlLowering *self, KlMfgValue value);
 
 /* Zeros of the scalar or vector type that @name names. */
-KlValue kl_value_of_type(KlLowering *self, const KlNode *name);
+KlMfgValue kl_value_of_type(KlLowering *self, const KlNode *name);
 
-gboolean kl_value_is_all(KlValue value, KlScalar type);
-gboolean kl_value_is_integer(KlValue value);
-gboolean kl_value_types_equal(KlValue a, KlValue b);
+gboolean kl_value_is_all(KlMfgValue value, KlScalar type);
+gboolean kl_value_is_integer(KlMfgValue value);
+gboolean kl_value_types_equal(KlMfgValue a, KlMfgValue b);
 
 /* Fails unless @value has the type of @wanted. @what is such as "The result". */
-void kl_value_require(KlLowering *self, KlValue value, KlValue wanted, const KlNode *node,
+void kl_value_require(KlLowering *self, KlMfgValue value, KlMfgValue wanted, const KlNode *node,
                       const char *what);
 
 /* The operation of @value, which must be one integer. */
-int kl_value_integer(KlLowering *self, KlValue value, const KlNode *node, const char *what);
+int kl_value_integer(KlLowering *self, KlMfgValue value, const KlNode *node, const char *what);
 
 /* Item @index of a tuple, or the scalar itself. */
-static inline KlItem kl_value_item(KlValue value, int index)
+static inline KlItem kl_value_item(KlMfgValue value, int index)
 {
     return value.items[value.count == 1 ? 0 : index];
 }
@@ -124,11 +124,11 @@ KlItem kl_item_greatest(KlLowering *self, KlItem a, KlItem b);
 int kl_item_is_true(KlLowering *self, KlItem item);
 int kl_item_is_less(KlLowering *self, KlItem a, KlItem b);
 
-KlValue kl_lower_unary(KlLowering *self, const KlNode *node, KlValue value);
+KlMfgValue kl_lower_unary(KlLowering *self, const KlNode *node, KlMfgValue value);
 
 /* Errors are about @node. */
-KlValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *node, KlValue left,
-                        KlValue right);
+KlMfgValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *node,
+                           KlMfgValue left, KlMfgValue right);
 
 /* scope.c */
 
@@ -142,10 +142,10 @@ G_GNUC_NORETURN void kl_scope_fail_unknown(KlLowering *self, const KlNode *node,
 
 /* expressions.c */
 
-KlValue kl_lower_expression(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_expression(KlLowering *self, const KlNode *node);
 
 /* The values of a call's arguments, with splats spread. */
-KlValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count);
+KlMfgValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count);
 
 /* Sorts the arguments of @call into @found by the @names, which end with NULL. The first
  * @n_positional may come without their names, and are required. Ranges are left out. */
@@ -158,15 +158,15 @@ int kl_literal_integer(KlLowering *self, const KlNode *node, const char *what);
 /* statements.c */
 
 /* Runs @block with its parameters bound to @args. @usage, such as "|i, acc|", is for errors. */
-KlValue kl_lower_block(KlLowering *self, const KlNode *block, const KlValue *args, int count,
-                       const char *usage);
+KlMfgValue kl_lower_block(KlLowering *self, const KlNode *block, const KlMfgValue *args, int count,
+                          const char *usage);
 
 /* The same for a block that must have no value. */
-void kl_lower_effects(KlLowering *self, const KlNode *block, const KlValue *args, int count,
+void kl_lower_effects(KlLowering *self, const KlNode *block, const KlMfgValue *args, int count,
                       const char *usage);
 
 /* Binds the names of a let, given its @value. */
-void kl_bind_let(KlLowering *self, const KlNode *let, KlValue value);
+void kl_bind_let(KlLowering *self, const KlNode *let, KlMfgValue value);
 
 /* builtins.c and colors.c */
 
@@ -174,7 +174,7 @@ void kl_bind_let(KlLowering *self, const KlNode *let, KlValue value);
 typedef struct {
     KlLowering *lowering;
     const KlNode *node;
-    const KlValue *args;
+    const KlMfgValue *args;
     int count;
 } KlCall;
 
@@ -183,7 +183,7 @@ typedef struct KlBuiltin KlBuiltin;
 struct KlBuiltin {
     const char *name;
     const char *signature; /* a letter for each argument; see check_signature() */
-    KlValue (*lower)(const KlCall *call, const KlBuiltin *builtin);
+    KlMfgValue (*lower)(const KlCall *call, const KlBuiltin *builtin);
     int detail; /* for a function that serves several */
 };
 
@@ -192,7 +192,7 @@ extern const KlBuiltin kl_math_builtins[], kl_color_builtins[];
 
 /* calls.c */
 
-KlValue kl_lower_call(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_call(KlLowering *self, const KlNode *node);
 
 /* sources.c */
 
@@ -203,8 +203,8 @@ const KlSource *kl_source_find(KlLowering *self, const KlNode *name);
 KlSource *kl_source_of_tensor(KlLowering *self, int index);
 
 KlSource *kl_lower_sampler(KlLowering *self, const KlNode *node);
-KlValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *call);
-KlValue kl_lower_method(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *call);
+KlMfgValue kl_lower_method(KlLowering *self, const KlNode *node);
 
 /* The axis of @source that @node spells. */
 int kl_literal_axis(KlLowering *self, const KlNode *node, const KlSource *source);
@@ -215,27 +215,28 @@ void kl_lower_index(KlLowering *self, const KlSource *source, const KlNode *call
 /* elements.c */
 
 /* The fields of @tensor, for elements like @element. */
-void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlValue element);
+void kl_tensor_set_fields(KlLowering *self, KlMfgTensor *tensor, KlMfgValue element);
 
 /* Four of u8; and for the input, then four of u16. */
 void kl_tensor_set_pixel_fields(KlLowering *self, KlMfgTensor *tensor);
 
 /* An index may be anything, and is brought inside as @address says; but not to a border. */
-KlValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],
-                        KlAddress address);
+KlMfgValue kl_element_read(KlLowering *self, const KlSource *source, const int index[2],
+                           KlAddress address);
 
 /* Only in a local tensor. */
-void kl_element_write(KlLowering *self, const KlSource *source, const int index[2], KlValue value);
+void kl_element_write(KlLowering *self, const KlSource *source, const int index[2],
+                      KlMfgValue value);
 
 /* To the tensor that is being filled, at the present position. */
-void kl_element_store(KlLowering *self, KlValue value);
+void kl_element_store(KlLowering *self, KlMfgValue value);
 
 /* loops.c */
 
 /* Variables for a value that changes in a loop, and their use. */
-KlValue kl_variables_new(KlLowering *self, KlValue initial);
-KlValue kl_variables_get(KlLowering *self, KlValue variables);
-void kl_variables_set(KlLowering *self, KlValue variables, KlValue value);
+KlMfgValue kl_variables_new(KlLowering *self, KlMfgValue initial);
+KlMfgValue kl_variables_get(KlLowering *self, KlMfgValue variables);
+void kl_variables_set(KlLowering *self, KlMfgValue variables, KlMfgValue value);
 
 /* Loops over all of @source, with axis @inner innermost, from @first along that axis. */
 void kl_loop_over(KlLowering *self, const KlSource *source, int inner, int first, int index[2]);
@@ -243,11 +244,11 @@ void kl_loop_end(KlLowering *self, int loops);
 
 /* Puts a value for each axis in @args, then the element there. Returns how many that makes. */
 int kl_element_arguments(KlLowering *self, const KlSource *source, const int index[2],
-                         KlValue *args);
+                         KlMfgValue *args);
 
-KlValue kl_lower_rsum(KlLowering *self, const KlNode *node);
-KlValue kl_lower_reduce(KlLowering *self, const KlNode *node);
-KlValue kl_lower_sum(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_rsum(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_reduce(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_sum(KlLowering *self, const KlNode *node);
 void kl_lower_for_each(KlLowering *self, const KlNode *node);
 
 /* local-tensors.c */
@@ -256,7 +257,7 @@ void kl_lower_local_tensor(KlLowering *self, const KlNode *node);
 void kl_lower_add_to(KlLowering *self, const KlNode *node);
 void kl_lower_transform(KlLowering *self, const KlNode *node);
 void kl_lower_def_fold(KlLowering *self, const KlNode *node);
-KlValue kl_lower_fold(KlLowering *self, const KlNode *node);
+KlMfgValue kl_lower_fold(KlLowering *self, const KlNode *node);
 
 /* widgets.c */
 

@@ -107,10 +107,10 @@ int kl_item_is_true(KlLowering *self, KlItem item)
                                : kl_build2(b, KL_OP_UNEQUAL, item.id, kl_build_int(b, 0));
 }
 
-KlValue kl_lower_unary(KlLowering *self, const KlNode *node, KlValue value)
+KlMfgValue kl_lower_unary(KlLowering *self, const KlNode *node, KlMfgValue value)
 {
     KlBuilder *b = self->builder;
-    KlValue result = kl_value_new(self, value.count);
+    KlMfgValue result = kl_value_new(self, value.count);
 
     for (int i = 0; i < value.count; i++) {
         KlItem item = value.items[i];
@@ -211,11 +211,11 @@ static KlItem combine(KlLowering *self, const Operator *op, const KlNode *node, 
     return (KlItem){ id, is_comparison(code) ? KL_I32 : type };
 }
 
-KlValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *node, KlValue left,
-                        KlValue right)
+KlMfgValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *node,
+                           KlMfgValue left, KlMfgValue right)
 {
     const Operator *op = operators;
-    KlValue result = kl_value_new(self, MAX(left.count, right.count));
+    KlMfgValue result = kl_value_new(self, MAX(left.count, right.count));
     gboolean spread = left.count != right.count;
 
     while (!g_str_equal(op->symbol, symbol))

@@ -20,7 +20,7 @@ KlBinding *kl_scope_find(const KlLowering *self, const char *name, gboolean call
 }
 
 /* For the generated code. */
-static void name_operations(KlLowering *self, const char *name, KlValue value)
+static void name_operations(KlLowering *self, const char *name, KlMfgValue value)
 {
     for (int i = 0; i < value.count; i++) {
         KlOp *op = kl_builder_op(self->builder, value.items[i].id);

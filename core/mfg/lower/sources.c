@@ -86,11 +86,11 @@ KlSource *kl_lower_sampler(KlLowering *self, const KlNode *node)
     return sampler;
 }
 
-static const KlValue *lower_coordinates(KlLowering *self, const KlSource *source,
-                                        const KlNode *call)
+static const KlMfgValue *lower_coordinates(KlLowering *self, const KlSource *source,
+                                           const KlNode *call)
 {
     int count = 0;
-    const KlValue *args = kl_lower_arguments(self, call, &count);
+    const KlMfgValue *args = kl_lower_arguments(self, call, &count);
 
     if (count == 1 && source->rank == 2 && args[0].count == 2)
         kl_lower_fail(self, call->args,
@@ -111,7 +111,7 @@ static const KlNode *coordinate_node(const KlNode *call, int axis)
 
 void kl_lower_index(KlLowering *self, const KlSource *source, const KlNode *call, int index[2])
 {
-    const KlValue *args = lower_coordinates(self, source, call);
+    const KlMfgValue *args = lower_coordinates(self, source, call);
 
     index[0] = index[1] = kl_build_int(self->builder, 0);
     for (int axis = 0; axis < source->rank; axis++)
@@ -128,9 +128,9 @@ static int is_inside(KlBuilder *b, const KlSource *source, const int index[2])
                      kl_build2(b, KL_OP_LESS_U, index[1], source->extents[1]));
 }
 
-static KlValue sample(KlLowering *self, const KlSource *source, const int index[2])
+static KlMfgValue sample(KlLowering *self, const KlSource *source, const int index[2])
 {
-    KlValue value = kl_element_read(self, source, index, source->address);
+    KlMfgValue value = kl_element_read(self, source, index, source->address);
 
     for (int i = 0; source->address == KL_ADDRESS_BORDER && i < value.count; i++)
         value.items[i].id = kl_build_select(self->builder, is_inside(self->builder, source, index),
@@ -139,14 +139,14 @@ static KlValue sample(KlLowering *self, const KlSource *source, const int index[
 }
 
 /* In floats: the blend along the axes up to @axis, from @index to the next elements. */
-static KlValue blend(KlLowering *self, const KlSource *source, const int index[2],
-                     const int shares[2], int axis)
+static KlMfgValue blend(KlLowering *self, const KlSource *source, const int index[2],
+                        const int shares[2], int axis)
 {
     KlBuilder *b = self->builder;
     int next[] = { index[0], index[1] };
 
     if (axis < 0) {
-        KlValue value = sample(self, source, index);
+        KlMfgValue value = sample(self, source, index);
 
         for (int i = 0; i < value.count; i++)
             value.items[i] = kl_item_cast(self, value.items[i], KL_F32);
@@ -156,8 +156,8 @@ static KlValue blend(KlLowering *self, const KlSource *source, const int index[2
     next[axis] = kl_build2(b, KL_OP_MIN, index[axis], kl_build_int(b, G_MAXINT32 - 1));
     next[axis] = kl_build2(b, KL_OP_ADD, next[axis], kl_build_int(b, 1));
 
-    KlValue value = blend(self, source, index, shares, axis - 1);
-    KlValue other = blend(self, source, next, shares, axis - 1);
+    KlMfgValue value = blend(self, source, index, shares, axis - 1);
+    KlMfgValue other = blend(self, source, next, shares, axis - 1);
 
     for (int i = 0; i < value.count; i++) {
         int way = kl_build2(b, KL_OP_SUB_F, other.items[i].id, value.items[i].id);
@@ -182,10 +182,10 @@ static int scale_coordinate(KlBuilder *b, KlCoord coord, int u, int extent)
     return kl_build2(b, KL_OP_MUL_F, u, kl_build1(b, KL_OP_TO_FLOAT, extent));
 }
 
-static KlValue read_normalized(KlLowering *self, const KlSource *source, const KlNode *call)
+static KlMfgValue read_normalized(KlLowering *self, const KlSource *source, const KlNode *call)
 {
     KlBuilder *b = self->builder;
-    const KlValue *args = lower_coordinates(self, source, call);
+    const KlMfgValue *args = lower_coordinates(self, source, call);
     int index[2] = { kl_build_int(b, 0), kl_build_int(b, 0) };
     int shares[2] = { 0 };
 
@@ -202,14 +202,14 @@ static KlValue read_normalized(KlLowering *self, const KlSource *source, const K
     if (source->coord == KL_COORD_NEAREST)
         return sample(self, source, index);
 
-    KlValue value = blend(self, source, index, shares, source->rank == 2);
+    KlMfgValue value = blend(self, source, index, shares, source->rank == 2);
 
     for (int i = 0; i < value.count; i++)
         value.items[i] = kl_item_cast(self, value.items[i], source->zero.items[i].type);
     return value;
 }
 
-KlValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *call)
+KlMfgValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *call)
 {
     int index[2];
 
@@ -219,7 +219,7 @@ KlValue kl_lower_read(KlLowering *self, const KlSource *source, const KlNode *ca
     return sample(self, source, index);
 }
 
-KlValue kl_lower_method(KlLowering *self, const KlNode *node)
+KlMfgValue kl_lower_method(KlLowering *self, const KlNode *node)
 {
     const KlSource *source = kl_source_find(self, node->source);
     KlScalar type = g_str_equal(node->name, "extentf") ? KL_F32 : KL_I32;
@@ -231,7 +231,7 @@ KlValue kl_lower_method(KlLowering *self, const KlNode *node)
         return kl_value_of(self, is_inside(self->builder, source, index), KL_I32);
     }
 
-    KlValue extents = kl_value_new(self, source->rank);
+    KlMfgValue extents = kl_value_new(self, source->rank);
 
     for (int axis = 0; axis < source->rank; axis++)
         extents.items[axis] = kl_item_cast(self, (KlItem){ source->extents[axis], KL_I32 }, type);

@@ -1,7 +1,7 @@
 /* Blocks, and the statements in them. */
 #include "mfg/lower/lower.h"
 
-void kl_bind_let(KlLowering *self, const KlNode *let, KlValue value)
+void kl_bind_let(KlLowering *self, const KlNode *let, KlMfgValue value)
 {
     int index = 0;
 
@@ -42,12 +42,12 @@ static void lower_statement(KlLowering *self, const KlNode *node)
     }
 }
 
-static KlValue lower_body(KlLowering *self, const KlNode *block, const KlValue *args, int count,
-                          const char *usage)
+static KlMfgValue lower_body(KlLowering *self, const KlNode *block, const KlMfgValue *args,
+                             int count, const char *usage)
 {
     KlBinding *outer_scope = self->scope;
     int outer_body = self->body;
-    KlValue value = { 0 };
+    KlMfgValue value = { 0 };
 
     if (kl_node_count(block->params) != count)
         kl_context_fail(self->context, block->token->span,
@@ -70,10 +70,10 @@ static KlValue lower_body(KlLowering *self, const KlNode *block, const KlValue *
     return value;
 }
 
-KlValue kl_lower_block(KlLowering *self, const KlNode *block, const KlValue *args, int count,
-                       const char *usage)
+KlMfgValue kl_lower_block(KlLowering *self, const KlNode *block, const KlMfgValue *args, int count,
+                          const char *usage)
 {
-    KlValue value = lower_body(self, block, args, count, usage);
+    KlMfgValue value = lower_body(self, block, args, count, usage);
     KlSpan closing_brace = { block->span.end - 1, block->span.end };
 
     if (!value.items)
@@ -82,7 +82,7 @@ KlValue kl_lower_block(KlLowering *self, const KlNode *block, const KlValue *arg
     return value;
 }
 
-void kl_lower_effects(KlLowering *self, const KlNode *block, const KlValue *args, int count,
+void kl_lower_effects(KlLowering *self, const KlNode *block, const KlMfgValue *args, int count,
                       const char *usage)
 {
     if (block->value)

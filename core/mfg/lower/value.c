@@ -6,28 +6,28 @@ enum {
     NAMED_ITEMS = 8
 };
 
-KlValue kl_value_new(KlLowering *self, int count)
+KlMfgValue kl_value_new(KlLowering *self, int count)
 {
     self->steps += count;
-    return (KlValue){ kl_arena_array(self->context->arena, KlItem, count), count };
+    return (KlMfgValue){ kl_arena_array(self->context->arena, KlItem, count), count };
 }
 
-KlValue kl_value_of(KlLowering *self, int id, KlScalar type)
+KlMfgValue kl_value_of(KlLowering *self, int id, KlScalar type)
 {
-    KlValue value = kl_value_new(self, 1);
+    KlMfgValue value = kl_value_new(self, 1);
 
     value.items[0] = (KlItem){ id, type };
     return value;
 }
 
-KlValue kl_value_part(KlValue value, int first, int count)
+KlMfgValue kl_value_part(KlMfgValue value, int first, int count)
 {
-    return (KlValue){ value.items + first, count };
+    return (KlMfgValue){ value.items + first, count };
 }
 
-KlValue kl_value_copy(KlLowering *self, KlValue value)
+KlMfgValue kl_value_copy(KlLowering *self, KlMfgValue value)
 {
-    KlValue copy = kl_value_new(self, value.count);
+    KlMfgValue copy = kl_value_new(self, value.count);
 
     for (int i = 0; i < value.count; i++)
         copy.items[i] = value.items[i];
@@ -41,16 +41,16 @@ static KlItem zero_of(KlLowering *self, KlScalar type)
                      type };
 }
 
-KlValue kl_value_zero(KlLowering *self, KlValue like)
+KlMfgValue kl_value_zero(KlLowering *self, KlMfgValue like)
 {
-    KlValue value = kl_value_new(self, like.count);
+    KlMfgValue value = kl_value_new(self, like.count);
 
     for (int i = 0; i < value.count; i++)
         value.items[i] = zero_of(self, like.items[i].type);
     return value;
 }
 
-const char *kl_value_type_name(KlLowering *self, KlValue value)
+const char *kl_value_type_name(KlLowering *self, KlMfgValue value)
 {
     KlArena *arena = self->context->arena;
     const char *name = kl_scalar_name(value.items[0].type);
@@ -75,12 +75,12 @@ static gboolean find_scalar(const char *name, KlScalar *type)
     return FALSE;
 }
 
-KlValue kl_value_of_type(KlLowering *self, const KlNode *name)
+KlMfgValue kl_value_of_type(KlLowering *self, const KlNode *name)
 {
     char *scalar = kl_arena_printf(self->context->arena, "%s", name->name);
     char *suffix = strchr(scalar, 'v');
     gboolean vector = suffix && suffix[1] >= '2' && suffix[1] <= '4' && !suffix[2];
-    KlValue value = kl_value_new(self, vector ? suffix[1] - '0' : 1);
+    KlMfgValue value = kl_value_new(self, vector ? suffix[1] - '0' : 1);
     KlScalar type = KL_I32;
 
     if (vector)
@@ -95,7 +95,7 @@ KlValue kl_value_of_type(KlLowering *self, const KlNode *name)
     return value;
 }
 
-gboolean kl_value_is_all(KlValue value, KlScalar type)
+gboolean kl_value_is_all(KlMfgValue value, KlScalar type)
 {
     for (int i = 0; i < value.count; i++) {
         if (value.items[i].type != type)
@@ -104,7 +104,7 @@ gboolean kl_value_is_all(KlValue value, KlScalar type)
     return TRUE;
 }
 
-gboolean kl_value_is_integer(KlValue value)
+gboolean kl_value_is_integer(KlMfgValue value)
 {
     for (int i = 0; i < value.count; i++) {
         if (value.items[i].type == KL_F32)
@@ -113,7 +113,7 @@ gboolean kl_value_is_integer(KlValue value)
     return TRUE;
 }
 
-gboolean kl_value_types_equal(KlValue a, KlValue b)
+gboolean kl_value_types_equal(KlMfgValue a, KlMfgValue b)
 {
     for (int i = 0; i < MIN(a.count, b.count); i++) {
         if (a.items[i].type != b.items[i].type)
@@ -122,7 +122,7 @@ gboolean kl_value_types_equal(KlValue a, KlValue b)
     return a.count == b.count;
 }
 
-void kl_value_require(KlLowering *self, KlValue value, KlValue wanted, const KlNode *node,
+void kl_value_require(KlLowering *self, KlMfgValue value, KlMfgValue wanted, const KlNode *node,
                       const char *what)
 {
     if (kl_value_types_equal(value, wanted))
@@ -137,7 +137,7 @@ void kl_value_require(KlLowering *self, KlValue value, KlValue wanted, const KlN
     kl_lower_fail(self, node, _("%s must be %s, but this is %s"), what, needed, given);
 }
 
-int kl_value_integer(KlLowering *self, KlValue value, const KlNode *node, const char *what)
+int kl_value_integer(KlLowering *self, KlMfgValue value, const KlNode *node, const char *what)
 {
     if (value.count > 1)
         kl_lower_fail(self, node, _("%s must be one integer, but this is %s"), what,

@@ -180,7 +180,7 @@ void kl_lower_param(KlLowering *self, const KlNode *node)
 {
     KlMfgProgram *program = self->program;
     KlParam param = read_param(self, node);
-    KlValue value = kl_value_new(self, kl_param_count_values(&param));
+    KlMfgValue value = kl_value_new(self, kl_param_count_values(&param));
     gboolean is_float = !kl_param_is_whole(&param);
 
     /* One place stays free for the seed. */

@@ -6,7 +6,7 @@ enum {
     PROBED_BANDS = 16
 };
 
-static KlRegions *find_regions(const KlMfgProgram *program, KlSize image, const double *values,
+static KlRegions *find_regions(const KlMfgProgram *program, KlSize image, const KlValue *values,
                                KlRegionRequest request)
 {
     g_autofree KlWord *slots = g_new0(KlWord, program->n_slots);
@@ -16,7 +16,7 @@ static KlRegions *find_regions(const KlMfgProgram *program, KlSize image, const 
     return kl_regions_find(program, &request);
 }
 
-KlRect kl_mfg_find_input_rect(const KlMfgProgram *program, KlSize image, const double *values,
+KlRect kl_mfg_find_input_rect(const KlMfgProgram *program, KlSize image, const KlValue *values,
                               KlRect area, int halo)
 {
     g_autoptr(KlRegions) regions =
@@ -35,7 +35,7 @@ static int distance_to_edge(KlRect area, KlRect around)
 
 /* Away from the middle and the diagonals, where a mirror would reach nowhere. The large area is for
  * a filter that works only on a part of the image. */
-KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values,
+KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const KlValue *values,
                           guint32 unsettled)
 {
     KlRect areas[] = { { side / 4, side / 8 * 3, 1, 1 },

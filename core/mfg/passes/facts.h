@@ -5,7 +5,7 @@
 
 /* What @area of the result needs of the input; perhaps nothing. @values is as for
  * kl_program_fill_slots(), and @halo as in KlRegionRequest. */
-KlRect kl_mfg_find_input_rect(const KlMfgProgram *program, KlSize image, const double *values,
+KlRect kl_mfg_find_input_rect(const KlMfgProgram *program, KlSize image, const KlValue *values,
                               KlRect area, int halo);
 
 /* How far from a pixel of the result the input is read: at most, and for certain. */
@@ -14,7 +14,7 @@ typedef struct {
 } KlReach;
 
 /* For a pixel far from the edges of a square image. @unsettled is as in KlRegionRequest. */
-KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const double *values,
+KlReach kl_mfg_find_reach(const KlMfgProgram *program, int side, const KlValue *values,
                           guint32 unsettled);
 
 /* Large enough for any reach that is not of the whole image to be far less. */

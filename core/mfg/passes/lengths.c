@@ -193,15 +193,14 @@ static double least_of(const KlParam *param)
 static int reach_at(const Probe *self, guint32 chosen, double share, int side)
 {
     const KlMfgProgram *program = self->program;
-    double values[KL_MAX_VALUES];
+    KlValue values[KL_MAX_PARAMS];
 
     for (int p = 0; p < program->n_params; p++) {
         const KlParam *param = &program->params[p];
-        double *value = values + kl_param_offset(program->params, p);
 
-        memcpy(value, param->initial, kl_param_value_bytes(param));
+        values[p] = kl_param_initial(param);
         if (self->steering >> p & 1)
-            *value = chosen >> p & 1 ? share * param->valid.max : least_of(param);
+            values[p].numbers[0] = chosen >> p & 1 ? share * param->valid.max : least_of(param);
     }
     return kl_mfg_find_reach(program, side, values, self->others).most;
 }

@@ -17,6 +17,7 @@ typedef struct {
      * with @unfinished, none. */
     const char *last_pass;
     gboolean unfinished;
+    int result_bits; /* if the result has another depth than the image; else 0 */
 } KlPassOptions;
 
 /* A name for last_pass that comes before all passes. */

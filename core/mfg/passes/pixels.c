@@ -11,6 +11,11 @@ static int change_depth(KlBuilder *b, int value, int from_bits, int to_bits)
                          : kl_build_with(b, value, KL_OP_SHR, 8);
 }
 
+static int result_bits(const KlPassOptions *options)
+{
+    return options->result_bits ? options->result_bits : options->depth_bits;
+}
+
 static gboolean visit(KlRewrite *self, int place)
 {
     const KlPassOptions *options = self->edit->options;
@@ -34,9 +39,9 @@ static gboolean visit(KlRewrite *self, int place)
         return FALSE;
     kl_build_write(b, op->word,
                    op->word == 3 && options->opaque_result
-                       ? kl_build_int(b, full)
+                       ? kl_build_int(b, (1 << result_bits(options)) - 1)
                        : change_depth(b, kl_rewrite_operand(self, place, 0),
-                                      filled->fields[op->word].bits, options->depth_bits));
+                                      filled->fields[op->word].bits, result_bits(options)));
     return TRUE;
 }
 
@@ -47,11 +52,10 @@ static void fit_task(KlEdit *edit)
 
 void kl_pass_pixels(KlEdit *edit)
 {
-    int bits = edit->options->depth_bits;
-
     kl_edit_each_task(edit, fit_task);
     for (int t = 0; t < edit->program->n_tensors; t++) {
         KlMfgTensor *tensor = &edit->program->tensors[t];
+        int bits = t == 0 ? edit->options->depth_bits : result_bits(edit->options);
 
         if (tensor->kind != KL_TENSOR_INPUT && tensor->kind != KL_TENSOR_RESULT)
             continue;

@@ -9,22 +9,22 @@ enum {
     TASK_ELEMENTS = 1 << 14,
 };
 
-static KlActivation read_attributes(const KlNode *node)
+static KlActivation read_attributes(const KlNnNode *node)
 {
     int kind = node->op->variant;
 
     switch (kind) {
     case KL_ACTIVATION_LEAKY_RELU:
-        return (KlActivation){ kind, kl_node_float(node, "alpha", 0.01f) };
+        return (KlActivation){ kind, kl_nn_node_float(node, "alpha", 0.01f) };
     case KL_ACTIVATION_CLIP:
-        return (KlActivation){ kind, kl_node_float(node, "min", -FLT_MAX),
-                               kl_node_float(node, "max", FLT_MAX) };
+        return (KlActivation){ kind, kl_nn_node_float(node, "min", -FLT_MAX),
+                               kl_nn_node_float(node, "max", FLT_MAX) };
     case KL_ACTIVATION_HARD_SIGMOID:
-        return (KlActivation){ kind, kl_node_float(node, "alpha", 0.2f),
-                               kl_node_float(node, "beta", 0.5f) };
+        return (KlActivation){ kind, kl_nn_node_float(node, "alpha", 0.2f),
+                               kl_nn_node_float(node, "beta", 0.5f) };
     case KL_ACTIVATION_HARD_SWISH: /* only simplify.c gives it attributes */
-        return (KlActivation){ kind, kl_node_float(node, "alpha", 1.0f / 6),
-                               kl_node_float(node, "beta", 0.5f) };
+        return (KlActivation){ kind, kl_nn_node_float(node, "alpha", 1.0f / 6),
+                               kl_nn_node_float(node, "beta", 0.5f) };
     default:
         return (KlActivation){ kind };
     }
@@ -39,26 +39,26 @@ static KlActivation with_bounds(KlActivation activation, const KlTensor *low, co
     return activation;
 }
 
-gboolean kl_node_get_activation(const KlNode *node, KlActivation *activation)
+gboolean kl_nn_node_get_activation(const KlNnNode *node, KlActivation *activation)
 {
     for (guint i = LOW; i <= HIGH; i++) {
-        const KlTensor *bound = kl_node_constant(node, i);
+        const KlTensor *bound = kl_nn_node_constant(node, i);
 
-        if (kl_node_input(node, i) && (!bound || kl_shape_elements(bound->shape) != 1))
+        if (kl_nn_node_input(node, i) && (!bound || kl_shape_elements(bound->shape) != 1))
             return FALSE;
     }
-    *activation = with_bounds(read_attributes(node), kl_node_constant(node, LOW),
-                              kl_node_constant(node, HIGH));
+    *activation = with_bounds(read_attributes(node), kl_nn_node_constant(node, LOW),
+                              kl_nn_node_constant(node, HIGH));
     return TRUE;
 }
 
 /* Bounds that are attributes are floats. */
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
-    const char *bound = kl_node_attribute(node, "min") ? "min" : "max";
+    const char *bound = kl_nn_node_attribute(node, "min") ? "min" : "max";
 
-    return kl_node_input(node, 0)->type == KL_TENSOR_FLOAT || !kl_node_attribute(node, bound) ||
-           kl_fail_attribute(bound, error);
+    return kl_nn_node_input(node, 0)->type == KL_TENSOR_FLOAT ||
+           !kl_nn_node_attribute(node, bound) || kl_fail_attribute(bound, error);
 }
 
 static gboolean plan(KlNnStep *step, GError **error)

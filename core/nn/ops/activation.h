@@ -4,4 +4,4 @@
 #include "nn/step.h"
 
 /* What such a @node computes. FALSE if that depends on the run, as the bounds of a Clip may. */
-gboolean kl_node_get_activation(const KlNode *node, KlActivation *activation);
+gboolean kl_nn_node_get_activation(const KlNnNode *node, KlActivation *activation);

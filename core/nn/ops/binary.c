@@ -6,14 +6,14 @@
 
 /* Up to opset 6, b could be lined up with other axes of a than the last: by an attribute, or in a
  * PRelu, with the channels. */
-static gboolean line_up(const KlNode *node, KlShape a, KlShape *b, GError **error)
+static gboolean line_up(const KlNnNode *node, KlShape a, KlShape *b, GError **error)
 {
     gboolean by_channel = node->op == &kl_op_prelu && node->opset < 7 && b->rank == 1 && a.rank > 1;
     int axis = 0;
 
-    if (b->rank == 0 || (!by_channel && !kl_node_attribute(node, "axis")))
+    if (b->rank == 0 || (!by_channel && !kl_nn_node_attribute(node, "axis")))
         return TRUE;
-    if (!kl_resolve_axis(kl_node_int(node, "axis", 1), a.rank, &axis, error))
+    if (!kl_resolve_axis(kl_nn_node_int(node, "axis", 1), a.rank, &axis, error))
         return FALSE;
     while (axis + b->rank < a.rank)
         b->dims[b->rank++] = 1;

@@ -2,9 +2,9 @@
 #include "nn/onnx-proto.h"
 #include "nn/step.h"
 
-static gboolean read_type(const KlNode *node, KlTensorType *type, GError **error)
+static gboolean read_type(const KlNnNode *node, KlTensorType *type, GError **error)
 {
-    gint64 to = kl_node_int(node, "to", -1);
+    gint64 to = kl_nn_node_int(node, "to", -1);
 
     *type = KL_TENSOR_INT64;
     if (to < 0 || to > G_MAXINT)
@@ -12,14 +12,14 @@ static gboolean read_type(const KlNode *node, KlTensorType *type, GError **error
     return to == ONNX__TENSOR_PROTO__DATA_TYPE__INT32 || kl_onnx_read_type((int)to, type, error);
 }
 
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
     KlTensorType type;
 
     return read_type(node, &type, error);
 }
 
-static KlTensorType result_type(const KlNode *node)
+static KlTensorType result_type(const KlNnNode *node)
 {
     KlTensorType type;
 

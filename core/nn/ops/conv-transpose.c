@@ -65,7 +65,7 @@ static gboolean plan(KlNnStep *step, GError **error)
     KlShape input = step->inputs[0]->shape;
     KlShape weights = step->inputs[1]->shape;
     const KlTensor *bias = kl_nn_step_input(step, KL_CONV_BIAS);
-    gint64 groups = kl_node_int(step->node, "group", 1);
+    gint64 groups = kl_nn_node_int(step->node, "group", 1);
     KlConv conv = { .activation = kl_nn_step_activation(step) };
 
     if (!kl_nn_window_plan(&conv.window, step, &weights, error))

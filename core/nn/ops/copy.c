@@ -52,7 +52,7 @@ gboolean kl_copy_opencl(const KlNnStep *step, GError **error)
 static gboolean plan_transpose(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
-    const KlTensor *given = kl_node_list(step->node, "perm");
+    const KlTensor *given = kl_nn_node_list(step->node, "perm");
     int order[KL_MAX_RANK] = { 0 };
     KlCopy copy = { 0 };
 
@@ -83,13 +83,13 @@ const KlOperator kl_op_transpose = {
 
 static const char *const block_modes[] = { "DCR", "CRD", NULL };
 
-static gboolean check_blocks(const KlNode *node, GError **error)
+static gboolean check_blocks(const KlNnNode *node, GError **error)
 {
-    gint64 size = kl_node_int(node, "blocksize", 0);
+    gint64 size = kl_nn_node_int(node, "blocksize", 0);
 
     if (size < 1 || size > MAX_BLOCK_SIZE)
         return kl_fail_attribute("blocksize", error);
-    return kl_node_choice(node, "mode", block_modes) >= 0 || kl_fail_attribute("mode", error);
+    return kl_nn_node_choice(node, "mode", block_modes) >= 0 || kl_fail_attribute("mode", error);
 }
 
 /* Plans a result of the four @dims, which is the input in the shape @parts, put in @order. */
@@ -108,13 +108,13 @@ static gboolean plan_blocks(KlNnStep *step, const gint64 *dims, KlShape parts, c
 static gboolean plan_depth_to_space(KlNnStep *step, GError **error)
 {
     const int *in = step->inputs[0]->shape.dims;
-    int size = (int)kl_node_int(step->node, "blocksize", 1);
+    int size = (int)kl_nn_node_int(step->node, "blocksize", 1);
     int channels = in[1] / (size * size);
     gint64 dims[] = { in[0], channels, (gint64)in[2] * size, (gint64)in[3] * size };
 
     if (step->inputs[0]->shape.rank != 4 || in[1] % (size * size) != 0)
         return kl_nn_step_fail_shapes(step, error);
-    if (kl_node_choice(step->node, "mode", block_modes) == 0)
+    if (kl_nn_node_choice(step->node, "mode", block_modes) == 0)
         return plan_blocks(step, dims, KL_SHAPE(in[0], size, size, channels, in[2], in[3]),
                            (int[]){ 0, 3, 4, 1, 5, 2 }, error);
     return plan_blocks(step, dims, KL_SHAPE(in[0], channels, size, size, in[2], in[3]),
@@ -124,7 +124,7 @@ static gboolean plan_depth_to_space(KlNnStep *step, GError **error)
 static gboolean plan_space_to_depth(KlNnStep *step, GError **error)
 {
     const int *in = step->inputs[0]->shape.dims;
-    int size = (int)kl_node_int(step->node, "blocksize", 1);
+    int size = (int)kl_nn_node_int(step->node, "blocksize", 1);
     gint64 dims[] = { in[0], (gint64)in[1] * size * size, in[2] / size, in[3] / size };
 
     if (step->inputs[0]->shape.rank != 4 || in[2] % size != 0 || in[3] % size != 0)
@@ -171,16 +171,16 @@ static gboolean plan_expand(KlNnStep *step, GError **error)
            kl_nn_step_keep(step, copy);
 }
 
-static gboolean check_fill(const KlNode *node, GError **error)
+static gboolean check_fill(const KlNnNode *node, GError **error)
 {
-    const KlTensor *value = kl_node_list(node, "value");
+    const KlTensor *value = kl_nn_node_list(node, "value");
 
     return !value || kl_shape_elements(value->shape) == 1 || kl_fail_attribute("value", error);
 }
 
-static KlTensorType type_of_fill(const KlNode *node)
+static KlTensorType type_of_fill(const KlNnNode *node)
 {
-    return kl_node_list(node, "value") ? kl_node_list(node, "value")->type : KL_TENSOR_FLOAT;
+    return kl_nn_node_list(node, "value") ? kl_nn_node_list(node, "value")->type : KL_TENSOR_FLOAT;
 }
 
 const KlOperator kl_op_expand = {

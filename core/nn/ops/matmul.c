@@ -53,8 +53,8 @@ static gboolean plan_gemm(KlNnStep *step, GError **error)
     KlShape a = step->inputs[0]->shape;
     KlShape b = step->inputs[1]->shape;
     KlShape c = kl_nn_step_input(step, 2) ? step->inputs[2]->shape : (KlShape){ 0 };
-    int turn_a = kl_node_int(step->node, "transA", 0) != 0;
-    int turn_b = kl_node_int(step->node, "transB", 0) != 0;
+    int turn_a = kl_nn_node_int(step->node, "transA", 0) != 0;
+    int turn_b = kl_nn_node_int(step->node, "transB", 0) != 0;
     int c_rows = c.rank == 2 ? c.dims[0] : 1;
     int c_columns = c.rank > 0 ? c.dims[c.rank - 1] : 1;
     Product p = {
@@ -70,8 +70,8 @@ static gboolean plan_gemm(KlNnStep *step, GError **error)
         .b_column_stride = turn_b ? b.dims[1] : 1,
         .c_row_stride = c_rows == 1 ? 0 : c_columns,
         .c_column_stride = c_columns != 1,
-        .alpha = kl_node_float(step->node, "alpha", 1),
-        .beta = kl_node_float(step->node, "beta", 1),
+        .alpha = kl_nn_node_float(step->node, "alpha", 1),
+        .beta = kl_nn_node_float(step->node, "beta", 1),
     };
 
     if (a.rank != 2 || b.rank != 2 || c.rank > 2 || b.dims[turn_b] != p.depth ||

@@ -6,9 +6,9 @@
 
 /* ---- Concat: seen from its axis on, each row of the result is a row of each input in turn ---- */
 
-static gboolean check_concat(const KlNode *node, GError **error)
+static gboolean check_concat(const KlNnNode *node, GError **error)
 {
-    return kl_node_attribute(node, "axis") || kl_fail_attribute("axis", error);
+    return kl_nn_node_attribute(node, "axis") || kl_fail_attribute("axis", error);
 }
 
 static gboolean plan_concat(KlNnStep *step, GError **error)
@@ -17,7 +17,7 @@ static gboolean plan_concat(KlNnStep *step, GError **error)
     int axis = 0;
 
     step->shape = step->inputs[0]->shape;
-    if (!kl_resolve_axis(kl_node_int(step->node, "axis", 0), step->shape.rank, &axis, error))
+    if (!kl_resolve_axis(kl_nn_node_int(step->node, "axis", 0), step->shape.rank, &axis, error))
         return FALSE;
     for (int i = 0; i < step->n_inputs; i++) {
         KlShape input = step->inputs[i]->shape;
@@ -141,7 +141,7 @@ static gboolean plan_gather(KlNnStep *step, GError **error)
     int rank = 0;
     int axis = 0;
 
-    if (!kl_resolve_axis(kl_node_int(step->node, "axis", 0), data.rank, &axis, error))
+    if (!kl_resolve_axis(kl_nn_node_int(step->node, "axis", 0), data.rank, &axis, error))
         return FALSE;
 
     Gather gather = { kl_shape_product(data, 0, axis), data.dims[axis],

@@ -17,9 +17,9 @@ typedef struct {
     float epsilon;
 } Params;
 
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
-    return kl_node_int(node, "spatial", 1) == 1 || kl_fail_attribute("spatial", error);
+    return kl_nn_node_int(node, "spatial", 1) == 1 || kl_fail_attribute("spatial", error);
 }
 
 static gboolean plan(KlNnStep *step, GError **error)
@@ -29,7 +29,7 @@ static gboolean plan(KlNnStep *step, GError **error)
         .channels = input.rank > 1 ? input.dims[1] : 1,
         .plane_size = kl_shape_product(input, 2, input.rank),
         .by_plane = step->node->op == &kl_op_instance_normalization,
-        .epsilon = kl_node_float(step->node, "epsilon", KL_DEFAULT_EPSILON),
+        .epsilon = kl_nn_node_float(step->node, "epsilon", KL_DEFAULT_EPSILON),
     };
 
     for (int i = SCALE; i <= (params.by_plane ? SHIFT : VARIANCE); i++) {

@@ -32,11 +32,11 @@ typedef struct {
 
 static const char *const modes[] = { "constant", "reflect", "edge", "wrap", NULL };
 
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
-    if (kl_node_attribute(node, "value") && kl_node_input(node, 0)->type != KL_TENSOR_FLOAT)
+    if (kl_nn_node_attribute(node, "value") && kl_nn_node_input(node, 0)->type != KL_TENSOR_FLOAT)
         return kl_fail_attribute("value", error);
-    return kl_node_choice(node, "mode", modes) >= 0 || kl_fail_attribute("mode", error);
+    return kl_nn_node_choice(node, "mode", modes) >= 0 || kl_fail_attribute("mode", error);
 }
 
 static gboolean read_amounts(const KlNnStep *step, KlPad *pad, GError **error)
@@ -83,10 +83,10 @@ static gboolean plan(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
     const KlTensor *value = kl_nn_step_input(step, VALUE);
-    Params params = { .pad.mode = kl_node_choice(step->node, "mode", modes) };
+    Params params = { .pad.mode = kl_nn_node_choice(step->node, "mode", modes) };
     gint64 dims[KL_MAX_RANK] = { 0 };
 
-    params.fill.value = kl_node_float(step->node, "value", 0);
+    params.fill.value = kl_nn_node_float(step->node, "value", 0);
     if (!read_amounts(step, &params.pad, error))
         return FALSE;
     for (int i = 0; i < input.rank; i++)

@@ -15,9 +15,9 @@ typedef struct {
     int column_major;  /* for the indices of the maxima */
 } Pool;
 
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
-    if (!kl_node_list(node, "kernel_shape"))
+    if (!kl_nn_node_list(node, "kernel_shape"))
         return kl_fail_attribute("kernel_shape", error);
     return kl_nn_window_check(node, error);
 }
@@ -44,8 +44,8 @@ static gboolean keep_pool(KlNnStep *step, const KlNnWindow *window)
         .window = *window,
         .planes = kl_shape_product(step->shape, 0, 2),
         .binary = step->node->op->variant,
-        .count_padding = kl_node_int(step->node, "count_include_pad", 0) != 0,
-        .column_major = kl_node_int(step->node, "storage_order", 0) != 0,
+        .count_padding = kl_nn_node_int(step->node, "count_include_pad", 0) != 0,
+        .column_major = kl_nn_node_int(step->node, "storage_order", 0) != 0,
     };
 
     step->batch_inputs = step->node->outputs[1] ? 0 : 1; /* indices count through the batch */

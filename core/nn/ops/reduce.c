@@ -89,10 +89,10 @@ static gboolean plan(KlNnStep *step, GError **error)
 
     if (list && kl_shape_elements(list->shape) == 0)
         list = NULL;
-    if ((list || !kl_node_int(step->node, "noop_with_empty_axes", 0)) &&
+    if ((list || !kl_nn_node_int(step->node, "noop_with_empty_axes", 0)) &&
         !kl_resolve_axes(list, step->inputs[0]->shape.rank, &axes, error))
         return FALSE;
-    return keep_reduce(step, axes.bits, kl_node_int(step->node, "keepdims", 1) != 0);
+    return keep_reduce(step, axes.bits, kl_nn_node_int(step->node, "keepdims", 1) != 0);
 }
 
 /* Over each channel of each image. */

@@ -27,29 +27,29 @@ static const char *const policies[] = { "stretch", "not_larger", "not_smaller", 
 /* ---- Planning ---- */
 
 /* Upsample, and the first Resize, which is much the same. */
-static gboolean is_old(const KlNode *node)
+static gboolean is_old(const KlNnNode *node)
 {
     return node->op == &kl_op_upsample || node->opset < 11;
 }
 
-static int read_mode(const KlNode *node)
+static int read_mode(const KlNnNode *node)
 {
-    if (is_old(node) && g_str_equal(kl_node_text(node, "mode", ""), "bilinear"))
+    if (is_old(node) && g_str_equal(kl_nn_node_text(node, "mode", ""), "bilinear"))
         return KL_NN_RESIZE_LINEAR;
-    return kl_node_choice(node, "mode", modes);
+    return kl_nn_node_choice(node, "mode", modes);
 }
 
-static gboolean check_choice(const KlNode *node, const char *name, const char *const *choices,
+static gboolean check_choice(const KlNnNode *node, const char *name, const char *const *choices,
                              GError **error)
 {
-    return kl_node_choice(node, name, choices) >= 0 || kl_fail_attribute(name, error);
+    return kl_nn_node_choice(node, name, choices) >= 0 || kl_fail_attribute(name, error);
 }
 
-static gboolean check(const KlNode *node, GError **error)
+static gboolean check(const KlNnNode *node, GError **error)
 {
     if (read_mode(node) < 0)
         return kl_fail_attribute("mode", error);
-    if (!isfinite(kl_node_float(node, "cubic_coeff_a", 0)))
+    if (!isfinite(kl_nn_node_float(node, "cubic_coeff_a", 0)))
         return kl_fail_attribute("cubic_coeff_a", error);
     return check_choice(node, "coordinate_transformation_mode", maps, error) &&
            check_choice(node, "nearest_mode", roundings, error) &&
@@ -115,13 +115,13 @@ static gboolean apply_sizes(KlNnResize *self, const KlAxes *axes, const KlTensor
 static gboolean read_sizes(KlNnResize *self, const KlNnStep *step, const KlAxes *axes,
                            GError **error)
 {
-    const KlNode *node = step->node;
+    const KlNnNode *node = step->node;
     const KlTensor *scales = kl_nn_step_list(step, is_old(node) ? 1 : SCALES, "scales");
     const KlTensor *sizes = kl_nn_step_input(step, SIZES);
 
-    if (kl_node_attribute(node, "height_scale")) {
-        float oldest[] = { 1, 1, kl_node_float(node, "height_scale", 0),
-                           kl_node_float(node, "width_scale", 0) };
+    if (kl_nn_node_attribute(node, "height_scale")) {
+        float oldest[] = { 1, 1, kl_nn_node_float(node, "height_scale", 0),
+                           kl_nn_node_float(node, "width_scale", 0) };
 
         return apply_scales(self, axes, oldest, G_N_ELEMENTS(oldest), error);
     }
@@ -130,7 +130,7 @@ static gboolean read_sizes(KlNnResize *self, const KlNnStep *step, const KlAxes 
     if (length_of(scales) > 0)
         return kl_fail_list("scales", error);
     return apply_sizes(self, axes, sizes,
-                       kl_node_choice(node, "keep_aspect_ratio_policy", policies), error);
+                       kl_nn_node_choice(node, "keep_aspect_ratio_policy", policies), error);
 }
 
 static gboolean read_crop(KlNnResize *self, const KlTensor *roi, const KlAxes *axes, GError **error)
@@ -167,18 +167,18 @@ static int count_taps(const KlNnResize *self, const KlNnResizeAxis *axis)
 
 static gboolean plan(KlNnStep *step, GError **error)
 {
-    const KlNode *node = step->node;
+    const KlNnNode *node = step->node;
     KlShape input = step->inputs[0]->shape;
     KlNnResize self = {
         .mode = read_mode(node),
         .map = is_old(node) ? KL_NN_MAP_ASYMMETRIC
-                            : kl_node_choice(node, "coordinate_transformation_mode", maps),
+                            : kl_nn_node_choice(node, "coordinate_transformation_mode", maps),
         .rounding =
-            is_old(node) ? KL_NN_ROUND_OLD : kl_node_choice(node, "nearest_mode", roundings),
-        .antialias = kl_node_int(node, "antialias", 0) != 0,
-        .exclude_outside = kl_node_int(node, "exclude_outside", 0) != 0,
-        .cubic_a = kl_node_float(node, "cubic_coeff_a", -0.75f),
-        .extrapolation = kl_node_float(node, "extrapolation_value", 0),
+            is_old(node) ? KL_NN_ROUND_OLD : kl_nn_node_choice(node, "nearest_mode", roundings),
+        .antialias = kl_nn_node_int(node, "antialias", 0) != 0,
+        .exclude_outside = kl_nn_node_int(node, "exclude_outside", 0) != 0,
+        .cubic_a = kl_nn_node_float(node, "cubic_coeff_a", -0.75f),
+        .extrapolation = kl_nn_node_float(node, "extrapolation_value", 0),
     };
     KlAxes axes;
 
@@ -186,7 +186,7 @@ static gboolean plan(KlNnStep *step, GError **error)
         return kl_nn_step_fail_shapes(step, error);
     for (int i = 0; i < input.rank; i++)
         self.axes[i] = (KlNnResizeAxis){ input.dims[i], input.dims[i], .scale = 1, .end = 1 };
-    if (!kl_resolve_axes(kl_node_list(node, "axes"), input.rank, &axes, error) ||
+    if (!kl_resolve_axes(kl_nn_node_list(node, "axes"), input.rank, &axes, error) ||
         !read_sizes(&self, step, &axes, error) ||
         (self.map == KL_NN_MAP_TF_CROP_AND_RESIZE &&
          !read_crop(&self, kl_nn_step_input(step, ROI), &axes, error)))

@@ -97,20 +97,20 @@ static gboolean plan_slice(KlNnStep *step, GError **error)
 /* Without a list of sizes the parts are equal, but since opset 18 the last may be smaller. */
 static gboolean plan_split(KlNnStep *step, GError **error)
 {
-    const KlNode *node = step->node;
+    const KlNnNode *node = step->node;
     const KlTensor *sizes = kl_nn_step_list(step, 1, "split");
-    int part = (int)kl_node_int(node, KL_SPLIT_PART, 0);
-    int parts = (int)kl_node_int(node, KL_SPLIT_PARTS, 1);
+    int part = (int)kl_nn_node_int(node, KL_SPLIT_PART, 0);
+    int parts = (int)kl_nn_node_int(node, KL_SPLIT_PARTS, 1);
     KlSlice slice = take_all(step);
     int axis = 0;
     int used = 0;
 
-    if (!kl_resolve_axis(kl_node_int(node, "axis", 0), step->shape.rank, &axis, error))
+    if (!kl_resolve_axis(kl_nn_node_int(node, "axis", 0), step->shape.rank, &axis, error))
         return FALSE;
 
     int length = step->shape.dims[axis];
 
-    if (kl_node_int(node, "num_outputs", parts) != parts)
+    if (kl_nn_node_int(node, "num_outputs", parts) != parts)
         return kl_fail_attribute("num_outputs", error);
     if (sizes && length_of(sizes) != parts)
         return kl_fail_list("split", error);

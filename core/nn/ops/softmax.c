@@ -21,7 +21,7 @@ static gboolean plan(KlNnStep *step, GError **error)
     gboolean flattens = step->node->opset < 13;
     int axis = 0;
 
-    if (!kl_resolve_axis(kl_node_int(step->node, "axis", flattens ? 1 : -1), shape.rank, &axis,
+    if (!kl_resolve_axis(kl_nn_node_int(step->node, "axis", flattens ? 1 : -1), shape.rank, &axis,
                          error))
         return FALSE;
 

@@ -1,7 +1,7 @@
 /* Constant and Shape, whose results are known by the time there is a plan. */
 #include "nn/step.h"
 
-static gboolean check_constant(const KlNode *node, GError **error)
+static gboolean check_constant(const KlNnNode *node, GError **error)
 {
     return node->attributes->len == 1 || kl_fail_attribute("value", error);
 }
@@ -11,7 +11,7 @@ static const KlTensor *constant_of(const KlNnStep *step)
     return g_array_index(step->node->attributes, KlAttribute, 0).tensor;
 }
 
-static KlTensorType type_of_constant(const KlNode *node)
+static KlTensorType type_of_constant(const KlNnNode *node)
 {
     return g_array_index(node->attributes, KlAttribute, 0).tensor->type;
 }
@@ -31,7 +31,7 @@ static void run_constant(const KlNnStep *step)
 static int bound(const KlNnStep *step, const char *name, int fallback)
 {
     int rank = step->inputs[0]->shape.rank;
-    gint64 given = kl_node_int(step->node, name, fallback);
+    gint64 given = kl_nn_node_int(step->node, name, fallback);
 
     return (int)(given < 0 ? MAX(given + rank, 0) : MIN(given, rank));
 }

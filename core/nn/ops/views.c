@@ -21,7 +21,7 @@ static gboolean plan_dropout(KlNnStep *step, GError **error)
 static gboolean plan_flatten(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
-    gint64 given = kl_node_int(step->node, "axis", 1);
+    gint64 given = kl_nn_node_int(step->node, "axis", 1);
     int axis = input.rank;
 
     if (given != input.rank && !kl_resolve_axis(given, input.rank, &axis, error))
@@ -37,7 +37,7 @@ static gboolean plan_reshape(KlNnStep *step, GError **error)
     KlShape input = step->inputs[0]->shape;
     const gint64 *wanted = step->inputs[1]->data;
     int rank = kl_shape_elements(step->inputs[1]->shape);
-    gboolean zero_keeps = kl_node_int(step->node, "allowzero", 0) == 0;
+    gboolean zero_keeps = kl_nn_node_int(step->node, "allowzero", 0) == 0;
     gint64 dims[KL_MAX_RANK] = { 0 };
     int open = -1;
 

@@ -3,14 +3,14 @@
 /* For strides, padding and a kernel's reach, so that every position fits an int. */
 #define MAX_LENGTH (1 << 24)
 
-static const char *auto_pad(const KlNode *node)
+static const char *auto_pad(const KlNnNode *node)
 {
-    return kl_node_text(node, "auto_pad", "NOTSET");
+    return kl_nn_node_text(node, "auto_pad", "NOTSET");
 }
 
-static gboolean check_list(const KlNode *node, const char *name, int min, GError **error)
+static gboolean check_list(const KlNnNode *node, const char *name, int min, GError **error)
 {
-    const KlTensor *list = kl_node_list(node, name);
+    const KlTensor *list = kl_nn_node_list(node, name);
 
     for (int i = 0; list && i < list->shape.dims[0]; i++) {
         gint64 value = ((const gint64 *)list->data)[i];
@@ -21,7 +21,7 @@ static gboolean check_list(const KlNode *node, const char *name, int min, GError
     return TRUE;
 }
 
-gboolean kl_nn_window_check(const KlNode *node, GError **error)
+gboolean kl_nn_window_check(const KlNnNode *node, GError **error)
 {
     static const char *const modes[] = { "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", "", NULL };
 
@@ -33,22 +33,22 @@ gboolean kl_nn_window_check(const KlNode *node, GError **error)
            check_list(node, "output_shape", 0, error);
 }
 
-static gboolean check_length(const KlNode *node, const char *name, int length, GError **error)
+static gboolean check_length(const KlNnNode *node, const char *name, int length, GError **error)
 {
-    const KlTensor *list = kl_node_list(node, name);
+    const KlTensor *list = kl_nn_node_list(node, name);
 
     return !list || list->shape.dims[0] == length || kl_fail_attribute(name, error);
 }
 
-static int entry(const KlNode *node, const char *name, int index, int fallback)
+static int entry(const KlNnNode *node, const char *name, int index, int fallback)
 {
-    const KlTensor *list = kl_node_list(node, name);
+    const KlTensor *list = kl_nn_node_list(node, name);
 
     return list ? (int)((const gint64 *)list->data)[index] : fallback;
 }
 
 /* Settles the padding and the output's size. FALSE if the kernel does not fit. */
-static gboolean fit_axis(KlNnWindowAxis *axis, const KlNode *node)
+static gboolean fit_axis(KlNnWindowAxis *axis, const KlNnNode *node)
 {
     gint64 reach = (gint64)(axis->kernel - 1) * axis->dilation + 1;
 
@@ -66,7 +66,7 @@ static gboolean fit_axis(KlNnWindowAxis *axis, const KlNode *node)
     if (g_str_equal(auto_pad(node), "VALID"))
         axis->pad = axis->pad_end = 0;
 
-    gboolean round_up = kl_node_int(node, "ceil_mode", 0) != 0;
+    gboolean round_up = kl_nn_node_int(node, "ceil_mode", 0) != 0;
     int travel = axis->input + axis->pad + axis->pad_end - (int)reach;
 
     travel += round_up ? axis->stride - 1 : 0;
@@ -79,7 +79,7 @@ static gboolean fit_axis(KlNnWindowAxis *axis, const KlNode *node)
 
 /* The same for a window that spreads each input over the outputs. Here the padding crops, and an
  * output that the taps do not fill has its empty places at the end. */
-static gboolean fit_transposed_axis(KlNnWindowAxis *axis, const KlNode *node, int index)
+static gboolean fit_transposed_axis(KlNnWindowAxis *axis, const KlNnNode *node, int index)
 {
     gint64 reach = (gint64)(axis->kernel - 1) * axis->dilation + 1;
     gint64 full =
@@ -87,7 +87,7 @@ static gboolean fit_transposed_axis(KlNnWindowAxis *axis, const KlNode *node, in
 
     if (axis->input < 1 || axis->kernel < 1 || reach > MAX_LENGTH || full > KL_MAX_ELEMENTS)
         return FALSE;
-    if (g_str_has_prefix(auto_pad(node), "SAME") || kl_node_list(node, "output_shape")) {
+    if (g_str_has_prefix(auto_pad(node), "SAME") || kl_nn_node_list(node, "output_shape")) {
         axis->output = entry(node, "output_shape", index, axis->input * axis->stride);
 
         int total = MAX((int)full - axis->output, 0);
@@ -104,7 +104,7 @@ static gboolean fit_transposed_axis(KlNnWindowAxis *axis, const KlNode *node, in
 
 gboolean kl_nn_window_plan(KlNnWindow *self, KlNnStep *step, const KlShape *weights, GError **error)
 {
-    const KlNode *node = step->node;
+    const KlNnNode *node = step->node;
     KlShape input = step->inputs[0]->shape;
     int n_axes = input.rank - 2;
 

@@ -28,7 +28,7 @@ typedef struct {
 } KlSpan;
 
 /* An operator's check(), for the attributes above. */
-gboolean kl_nn_window_check(const KlNode *node, GError **error);
+gboolean kl_nn_window_check(const KlNnNode *node, GError **error);
 
 /* Reads the attributes, and sets the step's shape, with the channels of the input. @weights gives
  * the kernel's size if it is not NULL. */

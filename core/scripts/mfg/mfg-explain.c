@@ -23,10 +23,11 @@ G_GNUC_PRINTF(2, 3) static void say(GString *out, const char *format, ...)
 
 static void explain_filter(const KlFilter *filter, GString *out)
 {
+    const KlMfgFacts *facts = &((const KlMfgFilter *)filter)->facts;
     int reach = kl_mfg_find_reach(kl_mfg_filter_program(filter), PHOTO.width, NULL, 0).most;
 
     g_string_append_printf(out, "%s\n", _("The whole filter"));
-    if (filter->reads_all)
+    if (facts->reads_all)
         say(out, _("Any part of the result needs all of the image."));
     else if (reach == 0)
         say(out, _("A pixel depends only on itself, so only what shows is computed."));
@@ -40,13 +41,13 @@ static void explain_filter(const KlFilter *filter, GString *out)
     else
         say(out, _("It reads from far away, but only what shows is computed."));
     say(out, "%s",
-        filter->adds_alpha ? _("An opaque image may gain transparency, as far as can be told.")
-                           : _("An opaque image stays opaque."));
-    for (int p = 0; !filter->exact_only && p < filter->n_params; p++) {
+        !facts->keeps_alpha ? _("An opaque image may gain transparency, as far as can be told.")
+                            : _("An opaque image stays opaque."));
+    for (int p = 0; facts->scales && p < filter->n_params; p++) {
         if (filter->params[p].unit == KL_UNIT_PIXELS)
             say(out, _("“%s” is a length, which a draft scales."), filter->params[p].id);
     }
-    if (filter->exact_only)
+    if (!facts->scales)
         say(out,
             _("It has no drafts, as it might look different on a smaller image. If it does not, "
               "say so with the hint halo=all, or name its lengths with pixels=."));

@@ -4,38 +4,28 @@
 #include "base/file.h"
 #include "codecs/codec.h"
 #include "mfg/lower/compile.h"
+#include "mfg/passes/compose.h"
 #include "scripts/hints.h"
 #include "scripts/mfg/mfg-strings.h"
 
 #include <glib/gi18n-lib.h>
 
-typedef struct {
-    KlScript script;
-    KlStrings *strings;
-    const KlMfgProgram *program;
-    int shown;             /* the tensor, or 0 */
-    const char *last_pass; /* or NULL */
-    GMutex lock;           /* for what follows, and for the arena once the filter is shared */
-    GPtrArray *variants;
-    GHashTable *pictures; /* file → KlImage */
-} MfgFilter;
-
 static const char *find_text(const char *id, void *data)
 {
-    return kl_strings_find(((MfgFilter *)data)->strings, id);
+    return kl_strings_find(((KlMfgFilter *)data)->strings, id);
 }
 
 static gboolean find_file(const char *name, void *data, GError **error)
 {
-    return kl_filter_source_fetch(((MfgFilter *)data)->script.source, name, error) != NULL;
+    return kl_filter_source_fetch(((KlMfgFilter *)data)->script.source, name, error) != NULL;
 }
 
 const KlMfgProgram *kl_mfg_filter_program(const KlFilter *filter)
 {
-    return ((const MfgFilter *)filter)->program;
+    return ((const KlMfgFilter *)filter)->program;
 }
 
-static KlMfgVariant *new_variant(MfgFilter *self, KlPassOptions options, KlCpuLevel level)
+static KlMfgVariant *new_variant(KlMfgFilter *self, KlPassOptions options, KlCpuLevel level)
 {
     KlArena *arena = self->script.arena;
     KlMfgVariant *variant = kl_arena_array(arena, KlMfgVariant, 1);
@@ -77,7 +67,7 @@ static gboolean variant_fits(const KlMfgVariant *variant, KlPassOptions options,
     const KlPassOptions *own = &variant->options;
 
     return own->target == options.target && own->depth_bits == options.depth_bits &&
-           own->opaque_input == options.opaque_input &&
+           own->result_bits == options.result_bits && own->opaque_input == options.opaque_input &&
            own->opaque_result == options.opaque_result &&
            g_strcmp0(own->last_pass, options.last_pass) == 0 &&
            (variant->level == level || options.target == KL_TARGET_OPENCL);
@@ -85,7 +75,7 @@ static gboolean variant_fits(const KlMfgVariant *variant, KlPassOptions options,
 
 KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions options, KlCpuLevel level)
 {
-    MfgFilter *self = (MfgFilter *)filter;
+    KlMfgFilter *self = (KlMfgFilter *)filter;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
     options.shown = self->shown;
@@ -98,43 +88,25 @@ KlMfgVariant *kl_mfg_filter_variant(const KlFilter *filter, KlPassOptions option
     return self->variants->pdata[self->variants->len - 1];
 }
 
-static KlImage *decode_picture(GBytes *bytes, GError **error)
+KlMfgVariant *kl_mfg_job_variant(const KlJob *job, KlFormat format)
 {
-    g_autoptr(KlImage) image = kl_image_decode(bytes, error);
+    const KlDeviceInfo *info = kl_device_info(job->device);
+    int depth_bits = kl_format_depth(job->format);
+    KlPassOptions options = {
+        kl_device_cl(job->device) ? KL_TARGET_OPENCL : KL_TARGET_HOST,
+        depth_bits,
+        kl_format_is_opaque(job->format),
+        kl_format_is_opaque(format),
+        .last_pass = info->backend.kind == KL_BACKEND_REFERENCE ? KL_NO_PASS : NULL,
+        .result_bits = kl_format_depth(format) == depth_bits ? 0 : kl_format_depth(format),
+    };
 
-    if (!image || kl_format_depth(image->pixels.format) == 8)
-        return g_steal_pointer(&image);
-
-    KlSize size = kl_image_size(image);
-    KlImage *narrow = kl_image_new(size.width, size.height, KL_FORMAT_ALPHA8, error);
-
-    for (gsize i = 0; narrow && i < kl_pixels_size_bytes(&narrow->pixels); i++)
-        narrow->pixels.data[i] = ((const guint16 *)image->pixels.data)[i] >> 8;
-    return narrow;
-}
-
-const KlPixels *kl_mfg_filter_picture(const KlFilter *filter, const char *file, GError **error)
-{
-    MfgFilter *self = (MfgFilter *)filter;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    g_autoptr(GError) cause = NULL;
-    KlImage *picture = g_hash_table_lookup(self->pictures, file);
-
-    if (picture)
-        return &picture->pixels;
-    picture = decode_picture(kl_filter_source_fetch(self->script.source, file, NULL), &cause);
-    if (!picture) {
-        g_set_error(error, KL_ERROR, KL_ERROR_PROGRAM, _("“%s” cannot be loaded: %s"), file,
-                    cause->message);
-        return NULL;
-    }
-    g_hash_table_insert(self->pictures, g_strdup(file), picture);
-    return &picture->pixels;
+    return kl_mfg_filter_variant(job->filter, options, info->cpu_level);
 }
 
 static gboolean decode_file(const char *name, void *data, GError **error)
 {
-    GBytes *bytes = kl_filter_source_fetch(((MfgFilter *)data)->script.source, name, error);
+    GBytes *bytes = kl_filter_source_fetch(((KlMfgFilter *)data)->script.source, name, error);
     g_autoptr(KlImage) picture = kl_image_decode(bytes, error);
 
     kl_file_prefix_error(error, name);
@@ -143,7 +115,7 @@ static gboolean decode_file(const char *name, void *data, GError **error)
 
 void kl_mfg_filter_check_pictures(const KlFilter *filter, KlDiagnostics *diagnostics)
 {
-    KlMfgOptions options = { find_text, decode_file, (MfgFilter *)filter };
+    KlMfgOptions options = { find_text, decode_file, (KlMfgFilter *)filter };
     g_autoptr(KlArena) arena = kl_arena_new();
     g_autoptr(KlDiagnostics) again = kl_diagnostics_new();
 
@@ -192,16 +164,35 @@ static const char *find_last_pass(const KlScript *script, KlDiagnostics *diagnos
     return pass;
 }
 
+static void init(KlMfgFilter *self)
+{
+    g_mutex_init(&self->lock);
+    self->variants = g_ptr_array_new_with_free_func(clear_variant);
+}
+
+const KlFilter *kl_mfg_filter_new(const KlMfgProgram *program, KlArena *arena)
+{
+    g_autoptr(KlFilterSource) source = kl_filter_source_new("fused", "");
+    KlMfgFilter *self = (KlMfgFilter *)kl_script_new(&kl_script_class_mfg, source);
+    KlScript *script = &self->script;
+
+    init(self);
+    g_ptr_array_extend_and_steal(script->arena, arena);
+    script->hints = kl_arena_array(script->arena, KlHints, 1);
+    script->filter.params = program->params;
+    script->filter.n_params = program->n_params;
+    self->program = program;
+    self->is_formula = TRUE;
+    return &script->filter;
+}
+
 static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
 {
-    MfgFilter *self = (MfgFilter *)script;
+    KlMfgFilter *self = (KlMfgFilter *)script;
     g_autoptr(GError) error = NULL;
 
-    g_mutex_init(&self->lock);
+    init(self);
     self->last_pass = find_last_pass(script, diagnostics);
-    self->variants = g_ptr_array_new_with_free_func(clear_variant);
-    self->pictures =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)kl_image_unref);
     self->strings = kl_strings_load(script->source, &error);
     if (error) {
         kl_diagnostics_add(diagnostics, KL_SEVERITY_WARNING, script->source->text, (KlSpan){ 0 },
@@ -218,30 +209,29 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
         return FALSE;
     script->tensor_names = list_tensors(program, script->arena);
     for (int t = 1; t < program->n_tensors; t++) {
-        if (t != program->goal &&
-            g_strcmp0(program->tensors[t].name, script->source->shown_tensor) == 0)
+        if (t != program->goal && g_strcmp0(program->tensors[t].name, script->shown_tensor) == 0)
             self->shown = t;
     }
-    if (!self->shown)
-        g_clear_pointer(&script->source->shown_tensor, g_free);
-    kl_mfg_weigh_hints(script, program->params, diagnostics);
+    self->is_formula = !self->shown && kl_mfg_is_formula(program);
+    kl_mfg_weigh_hints(self, program->params, diagnostics);
     return TRUE;
 }
 
 static void clear(KlScript *script)
 {
-    MfgFilter *self = (MfgFilter *)script;
+    KlMfgFilter *self = (KlMfgFilter *)script;
 
-    if (self->pictures)
+    if (self->variants)
         g_mutex_clear(&self->lock);
     g_clear_pointer(&self->variants, g_ptr_array_unref);
-    g_clear_pointer(&self->pictures, g_hash_table_unref);
+    g_clear_pointer(&self->pictures, g_array_unref);
     g_clear_pointer(&self->strings, kl_strings_free);
 }
 
 static const char *find_opencl(const KlScript *script, gboolean opaque)
 {
-    KlPassOptions options = { KL_TARGET_OPENCL, 8, opaque, opaque && !script->filter.adds_alpha };
+    KlPassOptions options = { KL_TARGET_OPENCL, 8, opaque,
+                              opaque && ((const KlMfgFilter *)script)->facts.keeps_alpha };
 
     return kl_mfg_filter_variant(&script->filter, options, KL_CPU_BASELINE)->opencl;
 }
@@ -261,5 +251,5 @@ static char *to_opencl(const KlScript *script)
 }
 
 const KlScriptClass kl_script_class_mfg = {
-    sizeof(MfgFilter), compile, clear, build, to_opencl, kl_mfg_run, kl_mfg_explain,
+    sizeof(KlMfgFilter), compile, clear, build, to_opencl, kl_mfg_plan, kl_mfg_run, kl_mfg_explain,
 };

@@ -356,30 +356,16 @@ static void stop_run(GCancellable *cancel, void *run)
     g_atomic_int_set(&((KlMfgRun *)run)->stop, TRUE);
 }
 
-static KlMfgVariant *find_variant(const KlJob *job)
-{
-    const KlDeviceInfo *info = kl_device_info(job->device);
-    KlPassOptions options = {
-        kl_device_cl(job->device) ? KL_TARGET_OPENCL : KL_TARGET_HOST,
-        kl_format_depth(job->src->pixels.format),
-        kl_format_is_opaque(job->src->pixels.format),
-        kl_format_is_opaque(job->dst->pixels.format),
-        .last_pass = info->backend.kind == KL_BACKEND_REFERENCE ? KL_NO_PASS : NULL,
-    };
-
-    return kl_mfg_filter_variant(job->filter, options, info->cpu_level);
-}
-
 gboolean kl_mfg_run(const KlJob *job, GError **error)
 {
-    KlMfgVariant *variant = find_variant(job);
+    KlMfgVariant *variant = kl_mfg_job_variant(job, job->dst->pixels.format);
     const KlMfgProgram *program = variant->program;
     g_autofree double *costs = g_new0(double, program->n_tasks);
     KlMfgRun run = { job, .program = program, .costs = costs };
 
-    if ((variant->opencl && !kl_mfg_run_build(&run, variant, error)) ||
-        !(run.store = kl_mfg_store_open(job, variant, error)))
+    if (variant->opencl && !kl_mfg_run_build(&run, variant, error))
         return FALSE;
+    run.store = kl_mfg_store_open(job, variant);
 
     gulong link =
         job->cancel ? g_cancellable_connect(job->cancel, G_CALLBACK(stop_run), &run, NULL) : 0;

@@ -33,7 +33,7 @@ typedef struct {
 } KlMfgStore;
 
 /* That of the job's memo, less what the job's values have outdated; or else a new one. */
-KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant, GError **error);
+KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant);
 
 /* Leaves it in the job's memo, if it @lasts and there is one. */
 void kl_mfg_store_close(KlMfgStore *self, const KlJob *job, gboolean lasts);

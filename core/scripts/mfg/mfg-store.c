@@ -107,19 +107,14 @@ gboolean kl_mfg_store_fetch(KlMfgStore *self, int tensor, GError **error)
                             self->fetched[tensor], error);
 }
 
-static gboolean load_picture(KlMfgStore *self, int index, GError **error)
+static void use_picture(KlMfgStore *self, int index, const KlBuffer *picture)
 {
     const KlMfgTensor *tensor = &self->program->tensors[index];
-    const KlPixels *picture = kl_mfg_filter_picture(self->filter, tensor->file, error);
 
-    if (!picture ||
-        !(self->buffers[index] = kl_buffer_upload(self->device, picture, picture->rect, error)))
-        return FALSE;
-    use_buffer(self, index, self->buffers[index], kl_part_whole(picture->rect));
-    self->host[index] = picture->data;
-    self->slots[tensor->extents[0].slot].i = picture->rect.width;
-    self->slots[tensor->extents[1].slot].i = picture->rect.height;
-    return TRUE;
+    g_clear_pointer(&self->fetched[index], g_aligned_free);
+    use_buffer(self, index, picture, kl_part_whole(picture->pixels.rect));
+    self->slots[tensor->extents[0].slot].i = picture->pixels.rect.width;
+    self->slots[tensor->extents[1].slot].i = picture->pixels.rect.height;
 }
 
 static void free_store(void *data)
@@ -135,7 +130,7 @@ static void free_store(void *data)
     g_free(self);
 }
 
-static KlMfgStore *new_store(const KlJob *job, KlMfgVariant *variant, GError **error)
+static KlMfgStore *new_store(const KlJob *job, KlMfgVariant *variant)
 {
     const KlMfgProgram *program = variant->program;
     KlMfgStore *self = g_new0(KlMfgStore, 1);
@@ -165,9 +160,6 @@ static KlMfgStore *new_store(const KlJob *job, KlMfgVariant *variant, GError **e
             kl_part_set(tensor, self->slots,
                         kl_part_whole((KlRect){ 0, 0, tensor->extents[0].constant.i,
                                                 tensor->extents[1].constant.i }));
-        } else if (tensor->file && !load_picture(self, t, error)) {
-            free_store(self);
-            return NULL;
         }
     }
     return self;
@@ -205,15 +197,11 @@ static KlMfgStore *take_from_memo(const KlJob *job, const KlMfgVariant *variant)
     return kept;
 }
 
-KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant, GError **error)
+KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant)
 {
     KlMfgStore *kept = take_from_memo(job, variant);
-    KlMfgStore *self = kept ? kept : new_store(job, variant, error);
-    double values[KL_MAX_VALUES];
-
-    if (!self)
-        return NULL;
-
+    KlMfgStore *self = kept ? kept : new_store(job, variant);
+    KlValue values[KL_MAX_PARAMS];
     g_autofree KlWord *before = g_memdup2(self->slots, self->program->n_slots * sizeof(KlWord));
 
     kl_mfg_job_values(job, values);
@@ -222,6 +210,10 @@ KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant, GError **
         forget_changed(self, before);
     g_clear_pointer(&self->fetched[0], g_aligned_free);
     use_buffer(self, 0, job->src, kl_part_whole(job->src->pixels.rect));
+    for (int t = 0, pictures = 0; t < self->program->n_tensors; t++) {
+        if (self->program->tensors[t].file)
+            use_picture(self, t, job->others[pictures++]);
+    }
     if (self->program->tensors[self->program->goal].kind == KL_TENSOR_RESULT)
         use_buffer(self, self->program->goal, job->dst, kl_part_whole(job->dst->pixels.rect));
     return self;

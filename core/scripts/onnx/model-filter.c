@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "image/image.h"
 #include "nn/part.h"
 #include "scripts/onnx/model-file.h"
 
@@ -11,6 +12,7 @@
 enum {
     MAX_CANVASES = 8,
     CUBIC_HALO = 2,
+    MULTIPLY_ADDS_PER_COST = 5,
 };
 
 typedef struct {
@@ -119,20 +121,6 @@ KlRect kl_model_under(const KlModelCourse *course, KlRect area)
                      (int)((kl_rect_bottom(area) - 1) * down / up) + 1 - y };
 }
 
-static KlSize output_size(const KlFilter *filter, const double *values, KlSize input)
-{
-    KlRatio zoom =
-        kl_model_settings(filter, &((const ModelFilter *)filter)->outline, values).output->zoom;
-
-    return (KlSize){ (int)MIN((gint64)input.width * zoom.numerator / zoom.denominator, G_MAXINT),
-                     (int)MIN((gint64)input.height * zoom.numerator / zoom.denominator, G_MAXINT) };
-}
-
-static KlSize overview_size(const KlJob *job)
-{
-    return begin_course(job).overview;
-}
-
 /* A course that fails here fails again in the run, which says why. */
 static KlRect input_rect(const KlJob *job)
 {
@@ -146,15 +134,26 @@ static KlRect input_rect(const KlJob *job)
     return kl_rect_grow(kl_model_under(&course, job->area), halo + KL_MODEL_LENDING_REACH);
 }
 
-static gboolean may_enlarge(const KlOutline *outline)
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    gboolean enlarges = FALSE;
+    KlModelCourse course = begin_course(job);
+    KlRatio zoom = course.settings.output->zoom;
+    KlJob whole = *job;
 
-    for (int i = 0; i < outline->n_layouts; i++) {
-        for (int j = 0; j < outline->layouts[i].n_outputs; j++)
-            enlarges |= outline->layouts[i].outputs[j].zoom.numerator > 1;
-    }
-    return enlarges;
+    plan->size = (KlSize){
+        (int)MIN((gint64)job->input.width * zoom.numerator / zoom.denominator, G_MAXINT),
+        (int)MIN((gint64)job->input.height * zoom.numerator / zoom.denominator, G_MAXINT),
+    };
+    plan->format = kl_format_with_alpha(job->format);
+    plan->overview = course.overview;
+    kl_model_plan_usually(plan);
+    if (!job->device || !kl_image_check_size(plan->size.width, plan->size.height, NULL))
+        return;
+    whole.area = kl_rect_of(plan->size);
+    plan->cost =
+        kl_model_work(&whole) / MULTIPLY_ADDS_PER_COST / (double)kl_rect_pixels(whole.area);
+    if (job->area.width > 0)
+        plan->region = input_rect(job);
 }
 
 static char *summarise(const KlLayoutOutline *layout)
@@ -186,11 +185,6 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
     filter->title = kl_arena_take(script->arena, g_filename_display_name(stem));
     filter->summary = kl_arena_take(script->arena, summarise(&self->outline.layouts[0]));
     filter->category = KL_CATEGORY_USER;
-    filter->output_size = may_enlarge(&self->outline) ? output_size : NULL;
-    filter->input_rect = input_rect;
-    filter->overview_size = overview_size;
-    filter->work = kl_model_work;
-    filter->adds_alpha = TRUE;
     return TRUE;
 }
 
@@ -221,5 +215,6 @@ const KlScriptClass kl_script_class_onnx = {
     .size_bytes = sizeof(ModelFilter),
     .compile = compile,
     .clear = clear,
+    .plan = plan,
     .run = run,
 };

@@ -35,6 +35,15 @@ typedef struct {
 /* For a job of a model's filter. The result borrows from the filter. */
 gboolean kl_model_course_init(KlModelCourse *self, const KlJob *job, GError **error);
 
+/* What can be planned of any model before it is loaded. */
+static inline void kl_model_plan_usually(KlFilterPlan *plan)
+{
+    plan->minds_gray = TRUE;
+    plan->cost = 2 * KL_DEAR_COST;
+    plan->pacing = KL_PACING_OWN;
+    plan->coarsest_draft = KL_SCRIPT_DRAFT;
+}
+
 /* The job's watch is told that the work is that of @owner. */
 gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error);
 

@@ -141,7 +141,7 @@ static const GPtrArray *survey(Run *self, GError **error)
     const KlModelCourse *course = &self->course;
     const KlCanvasAxis *axes = course->overview_canvas.axes;
     KlSurveyKey key = { course->in_tiles ? course->branch->surveyor : course->branch->plain,
-                        self->job->overview->serial, course->settings.feed };
+                        self->job->others[0]->serial, course->settings.feed };
     const GPtrArray *known = kl_workshop_find_survey(self->workshop, &key);
 
     if (known)
@@ -152,7 +152,7 @@ static const GPtrArray *survey(Run *self, GError **error)
     g_autoptr(KlPlan) plan = prepare_plan(self, key.model, size, NULL, error);
 
     if (!plan ||
-        !feed_and_run(self, plan, self->job->overview->buffer, -axes[KL_ACROSS].inset,
+        !feed_and_run(self, plan, self->job->others[0], -axes[KL_ACROSS].inset,
                       -axes[KL_DOWN].inset, "overview", error) ||
         !end_piece(self, error))
         return NULL;

@@ -200,12 +200,12 @@ void kl_model_params_describe(KlFilter *filter, const KlOutline *outline, KlAren
 
 /* ---- Reading ---- */
 
-/* 0 for an idle parameter. Each of a model's has one value. */
-static int value_of(const KlFilter *filter, const double *values, const char *id)
+/* 0 for an idle parameter. */
+static int value_of(const KlFilter *filter, const KlValue *values, const char *id)
 {
     for (int i = 0; i < filter->n_params; i++) {
         if (g_str_equal(filter->params[i].id, id))
-            return (int)values[i];
+            return (int)values[i].numbers[0];
     }
     return 0;
 }
@@ -249,7 +249,7 @@ static Range usual_output_range(const KlModelSettings *self, Range input)
 }
 
 KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outline,
-                                  const double *values)
+                                  const KlValue *values)
 {
     KlModelSettings self = { value_of(filter, values, "layout"),
                              value_of(filter, values, "output") };
@@ -262,7 +262,7 @@ KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outli
     self.feed.levels = levels_of(range, self.layout->picture.channels > 1);
     self.feed.reversed = value_of(filter, values, "order");
     for (int i = 0; i < outline->n_scalars && i < filter->n_params; i++)
-        self.feed.scalars[i] = (float)values[i];
+        self.feed.scalars[i] = (float)values[i].numbers[0];
 
     int show = value_of(filter, values, "show");
 

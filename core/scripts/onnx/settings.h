@@ -49,4 +49,4 @@ void kl_model_params_describe(KlFilter *filter, const KlOutline *outline, KlAren
 
 /* What the @values of such a @filter mean. */
 KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outline,
-                                  const double *values);
+                                  const KlValue *values);

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     const KlFilter *filter;
-    double values[KL_MAX_VALUES];
+    KlValue values[KL_MAX_PARAMS];
 } Upscaler;
 
 static void *load(void *unused)
@@ -26,7 +26,7 @@ static void *load(void *unused)
         g_error("%s", error->message);
     self->filter = kl_script_compile_or_fail(source, NULL);
     for (int i = 0; i < self->filter->n_params; i++)
-        self->values[i] = *self->filter->params[i].initial;
+        self->values[i] = kl_param_initial(&self->filter->params[i]);
     return self;
 }
 
@@ -42,23 +42,16 @@ static KlJob job_for_model(const KlJob *job)
     return inner;
 }
 
-static KlSize output_size(const KlFilter *filter, const double *values, KlSize input)
+static void plan(const KlJob *job, KlFilterPlan *plan)
 {
-    return (KlSize){ input.width * ZOOM, input.height * ZOOM };
-}
+    kl_model_plan_usually(plan);
+    if (job->device) {
+        KlJob inner = job_for_model(job);
 
-static KlRect input_rect(const KlJob *job)
-{
-    KlJob inner = job_for_model(job);
-
-    return inner.filter->input_rect(&inner);
-}
-
-static double work(const KlJob *job)
-{
-    KlJob inner = job_for_model(job);
-
-    return kl_model_work(&inner);
+        *plan = kl_job_plan(&inner);
+    }
+    plan->size = (KlSize){ job->input.width * ZOOM, job->input.height * ZOOM };
+    plan->format = job->format;
 }
 
 static gboolean run(const KlJob *job, GError **error)
@@ -73,9 +66,6 @@ const KlFilter kl_filter_upscale = {
     .title = N_("Upscale 2×"),
     .summary = N_("Doubles the size with a neural network that keeps edges sharp"),
     .category = KL_CATEGORY_GEOMETRY,
-    .output_size = output_size,
-    .input_rect = input_rect,
-    .work = work,
+    .plan = plan,
     .run = run,
-    .bundled = TRUE,
 };

@@ -46,10 +46,6 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
             kl_diagnostics_add(diagnostics, KL_SEVERITY_WARNING, text, self->param_spans[i],
                                _("No kernel has an argument named “%s”"), self->params[i].id);
     }
-    script->filter.needs_opencl = TRUE;
-    script->filter.adds_alpha &= touches_alpha(self);
-    script->filter.reads_all |= self->sees_grid;
-    script->filter.input_rect = kl_cl_script_input_rect;
     return TRUE;
 }
 
@@ -168,6 +164,17 @@ static char *to_opencl(const KlScript *script)
     return g_strdup(script->source->text);
 }
 
+static void plan(const KlJob *job, KlFilterPlan *plan)
+{
+    const KlClScript *self = (const KlClScript *)job->filter;
+
+    kl_script_plan_by_hints(job, plan);
+    plan->format = touches_alpha(self) ? plan->format : job->format;
+    plan->region = kl_cl_script_input_rect(job);
+    plan->reads_all |= self->sees_grid;
+    plan->needs_opencl = TRUE;
+}
+
 static gboolean run(const KlJob *job, GError **error)
 {
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
@@ -183,5 +190,6 @@ const KlScriptClass kl_script_class_opencl = {
     .clear = clear,
     .build = build,
     .to_opencl = to_opencl,
+    .plan = plan,
     .run = run,
 };

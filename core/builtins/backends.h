@@ -1,0 +1,28 @@
+/* What the built-in filters share. Each is written three times. */
+#pragma once
+
+#include "builtins/builtins.h"
+#include "builtins/simd/row-ops.h"
+
+typedef struct {
+    void (*reference)(const KlJob *job); /* plain C: the definition of correct */
+    void (*cpu)(const KlJob *job);
+    gboolean (*opencl)(const KlJob *job, GError **error); /* queues its kernels */
+} KlBackends;
+
+/* Runs the one for the job's device. */
+gboolean kl_job_dispatch(const KlJob *job, KlBackends backends, GError **error);
+
+static inline const KlRowOps *kl_job_row_ops(const KlJob *job)
+{
+    return kl_row_ops_get(kl_device_info(job->device)->cpu_level);
+}
+
+/* Plans a filter that reads @halo pixels in every direction. */
+void kl_plan_halo(const KlJob *job, KlFilterPlan *plan, int halo);
+
+/* For a plan's formula: compiles the MFG @text the first time, into @once. */
+const KlMfgProgram *kl_formula_get(GOnce *once, const char *text);
+
+/* Fills all of the job's result with @host, on any device. */
+gboolean kl_job_fill(const KlJob *job, const void *host, GError **error);

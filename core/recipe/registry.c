@@ -1,0 +1,47 @@
+#include "recipe/registry.h"
+
+#include "base/error.h"
+#include "builtins/builtins.h"
+#include "mfg/backends/bundle.h"
+#include "scripts/script.h"
+
+#include <glib/gi18n-lib.h>
+
+extern const KlFilter kl_filter_upscale;
+
+static const KlFilter *const built_in[] = {
+    &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_grayscale,
+    &kl_filter_rotate,        &kl_filter_flip,     &kl_filter_resize,  &kl_filter_upscale,
+};
+
+static void *list_filters(void *unused)
+{
+    GPtrArray *list = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+
+    for (guint i = 0; i < G_N_ELEMENTS(built_in); i++)
+        g_ptr_array_add(list, (void *)built_in[i]);
+    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++)
+        g_ptr_array_add(list, (void *)kl_script_compile_bundled(bundled->id, bundled->text));
+    return g_ptr_array_free(list, FALSE);
+}
+
+const KlFilter *const *kl_filters(void)
+{
+    static GOnce once = G_ONCE_INIT;
+
+    return g_once(&once, list_filters, NULL);
+}
+
+const KlFilter *kl_filter_find(const char *id, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
+        if (kl_name_matches(id, (*filter)->id))
+            return *filter;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*filter)->id);
+    }
+    g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("There is no filter “%s”. Choose from: %s"), id,
+                known->str);
+    return NULL;
+}
