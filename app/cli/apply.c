@@ -2,16 +2,18 @@
 #include "cli/cli.h"
 #include "cli/consent.h"
 #include "cli/crash-report.h"
+#include "cli/inputs.h"
 #include "cli/ledger.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
+#include "cli/spool.h"
 #include "cli/supervisor.h"
 #include "jobs/batch.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#define NO_QUALITY G_MININT
+#define NOT_GIVEN G_MININT
 
 typedef struct {
     char *const *inputs;
@@ -47,8 +49,9 @@ static void on_fell_back(const char *notice, void *data)
     kl_cli_say(notice);
 }
 
-static int run_batch(KlBatch batch, KlProcessor *processor)
+static int run_batch(KlBatch batch, KlProcessor *processor, KlSpool *spool)
 {
+    g_autoptr(GError) error = NULL;
     int total = (int)g_strv_length((char **)batch.inputs);
     Display display = { batch.inputs, kl_progress_bar_new(total) };
 
@@ -66,17 +69,24 @@ static int run_batch(KlBatch batch, KlProcessor *processor)
 
         kl_cli_say(summary);
     }
+    if (spool && failures == 0 && !kl_spool_send(spool, &error))
+        status = kl_cli_fail(error);
     if (kl_processor_is_starting_gpu(processor))
         _exit(status);
     return status;
 }
 
 typedef struct {
-    char *output, *recipe_path, *backend_name;
+    char *output, *recipe_path, *backend_name, *format;
     char **filters;
-    int quality;
+    int quality, depth_bits;
     gboolean strip_metadata, keep_location, allow_native;
     KlConsent consent;
+
+    /* What those come to. */
+    KlBackend backend;
+    const KlCodec *codec;
+    KlSpool *spool; /* for standard output */
 } Options;
 
 static void options_clear(Options *self)
@@ -84,6 +94,7 @@ static void options_clear(Options *self)
     g_free(self->output);
     g_free(self->recipe_path);
     g_free(self->backend_name);
+    g_free(self->format);
     g_strfreev(self->filters);
 }
 
@@ -98,18 +109,48 @@ static gboolean check_usage(char **inputs, const Options *options, GError **erro
     if (!options->output && !options->consent.in_place)
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Say where to write with -o, or overwrite the inputs with --in-place"));
-    if (quality != NO_QUALITY && (quality < 1 || quality > KL_BEST_QUALITY))
+    if (quality != NOT_GIVEN && (quality < 1 || quality > KL_BEST_QUALITY))
         return kl_fail(error, KL_ERROR_USAGE, _("--quality must be from 1 to 100"));
     if (options->strip_metadata && options->keep_location)
         return kl_fail(error, KL_ERROR_USAGE,
                        _("Choose either --strip-metadata or --keep-location"));
+    if (options->depth_bits != NOT_GIVEN && options->depth_bits != 8 && options->depth_bits != 16)
+        return kl_fail(error, KL_ERROR_USAGE, _("--depth must be 8 or 16"));
+    if (options->format && options->consent.in_place)
+        return kl_fail(error, KL_ERROR_USAGE, _("Choose either --format or --in-place"));
+    return TRUE;
+}
+
+static gboolean check_streams(char **inputs, const Options *options, GError **error)
+{
+    const char *output = options->output;
+
+    if (g_strcmp0(output, "-") == 0 && (inputs[1] || isatty(STDOUT_FILENO)))
+        return kl_fail(error, KL_ERROR_USAGE,
+                       _("“-o -” writes one picture to a pipe or a file on standard output"));
+    if (g_strv_contains((const char *const *)inputs, KL_STANDARD_INPUT) &&
+        (!output || kl_outputs_is_batch(output)))
+        return kl_fail(error, KL_ERROR_USAGE,
+                       _("Standard input has no name, so -o must name one file, or be “-”"));
+    return TRUE;
+}
+
+/* A name with no known extension keeps the format of its input, which is only known later. */
+static gboolean check_depth(char **outputs, const Options *options, GError **error)
+{
+    for (char **output = outputs; *output; output++) {
+        const KlCodec *codec = options->codec ? options->codec : kl_codec_for_path(*output, NULL);
+
+        if (codec && !kl_codec_check_depth(codec, options->depth_bits, error))
+            return FALSE;
+    }
     return TRUE;
 }
 
 static KlEncodeOptions encode_options(const Options *options)
 {
     return (KlEncodeOptions){
-        .quality = options->quality == NO_QUALITY ? 0 : options->quality,
+        .quality = options->quality == NOT_GIVEN ? 0 : options->quality,
         .keep = options->strip_metadata  ? KL_KEEP_NOTHING
                 : options->keep_location ? KL_KEEP_PRIVATE
                                          : KL_KEEP_PUBLIC,
@@ -144,14 +185,18 @@ static void skip_written(char **inputs, char **outputs, const KlLedger *ledger)
 }
 
 /* If a driver takes the process down, its parent goes on from there, for auto on the CPU. */
-static int apply(const Options *options, KlBackend backend, char **inputs, char **outputs)
+static int apply(const Options *options, char **inputs, char **outputs)
 {
+    KlBackend backend = options->backend;
+    KlSpool *spool = options->spool;
     KlLedger *ledger = kl_ledger_new(outputs);
     g_autoptr(GError) fault = NULL;
     g_autoptr(GError) error = NULL;
 
-    if (!kl_supervisor_fork_for(backend, &fault))
+    if (!kl_supervisor_fork_for(backend, &fault) && !spool)
         skip_written(inputs, outputs, ledger);
+    if (spool && (spool->is_sent || !kl_spool_empty(spool, &error)))
+        return kl_cli_fail(error ? error : fault);
     kl_ledger_tell_on_signal(ledger);
 
     g_autoptr(KlRecipe) recipe =
@@ -170,36 +215,66 @@ static int apply(const Options *options, KlBackend backend, char **inputs, char 
         return kl_cli_fail(error);
     kl_processor_set_watch(processor, &kl_crash_report_watch);
     return run_batch((KlBatch){ inputs, outputs, recipe, encode_options(options),
-                                kl_outputs_is_batch(options->output) },
-                     processor);
+                                kl_outputs_is_batch(options->output), .codec = options->codec,
+                                .depth_bits = MAX(options->depth_bits, 0),
+                                .stream = spool ? spool->stream : NULL },
+                     processor, spool);
 }
 
-static int plan_and_apply(const Options *options, char **inputs)
+/* Leaves out of @inputs those that are to be skipped. */
+static char **plan_outputs(Options *options, char **inputs, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    KlBackend backend = { KL_BACKEND_AUTO };
+    if (g_strcmp0(options->output, "-") == 0) {
+        char *outputs[] = { KL_STANDARD_OUTPUT, NULL };
 
-    if (!check_usage(inputs, options, &error) ||
-        (options->backend_name && !kl_backend_parse(options->backend_name, &backend, &error)))
-        return kl_cli_fail(error);
+        options->spool = check_depth(outputs, options, error) ? kl_spool_new(error) : NULL;
+        return options->spool ? g_strdupv(outputs) : NULL;
+    }
 
     g_auto(GStrv) outputs =
-        kl_outputs_plan(inputs, options->output, options->consent.in_place, &error);
+        kl_outputs_plan(inputs, options->output, options->codec, options->consent.in_place, error);
     g_autofree gboolean *existing =
-        outputs ? kl_consent_settle(&options->consent, inputs, outputs, &error) : NULL;
+        outputs && check_depth(outputs, options, error)
+            ? kl_consent_settle(&options->consent, inputs, outputs, error)
+            : NULL;
 
     if (!existing)
-        return kl_cli_fail(error);
+        return NULL;
     skip_files(inputs, outputs, existing);
-    return apply(options, backend, inputs, outputs);
+    return g_steal_pointer(&outputs);
+}
+
+static int plan_and_apply(Options *options, char **arguments)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!check_usage(arguments, options, &error) ||
+        (options->backend_name &&
+         !kl_backend_parse(options->backend_name, &options->backend, &error)) ||
+        (options->format && !(options->codec = kl_codec_find(options->format, &error))))
+        return kl_cli_fail(error);
+
+    g_auto(GStrv) inputs = kl_inputs_expand(arguments, &error);
+
+    if (!inputs || !check_streams(inputs, options, &error) ||
+        (g_strv_contains((const char *const *)inputs, KL_STANDARD_INPUT) &&
+         !kl_spool_input(&error)))
+        return kl_cli_fail(error);
+
+    g_auto(GStrv) outputs = plan_outputs(options, inputs, &error);
+
+    return outputs ? apply(options, inputs, outputs) : kl_cli_fail(error);
 }
 
 static int run(char ***argv)
 {
-    g_auto(Options) options = { .quality = NO_QUALITY };
+    g_auto(Options) options = { .quality = NOT_GIVEN,
+                                .depth_bits = NOT_GIVEN,
+                                .backend = { KL_BACKEND_AUTO } };
     const GOptionEntry entries[] = {
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
-          N_("A file, a folder, or a pattern such as out/{name}.jpg"), N_("OUTPUT") },
+          N_("A file, a folder, a pattern such as out/{name}.jpg, or - for standard output"),
+          N_("OUTPUT") },
         KL_OPTION_FILTER(&options.filters),
         KL_OPTION_RECIPE(&options.recipe_path),
         KL_OPTION_ALLOW_NATIVE(&options.allow_native),
@@ -208,6 +283,10 @@ static int run(char ***argv)
           N_("JPEG and WebP quality, from 1 to 100. The default is 92, or the input’s if that is "
              "higher. WebP is lossless at 100"),
           "N" },
+        { "format", 0, 0, G_OPTION_ARG_STRING, &options.format,
+          N_("png, jpeg, webp, tiff or bmp, for a folder or standard output"), N_("NAME") },
+        { "depth", 0, 0, G_OPTION_ARG_INT, &options.depth_bits,
+          N_("The bits of a channel. The default is the input’s"), "8|16" },
         { "keep-location", 0, 0, G_OPTION_ARG_NONE, &options.keep_location,
           N_("Also keep the location, serial numbers and the camera’s owner"), NULL },
         { "strip-metadata", 0, 0, G_OPTION_ARG_NONE, &options.strip_metadata,
@@ -226,9 +305,12 @@ const KlCommand kl_command_apply = {
     .name = "apply",
     .arguments = N_("INPUT... -o OUTPUT"),
     .summary = N_("Filter images, or convert between PNG, JPEG, WebP, TIFF and BMP"),
-    .examples = "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
-                "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"
-                "  kernlens-cli apply photo.jpg -f glow.mfg:at=0.5x0.25,tint=#ffcc88 -o lit.png\n"
-                "  kernlens-cli apply *.png --recipe look.json -o 'out/{name}.jpg' --quality 85\n",
+    .examples =
+        "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
+        "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"
+        "  kernlens-cli apply photo.jpg -f glow.mfg:at=0.5x0.25,tint=#ffcc88 -o lit.png\n"
+        "  kernlens-cli apply *.png --recipe look.json -o 'out/{name}.jpg' --quality 85\n"
+        "  kernlens-cli apply holiday/ -f levels -f sepia --format tiff --depth 16 -o print/\n"
+        "  kernlens-cli apply - -f grayscale --format png -o - <photo.jpg >gray.png\n",
     .run = run,
 };

@@ -65,7 +65,7 @@ static KlSharedMemory *share_file(const char *path, GError **error)
     return bytes ? kl_shared_memory_new_sealed(bytes, error) : NULL;
 }
 
-static KlSharedMemory *share_as_bmp(const KlImage *image, GError **error)
+static KlSharedMemory *share_as_bmp(KlImage *image, GError **error)
 {
     int fd = kl_shared_memory_create_fd(error);
 
@@ -75,7 +75,9 @@ static KlSharedMemory *share_as_bmp(const KlImage *image, GError **error)
     FILE *stream = fdopen(fd, "wb");
     KlSharedMemory *file = NULL;
 
-    if (kl_image_encode(image, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL, error))
+    g_autoptr(KlRows) rows = kl_rows_of_image(image);
+
+    if (kl_rows_encode(rows, &kl_codec_bmp, stream, (KlEncodeOptions){ 0 }, NULL, NULL, error))
         file = kl_shared_memory_map(fd, FALSE, error);
     fclose(stream);
     return file;

@@ -19,13 +19,15 @@ gboolean kl_outputs_is_batch(const char *output)
     return output && (strstr(output, NAME_FIELD) || is_folder(output));
 }
 
-static char *output_for(const char *input, const char *output)
+static char *output_for(const char *input, const char *output, const KlCodec *codec)
 {
     if (!output)
         return g_strdup(input);
 
-    g_autofree char *base = g_path_get_basename(input);
     g_autofree char *name = kl_path_stem(input);
+    g_autofree char *base = codec && codec != kl_codec_for_path(input, NULL)
+                                ? g_strconcat(name, ".", codec->extensions[0], NULL)
+                                : g_path_get_basename(input);
     g_autoptr(GString) path = g_string_new(output);
 
     g_string_replace(path, NAME_FIELD, name, 0);
@@ -64,16 +66,26 @@ static gboolean check_outputs(char *const *inputs, char *const *outputs, gboolea
     return TRUE;
 }
 
-char **kl_outputs_plan(char *const *inputs, const char *output, gboolean in_place, GError **error)
+static gboolean check_extension(const char *output, const KlCodec *codec, GError **error)
+{
+    const KlCodec *named = kl_codec_for_path(output, codec ? NULL : error);
+
+    if (codec && named && named != codec)
+        return fail_for(error, _("The extension names another format than --format does"), output);
+    return named || codec;
+}
+
+char **kl_outputs_plan(char *const *inputs, const char *output, const KlCodec *codec,
+                       gboolean in_place, GError **error)
 {
     g_auto(GStrv) outputs = g_new0(char *, g_strv_length((char **)inputs) + 1);
 
     /* Otherwise each name comes from its input, and one with no known extension keeps its format.
      */
-    if (output && !is_folder(output) && !kl_codec_for_path(output, error))
+    if (output && !is_folder(output) && !check_extension(output, codec, error))
         return NULL;
     for (int i = 0; inputs[i]; i++)
-        outputs[i] = output_for(inputs[i], output);
+        outputs[i] = output_for(inputs[i], output, codec);
     return check_outputs(inputs, outputs, in_place, error) ? g_steal_pointer(&outputs) : NULL;
 }
 

@@ -4,6 +4,8 @@
 
 /* A guess weighs as much as having timed this share of its part. */
 #define TRUST 0.02
+/* A bar that has run ahead cannot go back, so a part counts as no shorter until it has begun. */
+#define LEAST_GUESS_MS 1000.0
 
 typedef struct {
     KlProgress progress;
@@ -22,9 +24,13 @@ static double left_ms(const KlForecast *self)
 {
     double total_ms = 0;
 
-    for (const Part *part = self->parts; part < self->parts + self->count; part++)
-        total_ms +=
-            (1 - part->done) * (part->spent_ms + TRUST * part->guess_ms) / (part->done + TRUST);
+    for (const Part *part = self->parts; part < self->parts + self->count; part++) {
+        if (part->spent_ms == 0 && part->guess_ms > 0)
+            total_ms += MAX(part->guess_ms, LEAST_GUESS_MS);
+        else
+            total_ms +=
+                (1 - part->done) * (part->spent_ms + TRUST * part->guess_ms) / (part->done + TRUST);
+    }
     return total_ms;
 }
 
@@ -36,7 +42,7 @@ static void report(double done, void *data)
     double elapsed_ms = kl_now_ms() - self->reported_ms;
 
     self->reported_ms += elapsed_ms;
-    part->spent_ms += elapsed_ms;
+    part->spent_ms += elapsed_ms + 1e-9;
     part->done = MIN(done, 1);
     self->fraction += (1 - self->fraction) * elapsed_ms / MAX(elapsed_ms + left_ms(self), 1e-9);
     kl_progress_update(&self->whole, self->fraction, NULL);

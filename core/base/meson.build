@@ -7,6 +7,7 @@ core_sources += files(
   'forecast.c',
   'interrupt.c',
   'json.c',
+  'mapping.c',
   'memory.c',
   'parallel.c',
   'param.c',

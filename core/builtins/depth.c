@@ -13,6 +13,7 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     gboolean widens = kl_format_depth(job->format) == 8;
 
     plan->format = kl_format_for(widens ? 16 : 8, kl_format_is_opaque(job->format));
+    plan->effect = KL_EFFECT_MOVES;
     plan->cost = KL_USUAL_COST / 4;
     plan->formula =
         widens ? kl_formula_get(&widening, WIDENING) : kl_formula_get(&narrowing, NARROWING);

@@ -27,13 +27,6 @@ gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, g
                    (int)width, (int)height);
 }
 
-KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits)
-{
-    if (!kl_image_check_size(width, height, NULL))
-        return (KlPixels){ 0 };
-    return (KlPixels){ NULL, { 0, 0, (int)width, (int)height }, kl_format_for(depth_bits, FALSE) };
-}
-
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count)
 {
     for (int i = 0; i < 4 * count; i++)
@@ -65,6 +58,33 @@ KlResolution kl_resolution_new(double x, double y, double inches)
     return sensible && !(self.is_ratio && x == y) ? self : (KlResolution){ 0 };
 }
 
+gboolean kl_encoding_fetch(const KlEncoding *self, int top, int bottom, GError **error)
+{
+    KlFeed *feed = self->feed;
+    KlPixels *pixels = &feed->at_hand;
+
+    if (!kl_rows_get(feed->rows, top, bottom, pixels, error))
+        return FALSE;
+    if (kl_rect_bottom(pixels->rect) > feed->checked_rows) {
+        KlPixels fresh = kl_pixels_from_row(pixels, MAX(feed->checked_rows, pixels->rect.y));
+        gboolean grey = feed->grey && kl_pixels_are_grey(&fresh);
+        gboolean opaque = feed->opaque && kl_pixels_have_alpha(&fresh, kl_format_max(fresh.format));
+
+        feed->disproved = feed->checked_rows > 0 && (grey != feed->grey || opaque != feed->opaque);
+        feed->grey = grey;
+        feed->opaque = opaque;
+        feed->checked_rows = kl_rect_bottom(pixels->rect);
+    }
+    if (feed->opaque)
+        pixels->format = kl_format_for(kl_format_depth(pixels->format), TRUE);
+    return !feed->disproved;
+}
+
+gboolean kl_encoding_seek(const KlEncoding *self, guint64 offset, GError **error)
+{
+    return fseeko(self->stream, (off_t)offset, SEEK_SET) == 0 || kl_file_fail_errno(error);
+}
+
 gboolean kl_encoding_put(const KlEncoding *self, const void *bytes, gsize size_bytes,
                          GError **error)
 {
@@ -85,9 +105,9 @@ gboolean kl_encoding_put_extras(const KlEncoding *self, GError **error)
     return TRUE;
 }
 
-const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch)
+const guint8 *kl_encoding_row8(const KlEncoding *self, int y, gboolean flatten, guint8 *scratch)
 {
-    const KlPixels *pixels = &image->pixels;
+    const KlPixels *pixels = &self->feed->at_hand;
     KlFormat format = pixels->format;
     float max = (float)kl_format_max(format);
 
@@ -103,7 +123,7 @@ const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint
             scratch[4 * x + c] = (guint8)((value * cover + 1 - cover) * 255 + 0.5f);
         }
         /* Rounding may finish what a filter began. */
-        if (!flatten && image->metadata.recoloured && scratch[4 * x + 3] == 0)
+        if (!flatten && self->image->metadata.recoloured && scratch[4 * x + 3] == 0)
             memset(scratch + 4 * x, 0, 4);
     }
     return scratch;
@@ -133,7 +153,7 @@ int kl_encoding_pixel_bytes(const KlEncoding *self)
 
 void kl_encoding_pack_row(const KlEncoding *self, int y, gboolean big_endian, guint8 *out)
 {
-    const KlPixels *pixels = &self->image->pixels;
+    const KlPixels *pixels = &self->feed->at_hand;
     int width = pixels->rect.width;
     int channels = kl_encoding_channels(self);
     int first = self->grey ? 2 : 0; /* blue is as good as any, and alpha follows it */

@@ -1,7 +1,4 @@
-/* What the codecs share.
- *
- * A decoder gives the pixels as they are stored, as RGBA, and fills the image's metadata.
- * kl_image_decode() then judges the profile and turns the picture upright. */
+/* What the codecs share. */
 #pragma once
 
 #include "codecs/codec.h"
@@ -15,9 +12,34 @@
 
 #define KL_INCHES_PER_METRE (1 / 0.0254)
 
+/* The start of each codec's own struct, which begins as zeros.
+ *
+ * open() judges the header, and makes the image, with all its metadata and no pixels. read() then
+ * gets each run of whole rows in turn, from the top, and fills it with RGBA as it is stored.
+ * reader.c judges the profile, and turns the picture upright. */
+struct KlDecoder {
+    const guint8 *data;
+    gsize size_bytes;
+    KlImage *image;
+    int block_rows;             /* a run is a multiple of this; or with 0, all rows */
+    const KlProgress *progress; /* of a run; only a slow one need report */
+};
+
+/* Where an encoder's rows come from. A header says whether a picture is grey or opaque before its
+ * last row is known. So it goes by the rows so far, and if a later one proves it wrong, the file is
+ * begun again. */
+typedef struct {
+    KlRows *rows;
+    KlPixels at_hand;
+    gboolean grey, opaque; /* as far as they are checked, and if that matters */
+    int checked_rows;
+    gboolean disproved;
+} KlFeed;
+
 /* What a codec needs in order to write a file. */
 struct KlEncoding {
-    const KlImage *image;
+    const KlImage *image; /* only its header counts */
+    KlFeed *feed;
     gboolean grey;      /* store one colour channel, as all three are equal */
     gboolean alpha;     /* store that too */
     KlPalette *palette; /* or NULL; store its indices instead, which with @grey are the greys */
@@ -45,9 +67,6 @@ gboolean kl_codec_fail_truncated(GError **error);
 gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, gsize file_bytes,
                               GError **error);
 
-/* What measure() returns for such a header. */
-KlPixels kl_codec_shape(gint64 width, gint64 height, int depth_bits);
-
 /* Rounds @count pixels of 16 bits to 8. */
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count);
 
@@ -56,18 +75,23 @@ KlResolution kl_resolution_new(double x, double y, double inches);
 
 /* ---- Writing ---- */
 
+/* Gets the rows from @top to before @bottom, for the functions that pack them on any thread. If
+ * they disprove the header, it fails with no @error. */
+gboolean kl_encoding_fetch(const KlEncoding *self, int top, int bottom, GError **error);
+
 /* To the encoding's stream. */
 gboolean kl_encoding_put(const KlEncoding *self, const void *bytes, gsize size_bytes,
                          GError **error);
 gboolean kl_encoding_put_bytes(const KlEncoding *self, GBytes *bytes, GError **error);
 gboolean kl_encoding_put_extras(const KlEncoding *self, GError **error);
+gboolean kl_encoding_seek(const KlEncoding *self, guint64 offset, GError **error);
 
 /* One of the resolution's numbers for a file that counts whole pixels a metre. */
 guint32 kl_resolution_per_metre(double per_inch);
 
-/* For codecs of 8 bits: row @y as RGBA bytes, in the image itself or in @scratch. With @flatten,
+/* For codecs of 8 bits: row @y as RGBA bytes, where it lies or in @scratch. With @flatten,
  * transparent pixels are put on white. */
-const guint8 *kl_codec_row8(const KlImage *image, int y, gboolean flatten, guint8 *scratch);
+const guint8 *kl_encoding_row8(const KlEncoding *self, int y, gboolean flatten, guint8 *scratch);
 
 /* For codecs that keep the depth: an index, grey or RGB, and perhaps alpha. */
 int kl_encoding_channels(const KlEncoding *self);

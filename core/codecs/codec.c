@@ -2,10 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/param.h"
 #include "base/path.h"
-#include "codecs/metadata/exif.h"
-#include "codecs/signature.h"
-#include "image/profile.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -38,38 +36,26 @@ gboolean kl_codec_check_size(const KlCodec *codec, KlSize size, GError **error)
                    codec->max_side);
 }
 
-KlPixels kl_image_measure(GBytes *bytes)
+const KlCodec *kl_codec_find(const char *name, GError **error)
 {
-    gsize size = 0;
-    const guint8 *data = g_bytes_get_data(bytes, &size);
-    const KlCodec *codec = kl_signature_find_codec(data, size, NULL);
+    g_autoptr(GString) known = g_string_new(NULL);
 
-    return codec ? codec->measure(data, size) : (KlPixels){ 0 };
+    for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
+        for (const char *const *extension = (*codec)->extensions; *extension; extension++) {
+            if (kl_name_matches(name + (*name == '.'), *extension))
+                return *codec;
+        }
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*codec)->name);
+    }
+    g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("There is no format “%s”. Choose from: %s"),
+                name, known->str);
+    return NULL;
 }
 
-KlImage *kl_image_decode(GBytes *bytes, GError **error)
+gboolean kl_codec_check_depth(const KlCodec *codec, int depth_bits, GError **error)
 {
-    gsize size = 0;
-    const guint8 *data = g_bytes_get_data(bytes, &size);
-    const KlCodec *codec = kl_signature_find_codec(data, size, error);
-    g_autoptr(KlImage) image = codec ? codec->decode(data, size, error) : NULL;
-
-    if (!image)
-        return NULL;
-    image->metadata.codec = codec;
-    if (image->metadata.can_copy)
-        image->file = g_bytes_ref(bytes);
-    kl_image_detect_opaque(image);
-    kl_profile_adopt(image);
-    return kl_exif_apply(image, error);
-}
-
-KlImage *kl_image_load(const char *path, GError **error)
-{
-    g_autoptr(GBytes) bytes = kl_file_read(path, G_MAXSSIZE, error);
-    KlImage *image = bytes ? kl_image_decode(bytes, error) : NULL;
-
-    if (!image)
-        kl_file_prefix_error(error, path);
-    return image;
+    return depth_bits <= codec->max_depth ||
+           /* Translators: %s is a file format, such as JPEG. */
+           kl_fail(error, KL_ERROR_USAGE, _("%s holds only 8 bits. For 16, choose PNG or TIFF"),
+                   codec->name);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "image/image.h"
+#include "image/rows.h"
 
 #include <stdio.h>
 
@@ -20,6 +20,7 @@ typedef struct {
     gboolean replaces_source;
 } KlEncodeOptions;
 
+typedef struct KlDecoder KlDecoder;
 typedef struct KlEncoding KlEncoding;
 
 struct KlCodec {
@@ -35,8 +36,14 @@ struct KlCodec {
     int max_side;            /* in pixels; 0 for no limit of its own */
     gsize max_profile_bytes; /* beyond this, the pixels are converted to sRGB instead */
     gsize max_xmp_bytes;     /* 0 for no limit */
-    KlPixels (*measure)(const guint8 *data, gsize size_bytes); /* see kl_image_measure() */
-    KlImage *(*decode)(const guint8 *data, gsize size_bytes, GError **error);
+
+    /* Reading; see KlDecoder. */
+    gsize decoder_bytes;
+    gboolean (*open)(KlDecoder *decoder, GError **error);
+    gboolean (*read)(KlDecoder *decoder, const KlPixels *rows, GError **error);
+    void (*close)(KlDecoder *decoder); /* optional; also after a failure */
+
+    double write_ms_per_pixel; /* roughly */
     gboolean (*encode)(const KlEncoding *encoding, GError **error);
     /* Only a lossy format has it: the same, with the compressed pixels of the image's own file. */
     gboolean (*copy)(const KlEncoding *encoding, GError **error);
@@ -50,15 +57,41 @@ extern const KlCodec *const kl_codecs[];
 /* By the extension of @path, in any letter case. Fails with KL_ERROR_USAGE. */
 const KlCodec *kl_codec_for_path(const char *path, GError **error);
 
+/* By its name or an extension, in any letter case. Fails with KL_ERROR_USAGE. */
+const KlCodec *kl_codec_find(const char *name, GError **error);
+
 /* Fails with KL_ERROR_TOO_LARGE if the format cannot hold so many pixels. */
 gboolean kl_codec_check_size(const KlCodec *codec, KlSize size, GError **error);
 
-/* Recognises the format by content, and turns the picture upright. */
-KlImage *kl_image_decode(GBytes *bytes, GError **error);
+/* Fails with KL_ERROR_USAGE if it cannot hold so many bits a channel. */
+gboolean kl_codec_check_depth(const KlCodec *codec, int depth_bits, GError **error);
 
-/* The size and depth that a file's header promises, before any turning, and with no data. Empty if
- * decoding would stop at the header. */
-KlPixels kl_image_measure(GBytes *bytes);
+/* A file of which only the header has been read. */
+typedef struct KlReader KlReader;
+
+/* Recognises the format by content. */
+KlReader *kl_reader_new(GBytes *file, GError **error);
+void kl_reader_free(KlReader *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlReader, kl_reader_free)
+
+/* As it is stored, so perhaps on its side; and with alpha if it may have any. Borrowed. */
+const KlImage *kl_reader_header(const KlReader *self);
+
+/* The same upright, with no data. */
+KlPixels kl_reader_shape(const KlReader *self);
+
+/* Takes @self, and gives the picture upright. To say whether it is opaque, this may have to read
+ * the file once already; with @keeps_all, it then holds on to all rows. It borrows @progress, which
+ * may be NULL, for as long as they last. */
+KlRows *kl_reader_start(KlReader *self, gboolean keeps_all, const KlProgress *progress,
+                        GError **error);
+
+/* All of it at once. */
+KlImage *kl_image_decode(GBytes *file, GError **error);
+
+/* The shape that it will have; empty if decoding would stop at the header. */
+KlPixels kl_image_measure(GBytes *file);
 
 /* kl_image_decode() from a file. An error names the file. */
 KlImage *kl_image_load(const char *path, GError **error);
@@ -66,17 +99,19 @@ KlImage *kl_image_load(const char *path, GError **error);
 /* KL_DEFAULT_QUALITY; or more, if a file with this @metadata would lose detail by that. */
 int kl_codec_usual_quality(const KlCodec *codec, const KlMetadata *metadata);
 
-/* Adds what the export lacks of the image and its file to the optional @left_out, except for what
- * KL_KEEP_NOTHING asked to be rid of. */
-gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
-                         KlEncodeOptions options, const KlProgress *progress, KlParts *left_out,
-                         GError **error);
+/* Writes to an empty @stream that can seek. Adds what the export lacks of the image and its file to
+ * the optional @left_out, except for what KL_KEEP_NOTHING asked to be rid of. */
+gboolean kl_rows_encode(KlRows *rows, const KlCodec *codec, FILE *stream, KlEncodeOptions options,
+                        const KlProgress *progress, KlParts *left_out, GError **error);
 
-/* In the format that the extension names, or else in that of the image's own file. On any failure
- * an existing file stays as it was, and the error names it. */
-gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,
-                       const KlProgress *progress, KlParts *left_out, GError **error);
+/* The same for a file. On any failure, an existing one stays as it was. */
+gboolean kl_rows_save(KlRows *rows, const KlCodec *codec, const char *path, KlEncodeOptions options,
+                      const KlProgress *progress, KlParts *left_out, GError **error);
 
-/* Fails as saving a result of @size would, as far as its @source tells before any filtering. */
-gboolean kl_image_check_save(const KlImage *source, KlSize size, const char *path,
-                             KlEncodeOptions options, GError **error);
+/* The format that the extension of @path names, or else that of the file that @source is from. */
+const KlCodec *kl_codec_for_export(const KlImage *source, const char *path, KlEncodeOptions options,
+                                   GError **error);
+
+/* Fails as encoding a filtered result of @size would, as far as the header of its @source tells. */
+gboolean kl_codec_check_export(const KlCodec *codec, const KlImage *source, KlSize size,
+                               KlEncodeOptions options, GError **error);

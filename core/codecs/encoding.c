@@ -1,11 +1,19 @@
 /* Decides how a picture is stored, and what of its file goes with it. */
 #include "base/file.h"
+#include "base/mapping.h"
 #include "codecs/codec-private.h"
 #include "codecs/metadata/exif-export.h"
 #include "codecs/metadata/iptc.h"
 #include "codecs/metadata/photoshop.h"
 #include "codecs/metadata/xmp.h"
 #include "image/profile.h"
+
+#include <unistd.h>
+
+enum {
+    /* So much is looked at before the header is written. */
+    FIRST_PIXELS = 4 << 20,
+};
 
 typedef struct {
     const KlCodec *codec;
@@ -77,8 +85,7 @@ static gboolean can_be_grey(const Export *self)
 
     if (self->copies)
         return metadata->was_grey;
-    return (!has_rgb_profile || (metadata->recoloured && !self->options.replaces_source)) &&
-           kl_pixels_are_grey(&image->pixels);
+    return !has_rgb_profile || (metadata->recoloured && !self->options.replaces_source);
 }
 
 /* A picture of few colours stays one, while they allow. */
@@ -89,22 +96,23 @@ static void choose_channels(Export *self)
     const KlImage *image = encoding->image;
     const KlMetadata *metadata = &image->metadata;
     gboolean opaque = kl_format_is_opaque(image->pixels.format);
-    gboolean grey = (codec->holds_grey || codec->holds_palette) && can_be_grey(self);
+    gboolean grey = encoding->feed->grey;
+    KlRows *rows = encoding->feed->rows;
 
     encoding->alpha =
         codec->holds_alpha && (!opaque || (self->options.replaces_source && metadata->had_alpha));
     encoding->grey = grey && codec->holds_grey;
-    if (!codec->holds_palette || (encoding->alpha && !codec->holds_palette_alpha))
+    if (!codec->holds_palette || kl_format_depth(image->pixels.format) > 8 ||
+        (encoding->alpha && !codec->holds_palette_alpha))
         return;
     if (metadata->index_bits && metadata->was_grey && grey && opaque) {
-        encoding->palette = kl_palette_new_grey(&image->pixels, metadata->index_bits);
+        encoding->palette = kl_palette_new_grey(rows, metadata->index_bits);
     } else if (metadata->index_bits && !(grey && kl_profile_is_grey(metadata->profile))) {
-        encoding->palette = kl_palette_new(image);
+        encoding->palette = kl_palette_new(rows);
         encoding->grey &= !encoding->palette;
     }
-    if (!encoding->palette && grey && !codec->holds_grey &&
-        kl_format_depth(image->pixels.format) == 8)
-        encoding->palette = kl_palette_new_grey(&image->pixels, 8);
+    if (!encoding->palette && grey && !codec->holds_grey)
+        encoding->palette = kl_palette_new_grey(rows, 8);
 }
 
 static GBytes *choose_profile(const Export *self)
@@ -126,25 +134,19 @@ static GBytes *choose_profile(const Export *self)
     return kl_profile_new_grey(image->icc_profile);
 }
 
-static gboolean is_wholly_transparent(const KlPixels *pixels)
+static gboolean is_wholly_transparent(const KlPixels *part, void *unused)
 {
-    const guint8 *end = pixels->data + kl_pixels_size_bytes(pixels);
-
-    for (const guint8 *p = pixels->data; p < end; p += kl_format_pixel_bytes(pixels->format)) {
-        if (kl_pixel_channel(p, pixels->format, 3) != 0)
-            return FALSE;
-    }
-    return TRUE;
+    return kl_pixels_have_alpha(part, 0);
 }
 
 /* A BMP whose alpha is all zero is read as opaque. */
 static void note_lost_channels(Export *self)
 {
-    const KlPixels *pixels = &self->encoding.image->pixels;
-    KlFormat format = pixels->format;
+    KlFormat format = self->encoding.image->pixels.format;
 
-    if (self->codec == &kl_codec_bmp ? is_wholly_transparent(pixels)
-                                     : !kl_format_is_opaque(format) && !self->codec->holds_alpha)
+    if (self->codec == &kl_codec_bmp
+            ? kl_rows_all(self->encoding.feed->rows, is_wholly_transparent, NULL)
+            : !kl_format_is_opaque(format) && !self->codec->holds_alpha)
         self->left_out.kinds |= KL_PART_ALPHA;
     if (kl_format_depth(format) > self->codec->max_depth &&
         !(self->left_out.kinds & KL_PART_FLOATS))
@@ -244,86 +246,112 @@ static gboolean check_nothing_is_lost(Export *self, GError **error)
     return kl_parts_check_replace(&self->left_out, error);
 }
 
-gboolean kl_image_encode(const KlImage *image, const KlCodec *codec, FILE *stream,
-                         KlEncodeOptions options, const KlProgress *progress, KlParts *left_out,
-                         GError **error)
+/* A file that is copied is decoded all the same, in case it is cut short. */
+static gboolean write_file(Export *self, GError **error)
 {
-    g_auto(Export) self = export_new(image, codec, options);
-    KlEncoding *encoding = &self.encoding;
+    const KlEncoding *encoding = &self->encoding;
+    int height = encoding->image->pixels.rect.height;
 
-    if (!kl_codec_check_size(codec, kl_image_size(image), error))
+    if (self->copies && !kl_rows_get(encoding->feed->rows, height - 1, height, NULL, error))
         return FALSE;
-    choose_channels(&self);
-    encoding->profile = choose_profile(&self);
-    if (encoding->profile && g_bytes_get_size(encoding->profile) > codec->max_profile_bytes) {
-        g_clear_pointer(&encoding->profile, g_bytes_unref);
-        if (!kl_profile_is_srgb(image->icc_profile)) {
-            g_autoptr(KlImage) converted = kl_image_to_srgb(image, error);
-
-            return converted &&
-                   kl_image_encode(converted, codec, stream, options, progress, left_out, error);
-        }
-        if (options.replaces_source)
-            self.left_out.kinds |= KL_PART_PROFILE;
-    }
-    note_lost_channels(&self);
-    choose_metadata(&self);
-    if (!check_nothing_is_lost(&self, error))
-        return FALSE;
-    if (left_out)
-        kl_parts_merge(left_out, &self.left_out);
-    encoding->stream = stream;
-    encoding->progress = progress;
-    return (self.copies ? codec->copy : codec->encode)(encoding, error) &&
-           (!self.trailer || kl_encoding_put_bytes(encoding, self.trailer, error)) &&
-           (fflush(stream) == 0 || kl_file_fail_errno(error));
+    return (self->copies ? self->codec->copy : self->codec->encode)(encoding, error) &&
+           (!self->trailer || kl_encoding_put_bytes(encoding, self->trailer, error)) &&
+           (!self->copies ||
+            kl_mapping_check(g_bytes_get_data(encoding->image->file, NULL), error)) &&
+           (fflush(encoding->stream) == 0 || kl_file_fail_errno(error));
 }
 
-static const KlCodec *choose_codec(const KlImage *image, const char *path, KlEncodeOptions options,
+/* By what the feed has seen so far. */
+static gboolean attempt(Export *self, KlParts *left_out, GError **error)
+{
+    KlEncoding *encoding = &self->encoding;
+
+    choose_channels(self);
+    encoding->profile = choose_profile(self);
+    if (encoding->profile && g_bytes_get_size(encoding->profile) > self->codec->max_profile_bytes) {
+        g_clear_pointer(&encoding->profile, g_bytes_unref);
+        if (!kl_profile_is_srgb(encoding->image->icc_profile)) {
+            g_autoptr(KlRows) converted = kl_rows_to_srgb(encoding->feed->rows);
+
+            return kl_rows_encode(converted, self->codec, encoding->stream, self->options,
+                                  encoding->progress, left_out, error);
+        }
+        if (self->options.replaces_source)
+            self->left_out.kinds |= KL_PART_PROFILE;
+    }
+    note_lost_channels(self);
+    choose_metadata(self);
+    if (!check_nothing_is_lost(self, error) || !write_file(self, error))
+        return FALSE;
+    if (left_out)
+        kl_parts_merge(left_out, &self->left_out);
+    return TRUE;
+}
+
+static gboolean empty_stream(FILE *stream, GError **error)
+{
+    return (fseeko(stream, 0, SEEK_SET) == 0 && ftruncate(fileno(stream), 0) == 0) ||
+           kl_file_fail_errno(error);
+}
+
+gboolean kl_rows_encode(KlRows *rows, const KlCodec *codec, FILE *stream, KlEncodeOptions options,
+                        const KlProgress *progress, KlParts *left_out, GError **error)
+{
+    KlImage header = *kl_rows_header(rows);
+    KlSize size = kl_image_size(&header);
+    KlFeed feed = { rows, .grey = codec->holds_grey || codec->holds_palette,
+                    .opaque = header.metadata.may_be_opaque };
+
+    if (!kl_codec_check_size(codec, size, error))
+        return FALSE;
+    for (;;) {
+        g_auto(Export) self = export_new(&header, codec, options);
+
+        self.encoding.feed = &feed;
+        self.encoding.stream = stream;
+        self.encoding.progress = progress;
+        feed.grey &= can_be_grey(&self);
+        feed.disproved = FALSE;
+        if (!kl_encoding_fetch(&self.encoding, 0, CLAMP(FIRST_PIXELS / size.width, 1, size.height),
+                               error))
+            return FALSE;
+        header.pixels.format = feed.at_hand.format;
+        if (attempt(&self, left_out, error))
+            return TRUE;
+        if (!feed.disproved || !empty_stream(stream, error))
+            return FALSE;
+    }
+}
+
+gboolean kl_rows_save(KlRows *rows, const KlCodec *codec, const char *path, KlEncodeOptions options,
+                      const KlProgress *progress, KlParts *left_out, GError **error)
+{
+    g_autoptr(KlNewFile) file = kl_new_file_open(path, error);
+
+    return file &&
+           kl_rows_encode(rows, codec, kl_new_file_stream(file), options, progress, left_out,
+                          error) &&
+           kl_progress_update(progress, 1, error) && kl_new_file_commit(file, error);
+}
+
+const KlCodec *kl_codec_for_export(const KlImage *source, const char *path, KlEncodeOptions options,
                                    GError **error)
 {
-    const KlCodec *own = image->metadata.codec;
+    const KlCodec *own = source->metadata.codec;
 
     if (own && (options.replaces_source || !kl_codec_for_path(path, NULL)))
         return own;
     return kl_codec_for_path(path, error);
 }
 
-gboolean kl_image_save(const KlImage *image, const char *path, KlEncodeOptions options,
-                       const KlProgress *progress, KlParts *left_out, GError **error)
+gboolean kl_codec_check_export(const KlCodec *codec, const KlImage *source, KlSize size,
+                               KlEncodeOptions options, GError **error)
 {
-    const KlCodec *codec = choose_codec(image, path, options, error);
-
-    if (!codec)
-        return FALSE;
-
-    g_autoptr(KlNewFile) file = kl_new_file_open(path, error);
-
-    if (file &&
-        kl_image_encode(image, codec, kl_new_file_stream(file), options, progress, left_out,
-                        error) &&
-        kl_progress_update(progress, 1, error) && kl_new_file_commit(file, error))
-        return TRUE;
-    kl_file_prefix_error(error, path);
-    return FALSE;
-}
-
-gboolean kl_image_check_save(const KlImage *source, KlSize size, const char *path,
-                             KlEncodeOptions options, GError **error)
-{
-    const KlCodec *codec = choose_codec(source, path, options, error);
-
-    if (!codec)
-        return FALSE;
-
     g_auto(Export) self = export_new(source, codec, options);
 
     /* A filtered picture is never copied. */
     self.left_out = source->metadata.unread;
     if (options.replaces_source)
         choose_metadata(&self);
-    if (kl_codec_check_size(codec, size, error) && check_nothing_is_lost(&self, error))
-        return TRUE;
-    kl_file_prefix_error(error, path);
-    return FALSE;
+    return kl_codec_check_size(codec, size, error) && check_nothing_is_lost(&self, error);
 }

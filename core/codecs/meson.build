@@ -27,6 +27,7 @@ core_sources += files(
   'png/png-pixels.c',
   'png/png-text.c',
   'png/png.c',
+  'reader.c',
   'signature.c',
   'strips.c',
   'tiff/tiff-fax.c',

@@ -45,7 +45,17 @@ static gboolean gather(KlPalette *self, const KlPixels *pixels, int most)
     return TRUE;
 }
 
-KlPalette *kl_palette_new_grey(const KlPixels *pixels, int bits)
+static gboolean gather_any(const KlPixels *part, void *self)
+{
+    return gather(self, part, KL_PALETTE_MAX_COLOURS);
+}
+
+static gboolean has_all(const KlPixels *part, void *self)
+{
+    return gather(self, part, ((KlPalette *)self)->count);
+}
+
+KlPalette *kl_palette_new_grey(KlRows *rows, int bits)
 {
     KlPalette self = { .bits = bits };
     int count = 1 << bits;
@@ -55,18 +65,18 @@ KlPalette *kl_palette_new_grey(const KlPixels *pixels, int bits)
 
         append(&self, (guint8[]){ grey, grey, grey, 255 });
     }
-    return gather(&self, pixels, count) ? g_memdup2(&self, sizeof self) : NULL;
+    return bits == 8 || kl_rows_all(rows, has_all, &self) ? g_memdup2(&self, sizeof self) : NULL;
 }
 
-KlPalette *kl_palette_new(const KlImage *image)
+KlPalette *kl_palette_new(KlRows *rows)
 {
-    const KlMetadata *metadata = &image->metadata;
+    const KlMetadata *metadata = &kl_rows_header(rows)->metadata;
     gsize old_bytes = 0;
     const guint8 *old = kl_bytes_data(metadata->palette, &old_bytes);
     KlPalette used = { 0 };
     KlPalette self = { .bits = 1 };
 
-    if (!gather(&used, &image->pixels, KL_PALETTE_MAX_COLOURS))
+    if (!kl_rows_all(rows, gather_any, &used))
         return NULL;
     /* An unused entry would tell of what a filter has hidden. */
     for (gsize at = 0; at < old_bytes; at += 4) {

@@ -5,7 +5,7 @@
 /* Cores wait for each other at the end of a round, and cancelling waits for that too. */
 enum {
     STRIPS_PER_THREAD = 4,
-    ENOUGH_STRIPS = 32,
+    ENOUGH_STRIPS = 16,
 };
 
 typedef struct {
@@ -47,8 +47,14 @@ static gboolean write_strip(const Round *round, const KlStrip *strip, GError **e
 
 static gboolean run_round(Round *round, int count, GError **error)
 {
+    int height = round->encoding->image->pixels.rect.height;
+    int rows = round->encoder->rows;
     gboolean written = TRUE;
 
+    /* A strip may be told as its difference from the row above. */
+    if (!kl_encoding_fetch(round->encoding, MAX(round->first * rows - 1, 0),
+                           (int)MIN((gint64)(round->first + count) * rows, height), error))
+        return FALSE;
     kl_parallel_for(count, compress_strip, round);
     for (Slot *slot = round->slots; slot < round->slots + count; slot++) {
         if (written && slot->error) {

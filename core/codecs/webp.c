@@ -25,6 +25,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WebPDemuxer, WebPDemuxDelete)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebPMemoryWriter, WebPMemoryWriterClear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WebPPicture, WebPPictureFree)
 
+typedef struct {
+    KlDecoder decoder;
+    WebPDemuxer *file;
+    WebPIterator frame;
+} Webp;
+
 static gboolean fail_invalid(GError **error)
 {
     return kl_fail(error, KL_ERROR_FILE, _("Invalid WebP data"));
@@ -44,8 +50,7 @@ static gsize length_at(const guint8 *header)
 }
 
 /* A file may be cut short after its first picture. Borrows @data. */
-static WebPDemuxer *open_file(const guint8 *data, gsize size_bytes, WebPIterator *frame,
-                              GError **error)
+static WebPDemuxer *demux(const guint8 *data, gsize size_bytes, WebPIterator *frame, GError **error)
 {
     WebPDemuxState state = WEBP_DEMUX_PARSE_ERROR;
     g_autoptr(WebPDemuxer) file = WebPDemuxPartial(&(WebPData){ data, size_bytes }, &state);
@@ -59,13 +64,13 @@ static WebPDemuxer *open_file(const guint8 *data, gsize size_bytes, WebPIterator
     return NULL;
 }
 
-static gboolean read_frame(const WebPIterator *frame, KlImage *image, GError **error)
+static gboolean read_rows(KlDecoder *decoder, const KlPixels *pixels, GError **error)
 {
-    const KlPixels *pixels = &image->pixels;
+    const WebPIterator *frame = &((Webp *)decoder)->frame;
     guint8 *corner = kl_pixels_at(pixels, frame->x_offset, frame->y_offset);
     WebPDecoderConfig config;
 
-    if (!kl_size_equal((KlSize){ frame->width, frame->height }, kl_image_size(image)))
+    if (!kl_size_equal((KlSize){ frame->width, frame->height }, kl_rect_size(pixels->rect)))
         memset(pixels->data, 0, kl_pixels_size_bytes(pixels));
     WebPInitDecoderConfig(&config);
     config.options.use_threads = TRUE;
@@ -77,7 +82,6 @@ static gboolean read_frame(const WebPIterator *frame, KlImage *image, GError **e
 
     VP8StatusCode status = WebPDecode(frame->fragment.bytes, frame->fragment.size, &config);
 
-    image->metadata.was_lossy = config.input.format == FORMAT_LOSSY;
     if (status == VP8_STATUS_NOT_ENOUGH_DATA)
         return kl_codec_fail_truncated(error);
     if (status == VP8_STATUS_OUT_OF_MEMORY)
@@ -123,42 +127,41 @@ static void read_metadata(KlImage *image, const guint8 *data, gsize size_bytes)
     kl_parts_add_trailer(&image->metadata.unread, data + at, size_bytes - at);
 }
 
-static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+static gboolean open_file(KlDecoder *decoder, GError **error)
 {
-    WebPIterator frame;
-    g_autoptr(WebPDemuxer) file = open_file(data, size_bytes, &frame, error);
+    Webp *self = (Webp *)decoder;
+    const WebPIterator *frame = &self->frame;
+    WebPDemuxer *file = self->file = demux(decoder->data, decoder->size_bytes, &self->frame, error);
+    WebPBitstreamFeatures features = { 0 };
 
     if (!file)
-        return NULL;
+        return FALSE;
 
     gint64 width = WebPDemuxGetI(file, WEBP_FF_CANVAS_WIDTH);
     gint64 height = WebPDemuxGetI(file, WEBP_FF_CANVAS_HEIGHT);
     /* A sound frame of any size may be a few bytes, and a false one fails at once, before its
      * memory is touched. But nothing vouches for the canvas around it. */
-    double uncovered = (double)(width * height) - (double)frame.width * frame.height;
+    double uncovered = (double)(width * height) - (double)frame->width * frame->height;
 
-    if (!kl_codec_check_claim(width, height, uncovered - KL_BELIEVED_PIXELS, size_bytes, error))
-        return NULL;
+    if (!kl_codec_check_claim(width, height, uncovered - KL_BELIEVED_PIXELS, decoder->size_bytes,
+                              error))
+        return FALSE;
 
-    g_autoptr(KlImage) image = kl_image_new(width, height, KL_FORMAT_ALPHA8, error);
+    KlImage *image = decoder->image = kl_image_new_header(width, height, KL_FORMAT_ALPHA8, NULL);
 
-    if (!image || !read_frame(&frame, image, error))
-        return NULL;
-    read_metadata(image, data, size_bytes);
+    WebPGetFeatures(frame->fragment.bytes, frame->fragment.size, &features);
+    image->metadata.was_lossy = features.format == FORMAT_LOSSY;
+    read_metadata(image, decoder->data, decoder->size_bytes);
     if (!(WebPDemuxGetI(file, WEBP_FF_FORMAT_FLAGS) & ANIMATION_FLAG))
         image->metadata.can_copy = image->metadata.was_lossy;
     else if (WebPDemuxGetI(file, WEBP_FF_FRAME_COUNT) > 1)
         image->metadata.unread.kinds |= KL_PART_FRAMES;
-    return g_steal_pointer(&image);
+    return TRUE;
 }
 
-static KlPixels measure(const guint8 *data, gsize size_bytes)
+static void close_file(KlDecoder *decoder)
 {
-    int width = 0;
-    int height = 0;
-
-    return WebPGetInfo(data, size_bytes, &width, &height) ? kl_codec_shape(width, height, 8)
-                                                          : (KlPixels){ 0 };
+    WebPDemuxDelete(((Webp *)decoder)->file);
 }
 
 typedef struct {
@@ -174,9 +177,9 @@ static int on_progress(int percent, const WebPPicture *picture)
 }
 
 /* The lossy coder has planes of its own, which 8 bits can go to with no copy between. */
-static gboolean import_pixels(WebPPicture *picture, const KlImage *image, gboolean lossless)
+static gboolean import_pixels(WebPPicture *picture, const KlEncoding *encoding, gboolean lossless)
 {
-    const KlPixels *pixels = &image->pixels;
+    const KlPixels *pixels = &encoding->feed->at_hand;
 
     picture->width = pixels->rect.width;
     picture->height = pixels->rect.height;
@@ -189,7 +192,7 @@ static gboolean import_pixels(WebPPicture *picture, const KlImage *image, gboole
     g_autofree guint8 *scratch = g_malloc_n(picture->width, 4);
 
     for (int y = 0; y < picture->height; y++) {
-        const guint8 *in = kl_codec_row8(image, y, FALSE, scratch);
+        const guint8 *in = kl_encoding_row8(encoding, y, FALSE, scratch);
         guint32 *out = picture->argb + (gsize)y * picture->argb_stride;
 
         for (int x = 0; x < picture->width; x++, in += 4)
@@ -214,7 +217,7 @@ static gboolean compress(const KlEncoding *encoding, WebPMemoryWriter *output, G
     if (lossless)
         WebPConfigLosslessPreset(&config, LOSSLESS_EFFORT);
     config.exact = lossless; /* the colour under transparent pixels too */
-    if (!import_pixels(&picture, encoding->image, lossless))
+    if (!import_pixels(&picture, encoding, lossless))
         return fail_memory(error);
 
     gboolean done = WebPEncode(&config, &picture);
@@ -270,7 +273,7 @@ static gboolean write_file(const KlEncoding *encoding, const guint8 *data, gsize
                            GError **error)
 {
     WebPIterator frame;
-    g_autoptr(WebPDemuxer) source = open_file(data, size_bytes, &frame, error);
+    g_autoptr(WebPDemuxer) source = demux(data, size_bytes, &frame, error);
     g_autoptr(GByteArray) file = g_byte_array_new();
 
     if (!source)
@@ -296,7 +299,8 @@ static gboolean encode(const KlEncoding *encoding, GError **error)
     g_auto(WebPMemoryWriter) pixels;
 
     WebPMemoryWriterInit(&pixels);
-    return compress(encoding, &pixels, error) &&
+    return kl_encoding_fetch(encoding, 0, encoding->image->pixels.rect.height, error) &&
+           compress(encoding, &pixels, error) &&
            write_file(encoding, pixels.mem, pixels.size, error);
 }
 
@@ -318,8 +322,11 @@ const KlCodec kl_codec_webp = {
     .max_depth = 8,
     .max_side = WEBP_MAX_DIMENSION,
     .max_profile_bytes = G_MAXSIZE,
-    .measure = measure,
-    .decode = decode,
+    .decoder_bytes = sizeof(Webp),
+    .open = open_file,
+    .read = read_rows,
+    .close = close_file,
+    .write_ms_per_pixel = 1e-4,
     .encode = encode,
     .copy = copy,
 };

@@ -19,7 +19,7 @@ typedef enum {
 typedef enum {
     KL_EFFECT_REPAINTS,
     KL_EFFECT_GRAYS,     /* so that it has no colour */
-    KL_EFFECT_MOVES,     /* whole pixels, by the plan's turn, and rounds nothing */
+    KL_EFFECT_MOVES,     /* whole pixels, if the plan has a turn, and changes no colour */
     KL_EFFECT_RESAMPLES, /* it shows the same at another size */
 } KlEffect;
 

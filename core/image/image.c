@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 gboolean kl_image_check_size(gint64 width, gint64 height, GError **error)
 {
@@ -20,21 +19,24 @@ gboolean kl_image_check_size(gint64 width, gint64 height, GError **error)
     return TRUE;
 }
 
-KlImage *kl_image_new(gint64 width, gint64 height, KlFormat format, GError **error)
+KlImage *kl_image_new_header(gint64 width, gint64 height, KlFormat format, GError **error)
 {
     if (!kl_image_check_size(width, height, error))
         return NULL;
 
-    KlPixels pixels = { .rect = { 0, 0, (int)width, (int)height }, .format = format };
-
-    pixels.data = kl_memory_new(kl_pixels_size_bytes(&pixels), error);
-    if (!pixels.data)
-        return NULL;
-
     KlImage *self = g_atomic_rc_box_new0(KlImage);
 
-    self->pixels = pixels;
+    self->pixels = (KlPixels){ NULL, { 0, 0, (int)width, (int)height }, format };
     return self;
+}
+
+KlImage *kl_image_new(gint64 width, gint64 height, KlFormat format, GError **error)
+{
+    g_autoptr(KlImage) self = kl_image_new_header(width, height, format, error);
+
+    if (!self || !(self->pixels.data = kl_memory_new(kl_pixels_size_bytes(&self->pixels), error)))
+        return NULL;
+    return g_steal_pointer(&self);
 }
 
 KlImage *kl_image_ref(KlImage *self)
@@ -84,30 +86,4 @@ char *kl_image_notice(const KlImage *self)
             g_string_append_printf(text, "%s%s", text->len ? ". " : "", _(notices[i].sentence));
     }
     return g_string_free(text, text->len == 0);
-}
-
-void kl_image_clear_hidden_colours(KlImage *self, const KlImage *spared)
-{
-    KlFormat format = self->pixels.format;
-    gsize size_bytes = kl_format_is_opaque(format) ? 0 : kl_pixels_size_bytes(&self->pixels);
-
-    for (gsize at = 0; at < size_bytes; at += kl_format_pixel_bytes(format)) {
-        if (kl_pixel_channel(self->pixels.data + at, format, 3) == 0 &&
-            !(spared && kl_pixel_channel(spared->pixels.data + at, format, 3) == 0))
-            memset(self->pixels.data + at, 0, kl_format_pixel_bytes(format));
-    }
-}
-
-void kl_image_detect_opaque(KlImage *self)
-{
-    KlFormat format = self->pixels.format;
-    const guint8 *end = self->pixels.data + kl_pixels_size_bytes(&self->pixels);
-
-    if (kl_format_is_opaque(format))
-        return;
-    for (const guint8 *p = self->pixels.data; p < end; p += kl_format_pixel_bytes(format)) {
-        if (kl_pixel_channel(p, format, 3) != kl_format_max(format))
-            return;
-    }
-    self->pixels.format = kl_format_for(kl_format_depth(format), TRUE);
 }

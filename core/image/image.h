@@ -18,6 +18,9 @@ typedef struct {
 /* Fails with KL_ERROR_TOO_LARGE beyond the limits above. */
 gboolean kl_image_check_size(gint64 width, gint64 height, GError **error);
 
+/* With no pixels; see rows.h. */
+KlImage *kl_image_new_header(gint64 width, gint64 height, KlFormat format, GError **error);
+
 /* The pixels are uninitialised. */
 KlImage *kl_image_new(gint64 width, gint64 height, KlFormat format, GError **error);
 
@@ -42,10 +45,3 @@ void kl_image_inherit_metadata(KlImage *self, const KlImage *original);
 /* What the user should know of how the file was read, with no full stop; or NULL. Free with
  * g_free(). */
 char *kl_image_notice(const KlImage *self);
-
-/* Makes the wholly transparent pixels of a new image black, so that they give nothing away; except
- * for those that are so in @spared too, which has the same size and format, or is NULL. */
-void kl_image_clear_hidden_colours(KlImage *self, const KlImage *spared);
-
-/* Switches a new image to the faster opaque format if no pixel is transparent. */
-void kl_image_detect_opaque(KlImage *self);

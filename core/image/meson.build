@@ -5,6 +5,7 @@ core_sources += files(
   'parts.c',
   'pixels.c',
   'profile.c',
+  'rows.c',
   'sample.c',
   'test-pattern.c',
 )

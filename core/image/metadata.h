@@ -58,7 +58,8 @@ typedef struct {
 
     /* What has happened to them since. */
     gboolean transposed;
-    gboolean recoloured; /* by a filter that did more than move them */
+    gboolean recoloured;    /* by a filter that did more than move them */
+    gboolean may_be_opaque; /* they have alpha only in case a filter has added some */
 } KlMetadata;
 
 /* Makes @self, which must be clear, share all of @original. */

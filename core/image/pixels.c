@@ -60,3 +60,45 @@ double kl_pixels_difference(const KlPixels *a, const KlPixels *b, KlRect area)
     }
     return worst;
 }
+
+gboolean kl_pixels_are_grey(const KlPixels *self)
+{
+    KlFormat format = self->format;
+    const guint8 *end = self->data + kl_pixels_size_bytes(self);
+
+    for (const guint8 *p = self->data; p < end; p += kl_format_pixel_bytes(format)) {
+        int green = kl_pixel_channel(p, format, 1);
+
+        if (kl_pixel_channel(p, format, 0) != green || kl_pixel_channel(p, format, 2) != green)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean kl_pixels_have_alpha(const KlPixels *self, int alpha)
+{
+    KlFormat format = self->format;
+    const guint8 *end = self->data + kl_pixels_size_bytes(self);
+
+    for (const guint8 *p = self->data; p < end; p += kl_format_pixel_bytes(format)) {
+        if (kl_pixel_channel(p, format, 3) != alpha)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void kl_pixels_clear_hidden_colours(const KlPixels *self, const KlPixels *spared)
+{
+    KlFormat format = self->format;
+
+    for (int y = self->rect.y; !kl_format_is_opaque(format) && y < kl_rect_bottom(self->rect);
+         y++) {
+        for (int x = self->rect.x; x < kl_rect_right(self->rect); x++) {
+            void *pixel = kl_pixels_at(self, x, y);
+
+            if (kl_pixel_channel(pixel, format, 3) == 0 &&
+                !(spared && kl_pixel_channel(kl_pixels_at(spared, x, y), spared->format, 3) == 0))
+                memset(pixel, 0, kl_format_pixel_bytes(format));
+        }
+    }
+}

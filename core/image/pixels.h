@@ -89,6 +89,14 @@ static inline void *kl_pixels_at(const KlPixels *self, int x, int y)
            (x - self->rect.x) * kl_format_pixel_bytes(self->format);
 }
 
+/* Its rows from @top on. */
+static inline KlPixels kl_pixels_from_row(const KlPixels *self, int top)
+{
+    return (KlPixels){ kl_pixels_at(self, self->rect.x, top),
+                       { self->rect.x, top, self->rect.width, kl_rect_bottom(self->rect) - top },
+                       self->format };
+}
+
 /* Outside the rectangle, this is the nearest pixel inside. */
 static inline void *kl_pixels_nearest(const KlPixels *self, int x, int y)
 {
@@ -116,3 +124,13 @@ void kl_pixels_copy(const KlPixels *dst, const KlPixels *src, KlRect area);
 
 /* The largest difference within @area in alpha, or in colour weighted by alpha, in levels. */
 double kl_pixels_difference(const KlPixels *a, const KlPixels *b, KlRect area);
+
+/* Whether red, green and blue are equal everywhere. */
+gboolean kl_pixels_are_grey(const KlPixels *self);
+
+/* Whether every pixel has this @alpha. */
+gboolean kl_pixels_have_alpha(const KlPixels *self, int alpha);
+
+/* Makes the wholly transparent pixels black, so that they give nothing away; except for those that
+ * are so in @spared too, which contains them, or is NULL. */
+void kl_pixels_clear_hidden_colours(const KlPixels *self, const KlPixels *spared);

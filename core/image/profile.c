@@ -178,28 +178,20 @@ gboolean kl_profile_is_grey(GBytes *profile)
     return header && memcmp(header + AT_COLOUR_SPACE, "GRAY", 4) == 0;
 }
 
-gboolean kl_pixels_are_grey(const KlPixels *pixels)
-{
-    KlFormat format = pixels->format;
-    const guint8 *end = pixels->data + kl_pixels_size_bytes(pixels);
-
-    for (const guint8 *p = pixels->data; p < end; p += kl_format_pixel_bytes(format)) {
-        int green = kl_pixel_channel(p, format, 1);
-
-        if (kl_pixel_channel(p, format, 0) != green || kl_pixel_channel(p, format, 2) != green)
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static void ignore_profile(KlImage *image)
 {
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
     image->metadata.unread.kinds |= KL_PART_BAD_PROFILE;
 }
 
-void kl_profile_adopt(KlImage *image)
+static gboolean is_grey(const KlPixels *part, void *unused)
 {
+    return kl_pixels_are_grey(part);
+}
+
+void kl_profile_adopt(KlRows *rows)
+{
+    KlImage *image = kl_rows_header(rows);
     GBytes *stored = image->metadata.profile;
     GBytes *rgb = NULL;
 
@@ -207,7 +199,7 @@ void kl_profile_adopt(KlImage *image)
         return;
     if (!kl_profile_is_grey(stored))
         rgb = is_sound_rgb(stored) ? g_bytes_ref(stored) : NULL;
-    else if (kl_pixels_are_grey(&image->pixels))
+    else if (image->metadata.was_grey || kl_rows_all(rows, is_grey, NULL))
         rgb = rgb_from_grey(stored);
     if (!rgb) {
         ignore_profile(image);
@@ -247,38 +239,60 @@ gboolean kl_profile_is_srgb(GBytes *profile)
 
 typedef struct {
     Transform *transform;
-    const KlPixels *from, *to;
+    KlRows *source;
+    KlPixels from;
+    const KlPixels *to;
 } Conversion;
 
-static void convert_row(int y, void *data)
+static void convert_row(int index, void *data)
 {
     const Conversion *self = data;
+    int y = self->to->rect.y + index;
 
-    cmsDoTransform(self->transform, kl_pixels_at(self->from, 0, y), kl_pixels_at(self->to, 0, y),
+    cmsDoTransform(self->transform, kl_pixels_at(&self->from, 0, y), kl_pixels_at(self->to, 0, y),
                    self->to->rect.width);
 }
 
-KlImage *kl_image_to_srgb(const KlImage *image, GError **error)
+static gboolean convert_rows(const KlPixels *rows, void *data, GError **error)
 {
+    Conversion *self = data;
+
+    self->to = rows;
+    if (!kl_rows_get(self->source, rows->rect.y, kl_rect_bottom(rows->rect), &self->from, error))
+        return FALSE;
+    kl_parallel_for(rows->rect.height, convert_row, self);
+    return TRUE;
+}
+
+static void free_conversion(void *data)
+{
+    Conversion *self = data;
+
+    cmsDeleteTransform(self->transform);
+    kl_rows_unref(self->source);
+    g_free(self);
+}
+
+KlRows *kl_rows_to_srgb(KlRows *rows)
+{
+    const KlImage *image = kl_rows_header(rows);
     KlSize size = kl_image_size(image);
-    KlImage *result = kl_image_new(size.width, size.height, image->pixels.format, error);
-
-    if (!result)
-        return NULL;
-
+    g_autoptr(KlImage) result =
+        kl_image_new_header(size.width, size.height, image->pixels.format, NULL);
     cmsUInt32Number type = kl_format_depth(image->pixels.format) == 16 ? TYPE_RGBA_16 : TYPE_RGBA_8;
-    g_autoptr(Transform) transform = transform_to_srgb(image->icc_profile, type, type,
-                                                       cmsFLAGS_COPY_ALPHA | cmsFLAGS_NOOPTIMIZE);
+    Conversion conversion = { transform_to_srgb(image->icc_profile, type, type,
+                                                cmsFLAGS_COPY_ALPHA | cmsFLAGS_NOOPTIMIZE),
+                              kl_rows_ref(rows) };
 
-    kl_parallel_for(size.height, convert_row,
-                    &(Conversion){ transform, &image->pixels, &result->pixels });
     kl_image_inherit_metadata(result, image);
     g_clear_pointer(&result->icc_profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.png_colour, g_bytes_unref);
     g_clear_pointer(&result->metadata.palette, g_bytes_unref);
     result->metadata.unread.kinds |= KL_PART_PROFILE;
-    return result;
+    return kl_rows_new(result,
+                       (KlRowMaker){ convert_rows, g_memdup2(&conversion, sizeof conversion),
+                                     free_conversion, kl_rows_usual_step(result) });
 }
 
 /* ---- CMYK and Lab ---- */

@@ -1,7 +1,7 @@
 /* ICC profiles: judging those in files, and making others for what files say in other ways. */
 #pragma once
 
-#include "image/image.h"
+#include "image/rows.h"
 
 /* The CIE x and y of each. */
 typedef struct {
@@ -26,18 +26,15 @@ GBytes *kl_profile_new_grey(GBytes *rgb);
 /* FALSE for NULL. */
 gboolean kl_profile_is_grey(GBytes *profile);
 
-/* Lets the profile in a new image's metadata describe its pixels. One that is damaged, or is for
+/* Lets the profile in the metadata of new @rows describe them. One that is damaged, or is for
  * other channels than these, counts as unread. */
-void kl_profile_adopt(KlImage *image);
+void kl_profile_adopt(KlRows *rows);
 
 /* Cameras and editors embed many RGB profiles that are sRGB but for their rounding. */
 gboolean kl_profile_is_srgb(GBytes *profile);
 
-/* Whether red, green and blue are equal everywhere. */
-gboolean kl_pixels_are_grey(const KlPixels *pixels);
-
-/* A copy of an image that has a profile, with the same colours as far as sRGB has them. */
-KlImage *kl_image_to_srgb(const KlImage *image, GError **error);
+/* For @rows that have a profile: the same colours, as far as sRGB has them. */
+KlRows *kl_rows_to_srgb(KlRows *rows);
 
 /* ---- For decoders: CMYK and Lab, which become sRGB as they are read ---- */
 

@@ -6,14 +6,14 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/mapping.h"
 #include "base/parallel.h"
 #include "jobs/clashes.h"
+#include "jobs/export.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
-/* The share of a file's progress that comes before its encoding. */
-#define FILTER_SHARE 0.5
 #define MAX_BUDGET_BYTES 3e9
 
 typedef struct Run Run;
@@ -21,10 +21,9 @@ typedef struct Run Run;
 typedef struct {
     Run *run;
     int index;
-    GBytes *contents;
+    KlReader *reader;
     gsize need_bytes;
     GError *error;
-    KlEncodeOptions options;
     KlParts left_out;
     char *fallback;
     double fraction; /* this and the next are under the run's lock */
@@ -40,9 +39,7 @@ struct Run {
     pthread_mutex_t door; /* held by the thread that is admitting a file */
     int next;
 
-    pthread_mutex_t turn; /* to use the processor */
     KlProcessor *processor;
-    int unfiltered; /* atomic */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t room, news;
@@ -51,36 +48,33 @@ struct Run {
     int in_hand, most_in_hand;
 };
 
-/* The source, and beside it either the result or what a decoder needs: to turn an image upright, or
- * for the coefficients of a progressive JPEG. */
-static gsize need_bytes(const KlRecipe *recipe, GBytes *contents)
+/* At worst, it cannot go in strips. Then it takes the source, and beside it either the result or
+ * what a decoder needs: to turn an image upright, or for the coefficients of a progressive JPEG. */
+static gsize need_bytes(const KlBatch *batch, const KlReader *reader)
 {
-    KlPixels source = kl_image_measure(contents);
+    KlPixels source = kl_reader_shape(reader);
     gsize source_bytes = kl_pixels_size_bytes(&source);
-    g_autoptr(KlGraph) graph = source_bytes ? kl_graph_new(recipe, &source, NULL, NULL) : NULL;
+    g_autoptr(KlGraph) graph =
+        kl_graph_new(batch->recipe, &source, &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
     KlPixels result = graph ? kl_node_shape(graph->result) : (KlPixels){ 0 };
 
-    return g_bytes_get_size(contents) + source_bytes +
-           MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result));
+    return source_bytes + MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result));
 }
 
-static void read_file(const KlBatch *batch, File *file)
+static void read_header(const KlBatch *batch, File *file)
 {
     const char *input = batch->inputs[file->index];
-    const char *output = batch->outputs[file->index];
+    g_autoptr(GBytes) contents = g_cancellable_set_error_if_cancelled(batch->cancel, &file->error)
+                                     ? NULL
+                                     : kl_mapping_open(input, &file->error);
 
-    file->options = batch->options;
-    file->options.replaces_source = kl_paths_are_one_file(input, output);
-    if (!g_cancellable_set_error_if_cancelled(batch->cancel, &file->error))
-        file->contents = kl_file_read(input, G_MAXSSIZE, &file->error);
+    file->reader = contents ? kl_reader_new(contents, &file->error) : NULL;
+    if (file->reader)
+        file->need_bytes = g_bytes_get_size(contents) + need_bytes(batch, file->reader);
     kl_file_prefix_error(&file->error, input);
-    if (file->contents && !kl_new_file_check(output, batch->make_folders, &file->error)) {
-        kl_file_prefix_error(&file->error, output);
-        g_clear_pointer(&file->contents, g_bytes_unref);
-    }
 }
 
-/* Reads the next file, and waits until there is room for its pixels. NULL if none is left. */
+/* Opens the next file, and waits until there is room for its pixels. NULL if none is left. */
 static File *admit(Run *self)
 {
     if (self->next == self->count)
@@ -88,9 +82,7 @@ static File *admit(Run *self)
 
     File *file = &self->files[self->next++];
 
-    read_file(self->batch, file);
-    if (file->contents)
-        file->need_bytes = need_bytes(self->batch->recipe, file->contents);
+    read_header(self->batch, file);
     pthread_mutex_lock(&self->lock);
     while (self->in_hand > 0 && self->used_bytes + file->need_bytes > self->budget_bytes)
         pthread_cond_wait(&self->room, &self->lock);
@@ -113,64 +105,27 @@ static void note_progress(double fraction, void *data)
     pthread_mutex_unlock(&self->lock);
 }
 
-/* A filter may take minutes, so what can be known before it is checked first. */
-static gboolean check_result(const Run *self, File *file, const KlImage *image)
-{
-    g_autoptr(KlGraph) graph =
-        kl_graph_new(self->batch->recipe, &image->pixels, NULL, &file->error);
-
-    if (!graph) {
-        kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
-        return FALSE;
-    }
-    return kl_graph_is_empty(graph) ||
-           kl_image_check_save(image, graph->result->plan.size, self->batch->outputs[file->index],
-                               file->options, &file->error);
-}
-
-static KlImage *decode_and_filter(Run *self, File *file)
-{
-    double share = FILTER_SHARE;
-    KlProgress progress = { self->batch->cancel, note_progress, file, 0, share };
-    g_autoptr(KlImage) image = kl_image_decode(file->contents, &file->error);
-    KlImage *result = NULL;
-
-    g_clear_pointer(&file->contents, g_bytes_unref);
-    if (image && !check_result(self, file, image))
-        return NULL;
-    if (image) {
-        pthread_mutex_lock(&self->turn);
-        result =
-            kl_processor_apply(self->processor, image, self->batch->recipe,
-                               g_atomic_int_get(&self->unfiltered) - 1, &progress, &file->error);
-        file->fallback = kl_processor_take_notice(self->processor);
-        pthread_mutex_unlock(&self->turn);
-    }
-    kl_file_prefix_error(&file->error, self->batch->inputs[file->index]);
-    return result;
-}
-
-static gboolean make_folder_for(const char *path, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    if (g_mkdir_with_parents(folder, 0777) == 0)
-        return TRUE;
-    kl_file_fail_errno(error);
-    kl_file_prefix_error(error, folder);
-    return FALSE;
-}
-
 static void convert(Run *self, File *file)
 {
-    const char *output = self->batch->outputs[file->index];
-    double share = FILTER_SHARE;
-    KlProgress progress = { self->batch->cancel, note_progress, file, share, 1 };
-    g_autoptr(KlImage) result = file->contents ? decode_and_filter(self, file) : NULL;
+    const KlBatch *batch = self->batch;
+    KlExportJob job = {
+        g_steal_pointer(&file->reader),
+        .input = batch->inputs[file->index],
+        .recipe = batch->recipe,
+        .depth_bits = batch->depth_bits,
+        .later_images = self->count - 1 - file->index,
+        .path = batch->outputs[file->index],
+        .stream = batch->stream,
+        .codec = batch->codec,
+        .make_folders = batch->make_folders,
+        .overwrites = TRUE,
+        .options = batch->options,
+        .progress = &(KlProgress){ batch->cancel, note_progress, file, 0, 1 },
+    };
 
-    g_atomic_int_add(&self->unfiltered, -1);
-    if (result && (!self->batch->make_folders || make_folder_for(output, &file->error)))
-        kl_image_save(result, output, file->options, &progress, &file->left_out, &file->error);
+    job.options.replaces_source = !job.stream && kl_paths_are_one_file(job.input, job.path);
+    kl_export_run(&job, self->processor, &file->left_out, &file->error);
+    file->fallback = kl_processor_take_notice(self->processor);
 }
 
 static void *work(void *data)
@@ -185,7 +140,8 @@ static void *work(void *data)
         pthread_mutex_unlock(&self->door);
         if (!file)
             return NULL;
-        convert(self, file);
+        if (file->reader)
+            convert(self, file);
 
         pthread_mutex_lock(&self->lock);
         file->finished = TRUE;
@@ -260,9 +216,7 @@ KlBatchOutcome kl_batch_run(const KlBatch *batch, KlProcessor *processor)
         .count = count,
         .budget_bytes = batch->budget_bytes ? batch->budget_bytes : usual_budget_bytes(),
         .door = PTHREAD_MUTEX_INITIALIZER,
-        .turn = PTHREAD_MUTEX_INITIALIZER,
         .processor = processor,
-        .unfiltered = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .room = PTHREAD_COND_INITIALIZER,
         .news = PTHREAD_COND_INITIALIZER,

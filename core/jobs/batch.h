@@ -14,6 +14,11 @@ typedef struct {
     gboolean make_folders;
     GCancellable *cancel; /* optional: files not yet written then fail with G_IO_ERROR_CANCELLED */
 
+    /* Optional, and as in KlExportJob. A stream is for a single file. */
+    const KlCodec *codec;
+    int depth_bits;
+    FILE *stream;
+
     /* For the files and images in hand; one that needs more is done alone. The processor's working
      * space comes on top, once. 0 means a share of the computer's memory. */
     gsize budget_bytes;

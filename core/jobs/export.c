@@ -1,70 +1,178 @@
 #include "jobs/export.h"
 
 #include "base/file.h"
+#include "base/forecast.h"
+#include "base/mapping.h"
 #include "image/profile.h"
+#include "jobs/result.h"
 
 #include <unistd.h>
 
-/* For the clipboard, and so in sRGB: few programs that paste look at a profile. */
-static gboolean write_png(KlImage *image, int fd, KlEncodeOptions options,
-                          const KlProgress *progress, GError **error)
-{
-    g_autoptr(KlImage) srgb =
-        image->icc_profile ? kl_image_to_srgb(image, error) : kl_image_ref(image);
+#define READ_MS_PER_PIXEL 6e-6
 
-    if (!srgb)
+/* Of the progress. */
+enum {
+    READING,
+    FILTERING,
+    WRITING,
+    N_PARTS,
+};
+
+typedef struct {
+    const KlExportJob *job;
+    KlReader *reader;
+    KlFiltering filtering;
+    const KlCodec *codec;
+    KlForecast *forecast;
+    KlRows *source, *result;
+} Export;
+
+static void export_clear(Export *self)
+{
+    g_clear_pointer(&self->reader, kl_reader_free);
+    g_clear_pointer(&self->result, kl_rows_unref);
+    g_clear_pointer(&self->source, kl_rows_unref);
+    g_clear_pointer(&self->forecast, kl_forecast_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Export, export_clear)
+
+static gboolean blame(const char *path, GError **error)
+{
+    if (path)
+        kl_file_prefix_error(error, path);
+    return FALSE;
+}
+
+/* A file chooser only asks about a name. It may be the original's new one, and whoever says yes is
+ * not thinking of pages or layers. */
+static gboolean check_old_file(const char *path, GError **error)
+{
+    g_autoptr(GBytes) file = kl_mapping_open(path, NULL);
+    g_autoptr(KlReader) old = file ? kl_reader_new(file, NULL) : NULL;
+    KlParts lost = { old ? kl_reader_header(old)->metadata.unread.kinds & KL_PARTS_OF_CONTENT : 0 };
+
+    return kl_parts_check_replace(&lost, error);
+}
+
+static gboolean check_path(const KlExportJob *job, GError **error)
+{
+    if (!job->path || job->stream)
+        return TRUE;
+    return (kl_new_file_check(job->path, job->make_folders, error) &&
+            (job->overwrites || job->options.replaces_source ||
+             check_old_file(job->path, error))) ||
+           blame(job->path, error);
+}
+
+static gboolean choose_codec(Export *self, const KlImage *header, GError **error)
+{
+    const KlExportJob *job = self->job;
+
+    self->codec = !job->path   ? &kl_codec_png
+                  : job->codec ? job->codec
+                               : kl_codec_for_export(header, job->path, job->options, error);
+    return self->codec &&
+           (kl_codec_check_depth(self->codec, job->depth_bits, error) || blame(job->path, error));
+}
+
+/* As far as the header goes. */
+static gboolean prepare(Export *self, GError **error)
+{
+    const KlExportJob *job = self->job;
+
+    if (job->file && !(self->reader = kl_reader_new(job->file, error)))
+        return blame(job->input, error);
+
+    KlPixels shape = self->reader ? kl_reader_shape(self->reader) : job->image->pixels;
+    g_autoptr(KlGraph) graph = kl_graph_new(job->recipe, &shape, NULL, error);
+
+    if (!graph)
+        return blame(job->input, error);
+    if (!check_path(job, error) ||
+        !choose_codec(self, self->reader ? kl_reader_header(self->reader) : job->image, error))
         return FALSE;
 
-    FILE *stream = fdopen(dup(fd), "wb");
+    double guesses_ms[N_PARTS] = {
+        [READING] = self->reader ? READ_MS_PER_PIXEL * (double)kl_rect_pixels(shape.rect) : 0,
+        [FILTERING] = kl_result_guess_ms(&shape, &self->filtering),
+        [WRITING] = self->codec->write_ms_per_pixel *
+                    (double)kl_rect_pixels(kl_node_shape(graph->result).rect),
+    };
+
+    self->forecast = kl_forecast_new(job->progress, guesses_ms, N_PARTS);
+    self->filtering.progress = kl_forecast_part(self->forecast, FILTERING);
+    return TRUE;
+}
+
+/* A filter may take minutes, so what can be known before it is checked first. Then it makes the
+ * first rows, which for most pictures settles whether there will be a file. */
+static gboolean begin(Export *self, GError **error)
+{
+    const KlExportJob *job = self->job;
+
+    self->source = self->reader ? kl_reader_start(g_steal_pointer(&self->reader), FALSE,
+                                                  kl_forecast_part(self->forecast, READING), error)
+                                : kl_rows_of_image(job->image);
+    if (!self->source || !(self->result = kl_result_new(self->source, &self->filtering, error)))
+        return blame(job->input, error);
+    if (self->result != self->source &&
+        !kl_codec_check_export(self->codec, kl_rows_header(self->source),
+                               kl_image_size(kl_rows_header(self->result)), job->options, error))
+        return blame(job->path, error);
+    return kl_rows_get(self->result, 0, 1, NULL, error) || blame(job->input, error);
+}
+
+static gboolean make_folder_for(const char *path, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    return g_mkdir_with_parents(folder, 0777) == 0 || kl_file_fail_errno(error) ||
+           blame(folder, error);
+}
+
+/* Few programs that paste look at a profile. */
+static gboolean write_png(const Export *self, const KlProgress *progress, GError **error)
+{
+    g_autoptr(KlRows) srgb = kl_rows_header(self->result)->icc_profile
+                                 ? kl_rows_to_srgb(self->result)
+                                 : kl_rows_ref(self->result);
+    FILE *stream = fdopen(dup(self->job->png_fd), "wb");
 
     if (!stream)
         return kl_file_fail_errno(error);
 
-    gboolean written = kl_image_encode(srgb, &kl_codec_png, stream, options, progress, NULL, error);
+    gboolean written =
+        kl_rows_encode(srgb, self->codec, stream, self->job->options, progress, NULL, error);
 
     fclose(stream);
     return written;
 }
 
-/* The file chooser has only asked about a name. It may be the original's new one, and whoever says
- * yes is not thinking of pages or layers. */
-static gboolean check_other_file(const char *path, GError **error)
+static gboolean write_result(const Export *self, KlParts *left_out, GError **error)
 {
-    g_autoptr(KlImage) old = kl_image_load(path, NULL);
-    KlParts lost = { old ? old->metadata.unread.kinds & KL_PARTS_OF_CONTENT : 0 };
+    const KlExportJob *job = self->job;
+    const KlProgress *progress = kl_forecast_part(self->forecast, WRITING);
 
-    return kl_parts_check_replace(&lost, error);
-}
-
-static gboolean check_export(const KlImage *image, const KlRecipe *recipe, const char *path,
-                             KlEncodeOptions options, GError **error)
-{
-    g_autoptr(KlGraph) graph = kl_graph_new(recipe, &image->pixels, NULL, error);
-
-    if (graph && (!kl_new_file_check(path, FALSE, error) ||
-                  (!options.replaces_source && !check_other_file(path, error)))) {
-        kl_file_prefix_error(error, path);
-        return FALSE;
-    }
-    return graph && (kl_graph_is_empty(graph) ||
-                     kl_image_check_save(image, graph->result->plan.size, path, options, error));
+    if (!job->path)
+        return write_png(self, progress, error);
+    if (job->stream)
+        return kl_rows_encode(self->result, self->codec, job->stream, job->options, progress,
+                              left_out, error);
+    return kl_rows_save(self->result, self->codec, job->path, job->options, progress, left_out,
+                        error);
 }
 
 gboolean kl_export_run(const KlExportJob *job, KlProcessor *processor, KlParts *left_out,
                        GError **error)
 {
-    g_autoptr(KlImage) image =
-        job->file ? kl_image_decode(job->file, error) : kl_image_ref(job->image);
-    KlProgress filtering = kl_progress_part(job->progress, 0, 0.2);
-    KlProgress encoding = kl_progress_part(job->progress, 0.2, 1);
+    g_auto(Export) self = { job,
+                            job->reader,
+                            { job->recipe, job->depth_bits, processor, NULL, job->later_images } };
 
-    if (!image || (job->path && !check_export(image, job->recipe, job->path, job->options, error)))
+    if (!prepare(&self, error) || !begin(&self, error) ||
+        (job->make_folders && !make_folder_for(job->path, error)))
         return FALSE;
-
-    g_autoptr(KlImage) result =
-        kl_processor_apply(processor, image, job->recipe, 0, &filtering, error);
-
-    return result &&
-           (job->path ? kl_image_save(result, job->path, job->options, &encoding, left_out, error)
-                      : write_png(result, job->png_fd, job->options, &encoding, error));
+    return write_result(&self, left_out, error) ||
+           blame(kl_rows_have_failed(self.result) ? job->input : job->path, error);
 }

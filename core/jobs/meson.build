@@ -6,5 +6,6 @@ core_sources += files(
   'export.c',
   'processor.c',
   'rehearsal.c',
+  'result.c',
   'thumbnails.c',
 )

@@ -7,6 +7,7 @@
 #include "jobs/rehearsal.h"
 
 #include <glib/gi18n-lib.h>
+#include <pthread.h>
 
 /* A driver's start and a first build, and what the bus carries there and back. */
 #define GPU_START_MS 1000.0
@@ -16,45 +17,57 @@
  * done before the GPU is ready, little is lost. */
 #define SLOW_SCRIPT_MS (GPU_START_MS / 10)
 
+enum {
+    AUDITION_SIDE = 2048,
+};
+
 static const KlBackend cpu = { KL_BACKEND_CPU };
 
 /* What a GPU is timed on as it starts. */
 typedef struct {
     KlRecipe *recipe;
-    KlImage *image;
+    KlImage *cutting;
+    double enlargement; /* the pixels of the result for one of the source */
     double ms_per_pixel;
 } Audition;
 
 struct KlProcessor {
+    pthread_mutex_t turn; /* a POSIX lock, which ThreadSanitizer can see */
     KlDevice *device;
     KlDevice *standby;               /* under auto, the other of the CPU and a GPU that is ready */
-    KlRecord cpu_record, gpu_record; /* for a pixel */
-    gboolean automatic, tried_gpu, imitates_gpu;
+    KlRecord cpu_record, gpu_record; /* for a pixel of a result */
+    gboolean automatic, tried_gpu;
     double imitated_ms_per_pixel;
     KlGpuStart *gpu_start;
     const Audition *audition; /* which that owns */
-    int cpu_images;
+    int cpu_pieces;
     double least_ms_per_pixel; /* among those */
     const KlWatch *watch;
     char *notice;
 };
 
-/* One image on the CPU under auto, which a GPU may overtake. */
+/* One piece on the CPU under auto, which a GPU may overtake. */
 typedef struct {
     KlProcessor *processor;
-    KlImage *image;
-    const KlRecipe *recipe;
+    const KlOrder *order;
     KlWatch watch; /* the user's */
     double start_ms;
     GCancellable *cancel;
     gboolean overtaken;
 } Attempt;
 
-KlProcessor *kl_processor_new(KlBackend backend, GError **error)
+KlProcessor *kl_processor_new_with(KlBackend backend, KlProcessorOptions options, GError **error)
 {
-    KlProcessor self = { .automatic = backend.kind == KL_BACKEND_AUTO };
+    KlProcessor self = {
+        PTHREAD_MUTEX_INITIALIZER,
+        options.device,
+        .automatic = backend.kind == KL_BACKEND_AUTO,
+        .tried_gpu = options.device != NULL,
+        .imitated_ms_per_pixel = options.gpu_ms_per_pixel,
+    };
 
-    self.device = kl_device_new(self.automatic ? cpu : backend, NULL, error);
+    if (!self.device)
+        self.device = kl_device_new(self.automatic ? cpu : backend, NULL, error);
     return self.device ? g_memdup2(&self, sizeof self) : NULL;
 }
 
@@ -67,7 +80,8 @@ void kl_processor_free(KlProcessor *self)
     g_free(self);
 }
 
-void kl_processor_use(KlProcessor *self, KlDevice *device)
+/* Takes @device. */
+static void go_on_with(KlProcessor *self, KlDevice *device)
 {
     g_clear_pointer(&self->standby, kl_device_free);
     kl_device_free(self->device);
@@ -79,12 +93,6 @@ void kl_processor_allow_fallback(KlProcessor *self)
 {
     if (kl_device_cl(self->device))
         self->automatic = self->tried_gpu = TRUE;
-}
-
-void kl_processor_imitate_gpu(KlProcessor *self, double ms_per_pixel)
-{
-    self->imitated_ms_per_pixel = ms_per_pixel;
-    self->imitates_gpu = TRUE;
 }
 
 gboolean kl_processor_is_starting_gpu(KlProcessor *self)
@@ -124,7 +132,7 @@ gboolean kl_processor_prepare(KlProcessor *self, const KlRecipe *recipe, GError 
     KlDevice *device = kl_device_new_for_filter(filter, error);
 
     if (device)
-        kl_processor_use(self, device);
+        go_on_with(self, device);
     return device != NULL;
 }
 
@@ -148,24 +156,25 @@ static void take_gpu(KlProcessor *self)
         return;
     self->standby = kl_gpu_start_take(self->gpu_start, &error);
     for (int run = 0; run < 2; run++) /* it has been warmed up */
-        kl_record_note(
-            &self->gpu_record,
-            self->imitates_gpu ? self->imitated_ms_per_pixel : self->audition->ms_per_pixel, 1);
+        kl_record_note(&self->gpu_record,
+                       self->imitated_ms_per_pixel > 0 ? self->imitated_ms_per_pixel
+                                                       : self->audition->ms_per_pixel,
+                       1);
     g_clear_pointer(&self->gpu_start, kl_gpu_start_free);
     if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE))
         set_notice(self, error);
 }
 
-static double pixels_of(const KlImage *image)
+static double pixels_of(const KlOrder *order)
 {
-    return (double)kl_rect_pixels(image->pixels.rect);
+    return (double)kl_rect_pixels(order->out->rect);
 }
 
-/* Whether the one on standby should do @image, for which the CPU would need @cpu_time. */
-static gboolean should_swap(const KlProcessor *self, const KlImage *image, KlEstimate cpu_time)
+/* Whether the one on standby should do @order, for which the CPU would need @cpu_time. */
+static gboolean should_swap(const KlProcessor *self, const KlOrder *order, KlEstimate cpu_time)
 {
     gboolean on_gpu = kl_device_cl(self->device) != NULL;
-    KlEstimate gpu_time = kl_record_estimate(&self->gpu_record, pixels_of(image));
+    KlEstimate gpu_time = kl_record_estimate(&self->gpu_record, pixels_of(order));
 
     return self->standby && kl_choose_gpu(cpu_time, gpu_time, on_gpu) != on_gpu;
 }
@@ -182,9 +191,10 @@ static gboolean audition(KlDevice *gpu, void *data, GError **error)
 {
     Audition *self = data;
     KlEstimate estimate = { 0 };
-    gboolean done = kl_rehearse(gpu, self->image, self->recipe, TRUE, &estimate, error);
+    gboolean done = kl_rehearse(gpu, self->cutting, self->recipe, TRUE, &estimate, error);
 
-    self->ms_per_pixel = estimate.ms / pixels_of(self->image);
+    self->ms_per_pixel =
+        estimate.ms / (double)kl_rect_pixels(self->cutting->pixels.rect) / self->enlargement;
     return done;
 }
 
@@ -193,7 +203,7 @@ static void free_audition(void *data)
     Audition *self = data;
 
     g_array_unref(self->recipe);
-    kl_image_unref(self->image);
+    kl_image_unref(self->cutting);
     g_free(self);
 }
 
@@ -201,39 +211,50 @@ static void start_gpu_if(const Attempt *attempt, gboolean worthwhile)
 {
     KlProcessor *self = attempt->processor;
 
-    if (self->tried_gpu || !(worthwhile || self->imitates_gpu))
+    if (self->tried_gpu || !(worthwhile || self->imitated_ms_per_pixel > 0))
         return;
     self->tried_gpu = TRUE;
 
+    const KlOrder *order = attempt->order;
+    const KlPixels *source = &order->source->pixels;
+    KlImage *cutting =
+        kl_pixels_cut_middle(&order->part, (KlSize){ AUDITION_SIDE, AUDITION_SIDE }, NULL);
+
+    if (!cutting)
+        return;
+
+    g_autoptr(KlGraph) graph = kl_graph_new(order->recipe, source, NULL, NULL);
     Audition *trial = g_new(Audition, 1);
 
-    *trial = (Audition){ kl_recipe_copy(attempt->recipe), kl_image_ref(attempt->image) };
+    *trial = (Audition){ kl_recipe_copy(order->recipe), cutting,
+                         (double)kl_rect_pixels(kl_rect_of(graph->result->plan.size)) /
+                             (double)kl_rect_pixels(source->rect) };
     self->audition = trial;
-    self->gpu_start =
-        kl_gpu_start_new((KlGpuErrand){ audition, NULL, trial, free_audition, self->imitates_gpu });
+    self->gpu_start = kl_gpu_start_new(
+        (KlGpuErrand){ audition, NULL, trial, free_audition, self->imitated_ms_per_pixel > 0 });
 }
 
-/* The most that a GPU could have saved on this image so far. */
+/* The most that a GPU could have saved on this piece so far. */
 static double saving_ms(const Attempt *attempt)
 {
     return kl_now_ms() - attempt->start_ms -
-           (double)kl_pixels_size_bytes(&attempt->image->pixels) / ROUND_TRIP_BYTES_PER_MS;
+           (double)kl_pixels_size_bytes(attempt->order->out) / ROUND_TRIP_BYTES_PER_MS;
 }
 
 /* In a batch, other threads decode and encode meanwhile. That hides a GPU's transfers, and it makes
- * most images wait for a core, which no GPU would save. So the quickest counts, and the less there
- * is to gain, the more images must have been seen. */
-static gboolean batch_repays_gpu(const Attempt *attempt, int remaining)
+ * most pieces wait for a core, which no GPU would save. So the quickest counts, and the less there
+ * is to gain, the more pieces must have been seen. */
+static gboolean batch_repays_gpu(const Attempt *attempt)
 {
     KlProcessor *self = attempt->processor;
-    double pixels = pixels_of(attempt->image);
+    double pixels = pixels_of(attempt->order);
     double each_ms = kl_now_ms() - attempt->start_ms;
 
-    if (self->cpu_images++ > 0)
+    if (self->cpu_pieces++ > 0)
         each_ms = MIN(each_ms, self->least_ms_per_pixel * pixels);
     self->least_ms_per_pixel = each_ms / pixels;
-    return each_ms * (self->cpu_images - 1) > GPU_START_MS / 4 &&
-           each_ms * remaining > GPU_START_MS;
+    return each_ms * (self->cpu_pieces - 1) > GPU_START_MS / 4 &&
+           each_ms * attempt->order->later_pieces > GPU_START_MS;
 }
 
 /* What has outlasted its estimate may well take as long again. */
@@ -241,7 +262,7 @@ static KlEstimate time_left(const Attempt *attempt)
 {
     double so_far_ms = kl_now_ms() - attempt->start_ms;
     double whole_ms =
-        kl_record_estimate(&attempt->processor->cpu_record, pixels_of(attempt->image)).ms;
+        kl_record_estimate(&attempt->processor->cpu_record, pixels_of(attempt->order)).ms;
 
     return (KlEstimate){ whole_ms > so_far_ms ? whole_ms - so_far_ms : so_far_ms };
 }
@@ -273,35 +294,34 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
         watch->end(filter, kernel, elapsed_ms, watch->data);
     take_gpu(attempt->processor);
     if (!attempt->overtaken &&
-        should_swap(attempt->processor, attempt->image, time_left(attempt))) {
+        should_swap(attempt->processor, attempt->order, time_left(attempt))) {
         attempt->overtaken = TRUE;
         g_cancellable_cancel(attempt->cancel);
     }
 }
 
-static KlImage *apply_once(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
-                           const KlWatch *watch, const KlProgress *progress, GError **error)
+static gboolean render_once(KlProcessor *self, const KlOrder *order, const KlWatch *watch,
+                            const KlProgress *progress, GError **error)
 {
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, image);
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(self->device, order->source);
     KlRecord *record = kl_device_cl(self->device) ? &self->gpu_record : &self->cpu_record;
     double start_ms = kl_device_now_ms(self->device);
 
+    kl_pipeline_set_part(pipeline, &order->part);
     kl_pipeline_set_watch(pipeline, watch);
-
-    KlImage *result = kl_pipeline_apply(pipeline, recipe, progress, error);
-
-    if (result)
-        kl_record_note(record, kl_device_now_ms(self->device) - start_ms, pixels_of(image));
-    return result;
+    if (!kl_pipeline_render(pipeline, order->recipe, order->out, progress, NULL, error))
+        return FALSE;
+    kl_record_note(record, kl_device_now_ms(self->device) - start_ms, pixels_of(order));
+    return TRUE;
 }
 
 /* Starts a GPU if that seems worthwhile. If one takes over meanwhile, this is cancelled. */
-static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
-                               int remaining, const KlProgress *progress, GError **error)
+static gboolean attempt_on_cpu(KlProcessor *self, const KlOrder *order, const KlProgress *progress,
+                               GError **error)
 {
     g_autoptr(GCancellable) cancel = g_cancellable_new();
     KlWatch theirs = self->watch ? *self->watch : (KlWatch){ 0 };
-    Attempt attempt = { self, image, recipe, theirs, kl_now_ms(), cancel };
+    Attempt attempt = { self, order, theirs, kl_now_ms(), cancel };
     KlWatch watch = { { on_piece_begun, on_piece_ended, &attempt }, on_stage };
     KlProgress ours = kl_progress_part(progress, 0, 1);
     GCancellable *outer = ours.cancel;
@@ -310,55 +330,65 @@ static KlImage *attempt_on_cpu(KlProcessor *self, KlImage *image, const KlRecipe
 
     ours.cancel = cancel;
 
-    KlImage *result = apply_once(self, image, recipe, &watch, &ours, error);
+    gboolean done = render_once(self, order, &watch, &ours, error);
 
     g_cancellable_disconnect(outer, link);
-    if (attempt.overtaken && !result) {
+    if (attempt.overtaken && !done) {
         /* It would have taken longer still. */
-        kl_record_note(&self->cpu_record, 2 * (kl_now_ms() - attempt.start_ms), pixels_of(image));
+        kl_record_note(&self->cpu_record, 2 * (kl_now_ms() - attempt.start_ms), pixels_of(order));
         swap(self);
     }
-    if (result)
-        start_gpu_if(&attempt, batch_repays_gpu(&attempt, remaining));
-    return result;
+    if (done)
+        start_gpu_if(&attempt, batch_repays_gpu(&attempt));
+    return done;
 }
 
-static KlImage *apply_auto(KlProcessor *self, KlImage *image, const KlRecipe *recipe, int remaining,
-                           const KlProgress *progress, GError **error)
+static gboolean render_auto(KlProcessor *self, const KlOrder *order, const KlProgress *progress,
+                            GError **error)
 {
+    gboolean needs_opencl = kl_recipe_opencl_filter(order->recipe) != NULL;
     g_autoptr(GError) cause = NULL;
-    KlImage *result = NULL;
+    gboolean done = FALSE;
 
     take_gpu(self);
-    if (!kl_recipe_opencl_filter(recipe) &&
-        should_swap(self, image, kl_record_estimate(&self->cpu_record, pixels_of(image))))
+    if (!needs_opencl &&
+        should_swap(self, order, kl_record_estimate(&self->cpu_record, pixels_of(order))))
         swap(self);
     if (!kl_device_cl(self->device))
-        result = attempt_on_cpu(self, image, recipe, remaining, progress, &cause);
-    if (!result && kl_device_cl(self->device)) {
+        done = attempt_on_cpu(self, order, progress, &cause);
+    if (!done && kl_device_cl(self->device)) {
         g_clear_error(&cause);
-        result = apply_once(self, image, recipe, self->watch, progress, &cause);
-        if (g_error_matches(cause, KL_ERROR, KL_ERROR_DEVICE) && !kl_recipe_opencl_filter(recipe)) {
+        done = render_once(self, order, self->watch, progress, &cause);
+        if (g_error_matches(cause, KL_ERROR, KL_ERROR_DEVICE) && !needs_opencl) {
             set_notice(self, cause);
-            kl_processor_use(self, kl_device_new(cpu, NULL, NULL));
-            return apply_once(self, image, recipe, self->watch, progress, error);
+            go_on_with(self, kl_device_new(cpu, NULL, NULL));
+            return render_once(self, order, self->watch, progress, error);
         }
     }
-    if (!result)
+    if (!done)
         g_propagate_error(error, g_steal_pointer(&cause));
-    return result;
+    return done;
 }
 
-KlImage *kl_processor_apply(KlProcessor *self, KlImage *image, const KlRecipe *recipe,
-                            int remaining, const KlProgress *progress, GError **error)
+gboolean kl_processor_render(KlProcessor *self, const KlOrder *order, const KlProgress *progress,
+                             GError **error)
 {
-    if (!kl_processor_prepare(self, recipe, error))
-        return NULL;
-    return self->automatic ? apply_auto(self, image, recipe, remaining, progress, error)
-                           : apply_once(self, image, recipe, self->watch, progress, error);
+    pthread_mutex_lock(&self->turn);
+
+    gboolean done = kl_processor_prepare(self, order->recipe, error) &&
+                    (self->automatic ? render_auto(self, order, progress, error)
+                                     : render_once(self, order, self->watch, progress, error));
+
+    pthread_mutex_unlock(&self->turn);
+    return done;
 }
 
 char *kl_processor_take_notice(KlProcessor *self)
 {
-    return g_steal_pointer(&self->notice);
+    pthread_mutex_lock(&self->turn);
+
+    char *notice = g_steal_pointer(&self->notice);
+
+    pthread_mutex_unlock(&self->turn);
+    return notice;
 }

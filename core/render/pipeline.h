@@ -40,11 +40,6 @@ gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GErr
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
-/* The whole result, with the source's metadata. It gains alpha only if it has transparency, and
- * pixels that a filter has made wholly transparent have no colour. */
-KlImage *kl_pipeline_apply(KlPipeline *self, const KlRecipe *recipe, const KlProgress *progress,
-                           GError **error);
-
 typedef enum {
     KL_RENDER_EXACT,  /* the export, scaled */
     KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft

@@ -276,8 +276,10 @@ static gboolean run_by_hand(Server *self, char **args, GError **error)
 /* open PATH: saves the pattern there, and opens it in a helper as the window would. */
 static gboolean open_preview(Server *self, char **args, GError **error)
 {
-    if (!kl_image_save(self->images[KL_FORMAT_OPAQUE8], args[0], (KlEncodeOptions){ 0 }, NULL, NULL,
-                       error))
+    g_autoptr(KlRows) rows = kl_rows_of_image(self->images[KL_FORMAT_OPAQUE8]);
+
+    if (!kl_rows_save(rows, kl_codec_for_path(args[0], NULL), args[0], (KlEncodeOptions){ 0 }, NULL,
+                      NULL, error))
         return FALSE;
 
     g_autoptr(GMappedFile) mapped = g_mapped_file_new(args[0], FALSE, error);

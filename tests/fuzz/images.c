@@ -25,14 +25,15 @@ static KlImage *decode(GBytes *file)
 }
 
 /* Whatever was read can be written, unless the format says why not, and then read again. */
-static KlImage *round_trip(const KlImage *image, const KlCodec *codec, KlEncodeOptions options,
+static KlImage *round_trip(KlImage *image, const KlCodec *codec, KlEncodeOptions options,
                            KlParts *left_out)
 {
     char *data = NULL;
     size_t size_bytes = 0;
     FILE *stream = open_memstream(&data, &size_bytes);
     g_autoptr(GError) error = NULL;
-    gboolean written = kl_image_encode(image, codec, stream, options, NULL, left_out, &error);
+    g_autoptr(KlRows) rows = kl_rows_of_image(image);
+    gboolean written = kl_rows_encode(rows, codec, stream, options, NULL, left_out, &error);
 
     fclose(stream);
 

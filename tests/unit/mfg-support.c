@@ -55,7 +55,7 @@ KlImage *test_mfg_apply(KlDevice *device, const KlFilter *filter, KlImage *image
     kl_pipeline_render(pipeline, recipe, &result->pixels, NULL, NULL, &error);
     g_assert_no_error(error);
     if (result->pixels.format != image->pixels.format)
-        kl_image_detect_opaque(result);
+        test_detect_opaque(result);
     return result;
 }
 

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "base/file.h"
+
 #include <ftw.h>
 #include <stdio.h>
 
@@ -163,13 +165,15 @@ int test_channel(const KlImage *image, int x, int y, int channel)
     return kl_pixel_channel(kl_pixels_at(&image->pixels, x, y), image->pixels.format, channel);
 }
 
-GBytes *test_encode(const KlImage *image, const KlCodec *codec)
+GBytes *test_encode(KlImage *image, const KlCodec *codec)
 {
     char *data = NULL;
     size_t size_bytes = 0;
     FILE *stream = open_memstream(&data, &size_bytes);
 
-    g_assert_true(kl_image_encode(image, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL, NULL));
+    g_autoptr(KlRows) rows = kl_rows_of_image(image);
+
+    g_assert_true(kl_rows_encode(rows, codec, stream, (KlEncodeOptions){ 0 }, NULL, NULL, NULL));
     fclose(stream);
     return g_bytes_new_take(data, size_bytes);
 }
@@ -218,7 +222,7 @@ KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *rec
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-    KlImage *result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
+    KlImage *result = test_render(pipeline, image, recipe, NULL, &error);
 
     g_assert_no_error(error);
     return result;
@@ -280,4 +284,48 @@ KlImage *test_widen(const KlImage *image)
         ((guint16 *)deep->pixels.data)[i] =
             kl_pixel_channel(image->pixels.data, format, i) * (G_MAXUINT16 / kl_format_max(format));
     return deep;
+}
+
+void test_detect_opaque(KlImage *image)
+{
+    KlFormat format = image->pixels.format;
+
+    if (kl_pixels_have_alpha(&image->pixels, kl_format_max(format)))
+        image->pixels.format = kl_format_for(kl_format_depth(format), TRUE);
+}
+
+KlImage *test_render(KlPipeline *pipeline, const KlImage *image, const KlRecipe *recipe,
+                     const KlProgress *progress, GError **error)
+{
+    g_autoptr(KlGraph) graph = kl_graph_new(recipe, &image->pixels, NULL, error);
+    g_autoptr(KlImage) result =
+        graph ? kl_image_new_like(kl_node_shape(graph->result), error) : NULL;
+
+    if (!result || !kl_pipeline_render(pipeline, recipe, &result->pixels, progress, NULL, error))
+        return NULL;
+    if (result->pixels.format != image->pixels.format)
+        test_detect_opaque(result);
+    kl_image_inherit_metadata(result, image);
+    return g_steal_pointer(&result);
+}
+
+KlImage *test_process(KlProcessor *processor, KlImage *image, const KlRecipe *recipe,
+                      const KlProgress *progress, GError **error)
+{
+    g_autoptr(KlRows) source = kl_rows_of_image(image);
+    g_autoptr(KlRows) result =
+        kl_result_new(source, &(KlFiltering){ recipe, 0, processor, progress }, error);
+
+    return result ? kl_rows_load(result, error) : NULL;
+}
+
+gboolean test_save(KlImage *image, const char *path, const KlProgress *progress, GError **error)
+{
+    g_autoptr(KlRows) rows = kl_rows_of_image(image);
+
+    if (kl_rows_save(rows, kl_codec_for_path(path, NULL), path, (KlEncodeOptions){ 0 }, progress,
+                     NULL, error))
+        return TRUE;
+    kl_file_prefix_error(error, path);
+    return FALSE;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codecs/codec.h"
-#include "render/pipeline.h"
+#include "jobs/result.h"
 
 /* g_test_init(), and the same surroundings for every test. */
 void test_init(int *argc, char ***argv);
@@ -52,7 +52,7 @@ KlImage *test_widen(const KlImage *image);
 
 void test_set_pixel(KlImage *image, int x, int y, const int rgba[4]);
 int test_channel(const KlImage *image, int x, int y, int channel);
-GBytes *test_encode(const KlImage *image, const KlCodec *codec);
+GBytes *test_encode(KlImage *image, const KlCodec *codec);
 
 /* From filters as on the command line, with a space between them. */
 KlRecipe *test_recipe(const char *filters);
@@ -69,6 +69,17 @@ static inline gboolean test_has_drafts(const KlFilter *filter)
 {
     return test_outline(filter).coarsest_draft > 0;
 }
+
+/* The whole result, which has alpha only if it needs it. */
+KlImage *test_render(KlPipeline *pipeline, const KlImage *image, const KlRecipe *recipe,
+                     const KlProgress *progress, GError **error);
+
+/* The same as an export makes it. */
+KlImage *test_process(KlProcessor *processor, KlImage *image, const KlRecipe *recipe,
+                      const KlProgress *progress, GError **error);
+
+gboolean test_save(KlImage *image, const char *path, const KlProgress *progress, GError **error);
+void test_detect_opaque(KlImage *image);
 
 KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters);
 KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *recipe);

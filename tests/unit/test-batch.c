@@ -70,7 +70,7 @@ static void set_up(Fixture *fixture, const void *data)
         fixture->paths[i] = g_strdup_printf("%s/%d.%s", fixture->folder, i, i % 2 ? "png" : "bmp");
         fixture->expected[i] = test_apply(cpu, image, FILTERS);
         if (i != MISSING)
-            kl_image_save(image, fixture->paths[i], (KlEncodeOptions){ 0 }, NULL, NULL, NULL);
+            test_save(image, fixture->paths[i], NULL, NULL);
     }
     g_assert_cmpint(truncate(fixture->paths[DAMAGED], 5000), ==, 0);
 }
@@ -208,15 +208,15 @@ static void test_gpu_overtakes(const TestBackend *backend, const void *data)
     g_autoptr(KlImage) image = test_random_image((KlSize){ 70, 9 }, KL_FORMAT_OPAQUE8);
     g_autoptr(KlImage) expected = test_apply(test_reference(), image, "invert");
     g_autoptr(KlRecipe) recipe = test_recipe("invert");
-    g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
+    g_autoptr(KlProcessor) processor = kl_processor_new_with(
+        (KlBackend){ KL_BACKEND_AUTO }, (KlProcessorOptions){ .gpu_ms_per_pixel = 1e-12 }, NULL);
     Race race = { processor };
     KlWatch watch = { { on_piece, let_the_gpu_win, &race }, count_stage };
 
-    kl_processor_imitate_gpu(processor, 0);
     kl_processor_set_watch(processor, &watch);
     /* The first image is begun on the CPU and then again; the second only on the GPU. */
     for (int stages = 2; stages <= 3; stages++) {
-        g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
+        g_autoptr(KlImage) result = test_process(processor, image, recipe, NULL, NULL);
 
         test_assert_close(&result->pixels, &expected->pixels, 0, "on the GPU");
         g_assert_cmpint(race.stages_begun, ==, stages);
@@ -228,15 +228,15 @@ static void test_slow_gpu_is_passed_over(const TestBackend *backend, const void 
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 70, 9 }, KL_FORMAT_OPAQUE8);
     g_autoptr(KlRecipe) recipe = test_recipe("invert");
-    g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
+    g_autoptr(KlProcessor) processor = kl_processor_new_with(
+        (KlBackend){ KL_BACKEND_AUTO }, (KlProcessorOptions){ .gpu_ms_per_pixel = 1e9 }, NULL);
     Race race = { processor };
     KlWatch watch = { { on_piece, let_the_gpu_win, &race }, count_stage };
 
-    kl_processor_imitate_gpu(processor, 1e9);
     kl_processor_set_watch(processor, &watch);
     /* No image is begun twice. */
     for (int stages = 1; stages <= 3; stages++) {
-        g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
+        g_autoptr(KlImage) result = test_process(processor, image, recipe, NULL, NULL);
 
         g_assert_nonnull(result);
         g_assert_cmpint(race.stages_begun, ==, stages);
@@ -252,7 +252,7 @@ static void test_auto_can_be_cancelled(void)
     g_autoptr(GError) error = NULL;
 
     g_cancellable_cancel(cancel);
-    g_assert_null(kl_processor_apply(processor, image, recipe, 0, &(KlProgress){ cancel }, &error));
+    g_assert_null(test_process(processor, image, recipe, &(KlProgress){ cancel }, &error));
     g_assert_true(kl_error_is_cancelled(error));
 }
 

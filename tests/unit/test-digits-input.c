@@ -251,7 +251,7 @@ static KlInk *ink_of(const Scene *scene, int depth_bits)
     for (int y = 0; y < scene->size.height; y++)
         for (int x = 0; x < scene->size.width; x++)
             paint_pixel(image, scene, grain, x, y);
-    kl_image_detect_opaque(image);
+    test_detect_opaque(image);
     return kl_ink_find(image);
 }
 

@@ -66,7 +66,7 @@ static gboolean save(const char *name, const KlProgress *progress, GError **erro
     g_autoptr(KlImage) image = kl_generate_test_pattern((KlSize){ 90, 70 }, NULL);
 
     if (kl_codec_for_path(name, NULL))
-        return kl_image_save(image, name, (KlEncodeOptions){ 0 }, progress, NULL, error);
+        return test_save(image, name, progress, error);
     if (!kl_tensor_check_extension(name, NULL))
         return kl_file_write(name, image->pixels.data, kl_pixels_size_bytes(&image->pixels), error);
 

@@ -94,7 +94,7 @@ static void test_tensor_too_large(const TestBackend *backend, const void *data)
         g_autoptr(GError) error = NULL;
         g_autoptr(KlRecipe) recipe = test_mfg_recipe(filter, sizes[i]);
         g_autoptr(KlPipeline) pipeline = kl_pipeline_new(test_device(backend), image);
-        g_autoptr(KlImage) result = kl_pipeline_apply(pipeline, recipe, NULL, &error);
+        g_autoptr(KlImage) result = test_render(pipeline, image, recipe, NULL, &error);
 
         g_assert_null(result);
         test_assert_contains(error->message, "vast");
@@ -120,7 +120,7 @@ static void check_cancel(KlDevice *device, const char *text, KlSize size, const 
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
     GThread *thread = g_thread_new("cancel", cancel_soon, cancel);
 
-    g_assert_null(kl_pipeline_apply(pipeline, recipe, &(KlProgress){ cancel }, &error));
+    g_assert_null(test_render(pipeline, image, recipe, &(KlProgress){ cancel }, &error));
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
     g_thread_join(thread);
 

@@ -61,7 +61,7 @@ static void test_cuts(const TestBackend *backend, const void *data)
         test_assert_close(&tiled->pixels, &whole->pixels, 16, models[i]);
         part->pixels.rect = (KlRect){ 51, 43, 19, 11 };
         g_assert_true(kl_pipeline_render(pipeline, recipe, &part->pixels, NULL, NULL, NULL));
-        kl_image_detect_opaque(part);
+        test_detect_opaque(part);
         test_assert_close(&part->pixels, &whole->pixels, 16, models[i]);
     }
 }
@@ -138,7 +138,7 @@ static void test_progress_and_cancel(void)
     Canceller canceller = { cancel };
     KlProgress progress = { cancel, cancel_at_once, &canceller, 0, 1 };
 
-    g_assert_null(kl_pipeline_apply(pipeline, recipe, &progress, &error));
+    g_assert_null(test_render(pipeline, image, recipe, &progress, &error));
     g_assert_true(kl_error_is_cancelled(error));
     g_assert_cmpfloat(canceller.fraction, >, 0);
     g_assert_cmpfloat(canceller.fraction, <, 0.25);

@@ -82,8 +82,16 @@ static void test_command_is_quoted(void)
     g_autofree char *command = kl_recipe_to_command(recipe, "-it's $(me).jpg", "a b.png");
     g_auto(GStrv) words = NULL;
     const char *const expected[] = {
-        "kernlens-cli", "apply", "./-it's $(me).jpg", "-f", "box-blur:width=5,opacity=0.5", "-f",
-        "grayscale",    "-o",    "a b.png",           NULL,
+        "kernlens-cli",
+        "apply",
+        "./-it's $(me).jpg",
+        "-f",
+        "box-blur:width=5,linear=false,opacity=0.5",
+        "-f",
+        "grayscale",
+        "-o",
+        "a b.png",
+        NULL,
     };
 
     g_assert_true(g_shell_parse_argv(command, NULL, &words, NULL));

@@ -134,11 +134,11 @@ static void test_whole_image_too_large(const TestBackend *backend, const void *d
     g_autoptr(KlRecipe) recipe =
         test_script_recipe("a.mfg", "let unseen = input_u8.sum |_, _, c| { i32(c.x) } >> 30\n"
                                     "def result_u8 |x, y| { input_u8(x + unseen, y) }");
-    g_autoptr(KlProcessor) processor = kl_processor_new((KlBackend){ KL_BACKEND_AUTO }, NULL);
+    g_autoptr(KlProcessor) processor = kl_processor_new_with(
+        (KlBackend){ KL_BACKEND_AUTO },
+        (KlProcessorOptions){ test_limited_device(backend, (KlDeviceLimits){ 5000 }) }, NULL);
 
-    kl_processor_use(processor, test_limited_device(backend, (KlDeviceLimits){ 5000 }));
-
-    g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, NULL);
+    g_autoptr(KlImage) result = test_process(processor, image, recipe, NULL, NULL);
     g_autofree char *notice = kl_processor_take_notice(processor);
 
     test_assert_contains(notice, "a.mfg needs the whole image at once");
@@ -196,7 +196,7 @@ static void test_pieces_end_once(void)
     KlWatch watch = { { count_begin, count_end, counts } };
 
     kl_pipeline_set_watch(pipeline, &watch);
-    kl_image_unref(kl_pipeline_apply(pipeline, recipe, NULL, NULL));
+    kl_image_unref(test_render(pipeline, image, recipe, NULL, NULL));
     g_assert_cmpint(counts[0], >=, 2);
     g_assert_cmpint(counts[1], ==, counts[0]);
 }

@@ -255,7 +255,7 @@ static void test_refusals(void)
         g_autoptr(KlRecipe) recipe = test_recipe(cases[i].filters);
         g_autoptr(GError) error = NULL;
 
-        g_assert_null(kl_pipeline_apply(pipeline, recipe, NULL, &error));
+        g_assert_null(test_render(pipeline, image, recipe, NULL, &error));
         g_assert_error(error, KL_ERROR, (int)cases[i].code);
     }
 }
@@ -268,12 +268,11 @@ static void test_only_auto_falls_back(const TestBackend *backend, const void *da
 
     for (int named = 0; named <= 1; named++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(KlProcessor) processor =
-            kl_processor_new(named ? backend->backend : (KlBackend){ KL_BACKEND_AUTO }, NULL);
+        g_autoptr(KlProcessor) processor = kl_processor_new_with(
+            named ? backend->backend : (KlBackend){ KL_BACKEND_AUTO },
+            (KlProcessorOptions){ test_limited_device(backend, (KlDeviceLimits){ 1 }) }, NULL);
 
-        kl_processor_use(processor, test_limited_device(backend, (KlDeviceLimits){ 1 }));
-
-        g_autoptr(KlImage) result = kl_processor_apply(processor, image, recipe, 0, NULL, &error);
+        g_autoptr(KlImage) result = test_process(processor, image, recipe, NULL, &error);
         g_autofree char *notice = kl_processor_take_notice(processor);
 
         if (named || backend->backend.kind != KL_BACKEND_OPENCL) {

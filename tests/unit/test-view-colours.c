@@ -224,7 +224,7 @@ static void test_drafts_and_tiles(const TestBackend *backend, const void *data)
     }
 
     g_autoptr(KlRecipe) recipe = test_recipe("flip");
-    g_autoptr(KlImage) export = kl_pipeline_apply(pipeline, recipe, NULL, NULL);
+    g_autoptr(KlImage) export = test_render(pipeline, image, recipe, NULL, NULL);
 
     test_assert_close(&export->pixels, &image->pixels, 0, "the export");
 }

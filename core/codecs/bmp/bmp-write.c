@@ -55,8 +55,7 @@ static int bits_of(const KlEncoding *encoding)
 
 static void pack_row(const KlEncoding *encoding, int y, guint8 *scratch, guint8 *row)
 {
-    static const int rgba_index[] = { 2, 1, 0, 3 };
-    const KlPixels *pixels = &encoding->image->pixels;
+    const KlPixels *pixels = &encoding->feed->at_hand;
     int channels = bits_of(encoding) / 8;
 
     if (encoding->palette) {
@@ -64,28 +63,41 @@ static void pack_row(const KlEncoding *encoding, int y, guint8 *scratch, guint8 
         return;
     }
 
-    const guint8 *rgba = kl_codec_row8(encoding->image, y, FALSE, scratch);
+    const guint8 *rgba = kl_encoding_row8(encoding, y, FALSE, scratch);
 
-    for (int x = 0; x < pixels->rect.width; x++) {
-        for (int c = 0; c < channels; c++)
-            row[x * channels + c] = rgba[x * 4 + rgba_index[c]];
+    for (int x = 0; x < pixels->rect.width; x++, rgba += 4, row += channels) {
+        row[channels - 1] = rgba[3];
+        row[0] = rgba[2];
+        row[1] = rgba[1];
+        row[2] = rgba[0];
     }
 }
 
+/* The file has the last row first, so each run of rows goes to its own place. */
 gboolean kl_bmp_write(const KlEncoding *encoding, GError **error)
 {
     KlSize size = kl_image_size(encoding->image);
+    int step = kl_rows_usual_step(encoding->image);
     gsize stride = kl_bmp_stride_bytes(size.width, bits_of(encoding));
     g_autofree guint8 *scratch = g_malloc_n(size.width, 4);
-    g_autofree guint8 *row = g_malloc0(stride);
+    g_autofree guint8 *run = g_malloc0_n(MIN(step, size.height), stride);
 
     if (!write_header(encoding, bits_of(encoding), error))
         return FALSE;
-    for (int i = 0; i < size.height; i++) {
-        pack_row(encoding, size.height - 1 - i, scratch, row);
-        if (!kl_encoding_put(encoding, row, stride, error) ||
-            !kl_progress_update(encoding->progress, (double)i / size.height, error))
+
+    guint64 end = ftello(encoding->stream) + stride * size.height;
+
+    for (int top = 0; top < size.height; top += step) {
+        int bottom = MIN(top + step, size.height);
+
+        if (!kl_encoding_fetch(encoding, top, bottom, error))
+            return FALSE;
+        for (int y = top; y < bottom; y++)
+            pack_row(encoding, y, scratch, run + (bottom - 1 - y) * stride);
+        if (!kl_encoding_seek(encoding, end - bottom * stride, error) ||
+            !kl_encoding_put(encoding, run, (bottom - top) * stride, error) ||
+            !kl_progress_update(encoding->progress, (double)bottom / size.height, error))
             return FALSE;
     }
-    return TRUE;
+    return kl_encoding_seek(encoding, end, error);
 }

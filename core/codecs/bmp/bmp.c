@@ -1,5 +1,6 @@
 /* Reading Windows and OS/2 bitmaps: palettes, run lengths, bit fields, and both row orders. */
 #include "base/error.h"
+#include "base/mapping.h"
 #include "codecs/bmp/bmp-format.h"
 #include "codecs/metadata/embedded.h"
 
@@ -7,8 +8,7 @@
 #include <string.h>
 
 typedef struct {
-    const guint8 *data;
-    gsize size_bytes;
+    KlDecoder file;
     guint32 header_bytes, pixels_offset, compression;
     gint64 width, height;
     gboolean top_down;
@@ -23,14 +23,19 @@ static guint32 number_at(const Bitmap *bmp, gsize offset, int bytes)
 {
     guint32 value = 0;
 
-    for (int i = 0; i < bytes && offset + i < bmp->size_bytes; i++)
-        value |= (guint32)bmp->data[offset + i] << (8 * i);
+    for (int i = 0; i < bytes && offset + i < bmp->file.size_bytes; i++)
+        value |= (guint32)bmp->file.data[offset + i] << (8 * i);
     return value;
 }
 
 static gboolean has_bit_fields(const Bitmap *bmp)
 {
     return bmp->compression == BIT_FIELDS || bmp->compression == ALPHA_BIT_FIELDS;
+}
+
+static gboolean has_runs(const Bitmap *bmp)
+{
+    return bmp->compression == RLE8 || bmp->compression == RLE4;
 }
 
 static gboolean is_supported(const Bitmap *bmp)
@@ -64,7 +69,7 @@ static gboolean read_header(Bitmap *bmp, GError **error)
     bmp->top_down = bmp->height < 0;
     bmp->height = ABS(bmp->height);
 
-    if (bmp->size_bytes <= MAX(bmp->pixels_offset, FILE_HEADER + (gsize)bmp->header_bytes))
+    if (bmp->file.size_bytes <= MAX(bmp->pixels_offset, FILE_HEADER + (gsize)bmp->header_bytes))
         return kl_codec_fail_truncated(error);
     if (!is_supported(bmp))
         return kl_fail(error, KL_ERROR_FILE,
@@ -77,12 +82,12 @@ static gboolean read_header(Bitmap *bmp, GError **error)
      * unpadded. */
     gsize plain_bytes = kl_bmp_stride_bytes(bmp->width, bmp->bits) * (bmp->height - 1) +
                         (bmp->width * bmp->bits + 7) / 8;
-    double least_bytes = bmp->compression == RLE8 || bmp->compression == RLE4
+    double least_bytes = has_runs(bmp)
                              ? ((double)(bmp->width * bmp->height) - KL_BELIEVED_PIXELS) / 128
                              : (double)plain_bytes;
 
     return kl_codec_check_claim(bmp->width, bmp->height, least_bytes,
-                                bmp->size_bytes - bmp->pixels_offset, error);
+                                bmp->file.size_bytes - bmp->pixels_offset, error);
 }
 
 static void read_masks(Bitmap *bmp)
@@ -121,9 +126,10 @@ static const guint8 *palette_colour(const Bitmap *bmp, gsize row_offset, int ind
     return bmp->palette[(byte >> (8 - bmp->bits - bit % 8)) & ((1U << bmp->bits) - 1)];
 }
 
-static guint8 *pixel_at(const Bitmap *bmp, KlImage *image, int x, int row)
+/* From a row of the file to that of the picture, and back. */
+static int other_row(const Bitmap *bmp, int row)
 {
-    return kl_pixels_at(&image->pixels, x, bmp->top_down ? row : (int)bmp->height - 1 - row);
+    return bmp->top_down ? row : (int)bmp->height - 1 - row;
 }
 
 static guint8 field(guint32 value, guint32 mask, guint8 if_absent)
@@ -135,58 +141,70 @@ static guint8 field(guint32 value, guint32 mask, guint8 if_absent)
     return ((guint64)(value & mask) * 255 + mask / 2) / mask;
 }
 
-/* Returns every bit that some pixel has. */
-static guint32 read_rows(const Bitmap *bmp, KlImage *image)
+static gsize row_offset(const Bitmap *bmp, int row)
+{
+    return bmp->pixels_offset + row * kl_bmp_stride_bytes(bmp->width, bmp->bits);
+}
+
+static void read_plain_row(const Bitmap *bmp, gsize offset, guint8 *out)
 {
     int pixel_bytes = bmp->bits / 8;
-    guint32 all_bits = 0;
 
-    for (int row = 0; row < bmp->height; row++) {
-        gsize offset = bmp->pixels_offset + row * kl_bmp_stride_bytes(bmp->width, bmp->bits);
-        guint8 *out = pixel_at(bmp, image, 0, row);
+    if (bmp->bits == 24) { /* by far the commonest */
+        const guint8 *in = bmp->file.data + offset;
 
-        for (int x = 0; x < bmp->width; x++, out += 4) {
-            if (bmp->bits <= 8) {
-                memcpy(out, palette_colour(bmp, offset, x), 4);
-                continue;
-            }
-
-            guint32 value = number_at(bmp, offset + (gsize)x * pixel_bytes, pixel_bytes);
-
-            all_bits |= value;
-            for (int c = 0; c < 4; c++)
-                out[c] = field(value, bmp->masks[c], c == 3 ? 255 : 0);
-        }
+        for (int x = 0; x < bmp->width; x++, in += 3, out += 4)
+            memcpy(out, (guint8[]){ in[2], in[1], in[0], 255 }, 4);
+        return;
     }
-    return all_bits;
+    for (int x = 0; x < bmp->width; x++, out += 4) {
+        if (bmp->bits <= 8) {
+            memcpy(out, palette_colour(bmp, offset, x), 4);
+            continue;
+        }
+
+        guint32 value = number_at(bmp, offset + (gsize)x * pixel_bytes, pixel_bytes);
+
+        for (int c = 0; c < 4; c++)
+            out[c] = field(value, bmp->masks[c], c == 3 ? 255 : 0);
+    }
+}
+
+/* Whether the bits of @mask are other than @usual in some pixel of 16 or 32 bits. */
+static gboolean varies(const Bitmap *bmp, guint32 mask, guint32 usual)
+{
+    int pixel_bytes = bmp->bits / 8;
+
+    for (int row = 0; mask && row < bmp->height; row++) {
+        gsize offset = row_offset(bmp, row);
+
+        for (int x = 0; x < bmp->width; x++) {
+            if ((number_at(bmp, offset + (gsize)x * pixel_bytes, pixel_bytes) & mask) != usual)
+                return TRUE;
+        }
+        kl_mapping_pass(bmp->file.data, offset, row_offset(bmp, row + 1));
+    }
+    return FALSE;
 }
 
 /* A byte beside the colours that is not the same everywhere is some program's alpha. */
 static gboolean has_fourth_channel(const Bitmap *bmp)
 {
     guint32 unused = ~(bmp->masks[0] | bmp->masks[1] | bmp->masks[2] | bmp->masks[3]);
-    guint32 first = number_at(bmp, bmp->pixels_offset, 4) & unused;
 
-    for (gsize at = bmp->pixels_offset; bmp->bits == 32 && unused && at < bmp->end; at += 4) {
-        if ((number_at(bmp, at, 4) & unused) != first)
-            return TRUE;
-    }
-    return FALSE;
+    return bmp->bits == 32 && varies(bmp, unused, number_at(bmp, bmp->pixels_offset, 4) & unused);
 }
 
-/* Programs declare an alpha channel and leave it empty, and browsers then show the picture. */
-static void read_plain(Bitmap *bmp, KlImage *image)
+static void paint(const Bitmap *bmp, const KlPixels *pixels, int x, int row, const guint8 *colour)
 {
-    if (!(read_rows(bmp, image) & bmp->masks[3]) && bmp->masks[3] && bmp->bits > 8) {
-        bmp->masks[3] = 0;
-        read_rows(bmp, image);
-    }
-    bmp->end = bmp->pixels_offset + bmp->height * kl_bmp_stride_bytes(bmp->width, bmp->bits);
+    if (pixels)
+        memcpy(kl_pixels_at(pixels, x, other_row(bmp, row)), colour, 4);
 }
 
 /* Pairs of (count, colour). A count of zero makes the second byte a command, or the length of a
- * literal stretch. Pixels that the commands skip stay transparent. */
-static gboolean read_runs(Bitmap *bmp, KlImage *image, GError **error)
+ * literal stretch. Pixels that the commands skip stay transparent. With no @pixels, it only finds
+ * their end. */
+static gboolean read_runs(Bitmap *bmp, const KlPixels *pixels, GError **error)
 {
     enum {
         END_OF_ROW,
@@ -196,19 +214,19 @@ static gboolean read_runs(Bitmap *bmp, KlImage *image, GError **error)
     gsize at = bmp->pixels_offset;
     int x = 0;
 
-    memset(image->pixels.data, 0, kl_pixels_size_bytes(&image->pixels));
+    if (pixels)
+        memset(pixels->data, 0, kl_pixels_size_bytes(pixels));
     for (int row = 0; row < bmp->height && (row < bmp->height - 1 || x < bmp->width);) {
-        if (at + 2 > bmp->size_bytes)
+        if (at + 2 > bmp->file.size_bytes)
             return kl_codec_fail_truncated(error);
 
-        int count = bmp->data[at];
-        int code = bmp->data[at + 1];
+        int count = bmp->file.data[at];
+        int code = bmp->file.data[at + 1];
 
         at += 2;
         if (count > 0) {
             for (int i = 0; i < count && x < bmp->width; i++, x++)
-                memcpy(pixel_at(bmp, image, x, row),
-                       palette_colour(bmp, at - 1, i % (8 / bmp->bits)), 4);
+                paint(bmp, pixels, x, row, palette_colour(bmp, at - 1, i % (8 / bmp->bits)));
         } else if (code == END_OF_ROW) {
             x = 0;
             row++;
@@ -218,11 +236,11 @@ static gboolean read_runs(Bitmap *bmp, KlImage *image, GError **error)
             x = (int)MIN(x + number_at(bmp, at, 1), bmp->width);
             row += (int)number_at(bmp, at + 1, 1);
             at += 2;
-        } else if (at + kl_ceil_div(code * bmp->bits, 8) > bmp->size_bytes) {
+        } else if (at + kl_ceil_div(code * bmp->bits, 8) > bmp->file.size_bytes) {
             return kl_codec_fail_truncated(error);
         } else {
             for (int i = 0; i < code && x < bmp->width; i++, x++)
-                memcpy(pixel_at(bmp, image, x, row), palette_colour(bmp, at, i), 4);
+                paint(bmp, pixels, x, row, palette_colour(bmp, at, i));
             at += (gsize)kl_ceil_div(code * bmp->bits, 16) * 2;
         }
     }
@@ -260,8 +278,8 @@ static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
         metadata->unread.kinds |= KL_PART_PROFILE;
     if (bmp->header_bytes < V5_HEADER || (space != SPACE_EMBEDDED && space != SPACE_LINKED))
         return 0;
-    if (space == SPACE_EMBEDDED && offset + size <= bmp->size_bytes)
-        metadata->profile = g_bytes_new(bmp->data + offset, size);
+    if (space == SPACE_EMBEDDED && offset + size <= bmp->file.size_bytes)
+        metadata->profile = g_bytes_new(bmp->file.data + offset, size);
     else
         metadata->unread.kinds |= space == SPACE_LINKED ? KL_PART_PROFILE : KL_PART_BAD_PROFILE;
     return offset + size;
@@ -270,7 +288,7 @@ static gsize read_colour_space(const Bitmap *bmp, KlMetadata *metadata)
 static void read_metadata(const Bitmap *bmp, KlMetadata *metadata)
 {
     gsize profile_end = read_colour_space(bmp, metadata);
-    gsize end = MIN(MAX(bmp->end, profile_end), bmp->size_bytes);
+    gsize end = MIN(MAX(bmp->end, profile_end), bmp->file.size_bytes);
 
     if (bmp->header_bytes >= INFO_HEADER)
         metadata->resolution =
@@ -285,35 +303,39 @@ static void read_metadata(const Bitmap *bmp, KlMetadata *metadata)
     if (has_fourth_channel(bmp))
         metadata->unread.kinds |= KL_PART_CHANNELS;
     metadata->had_alpha = bmp->masks[3] != 0;
-    kl_parts_add_trailer(&metadata->unread, bmp->data + end, bmp->size_bytes - end);
+    kl_parts_add_trailer(&metadata->unread, bmp->file.data + end, bmp->file.size_bytes - end);
 }
 
-static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+static gboolean open_file(KlDecoder *decoder, GError **error)
 {
-    Bitmap bmp = { data, size_bytes };
+    Bitmap *bmp = (Bitmap *)decoder;
 
-    if (!read_header(&bmp, error))
-        return NULL;
-    read_masks(&bmp);
-    read_palette(&bmp);
-
-    g_autoptr(KlImage) image = kl_image_new(bmp.width, bmp.height, KL_FORMAT_ALPHA8, error);
-
-    if (!image)
-        return NULL;
-    if (bmp.compression != RLE8 && bmp.compression != RLE4)
-        read_plain(&bmp, image);
-    else if (!read_runs(&bmp, image, error))
-        return NULL;
-    read_metadata(&bmp, &image->metadata);
-    return g_steal_pointer(&image);
+    if (!read_header(bmp, error))
+        return FALSE;
+    read_masks(bmp);
+    read_palette(bmp);
+    /* Programs declare an alpha channel and leave it empty, and browsers then show the picture. */
+    if (!varies(bmp, bmp->masks[3], 0))
+        bmp->masks[3] = 0;
+    bmp->end = row_offset(bmp, (int)bmp->height);
+    if (has_runs(bmp) && !read_runs(bmp, NULL, error))
+        return FALSE;
+    decoder->image = kl_image_new_header(bmp->width, bmp->height,
+                                         kl_format_for(8, !has_runs(bmp) && !bmp->masks[3]), NULL);
+    decoder->block_rows = !has_runs(bmp);
+    read_metadata(bmp, &decoder->image->metadata);
+    return TRUE;
 }
 
-static KlPixels measure(const guint8 *data, gsize size_bytes)
+static gboolean read_rows(KlDecoder *decoder, const KlPixels *rows, GError **error)
 {
-    Bitmap bmp = { data, size_bytes };
+    Bitmap *bmp = (Bitmap *)decoder;
 
-    return read_header(&bmp, NULL) ? kl_codec_shape(bmp.width, bmp.height, 8) : (KlPixels){ 0 };
+    if (has_runs(bmp))
+        return read_runs(bmp, rows, error);
+    for (int y = rows->rect.y; y < kl_rect_bottom(rows->rect); y++)
+        read_plain_row(bmp, row_offset(bmp, other_row(bmp, y)), kl_pixels_at(rows, 0, y));
+    return TRUE;
 }
 
 const KlCodec kl_codec_bmp = {
@@ -325,7 +347,9 @@ const KlCodec kl_codec_bmp = {
     .holds_resolution = TRUE,
     .max_depth = 8,
     .max_profile_bytes = 0, /* the format has a place for one, but hardly any program looks there */
-    .measure = measure,
-    .decode = decode,
+    .decoder_bytes = sizeof(Bitmap),
+    .open = open_file,
+    .read = read_rows,
+    .write_ms_per_pixel = 3e-6,
     .encode = kl_bmp_write,
 };

@@ -1,5 +1,7 @@
 #include "codecs/jpeg/jpeg-segments.h"
 
+#include "base/mapping.h"
+
 #include <string.h>
 
 /* Within the pixels, 0xff 0 stands for 0xff. And any number of 0xff may come before a marker. */
@@ -17,6 +19,7 @@ static gsize find_segment(const KlJpegSegment *self, gsize at)
 
         if (!found)
             break;
+        kl_mapping_pass(self->file, at - 1, found - self->file);
         at = found - self->file;
         if (starts_segment(found[1]))
             return at;

@@ -4,6 +4,7 @@
 #include "codecs/jpeg/jpeg-write.h"
 
 #include "base/file.h"
+#include "base/mapping.h"
 #include "codecs/jpeg/jpeg-errors.h"
 #include "codecs/jpeg/jpeg-metadata.h"
 #include "codecs/jpeg/jpeg-segments.h"
@@ -13,6 +14,7 @@
 
 enum {
     STRIP_PIXELS = 1 << 19,
+    COPIED_BYTES = 1 << 20, /* at a time */
     /* From this quality on, colour is stored at full resolution, unless a JPEG source decides. */
     FULL_CHROMA_QUALITY = 95,
 };
@@ -63,7 +65,7 @@ static gboolean write_file(j_compress_ptr jpeg, const KlEncoding *encoding, KlRe
         jpeg->restart_in_rows = rect.height / (step.height * DCTSIZE);
     jpeg_start_compress(jpeg, TRUE);
     for (int y = rect.y; y < kl_rect_bottom(rect); y++) {
-        JSAMPROW row = (JSAMPROW)kl_codec_row8(encoding->image, y, TRUE, scratch);
+        JSAMPROW row = (JSAMPROW)kl_encoding_row8(encoding, y, TRUE, scratch);
 
         jpeg_write_scanlines(jpeg, &row, 1);
     }
@@ -124,6 +126,17 @@ gboolean kl_jpeg_write(const KlEncoding *encoding, GError **error)
            kl_strips_encode(encoding, &encoder, error);
 }
 
+static gboolean copy_bytes(const KlEncoding *encoding, const guint8 *file, gsize from, gsize to,
+                           GError **error)
+{
+    for (gsize at = from; at < to; at += COPIED_BYTES) {
+        if (!kl_encoding_put(encoding, file + at, MIN(to - at, COPIED_BYTES), error))
+            return FALSE;
+        kl_mapping_pass(file, at, at + COPIED_BYTES);
+    }
+    return TRUE;
+}
+
 gboolean kl_jpeg_copy(const KlEncoding *encoding, GError **error)
 {
     static const guint8 end[] = { 0xff, KL_JPEG_END };
@@ -134,8 +147,7 @@ gboolean kl_jpeg_copy(const KlEncoding *encoding, GError **error)
     for (KlJpegSegment segment = kl_jpeg_segments(file, size_bytes);
          written && kl_jpeg_segment_next(&segment);) {
         if (!kl_jpeg_marker_is_metadata(segment.marker))
-            written =
-                kl_encoding_put(encoding, file + segment.start, segment.end - segment.start, error);
+            written = copy_bytes(encoding, file, segment.start, segment.end, error);
     }
     return written && kl_encoding_put(encoding, end, sizeof end, error);
 }

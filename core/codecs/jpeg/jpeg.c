@@ -15,6 +15,14 @@ enum {
     MARKER_JPEG_LS = 0xf7,
 };
 
+typedef struct {
+    KlDecoder decoder;
+    struct jpeg_decompress_struct jpeg;
+    KlJpegErrors errors;
+    struct jpeg_progress_mgr monitor;
+    KlConverter *converter; /* of inks */
+} Jpeg;
+
 /* libjpeg would call these invalid, which they are not. */
 static gboolean check_kind(const guint8 *data, gsize size_bytes, GError **error)
 {
@@ -70,10 +78,12 @@ static int match_quality(const JQUANT_TBL *table)
 static void note_coding(j_decompress_ptr jpeg, KlMetadata *metadata)
 {
     const jpeg_component_info *components = jpeg->comp_info;
+    guint number = components[0].quant_tbl_no;
+    const JQUANT_TBL *steps = number < NUM_QUANT_TBLS ? jpeg->quant_tbl_ptrs[number] : NULL;
 
     metadata->was_lossy = metadata->can_copy = TRUE;
     metadata->was_grey = jpeg->num_components == 1;
-    metadata->quality = components[0].quant_table ? match_quality(components[0].quant_table) : 0;
+    metadata->quality = steps ? match_quality(steps) : 0;
     if (jpeg->num_components < 3)
         return;
     metadata->chroma_step[0] =
@@ -103,11 +113,11 @@ typedef struct {
     gboolean inverted;
 } Inks;
 
-static void convert_ink_row(int y, void *data)
+static void convert_ink_row(int index, void *data)
 {
     const Inks *inks = data;
     int width = inks->pixels->rect.width;
-    guint8 *row = kl_pixels_at(inks->pixels, 0, y);
+    guint8 *row = kl_pixels_at(inks->pixels, 0, inks->pixels->rect.y + index);
     g_autofree guint16 *wide = g_new(guint16, 4 * width);
 
     for (int i = 0; i < 4 * width; i++)
@@ -116,15 +126,6 @@ static void convert_ink_row(int y, void *data)
     for (int x = 0; x < width; x++)
         wide[4 * x + 3] = G_MAXUINT16;
     kl_codec_narrow(row, wide, width);
-}
-
-/* Adobe's programs store the light that an ink lets through, and mark their files. */
-static void convert_inks(j_decompress_ptr jpeg, KlImage *image)
-{
-    g_autoptr(KlConverter) converter = kl_converter_new_cmyk(image);
-    Inks inks = { &image->pixels, converter, jpeg->saw_Adobe_marker };
-
-    kl_parallel_for(image->pixels.rect.height, convert_ink_row, &inks);
 }
 
 /* Huffman's coding spends at least a bit on each block; arithmetic coding may spend nothing. */
@@ -138,82 +139,81 @@ static gboolean check_claim(j_decompress_ptr jpeg, gsize size_bytes, GError **er
                                 error);
 }
 
-static void limit_scans(j_common_ptr jpeg)
+/* A file of several scans is read whole before its first row comes out, and until then the bytes
+ * show how far that is. */
+static void watch_scans(j_common_ptr common)
 {
-    KlJpegErrors *errors = (KlJpegErrors *)jpeg->err;
+    Jpeg *self = common->client_data;
+    double left = (double)self->jpeg.src->bytes_in_buffer / (double)self->decoder.size_bytes;
 
-    if (((j_decompress_ptr)jpeg)->input_scan_number <= MAX_SCANS)
+    if (self->jpeg.input_scan_number > MAX_SCANS)
+        g_set_error(self->errors.error, KL_ERROR, KL_ERROR_FILE,
+                    _("Invalid JPEG data (too many scans)"));
+    else if (self->jpeg.output_scanline > 0 ||
+             kl_progress_update(self->decoder.progress, 1 - left, self->errors.error))
         return;
-    g_set_error(errors->error, KL_ERROR, KL_ERROR_FILE, _("Invalid JPEG data (too many scans)"));
-    longjmp(errors->escape, 1);
+    longjmp(self->errors.escape, 1);
 }
 
-static gboolean read_file(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes,
-                          struct jpeg_progress_mgr *monitor, KlImage **image)
+static gboolean open_file(KlDecoder *decoder, GError **error)
 {
-    KlJpegErrors *errors = (KlJpegErrors *)jpeg->err;
+    Jpeg *self = (Jpeg *)decoder;
+    j_decompress_ptr jpeg = &self->jpeg;
 
-    if (setjmp(errors->escape))
+    jpeg->err = kl_jpeg_errors_init(&self->errors, error);
+    if (!check_kind(decoder->data, decoder->size_bytes, error))
+        return FALSE;
+    if (setjmp(self->errors.escape))
         return FALSE;
     jpeg_create_decompress(jpeg);
-    jpeg_mem_src(jpeg, data, size_bytes);
-    jpeg->progress = monitor;
+    jpeg_mem_src(jpeg, decoder->data, decoder->size_bytes);
+    self->monitor.progress_monitor = watch_scans;
+    jpeg->progress = &self->monitor;
+    jpeg->client_data = self;
     jpeg_read_header(jpeg, TRUE);
-    if (!check_claim(jpeg, size_bytes, errors->error))
+    if (!check_claim(jpeg, decoder->size_bytes, error))
         return FALSE;
-    *image = kl_image_new(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, errors->error);
-    if (!*image)
-        return FALSE;
-    kl_jpeg_read_metadata(*image, data, size_bytes);
+    decoder->image =
+        kl_image_new_header(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, NULL);
+    decoder->block_rows = 1;
+    kl_jpeg_read_metadata(decoder->image, decoder->data, decoder->size_bytes);
+    note_coding(jpeg, &decoder->image->metadata);
     jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBA;
-    jpeg_start_decompress(jpeg);
-    while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW row = kl_pixels_at(&(*image)->pixels, 0, (int)jpeg->output_scanline);
+    if (jpeg->out_color_space == JCS_CMYK)
+        self->converter = kl_converter_new_cmyk(decoder->image);
+    return TRUE;
+}
+
+static gboolean read_rows(KlDecoder *decoder, const KlPixels *rows, GError **error)
+{
+    Jpeg *self = (Jpeg *)decoder;
+    j_decompress_ptr jpeg = &self->jpeg;
+
+    self->errors.error = error;
+    if (setjmp(self->errors.escape))
+        return FALSE;
+    if (rows->rect.y == 0)
+        jpeg_start_decompress(jpeg);
+    while ((int)jpeg->output_scanline < kl_rect_bottom(rows->rect)) {
+        JSAMPROW row = kl_pixels_at(rows, 0, (int)jpeg->output_scanline);
 
         jpeg_read_scanlines(jpeg, &row, 1);
     }
-    if (errors->ran_out && !has_every_pixel(jpeg))
-        return kl_codec_fail_truncated(errors->error);
-    note_coding(jpeg, &(*image)->metadata);
-    if (jpeg->out_color_space == JCS_CMYK)
-        convert_inks(jpeg, *image);
+    if (self->errors.ran_out && !has_every_pixel(jpeg))
+        return kl_codec_fail_truncated(error);
+    /* Adobe's programs store the light that an ink lets through, and mark their files. */
+    if (self->converter)
+        kl_parallel_for(rows->rect.height, convert_ink_row,
+                        &(Inks){ rows, self->converter, jpeg->saw_Adobe_marker });
     return TRUE;
 }
 
-static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+static void close_file(KlDecoder *decoder)
 {
-    KlJpegErrors errors;
-    struct jpeg_decompress_struct jpeg = { .err = kl_jpeg_errors_init(&errors, error) };
-    struct jpeg_progress_mgr monitor = { limit_scans };
-    KlImage *image = NULL;
+    Jpeg *self = (Jpeg *)decoder;
 
-    if (!check_kind(data, size_bytes, error) ||
-        !read_file(&jpeg, data, size_bytes, &monitor, &image))
-        g_clear_pointer(&image, kl_image_unref);
-    jpeg_destroy_decompress(&jpeg);
-    return image;
-}
-
-static gboolean read_header(j_decompress_ptr jpeg, const guint8 *data, gsize size_bytes)
-{
-    if (setjmp(((KlJpegErrors *)jpeg->err)->escape))
-        return FALSE;
-    jpeg_create_decompress(jpeg);
-    jpeg_mem_src(jpeg, data, size_bytes);
-    jpeg_read_header(jpeg, TRUE);
-    return TRUE;
-}
-
-static KlPixels measure(const guint8 *data, gsize size_bytes)
-{
-    KlJpegErrors errors;
-    struct jpeg_decompress_struct jpeg = { .err = kl_jpeg_errors_init(&errors, NULL) };
-    KlPixels shape = { 0 };
-
-    if (read_header(&jpeg, data, size_bytes))
-        shape = kl_codec_shape(jpeg.image_width, jpeg.image_height, 8);
-    jpeg_destroy_decompress(&jpeg);
-    return shape;
+    jpeg_destroy_decompress(&self->jpeg);
+    g_clear_pointer(&self->converter, kl_converter_free);
 }
 
 const KlCodec kl_codec_jpeg = {
@@ -229,8 +229,11 @@ const KlCodec kl_codec_jpeg = {
     .max_side = JPEG_MAX_DIMENSION,
     .max_profile_bytes = KL_JPEG_MAX_PROFILE_BYTES,
     .max_xmp_bytes = KL_JPEG_MAX_XMP_BYTES,
-    .measure = measure,
-    .decode = decode,
+    .decoder_bytes = sizeof(Jpeg),
+    .open = open_file,
+    .read = read_rows,
+    .close = close_file,
+    .write_ms_per_pixel = 3e-6,
     .encode = kl_jpeg_write,
     .copy = kl_jpeg_copy,
 };

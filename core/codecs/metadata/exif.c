@@ -1,7 +1,6 @@
 #include "codecs/metadata/exif.h"
 
 #include "codecs/codec-private.h"
-#include "image/orientation.h"
 #include "image/profile.h"
 
 #include <math.h>
@@ -119,7 +118,16 @@ void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes)
                                size_bytes - skipped);
 }
 
-static KlImage *turn_upright(KlImage *image, GError **error)
+void kl_exif_read_orientation(KlImage *image)
+{
+    g_autoptr(KlExif) exif = kl_exif_parse(image->metadata.exif);
+    double orientation = kl_ifd_number(exif->main, TIFFTAG_ORIENTATION);
+
+    image->metadata.orientation =
+        orientation >= 0 && orientation <= ORIENTATION_LEFTBOT ? (int)orientation : 0;
+}
+
+KlOrientation kl_exif_orientation(const KlImage *image)
 {
     static const KlOrientation by_tag[] = {
         [2] = { .mirror_x = TRUE },
@@ -131,21 +139,7 @@ static KlImage *turn_upright(KlImage *image, GError **error)
         [8] = { .transpose = TRUE, .mirror_x = TRUE },
     };
 
-    if (image->metadata.orientation <= ORIENTATION_TOPLEFT)
-        return kl_image_ref(image);
-
-    KlOrientation orientation = by_tag[image->metadata.orientation];
-    KlSize size = kl_orientation_output_size(orientation, kl_image_size(image));
-    KlImage *upright = kl_image_new(size.width, size.height, image->pixels.format, error);
-
-    if (!upright)
-        return NULL;
-    kl_orientation_apply(orientation, kl_image_size(image), &image->pixels, &upright->pixels,
-                         upright->pixels.rect);
-    kl_image_inherit_metadata(upright, image);
-    upright->file = kl_bytes_ref(image->file);
-    upright->metadata.transposed = orientation.transpose;
-    return upright;
+    return by_tag[image->metadata.orientation];
 }
 
 gboolean kl_exif_says_adobe_rgb(const KlExif *self)
@@ -162,18 +156,15 @@ static gboolean is_placeholder(KlResolution resolution)
            (resolution.x == resolution.y && (resolution.x == 72 || resolution.x == 96));
 }
 
-KlImage *kl_exif_apply(KlImage *image, GError **error)
+void kl_exif_apply(KlImage *image)
 {
     KlMetadata *metadata = &image->metadata;
     g_autoptr(KlExif) exif = kl_exif_parse(metadata->exif);
     KlResolution resolution = get_resolution(exif);
-    double orientation = kl_ifd_number(exif->main, TIFFTAG_ORIENTATION);
 
     if (metadata->resolution.x == 0 ||
         (is_placeholder(metadata->resolution) && !is_placeholder(resolution)))
         metadata->resolution = resolution;
     if (!image->icc_profile && !metadata->png_colour && kl_exif_says_adobe_rgb(exif))
         image->icc_profile = kl_profile_new_adobe_rgb();
-    metadata->orientation = orientation <= ORIENTATION_LEFTBOT ? (int)orientation : 0;
-    return turn_upright(image, error);
 }

@@ -3,6 +3,7 @@
 
 #include "codecs/metadata/ifd.h"
 #include "image/image.h"
+#include "image/orientation.h"
 
 /* What stands before the TIFF structure in a JPEG file. */
 #define KL_EXIF_PREFIX "Exif\0\0"
@@ -41,5 +42,9 @@ GBytes *kl_exif_write(KlExif *self, gboolean wide);
 /* For decoders: keeps a file's first EXIF block, which may have the prefix. */
 void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes);
 
-/* Completes a new image from its EXIF data, and returns it upright: a new reference. */
-KlImage *kl_exif_apply(KlImage *image, GError **error);
+/* Puts the orientation in the metadata of a new image; and gives what that means. */
+void kl_exif_read_orientation(KlImage *image);
+KlOrientation kl_exif_orientation(const KlImage *image);
+
+/* Completes the resolution and the profile of a new image from its EXIF data. */
+void kl_exif_apply(KlImage *image);

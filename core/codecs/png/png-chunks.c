@@ -1,5 +1,6 @@
 #include "codecs/png/png-chunks.h"
 
+#include "base/mapping.h"
 #include "codecs/metadata/embedded.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/png/png-colour.h"
@@ -152,10 +153,11 @@ static gsize read_all(Reader *reader, const guint8 *data, gsize size_bytes)
         memcpy(chunk.type, data + at + 4, 4);
         if (chunk.size_bytes > size_bytes - at - KL_PNG_FRAMING_BYTES)
             return at;
+        kl_mapping_pass(data, at, at + KL_PNG_FRAMING_BYTES + chunk.size_bytes);
         at += KL_PNG_FRAMING_BYTES + chunk.size_bytes;
         if (g_str_equal(chunk.type, "IEND"))
             return at;
-        /* libpng has checked the pixels' sums. */
+        /* libpng checks the pixels' sums. */
         if (g_str_equal(chunk.type, "IDAT") ||
             kl_png_checksum(chunk.type, chunk.data, chunk.size_bytes) ==
                 png_get_uint_32(data + at - 4))

@@ -24,9 +24,10 @@ typedef struct {
     guint8 *block;
 } Plane;
 
-typedef struct {
+struct KlTiffPixels {
+    KlTiffFile *file;
     const KlTiffLayout *layout;
-    const KlPixels *pixels;
+    const KlPixels *pixels; /* that are being read */
     KlConverter *converter;
     guint16 *palette[3];
     int palette_scale;
@@ -39,7 +40,7 @@ typedef struct {
 
     KlRect area; /* of the blocks in the planes */
     int bands;
-} Reader;
+};
 
 /* ---- From samples to pixels ---- */
 
@@ -102,7 +103,8 @@ static void widen(const KlTiffLayout *layout, const void *row, gsize index, int 
 }
 
 /* Channel @channel counts the colours and then alpha. @x and @y are within the block. */
-static void read_channel(const Reader *self, int channel, int x, int y, int count, guint16 *out)
+static void read_channel(const KlTiffPixels *self, int channel, int x, int y, int count,
+                         guint16 *out)
 {
     const KlTiffLayout *layout = self->layout;
     const guint8 *row = self->planes[layout->planar ? channel : 0].block + y * self->row_bytes;
@@ -122,7 +124,7 @@ static void unpremultiply(guint16 *pixel, int colours, guint32 alpha)
 
 /* The repeated high bits of a widened index are dropped again. A small palette's entries are 8 bits
  * with anything below them. */
-static void look_up(const Reader *self, guint16 *pixel)
+static void look_up(const KlTiffPixels *self, guint16 *pixel)
 {
     int bits = self->layout->bits;
     int index = pixel[0] >> (16 - bits);
@@ -144,7 +146,7 @@ static void unsign_lab(guint16 *pixel, int bits)
     }
 }
 
-static void convert_to_rgb(const Reader *self, guint16 *pixels, int count)
+static void convert_to_rgb(const KlTiffPixels *self, guint16 *pixels, int count)
 {
     int photometric = self->layout->photometric;
 
@@ -164,7 +166,7 @@ static void convert_to_rgb(const Reader *self, guint16 *pixels, int count)
         kl_converter_run(self->converter, pixels, count);
 }
 
-static void convert_chunk(const Reader *self, int x, int y, int count)
+static void convert_chunk(const KlTiffPixels *self, int x, int y, int count)
 {
     const KlTiffLayout *layout = self->layout;
     guint16 pixels[4 * CHUNK_PIXELS];
@@ -189,7 +191,7 @@ static void convert_chunk(const Reader *self, int x, int y, int count)
 
 static void convert_band(int index, void *data)
 {
-    const Reader *self = data;
+    const KlTiffPixels *self = data;
     KlRect band = kl_rect_band(kl_rect_of(kl_rect_size(self->area)), index, self->bands);
 
     for (int y = band.y; y < kl_rect_bottom(band); y++) {
@@ -200,12 +202,14 @@ static void convert_band(int index, void *data)
 
 /* ---- Blocks ---- */
 
-static gboolean read_block(const Reader *self, const Plane *plane, GError **error)
+static gboolean read_block(const KlTiffPixels *self, Plane *plane, GError **error)
 {
     TIFF *tiff = plane->file->tiff;
     KlRect area = self->area;
     tmsize_t result = 0;
 
+    if (!plane->block && !(plane->block = kl_memory_new(self->block_bytes, error)))
+        return FALSE;
     memset(plane->block, 0, self->block_bytes); /* fax data may end early */
     if (TIFFIsTiled(tiff))
         result = TIFFReadTile(tiff, plane->block, area.x, area.y, 0, plane->sample);
@@ -217,12 +221,12 @@ static gboolean read_block(const Reader *self, const Plane *plane, GError **erro
     return (result > 0 && !plane->file->invented_rows) || kl_tiff_file_fail(plane->file, error);
 }
 
-static gboolean read_blocks(Reader *self, GError **error)
+static gboolean read_blocks(KlTiffPixels *self, GError **error)
 {
     KlRect whole = self->pixels->rect;
     KlSize size = self->block_size;
 
-    for (int y = 0; y < whole.height; y += size.height) {
+    for (int y = whole.y; y < kl_rect_bottom(whole); y += size.height) {
         for (int x = 0; x < whole.width; x += size.width) {
             self->area = kl_rect_intersect((KlRect){ x, y, size.width, size.height }, whole);
             self->bands =
@@ -237,9 +241,8 @@ static gboolean read_blocks(Reader *self, GError **error)
     return TRUE;
 }
 
-static void choose_blocks(Reader *self, TIFF *tiff)
+static void choose_blocks(KlTiffPixels *self, TIFF *tiff, KlSize whole)
 {
-    KlSize whole = kl_rect_size(self->pixels->rect);
     guint32 width = whole.width;
     guint32 height = 1;
 
@@ -260,7 +263,7 @@ static void choose_blocks(Reader *self, TIFF *tiff)
 }
 
 /* We find samples by our own arithmetic, so libtiff's sizes must agree with it. */
-static gboolean blocks_are_sound(const Reader *self)
+static gboolean blocks_are_sound(const KlTiffPixels *self)
 {
     const KlTiffLayout *layout = self->layout;
     gsize row_bits =
@@ -270,7 +273,7 @@ static gboolean blocks_are_sound(const Reader *self)
            self->block_bytes / self->block_size.height >= self->row_bytes;
 }
 
-static gboolean open_planes(Reader *self, KlTiffFile *file, GError **error)
+static gboolean open_planes(KlTiffPixels *self, KlTiffFile *file, GError **error)
 {
     const KlTiffLayout *layout = self->layout;
 
@@ -288,14 +291,11 @@ static gboolean open_planes(Reader *self, KlTiffFile *file, GError **error)
             (plane->owns_file &&
              !kl_tiff_file_select(plane->file, TIFFCurrentDirOffset(file->tiff), error)))
             return FALSE;
-        plane->block = kl_memory_new(self->block_bytes, error);
-        if (!plane->block)
-            return FALSE;
     }
     return TRUE;
 }
 
-static gboolean read_palette(Reader *self, const KlTiffFile *file, GError **error)
+static gboolean read_palette(KlTiffPixels *self, const KlTiffFile *file, GError **error)
 {
     guint16 **palette = self->palette;
     int all_bits = 0;
@@ -309,7 +309,7 @@ static gboolean read_palette(Reader *self, const KlTiffFile *file, GError **erro
 }
 
 /* Programs widen 8 bits with zeros or with the same bits. Anything else below them is lost. */
-static void keep_palette(const Reader *self, KlMetadata *metadata)
+static void keep_palette(const KlTiffPixels *self, KlMetadata *metadata)
 {
     gsize count = (gsize)1 << self->layout->bits;
     guint8 *colours = g_malloc_n(count, 4);
@@ -328,7 +328,7 @@ static void keep_palette(const Reader *self, KlMetadata *metadata)
     metadata->index_bits = self->layout->bits;
 }
 
-static void reader_clear(Reader *self)
+void kl_tiff_pixels_free(KlTiffPixels *self)
 {
     g_clear_pointer(&self->converter, kl_converter_free);
     for (int i = 0; i < self->n_planes; i++) {
@@ -336,9 +336,8 @@ static void reader_clear(Reader *self)
         if (self->planes[i].owns_file)
             g_clear_pointer(&self->planes[i].file, kl_tiff_file_free);
     }
+    g_free(self);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, reader_clear)
 
 /* For YCbCr outside JPEG, and the logarithmic kinds. */
 static gboolean read_through_libtiff(KlTiffFile *file, const KlPixels *pixels, GError **error)
@@ -355,22 +354,32 @@ static gboolean read_through_libtiff(KlTiffFile *file, const KlPixels *pixels, G
     return TRUE;
 }
 
-gboolean kl_tiff_read_pixels(KlTiffFile *file, const KlTiffLayout *layout, KlImage *image,
-                             GError **error)
+KlTiffPixels *kl_tiff_pixels_new(KlTiffFile *file, const KlTiffLayout *layout, KlDecoder *decoder,
+                                 GError **error)
 {
-    g_auto(Reader) self = { layout, &image->pixels };
+    g_autoptr(KlTiffPixels) self = g_new0(KlTiffPixels, 1);
+    KlImage *image = decoder->image;
     int photometric = layout->photometric;
 
+    *self = (KlTiffPixels){ file, layout };
     if (layout->colours == 0)
-        return read_through_libtiff(file, &image->pixels, error);
-    if (photometric == PHOTOMETRIC_PALETTE && !read_palette(&self, file, error))
-        return FALSE;
+        return g_steal_pointer(&self);
+    if (photometric == PHOTOMETRIC_PALETTE && !read_palette(self, file, error))
+        return NULL;
     if (photometric == PHOTOMETRIC_PALETTE && layout->bits <= 8)
-        keep_palette(&self, &image->metadata);
+        keep_palette(self, &image->metadata);
     if (photometric == PHOTOMETRIC_SEPARATED)
-        self.converter = kl_converter_new_cmyk(image);
+        self->converter = kl_converter_new_cmyk(image);
     else if (photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_ICCLAB)
-        self.converter = kl_converter_new_lab(image);
-    choose_blocks(&self, file->tiff);
-    return open_planes(&self, file, error) && read_blocks(&self, error);
+        self->converter = kl_converter_new_lab(image);
+    choose_blocks(self, file->tiff, kl_image_size(image));
+    decoder->block_rows = self->block_size.height;
+    return open_planes(self, file, error) ? g_steal_pointer(&self) : NULL;
+}
+
+gboolean kl_tiff_pixels_read(KlTiffPixels *self, const KlPixels *rows, GError **error)
+{
+    self->pixels = rows;
+    return self->layout->colours == 0 ? read_through_libtiff(self->file, rows, error)
+                                      : read_blocks(self, error);
 }

@@ -4,6 +4,14 @@
 #include "codecs/codec-private.h"
 #include "codecs/tiff/tiff-layout.h"
 
-/* Fills a new image that has its metadata, and 16 bits if the file has more than 8. */
-gboolean kl_tiff_read_pixels(KlTiffFile *file, const KlTiffLayout *layout, KlImage *image,
-                             GError **error);
+typedef struct KlTiffPixels KlTiffPixels;
+
+/* For a @decoder whose image has its metadata, and 16 bits if the file has more than 8. It sets the
+ * height of a block, and borrows all three. */
+KlTiffPixels *kl_tiff_pixels_new(KlTiffFile *file, const KlTiffLayout *layout, KlDecoder *decoder,
+                                 GError **error);
+void kl_tiff_pixels_free(KlTiffPixels *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlTiffPixels, kl_tiff_pixels_free)
+
+gboolean kl_tiff_pixels_read(KlTiffPixels *self, const KlPixels *rows, GError **error);

@@ -2,7 +2,6 @@
  * end, when the sizes of the strips are known. */
 #include "codecs/tiff/tiff-write.h"
 
-#include "base/file.h"
 #include "codecs/deflate.h"
 #include "codecs/metadata/exif.h"
 #include "codecs/tiff/tiff-fax.h"
@@ -162,11 +161,6 @@ static gboolean write_header(Writer *self, const KlEncoding *encoding, GError **
                            error);
 }
 
-static gboolean seek(const KlEncoding *encoding, guint64 offset, GError **error)
-{
-    return fseeko(encoding->stream, (off_t)offset, SEEK_SET) == 0 || kl_file_fail_errno(error);
-}
-
 gboolean kl_tiff_write(const KlEncoding *encoding, GError **error)
 {
     KlSize size = kl_image_size(encoding->image);
@@ -196,6 +190,6 @@ gboolean kl_tiff_write(const KlEncoding *encoding, GError **error)
 
     set_tags(&self, encoding);
     return write_header(&self, encoding, error) && kl_strips_encode(encoding, &encoder, error) &&
-           seek(encoding, 0, error) && write_header(&self, encoding, error) &&
-           seek(encoding, self.end, error);
+           kl_encoding_seek(encoding, 0, error) && write_header(&self, encoding, error) &&
+           kl_encoding_seek(encoding, self.end, error);
 }

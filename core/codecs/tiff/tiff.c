@@ -12,6 +12,8 @@ enum {
 
 /* The page to read. */
 typedef struct {
+    KlDecoder decoder;
+    KlTiffPixels *pixels;
     KlTiffFile *file;
     guint64 offset;
     KlIfd *tags;
@@ -21,13 +23,14 @@ typedef struct {
     gboolean cut; /* some page goes on beyond the file */
 } Page;
 
-static void page_clear(Page *self)
+static void close_file(KlDecoder *decoder)
 {
+    Page *self = (Page *)decoder;
+
+    g_clear_pointer(&self->pixels, kl_tiff_pixels_free);
     g_clear_pointer(&self->file, kl_tiff_file_free);
     g_clear_pointer(&self->tags, g_array_unref);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
 
 static gboolean is_preview_or_mask(const KlIfd *tags)
 {
@@ -166,31 +169,25 @@ static int image_depth(const KlTiffLayout *layout)
     return layout->bits > 8 && layout->colours > 0 ? 16 : 8;
 }
 
-static KlImage *decode(const guint8 *data, gsize size_bytes, GError **error)
+static gboolean open_file(KlDecoder *decoder, GError **error)
 {
-    g_auto(Page) page = { 0 };
+    Page *page = (Page *)decoder;
+    const KlTiffLayout *layout = &page->layout;
 
-    if (!open_page(&page, data, size_bytes, error))
-        return NULL;
+    if (!open_page(page, decoder->data, decoder->size_bytes, error))
+        return FALSE;
 
-    KlFormat format =
-        kl_format_for(image_depth(&page.layout), page.layout.colours > 0 && !page.layout.alpha);
-    g_autoptr(KlImage) image = kl_image_new(page.width, page.height, format, error);
+    KlFormat format = kl_format_for(image_depth(layout), layout->colours > 0 && !layout->alpha);
 
-    if (!image)
-        return NULL;
-    kl_tiff_survey(&image->metadata, &page.file->bytes, page.offset, &page.layout);
-    return kl_tiff_read_pixels(page.file, &page.layout, image, error) ? g_steal_pointer(&image)
-                                                                      : NULL;
+    decoder->image = kl_image_new_header(page->width, page->height, format, NULL);
+    kl_tiff_survey(&decoder->image->metadata, &page->file->bytes, page->offset, layout);
+    page->pixels = kl_tiff_pixels_new(page->file, layout, decoder, error);
+    return page->pixels != NULL;
 }
 
-static KlPixels measure(const guint8 *data, gsize size_bytes)
+static gboolean read_rows(KlDecoder *decoder, const KlPixels *rows, GError **error)
 {
-    g_auto(Page) page = { 0 };
-
-    if (!open_page(&page, data, size_bytes, NULL))
-        return (KlPixels){ 0 };
-    return kl_codec_shape(page.width, page.height, image_depth(&page.layout));
+    return kl_tiff_pixels_read(((Page *)decoder)->pixels, rows, error);
 }
 
 const KlCodec kl_codec_tiff = {
@@ -205,7 +202,10 @@ const KlCodec kl_codec_tiff = {
     .holds_palette = TRUE,
     .max_depth = 16,
     .max_profile_bytes = G_MAXSIZE,
-    .measure = measure,
-    .decode = decode,
+    .decoder_bytes = sizeof(Page),
+    .open = open_file,
+    .read = read_rows,
+    .close = close_file,
+    .write_ms_per_pixel = 2e-5,
     .encode = kl_tiff_write,
 };
