@@ -1,6 +1,6 @@
-/* What the parts of the worker share: worker.c has the devices, worker-filters.c the calls about an
- * image, worker-render.c its frames, worker-export.c those that write files, worker-scripts.c those
- * about users' filters, and worker-digits.c those about digits. */
+/* What the parts of the worker share: worker.c has the devices, image.c the calls about an
+ * image, render.c its frames, export.c those that write files, scripts.c those
+ * about users' filters, and digits.c those about digits. */
 #pragma once
 
 #include "digits/classifier.h"
