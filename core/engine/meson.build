@@ -1,3 +1,6 @@
+# The worker and the client both include the protocol, and neither includes the other.
+subdir('protocol')
+
 core_sources += files(
   'client/batch-export.c',
   'client/checker.c',
@@ -9,18 +12,17 @@ core_sources += files(
   'client/helper.c',
   'client/model-reader.c',
   'client/model-source.c',
-  'client/preview-faults.c',
   'client/preview.c',
   'client/recognizer.c',
-  'protocol/filters.c',
-  'protocol/protocol.c',
-  'protocol/shared-memory.c',
-  'protocol/watchdog.c',
-  'worker/stand-in.c',
+  'client/supervisor.c',
+  'worker/devices.c',
   'worker/digits.c',
   'worker/export.c',
   'worker/image.c',
+  'worker/read-model.c',
   'worker/render.c',
   'worker/scripts.c',
+  'worker/stand-in.c',
+  'worker/watch.c',
   'worker/worker.c',
 )

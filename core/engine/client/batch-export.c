@@ -1,25 +1,22 @@
 #include "engine/client/batch-export.h"
 
-#include "engine/client/restarts.h"
+#include "base/error.h"
+#include "engine/client/supervisor.h"
 #include "jobs/clashes.h"
-#include "jobs/processor.h"
 
 struct KlBatchExport {
     KlBatchCallbacks callbacks;
     void *data;
-    KlHelper *helper;
+    KlSupervisor *supervisor;
     KlBatchReport report;
     gboolean stopping;
 
     /* The request, in case the CPU has to take it over. */
     char **inputs, **outputs;
     KlRecipe *recipe;
-    KlBackend backend;
     KlEncodeOptions options;
     int first; /* of the files that this helper was given */
 };
-
-static void start(KlBatchExport *self);
 
 /* A helper that dies may have written files that it has not reported. One that has replaced its own
  * original must not be filtered a second time. */
@@ -34,91 +31,101 @@ static gboolean can_repeat(const KlBatchExport *self)
     return TRUE;
 }
 
+static gboolean bars_cpu(void *data)
+{
+    const KlBatchExport *self = data;
+
+    return self->stopping || kl_recipe_opencl_filter(self->recipe) || !can_repeat(self);
+}
+
 static void finish(const GError *error, void *data)
 {
     KlBatchExport *self = data;
 
-    g_clear_pointer(&self->helper, kl_helper_free);
-    if (!self->stopping && kl_recipe_should_fall_back(self->recipe, error, self->backend, TRUE) &&
-        can_repeat(self)) {
-        g_free(self->report.notice);
-        self->report.notice = kl_fallback_notice(error);
-        self->backend = (KlBackend){ KL_BACKEND_CPU };
-        start(self);
-        return;
-    }
     self->callbacks.done(&self->report, kl_error_is_cancelled(error) ? NULL : error, self->data);
 }
 
-static void on_exported(GVariant *reply, const GError *error, void *data)
+static void on_exported(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
-    finish(error, data);
+    KlBatchExport *self = data;
+
+    kl_supervisor_drop(self->supervisor);
+    if (!kl_supervisor_try_cpu(self->supervisor, error))
+        finish(error, self);
 }
 
-static void note_file(KlBatchReport *report, GVariant *args)
+static void on_file_done(gboolean cancelled, const char *failure, GVariant *packed, void *data)
 {
-    gboolean cancelled = FALSE;
-    const char *failure = NULL;
-    g_autoptr(GVariant) packed = NULL;
+    KlBatchExport *self = data;
 
-    g_variant_get(args, "(ib&s@*)", NULL, &cancelled, &failure, &packed);
     if (!*failure) {
         KlParts left_out = kl_unpack_parts(packed);
 
-        report->written++;
-        kl_parts_merge(&report->left_out, &left_out);
+        self->report.written++;
+        kl_parts_merge(&self->report.left_out, &left_out);
     } else if (!cancelled) {
-        g_ptr_array_add(report->failures, g_strdup(failure));
-    }
-}
-
-static void on_signal(const char *name, GVariant *args, void *data)
-{
-    KlBatchExport *self = data;
-    double before = (double)self->first / self->report.total;
-    double fraction = 0;
-
-    if (g_str_equal(name, "Progress")) {
-        g_variant_get(args, "(d)", &fraction);
-        self->report.fraction = before + (1 - before) * fraction;
-    } else if (g_str_equal(name, "FileDone")) {
-        note_file(&self->report, args);
-    } else if (g_str_equal(name, "GpuFailed")) {
-        g_free(self->report.notice);
-        g_variant_get(args, "(s)", &self->report.notice);
+        g_ptr_array_add(self->report.failures, g_strdup(failure));
     }
     self->callbacks.progress(&self->report, self->data);
 }
 
-/* With the files that have not been reported yet. */
-static void start(KlBatchExport *self)
+static void on_progress(double fraction, void *data)
 {
-    static const KlHelperCallbacks callbacks = { finish, on_signal };
+    KlBatchExport *self = data;
+    double before = (double)self->first / self->report.total;
+
+    self->report.fraction = before + (1 - before) * fraction;
+    self->callbacks.progress(&self->report, self->data);
+}
+
+static void on_fell_back(const char *notice, void *data)
+{
+    KlBatchExport *self = data;
+
+    g_free(self->report.notice);
+    self->report.notice = g_strdup(notice);
+}
+
+static void send_files(KlCall *call, void *data)
+{
+    const KlBatchExport *self = data;
+
+    kl_remote_call_export_files(call->remote, kl_call_pack_recipe(call, self->recipe),
+                                (const char *const *)self->inputs + self->first,
+                                (const char *const *)self->outputs + self->first,
+                                kl_pack_options(self->options), KL_REPLY_TO(call));
+}
+
+/* With the files that have not been reported yet. */
+static void start(void *data)
+{
+    KlBatchExport *self = data;
 
     self->first = self->report.written + (int)self->report.failures->len;
-    self->helper = kl_helper_new(self->backend, &callbacks, self);
-    kl_helper_share_filters(self->helper, self->recipe);
-    kl_helper_call(self->helper, "ExportFiles",
-                   g_variant_new("(@*^aay^aay@*)", kl_pack_recipe(self->recipe),
-                                 self->inputs + self->first, self->outputs + self->first,
-                                 kl_pack_options(self->options)),
-                   -1, on_exported);
+    kl_supervisor_call(self->supervisor, send_files, on_exported);
 }
 
 KlBatchExport *kl_batch_export_start(const KlBatchRequest *request,
                                      const KlBatchCallbacks *callbacks, void *data)
 {
+    static const KlClient client = {
+        .failed = finish,
+        .resume = start,
+        .bars_cpu = bars_cpu,
+        .file_done = on_file_done,
+    };
     KlBatchExport *self = g_new(KlBatchExport, 1);
+    KlAudience audience = { .fell_back = on_fell_back, .progress = on_progress, .data = self };
 
     *self = (KlBatchExport){
         .callbacks = *callbacks,
         .data = data,
+        .supervisor = kl_supervisor_new(request->backend, &client, self, audience),
         .report = { .total = (int)g_strv_length((char **)request->inputs),
                     .failures = g_ptr_array_new_with_free_func(g_free) },
         .inputs = g_strdupv((char **)request->inputs),
         .outputs = g_strdupv((char **)request->outputs),
         .recipe = kl_recipe_copy(request->recipe),
-        .backend = request->backend,
         .options = request->options,
     };
     start(self);
@@ -127,16 +134,14 @@ KlBatchExport *kl_batch_export_start(const KlBatchRequest *request,
 
 void kl_batch_export_stop(KlBatchExport *self)
 {
-    if (!self->helper)
-        return;
     self->stopping = TRUE;
-    kl_helper_set_impatient(self->helper, TRUE);
-    kl_helper_call(self->helper, "Cancel", NULL, -1, NULL);
+    kl_supervisor_set_impatient(self->supervisor, TRUE);
+    kl_supervisor_cancel(self->supervisor);
 }
 
 void kl_batch_export_free(KlBatchExport *self)
 {
-    g_clear_pointer(&self->helper, kl_helper_free);
+    kl_supervisor_free(self->supervisor);
     g_ptr_array_unref(self->report.failures);
     g_free(self->report.notice);
     g_strfreev(self->inputs);

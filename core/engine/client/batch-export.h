@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codecs/codec.h"
-#include "engine/client/helper.h"
+#include "engine/protocol/protocol.h"
 
 typedef struct {
     /* As in KlBatch. If a driver crashes, the CPU goes on and may do a few files again; so if any

@@ -1,7 +1,9 @@
 #include "engine/client/checker.h"
 
 #include "base/error.h"
-#include "engine/client/helper.h"
+#include "engine/client/supervisor.h"
+
+static const KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
 
 typedef struct {
     const KlFilter *filter; /* a reference, or NULL for no request */
@@ -11,7 +13,7 @@ typedef struct {
 struct KlChecker {
     KlCheckedFunc checked;
     void *data;
-    KlHelper *helper; /* for the backend of the running request, or of the last one */
+    KlSupervisor *supervisor; /* for the backend of the running request, or of the last one */
     Request running, waiting;
 
     /* How the driver crashed or hung, which is the answer until another backend is chosen. */
@@ -39,7 +41,7 @@ static void on_failed(const GError *error, void *data)
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
     g_autofree char *line = g_strdelimit(g_strdup(error->message), "\n", ' ');
 
-    g_clear_pointer(&self->helper, kl_helper_free);
+    kl_supervisor_drop(self->supervisor);
     kl_diagnostics_add(diagnostics, KL_SEVERITY_ERROR, "", (KlSpan){ 0 }, "%s", line);
     if (self->running.filter)
         answer(self, diagnostics);
@@ -67,53 +69,59 @@ static void repeat_fault(void *data)
     }
 }
 
-static void on_built(GVariant *reply, const GError *error, void *data)
+static void on_built(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     if (error) {
         on_failed(error, data);
         return;
     }
 
-    g_autoptr(GVariant) packed = g_variant_get_child_value(reply, 0);
+    g_autoptr(GVariant) packed = NULL;
+
+    kl_remote_call_build_filter_finish(remote, &packed, reply, NULL);
+
     g_autoptr(KlDiagnostics) diagnostics = kl_unpack_diagnostics(packed);
 
     answer(data, diagnostics);
 }
 
+static void send_build(KlCall *call, void *data)
+{
+    const KlChecker *self = data;
+    g_autoptr(KlRecipe) recipe = kl_recipe_new();
+    KlStep step = kl_step_new(self->running.filter);
+
+    kl_recipe_append(recipe, &step);
+    kl_call_share_filters(call, recipe);
+    kl_remote_call_build_filter(call->remote, kl_filter_handle(step.filter), KL_REPLY_TO(call));
+}
+
 static void pump(KlChecker *self)
 {
-    static const KlHelperCallbacks callbacks = { on_died };
-    g_autoptr(KlRecipe) recipe = kl_recipe_new();
-    KlStep step = kl_step_new(self->waiting.filter);
-
-    if (self->running.backend.index != self->waiting.backend.index)
-        g_clear_pointer(&self->helper, kl_helper_free);
+    if (kl_supervisor_backend(self->supervisor).index != self->waiting.backend.index)
+        kl_supervisor_set_backend(self->supervisor, self->waiting.backend);
     self->running = self->waiting;
     self->waiting.filter = NULL;
-    if (self->driver_fault) {
+    if (self->driver_fault)
         self->repeat_timer = g_timeout_add_once(0, repeat_fault, self);
-        return;
-    }
-    if (!self->helper)
-        self->helper = kl_helper_new(self->running.backend, &callbacks, self);
-    kl_recipe_append(recipe, &step);
-    kl_helper_share_filters(self->helper, recipe);
-    kl_helper_call(self->helper, "BuildFilter", g_variant_new("(t)", kl_filter_handle(step.filter)),
-                   -1, on_built);
+    else
+        kl_supervisor_call(self->supervisor, send_build, on_built);
 }
 
 KlChecker *kl_checker_new(KlCheckedFunc checked, void *data)
 {
+    static const KlClient client = { .failed = on_died };
     KlChecker *self = g_new0(KlChecker, 1);
 
     self->checked = checked;
     self->data = data;
+    self->supervisor = kl_supervisor_new(best, &client, self, (KlAudience){ 0 });
     return self;
 }
 
 void kl_checker_free(KlChecker *self)
 {
-    g_clear_pointer(&self->helper, kl_helper_free);
+    kl_supervisor_free(self->supervisor);
     g_clear_pointer(&self->running.filter, kl_filter_unref);
     g_clear_pointer(&self->waiting.filter, kl_filter_unref);
     g_clear_handle_id(&self->repeat_timer, g_source_remove);
@@ -123,7 +131,6 @@ void kl_checker_free(KlChecker *self)
 
 void kl_checker_check(KlChecker *self, const KlFilter *filter, KlBackend backend)
 {
-    KlBackend best = { KL_BACKEND_OPENCL, KL_BEST_DEVICE };
     Request request = { kl_filter_ref(filter), backend.kind == KL_BACKEND_OPENCL ? backend : best };
 
     if (backend.kind != self->chosen.kind || backend.index != self->chosen.index)

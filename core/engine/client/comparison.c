@@ -1,6 +1,7 @@
 #include "engine/client/comparison.h"
 
 #include "base/error.h"
+#include "engine/client/supervisor.h"
 
 #include <math.h>
 
@@ -28,8 +29,6 @@ typedef struct {
 struct KlComparison {
     void (*changed)(void *data);
     void *data;
-    KlSharedMemory *source;
-    KlModelSource model;
     gboolean of_digits;
     KlRecipe *recipe; /* keeps the filters that the work names */
     GVariant *work;   /* the first argument of a Measure call */
@@ -38,7 +37,7 @@ struct KlComparison {
     GArray *rows;
     char *failure;
 
-    KlHelper *helper;
+    KlSupervisor *supervisor;
     Task running;      /* with no row while nothing runs */
     gboolean outdated; /* the running task's figure is not wanted */
     guint quiet_timer;
@@ -90,14 +89,20 @@ static void record(KlComparison *self, Task task, const KlBenchResult *result)
     }
 }
 
-static void on_measured(GVariant *reply, const GError *error, void *data)
+static void on_measured(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlComparison *self = data;
     Task task = self->running;
 
     self->running.row = NULL;
     if (reply && !self->outdated) {
-        g_autoptr(GVariant) packed = g_variant_get_child_value(reply, 0);
+        g_autoptr(GVariant) packed = NULL;
+
+        if (self->of_digits)
+            kl_remote_call_measure_digits_finish(remote, &packed, reply, NULL);
+        else
+            kl_remote_call_measure_filters_finish(remote, &packed, reply, NULL);
+
         KlBenchResult result = kl_unpack_bench_result(packed);
 
         record(self, task, &result);
@@ -107,16 +112,17 @@ static void on_measured(GVariant *reply, const GError *error, void *data)
     /* A device that has failed may be of no more use. */
     if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) &&
         task.row >= &g_array_index(self->rows, KlComparisonRow, KL_ROW_FIRST_OPENCL))
-        g_clear_pointer(&self->helper, kl_helper_free);
+        kl_supervisor_drop(self->supervisor);
     pump(self);
     self->changed(self->data);
 }
 
-static void on_devices(GVariant *reply, const GError *error, void *data)
+static void on_devices(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlComparison *self = data;
-    g_autoptr(GVariant) list = g_variant_get_child_value(reply, 0); /* the call cannot fail */
+    g_autoptr(GVariant) list = NULL;
 
+    kl_remote_call_list_devices_finish(remote, &list, reply, NULL); /* the call cannot fail */
     for (gsize i = 0; i < g_variant_n_children(list); i++) {
         g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
         KlComparisonRow row = { .device = kl_unpack_device(packed) };
@@ -145,7 +151,6 @@ static void on_died(const GError *error, void *data)
     KlComparisonRow *row = self->running.row;
     gboolean of_driver = g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE);
 
-    g_clear_pointer(&self->helper, kl_helper_free);
     if (self->rows->len == 0) {
         self->failure = g_strdup(error->message);
         if (of_driver)
@@ -159,19 +164,31 @@ static void on_died(const GError *error, void *data)
     self->changed(self->data);
 }
 
-static void ensure_helper(KlComparison *self)
+static void send_listing(KlCall *call, void *data)
 {
-    static const KlHelperCallbacks callbacks = { on_died };
+    kl_remote_call_list_devices(call->remote, KL_REPLY_TO(call));
+}
 
-    if (self->helper)
-        return;
-    self->helper = kl_helper_new((KlBackend){ KL_BACKEND_CPU }, &callbacks, self);
-    if (self->rows->len == 0)
-        kl_helper_call(self->helper, "ListDevices", NULL, -1, on_devices);
-    if (self->of_digits)
-        kl_model_source_send(&self->model, self->helper, NULL);
-    else
-        kl_helper_open(self->helper, self->source, NULL);
+/* If the work has changed since the task began, the figure is outdated, and any work will do. */
+static void send_task(KlCall *call, void *data)
+{
+    const KlComparison *self = data;
+    const KlComparisonRow *row = self->running.row;
+    g_autoptr(GVariant) work = self->running.phase == SWEEPING && !self->outdated
+                                   ? g_variant_get_child_value(self->sweep, row->n_points)
+                                   : g_variant_ref(self->work);
+    gboolean check = self->running.phase == CHECKING;
+    gboolean slow = row->timed && row->result.cost.compute_ms > SLOW_RUN_MS;
+    int runs = slow || check ? 1 : TIMED_RUNS;
+
+    if (self->of_digits) {
+        kl_remote_call_measure_digits(call->remote, g_variant_get_int32(work), row->device.backend,
+                                      runs, check, KL_REPLY_TO(call));
+    } else {
+        kl_call_share_filters(call, self->recipe);
+        kl_remote_call_measure_filters(call->remote, work, row->device.backend, runs, check,
+                                       KL_REPLY_TO(call));
+    }
 }
 
 static void pump(KlComparison *self)
@@ -180,23 +197,9 @@ static void pump(KlComparison *self)
 
     if (self->running.row || self->quiet_timer || !self->work || !task.row)
         return;
-
-    g_autoptr(GVariant) work = task.phase == SWEEPING
-                                   ? g_variant_get_child_value(self->sweep, task.row->n_points)
-                                   : g_variant_ref(self->work);
-    gboolean slow = task.row->timed && task.row->result.cost.compute_ms > SLOW_RUN_MS;
-
-    ensure_helper(self);
-    kl_helper_set_impatient(self->helper, FALSE);
-    if (self->recipe)
-        kl_helper_share_filters(self->helper, self->recipe);
     self->running = task;
     self->outdated = FALSE;
-    kl_helper_call(self->helper, self->of_digits ? "MeasureDigits" : "MeasureFilters",
-                   g_variant_new("(@*sib)", work, task.row->device.backend,
-                                 slow || task.phase == CHECKING ? 1 : TIMED_RUNS,
-                                 task.phase == CHECKING),
-                   -1, on_measured);
+    kl_supervisor_call(self->supervisor, send_task, on_measured);
 }
 
 static void clear_row(void *data)
@@ -210,26 +213,30 @@ static void clear_row(void *data)
 KlComparison *kl_comparison_new(KlSharedMemory *source, const KlModelSource *model,
                                 void (*changed)(void *data), void *data)
 {
+    static const KlClient client = { .failed = on_died };
     KlComparison *self = g_new0(KlComparison, 1);
 
     self->changed = changed;
     self->data = data;
-    self->source = source ? kl_shared_memory_ref(source) : NULL;
     self->of_digits = model != NULL;
-    if (model)
-        kl_model_source_set(&self->model, model);
     self->rows = g_array_new(FALSE, FALSE, sizeof(KlComparisonRow));
     g_array_set_clear_func(self->rows, clear_row);
-    ensure_helper(self);
+    self->supervisor =
+        kl_supervisor_new((KlBackend){ KL_BACKEND_CPU }, &client, self, (KlAudience){ 0 });
+    /* The rows need not wait until a large photo is decoded. */
+    kl_supervisor_call(self->supervisor, send_listing, on_devices);
+    if (model)
+        kl_supervisor_keep_model(self->supervisor, model);
+    else
+        kl_supervisor_keep_image(self->supervisor, source);
+    kl_supervisor_tell_state(self->supervisor);
     return self;
 }
 
 void kl_comparison_free(KlComparison *self)
 {
     g_clear_handle_id(&self->quiet_timer, g_source_remove);
-    g_clear_pointer(&self->helper, kl_helper_free);
-    g_clear_pointer(&self->source, kl_shared_memory_unref);
-    kl_model_source_clear(&self->model);
+    kl_supervisor_free(self->supervisor);
     g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->work, g_variant_unref);
     g_clear_pointer(&self->sweep, g_variant_unref);
@@ -249,8 +256,8 @@ static void on_quiet(void *data)
 void kl_comparison_give_way(KlComparison *self)
 {
     if (self->running.row && !self->outdated) {
-        kl_helper_call(self->helper, "Cancel", NULL, -1, NULL);
-        kl_helper_set_impatient(self->helper, TRUE);
+        kl_supervisor_cancel(self->supervisor);
+        kl_supervisor_set_impatient(self->supervisor, TRUE);
     }
     self->outdated = TRUE;
     g_clear_handle_id(&self->quiet_timer, g_source_remove);

@@ -1,121 +1,80 @@
 #include "engine/client/export.h"
 
-#include "engine/client/restarts.h"
-#include "jobs/processor.h"
+#include "engine/client/supervisor.h"
 
 #include <unistd.h>
 
 struct KlExport {
     KlExportCallbacks callbacks;
     void *data;
-    KlHelper *helper;
+    KlSupervisor *supervisor;
     int png_fd;
 
     /* The request, in case the CPU has to take it over. */
     KlSharedMemory *source;
     KlRecipe *recipe;
-    KlBackend backend;
     char *path;
     KlEncodeOptions options;
-
-    KlParts left_out;
 };
 
-static void start(KlExport *self);
-
-static void warn(KlExport *self, const char *notice)
-{
-    if (self->callbacks.fell_back)
-        self->callbacks.fell_back(notice, self->data);
-}
-
-/* The last helper may have written a part. */
-static gboolean empty_png(const KlExport *self)
-{
-    return self->png_fd < 0 ||
-           (ftruncate(self->png_fd, 0) == 0 && lseek(self->png_fd, 0, SEEK_SET) == 0);
-}
-
-static void finish(KlExport *self, GBytes *png, const GError *error)
-{
-    gboolean can_warn = self->callbacks.fell_back != NULL;
-
-    g_clear_pointer(&self->helper, kl_helper_free);
-    if (kl_recipe_should_fall_back(self->recipe, error, self->backend, can_warn) &&
-        empty_png(self)) {
-        g_autofree char *notice = kl_fallback_notice(error);
-
-        self->backend = (KlBackend){ KL_BACKEND_CPU };
-        start(self);
-        warn(self, notice);
-    } else {
-        self->callbacks.done(png, &self->left_out, error, self->data);
-    }
-}
-
-static void on_died(const GError *error, void *data)
-{
-    finish(data, NULL, error);
-}
-
-static void on_signal(const char *name, GVariant *args, void *data)
-{
-    KlExport *self = data;
-    const char *notice = NULL;
-    double fraction = 0;
-
-    if (g_str_equal(name, "Progress")) {
-        g_variant_get(args, "(d)", &fraction);
-        self->callbacks.progress(fraction, self->data);
-    } else if (g_str_equal(name, "GpuFailed")) {
-        g_variant_get(args, "(&s)", &notice);
-        warn(self, notice);
-    }
-}
-
-static void on_opened(GVariant *reply, const GError *error, void *data)
-{
-    if (error)
-        finish(data, NULL, error);
-}
-
-static void on_exported(GVariant *reply, const GError *error, void *data)
+static void on_failed(const GError *error, void *data)
 {
     KlExport *self = data;
 
-    if (!error) {
-        g_autoptr(GVariant) left_out = g_variant_get_child_value(reply, 0);
+    self->callbacks.done(NULL, &(KlParts){ 0 }, error, self->data);
+}
 
-        self->left_out = kl_unpack_parts(left_out);
-    }
-    if (error || self->png_fd < 0) {
-        finish(self, NULL, error);
-        return;
-    }
-
-    g_autoptr(GError) map_error = NULL;
-    g_autoptr(KlSharedMemory) memory = kl_shared_memory_map(self->png_fd, FALSE, &map_error);
+static void deliver(KlExport *self, KlParts left_out)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlSharedMemory) memory =
+        self->png_fd >= 0 ? kl_shared_memory_map(self->png_fd, FALSE, &error) : NULL;
     g_autoptr(GBytes) png = memory ? kl_shared_memory_bytes(memory) : NULL;
 
-    finish(self, png, map_error);
+    self->callbacks.done(png, &left_out, error, self->data);
 }
 
-static void start(KlExport *self)
+static void on_exported(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
-    static const KlHelperCallbacks callbacks = { on_died, on_signal };
+    KlExport *self = data;
+    g_autoptr(GVariant) left_out = NULL;
 
-    self->helper = kl_helper_new(self->backend, &callbacks, self);
-    kl_helper_open(self->helper, self->source, on_opened);
-    kl_helper_share_filters(self->helper, self->recipe);
-    kl_helper_call(self->helper, "Export",
-                   g_variant_new("(@*^ay@*)", kl_pack_recipe(self->recipe), self->path,
-                                 kl_pack_options(self->options)),
-                   self->png_fd, on_exported);
+    kl_supervisor_drop(self->supervisor);
+    if (reply) {
+        kl_remote_call_export_finish(remote, &left_out, NULL, reply, NULL);
+        deliver(self, kl_unpack_parts(left_out));
+    } else if (!kl_supervisor_try_cpu(self->supervisor, error)) {
+        on_failed(error, self);
+    }
+}
+
+static void send_export(KlCall *call, void *data)
+{
+    const KlExport *self = data;
+
+    kl_remote_call_export(call->remote, kl_call_pack_recipe(call, self->recipe),
+                          kl_call_pack_memory(call, self->source), self->path,
+                          kl_pack_fd(call->fds, self->png_fd), kl_pack_options(self->options),
+                          call->fds, KL_REPLY_TO(call));
+}
+
+static void start(void *data)
+{
+    kl_supervisor_call(((KlExport *)data)->supervisor, send_export, on_exported);
+}
+
+static gboolean bars_cpu(void *data)
+{
+    return kl_recipe_opencl_filter(((KlExport *)data)->recipe) != NULL;
 }
 
 KlExport *kl_export_start(const KlExportRequest *request, const KlExportCallbacks *callbacks,
                           void *data, GError **error)
 {
+    static const KlClient client = { .failed = on_failed, .resume = start, .bars_cpu = bars_cpu };
+    KlAudience audience = { .fell_back = callbacks->fell_back,
+                            .progress = callbacks->progress,
+                            .data = data };
     int png_fd = request->path ? -1 : kl_shared_memory_create_fd(error);
 
     if (!request->path && png_fd < 0)
@@ -126,10 +85,10 @@ KlExport *kl_export_start(const KlExportRequest *request, const KlExportCallback
     *self = (KlExport){
         .callbacks = *callbacks,
         .data = data,
+        .supervisor = kl_supervisor_new(request->backend, &client, self, audience),
         .png_fd = png_fd,
         .source = request->source ? kl_shared_memory_ref(request->source) : NULL,
         .recipe = kl_recipe_copy(request->recipe),
-        .backend = request->backend,
         .path = g_strdup(request->path ? request->path : ""),
         .options = request->options,
     };
@@ -139,7 +98,7 @@ KlExport *kl_export_start(const KlExportRequest *request, const KlExportCallback
 
 void kl_export_free(KlExport *self)
 {
-    g_clear_pointer(&self->helper, kl_helper_free);
+    kl_supervisor_free(self->supervisor);
     if (self->png_fd >= 0)
         close(self->png_fd);
     g_clear_pointer(&self->source, kl_shared_memory_unref);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codecs/codec.h"
-#include "engine/client/helper.h"
+#include "engine/protocol/protocol.h"
 
 typedef struct {
     KlSharedMemory *source; /* NULL for the sample */

@@ -6,7 +6,6 @@
 #include "engine/protocol/watchdog.h"
 
 #include <fcntl.h>
-#include <gio/gunixfdlist.h>
 #include <glib/gi18n-lib.h>
 #include <sys/socket.h>
 
@@ -23,9 +22,8 @@ struct KlHelper {
     void *data;
     GCancellable *over; /* set once the owner has let go, or has been told of the death */
     GSubprocess *process;
-    GDBusConnection *connection;
-    guint subscription;
-    GQueue unsent; /* of Call, until there is a connection */
+    KlRemote *remote; /* NULL until there is a connection */
+    GQueue unsent;    /* of Call, until then */
     GError *start_error;
 
     GQueue filters; /* references to those that the helper has, the last used first */
@@ -38,32 +36,22 @@ struct KlHelper {
 };
 
 typedef struct {
-    KlHelper *helper; /* a reference, once sent */
-    const char *method;
-    GVariant *args;
-    GUnixFDList *fds;
+    KlCall base; /* its helper is a reference, once it is sent */
+    KlSendFunc send;
     KlReplyFunc on_reply;
+    void *data;
 } Call;
-
-static void call_free(void *data)
-{
-    Call *call = data;
-
-    g_clear_pointer(&call->args, g_variant_unref);
-    g_clear_object(&call->fds);
-    g_free(call);
-}
 
 static void clear(void *data)
 {
     KlHelper *self = data;
 
-    g_queue_clear_full(&self->unsent, call_free);
+    g_queue_clear_full(&self->unsent, g_free);
     g_queue_clear_full(&self->filters, (GDestroyNotify)kl_filter_unref);
     g_clear_pointer(&self->watchdog.memory, kl_shared_memory_unref);
     g_clear_handle_id(&self->poll, g_source_remove);
     g_clear_handle_id(&self->last_resort, g_source_remove);
-    g_clear_object(&self->connection);
+    g_clear_object(&self->remote);
     g_clear_object(&self->process);
     g_clear_object(&self->over);
     g_clear_error(&self->start_error);
@@ -74,11 +62,18 @@ static void unref(KlHelper *self)
     g_rc_box_release_full(self, clear);
 }
 
+static void stop_listening(KlHelper *self)
+{
+    g_cancellable_cancel(self->over);
+    if (self->remote)
+        g_signal_handlers_disconnect_by_data(self->remote, self->data);
+}
+
 static void report_death(KlHelper *self, const GError *error)
 {
     if (g_cancellable_is_cancelled(self->over))
         return;
-    g_cancellable_cancel(self->over);
+    stop_listening(self);
     self->callbacks.died(error, self->data);
 }
 
@@ -146,14 +141,15 @@ static gboolean on_poll(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-static void on_answer(GObject *connection, GAsyncResult *result, void *data)
+void kl_call_end(GObject *remote, GAsyncResult *result, void *data)
 {
-    Call *call = data;
-    KlHelper *self = call->helper;
+    g_autofree Call *call = data;
+    KlHelper *self = call->base.helper;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GVariant) reply = g_dbus_connection_call_with_unix_fd_list_finish(
-        G_DBUS_CONNECTION(connection), NULL, result, &error);
 
+    /* A good reply is left for the one function that knows its types. */
+    if (g_task_had_error(G_TASK(result)))
+        g_dbus_proxy_call_finish(G_DBUS_PROXY(remote), result, &error);
     self->unanswered--;
     if (g_cancellable_is_cancelled(self->over)) {
         /* Nobody is listening. */
@@ -164,27 +160,27 @@ static void on_answer(GObject *connection, GAsyncResult *result, void *data)
         if (error)
             g_dbus_error_strip_remote_error(error);
         find_culprit(self, kl_watchdog_pulse(&self->watchdog)->failed);
-        call->on_reply(reply, error, self->data);
+        call->on_reply(self->remote, error ? NULL : result, error, call->data);
     }
-    call_free(call);
     unref(self);
 }
 
 static void send_call(KlHelper *self, Call *call)
 {
-    call->helper = g_rc_box_acquire(self);
-    g_dbus_connection_call_with_unix_fd_list(self->connection, NULL, KL_HELPER_PATH,
-                                             KL_HELPER_INTERFACE, call->method, call->args, NULL, 0,
-                                             G_MAXINT, call->fds, self->over, on_answer, call);
+    g_autoptr(GUnixFDList) fds = g_unix_fd_list_new();
+
+    call->base = (KlCall){ g_rc_box_acquire(self), self->remote, fds };
+    call->send(&call->base, call->data);
 }
 
-static void on_signal(GDBusConnection *connection, const char *sender, const char *path,
-                      const char *interface, const char *name, GVariant *args, void *data)
+/* With no name on a bus and no properties, making a proxy sends no message and waits for none. */
+static KlRemote *remote_new(GDBusConnection *connection)
 {
-    KlHelper *self = data;
+    KlRemote *remote = kl_remote_proxy_new_sync(
+        connection, G_DBUS_PROXY_FLAGS_DO_NOT_LOAD_PROPERTIES, NULL, KL_HELPER_PATH, NULL, NULL);
 
-    if (self->callbacks.signal && !g_cancellable_is_cancelled(self->over))
-        self->callbacks.signal(name, args, self->data);
+    g_dbus_proxy_set_default_timeout(G_DBUS_PROXY(remote), G_MAXINT);
+    return remote;
 }
 
 static void on_connected(GObject *source, GAsyncResult *result, void *data)
@@ -195,10 +191,8 @@ static void on_connected(GObject *source, GAsyncResult *result, void *data)
     if (!connection || g_cancellable_is_cancelled(self->over)) {
         g_subprocess_force_exit(self->process);
     } else {
-        self->connection = g_steal_pointer(&connection);
-        self->subscription =
-            g_dbus_connection_signal_subscribe(self->connection, NULL, KL_HELPER_INTERFACE, NULL,
-                                               KL_HELPER_PATH, NULL, 0, on_signal, self, NULL);
+        self->remote = remote_new(connection);
+        self->callbacks.connected(self->remote, self->data);
         while (self->unsent.length > 0)
             send_call(self, g_queue_pop_head(&self->unsent));
     }
@@ -291,41 +285,57 @@ static void kill_lingerer(void *data)
 
 void kl_helper_free(KlHelper *self)
 {
-    g_cancellable_cancel(self->over);
+    stop_listening(self);
     /* In the middle of a user's filter, there is nothing to tidy up. */
     if (self->process)
         self->last_resort = g_timeout_add_once(
             kl_watchdog_pulse(&self->watchdog)->running ? 0 : LINGER_MS, kill_lingerer, self);
-    if (self->connection) {
-        g_dbus_connection_signal_unsubscribe(self->connection, self->subscription);
-        g_dbus_connection_close(self->connection, NULL, NULL, NULL);
-    }
+    if (self->remote)
+        g_dbus_connection_close(g_dbus_proxy_get_connection(G_DBUS_PROXY(self->remote)), NULL, NULL,
+                                NULL);
     unref(self);
 }
 
-void kl_helper_call(KlHelper *self, const char *method, GVariant *args, int fd,
-                    KlReplyFunc on_reply)
+void kl_helper_call(KlHelper *self, KlSendFunc send, KlReplyFunc on_reply, void *data)
 {
-    Call *call = g_new0(Call, 1);
+    Call *call = g_new(Call, 1);
 
-    call->method = method;
-    call->args = args ? g_variant_ref_sink(args) : NULL;
-    call->on_reply = on_reply;
-    if (fd >= 0) {
-        call->fds = g_unix_fd_list_new();
-        g_unix_fd_list_append(call->fds, fd, NULL);
-    }
+    *call = (Call){ .send = send, .on_reply = on_reply, .data = data };
     self->unanswered++;
     if (self->process && !self->poll)
         self->poll = g_timeout_add(KL_WATCHDOG_POLL_MS, on_poll, self);
-    if (self->connection)
+    if (self->remote)
         send_call(self, call);
     else
         g_queue_push_tail(&self->unsent, call);
 }
 
+GVariant *kl_call_pack_memory(KlCall *self, const KlSharedMemory *memory)
+{
+    return kl_pack_fd(self->fds, memory ? memory->fd : -1);
+}
+
+typedef struct {
+    const KlFilter *filter;
+    const KlSharedMemory *source;
+} Addition;
+
+static void send_addition(KlCall *call, void *data)
+{
+    const Addition *addition = data;
+
+    kl_remote_call_add_filter(call->remote, kl_filter_handle(addition->filter),
+                              kl_call_pack_memory(call, addition->source), call->fds,
+                              KL_REPLY_TO(call));
+}
+
+static void send_drop(KlCall *call, void *filter)
+{
+    kl_remote_call_drop_filter(call->remote, kl_filter_handle(filter), KL_REPLY_TO(call));
+}
+
 /* If this fails, so does the call that needs the filter. */
-static gboolean send_filter(KlHelper *self, const KlFilter *filter)
+static gboolean add_filter(KlHelper *self, const KlFilter *filter)
 {
     const KlSharedMemory *packed =
         g_datalist_get_data(kl_script_belongings(filter), KL_PACKED_SOURCE);
@@ -335,27 +345,34 @@ static gboolean send_filter(KlHelper *self, const KlFilter *filter)
 
     if (!packed && !memory)
         return FALSE;
-    kl_helper_call(self, "AddFilter", g_variant_new("(t)", kl_filter_handle(filter)),
-                   (packed ? packed : memory)->fd, NULL);
+    kl_helper_call(self, send_addition, NULL, &(Addition){ filter, packed ? packed : memory });
     return TRUE;
 }
 
-void kl_helper_share_filters(KlHelper *self, const KlRecipe *recipe)
+/* There is a connection by now, so these calls go out at once, ahead of @self. */
+void kl_call_share_filters(KlCall *self, const KlRecipe *recipe)
 {
+    GQueue *filters = &self->helper->filters;
+
     for (guint i = 0; i < recipe->len; i++) {
         const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
 
-        if (g_queue_remove(&self->filters, filter))
-            g_queue_push_head(&self->filters, (void *)filter);
-        else if (kl_filter_handle(filter) && send_filter(self, filter))
-            g_queue_push_head(&self->filters, (void *)kl_filter_ref(filter));
+        if (g_queue_remove(filters, filter))
+            g_queue_push_head(filters, (void *)filter);
+        else if (kl_filter_handle(filter) && add_filter(self->helper, filter))
+            g_queue_push_head(filters, (void *)kl_filter_ref(filter));
     }
-    while (self->filters.length > recipe->len + SPARE_FILTERS) {
-        g_autoptr(KlFilterRef) oldest = g_queue_pop_tail(&self->filters);
+    while (filters->length > recipe->len + SPARE_FILTERS) {
+        g_autoptr(KlFilterRef) oldest = g_queue_pop_tail(filters);
 
-        kl_helper_call(self, "DropFilter", g_variant_new("(t)", kl_filter_handle(oldest)), -1,
-                       NULL);
+        kl_helper_call(self->helper, send_drop, NULL, (void *)oldest);
     }
+}
+
+GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe)
+{
+    kl_call_share_filters(self, recipe);
+    return kl_pack_recipe(recipe);
 }
 
 const KlFilter *kl_helper_culprit(const KlHelper *self)
@@ -366,9 +383,4 @@ const KlFilter *kl_helper_culprit(const KlHelper *self)
 void kl_helper_set_impatient(KlHelper *self, gboolean impatient)
 {
     self->impatient = impatient;
-}
-
-void kl_helper_open(KlHelper *self, const KlSharedMemory *source, KlReplyFunc on_reply)
-{
-    kl_helper_call(self, "Open", NULL, source ? source->fd : -1, on_reply);
 }

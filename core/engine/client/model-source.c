@@ -14,10 +14,3 @@ void kl_model_source_clear(KlModelSource *self)
     g_clear_pointer(&self->file, kl_shared_memory_unref);
     g_clear_pointer(&self->folder, g_free);
 }
-
-void kl_model_source_send(const KlModelSource *self, KlHelper *helper, KlReplyFunc on_reply)
-{
-    kl_helper_call(helper, "LoadModel",
-                   g_variant_new("(^ayi)", self->folder ? self->folder : "", self->range),
-                   self->file ? self->file->fd : -1, on_reply);
-}

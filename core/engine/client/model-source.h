@@ -2,7 +2,7 @@
 #pragma once
 
 #include "digits/digit-model.h"
-#include "engine/client/helper.h"
+#include "engine/protocol/protocol.h"
 
 /* All zero, it is the bundled model. */
 typedef struct {
@@ -14,6 +14,3 @@ typedef struct {
 /* Replaces what @self holds with a copy of @other. */
 void kl_model_source_set(KlModelSource *self, const KlModelSource *other);
 void kl_model_source_clear(KlModelSource *self);
-
-/* Calls LoadModel. */
-void kl_model_source_send(const KlModelSource *self, KlHelper *helper, KlReplyFunc on_reply);

@@ -1,6 +1,9 @@
-/* What is due, and which of it runs next. preview-faults.c has what happens when that fails. */
+/* What is due, which of it runs next, and what takes the blame when that fails. */
+#include "engine/client/preview.h"
+
 #include "base/error.h"
-#include "engine/client/preview-private.h"
+#include "engine/client/frame-pool.h"
+#include "engine/client/supervisor.h"
 
 enum {
     /* A quick frame may finish even if it is outdated, or a drag would show nothing; but not if it
@@ -8,7 +11,52 @@ enum {
     PATIENCE_MS = 250,
 };
 
-void kl_preview_end_activity(KlPreview *self)
+typedef enum {
+    IDLE,
+    OPENING,
+    REPORTING, /* an open; what the callback asks for meanwhile makes one render */
+    RENDERING_QUICK,
+    RENDERING_EXACT,
+    RENDERING_BEFORE,
+    MAKING_THUMBNAILS,
+    REFUSING, /* the recipe that failed, from the main loop like any answer */
+} Activity;
+
+struct KlPreview {
+    KlPreviewCallbacks callbacks;
+    void *data;
+    KlFramePool *pool;
+    KlSupervisor *supervisor;
+
+    /* What is wanted. */
+    gboolean automatic; /* even if the CPU has taken over */
+    gboolean has_image;
+    KlRecipe *recipe;
+    KlView view;
+    gboolean show_before;
+    KlSize thumbnail_bounds;
+
+    /* What is left to do. */
+    KlSharedMemory *next_source;
+    gboolean open_due, quick_due, exact_due, before_due, thumbnails_due;
+    gboolean first_due; /* no frame has shown this image with its filters yet */
+
+    /* The call that is running. */
+    Activity activity, last_activity;
+    KlMetadata origin;
+    KlSharedMemory *memory; /* the file being opened, or the frame being drawn */
+    KlRecipe *rendered_recipe;
+    KlView rendered_view;
+    KlRenderMode rendered_mode;
+    guint timer; /* to cancel it, or to refuse */
+
+    const KlFilter *culprit; /* of the recipe, which is therefore not tried again */
+    GError *verdict;
+};
+
+static void pump(KlPreview *self);
+
+static void end_activity(KlPreview *self)
 {
     g_clear_handle_id(&self->timer, g_source_remove);
     g_clear_pointer(&self->rendered_recipe, g_array_unref);
@@ -23,23 +71,128 @@ static void outdate_frames(KlPreview *self)
     self->before_due = self->show_before;
 }
 
-/* Drops the helper, and notes what its successor must do. */
-void kl_preview_drop_helper(KlPreview *self)
+/* ---- Blame ---- */
+
+static void pardon(KlPreview *self)
 {
-    if (self->activity == OPENING && !self->open_due) {
+    self->culprit = NULL;
+    g_clear_error(&self->verdict);
+}
+
+/* Has the wanted recipe refused from now on. */
+static void ban(KlPreview *self, const KlFilter *culprit, const GError *error)
+{
+    pardon(self);
+    self->culprit = culprit;
+    self->verdict = g_error_copy(error);
+    self->quick_due = TRUE;
+}
+
+/* The same for the running render's recipe, unless another is wanted already. */
+static void convict(KlPreview *self, const KlFilter *culprit, const GError *error)
+{
+    if (self->rendered_recipe && kl_recipe_equal(self->rendered_recipe, self->recipe))
+        ban(self, culprit, error);
+}
+
+/* Answers a request for the recipe that has a culprit. */
+static void refuse(void *data)
+{
+    KlPreview *self = data;
+    g_autoptr(KlFilterRef) culprit = self->culprit ? kl_filter_ref(self->culprit) : NULL;
+    g_autoptr(GError) verdict = culprit ? g_error_copy(self->verdict) : NULL;
+
+    self->timer = 0;
+    end_activity(self);
+    if (culprit && self->callbacks.filter_failed)
+        self->callbacks.filter_failed(culprit, verdict, self->data);
+    else if (culprit)
+        self->callbacks.failed(verdict, self->data);
+    pump(self);
+}
+
+static const KlFilter *opencl_filter(const KlRecipe *recipe)
+{
+    return recipe ? kl_recipe_opencl_filter(recipe) : NULL;
+}
+
+static gboolean bars_cpu(void *data)
+{
+    const KlPreview *self = data;
+
+    return opencl_filter(self->rendered_recipe) || opencl_filter(self->recipe);
+}
+
+/* Returns whether the @death is the doing of a filter, or of work that was no longer wanted. */
+static gboolean blame_recipe(KlPreview *self, const GError *death, const KlFilter *culprit)
+{
+    const KlFilter *needy = opencl_filter(self->recipe);
+
+    if (g_error_matches(death, KL_ERROR, KL_ERROR_PROGRAM))
+        convict(self, culprit, death);
+    else if (g_error_matches(death, KL_ERROR, KL_ERROR_DEVICE) && needy)
+        ban(self, needy, death);
+    else
+        return kl_error_is_cancelled(death);
+    return TRUE;
+}
+
+/* Notes what the next helper must do. */
+static gboolean on_lost(const GError *death, const KlFilter *culprit, void *data)
+{
+    KlPreview *self = data;
+    gboolean of_file =
+        self->activity == OPENING && g_error_matches(death, KL_ERROR, KL_ERROR_HELPER);
+    gboolean of_recipe = blame_recipe(self, death, culprit);
+
+    if (self->activity == OPENING && !self->open_due && !of_file) {
         self->next_source = g_steal_pointer(&self->memory);
         self->open_due = TRUE;
     }
     self->thumbnails_due |= self->activity == MAKING_THUMBNAILS;
-    kl_preview_end_activity(self);
-    g_clear_pointer(&self->helper, kl_helper_free);
+    end_activity(self);
     outdate_frames(self);
+    if (of_file)
+        self->callbacks.opened(NULL, death, self->data);
+    return of_file || of_recipe;
 }
 
-/* A copy, since the memory is still the running frame's. */
-static void deliver_stand_in(KlPreview *self, GVariant *args)
+static void on_failed(const GError *error, void *data)
 {
-    g_autoptr(GVariant) packed = g_variant_get_child_value(args, 0);
+    KlPreview *self = data;
+
+    self->callbacks.failed(error, self->data);
+}
+
+static void on_render_failed(KlPreview *self, const GError *error)
+{
+    const KlFilter *culprit = kl_supervisor_culprit(self->supervisor);
+
+    if (culprit && g_error_matches(error, KL_ERROR, KL_ERROR_PROGRAM)) {
+        convict(self, culprit, error);
+        end_activity(self);
+    } else if (culprit && kl_filter_is_native(culprit) &&
+               g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE)) {
+        convict(self, culprit, error);
+        /* A device may be of no more use after a kernel's fault. */
+        kl_supervisor_drop(self->supervisor);
+    } else if (!kl_supervisor_try_cpu(self->supervisor, error)) {
+        end_activity(self);
+        if (!self->quick_due)
+            self->callbacks.failed(error, self->data);
+    }
+}
+
+/* ---- Answers ---- */
+
+/* A copy, since the memory is still the running frame's. */
+static void on_stand_in(GVariant *packed, void *data)
+{
+    KlPreview *self = data;
+
+    if (self->activity != RENDERING_QUICK)
+        return;
+
     KlFrameInfo info = kl_unpack_frame(packed, &self->rendered_view);
     g_autoptr(GBytes) pixels =
         g_bytes_new((const guint8 *)self->memory->data + kl_frame_room_bytes(&self->rendered_view),
@@ -48,59 +201,50 @@ static void deliver_stand_in(KlPreview *self, GVariant *args)
     self->callbacks.stand_in(pixels, &info, self->data);
 }
 
-static void on_signal(const char *name, GVariant *args, void *data)
+static void on_gpu_ready(void *data)
 {
     KlPreview *self = data;
 
-    if (g_str_equal(name, "GpuReady")) {
-        self->quick_due = TRUE;
-        kl_preview_pump(self);
-    } else if (g_str_equal(name, "Progress") && self->callbacks.progress) {
-        double fraction = 0;
-
-        g_variant_get(args, "(d)", &fraction);
-        self->callbacks.progress(fraction, self->data);
-    } else if (g_str_equal(name, "StandIn") && self->activity == RENDERING_QUICK) {
-        deliver_stand_in(self, args);
-    } else if (g_str_equal(name, "GpuFailed")) {
-        kl_preview_on_gpu_failed(self, args);
-    } else if (g_str_equal(name, "GpuMissing") && self->callbacks.gpu_missing) {
-        self->callbacks.gpu_missing(self->data);
-    }
+    self->quick_due = TRUE;
+    pump(self);
 }
 
-static void on_opened(GVariant *reply, const GError *error, void *data)
+static void on_opened(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlPreview *self = data;
     KlPixels shape = { 0 };
-    const char *notice = "";
+    g_autofree char *notice = NULL;
 
     if (reply) {
         g_autoptr(GVariant) origin = NULL;
+        int format = 0;
 
-        g_variant_get(reply, "(iii@*&s)", &shape.rect.width, &shape.rect.height, &shape.format,
-                      &origin, &notice);
+        kl_remote_call_open_finish(remote, &shape.rect.width, &shape.rect.height, &format, &origin,
+                                   &notice, NULL, reply, NULL);
+        shape.format = format;
         self->origin = kl_unpack_origin(origin);
-        g_clear_pointer(&self->source, kl_shared_memory_unref);
-        self->source = g_steal_pointer(&self->memory);
+        kl_supervisor_keep_image(self->supervisor, self->memory);
         self->has_image = self->first_due = TRUE;
-        kl_preview_pardon(self);
+        pardon(self);
         outdate_frames(self);
     }
-    kl_preview_end_activity(self);
+    end_activity(self);
     self->activity = REPORTING;
     self->callbacks.opened(reply ? &shape : NULL, error, self->data);
-    if (*notice && self->callbacks.notice)
+    if (notice && *notice && self->callbacks.notice)
         self->callbacks.notice(notice, self->data);
     self->activity = IDLE;
-    kl_preview_pump(self);
+    pump(self);
 }
 
-static void deliver_frame(KlPreview *self, GVariant *reply)
+static void deliver_frame(KlPreview *self, KlRemote *remote, GAsyncResult *reply)
 {
-    g_autoptr(GVariant) info = g_variant_get_child_value(reply, 0);
-    g_autoptr(GVariant) device = g_variant_get_child_value(reply, 1);
-    g_autoptr(GVariant) times = g_variant_get_child_value(reply, 2);
+    g_autoptr(GVariant) info = NULL;
+    g_autoptr(GVariant) device = NULL;
+    g_autoptr(GVariant) times = NULL;
+
+    kl_remote_call_render_finish(remote, &info, &device, &times, NULL, reply, NULL);
+
     g_autoptr(KlRecipe) recipe = g_array_ref(self->rendered_recipe);
     g_autoptr(GArray) kernels = kl_unpack_kernel_times(times, recipe);
     KlFrame frame = {
@@ -121,12 +265,12 @@ static void deliver_frame(KlPreview *self, GVariant *reply)
     kl_device_label_clear(&frame.device);
 }
 
-static void on_rendered(GVariant *reply, const GError *error, void *data)
+static void on_rendered(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlPreview *self = data;
 
     if (reply)
-        deliver_frame(self, reply);
+        deliver_frame(self, remote, reply);
     else
         g_bytes_unref(kl_frame_pool_lend(self->pool, g_steal_pointer(&self->memory), 0));
     /* A frame that had to make way is still owed. */
@@ -136,17 +280,19 @@ static void on_rendered(GVariant *reply, const GError *error, void *data)
         self->before_due |= self->activity == RENDERING_BEFORE && self->show_before;
     }
     if (reply || kl_error_is_cancelled(error))
-        kl_preview_end_activity(self);
+        end_activity(self);
     else
-        kl_preview_on_render_failed(self, error);
-    kl_preview_pump(self);
+        on_render_failed(self, error);
+    pump(self);
 }
 
-static void on_thumbnails(GVariant *reply, const GError *error, void *data)
+static void on_thumbnails(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlPreview *self = data;
-    g_autoptr(GVariant) list = reply ? g_variant_get_child_value(reply, 0) : NULL;
+    g_autoptr(GVariant) list = NULL;
 
+    if (reply)
+        kl_remote_call_thumbnails_finish(remote, &list, reply, NULL);
     for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
         g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
         KlSize size;
@@ -154,14 +300,38 @@ static void on_thumbnails(GVariant *reply, const GError *error, void *data)
 
         self->callbacks.thumbnail((int)i, size, pixels, self->data);
     }
-    kl_preview_end_activity(self);
-    kl_preview_pump(self);
+    end_activity(self);
+    pump(self);
+}
+
+/* ---- Calls ---- */
+
+static void send_open(KlCall *call, void *data)
+{
+    kl_call_open(call, ((KlPreview *)data)->memory);
+}
+
+static void send_render(KlCall *call, void *data)
+{
+    const KlPreview *self = data;
+    gboolean first =
+        self->first_due && self->activity == RENDERING_QUICK && self->callbacks.stand_in;
+
+    kl_remote_call_render(call->remote, kl_call_pack_recipe(call, self->rendered_recipe),
+                          kl_pack_view(&self->rendered_view), self->rendered_mode, first,
+                          kl_call_pack_memory(call, self->memory), call->fds, KL_REPLY_TO(call));
+}
+
+static void send_thumbnails(KlCall *call, void *data)
+{
+    KlSize bounds = ((KlPreview *)data)->thumbnail_bounds;
+
+    kl_remote_call_thumbnails(call->remote, bounds.width, bounds.height, KL_REPLY_TO(call));
 }
 
 static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, KlRenderMode mode)
 {
     g_autoptr(GError) error = NULL;
-    gboolean first = self->first_due && activity == RENDERING_QUICK && self->callbacks.stand_in;
     /* Room for a stand-in costs nothing until it is drawn into, and lets any memory be reused. */
     gsize size_bytes = kl_frame_room_bytes(&self->view) * (self->callbacks.stand_in ? 2 : 1);
 
@@ -173,33 +343,21 @@ static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, K
     self->activity = activity;
     self->rendered_recipe = kl_recipe_copy(recipe);
     self->rendered_view = self->view;
-    kl_helper_set_impatient(self->helper, FALSE);
-    kl_helper_share_filters(self->helper, recipe);
-    kl_helper_call(
-        self->helper, "Render",
-        g_variant_new("(@*@*ib)", kl_pack_recipe(recipe), kl_pack_view(&self->view), mode, first),
-        self->memory->fd, on_rendered);
+    self->rendered_mode = mode;
+    kl_supervisor_call(self->supervisor, send_render, on_rendered);
 }
 
 /* Starts the most urgent thing, unless something is running. */
-void kl_preview_pump(KlPreview *self)
+static void pump(KlPreview *self)
 {
-    static const KlHelperCallbacks callbacks = { kl_preview_on_died, on_signal };
-
     if (self->activity != IDLE || !(self->has_image || self->open_due))
         return;
-    if (!self->helper) {
-        self->helper = kl_helper_new(self->backend, &callbacks, self);
-        kl_restarts_note_birth(&self->restarts);
-        if (self->has_image)
-            kl_helper_open(self->helper, self->source, NULL);
-    }
-
+    kl_supervisor_start(self->supervisor);
     if (self->open_due) {
         self->open_due = FALSE;
         self->activity = OPENING;
         self->memory = g_steal_pointer(&self->next_source);
-        kl_helper_open(self->helper, self->memory, on_opened);
+        kl_supervisor_call(self->supervisor, send_open, on_opened);
     } else if (self->before_due && !(self->quick_due && self->last_activity == RENDERING_BEFORE)) {
         g_autoptr(KlRecipe) geometry = kl_recipe_geometry(self->recipe);
 
@@ -208,17 +366,14 @@ void kl_preview_pump(KlPreview *self)
     } else if (self->culprit && (self->quick_due || self->exact_due)) {
         self->quick_due = self->exact_due = FALSE;
         self->activity = REFUSING;
-        self->timer = g_timeout_add_once(0, kl_preview_refuse, self);
+        self->timer = g_timeout_add_once(0, refuse, self);
     } else if (self->quick_due) {
         self->quick_due = self->exact_due = FALSE;
         render(self, RENDERING_QUICK, self->recipe, KL_RENDER_QUICK);
     } else if (self->thumbnails_due) {
         self->thumbnails_due = FALSE;
         self->activity = MAKING_THUMBNAILS;
-        kl_helper_call(
-            self->helper, "Thumbnails",
-            g_variant_new("(ii)", self->thumbnail_bounds.width, self->thumbnail_bounds.height), -1,
-            on_thumbnails);
+        kl_supervisor_call(self->supervisor, send_thumbnails, on_thumbnails);
     } else if (self->exact_due) {
         self->exact_due = FALSE;
         render(self, RENDERING_EXACT, self->recipe, KL_RENDER_FINER);
@@ -230,7 +385,7 @@ static void cancel_render(void *data)
     KlPreview *self = data;
 
     self->timer = 0;
-    kl_helper_call(self->helper, "Cancel", NULL, -1, NULL);
+    kl_supervisor_cancel(self->supervisor);
 }
 
 /* Gets to something that has just become due. */
@@ -239,31 +394,51 @@ static void hurry(KlPreview *self)
     gboolean quick = self->activity == RENDERING_QUICK || self->activity == RENDERING_BEFORE;
 
     if (self->rendered_recipe)
-        kl_helper_set_impatient(
-            self->helper, self->open_due || !kl_recipe_equal(self->rendered_recipe, self->recipe));
+        kl_supervisor_set_impatient(self->supervisor,
+                                    self->open_due ||
+                                        !kl_recipe_equal(self->rendered_recipe, self->recipe));
     if (self->activity == RENDERING_EXACT)
         cancel_render(self);
     else if (quick && !self->timer && (self->quick_due || self->open_due))
         self->timer = g_timeout_add_once(PATIENCE_MS, cancel_render, self);
-    kl_preview_pump(self);
+    pump(self);
+}
+
+/* ---- Requests ---- */
+
+static void resume(void *data)
+{
+    pump(data);
 }
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data)
 {
+    static const KlClient client = {
+        .restarts = TRUE,
+        .failed = on_failed,
+        .resume = resume,
+        .lost = on_lost,
+        .bars_cpu = bars_cpu,
+        .gpu_ready = on_gpu_ready,
+        .stand_in = on_stand_in,
+    };
+    KlAudience audience = { callbacks->notice, callbacks->fell_back, callbacks->gpu_missing,
+                            callbacks->progress, data };
     KlPreview *self = g_new0(KlPreview, 1);
 
     self->callbacks = *callbacks;
     self->data = data;
-    self->backend = backend;
+    self->automatic = backend.kind == KL_BACKEND_AUTO;
+    self->supervisor = kl_supervisor_new(backend, &client, self, audience);
     self->pool = kl_frame_pool_new();
     return self;
 }
 
 void kl_preview_free(KlPreview *self)
 {
-    kl_preview_drop_helper(self);
-    kl_preview_pardon(self);
-    g_clear_pointer(&self->source, kl_shared_memory_unref);
+    kl_supervisor_free(self->supervisor);
+    end_activity(self);
+    pardon(self);
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
     g_async_queue_unref(self->pool);
@@ -277,7 +452,7 @@ void kl_preview_open(KlPreview *self, KlSharedMemory *source)
     self->open_due = TRUE;
     /* Hanging up is the one way to stop a decoder. */
     if (self->activity == OPENING)
-        kl_preview_drop_helper(self);
+        kl_supervisor_drop(self->supervisor);
     hurry(self);
 }
 
@@ -288,35 +463,34 @@ const KlMetadata *kl_preview_origin(const KlPreview *self)
 
 KlSharedMemory *kl_preview_source(const KlPreview *self)
 {
-    return self->source;
+    return kl_supervisor_image(self->supervisor);
 }
 
 void kl_preview_set_backend(KlPreview *self, KlBackend backend)
 {
-    self->backend = backend;
-    self->fell_back = FALSE;
-    self->restarts.early_deaths = 0;
-    kl_preview_pardon(self);
-    kl_preview_drop_helper(self);
-    kl_preview_pump(self);
+    self->automatic = backend.kind == KL_BACKEND_AUTO;
+    pardon(self);
+    kl_supervisor_set_backend(self->supervisor, backend);
 }
 
 KlBackend kl_preview_backend(const KlPreview *self)
 {
-    return self->backend;
+    return kl_supervisor_backend(self->supervisor);
 }
 
 void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *view,
                         gboolean before)
 {
     gboolean moved = !self->recipe || !kl_view_equal(view, &self->view);
+    gboolean fell_back = self->automatic && kl_preview_backend(self).kind != KL_BACKEND_AUTO;
     gboolean changed = !self->recipe || !kl_recipe_equal(recipe, self->recipe);
     g_autoptr(KlRecipe) geometry = kl_recipe_geometry(recipe);
     g_autoptr(KlRecipe) old_geometry = moved ? NULL : kl_recipe_geometry(self->recipe);
 
     if (changed)
-        kl_preview_pardon(self);
-    self->restarts.has_new_work |= moved || changed;
+        pardon(self);
+    if (moved || changed)
+        kl_supervisor_note_new_work(self->supervisor);
     self->quick_due |= moved || changed;
     self->before_due = before && (self->before_due || !self->show_before || moved ||
                                   !kl_recipe_equal(geometry, old_geometry));
@@ -324,7 +498,7 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
     self->recipe = kl_recipe_copy(recipe);
     self->view = *view;
     self->show_before = before;
-    if (self->fell_back && kl_recipe_opencl_filter(recipe))
+    if (fell_back && kl_recipe_opencl_filter(recipe))
         kl_preview_set_backend(self, (KlBackend){ KL_BACKEND_AUTO });
     else if (self->quick_due || self->before_due)
         hurry(self);

@@ -3,7 +3,7 @@
  * Use it on the main thread. */
 #pragma once
 
-#include "engine/client/helper.h"
+#include "engine/protocol/protocol.h"
 
 typedef struct KlPreview KlPreview;
 

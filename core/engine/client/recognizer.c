@@ -1,8 +1,7 @@
 #include "engine/client/recognizer.h"
 
 #include "base/error.h"
-#include "engine/client/restarts.h"
-#include "jobs/processor.h"
+#include "engine/client/supervisor.h"
 
 enum {
     SHOWN_PICTURE_SIDE = 1024
@@ -18,10 +17,9 @@ typedef enum {
 struct KlRecognizer {
     KlRecognizerCallbacks callbacks;
     void *data;
+    KlSupervisor *supervisor;
 
-    /* All that a new helper needs to be told. */
-    KlBackend backend;
-    KlModelSource model;
+    /* What is wanted. */
     GVariant *strokes;
     KlSharedMemory *picture;
     gboolean with_maps;
@@ -30,226 +28,199 @@ struct KlRecognizer {
     KlModelSource next_model;
     gboolean model_due, scores_due;
 
-    KlHelper *helper;
     Activity activity;
     KlSharedMemory *sent_picture; /* the one that the helper has, or is opening */
-    KlRestarts restarts;
+    GVariant *sent_strokes;
 };
 
 static void pump(KlRecognizer *self);
 
-static void drop_helper(KlRecognizer *self)
-{
-    self->model_due |= self->activity == LOADING_MODEL;
-    self->scores_due = self->strokes != NULL;
-    self->activity = IDLE;
-    g_clear_pointer(&self->helper, kl_helper_free);
-    g_clear_pointer(&self->sent_picture, kl_shared_memory_unref);
-}
-
-static void tell(KlRecognizer *self, const char *notice)
-{
-    if (self->callbacks.notice)
-        self->callbacks.notice(notice, self->data);
-}
-
-static void move_to_cpu(KlRecognizer *self, const char *notice)
-{
-    self->backend = (KlBackend){ KL_BACKEND_CPU };
-    drop_helper(self);
-    if (self->callbacks.fell_back)
-        self->callbacks.fell_back(notice, self->data);
-    else
-        tell(self, notice);
-}
-
-static void fall_back(KlRecognizer *self, const GError *cause)
-{
-    g_autofree char *notice = kl_fallback_notice(cause);
-
-    move_to_cpu(self, notice);
-}
-
-static gboolean may_fall_back(const KlRecognizer *self)
-{
-    return kl_backend_may_fall_back(self->backend, self->callbacks.fell_back != NULL);
-}
-
-static void on_model_loaded(GVariant *reply, const GError *error, void *data)
+static void on_model_loaded(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlRecognizer *self = data;
 
     self->activity = IDLE;
     if (!error) {
-        kl_model_source_set(&self->model, &self->next_model);
+        kl_supervisor_keep_model(self->supervisor, &self->next_model);
         self->scores_due = self->strokes != NULL;
     }
     self->callbacks.model_loaded(error, self->data);
     pump(self);
 }
 
-static void on_picture_opened(GVariant *reply, const GError *error, void *data)
+static void on_picture_opened(KlRemote *remote, GAsyncResult *reply, const GError *error,
+                              void *data)
 {
     KlRecognizer *self = data;
     g_autoptr(KlSharedMemory) picture = kl_shared_memory_ref(self->sent_picture);
-    g_autoptr(GVariant) packed = reply ? g_variant_get_child_value(reply, 0) : NULL;
+    g_autoptr(GVariant) packed = NULL;
+    g_autoptr(GBytes) pixels = NULL;
     KlSize size = { 0 };
-    g_autoptr(GBytes) pixels = packed ? kl_unpack_picture(packed, &size) : NULL;
 
     self->activity = IDLE;
-    if (error)
+    if (reply) {
+        kl_remote_call_open_digit_finish(remote, &packed, NULL, reply, NULL);
+        pixels = kl_unpack_picture(packed, &size);
+    } else {
         g_clear_pointer(&self->sent_picture, kl_shared_memory_unref);
-    if (error && self->picture == picture)
-        g_clear_pointer(&self->picture, kl_shared_memory_unref);
+        if (self->picture == picture)
+            g_clear_pointer(&self->picture, kl_shared_memory_unref);
+    }
     self->callbacks.picture_opened(picture, size, pixels, error, self->data);
     pump(self);
 }
 
-static void on_died_unexplained(KlRecognizer *self, const GError *error)
+static void deliver(KlRecognizer *self, KlRemote *remote, GAsyncResult *reply)
 {
-    KlRestartPlan plan = kl_restarts_note_death(&self->restarts, may_fall_back(self));
-    Activity activity = self->activity;
-    KlSharedMemory *picture =
-        activity == OPENING_PICTURE ? g_steal_pointer(&self->sent_picture) : NULL;
-
-    self->activity = IDLE;
-    drop_helper(self);
-    /* A file that was being read takes the blame. */
-    if (activity == LOADING_MODEL) {
-        on_model_loaded(NULL, error, self);
-    } else if (picture) {
-        self->sent_picture = picture;
-        on_picture_opened(NULL, error, self);
-    } else if (plan == KL_GIVE_UP) {
-        self->callbacks.failed(error, self->data);
-    } else {
-        if (plan == KL_RESTART_ON_CPU)
-            fall_back(self, error);
-        else
-            tell(self, KL_RESTART_NOTICE);
-        pump(self);
-    }
-}
-
-static void on_died(const GError *error, void *data)
-{
-    KlRecognizer *self = data;
-
-    if (!g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE)) {
-        on_died_unexplained(self, error);
-    } else if (may_fall_back(self)) {
-        fall_back(self, error);
-        pump(self);
-    } else {
-        drop_helper(self);
-        self->callbacks.failed(error, self->data);
-    }
-}
-
-static void on_signal(const char *name, GVariant *args, void *data)
-{
-    KlRecognizer *self = data;
-    const char *notice = NULL;
-
-    if (g_str_equal(name, "GpuReady")) {
-        self->scores_due = TRUE;
-        pump(self);
-    } else if (g_str_equal(name, "GpuFailed")) {
-        g_variant_get(args, "(&s)", &notice);
-        move_to_cpu(self, notice);
-        pump(self);
-    } else if (g_str_equal(name, "GpuMissing") && self->callbacks.gpu_missing) {
-        self->callbacks.gpu_missing(self->data);
-    }
-}
-
-static void deliver(KlRecognizer *self, GVariant *reply)
-{
-    g_autoptr(GVariant) scores = NULL;
+    g_autoptr(GVariant) prediction = NULL;
     g_autoptr(GVariant) seen = NULL;
     g_autoptr(GVariant) layers = NULL;
+    g_autoptr(GVariant) cost = NULL;
     g_autoptr(GVariant) device = NULL;
-    KlRecognition result = { 0 };
 
-    g_variant_get(reply, "(i@ad@ay@*(ddd)@*)", &result.prediction.digit, &scores, &seen, &layers,
-                  &result.cost.upload_ms, &result.cost.compute_ms, &result.cost.download_ms,
-                  &device);
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        result.prediction.scores[d] = (float)((const double *)g_variant_get_data(scores))[d];
-    result.seen = g_variant_get_data(seen);
-    result.device = kl_unpack_device(device);
-    result.n_layers = (int)MIN(g_variant_n_children(layers), KL_MAX_SHOWN_LAYERS);
+    kl_remote_call_classify_finish(remote, &prediction, &seen, &layers, &cost, &device, reply,
+                                   NULL);
+
+    KlRecognition result = {
+        .prediction = kl_unpack_prediction(prediction),
+        .seen = kl_unpack_layer(seen).values,
+        .n_layers = (int)MIN(g_variant_n_children(layers), KL_MAX_SHOWN_LAYERS),
+        .cost = kl_unpack_cost(cost),
+        .device = kl_unpack_device(device),
+    };
+
     for (int i = 0; i < result.n_layers; i++) {
-        KlLayerMaps *layer = &result.layers[i];
-        g_autoptr(GVariant) values = NULL; /* its data are those of @layers */
+        g_autoptr(GVariant) layer = g_variant_get_child_value(layers, i);
 
-        g_variant_get_child(layers, i, "(iii@ay)", &layer->channels, &layer->size.height,
-                            &layer->size.width, &values);
-        layer->values = g_variant_get_data(values);
+        result.layers[i] = kl_unpack_layer(layer); /* its values are those of @layers */
     }
     self->callbacks.recognized(&result, self->data);
     kl_device_label_clear(&result.device);
 }
 
-static void on_classified(GVariant *reply, const GError *error, void *data)
+static void on_failed(const GError *error, void *data)
+{
+    KlRecognizer *self = data;
+
+    self->callbacks.failed(error, self->data);
+}
+
+static void on_classified(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
 {
     KlRecognizer *self = data;
 
     self->activity = IDLE;
     if (reply)
-        deliver(self, reply);
-    else if (g_error_matches(error, KL_ERROR, KL_ERROR_DEVICE) && may_fall_back(self))
-        fall_back(self, error);
-    else
-        self->callbacks.failed(error, self->data);
+        deliver(self, remote, reply);
+    else if (!kl_supervisor_try_cpu(self->supervisor, error))
+        on_failed(error, self);
     pump(self);
+}
+
+/* Notes what the next helper must do. A file that was being read takes the blame. */
+static gboolean on_lost(const GError *death, const KlFilter *culprit, void *data)
+{
+    KlRecognizer *self = data;
+    gboolean unexplained = g_error_matches(death, KL_ERROR, KL_ERROR_HELPER);
+    gboolean of_model = unexplained && self->activity == LOADING_MODEL;
+    gboolean of_picture = unexplained && self->activity == OPENING_PICTURE;
+
+    self->model_due |= self->activity == LOADING_MODEL && !of_model;
+    self->scores_due = self->strokes != NULL;
+    self->activity = IDLE;
+    if (of_picture)
+        on_picture_opened(NULL, NULL, death, self);
+    else
+        g_clear_pointer(&self->sent_picture, kl_shared_memory_unref);
+    if (of_model)
+        on_model_loaded(NULL, NULL, death, self);
+    return of_model || of_picture;
+}
+
+static void on_gpu_ready(void *data)
+{
+    KlRecognizer *self = data;
+
+    self->scores_due = TRUE;
+    pump(self);
+}
+
+static void send_model(KlCall *call, void *data)
+{
+    kl_call_load_model(call, &((KlRecognizer *)data)->next_model);
+}
+
+static void send_picture(KlCall *call, void *data)
+{
+    const KlRecognizer *self = data;
+
+    kl_remote_call_open_digit(call->remote, kl_call_pack_memory(call, self->sent_picture),
+                              SHOWN_PICTURE_SIDE, call->fds, KL_REPLY_TO(call));
+}
+
+static void send_classify(KlCall *call, void *data)
+{
+    const KlRecognizer *self = data;
+    gboolean of_picture = self->picture && self->picture == self->sent_picture;
+
+    kl_remote_call_classify(call->remote, self->sent_strokes, of_picture, self->with_maps,
+                            KL_REPLY_TO(call));
 }
 
 /* Starts the most urgent thing, unless something is running. */
 static void pump(KlRecognizer *self)
 {
-    static const KlHelperCallbacks callbacks = { on_died, on_signal };
-
     if (self->activity != IDLE || !(self->model_due || self->scores_due))
         return;
-    if (!self->helper) {
-        self->helper = kl_helper_new(self->backend, &callbacks, self);
-        kl_restarts_note_birth(&self->restarts);
-        kl_model_source_send(&self->model, self->helper, NULL);
-    }
-
     if (self->model_due) {
         self->model_due = FALSE;
         self->activity = LOADING_MODEL;
-        kl_model_source_send(&self->next_model, self->helper, on_model_loaded);
+        kl_supervisor_call(self->supervisor, send_model, on_model_loaded);
     } else if (self->picture && self->picture != self->sent_picture) {
         g_clear_pointer(&self->sent_picture, kl_shared_memory_unref);
         self->sent_picture = kl_shared_memory_ref(self->picture);
         self->activity = OPENING_PICTURE;
-        kl_helper_call(self->helper, "OpenDigit", g_variant_new("(i)", SHOWN_PICTURE_SIDE),
-                       self->picture->fd, on_picture_opened);
+        kl_supervisor_call(self->supervisor, send_picture, on_picture_opened);
     } else {
+        g_clear_pointer(&self->sent_strokes, g_variant_unref);
+        self->sent_strokes = g_variant_ref(self->strokes);
         self->scores_due = FALSE;
         self->activity = CLASSIFYING;
-        kl_helper_call(
-            self->helper, "Classify",
-            g_variant_new("(@*bb)", self->strokes, self->picture != NULL, self->with_maps), -1,
-            on_classified);
+        kl_supervisor_call(self->supervisor, send_classify, on_classified);
     }
+}
+
+static void resume(void *data)
+{
+    pump(data);
 }
 
 KlRecognizer *kl_recognizer_new(KlBackend backend, const KlRecognizerCallbacks *callbacks,
                                 void *data)
 {
-    KlRecognizer self = { *callbacks, data, backend };
+    static const KlClient client = {
+        .restarts = TRUE,
+        .failed = on_failed,
+        .resume = resume,
+        .lost = on_lost,
+        .gpu_ready = on_gpu_ready,
+    };
+    KlAudience audience = { callbacks->notice, callbacks->fell_back, callbacks->gpu_missing,
+                            .data = data };
+    KlRecognizer *self = g_new0(KlRecognizer, 1);
 
-    return g_memdup2(&self, sizeof self);
+    self->callbacks = *callbacks;
+    self->data = data;
+    self->supervisor = kl_supervisor_new(backend, &client, self, audience);
+    kl_supervisor_keep_model(self->supervisor, &(KlModelSource){ 0 });
+    return self;
 }
 
 void kl_recognizer_free(KlRecognizer *self)
 {
-    drop_helper(self);
-    kl_model_source_clear(&self->model);
+    kl_supervisor_free(self->supervisor);
+    g_clear_pointer(&self->sent_strokes, g_variant_unref);
+    g_clear_pointer(&self->sent_picture, kl_shared_memory_unref);
     kl_model_source_clear(&self->next_model);
     g_clear_pointer(&self->strokes, g_variant_unref);
     g_clear_pointer(&self->picture, kl_shared_memory_unref);
@@ -258,22 +229,19 @@ void kl_recognizer_free(KlRecognizer *self)
 
 void kl_recognizer_set_backend(KlRecognizer *self, KlBackend backend)
 {
-    self->backend = backend;
-    self->restarts.early_deaths = 0;
-    drop_helper(self);
-    pump(self);
+    kl_supervisor_set_backend(self->supervisor, backend);
 }
 
 KlBackend kl_recognizer_backend(const KlRecognizer *self)
 {
-    return self->backend;
+    return kl_supervisor_backend(self->supervisor);
 }
 
 void kl_recognizer_set_model(KlRecognizer *self, const KlModelSource *model)
 {
     /* The last model may be the reason that the helper is busy, perhaps for ever. */
     if (self->activity != IDLE)
-        drop_helper(self);
+        kl_supervisor_drop(self->supervisor);
     kl_model_source_set(&self->next_model, model);
     self->model_due = TRUE;
     pump(self);
@@ -281,7 +249,7 @@ void kl_recognizer_set_model(KlRecognizer *self, const KlModelSource *model)
 
 const KlModelSource *kl_recognizer_model(const KlRecognizer *self)
 {
-    return &self->model;
+    return kl_supervisor_model(self->supervisor);
 }
 
 void kl_recognizer_request(KlRecognizer *self, const KlStrokes *strokes, KlSharedMemory *picture,
@@ -294,7 +262,7 @@ void kl_recognizer_request(KlRecognizer *self, const KlStrokes *strokes, KlShare
     self->strokes = g_variant_ref_sink(kl_strokes_to_variant(strokes));
     self->picture = kept;
     self->with_maps = with_maps;
-    self->restarts.has_new_work = TRUE;
+    kl_supervisor_note_new_work(self->supervisor);
     self->scores_due = TRUE;
     pump(self);
 }

@@ -7,16 +7,6 @@
 
 typedef struct KlRecognizer KlRecognizer;
 
-/* The feature maps of one layer, one after another, each scaled so that its largest value is 255.
- */
-typedef struct {
-    int channels;
-    KlSize size;
-    const guint8 *values;
-} KlLayerMaps;
-
-#define KL_MAX_SHOWN_LAYERS 4
-
 typedef struct {
     KlPrediction prediction;
     const guint8 *seen; /* KL_DIGIT_PIXELS values, 255 for ink */

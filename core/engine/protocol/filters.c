@@ -6,7 +6,19 @@
 #include <glib/gi18n-lib.h>
 
 /* Language, path, text, files, packaged, shown tensor. */
-#define SOURCE "(iayaya(ayay)bms)"
+#define SOURCE "(i^ay^aya(ayay)bms)"
+#define SOURCE_TYPE G_VARIANT_TYPE("(iayaya(ayay)bms)")
+#define SOURCE_FILE "(^ay@ay)"
+
+/* Id, handle, values, opacity, enabled. */
+#define STEP "(st@addb)"
+#define RECIPE_TYPE G_VARIANT_TYPE("a(staddb)")
+
+#define KERNEL_TIME "(usd)"
+#define DIAGNOSTIC "(iiiis)"
+#define ERROR "(sis)"
+
+G_DEFINE_QUARK(kl_digit_model_error, kl_digit_model_error)
 
 guint64 kl_filter_handle(const KlFilter *filter)
 {
@@ -31,19 +43,18 @@ GBytes *kl_pack_source(const KlFilterSource *source, const char *shown_tensor)
 
     g_hash_table_iter_init(&iter, source->files);
     while (g_hash_table_iter_next(&iter, &name, &contents))
-        g_variant_builder_add(&files, "(^ay@ay)", name,
+        g_variant_builder_add(&files, SOURCE_FILE, name,
                               g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, contents, TRUE));
 
-    g_autoptr(GVariant) packed =
-        g_variant_new("(i^ay^aya(ayay)bms)", source->language, source->path, source->text, &files,
-                      source->packaged, shown_tensor);
+    g_autoptr(GVariant) packed = g_variant_new(SOURCE, source->language, source->path, source->text,
+                                               &files, source->packaged, shown_tensor);
 
     return g_variant_get_data_as_bytes(packed);
 }
 
 const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error)
 {
-    g_autoptr(GVariant) packed = g_variant_new_from_bytes(G_VARIANT_TYPE(SOURCE), bytes, FALSE);
+    g_autoptr(GVariant) packed = g_variant_new_from_bytes(SOURCE_TYPE, bytes, FALSE);
     g_autoptr(GVariantIter) files = NULL;
     g_autoptr(KlFilterSource) source = kl_filter_source_new("", "");
     g_autofree char *shown_tensor = NULL;
@@ -52,9 +63,9 @@ const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error)
 
     g_free(source->path);
     g_free(source->text);
-    g_variant_get(packed, "(i^ay^aya(ayay)bms)", &source->language, &source->path, &source->text,
-                  &files, &source->packaged, &shown_tensor);
-    while (g_variant_iter_next(files, "(^ay@ay)", &name, &contents)) {
+    g_variant_get(packed, SOURCE, &source->language, &source->path, &source->text, &files,
+                  &source->packaged, &shown_tensor);
+    while (g_variant_iter_next(files, SOURCE_FILE, &name, &contents)) {
         g_hash_table_insert(source->files, name, g_variant_get_data_as_bytes(contents));
         g_variant_unref(contents);
     }
@@ -65,9 +76,29 @@ const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error)
                                   : g_steal_pointer(&filter);
 }
 
+GBytes *kl_pack_error(const GError *error)
+{
+    g_autofree char *message = g_utf8_make_valid(error->message, -1);
+    g_autoptr(GVariant) packed =
+        g_variant_new(ERROR, g_quark_to_string(error->domain), error->code, message);
+
+    return g_variant_get_data_as_bytes(packed);
+}
+
+void kl_unpack_error(GBytes *bytes, GError **error)
+{
+    g_autoptr(GVariant) packed = g_variant_new_from_bytes(G_VARIANT_TYPE(ERROR), bytes, FALSE);
+    g_autofree char *domain = NULL;
+    g_autofree char *message = NULL;
+    int code = 0;
+
+    g_variant_get(packed, ERROR, &domain, &code, &message);
+    g_set_error_literal(error, g_quark_from_string(domain), code, message);
+}
+
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
 {
-    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_RECIPE_VARIANT_TYPE));
+    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(RECIPE_TYPE);
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
@@ -77,7 +108,7 @@ GVariant *kl_pack_recipe(const KlRecipe *recipe)
         for (int p = 0; p < step->filter->n_params; p++)
             memcpy(numbers[p], step->values[p].numbers, sizeof numbers[p]);
         g_variant_builder_add(
-            &steps, "(st@addb)", handle ? "" : step->filter->id, handle,
+            &steps, STEP, handle ? "" : step->filter->id, handle,
             g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, numbers,
                                       (gsize)step->filter->n_params * KL_MAX_PARAM_VALUES,
                                       sizeof(double)),
@@ -93,11 +124,10 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error
     for (gsize i = 0; i < g_variant_n_children(packed); i++) {
         g_autoptr(GVariant) values = NULL;
         KlStep step = { 0 };
-        const char *id = NULL;
+        g_autofree char *id = NULL;
         guint64 handle = 0;
 
-        g_variant_get_child(packed, i, "(&st@addb)", &id, &handle, &values, &step.opacity,
-                            &step.enabled);
+        g_variant_get_child(packed, i, STEP, &id, &handle, &values, &step.opacity, &step.enabled);
         step.filter =
             handle ? kl_shared_filter_find(filters, handle, error) : kl_filter_find(id, error);
         if (!step.filter)
@@ -126,7 +156,7 @@ GArray *kl_kernel_times_new(void)
 
 GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
 {
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_KERNEL_TIMES_VARIANT_TYPE));
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KERNEL_TIME));
 
     for (guint i = 0; i < times->len; i++) {
         const KlKernelTime *time = &g_array_index(times, KlKernelTime, i);
@@ -134,7 +164,7 @@ GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
 
         while (kl_recipe_step(recipe, step)->filter != time->filter)
             step++;
-        g_variant_builder_add(&list, "(usd)", step, time->kernel, time->elapsed_ms);
+        g_variant_builder_add(&list, KERNEL_TIME, step, time->kernel, time->elapsed_ms);
     }
     return g_variant_builder_end(&list);
 }
@@ -147,7 +177,7 @@ GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe)
         KlKernelTime time;
         guint step = 0;
 
-        g_variant_get_child(packed, i, "(usd)", &step, &time.kernel, &time.elapsed_ms);
+        g_variant_get_child(packed, i, KERNEL_TIME, &step, &time.kernel, &time.elapsed_ms);
         time.filter = kl_recipe_step(recipe, step)->filter;
         g_array_append_val(times, time);
     }
@@ -156,13 +186,13 @@ GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe)
 
 GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics)
 {
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(KL_DIAGNOSTICS_VARIANT_TYPE));
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" DIAGNOSTIC));
 
     for (guint i = 0; i < diagnostics->len; i++) {
         const KlDiagnostic *each = &g_array_index(diagnostics, KlDiagnostic, i);
         g_autofree char *message = g_utf8_make_valid(each->message, -1);
 
-        g_variant_builder_add(&list, "(iiiis)", each->severity, each->line, each->column,
+        g_variant_builder_add(&list, DIAGNOSTIC, each->severity, each->line, each->column,
                               each->length, message);
     }
     return g_variant_builder_end(&list);
@@ -175,7 +205,7 @@ KlDiagnostics *kl_unpack_diagnostics(GVariant *packed)
     for (gsize i = 0; i < g_variant_n_children(packed); i++) {
         KlDiagnostic each;
 
-        g_variant_get_child(packed, i, "(iiiis)", &each.severity, &each.line, &each.column,
+        g_variant_get_child(packed, i, DIAGNOSTIC, &each.severity, &each.line, &each.column,
                             &each.length, &each.message);
         g_array_append_val(diagnostics, each);
     }

@@ -1,51 +1,38 @@
 #include "engine/protocol/protocol.h"
 
-#include "digits/strokes.h"
-
-#define RECIPE KL_RECIPE_VARIANT_TYPE
 #define VIEW "(iiddd)"
 #define DEVICE "(ssb)"
 #define FRAME "(iibbdddib)"
 #define ORIGIN "(iibb)"
 #define OPTIONS "(iib)"
 #define PARTS "(us)"
-#define PICTURE "(iiay)"
+#define PICTURE "(ii@ay)"
 #define BENCH_RESULT "(dddbdb)"
+#define PREDICTION "(i@ad)"
+#define COST "(ddd)"
+#define LAYER "(iii@ay)"
 
-#define METHOD(name, args) "<method name='" name "'>" args "</method>"
-#define IN(type) "<arg direction='in' type='" type "'/>"
-#define OUT(type) "<arg direction='out' type='" type "'/>"
+/* Of an empty array, which cannot take it from an element. */
+#define LAYER_TYPE G_VARIANT_TYPE("(iiiay)")
 
-/* clang-format off */
-const char kl_protocol_xml[] =
-    "<node><interface name='" KL_HELPER_INTERFACE "'>"
-    METHOD("Open", OUT("i") OUT("i") OUT("i") OUT(ORIGIN) OUT("s"))
-    METHOD("Render", IN(RECIPE) IN(VIEW) IN("i") IN("b")
-           OUT(FRAME) OUT(DEVICE) OUT(KL_KERNEL_TIMES_VARIANT_TYPE))
-    METHOD("Thumbnails", IN("i") IN("i") OUT("a" PICTURE))
-    METHOD("ListDevices", OUT("a" DEVICE))
-    METHOD("DescribeDevices", OUT("s"))
-    METHOD("MeasureFilters", IN(RECIPE) IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
-    METHOD("Export", IN(RECIPE) IN("ay") IN(OPTIONS) OUT(PARTS))
-    METHOD("ExportFiles", IN(RECIPE) IN("aay") IN("aay") IN(OPTIONS))
-    METHOD("AddFilter", IN("t"))
-    METHOD("DropFilter", IN("t"))
-    METHOD("BuildFilter", IN("t") OUT(KL_DIAGNOSTICS_VARIANT_TYPE))
-    METHOD("LoadModel", IN("ay") IN("i"))
-    METHOD("OpenDigit", IN("i") OUT(PICTURE))
-    METHOD("Classify", IN(KL_STROKES_VARIANT_TYPE) IN("b") IN("b")
-           OUT("i") OUT("ad") OUT("ay") OUT("a(iiiay)") OUT("(ddd)") OUT(DEVICE))
-    METHOD("MeasureDigits", IN("i") IN("s") IN("i") IN("b") OUT(BENCH_RESULT))
-    METHOD("Cancel", "")
-    "<signal name='Progress'><arg name='fraction' type='d'/></signal>"
-    "<signal name='StandIn'><arg name='frame' type='" FRAME "'/></signal>"
-    "<signal name='FileDone'><arg name='index' type='i'/><arg name='cancelled' type='b'/>"
-    "<arg name='failure' type='s'/><arg name='left_out' type='" PARTS "'/></signal>"
-    "<signal name='GpuReady'/>"
-    "<signal name='GpuFailed'><arg name='notice' type='s'/></signal>"
-    "<signal name='GpuMissing'/>"
-    "</interface></node>";
-/* clang-format on */
+GVariant *kl_pack_fd(GUnixFDList *fds, int fd)
+{
+    int index = fd < 0 ? -1 : g_unix_fd_list_append(fds, fd, NULL);
+
+    /* One that could not be copied must not pass for none, which may mean the sample. */
+    return g_variant_new_handle(fd >= 0 && index < 0 ? G_MAXINT : index);
+}
+
+int kl_unpack_fd(GUnixFDList *fds, GVariant *packed)
+{
+    int index = g_variant_get_handle(packed);
+    int count = 0;
+    const int *received = fds ? g_unix_fd_list_peek_fds(fds, &count) : NULL;
+
+    if (index < 0)
+        return -1;
+    return index < count ? received[index] : G_MAXINT; /* with which every use fails */
+}
 
 void kl_device_label_clear(KlDeviceLabel *self)
 {
@@ -95,9 +82,9 @@ GVariant *kl_pack_parts(const KlParts *parts)
 KlParts kl_unpack_parts(GVariant *packed)
 {
     KlParts parts = { 0 };
-    const char *unknown = NULL;
+    g_autofree char *unknown = NULL;
 
-    g_variant_get(packed, "(u&s)", &parts.kinds, &unknown);
+    g_variant_get(packed, PARTS, &parts.kinds, &unknown);
     g_strlcpy(parts.unknown, unknown, sizeof parts.unknown);
     return parts;
 }
@@ -152,7 +139,7 @@ KlFrameInfo kl_unpack_frame(GVariant *packed, const KlView *view)
 
 GVariant *kl_pack_picture(const KlPixels *pixels)
 {
-    return g_variant_new("(ii@ay)", pixels->rect.width, pixels->rect.height,
+    return g_variant_new(PICTURE, pixels->rect.width, pixels->rect.height,
                          g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, pixels->data,
                                                    kl_pixels_size_bytes(pixels), 1));
 }
@@ -161,7 +148,7 @@ GBytes *kl_unpack_picture(GVariant *packed, KlSize *size)
 {
     g_autoptr(GVariant) array = NULL;
 
-    g_variant_get(packed, "(ii@ay)", &size->width, &size->height, &array);
+    g_variant_get(packed, PICTURE, &size->width, &size->height, &array);
     return g_bytes_new(g_variant_get_data(array), g_variant_get_size(array)); /* aligned */
 }
 
@@ -180,4 +167,62 @@ KlBenchResult kl_unpack_bench_result(GVariant *packed)
                   &result.cost.download_ms, &result.cost.interpreted, &result.max_difference,
                   &result.estimate);
     return result;
+}
+
+GVariant *kl_pack_prediction(const KlPrediction *prediction)
+{
+    double scores[KL_N_DIGITS];
+
+    for (int d = 0; d < KL_N_DIGITS; d++)
+        scores[d] = prediction->scores[d];
+    return g_variant_new(
+        PREDICTION, prediction->digit,
+        g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, scores, KL_N_DIGITS, sizeof *scores));
+}
+
+KlPrediction kl_unpack_prediction(GVariant *packed)
+{
+    g_autoptr(GVariant) scores = NULL;
+    KlPrediction prediction = { 0 };
+
+    g_variant_get(packed, PREDICTION, &prediction.digit, &scores);
+    for (int d = 0; d < KL_N_DIGITS; d++)
+        prediction.scores[d] = (float)((const double *)g_variant_get_data(scores))[d];
+    return prediction;
+}
+
+GVariant *kl_pack_cost(const KlCost *cost)
+{
+    return g_variant_new(COST, cost->upload_ms, cost->compute_ms, cost->download_ms);
+}
+
+KlCost kl_unpack_cost(GVariant *packed)
+{
+    KlCost cost = { 0 };
+
+    g_variant_get(packed, COST, &cost.upload_ms, &cost.compute_ms, &cost.download_ms);
+    return cost;
+}
+
+GVariant *kl_pack_layer(const KlLayerMaps *layer)
+{
+    gsize count = kl_rect_pixels(kl_rect_of(layer->size)) * layer->channels;
+
+    return g_variant_new(LAYER, layer->channels, layer->size.width, layer->size.height,
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, layer->values, count, 1));
+}
+
+KlLayerMaps kl_unpack_layer(GVariant *packed)
+{
+    g_autoptr(GVariant) values = NULL;
+    KlLayerMaps layer;
+
+    g_variant_get(packed, LAYER, &layer.channels, &layer.size.width, &layer.size.height, &values);
+    layer.values = g_variant_get_data(values);
+    return layer;
+}
+
+GVariant *kl_pack_layers(GVariant *const *layers, int count)
+{
+    return g_variant_new_array(LAYER_TYPE, layers, count);
 }

@@ -1,46 +1,28 @@
-/* What the helper process and its clients say to each other, over peer-to-peer D-Bus. Both come
- * from one build, so nothing here is a public interface. The helper answers calls in order.
- *
- *   Open()                             with the file's descriptor, or none for the sample
- *   Render(recipe, view, mode, first)  with the descriptor of the memory to draw into
- *   Thumbnails(width, height)
- *   ListDevices()                      loads the OpenCL drivers
- *   DescribeDevices()                  likewise
- *   MeasureFilters(recipe, backend, runs, check)
- *   Export(recipe, path, options)      with a descriptor, writes a PNG there instead
- *   ExportFiles(recipe, inputs, outputs, options)   signals FileDone for each, in order
- *   AddFilter(handle)                  with the descriptor of a packed KlFilterSource
- *   DropFilter(handle)
- *   BuildFilter(handle)                has the driver compile it, and gives the diagnostics
- *   LoadModel(folder, range)           with the file's descriptor, or none for the bundled one
- *   OpenDigit(side)                    with the descriptor of a picture of a digit
- *   Classify(strokes, of_picture, with_maps)
- *   MeasureDigits(batch, backend, runs, check)
- *   Cancel()                           stops the work that was asked for so far
- *
- * If a frame is the first of its image and is slow to come, the helper draws the image without the
- * filters into the same memory, kl_frame_room_bytes() further on, and signals StandIn.
- *
- * A recipe names a user's filter by its handle, which is its address in the client. The filter's
- * text and files travel only once, with AddFilter. */
+/* The values that travel between the helper process and its clients. remote.xml has the calls. */
 #pragma once
 
 #include "base/diagnostic.h"
 #include "codecs/codec.h"
+#include "digits/classifier.h"
+#include "engine/protocol/shared-memory.h"
 #include "jobs/bench.h"
+
+#include <gio/gunixfdlist.h>
 
 #define KL_HELPER_PROGRAM "kernlens-helper"
 #define KL_HELPER_SOCKET_FD 3
 #define KL_HELPER_PULSE_FD 4
 #define KL_HELPER_PATH "/org/kernlens/Helper"
-#define KL_HELPER_INTERFACE "org.kernlens.Helper"
 
-#define KL_RECIPE_VARIANT_TYPE "a(staddb)"
-#define KL_KERNEL_TIMES_VARIANT_TYPE "a(usd)"
-#define KL_DIAGNOSTICS_VARIANT_TYPE "a(iiiis)"
+/* With this option and a path, the helper only reads a model. Its standard output then gets a
+ * packed source; or a packed error, with that exit status. */
+#define KL_READ_MODEL_OPTION "--read-model"
+#define KL_EXIT_MODEL_REFUSED 3
 
-/* The interface as D-Bus introspection data. */
-extern const char kl_protocol_xml[];
+/* For a model that is no image filter, but takes the picture of a digit. */
+#define KL_DIGIT_MODEL_ERROR (kl_digit_model_error_quark())
+
+GQuark kl_digit_model_error_quark(void);
 
 /* What the largest frame of @view takes. */
 static inline gsize kl_frame_room_bytes(const KlView *view)
@@ -67,6 +49,15 @@ typedef struct {
 /* An array of KlKernelTime, which frees their kernels' names. */
 GArray *kl_kernel_times_new(void);
 
+/* The feature maps of one layer, one after another, each scaled so that its largest is 255. */
+typedef struct {
+    int channels;
+    KlSize size;
+    const guint8 *values;
+} KlLayerMaps;
+
+#define KL_MAX_SHOWN_LAYERS 4
+
 /* 0 for one of kl_filters(), which every helper has. */
 guint64 kl_filter_handle(const KlFilter *filter);
 
@@ -77,10 +68,18 @@ const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GErro
 GBytes *kl_pack_source(const KlFilterSource *source, const char *shown_tensor);
 const KlFilter *kl_unpack_filter(GBytes *bytes, GError **error);
 
+GBytes *kl_pack_error(const GError *error);
+void kl_unpack_error(GBytes *bytes, GError **error);
+
 /* Among a filter's belongings: the KlSharedMemory that it was unpacked from, if it has one. */
 #define KL_PACKED_SOURCE "packed"
 
 /* Each pack function below returns a floating reference. */
+
+/* A copy of @fd, which may be -1, travels in @fds. What is unpacked still belongs to them. */
+GVariant *kl_pack_fd(GUnixFDList *fds, int fd);
+int kl_unpack_fd(GUnixFDList *fds, GVariant *packed);
+
 GVariant *kl_pack_recipe(const KlRecipe *recipe);
 KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error);
 
@@ -117,3 +116,17 @@ GBytes *kl_unpack_picture(GVariant *packed, KlSize *size);
 
 GVariant *kl_pack_bench_result(const KlBenchResult *result);
 KlBenchResult kl_unpack_bench_result(GVariant *packed);
+
+GVariant *kl_pack_prediction(const KlPrediction *prediction);
+KlPrediction kl_unpack_prediction(GVariant *packed);
+
+/* Only the three times. */
+GVariant *kl_pack_cost(const KlCost *cost);
+KlCost kl_unpack_cost(GVariant *packed);
+
+/* The unpacked values are those of @packed. */
+GVariant *kl_pack_layer(const KlLayerMaps *layer);
+KlLayerMaps kl_unpack_layer(GVariant *packed);
+
+/* Consumes @count packed @layers. */
+GVariant *kl_pack_layers(GVariant *const *layers, int count);

@@ -1,8 +1,10 @@
-#include "codecs/codec.h"
+/* The digit model, and what it makes of strokes or of a picture. */
+#include "base/error.h"
 #include "digits/digit-bench.h"
 #include "engine/worker/worker-private.h"
 #include "jobs/thumbnails.h"
 
+#include <glib/gi18n-lib.h>
 #include <math.h>
 
 enum {
@@ -12,14 +14,19 @@ enum {
 /* A comparison in the window times no batch that takes longer than this. */
 #define BATCH_PATIENCE_MS 150.0
 
-static KlModel *read_model(const KlCall *call, const char *folder, GError **error)
+static KlModel *read_model(int fd, const char *folder, GError **error)
 {
-    if (call->fd < 0)
+    if (fd < 0)
         return kl_digit_model_bundled(error);
 
-    g_autoptr(GBytes) bytes = kl_call_read_file(call, error);
+    g_autoptr(GBytes) bytes = kl_worker_read_file(fd, error);
 
     return bytes ? kl_model_new(bytes, *folder ? folder : NULL, error) : NULL;
+}
+
+static gboolean check_model(const KlWorker *self, GError **error)
+{
+    return self->model || kl_fail(error, KL_ERROR_FILE, _("The model could not be loaded again"));
 }
 
 static void forget_model(KlLane *lane)
@@ -28,49 +35,52 @@ static void forget_model(KlLane *lane)
     lane->digit_record = (KlRecord){ 0 };
 }
 
-GVariant *kl_worker_load_model(KlWorker *self, const KlCall *call, GError **error)
+static gboolean load_model(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                           GVariant *file, const char *folder, int range)
 {
-    const char *folder = NULL;
-    int range = 0;
-
-    g_variant_get(call->args, "(^&ayi)", &folder, &range);
-
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
     /* Trying it on the CPU tells a model's own faults from those of a device. */
-    g_autoptr(KlModel) model = read_model(call, folder, error);
+    g_autoptr(KlModel) model = read_model(kl_unpack_fd(fds, file), folder, &error);
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
-    g_autoptr(KlClassifier) trial = model ? kl_classifier_new(model, range, cpu, error) : NULL;
+    g_autoptr(KlClassifier) trial = model ? kl_classifier_new(model, range, cpu, &error) : NULL;
 
     if (!trial)
-        return NULL;
+        return kl_worker_fail(self, call, error);
     forget_model(&self->main);
     forget_model(&self->opencl);
     g_clear_pointer(&self->model, kl_model_unref);
     self->model = g_steal_pointer(&model);
     self->range = range;
-    return g_variant_new("()");
+    kl_remote_complete_load_model(remote, call, NULL);
+    return TRUE;
 }
 
-GVariant *kl_worker_open_digit(KlWorker *self, const KlCall *call, GError **error)
+static gboolean open_digit(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                           GVariant *file, int side)
 {
-    g_autoptr(GBytes) bytes = kl_call_read_file(call, error);
-    g_autoptr(KlImage) picture = bytes ? kl_image_decode(bytes, error) : NULL;
-    int side = 0;
-
-    g_variant_get(call->args, "(i)", &side);
-
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = kl_worker_read_file(kl_unpack_fd(fds, file), &error);
+    g_autoptr(KlImage) picture = bytes ? kl_image_decode(bytes, &error) : NULL;
     g_autoptr(KlImage) shown =
-        picture ? kl_thumbnail_plain(picture, (KlSize){ side, side }, error) : NULL;
+        picture ? kl_thumbnail_plain(picture, (KlSize){ side, side }, &error) : NULL;
 
     if (!shown)
-        return NULL;
+        return kl_worker_fail(self, call, error);
     g_clear_pointer(&self->ink, kl_ink_free);
     self->ink = kl_ink_find(picture);
-    return g_variant_new("(@*)", kl_pack_picture(&shown->pixels));
+    kl_remote_complete_open_digit(remote, call, NULL, kl_pack_picture(&shown->pixels));
+    return TRUE;
 }
 
-/* Each of @channels planes of @count values, from its own least (or 0) to its own largest. */
-static GVariant *pack_planes(const float *values, int channels, int count)
+/* Each channel goes from its own least (or 0) to its own largest. */
+static GVariant *pack_map(const KlTensor *layer)
 {
+    const float *values = layer->data;
+    KlSize size = { layer->shape.dims[2], layer->shape.dims[1] };
+    int channels = MIN(layer->shape.dims[0], MAX_SHOWN_CHANNELS);
+    int count = size.width * size.height;
     g_autofree guint8 *bytes = g_malloc_n(channels, count);
 
     for (int c = 0; c < channels; c++) {
@@ -86,22 +96,26 @@ static GVariant *pack_planes(const float *values, int channels, int count)
             bytes[(gsize)c * count + i] =
                 (guint8)fmaxf((plane[i] - least) / (most - least) * 255 + 0.5f, 0);
     }
-    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes, (gsize)channels * count, 1);
+    return kl_pack_layer(&(KlLayerMaps){ channels, size, bytes });
 }
 
 static GVariant *pack_maps(const GPtrArray *maps)
 {
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(iiiay)"));
+    GVariant *layers[KL_MAX_SHOWN_LAYERS];
+    int count = maps ? (int)MIN(maps->len, KL_MAX_SHOWN_LAYERS) : 0;
 
-    for (guint i = 0; maps && i < maps->len; i++) {
-        const KlTensor *layer = maps->pdata[i];
-        const int *dims = layer->shape.dims;
-        int channels = MIN(dims[0], MAX_SHOWN_CHANNELS);
+    for (int i = 0; i < count; i++)
+        layers[i] = pack_map(maps->pdata[i]);
+    return kl_pack_layers(layers, count);
+}
 
-        g_variant_builder_add(&list, "(iii@ay)", channels, dims[1], dims[2],
-                              pack_planes(layer->data, channels, dims[1] * dims[2]));
-    }
-    return g_variant_builder_end(&list);
+static GVariant *pack_seen(const KlDigitImage *seen)
+{
+    guint8 bytes[KL_DIGIT_PIXELS];
+
+    for (int p = 0; p < KL_DIGIT_PIXELS; p++)
+        bytes[p] = (guint8)lroundf(CLAMP(seen->values[p], 0, 1) * 255);
+    return kl_pack_layer(&(KlLayerMaps){ 1, { KL_DIGIT_SIDE, KL_DIGIT_SIDE }, bytes });
 }
 
 static KlLane *choose_lane(KlWorker *self)
@@ -114,68 +128,72 @@ static KlLane *choose_lane(KlWorker *self)
     return self->last_lane = on_gpu ? &self->opencl : &self->main;
 }
 
-GVariant *kl_worker_classify(KlWorker *self, const KlCall *call, GError **error)
+static gboolean classify(KlRemote *remote, GDBusMethodInvocation *call, GVariant *drawing,
+                         gboolean of_picture, gboolean with_maps)
 {
     static const char *const programs[] = { "digits", "nn", NULL };
-    g_autoptr(GVariant) packed = NULL;
-    gboolean of_picture = FALSE;
-    gboolean with_maps = FALSE;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
 
-    g_variant_get(call->args, "(@*bb)", &packed, &of_picture, &with_maps);
-    if (!kl_worker_ensure_device(self, error))
-        return NULL;
+    if (!check_model(self, &error) || !kl_worker_ensure_device(self, &error))
+        return kl_worker_fail(self, call, error);
 
     KlLane *lane = choose_lane(self);
 
     if (!lane->classifier)
-        lane->classifier = kl_classifier_new(self->model, self->range, lane->device, error);
+        lane->classifier = kl_classifier_new(self->model, self->range, lane->device, &error);
 
-    g_autoptr(KlStrokes) strokes = kl_strokes_from_variant(packed);
+    g_autoptr(KlStrokes) strokes = kl_strokes_from_variant(drawing);
     KlDigitInput input = { of_picture ? NULL : strokes, of_picture ? self->ink : NULL };
     KlPrediction prediction;
     KlDigitImage seen;
     KlCost cost;
 
     if (!lane->classifier ||
-        !kl_classifier_run(lane->classifier, &input, 1, &prediction, &cost, error) ||
-        !kl_classifier_read_seen(lane->classifier, &seen, error))
-        return NULL;
+        !kl_classifier_run(lane->classifier, &input, 1, &prediction, &cost, &error) ||
+        !kl_classifier_read_seen(lane->classifier, &seen, &error))
+        return kl_worker_fail(self, call, error);
     if (prediction.digit != KL_NO_DIGIT)
         kl_record_note(&lane->digit_record, kl_cost_total_ms(&cost), 1);
 
-    g_autoptr(GPtrArray) maps = with_maps ? kl_classifier_read_maps(lane->classifier, error) : NULL;
-    double scores[KL_N_DIGITS];
-    guint8 seen_bytes[KL_DIGIT_PIXELS];
+    g_autoptr(GPtrArray) maps =
+        with_maps ? kl_classifier_read_maps(lane->classifier, &error) : NULL;
 
     if (with_maps && !maps)
-        return NULL;
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        scores[d] = prediction.scores[d];
-    for (int p = 0; p < KL_DIGIT_PIXELS; p++)
-        seen_bytes[p] = (guint8)lroundf(CLAMP(seen.values[p], 0, 1) * 255);
+        return kl_worker_fail(self, call, error);
     kl_worker_start_gpu(self, programs, 0);
-    return g_variant_new(
-        "(i@ad@ay@*(ddd)@*)", prediction.digit,
-        g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, scores, KL_N_DIGITS, sizeof *scores),
-        g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, seen_bytes, KL_DIGIT_PIXELS, 1),
-        pack_maps(maps), cost.upload_ms, cost.compute_ms, cost.download_ms,
-        kl_worker_pack_device(lane->device));
+    kl_remote_complete_classify(remote, call, kl_pack_prediction(&prediction), pack_seen(&seen),
+                                pack_maps(maps), kl_pack_cost(&cost),
+                                kl_worker_pack_device(lane->device));
+    return TRUE;
 }
 
-GVariant *kl_worker_measure_digits(KlWorker *self, const KlCall *call, GError **error)
+static gboolean measure_digits(KlRemote *remote, GDBusMethodInvocation *call, int batch,
+                               const char *backend, int runs, gboolean check)
 {
-    KlDigitBenchOptions options = { .patience_ms = BATCH_PATIENCE_MS };
-    const char *backend = NULL;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    KlDevice *device =
+        check_model(self, &error) ? kl_worker_bench_device(self, backend, &error) : NULL;
+    KlDigitBenchOptions options = {
+        .batch = batch,
+        /* One image is over so soon that a few runs would be mostly noise. */
+        .runs = batch == 1 ? runs * 5 : runs,
+        .check = check,
+        .patience_ms = BATCH_PATIENCE_MS,
+    };
     KlBenchResult result;
 
-    g_variant_get(call->args, "(i&sib)", &options.batch, &backend, &options.runs, &options.check);
-    /* One image is over so soon that a few runs would be mostly noise. */
-    if (options.batch == 1)
-        options.runs *= 5;
+    if (!device || !kl_digit_bench_run(self->model, self->range, device, &options, &result, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_measure_digits(remote, call, kl_pack_bench_result(&result));
+    return TRUE;
+}
 
-    KlDevice *device = kl_worker_bench_device(self, backend, error);
-
-    if (!device || !kl_digit_bench_run(self->model, self->range, device, &options, &result, error))
-        return NULL;
-    return g_variant_new("(@*)", kl_pack_bench_result(&result));
+void kl_worker_handle_digits(KlRemoteIface *iface)
+{
+    iface->handle_load_model = load_model;
+    iface->handle_open_digit = open_digit;
+    iface->handle_classify = classify;
+    iface->handle_measure_digits = measure_digits;
 }

@@ -1,8 +1,12 @@
-/* Results at full size: of the open image, or of a list of files. */
-#include "base/error.h"
-#include "engine/worker/worker-private.h"
-#include "jobs/batch.h"
+/* Results at full size: of one image, or of a list of files. */
 #include "jobs/export.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "engine/worker/worker-private.h"
+#include "image/generate.h"
+#include "jobs/batch.h"
+
+#include <unistd.h>
 
 static void report_progress(double fraction, void *data)
 {
@@ -11,39 +15,58 @@ static void report_progress(double fraction, void *data)
     if (fraction - self->reported < 0.01)
         return;
     self->reported = fraction;
-    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
+    kl_remote_emit_progress(KL_REMOTE(self), fraction);
 }
 
-GVariant *kl_worker_export(KlWorker *self, const KlCall *call, GError **error)
+/* An earlier helper may have written a part. */
+static gboolean empty_file(int fd, GError **error)
 {
-    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
-    g_autoptr(GVariant) packed_options = NULL;
-    const char *path = NULL;
+    return (ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0) || kl_file_fail_errno(error);
+}
 
-    g_variant_get(call->args, "(@*^&ay@*)", NULL, &path, &packed_options);
+static gboolean run_job(KlWorker *self, const KlExportJob *job, KlParts *left_out, GError **error)
+{
+    g_autoptr(KlProcessor) processor = kl_processor_new(self->backend, error);
 
-    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
-    KlProgress progress = { call->cancel, report_progress, self, 0, 1 };
-    KlExportJob job = { .image = self->image,
-                        .recipe = recipe,
-                        .path = call->fd < 0 ? path : NULL,
-                        .png_fd = call->fd,
-                        .options = kl_unpack_options(packed_options),
-                        .progress = &progress };
-    KlParts left_out = { 0 };
-
-    if (!processor)
-        return NULL;
+    if (!processor || (!job->path && !empty_file(job->png_fd, error)))
+        return FALSE;
     kl_processor_set_watch(processor, &self->watch);
 
-    gboolean done = kl_export_run(&job, processor, &left_out, error);
+    gboolean done = kl_export_run(job, processor, left_out, error);
     g_autofree char *notice = kl_processor_take_notice(processor);
 
     if (notice)
-        kl_worker_emit(self, "GpuFailed", g_variant_new("(s)", notice));
-    if (!done)
-        return NULL;
-    return g_variant_new("(@*)", kl_pack_parts(&left_out));
+        kl_remote_emit_fell_back(KL_REMOTE(self), notice);
+    return done;
+}
+
+static gboolean export_image(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                             GVariant *steps, GVariant *file, const char *path, GVariant *png,
+                             GVariant *options)
+{
+    KlWorker *self = KL_WORKER(remote);
+    int fd = kl_unpack_fd(fds, file);
+    int png_fd = kl_unpack_fd(fds, png);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, self->filters, &error);
+    g_autoptr(GBytes) bytes = recipe && fd >= 0 ? kl_worker_read_file(fd, &error) : NULL;
+    g_autoptr(KlImage) sample = recipe && fd < 0 ? kl_generate_sample(&error) : NULL;
+    KlProgress progress = { self->cancel, report_progress, self, 0, 1 };
+    KlExportJob job = {
+        .file = bytes,
+        .image = sample,
+        .recipe = recipe,
+        .path = png_fd < 0 ? path : NULL,
+        .png_fd = png_fd,
+        .options = kl_unpack_options(options),
+        .progress = &progress,
+    };
+    KlParts left_out = { 0 };
+
+    if (error || !run_job(self, &job, &left_out, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_export(remote, call, NULL, kl_pack_parts(&left_out));
+    return TRUE;
 }
 
 typedef struct {
@@ -63,45 +86,46 @@ static void on_file_finished(int index, const GError *error, const KlParts *left
     Files *files = data;
     g_autofree char *failure = g_utf8_make_valid(error ? error->message : "", -1);
 
-    kl_worker_emit(files->worker, "FileDone",
-                   g_variant_new("(ibs@*)", index, kl_error_is_cancelled(error), failure,
-                                 kl_pack_parts(left_out)));
+    kl_remote_emit_file_done(KL_REMOTE(files->worker), kl_error_is_cancelled(error), failure,
+                             kl_pack_parts(left_out));
 }
 
 static void on_fell_back(const char *notice, void *data)
 {
     Files *files = data;
 
-    kl_worker_emit(files->worker, "GpuFailed", g_variant_new("(s)", notice));
+    kl_remote_emit_fell_back(KL_REMOTE(files->worker), notice);
 }
 
-GVariant *kl_worker_export_files(KlWorker *self, const KlCall *call, GError **error)
+static gboolean export_files(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
+                             const char *const *inputs, const char *const *outputs,
+                             GVariant *options)
 {
-    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
-    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, error) : NULL;
-    g_auto(GStrv) inputs = NULL;
-    g_auto(GStrv) outputs = NULL;
-    g_autoptr(GVariant) options = NULL;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, self->filters, &error);
+    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, &error) : NULL;
 
-    if (!processor || !kl_processor_prepare(processor, recipe, error))
-        return NULL;
+    if (!processor || !kl_processor_prepare(processor, recipe, &error))
+        return kl_worker_fail(self, call, error);
     kl_processor_set_watch(processor, &self->watch);
     kl_processor_allow_fallback(processor);
-    g_variant_get(call->args, "(@*^aay^aay@*)", NULL, &inputs, &outputs, &options);
 
-    Files files = { self, (int)g_strv_length(inputs) };
+    Files files = { self, (int)g_strv_length((char **)inputs) };
     KlBatch batch = {
-        inputs,
-        outputs,
-        recipe,
-        kl_unpack_options(options),
-        .cancel = call->cancel,
-        .progress = on_files_progress,
-        .finished = on_file_finished,
-        .fell_back = on_fell_back,
-        .data = &files,
+        (char *const *)inputs,        (char *const *)outputs,    recipe,
+        kl_unpack_options(options),   .cancel = self->cancel,    .progress = on_files_progress,
+        .finished = on_file_finished, .fell_back = on_fell_back, .data = &files,
     };
 
     kl_batch_run(&batch, processor);
-    return g_variant_new("()");
+    g_clear_pointer(&processor, kl_processor_free); /* while the client still watches the driver */
+    kl_remote_complete_export_files(remote, call);
+    return TRUE;
+}
+
+void kl_worker_handle_export(KlRemoteIface *iface)
+{
+    iface->handle_export = export_image;
+    iface->handle_export_files = export_files;
 }

@@ -1,72 +1,97 @@
-#include "codecs/codec.h"
+/* The open image, and the calls about it other than for frames. */
+#include "base/error.h"
 #include "engine/worker/worker-private.h"
 #include "image/generate.h"
 #include "jobs/thumbnails.h"
 
-KlRecipe *kl_worker_recipe(const KlWorker *self, const KlCall *call, GError **error)
-{
-    g_autoptr(GVariant) packed = g_variant_get_child_value(call->args, 0);
+#include <glib/gi18n-lib.h>
 
-    return kl_unpack_recipe(packed, self->filters, error);
+gboolean kl_worker_check_image(const KlWorker *self, GError **error)
+{
+    return self->image || kl_fail(error, KL_ERROR_FILE, _("No image is open"));
 }
 
-static KlImage *decode(const KlCall *call, GError **error)
+static KlImage *decode(int fd, GError **error)
 {
-    g_autoptr(GBytes) bytes = kl_call_read_file(call, error);
+    g_autoptr(GBytes) bytes = kl_worker_read_file(fd, error);
 
     return bytes ? kl_image_decode(bytes, error) : NULL;
 }
 
-GVariant *kl_worker_open(KlWorker *self, const KlCall *call, GError **error)
+static void close_image(KlWorker *self)
 {
-    KlImage *image = call->fd < 0 ? kl_generate_sample(error) : decode(call, error);
-
-    if (!image)
-        return NULL;
     g_clear_pointer(&self->main.pipeline, kl_pipeline_free);
     g_clear_pointer(&self->opencl.pipeline, kl_pipeline_free);
     self->main.lost_ms = self->opencl.lost_ms = 0;
     g_clear_pointer(&self->image, kl_image_unref);
+}
+
+static gboolean open_image(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                           GVariant *file)
+{
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    int fd = kl_unpack_fd(fds, file);
+    KlImage *image = fd < 0 ? kl_generate_sample(&error) : decode(fd, &error);
+
+    if (!image)
+        return kl_worker_fail(self, call, error);
+    close_image(self);
     self->image = image;
 
     g_autofree char *notice = kl_image_notice(image);
 
-    return g_variant_new("(iii@*s)", image->pixels.rect.width, image->pixels.rect.height,
-                         image->pixels.format, kl_pack_origin(&image->metadata),
-                         notice ? notice : "");
+    kl_remote_complete_open(remote, call, NULL, image->pixels.rect.width, image->pixels.rect.height,
+                            image->pixels.format, kl_pack_origin(&image->metadata),
+                            notice ? notice : "");
+    return TRUE;
 }
 
-GVariant *kl_worker_thumbnails(KlWorker *self, const KlCall *call, GError **error)
+static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, int width,
+                                int height)
 {
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(iiay)"));
-    KlSize bounds;
+    KlWorker *self = KL_WORKER(remote);
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_ARRAY);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) thumbnails = NULL;
 
-    g_variant_get(call->args, "(ii)", &bounds.width, &bounds.height);
-
-    g_autoptr(GPtrArray) thumbnails = kl_thumbnails_render(self->image, bounds, error);
-
+    if (kl_worker_check_image(self, &error))
+        thumbnails = kl_thumbnails_render(self->image, (KlSize){ width, height }, &error);
     if (!thumbnails)
-        return NULL;
+        return kl_worker_fail(self, call, error);
     for (guint i = 0; i < thumbnails->len; i++)
         g_variant_builder_add_value(&list,
                                     kl_pack_picture(&((KlImage *)thumbnails->pdata[i])->pixels));
-    return g_variant_new("(a(iiay))", &list);
+    kl_remote_complete_thumbnails(remote, call, g_variant_builder_end(&list));
+    return TRUE;
 }
 
-GVariant *kl_worker_measure_filters(KlWorker *self, const KlCall *call, GError **error)
+static gboolean measure_filters(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
+                                const char *backend, int runs, gboolean check)
 {
-    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
-    KlBenchOptions options = { .short_reference = TRUE,
-                               .cancel = call->cancel,
-                               .watch = &self->watch };
-    const char *backend = NULL;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe =
+        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, self->filters, &error) : NULL;
+    KlDevice *device = recipe ? kl_worker_bench_device(self, backend, &error) : NULL;
+    KlBenchOptions options = {
+        .runs = runs,
+        .check = check,
+        .short_reference = TRUE,
+        .cancel = self->cancel,
+        .watch = &self->watch,
+    };
     KlBenchResult result;
 
-    g_variant_get(call->args, "(@*&sib)", NULL, &backend, &options.runs, &options.check);
+    if (!device || !kl_bench_run(device, self->image, recipe, &options, &result, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_measure_filters(remote, call, kl_pack_bench_result(&result));
+    return TRUE;
+}
 
-    KlDevice *device = recipe ? kl_worker_bench_device(self, backend, error) : NULL;
-
-    if (!device || !kl_bench_run(device, self->image, recipe, &options, &result, error))
-        return NULL;
-    return g_variant_new("(@*)", kl_pack_bench_result(&result));
+void kl_worker_handle_image(KlRemoteIface *iface)
+{
+    iface->handle_open = open_image;
+    iface->handle_thumbnails = make_thumbnails;
+    iface->handle_measure_filters = measure_filters;
 }

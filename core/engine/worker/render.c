@@ -142,7 +142,7 @@ static gboolean render_somewhere(Request *request, GCancellable *cancel, GError 
 
 static void on_stand_in_drawn(const KlFrameInfo *frame, void *data)
 {
-    kl_worker_emit(data, "StandIn", g_variant_new("(@*)", kl_pack_frame(frame)));
+    kl_remote_emit_stand_in(data, kl_pack_frame(frame));
 }
 
 static gboolean render_first(Request *request, GCancellable *cancel, GError **error)
@@ -163,28 +163,35 @@ static gboolean render_first(Request *request, GCancellable *cancel, GError **er
     return done;
 }
 
-GVariant *kl_worker_render(KlWorker *self, const KlCall *call, GError **error)
+static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                             GVariant *steps, GVariant *view, int mode, gboolean first,
+                             GVariant *fd)
 {
     static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
-    g_autoptr(KlRecipe) recipe = kl_worker_recipe(self, call, error);
-    g_autoptr(GVariant) packed_view = NULL;
-    KlSharedMemory *memory = recipe ? map_frame(self, call->fd, error) : NULL;
-    int mode = 0;
-    gboolean first = FALSE;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe =
+        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, self->filters, &error) : NULL;
+    KlSharedMemory *memory = recipe ? map_frame(self, kl_unpack_fd(fds, fd), &error) : NULL;
 
     if (!memory)
-        return NULL;
-    g_variant_get(call->args, "(@*@*ib)", NULL, &packed_view, &mode, &first);
+        return kl_worker_fail(self, call, error);
 
-    Request request = { self, recipe, kl_unpack_view(packed_view), mode, memory->data };
+    Request request = { self, recipe, kl_unpack_view(view), mode, memory->data };
 
-    if (first ? !render_first(&request, call->cancel, error)
-              : !render_somewhere(&request, call->cancel, error))
-        return NULL;
+    if (first ? !render_first(&request, self->cancel, &error)
+              : !render_somewhere(&request, self->cancel, &error))
+        return kl_worker_fail(self, call, error);
     /* While a driver loads, no thread can start. So not before a frame with the filters is out. */
     if (mode != KL_RENDER_UNKEPT)
         kl_worker_start_gpu(self, programs, self->image->pixels.format);
-    return g_variant_new("(@*@*@*)", kl_pack_frame(&request.frame),
-                         kl_worker_pack_device(self->last_lane->device),
-                         kl_pack_kernel_times(self->kernel_times, recipe));
+    kl_remote_complete_render(remote, call, NULL, kl_pack_frame(&request.frame),
+                              kl_worker_pack_device(self->last_lane->device),
+                              kl_pack_kernel_times(self->kernel_times, recipe));
+    return TRUE;
+}
+
+void kl_worker_handle_render(KlRemoteIface *iface)
+{
+    iface->handle_render = render_frame;
 }

@@ -1,151 +1,50 @@
-/* The users' filters that a client has shared, and the watch on their work. */
-#include "base/clock.h"
+/* The users' filters that a client has shared. */
 #include "engine/worker/worker-private.h"
 #include "scripts/script.h"
 
-#define PROGRESS_PERIOD_MS 200
-
-static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
+static gboolean add_filter(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                           guint64 handle, GVariant *source)
 {
-    GHashTableIter iter;
-    void *handle = NULL;
-    void *shared = NULL;
-
-    g_hash_table_iter_init(&iter, self->filters);
-    while (g_hash_table_iter_next(&iter, &handle, &shared)) {
-        if (shared == filter)
-            return *(guint64 *)handle;
-    }
-    return 0;
-}
-
-static void check_trial(KlTrial *trial)
-{
-    if (!trial->cancel)
-        return;
-
-    double now_ms = kl_device_now_ms(trial->device);
-
-    if (trial->start_ms == 0)
-        trial->start_ms = now_ms;
-    if (now_ms - trial->start_ms > trial->limit_ms)
-        g_cancellable_cancel(trial->cancel);
-}
-
-static void on_stage(const KlFilter *filter, KlPacing pacing, void *data)
-{
-    KlWorker *self = data;
-
-    if (filter)
-        check_trial(&self->trial);
-    if (self->progress_due_ms == 0)
-        self->progress_due_ms = kl_now_ms() + PROGRESS_PERIOD_MS;
-    self->pulse->sure_to_end = pacing == KL_PACING_OWN;
-    kl_pulse_set_filter(self->pulse, handle_of(self, filter));
-}
-
-static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)
-{
-    KlPulse *pulse = ((KlWorker *)data)->pulse;
-
-    /* A model's kernels are ours, so a launch that hangs is the driver's fault. */
-    kl_pulse_set_kernel(pulse, pulse->sure_to_end ? "" : kernel);
-}
-
-static void on_piece_ended(const KlFilter *filter, const char *kernel, double elapsed_ms,
-                           void *data)
-{
-    KlWorker *self = data;
-    KlKernelTime first = { filter, kernel, elapsed_ms };
-
-    kl_pulse_set_kernel(self->pulse, "");
-    check_trial(&self->trial);
-    for (guint i = 0; i < self->kernel_times->len; i++) {
-        KlKernelTime *time = &g_array_index(self->kernel_times, KlKernelTime, i);
-
-        if (time->filter == filter && g_str_equal(time->kernel, kernel)) {
-            time->elapsed_ms += elapsed_ms;
-            return;
-        }
-    }
-    first.kernel = g_strdup(kernel);
-    g_array_append_val(self->kernel_times, first);
-}
-
-/* A render that is soon done reports nothing. */
-static void on_progress(double fraction, void *data)
-{
-    KlWorker *self = data;
-    double now_ms = kl_now_ms();
-
-    if (fraction < 1)
-        check_trial(&self->trial);
-    if (now_ms < self->progress_due_ms)
-        return;
-    kl_worker_emit(self, "Progress", g_variant_new("(d)", fraction));
-    self->progress_due_ms = now_ms + PROGRESS_PERIOD_MS;
-}
-
-void kl_worker_init_scripts(KlWorker *self, KlPulse *pulse)
-{
-    self->filters =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)kl_filter_unref);
-    self->pulse = pulse;
-    self->watch = (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress };
-    self->kernel_times = kl_kernel_times_new();
-}
-
-void kl_worker_end_call(KlWorker *self)
-{
-    self->pulse->failed = self->pulse->running;
-    self->pulse->sure_to_end = FALSE;
-    self->progress_due_ms = 0;
-    kl_pulse_set_filter(self->pulse, 0);
-    g_array_set_size(self->kernel_times, 0);
-}
-
-static guint64 handle_argument(const KlCall *call)
-{
-    guint64 handle = 0;
-
-    g_variant_get(call->args, "(t)", &handle);
-    return handle;
-}
-
-GVariant *kl_worker_add_filter(KlWorker *self, const KlCall *call, GError **error)
-{
-    guint64 handle = handle_argument(call);
-    g_autoptr(GBytes) packed = kl_call_read_file(call, error);
-    const KlFilter *filter = packed ? kl_unpack_filter(packed, error) : NULL;
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) packed = kl_worker_read_file(kl_unpack_fd(fds, source), &error);
+    const KlFilter *filter = packed ? kl_unpack_filter(packed, &error) : NULL;
 
     if (!filter)
-        return NULL;
+        return kl_worker_fail(self, call, error);
     g_hash_table_insert(self->filters, g_memdup2(&handle, sizeof handle), (void *)filter);
-    return g_variant_new("()");
+    kl_remote_complete_add_filter(remote, call, NULL);
+    return TRUE;
 }
 
-GVariant *kl_worker_drop_filter(KlWorker *self, const KlCall *call, GError **error)
+static gboolean drop_filter(KlRemote *remote, GDBusMethodInvocation *call, guint64 handle)
 {
-    guint64 handle = handle_argument(call);
-
-    g_hash_table_remove(self->filters, &handle);
-    return g_variant_new("()");
+    g_hash_table_remove(KL_WORKER(remote)->filters, &handle);
+    kl_remote_complete_drop_filter(remote, call);
+    return TRUE;
 }
 
-GVariant *kl_worker_build_filter(KlWorker *self, const KlCall *call, GError **error)
+static gboolean build_filter(KlRemote *remote, GDBusMethodInvocation *call, guint64 handle)
 {
-    guint64 handle = handle_argument(call);
-    const KlFilter *filter = kl_shared_filter_find(self->filters, handle, error);
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
-    g_autoptr(GError) cause = NULL;
+    const KlFilter *filter = kl_shared_filter_find(self->filters, handle, &error);
 
-    if (!filter || !kl_worker_ensure_device(self, error))
-        return NULL;
+    if (!filter || !kl_worker_ensure_device(self, &error))
+        return kl_worker_fail(self, call, error);
     kl_pulse_set_filter(self->pulse, handle);
-    if (!kl_script_build(filter, self->main.device, diagnostics, &cause) &&
-        !kl_diagnostics_first_error(diagnostics)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
-    return g_variant_new("(@*)", kl_pack_diagnostics(diagnostics));
+    if (!kl_script_build(filter, self->main.device, diagnostics, &error) &&
+        !kl_diagnostics_first_error(diagnostics))
+        return kl_worker_fail(self, call, error);
+    kl_pulse_set_filter(self->pulse, 0);
+    kl_remote_complete_build_filter(remote, call, kl_pack_diagnostics(diagnostics));
+    return TRUE;
+}
+
+void kl_worker_handle_scripts(KlRemoteIface *iface)
+{
+    iface->handle_add_filter = add_filter;
+    iface->handle_drop_filter = drop_filter;
+    iface->handle_build_filter = build_filter;
 }

@@ -1,11 +1,11 @@
-/* What the parts of the worker share: worker.c has the devices, image.c the calls about an
- * image, render.c its frames, export.c those that write files, scripts.c those
- * about users' filters, and digits.c those about digits. */
+/* What the parts of the worker share. */
 #pragma once
 
-#include "digits/classifier.h"
-#include "engine/protocol/shared-memory.h"
+#include "compute/gpu-start.h"
+#include "engine/protocol/remote.h"
 #include "engine/worker/worker.h"
+
+G_DECLARE_FINAL_TYPE(KlWorker, kl_worker, KL, WORKER, KlRemoteSkeleton)
 
 /* A device, and what is kept on it. */
 typedef struct {
@@ -23,8 +23,16 @@ typedef struct {
     double limit_ms, start_ms;
 } KlTrial;
 
-struct KlWorker {
-    GDBusConnection *connection;
+struct _KlWorker {
+    KlRemoteSkeleton parent;
+
+    /* The main thread uses these three. All else belongs to the queue's one thread. */
+    GThreadPool *queue;        /* of GDBusMethodInvocation */
+    GCancellable *next_cancel; /* for the calls since the last Cancel */
+    int unanswered;            /* atomic */
+
+    GCancellable *cancel; /* of the running call */
+
     KlBackend backend;
     KlLane main;               /* that backend; for auto, the CPU */
     GHashTable *bench_devices; /* backend name → KlDevice */
@@ -33,7 +41,7 @@ struct KlWorker {
     gboolean gpu_wanted;
     const char *const *gpu_programs;
     KlFormat gpu_format;
-    KlDevice *ready_gpu; /* atomic */
+    KlGpuStart *gpu_start;
 
     /* Under auto: that GPU, or else any device for recipes that need OpenCL. */
     KlLane opencl;
@@ -57,24 +65,31 @@ struct KlWorker {
     KlInk *ink; /* of the last picture of a digit; NULL if that was blank */
 };
 
-typedef struct {
-    GVariant *args;
-    int fd;
-    GCancellable *cancel;
-} KlCall;
+/* Each file takes on the calls that are its job. */
+void kl_worker_handle_devices(KlRemoteIface *iface);
+void kl_worker_handle_digits(KlRemoteIface *iface);
+void kl_worker_handle_export(KlRemoteIface *iface);
+void kl_worker_handle_image(KlRemoteIface *iface);
+void kl_worker_handle_render(KlRemoteIface *iface);
+void kl_worker_handle_scripts(KlRemoteIface *iface);
 
-void kl_worker_emit(KlWorker *self, const char *signal, GVariant *args);
+/* worker.c */
 
-void kl_worker_init_scripts(KlWorker *self, KlPulse *pulse);
+/* Answers @call with @error, and notes for the client which filter was running. Returns what a
+ * handler must. */
+gboolean kl_worker_fail(KlWorker *self, GDBusMethodInvocation *call, const GError *error);
 
-/* Notes for the client which filter was running, if any, and forgets the kernels' times. */
-void kl_worker_end_call(KlWorker *self);
+/* The contents of @fd. */
+GBytes *kl_worker_read_file(int fd, GError **error);
+
+/* devices.c */
 
 /* Gives the main lane its device, and the other the GPU if that has become ready. */
 gboolean kl_worker_ensure_device(KlWorker *self, GError **error);
 
 /* Under auto, starts the GPU with @programs, once. Call it after the first answer is computed, so
- * that loading a driver does not hold that up. */
+ * that loading a driver does not hold that up, but before it is sent, so that the client keeps
+ * watching. */
 void kl_worker_start_gpu(KlWorker *self, const char *const *programs, KlFormat format);
 
 /* The device of the backend @name, for a Measure call, owned by @self. */
@@ -82,15 +97,14 @@ KlDevice *kl_worker_bench_device(KlWorker *self, const char *name, GError **erro
 
 GVariant *kl_worker_pack_device(const KlDevice *device);
 
-/* The contents of the call's descriptor. */
-GBytes *kl_call_read_file(const KlCall *self, GError **error);
+/* image.c */
 
-/* The first argument of the call. */
-KlRecipe *kl_worker_recipe(const KlWorker *self, const KlCall *call, GError **error);
+/* Fails unless an image is open. */
+gboolean kl_worker_check_image(const KlWorker *self, GError **error);
 
-typedef GVariant *KlMethod(KlWorker *self, const KlCall *call, GError **error);
+/* watch.c */
 
-KlMethod kl_worker_open, kl_worker_render, kl_worker_thumbnails, kl_worker_measure_filters;
-KlMethod kl_worker_export, kl_worker_export_files;
-KlMethod kl_worker_add_filter, kl_worker_drop_filter, kl_worker_build_filter;
-KlMethod kl_worker_load_model, kl_worker_open_digit, kl_worker_classify, kl_worker_measure_digits;
+void kl_worker_init_watch(KlWorker *self);
+
+/* At the end of a call: no filter is running, and no kernel has taken any time. */
+void kl_worker_reset_watch(KlWorker *self);

@@ -1,15 +1,13 @@
-/* The helper's side of protocol.h: it owns the image and the devices, and does the work. */
+/* The helper's side of remote.xml: it owns the image and the devices, and does the work. */
 #pragma once
 
 #include "engine/protocol/protocol.h"
 #include "engine/protocol/watchdog.h"
 
-typedef struct KlWorker KlWorker;
+/* Answers calls until @connection closes, and then gives the last a moment to tidy up. Work may
+ * still be running when it returns, so the process must end. It starts the connection's processing
+ * of messages. */
+void kl_worker_serve(GDBusConnection *connection, KlBackend backend, KlPulse *pulse);
 
-/* Signals go out on @connection. A worker lasts as long as its process. */
-KlWorker *kl_worker_new(GDBusConnection *connection, KlBackend backend, KlPulse *pulse);
-
-/* Does one call, with its descriptor @fd or -1, and returns the reply. Always on the same thread.
- */
-GVariant *kl_worker_call(KlWorker *self, const char *method, GVariant *args, int fd,
-                         GCancellable *cancel, GError **error);
+/* What the helper program does with KL_READ_MODEL_OPTION. Returns its exit status. */
+int kl_read_model_main(const char *path);

@@ -1,0 +1,167 @@
+<!--
+  What the helper process and its clients say to each other, over peer-to-peer D-Bus. gdbus-codegen
+  makes both ends from this file. They come from one build, so nothing here is a public interface.
+
+  The helper answers calls in order. protocol.h packs the structs, and a descriptor of -1 is none.
+  A recipe names a user's filter by its handle, which is its address in the client.
+-->
+<node>
+  <interface name="org.kernlens.Remote">
+
+    <!-- Stops the work that was asked for so far. It alone does not wait for its turn. -->
+    <method name="Cancel">
+      <annotation name="org.kernlens.AtOnce" value="true"/>
+    </method>
+
+    <!-- How far the running call has come. -->
+    <signal name="Progress">
+      <arg name="fraction" type="d"/>
+    </signal>
+
+    <!-- Devices. Both calls load the OpenCL drivers. -->
+
+    <method name="ListDevices">
+      <arg name="devices" type="a(ssb)" direction="out"/>
+    </method>
+
+    <method name="DescribeDevices">
+      <arg name="text" type="s" direction="out"/>
+    </method>
+
+    <!-- Under auto, one of these three says how the GPU's start has ended. -->
+    <signal name="GpuReady"/>
+    <signal name="GpuMissing"/>
+    <signal name="GpuFailed">
+      <arg name="notice" type="s"/>
+    </signal>
+
+    <!-- Users' filters. The text and files of each travel only once, as a packed source. -->
+
+    <method name="AddFilter">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="handle" type="t"/>
+      <arg name="source" type="h"/>
+    </method>
+
+    <method name="DropFilter">
+      <arg name="handle" type="t"/>
+    </method>
+
+    <!-- Has the driver compile it. -->
+    <method name="BuildFilter">
+      <arg name="handle" type="t"/>
+      <arg name="diagnostics" type="a(iiiis)" direction="out"/>
+    </method>
+
+    <!-- The open image. With no file, it is the sample. -->
+
+    <method name="Open">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="file" type="h"/>
+      <arg name="width" type="i" direction="out"/>
+      <arg name="height" type="i" direction="out"/>
+      <arg name="format" type="i" direction="out"/>
+      <arg name="origin" type="(iibb)" direction="out"/>
+      <arg name="notice" type="s" direction="out"/>
+    </method>
+
+    <method name="Render">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="recipe" type="a(staddb)"/>
+      <arg name="view" type="(iiddd)"/>
+      <arg name="mode" type="i"/>
+      <arg name="first" type="b"/>
+      <arg name="memory" type="h"/>
+      <arg name="frame" type="(iibbdddib)" direction="out"/>
+      <arg name="device" type="(ssb)" direction="out"/>
+      <arg name="kernel_times" type="a(usd)" direction="out"/>
+    </method>
+
+    <!-- A first frame is slow to come, so the image without the filters has been drawn into the
+         same memory, kl_frame_room_bytes() further on. -->
+    <signal name="StandIn">
+      <arg name="frame" type="(iibbdddib)"/>
+    </signal>
+
+    <method name="Thumbnails">
+      <arg name="width" type="i"/>
+      <arg name="height" type="i"/>
+      <arg name="pictures" type="a(iiay)" direction="out"/>
+    </method>
+
+    <method name="MeasureFilters">
+      <arg name="recipe" type="a(staddb)"/>
+      <arg name="backend" type="s"/>
+      <arg name="runs" type="i"/>
+      <arg name="check" type="b"/>
+      <arg name="result" type="(dddbdb)" direction="out"/>
+    </method>
+
+    <!-- Exports, which need no open image. -->
+
+    <!-- With no file, it is the sample. The result goes to the path, unless there is a png. -->
+    <method name="Export">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="recipe" type="a(staddb)"/>
+      <arg name="file" type="h"/>
+      <arg name="path" type="ay"/>
+      <arg name="png" type="h"/>
+      <arg name="options" type="(iib)"/>
+      <arg name="left_out" type="(us)" direction="out"/>
+    </method>
+
+    <method name="ExportFiles">
+      <arg name="recipe" type="a(staddb)"/>
+      <arg name="inputs" type="aay"/>
+      <arg name="outputs" type="aay"/>
+      <arg name="options" type="(iib)"/>
+    </method>
+
+    <!-- For each of those files, in order. The failure is empty if it was written. -->
+    <signal name="FileDone">
+      <arg name="cancelled" type="b"/>
+      <arg name="failure" type="s"/>
+      <arg name="left_out" type="(us)"/>
+    </signal>
+
+    <!-- The export goes on in the same helper, on the CPU. -->
+    <signal name="FellBack">
+      <arg name="notice" type="s"/>
+    </signal>
+
+    <!-- Digits. With no file, the model is the bundled one. -->
+
+    <method name="LoadModel">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="file" type="h"/>
+      <arg name="folder" type="ay"/>
+      <arg name="range" type="i"/>
+    </method>
+
+    <method name="OpenDigit">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="file" type="h"/>
+      <arg name="side" type="i"/>
+      <arg name="picture" type="(iiay)" direction="out"/>
+    </method>
+
+    <method name="Classify">
+      <arg name="strokes" type="aad"/>
+      <arg name="of_picture" type="b"/>
+      <arg name="with_maps" type="b"/>
+      <arg name="prediction" type="(iad)" direction="out"/>
+      <arg name="seen" type="(iiiay)" direction="out"/>
+      <arg name="layers" type="a(iiiay)" direction="out"/>
+      <arg name="cost" type="(ddd)" direction="out"/>
+      <arg name="device" type="(ssb)" direction="out"/>
+    </method>
+
+    <method name="MeasureDigits">
+      <arg name="batch" type="i"/>
+      <arg name="backend" type="s"/>
+      <arg name="runs" type="i"/>
+      <arg name="check" type="b"/>
+      <arg name="result" type="(dddbdb)" direction="out"/>
+    </method>
+  </interface>
+</node>

@@ -1,0 +1,100 @@
+/* Follows the running call: for the client's watchdog, the kernels' times and the progress. */
+#include "base/clock.h"
+#include "engine/worker/worker-private.h"
+
+#define PROGRESS_PERIOD_MS 200
+
+static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
+{
+    GHashTableIter iter;
+    void *handle = NULL;
+    void *shared = NULL;
+
+    g_hash_table_iter_init(&iter, self->filters);
+    while (g_hash_table_iter_next(&iter, &handle, &shared)) {
+        if (shared == filter)
+            return *(guint64 *)handle;
+    }
+    return 0;
+}
+
+static void check_trial(KlTrial *trial)
+{
+    if (!trial->cancel)
+        return;
+
+    double now_ms = kl_device_now_ms(trial->device);
+
+    if (trial->start_ms == 0)
+        trial->start_ms = now_ms;
+    if (now_ms - trial->start_ms > trial->limit_ms)
+        g_cancellable_cancel(trial->cancel);
+}
+
+static void on_stage(const KlFilter *filter, KlPacing pacing, void *data)
+{
+    KlWorker *self = data;
+
+    if (filter)
+        check_trial(&self->trial);
+    if (self->progress_due_ms == 0)
+        self->progress_due_ms = kl_now_ms() + PROGRESS_PERIOD_MS;
+    self->pulse->sure_to_end = pacing == KL_PACING_OWN;
+    kl_pulse_set_filter(self->pulse, handle_of(self, filter));
+}
+
+static void on_piece_begun(const KlFilter *filter, const char *kernel, void *data)
+{
+    KlPulse *pulse = ((KlWorker *)data)->pulse;
+
+    /* A model's kernels are ours, so a launch that hangs is the driver's fault. */
+    kl_pulse_set_kernel(pulse, pulse->sure_to_end ? "" : kernel);
+}
+
+static void on_piece_ended(const KlFilter *filter, const char *kernel, double elapsed_ms,
+                           void *data)
+{
+    KlWorker *self = data;
+    KlKernelTime first = { filter, kernel, elapsed_ms };
+
+    kl_pulse_set_kernel(self->pulse, "");
+    check_trial(&self->trial);
+    for (guint i = 0; i < self->kernel_times->len; i++) {
+        KlKernelTime *time = &g_array_index(self->kernel_times, KlKernelTime, i);
+
+        if (time->filter == filter && g_str_equal(time->kernel, kernel)) {
+            time->elapsed_ms += elapsed_ms;
+            return;
+        }
+    }
+    first.kernel = g_strdup(kernel);
+    g_array_append_val(self->kernel_times, first);
+}
+
+/* A render that is soon done reports nothing. */
+static void on_progress(double fraction, void *data)
+{
+    KlWorker *self = data;
+    double now_ms = kl_now_ms();
+
+    if (fraction < 1)
+        check_trial(&self->trial);
+    if (now_ms < self->progress_due_ms)
+        return;
+    kl_remote_emit_progress(KL_REMOTE(self), fraction);
+    self->progress_due_ms = now_ms + PROGRESS_PERIOD_MS;
+}
+
+void kl_worker_init_watch(KlWorker *self)
+{
+    self->watch = (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress };
+    self->kernel_times = kl_kernel_times_new();
+}
+
+void kl_worker_reset_watch(KlWorker *self)
+{
+    self->pulse->sure_to_end = FALSE;
+    self->progress_due_ms = 0;
+    kl_pulse_set_filter(self->pulse, 0);
+    g_array_set_size(self->kernel_times, 0);
+}
