@@ -224,6 +224,9 @@ static void on_opened(KlRemote *remote, GAsyncResult *reply, const GError *error
         shape.format = format;
         self->origin = kl_unpack_origin(origin);
         kl_supervisor_keep_image(self->supervisor, self->memory);
+        /* The last image's frames may be far larger than this one's. */
+        g_async_queue_unref(self->pool);
+        self->pool = kl_frame_pool_new();
         self->has_image = self->first_due = TRUE;
         pardon(self);
         outdate_frames(self);

@@ -5,6 +5,7 @@
 #include "jobs/thumbnails.h"
 
 #include <glib/gi18n-lib.h>
+#include <malloc.h>
 
 gboolean kl_worker_check_image(const KlWorker *self, GError **error)
 {
@@ -18,12 +19,17 @@ static KlImage *decode(int fd, GError **error)
     return bytes ? kl_image_decode(bytes, error) : NULL;
 }
 
+/* The next image may be far smaller, so all that this one needed goes back to the system. */
 static void close_image(KlWorker *self)
 {
     g_clear_pointer(&self->main.pipeline, kl_pipeline_free);
     g_clear_pointer(&self->opencl.pipeline, kl_pipeline_free);
     self->main.lost_ms = self->opencl.lost_ms = 0;
     g_clear_pointer(&self->image, kl_image_unref);
+    g_queue_clear_full(&self->frames, (GDestroyNotify)kl_shared_memory_unref);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 static gboolean open_image(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
