@@ -42,6 +42,15 @@ void test_wait_for_helpers(guint count)
     }
 }
 
+int test_process_kb(int pid, const char *field)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *status = NULL;
+
+    g_assert_true(g_file_get_contents(path, &status, NULL, NULL));
+    return (int)g_ascii_strtoll(strchr(strstr(status, field), ':') + 1, NULL, 10);
+}
+
 KlRecipe *test_script_recipe(const char *path, const char *text)
 {
     g_autoptr(GError) error = NULL;

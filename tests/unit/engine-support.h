@@ -17,5 +17,8 @@ GArray *test_running_helpers(void);
 /* Runs the main loop until no more than @count of them are left. */
 void test_wait_for_helpers(guint count);
 
+/* A @field of /proc/PID/status, such as "VmRSS". */
+int test_process_kb(int pid, const char *field);
+
 /* A recipe of one filter. @path says the language, and need not exist. */
 KlRecipe *test_script_recipe(const char *path, const char *text);

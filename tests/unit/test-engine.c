@@ -2,8 +2,10 @@
 #include "base/error.h"
 #include "engine-support.h"
 #include "engine/client/comparison.h"
+#include "engine/client/device-report.h"
 #include "engine/client/export.h"
 #include "engine/client/preview.h"
+#include "engine/client/recognizer.h"
 #include "image/generate.h"
 
 #include <glib/gstdio.h>
@@ -212,6 +214,74 @@ static void test_bad_file_keeps_the_image(Fixture *f, const void *data)
     assert_shows(f, f->pixels, "flip");
 }
 
+static int helper_kb(const char *field)
+{
+    g_autoptr(GArray) pids = test_running_helpers();
+
+    g_assert_cmpint(pids->len, ==, 1);
+    return test_process_kb(g_array_index(pids, int, 0), field);
+}
+
+/* What the files in memory that we have open take, whoever has touched them. */
+static int shared_kb(void)
+{
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    int total_kb = 0;
+
+    for (const char *name = NULL; (name = g_dir_read_name(descriptors));) {
+        g_autofree char *path = g_build_filename("/proc/self/fd", name, NULL);
+        g_autofree char *target = g_file_read_link(path, NULL);
+        GStatBuf status;
+
+        if (target && g_str_has_prefix(target, "/memfd:") && g_stat(path, &status) == 0)
+            total_kb += (int)(status.st_blocks / 2);
+    }
+    return total_kb;
+}
+
+static void show_file(Fixture *f, KlSharedMemory *file, KlSize viewport)
+{
+    static const char *const stacks[] = { "box-blur flip grayscale", "gaussian-blur sharpen" };
+    int opens = f->opens;
+
+    kl_preview_open(f->preview, file);
+    WAIT_UNTIL(f->opens > opens);
+    g_assert_no_error(f->error);
+    for (guint i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        g_autoptr(KlRecipe) recipe = test_recipe(stacks[i]);
+
+        f->settled = FALSE;
+        kl_preview_request(f->preview, recipe, &(KlView){ viewport }, FALSE);
+        WAIT_UNTIL(f->settled);
+    }
+}
+
+static void test_memory_is_given_back(Fixture *f, const void *data)
+{
+    enum {
+        IMAGE_KB = 4000 * 3000 * 4 / 1024,
+    };
+    g_autoptr(KlImage) image = kl_generate_test_pattern((KlSize){ 4000, 3000 }, NULL);
+    g_autoptr(KlSharedMemory) large = test_share_image(image);
+
+    show_file(f, f->file, view.viewport);
+
+    int small_kb = helper_kb("VmRSS");
+    int small_shared_kb = shared_kb();
+
+    show_file(f, large, (KlSize){ 2400, 1600 });
+    g_assert_cmpint(helper_kb("VmRSS"), >, small_kb + IMAGE_KB);
+    request(f, "flip", FALSE); /* so that the next image gets no frame in that view */
+    WAIT_UNTIL(f->settled);
+    show_file(f, f->file, view.viewport);
+    g_test_message("from %d kB to %d kB", small_kb, helper_kb("VmRSS"));
+    g_assert_cmpint(shared_kb(), <, small_shared_kb + IMAGE_KB / 8);
+    g_assert_cmpint(helper_kb("RssShmem"), <, IMAGE_KB / 8);
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__) /* they keep freed memory */
+    g_assert_cmpint(helper_kb("VmRSS"), <, small_kb + IMAGE_KB * 3 / 4);
+#endif
+}
+
 static void test_named_backend_does_not_fall_back(Fixture *f, const void *data)
 {
     kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_OPENCL, 99 });
@@ -255,6 +325,38 @@ static void test_export_to_memory(Fixture *f, const void *data)
     g_autoptr(KlImage) expected = test_apply(device, f->image, filters);
 
     test_assert_close(&result->pixels, &expected->pixels, 0, "export");
+}
+
+static void test_export_of_sample(Fixture *f, const void *data)
+{
+    g_autoptr(KlRecipe) recipe = test_recipe("resize:percent=10");
+    KlExport *export =
+        kl_export_start(&(KlExportRequest){ NULL, recipe, cpu }, &export_callbacks, f, NULL);
+
+    WAIT_UNTIL(f->finished);
+    kl_export_free(export);
+    g_assert_no_error(f->error);
+
+    g_autoptr(KlImage) result = kl_image_decode(f->png, NULL);
+    g_autoptr(KlImage) sample = kl_generate_sample(NULL);
+    g_autoptr(KlDevice) device = kl_device_new(cpu, NULL, NULL);
+    g_autoptr(KlImage) expected = test_apply(device, sample, "resize:percent=10");
+
+    test_assert_close(&result->pixels, &expected->pixels, 0, "export");
+}
+
+static void test_export_of_bad_file(Fixture *f, const void *data)
+{
+    g_autoptr(GBytes) text = g_bytes_new_static("no image", 8);
+    g_autoptr(KlSharedMemory) file = kl_shared_memory_new_sealed(text, NULL);
+    g_autoptr(KlRecipe) recipe = test_recipe("flip");
+    KlExport *export =
+        kl_export_start(&(KlExportRequest){ file, recipe, cpu }, &export_callbacks, f, NULL);
+
+    WAIT_UNTIL(f->finished);
+    kl_export_free(export);
+    g_assert_error(f->error, KL_ERROR, KL_ERROR_FILE);
+    g_assert_null(f->png);
 }
 
 static void test_cancelled_export_keeps_old_file(Fixture *f, const void *data)
@@ -311,6 +413,102 @@ static void test_comparison(Fixture *f, const void *data)
     kl_comparison_free(comparison);
 }
 
+static void test_comparison_of_digits(Fixture *f, const void *data)
+{
+    KlComparison *comparison = kl_comparison_new(NULL, &(KlModelSource){ 0 }, on_compared, f);
+    const GArray *rows = kl_comparison_rows(comparison);
+
+    kl_comparison_set_digits(comparison, 2);
+    WAIT_UNTIL(rows->len > 0);
+
+    const KlComparisonRow *row = &g_array_index(rows, KlComparisonRow, KL_ROW_CPU);
+
+    WAIT_UNTIL(row->timed || row->failure);
+    g_assert_cmpstr(row->failure, ==, NULL);
+    g_assert_cmpfloat(row->result.cost.compute_ms, >, 0);
+    kl_comparison_free(comparison);
+}
+
+static void on_listed(GObject *source, GAsyncResult *result, void *devices)
+{
+    *(GArray **)devices = kl_device_list_finish(result, NULL);
+}
+
+static void test_device_list(Fixture *f, const void *data)
+{
+    g_autoptr(GArray) devices = NULL;
+
+    kl_device_list_async(NULL, on_listed, &devices);
+    WAIT_UNTIL(devices);
+    g_assert_cmpint(devices->len, ==, KL_ROW_FIRST_OPENCL + kl_cl_devices()->len);
+    g_assert_cmpstr(g_array_index(devices, KlDeviceLabel, KL_ROW_CPU).backend, ==, "cpu");
+}
+
+static void on_recognized(const KlRecognition *recognition, void *data)
+{
+    const KlLayerMaps *first = &recognition->layers[0];
+    float total = 0;
+
+    for (int d = 0; d < KL_N_DIGITS; d++)
+        total += recognition->prediction.scores[d];
+    g_assert_cmpfloat_with_epsilon(total, 1, 1e-3);
+    g_assert_cmpint(recognition->prediction.digit, ==, 1);
+    g_assert_cmpint(recognition->seen[0], ==, 0);
+    g_assert_cmpint(recognition->seen[KL_DIGIT_PIXELS / 2 + KL_DIGIT_SIDE / 2], >, 128);
+    g_assert_cmpint(recognition->n_layers, >, 0);
+    g_assert_nonnull(
+        memchr(first->values, 255, kl_rect_pixels(kl_rect_of(first->size)) * first->channels));
+    ((Fixture *)data)->frames++;
+}
+
+static void on_model_loaded(const GError *error, void *data)
+{
+    g_assert_nonnull(error);
+    ((Fixture *)data)->finished = TRUE;
+}
+
+static void on_picture_opened(KlSharedMemory *picture, KlSize size, GBytes *pixels,
+                              const GError *error, void *data)
+{
+    g_assert_no_error(error);
+    g_assert_cmpuint(g_bytes_get_size(pixels), ==, kl_rect_pixels(kl_rect_of(size)) * 4);
+    ((Fixture *)data)->opens++;
+}
+
+static KlSharedMemory *share_picture_of_one(void)
+{
+    g_autoptr(KlImage) image = kl_image_new(60, 60, KL_FORMAT_OPAQUE8, NULL);
+    guint32 *pixels = (void *)image->pixels.data;
+
+    for (int i = 0; i < 60 * 60; i++) {
+        gboolean inked = ABS(i % 60 - 30) < 3 && ABS(i / 60 - 30) < 20;
+
+        pixels[i] = GUINT32_TO_LE(inked ? 0xff000000 : 0xffffffff);
+    }
+    return test_share_image(image);
+}
+
+/* A file that is no model leaves the last one in use, also in the helper after a crash. */
+static void test_recognizer(Fixture *f, const void *data)
+{
+    static const KlRecognizerCallbacks callbacks = { on_recognized, keep_error, on_model_loaded,
+                                                     on_picture_opened, on_notice };
+    g_autoptr(KlRecognizer) recognizer = kl_recognizer_new(cpu, &callbacks, f);
+    g_autoptr(KlSharedMemory) picture = share_picture_of_one();
+    g_autoptr(KlStrokes) strokes = kl_strokes_new();
+
+    kl_recognizer_set_model(recognizer, &(KlModelSource){ f->file });
+    kl_recognizer_request(recognizer, strokes, picture, TRUE);
+    WAIT_UNTIL(f->frames == 1 || f->error);
+    g_assert_true(f->finished);
+    g_assert_null(kl_recognizer_model(recognizer)->file);
+
+    kill_helpers();
+    WAIT_UNTIL((f->frames == 2 && f->notices == 2) || f->error); /* the preview's too */
+    g_assert_no_error(f->error);
+    g_assert_cmpint(f->opens, ==, 3);
+}
+
 static void add(const char *path, void (*test)(Fixture *, const void *))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -327,10 +525,16 @@ int main(int argc, char **argv)
     add("/preview/no-crash-loop", test_no_crash_loop);
     add("/preview/auto-leaves-a-crashing-gpu", test_auto_leaves_a_crashing_gpu);
     add("/preview/bad-file-keeps-the-image", test_bad_file_keeps_the_image);
+    add("/preview/memory-is-given-back", test_memory_is_given_back);
     add("/preview/named-backend-does-not-fall-back", test_named_backend_does_not_fall_back);
     add("/export/to-memory", test_export_to_memory);
+    add("/export/sample", test_export_of_sample);
+    add("/export/bad-file", test_export_of_bad_file);
     g_test_add("/export/cancel-keeps-old-file", Fixture, NULL, set_up,
                test_cancelled_export_keeps_old_file, NULL);
     add("/comparison/every-backend", test_comparison);
+    add("/comparison/digits", test_comparison_of_digits);
+    add("/devices/list", test_device_list);
+    add("/recognizer/picture-outlives-faults", test_recognizer);
     return g_test_run();
 }
