@@ -218,15 +218,6 @@ static int count_descriptors(int pid)
     return count;
 }
 
-static int resident_kb(int pid)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = NULL;
-
-    g_assert_true(g_file_get_contents(path, &status, NULL, NULL));
-    return (int)g_ascii_strtoll(strstr(status, "VmRSS:") + strlen("VmRSS:"), NULL, 10);
-}
-
 static Usage measure(Session *s)
 {
     settle(s);
@@ -236,8 +227,9 @@ static Usage measure(Session *s)
     int helper = g_array_index(helpers, int, 0);
     struct mallinfo2 heap = mallinfo2();
 
-    return (Usage){ helper, (int)((heap.uordblks + heap.hblkhd) / 1024), resident_kb(helper),
-                    count_descriptors(getpid()), count_descriptors(helper) };
+    return (Usage){ helper, (int)((heap.uordblks + heap.hblkhd) / 1024),
+                    test_process_kb(helper, "VmRSS"), count_descriptors(getpid()),
+                    count_descriptors(helper) };
 }
 
 /* The first part fills the caches. Then nothing may grow, in a helper that lasts or in us. */
@@ -308,6 +300,7 @@ static void test_soak(void)
     Session s = { 0 };
 
     begin(&s);
+    act(&s, 3 * tenth); /* malloc counts what each thread keeps for later, and that fills slowly */
     soak(&s, "cpu", 3 * tenth);
     s.may_switch = TRUE;
     soak(&s, "switching", 4 * tenth);
