@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "builtins/backends.h"
 #include "builtins/blur-width.h"
+#include "builtins/light.h"
 #include "builtins/reference.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ static const void *row_to_sum(const KlJob *job, KlRect columns, int y, KlFloat4 
 
     if (!is_linear(job))
         return row;
-    kl_job_row_ops(job)->light->load(scratch, row, src->format, columns.width);
+    kl_light_load(job, scratch, row, columns.width);
     return scratch;
 }
 
@@ -59,7 +60,7 @@ static void write_means(const KlJob *job, const KlBoxSums *sums, KlRect row, KlF
 
     ops->box->mean(is_linear(job) ? scratch : out, sums, row.width, ahead);
     if (is_linear(job))
-        ops->light->store(out, job->dst->pixels.format, scratch, row.width);
+        kl_light_store(job, out, scratch, row.width);
 }
 
 /* Keeps one row of column sums and slides along it at once, so nothing leaves the cache. */
@@ -71,9 +72,10 @@ static void blur_tile(const KlJob *job, KlRect tile, const void *data)
     int radius = radius_of(job);
     KlRect wanted = kl_rect_grow(tile, radius);
     KlRect present = kl_rect_intersect(wanted, src->rect);
-    KlBoxSums sums = { is_linear(job) ? KL_FORMAT_FLOAT : src->format, 2 * radius + 1 };
+    KlBoxSums sums = { is_linear(job) ? kl_light_format(src->format) : src->format,
+                       2 * radius + 1 };
     gboolean doubles = kl_box_needs_doubles(&sums);
-    int planes = src->format == KL_FORMAT_ALPHA16 && !doubles ? 2 : 1;
+    int planes = sums.format == KL_FORMAT_ALPHA16 && !doubles ? 2 : 1;
     gsize cell_bytes = 4 * (doubles ? sizeof(double) : sizeof(guint32));
     gsize plane_bytes = kl_round_up(wanted.width + 2 * KL_BOX_MARGIN, 4) * cell_bytes;
     guint8 *memory = kl_scratch_new(planes * plane_bytes);

@@ -1,6 +1,7 @@
 /* Rows stream through each step and are used at once, so no intermediate image leaves the cache. */
 #include "base/memory.h"
 #include "builtins/gaussian.h"
+#include "builtins/light.h"
 
 #include <math.h>
 
@@ -70,7 +71,8 @@ static KlPixels blur_target(const KlJob *job, const KlGaussian *plan, KlRect row
     const KlPixels *dst = &job->dst->pixels;
 
     if (plan->amount > 0 || plan->linear)
-        return (KlPixels){ (guint8 *)ring_row(scratch, 0), row, KL_FORMAT_FLOAT };
+        return (KlPixels){ (guint8 *)ring_row(scratch, 0), row,
+                           plan->linear ? kl_light_format(dst->format) : KL_FORMAT_FLOAT };
     return (KlPixels){ kl_pixels_at(dst, row.x, row.y), row, dst->format };
 }
 
@@ -95,8 +97,7 @@ static void finish_row(const KlJob *job, const KlGaussian *plan, KlRect row, con
     if (plan->amount > 0)
         sharpen_row(job, plan, row, scratch);
     else if (plan->linear)
-        kl_job_row_ops(job)->light->store(kl_pixels_at(dst, row.x, row.y), dst->format,
-                                          ring_row(scratch, 0), row.width);
+        kl_light_store(job, kl_pixels_at(dst, row.x, row.y), ring_row(scratch, 0), row.width);
 }
 
 /* ---- Directly, in fixed point ---- */
@@ -147,6 +148,20 @@ static void fixed_tile(const KlJob *job, KlRect tile, const void *data)
 
 /* ---- Directly, in floats ---- */
 
+static void load_row(const KlJob *job, const KlGaussian *plan, KlFloat4 *dst, const void *src,
+                     int count, void *scratch)
+{
+    KlFormat format = job->src->pixels.format;
+
+    if (plan->linear) {
+        format = kl_light_format(format);
+        kl_light_load(job, format == KL_FORMAT_FLOAT ? dst : scratch, src, count);
+        src = scratch;
+    }
+    if (format != KL_FORMAT_FLOAT)
+        kl_job_row_ops(job)->gaussian->load(dst, src, format, count);
+}
+
 /* Across and then down, so that each pixel is converted only once. */
 static void direct_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
 {
@@ -159,13 +174,12 @@ static void direct_strip(const KlJob *job, KlRect strip, const KlGaussian *plan)
     g_auto(Ring) scratch = ring_new(2, wanted.width);
     KlFloat4 *line = ring_row(&scratch, 0);
     const KlFloat4 *rows[MAX_TAPS];
-    KlLoadFunc load = plan->linear ? kl_job_row_ops(job)->light->load : ops->load;
 
     for (int y = wanted.y; y < kl_rect_bottom(wanted) && !kl_job_cancelled(job); y++) {
         KlRect row = { strip.x, y - radius, strip.width, 1 };
 
-        load(line + (present.x - wanted.x), kl_pixels_nearest(src, present.x, y), src->format,
-             present.width);
+        load_row(job, plan, line + (present.x - wanted.x), kl_pixels_nearest(src, present.x, y),
+                 present.width, ring_row(&scratch, 1));
         kl_row_repeat_edges(line, sizeof *line, wanted.width, present.x - wanted.x, present.width);
         blur_across(job, plan, ring_row(&across, y), line, strip.width,
                     kl_ahead(src, present.x, y + 1));
@@ -244,12 +258,13 @@ static void shrink_row(const Pyramid *self, int j)
     for (int k = 0; k < 2 * factor; k++)
         rows[k] = kl_pixels_nearest(src, left, (j + 1) * factor + k);
     for (int k = 0; self->plan->linear && k < factor; k++) {
-        ops->light->load(ring_row(&self->linear_rows, k), rows[k], src->format, count);
+        kl_light_load(self->job, ring_row(&self->linear_rows, k), rows[k], count);
         rows[k] = ring_row(&self->linear_rows, k);
     }
     for (int k = 0; k < 4; k++)
         down.sums[k] = ring_row(&self->short_rows, j + k) + (left - self->source.x);
-    ops->gaussian->shrink_down(&down, self->plan->linear ? KL_FORMAT_FLOAT : src->format, count);
+    ops->gaussian->shrink_down(
+        &down, self->plan->linear ? kl_light_format(src->format) : src->format, count);
     kl_row_repeat_edges(columns, sizeof *columns, self->source.width, left - self->source.x, count);
     ops->gaussian->shrink_across(ring_row(&self->shrunk_rows, j), columns, self->shrink_weights,
                                  factor, self->shrunk.width);

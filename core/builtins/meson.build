@@ -9,6 +9,7 @@ core_sources += files(
   'gaussian-opencl.c',
   'gaussian.c',
   'grayscale.c',
+  'light.c',
   'orient.c',
   'picture.c',
   'reference.c',

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-KlSharedMemory *test_share_image(const KlImage *image)
+KlSharedMemory *test_share_image(KlImage *image)
 {
     g_autoptr(GBytes) file = test_encode(image, &kl_codec_bmp);
 

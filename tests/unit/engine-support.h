@@ -9,7 +9,7 @@
     g_main_context_iteration(NULL, TRUE)
 
 /* @image as a file that a helper can open. */
-KlSharedMemory *test_share_image(const KlImage *image);
+KlSharedMemory *test_share_image(KlImage *image);
 
 /* The ids of this process's helpers, as an array of int. */
 GArray *test_running_helpers(void);

@@ -375,7 +375,7 @@ static void test_batch(Fixture *f, const void *data)
 
     /* What there is to say of the files must not hide the change of device. */
     image->icc_profile = g_bytes_new_static("damaged", 7);
-    g_assert_true(kl_image_save(image, input, (KlEncodeOptions){ 0 }, NULL, NULL, NULL));
+    g_assert_true(test_save(image, input, NULL, NULL));
     test_icd_arm();
 
     KlBatchExport *export =

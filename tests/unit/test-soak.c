@@ -314,6 +314,7 @@ static void test_soak(void)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    g_unsetenv("KERNLENS_NATIVE"); /* loading LLVM at some random moment would look like a leak */
     g_test_add_func("/soak/preview", test_soak);
     return g_test_run();
 }
