@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/client/model-reader.h"
-#include "window/settings.h"
+#include "window/model/settings.h"
 #include "window/window.h"
 
 #include <glib/gi18n.h>

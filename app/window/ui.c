@@ -136,12 +136,6 @@ guint kl_ui_new_gesture(void)
     return ++last;
 }
 
-guint kl_ui_signal_new(GType type, const char *name, GType argument)
-{
-    return g_signal_newv(name, type, G_SIGNAL_RUN_LAST, NULL, NULL, NULL, NULL, G_TYPE_NONE,
-                         argument != G_TYPE_NONE, &argument);
-}
-
 char *kl_ui_file_name(GFile *file)
 {
     g_autofree char *base = g_file_get_basename(file);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recipe/recipe.h"
+#include "window/model/object.h"
 
 #include <adwaita.h>
 
@@ -38,9 +39,6 @@ char *kl_ui_name_param(const KlFilter *filter, int index);
 
 /* A number for kl_document_set_step() that no other drag has had. */
 guint kl_ui_new_gesture(void);
-
-/* Declares a signal of @type with at most one argument; G_TYPE_NONE for none. */
-guint kl_ui_signal_new(GType type, const char *name, GType argument);
 
 /* The name of @file, and the whole name of @folder with "~" for the home, for people. Free with
  * g_free(). */

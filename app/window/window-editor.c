@@ -1,7 +1,7 @@
 /* Which filter the editor shows, and how the user's filters bear on the picture. */
 #include "recipe/user-filters.h"
 #include "scripts/hints.h"
-#include "window/editor/filter-file.h"
+#include "window/model/filter-file.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 

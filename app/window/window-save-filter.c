@@ -1,6 +1,6 @@
 /* Saving a filter, and the questions that keep its text from being lost or left out. */
 #include "base/error.h"
-#include "window/editor/filter-file.h"
+#include "window/model/filter-file.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 

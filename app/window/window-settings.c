@@ -1,6 +1,6 @@
 /* The window's size and backend, from one start to the next. */
 #include "engine/client/comparison.h"
-#include "window/settings.h"
+#include "window/model/settings.h"
 #include "window/ui.h"
 #include "window/window-private.h"
 

@@ -305,7 +305,7 @@ static void kl_digit_canvas_class_init(KlDigitCanvasClass *class)
     G_OBJECT_CLASS(class)->finalize = kl_digit_canvas_finalize;
     GTK_WIDGET_CLASS(class)->snapshot = kl_digit_canvas_snapshot;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_IMG);
-    changed_signal = kl_ui_signal_new(KL_TYPE_DIGIT_CANVAS, "changed", G_TYPE_NONE);
+    changed_signal = kl_signal_new(KL_TYPE_DIGIT_CANVAS, "changed", G_TYPE_NONE);
 }
 
 static void kl_digit_canvas_init(KlDigitCanvas *self)

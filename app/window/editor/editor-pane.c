@@ -282,7 +282,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
-    tensor_chosen_signal = kl_ui_signal_new(KL_TYPE_EDITOR_PANE, "tensor-chosen", G_TYPE_NONE);
+    tensor_chosen_signal = kl_signal_new(KL_TYPE_EDITOR_PANE, "tensor-chosen", G_TYPE_NONE);
     g_type_ensure(KL_TYPE_CODE_VIEW);
     g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,

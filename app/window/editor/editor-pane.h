@@ -2,7 +2,7 @@
  * Emits "tensor-chosen". */
 #pragma once
 
-#include "window/editor/edit-session.h"
+#include "window/model/edit-session.h"
 
 #include <gtk/gtk.h>
 

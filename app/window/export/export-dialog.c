@@ -124,7 +124,7 @@ static void kl_export_dialog_class_init(KlExportDialogClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_export_dialog_finalize;
-    chosen_signal = kl_ui_signal_new(KL_TYPE_EXPORT_DIALOG, "chosen", G_TYPE_STRING);
+    chosen_signal = kl_signal_new(KL_TYPE_EXPORT_DIALOG, "chosen", G_TYPE_STRING);
     g_type_ensure(KL_TYPE_EXPORT_OPTIONS);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
     gtk_widget_class_set_template_from_resource(widget_class,

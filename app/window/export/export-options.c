@@ -1,8 +1,8 @@
 #include "window/export/export-options.h"
 
 #include "base/path.h"
+#include "window/model/settings.h"
 #include "window/params/param-row.h"
-#include "window/settings.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -189,7 +189,7 @@ static void kl_export_options_class_init(KlExportOptionsClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
-    changed_signal = kl_ui_signal_new(KL_TYPE_EXPORT_OPTIONS, "changed", G_TYPE_NONE);
+    changed_signal = kl_signal_new(KL_TYPE_EXPORT_OPTIONS, "changed", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("export/export-options.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, verdict);

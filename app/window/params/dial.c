@@ -100,7 +100,7 @@ static void kl_dial_class_init(KlDialClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     widget_class->snapshot = kl_dial_snapshot;
-    edited_signal = kl_ui_signal_new(KL_TYPE_DIAL, "edited", G_TYPE_NONE);
+    edited_signal = kl_signal_new(KL_TYPE_DIAL, "edited", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "dial");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_SLIDER);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("params/dial.ui"));

@@ -155,7 +155,7 @@ KlNumberField *kl_number_field_new(const KlNumberStyle *style, const char *name)
 
 static void kl_number_field_class_init(KlNumberFieldClass *class)
 {
-    edited_signal = kl_ui_signal_new(KL_TYPE_NUMBER_FIELD, "edited", G_TYPE_NONE);
+    edited_signal = kl_signal_new(KL_TYPE_NUMBER_FIELD, "edited", G_TYPE_NONE);
 }
 
 static void kl_number_field_init(KlNumberField *self)

@@ -172,7 +172,7 @@ static void kl_param_row_class_init(KlParamRowClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_param_row_finalize;
-    edited_signal = kl_ui_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
+    edited_signal = kl_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("params/param-row.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, line);

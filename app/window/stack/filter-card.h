@@ -1,7 +1,7 @@
 /* One step of the stack. All of its controls come from the filter's description. */
 #pragma once
 
-#include "window/document.h"
+#include "window/model/document.h"
 
 #include <gtk/gtk.h>
 

@@ -169,7 +169,7 @@ static void kl_filter_selector_class_init(KlFilterSelectorClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_filter_selector_dispose;
-    chosen_signal = kl_ui_signal_new(KL_TYPE_FILTER_SELECTOR, "chosen", G_TYPE_POINTER);
+    chosen_signal = kl_signal_new(KL_TYPE_FILTER_SELECTOR, "chosen", G_TYPE_POINTER);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/filter-selector.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterSelector, search);

@@ -1,7 +1,7 @@
 /* The sidebar: a card for each step of the document, and the way to add one. */
 #pragma once
 
-#include "window/document.h"
+#include "window/model/document.h"
 #include "window/stack/filter-selector.h"
 
 #define KL_TYPE_STACK_PANEL (kl_stack_panel_get_type())

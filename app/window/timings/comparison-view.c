@@ -337,7 +337,7 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
 
     G_OBJECT_CLASS(class)->finalize = kl_comparison_view_finalize;
     backend_chosen_signal =
-        kl_ui_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
+        kl_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
     g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_TIMING_PLOT);
     gtk_widget_class_set_template_from_resource(widget_class,

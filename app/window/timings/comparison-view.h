@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/client/model-source.h"
-#include "window/document.h"
+#include "window/model/document.h"
 
 #include <gtk/gtk.h>
 

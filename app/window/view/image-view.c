@@ -426,7 +426,7 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     G_OBJECT_CLASS(class)->dispose = kl_image_view_dispose;
     widget_class->snapshot = kl_image_view_snapshot;
     widget_class->size_allocate = kl_image_view_size_allocate;
-    view_changed_signal = kl_ui_signal_new(KL_TYPE_IMAGE_VIEW, "view-changed", G_TYPE_NONE);
+    view_changed_signal = kl_signal_new(KL_TYPE_IMAGE_VIEW, "view-changed", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
     g_type_ensure(KL_TYPE_POINT_HANDLES);

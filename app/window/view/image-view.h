@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/client/preview.h"
-#include "window/document.h"
+#include "window/model/document.h"
 
 #include <gtk/gtk.h>
 

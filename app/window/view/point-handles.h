@@ -1,7 +1,7 @@
 /* A layer over the image with a ring to drag for each point of the document's enabled steps. */
 #pragma once
 
-#include "window/document.h"
+#include "window/model/document.h"
 
 #include <gtk/gtk.h>
 

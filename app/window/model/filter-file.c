@@ -1,4 +1,4 @@
-#include "window/editor/filter-file.h"
+#include "window/model/filter-file.h"
 
 #include "base/file.h"
 #include "recipe/user-filters.h"

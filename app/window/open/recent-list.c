@@ -1,6 +1,6 @@
-#include "window/recent-list.h"
+#include "window/open/recent-list.h"
 
-#include "window/settings.h"
+#include "window/model/settings.h"
 #include "window/ui.h"
 
 #define KEY "recent-files"

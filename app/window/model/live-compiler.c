@@ -1,4 +1,4 @@
-#include "window/editor/live-compiler.h"
+#include "window/model/live-compiler.h"
 
 #include "engine/client/checker.h"
 

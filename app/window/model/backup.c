@@ -1,4 +1,4 @@
-#include "window/editor/backup.h"
+#include "window/model/backup.h"
 
 #include "base/file.h"
 

@@ -1,6 +1,6 @@
-#include "window/document.h"
+#include "window/model/document.h"
 
-#include "window/ui.h"
+#include "window/model/object.h"
 
 /* One state of the stack. What the user made is kept beside what has become of it, so a value comes
  * back when a parameter that was missing for a few keystrokes does. */
@@ -252,8 +252,8 @@ static void kl_document_finalize(GObject *object)
 static void kl_document_class_init(KlDocumentClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_document_finalize;
-    changed_signal = kl_ui_signal_new(KL_TYPE_DOCUMENT, "changed", G_TYPE_NONE);
-    consent_needed_signal = kl_ui_signal_new(KL_TYPE_DOCUMENT, "consent-needed", G_TYPE_UINT);
+    changed_signal = kl_signal_new(KL_TYPE_DOCUMENT, "changed", G_TYPE_NONE);
+    consent_needed_signal = kl_signal_new(KL_TYPE_DOCUMENT, "consent-needed", G_TYPE_UINT);
 }
 
 static void kl_document_init(KlDocument *self)

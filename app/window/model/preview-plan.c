@@ -1,4 +1,4 @@
-#include "window/editor/preview-plan.h"
+#include "window/model/preview-plan.h"
 
 #include "scripts/script.h"
 

@@ -1,8 +1,8 @@
-#include "window/editor/edit-session.h"
+#include "window/model/edit-session.h"
 
-#include "window/editor/filter-file.h"
-#include "window/editor/live-compiler.h"
-#include "window/ui.h"
+#include "window/model/filter-file.h"
+#include "window/model/live-compiler.h"
+#include "window/model/object.h"
 
 enum {
     TYPING_PAUSE_MS = 200
@@ -275,9 +275,9 @@ static void kl_edit_session_finalize(GObject *object)
 static void kl_edit_session_class_init(KlEditSessionClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_edit_session_finalize;
-    changed_signal = kl_ui_signal_new(KL_TYPE_EDIT_SESSION, "changed", G_TYPE_NONE);
-    compiled_signal = kl_ui_signal_new(KL_TYPE_EDIT_SESSION, "compiled", G_TYPE_NONE);
-    backup_failed_signal = kl_ui_signal_new(KL_TYPE_EDIT_SESSION, "backup-failed", G_TYPE_ERROR);
+    changed_signal = kl_signal_new(KL_TYPE_EDIT_SESSION, "changed", G_TYPE_NONE);
+    compiled_signal = kl_signal_new(KL_TYPE_EDIT_SESSION, "compiled", G_TYPE_NONE);
+    backup_failed_signal = kl_signal_new(KL_TYPE_EDIT_SESSION, "backup-failed", G_TYPE_ERROR);
 }
 
 static void kl_edit_session_init(KlEditSession *self)

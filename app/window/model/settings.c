@@ -1,4 +1,4 @@
-#include "window/settings.h"
+#include "window/model/settings.h"
 
 #include "base/error.h"
 

@@ -3,8 +3,8 @@
  * a session does, and "broken" with a session that was to be placed but does not compile. */
 #pragma once
 
-#include "window/document.h"
-#include "window/editor/edit-session.h"
+#include "window/model/document.h"
+#include "window/model/edit-session.h"
 
 #define KL_TYPE_WORKBENCH (kl_workbench_get_type())
 G_DECLARE_FINAL_TYPE(KlWorkbench, kl_workbench, KL, WORKBENCH, GObject)

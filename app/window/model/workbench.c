@@ -1,7 +1,7 @@
-#include "window/editor/workbench.h"
+#include "window/model/workbench.h"
 
 #include "recipe/user-filters.h"
-#include "window/ui.h"
+#include "window/model/object.h"
 
 typedef struct {
     KlWorkbench *workbench;
@@ -324,9 +324,9 @@ static void kl_workbench_finalize(GObject *object)
 static void kl_workbench_class_init(KlWorkbenchClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_workbench_finalize;
-    changed_signal = kl_ui_signal_new(KL_TYPE_WORKBENCH, "changed", G_TYPE_NONE);
-    broken_signal = kl_ui_signal_new(KL_TYPE_WORKBENCH, "broken", KL_TYPE_EDIT_SESSION);
-    backup_failed_signal = kl_ui_signal_new(KL_TYPE_WORKBENCH, "backup-failed", G_TYPE_ERROR);
+    changed_signal = kl_signal_new(KL_TYPE_WORKBENCH, "changed", G_TYPE_NONE);
+    broken_signal = kl_signal_new(KL_TYPE_WORKBENCH, "broken", KL_TYPE_EDIT_SESSION);
+    backup_failed_signal = kl_signal_new(KL_TYPE_WORKBENCH, "backup-failed", G_TYPE_ERROR);
 }
 
 static void kl_workbench_init(KlWorkbench *self)

@@ -5,7 +5,7 @@
 
 #include "compute/backend.h"
 #include "scripts/script.h"
-#include "window/editor/backup.h"
+#include "window/model/backup.h"
 
 #include <glib-object.h>
 
