@@ -53,6 +53,13 @@ gboolean kl_ui_has_focus_within(GtkWidget *widget)
     return (gtk_widget_get_state_flags(widget) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;
 }
 
+gboolean kl_ui_focus_is_in(GtkWidget *widget, GType type)
+{
+    GtkWidget *focus = gtk_root_get_focus(gtk_widget_get_root(widget));
+
+    return focus && gtk_widget_get_mapped(focus) && gtk_widget_get_ancestor(focus, type);
+}
+
 GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child)
 {
     return child ? gtk_widget_get_next_sibling(child) : gtk_widget_get_first_child(parent);
@@ -187,6 +194,21 @@ void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *er
     kl_ui_show_error(parent, heading, error);
 }
 
+void kl_ui_tell(GtkWindow *window, const char *text)
+{
+    kl_ui_tell_with_detail(window, text, NULL);
+}
+
+void kl_ui_tell_with_detail(GtkWindow *window, const char *text, const char *detail)
+{
+    gtk_widget_activate_action(GTK_WIDGET(window), "win.toast", "(ss)", text, detail ? detail : "");
+}
+
+void kl_ui_activate(GtkWindow *window, const char *action)
+{
+    gtk_widget_activate_action(GTK_WIDGET(window), action, NULL);
+}
+
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
 {
     /* A toast has room for one line, and a driver's message may have hundreds. */
@@ -210,50 +232,4 @@ void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const c
     adw_toast_set_custom_title(toast, lines);
     adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
     adw_toast_overlay_add_toast(overlay, toast);
-}
-
-static void on_chooser_response(GtkNativeDialog *chooser, int response, void *data)
-{
-    void (*chosen)(GFile *, void *) = data;
-    GtkWindow *parent = gtk_native_dialog_get_transient_for(chooser);
-    g_autoptr(GFile) file = response == GTK_RESPONSE_ACCEPT
-                                ? gtk_file_chooser_get_file(GTK_FILE_CHOOSER(chooser))
-                                : NULL;
-
-    g_object_unref(chooser);
-    if (file && parent)
-        chosen(file, parent);
-}
-
-static void on_many_response(GtkNativeDialog *chooser, int response, void *data)
-{
-    void (*chosen)(const GPtrArray *, void *) = data;
-    GtkWindow *parent = gtk_native_dialog_get_transient_for(chooser);
-    g_autoptr(GListModel) list = gtk_file_chooser_get_files(GTK_FILE_CHOOSER(chooser));
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
-
-    for (guint i = 0; response == GTK_RESPONSE_ACCEPT && i < g_list_model_get_n_items(list); i++)
-        g_ptr_array_add(files, g_list_model_get_item(list, i));
-    g_object_unref(chooser);
-    if (files->len > 0 && parent)
-        chosen(files, parent);
-}
-
-static void show_chooser(GtkFileChooserNative *chooser, GCallback on_response, void *chosen)
-{
-    g_signal_connect(chooser, "response", on_response, chosen);
-    gtk_native_dialog_set_modal(GTK_NATIVE_DIALOG(chooser), TRUE);
-    gtk_native_dialog_show(GTK_NATIVE_DIALOG(chooser));
-}
-
-void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent))
-{
-    show_chooser(chooser, G_CALLBACK(on_chooser_response), (void *)chosen);
-}
-
-void kl_ui_run_chooser_for_many(GtkFileChooserNative *chooser,
-                                void (*chosen)(const GPtrArray *files, void *parent))
-{
-    gtk_file_chooser_set_select_multiple(GTK_FILE_CHOOSER(chooser), TRUE);
-    show_chooser(chooser, G_CALLBACK(on_many_response), (void *)chosen);
 }

@@ -20,6 +20,9 @@ void kl_ui_set_accessible_name(GtkWidget *widget, const char *name);
 
 gboolean kl_ui_has_focus_within(GtkWidget *widget);
 
+/* Whether the keys of @widget's window go to a widget of @type that shows, or into one. */
+gboolean kl_ui_focus_is_in(GtkWidget *widget, GType type);
+
 /* The child of @parent that follows @child, or its first for NULL. */
 GtkWidget *kl_ui_child_after(GtkWidget *parent, GtkWidget *child);
 
@@ -55,14 +58,13 @@ void kl_ui_show_error(GtkWindow *parent, const char *heading, const GError *erro
 /* The same for the file @name, which could not be opened. */
 void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *error);
 
+/* A toast on the page that @window shows. @text is plain text, and @detail may be NULL. */
+void kl_ui_tell(GtkWindow *window, const char *text);
+void kl_ui_tell_with_detail(GtkWindow *window, const char *text, const char *detail);
+
+/* For an action that has no target. */
+void kl_ui_activate(GtkWindow *window, const char *action);
+
 /* @text is plain text. */
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text);
 void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const char *detail);
-
-/* Shows a file chooser, which it takes. @chosen gets the file and @parent, unless the user cancels.
- */
-void kl_ui_run_chooser(GtkFileChooserNative *chooser, void (*chosen)(GFile *file, void *parent));
-
-/* The same for one or more files, as an array of GFile. */
-void kl_ui_run_chooser_for_many(GtkFileChooserNative *chooser,
-                                void (*chosen)(const GPtrArray *files, void *parent));

@@ -1,378 +1,244 @@
+#include "window/window.h"
+
+#include "window/actions/actions.h"
+#include "window/breakpoint.h"
+#include "window/editor/consent.h"
+#include "window/model/settings.h"
+#include "window/open/recent-list.h"
+#include "window/open/transfer.h"
 #include "window/ui.h"
-#include "window/window-private.h"
 
 #include <glib/gi18n.h>
 
-/* After so long without a frame, the status panel no longer vouches for the picture. */
 enum {
-    OVERDUE_MS = 500
+    EDITOR_WIDTH = 480
+};
+
+struct _KlWindow {
+    AdwApplicationWindow parent;
+    KlBreakpoint *breakpoint;
+    AdwViewSwitcher *switcher;
+    AdwWindowTitle *heading;
+    GtkWidget *export_button;
+    GtkPaned *panes;
+    AdwToastOverlay *toasts;
+    KlActionTargets parts;
+    KlActions *actions;
+    KlModels models;
 };
 
 G_DEFINE_FINAL_TYPE(KlWindow, kl_window, ADW_TYPE_APPLICATION_WINDOW)
 
-gboolean kl_window_shows_digits(KlWindow *self)
+/* ---- Layout ---- */
+
+/* In a narrow window the editor lies above the picture instead of beside it. */
+static void change_form(KlWindow *self)
 {
-    return adw_view_stack_get_visible_child(self->pages) == GTK_WIDGET(self->digits_page);
+    gboolean narrow = kl_breakpoint_is_narrow(self->breakpoint);
+
+    adw_view_switcher_set_policy(self->switcher, narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW
+                                                        : ADW_VIEW_SWITCHER_POLICY_WIDE);
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(self->panes),
+                                   narrow ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+    gtk_paned_set_position(self->panes,
+                           narrow ? gtk_widget_get_height(GTK_WIDGET(self)) / 2 : EDITOR_WIDTH);
+    kl_picture_area_set_narrow(self->parts.picture, narrow);
 }
 
-void kl_window_toast(KlWindow *self, const char *text)
+static void on_page_changed(KlWindow *self)
 {
-    if (kl_window_shows_digits(self))
-        kl_digits_page_toast(self->digits_page, text);
+    gboolean digits = kl_digits_page_is_shown(self->parts.digits);
+
+    gtk_widget_set_visible(GTK_WIDGET(self->heading), !digits);
+    gtk_widget_set_visible(self->export_button, !digits);
+}
+
+static void on_edited(KlWindow *self)
+{
+    if (kl_workbench_get_edited(self->models.workbench))
+        adw_view_stack_set_visible_child_name(self->parts.pages, "filters");
+}
+
+static void show_title(KlWindow *self, KlPhoto *photo)
+{
+    g_autofree char *title = g_strdup_printf("%s – Kernlens", kl_photo_state(photo)->origin.name);
+
+    gtk_window_set_title(GTK_WINDOW(self), title);
+}
+
+static void show_heading(KlWindow *self)
+{
+    const KlPhotoState *photo = kl_photo_state(self->models.photo);
+    KlSize size = kl_rect_size(photo->shape.rect);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "%d × %d", size.width, size.height);
+    if (!kl_size_equal(size, photo->result))
+        g_string_append_printf(text, " → %d × %d", photo->result.width, photo->result.height);
+    if (kl_format_depth(photo->shape.format) == 16)
+        g_string_append_printf(text, " · %s", _("16 bits"));
+    adw_window_title_set_title(self->heading, photo->origin.name);
+    adw_window_title_set_subtitle(self->heading, text->str);
+}
+
+/* See kl_ui_tell(). */
+static void on_toast(GtkWidget *widget, const char *action, GVariant *target)
+{
+    KlWindow *self = KL_WINDOW(widget);
+    const char *text = NULL;
+    const char *detail = NULL;
+
+    g_variant_get(target, "(&s&s)", &text, &detail);
+    if (*detail)
+        kl_ui_toast_with_detail(self->toasts, text, detail);
+    else if (kl_digits_page_is_shown(self->parts.digits))
+        kl_digits_page_toast(self->parts.digits, text);
     else
         kl_ui_toast(self->toasts, text);
 }
 
-static KlComparisonView *comparison_of(KlWindow *self)
+static void on_device_gone(GtkWindow *window, const char *text)
 {
-    return kl_status_panel_get_comparison(self->status_panel);
+    kl_ui_show_message(window, _("Device Not Found"), text);
 }
 
-/* ---- To the preview and back ---- */
-
-static void on_overdue(void *data)
+static void keep_size(KlWindow *self)
 {
-    KlWindow *self = data;
+    /* Another window that is open must not follow this one. */
+    GSettingsBindFlags flags = G_SETTINGS_BIND_GET | G_SETTINGS_BIND_GET_NO_CHANGES |
+                               G_SETTINGS_BIND_SET | G_SETTINGS_BIND_NO_SENSITIVITY;
 
-    self->overdue_timer = 0;
-    kl_status_panel_show_working(self->status_panel);
+    g_settings_bind(kl_settings(), "window-width", self, "default-width", flags);
+    g_settings_bind(kl_settings(), "window-height", self, "default-height", flags);
+    g_settings_bind(kl_settings(), "window-maximized", self, "maximized", flags);
 }
 
-static void set_frame_due(KlWindow *self, gboolean due)
+/* ---- Putting it together ---- */
+
+static void make_models(KlWindow *self, const KlStartup *startup)
 {
-    self->frame_due = due;
-    if (!due)
-        g_clear_handle_id(&self->overdue_timer, g_source_remove);
-    else if (!self->overdue_timer)
-        self->overdue_timer = g_timeout_add_once(OVERDUE_MS, on_overdue, self);
+    KlModels *models = &self->models;
+
+    models->backend = g_object_new(KL_TYPE_BACKEND_CHOICE, NULL);
+    kl_follow(models->backend, "notice", kl_ui_tell, self);
+    kl_follow(models->backend, "device-gone", on_device_gone, self);
+    if (startup->has_backend)
+        kl_backend_choice_set(models->backend, startup->backend);
+    else
+        kl_backend_choice_recall(models->backend);
+    models->document = kl_document_new(startup->recipe);
+    models->workbench = kl_workbench_new(models->document, startup->n_foreign, models->backend);
+    models->plan = kl_preview_plan_new(models->document, models->workbench);
+    models->photo = kl_photo_new(models->document, models->plan, models->backend);
+    models->exports = kl_exports_new(models->document, models->photo);
+    kl_follow(models->workbench, "notify::edited", on_edited, self);
+    kl_follow(models->photo, "opened", show_title, self);
+    kl_follow(models->photo, "notify::result", show_heading, self);
+    kl_follow(models->photo, "notice", kl_ui_tell, self);
+    kl_follow(models->exports, "notice", kl_ui_tell, self);
 }
 
-void kl_window_request_frames(KlWindow *self)
+static void make_parts(KlWindow *self)
 {
-    const KlView *view = kl_image_view_get_view(self->image_view);
+    GtkWindow *window = GTK_WINDOW(self);
+    const KlModels *models = &self->models;
+    KlActionTargets *parts = &self->parts;
 
-    if (!self->preview || view->viewport.width == 0 || view->viewport.height == 0)
-        return;
-
-    g_autoptr(KlRecipe) recipe =
-        kl_preview_plan_apply(self->plan, kl_document_recipe(self->document));
-    gboolean is_new = !self->requested || !kl_recipe_equal(recipe, self->requested);
-
-    if (is_new && self->shape.rect.width > 0)
-        set_frame_due(self, TRUE);
-    kl_comparison_view_give_way(comparison_of(self));
-    kl_preview_request(self->preview, recipe, view, kl_image_view_wants_before(self->image_view));
-    g_clear_pointer(&self->requested, g_array_unref);
-    self->requested = g_steal_pointer(&recipe);
-}
-
-static void on_document_changed(KlWindow *self)
-{
-    kl_window_update_actions(self);
-    kl_window_update_editor(self);
-    kl_window_request_frames(self);
-}
-
-/* An outdated picture stays, but dimmed, so that nobody takes it for the result. */
-static void show_problem(KlWindow *self, const char *message)
-{
-    gtk_label_set_text(self->problem, message ? message : "");
-    gtk_widget_set_visible(GTK_WIDGET(self->problem), message != NULL);
-    gtk_widget_set_opacity(GTK_WIDGET(self->image_view), message ? 0.3 : 1);
-}
-
-static void show_heading(KlWindow *self, KlSize result)
-{
-    KlSize size = kl_rect_size(self->shape.rect);
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    g_string_printf(text, "%d × %d", size.width, size.height);
-    if (!kl_size_equal(size, result))
-        g_string_append_printf(text, " → %d × %d", result.width, result.height);
-    if (kl_format_depth(self->shape.format) == 16)
-        g_string_append_printf(text, " · %s", _("16 bits"));
-    adw_window_title_set_title(self->heading, self->origin.name);
-    adw_window_title_set_subtitle(self->heading, text->str);
-}
-
-static void on_opened(const KlPixels *shape, const GError *error, void *data)
-{
-    KlWindow *self = data;
-    gboolean was_sample = self->origin.name && !self->origin.file && !self->origin.pasted;
-
-    if (!kl_window_finish_open(self, error))
-        return;
-    /* The sample shows off the split; the user's first image starts without it. */
-    if (was_sample || !kl_preview_source(self->preview))
-        gtk_toggle_button_set_active(self->split_button, !was_sample);
-
-    g_autofree char *title = g_strdup_printf("%s – Kernlens", self->origin.name);
-
-    self->shape = *shape;
-    self->has_thumbnails = FALSE;
-    gtk_window_set_title(GTK_WINDOW(self), title);
-    show_heading(self, kl_rect_size(shape->rect));
-    kl_window_update_actions(self);
-    kl_status_panel_hide_progress(self->status_panel);
-    set_frame_due(self, self->requested != NULL);
-    kl_image_view_reset(self->image_view);
-    kl_comparison_view_set_source(comparison_of(self), kl_preview_source(self->preview));
-    kl_window_retry_filters(self);
-}
-
-static void show_zoom(KlWindow *self)
-{
-    double percent = 100 * kl_image_view_get_zoom(self->image_view);
-    g_autofree char *zoom = g_strdup_printf("%.*f%%", percent < 10 ? 1 : 0, percent);
-
-    if (g_strcmp0(zoom, gtk_button_get_label(self->zoom_button)) != 0)
-        gtk_button_set_label(self->zoom_button, zoom);
-}
-
-static void on_stand_in(GBytes *pixels, const KlFrameInfo *info, void *data)
-{
-    KlWindow *self = data;
-
-    kl_image_view_show_stand_in(self->image_view, pixels, info);
-    kl_status_panel_show_working(self->status_panel);
-    show_zoom(self);
-    show_heading(self, info->result);
-    show_problem(self, NULL);
-}
-
-static void on_frame(const KlFrame *frame, void *data)
-{
-    KlWindow *self = data;
-
-    kl_image_view_show_frame(self->image_view, frame);
-    kl_comparison_view_give_way(comparison_of(self));
-    if (!frame->before || !self->frame_due)
-        kl_status_panel_hide_progress(self->status_panel);
-    if (frame->before)
-        return;
-    show_zoom(self);
-    set_frame_due(self, FALSE);
-    if (!frame->settled && !frame->info.draft) /* it is of an older request */
-        set_frame_due(self, TRUE);
-    kl_status_panel_show_frame(self->status_panel, frame);
-    show_heading(self, frame->info.result);
-    show_problem(self, NULL);
-}
-
-static void on_progress(double fraction, void *data)
-{
-    kl_status_panel_show_progress(((KlWindow *)data)->status_panel, fraction);
-}
-
-static void on_failed(const GError *error, void *data)
-{
-    KlWindow *self = data;
-
-    set_frame_due(self, FALSE);
-    show_problem(self, error->message);
-    kl_status_panel_hide_progress(self->status_panel);
-    kl_status_panel_show_state(self->status_panel, _("Failed"));
-}
-
-static void on_notice(const char *text, void *data)
-{
-    kl_window_toast(data, text);
-}
-
-static void on_fell_back(const char *notice, void *data)
-{
-    KlWindow *self = data;
-
-    /* The Digits page must not meet the same fault again. */
-    kl_digits_page_fall_back(self->digits_page, notice);
-    kl_status_panel_show_state(self->status_panel, _("Switching…"));
-    kl_status_panel_show_fallback(self->status_panel, notice);
-    kl_comparison_view_set_backend(comparison_of(self), kl_preview_backend(self->preview));
-    kl_window_toast(self, notice);
-}
-
-static void on_gpu_missing(void *data)
-{
-    kl_status_panel_show_gpu_missing(KL_WINDOW(data)->status_panel);
-}
-
-static void on_thumbnail(int index, KlSize size, GBytes *pixels, void *data)
-{
-    g_autoptr(GdkTexture) texture = kl_ui_texture_new(size, pixels);
-
-    kl_filter_selector_set_thumbnail(kl_stack_panel_get_selector(KL_WINDOW(data)->stack_panel),
-                                     index, texture);
-}
-
-static void on_selector_shown(KlWindow *self)
-{
-    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
-
-    if (!self->has_thumbnails)
-        kl_preview_request_thumbnails(self->preview, (KlSize){ KL_THUMBNAIL_SIZE.width * scale,
-                                                               KL_THUMBNAIL_SIZE.height * scale });
-    self->has_thumbnails = TRUE;
-}
-
-void kl_window_use_backend(KlWindow *self, const KlBackend *backend)
-{
-    kl_status_panel_show_state(self->status_panel, _("Switching…"));
-    kl_status_panel_show_fallback(self->status_panel, NULL);
-    kl_comparison_view_give_way(comparison_of(self));
-    kl_preview_set_backend(self->preview, *backend);
-    kl_comparison_view_set_backend(comparison_of(self), *backend);
-    kl_digits_page_set_backend(self->digits_page, *backend);
-    kl_workbench_set_backend(self->workbench, *backend);
-    kl_window_retry_filters(self);
-}
-
-static void on_backend_chosen(KlWindow *self, const KlBackend *backend, KlComparisonView *view)
-{
-    kl_window_remember_backend(self, backend, view);
-    kl_window_use_backend(self, backend);
-}
-
-static void on_split_toggled(KlWindow *self)
-{
-    kl_image_view_set_split(self->image_view, gtk_toggle_button_get_active(self->split_button));
-}
-
-/* ---- The widget ---- */
-
-static KlWindow *window_new(GtkApplication *application, const KlStartup *startup)
-{
-    static const KlPreviewCallbacks callbacks = { on_opened,
-                                                  on_frame,
-                                                  on_failed,
-                                                  on_notice,
-                                                  on_gpu_missing,
-                                                  on_thumbnail,
-                                                  kl_window_filter_failed,
-                                                  on_fell_back,
-                                                  on_progress,
-                                                  on_stand_in };
-    KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
-    KlDigitCanvas *canvas = kl_digits_page_get_canvas(self->digits_page);
-
-    adw_view_stack_set_visible_child_name(self->pages, startup->page);
-
-    KlBackend backend = startup->has_backend ? startup->backend : kl_window_recall_backend(self);
-
-    self->document = kl_document_new(startup->recipe);
-    kl_window_editor_init(self, startup->n_foreign, backend);
-    self->preview = kl_preview_new(backend, &callbacks, self);
-    kl_digits_page_set_backend(self->digits_page, backend);
-    kl_window_open_files(self, startup->files, FALSE);
-    kl_stack_panel_set_document(self->stack_panel, self->document);
-    kl_status_panel_set_document(self->status_panel, self->document);
-    kl_image_view_set_document(self->image_view, self->document);
-    kl_comparison_view_set_backend(comparison_of(self), backend);
-    g_signal_connect_swapped(self->document, "changed", G_CALLBACK(on_document_changed), self);
-    g_signal_connect_swapped(self->pages, "notify::visible-child",
-                             G_CALLBACK(kl_window_update_actions), self);
-    g_signal_connect_swapped(canvas, "changed", G_CALLBACK(kl_window_update_actions), self);
-    gtk_window_set_focus(GTK_WINDOW(self), kl_window_shows_digits(self)
-                                               ? GTK_WIDGET(canvas)
-                                               : GTK_WIDGET(self->image_view));
-    kl_window_update_actions(self);
-    return self;
+    kl_picture_area_bind(parts->picture, models);
+    kl_editor_pane_bind(parts->editor, models);
+    kl_status_panel_bind(parts->status, models);
+    kl_digits_page_bind(parts->digits, models->backend);
+    parts->saver = kl_filter_saver_new(window, models);
+    parts->editing = kl_editor_flow_new(window, models, parts->saver);
+    parts->exporting = kl_export_flow_new(window, models, parts->saver);
+    parts->batch = kl_batch_flow_new(window, models);
+    parts->opener = kl_opener_new(window, models, parts->digits, parts->batch);
+    self->actions = kl_actions_new(window, models, parts);
+    kl_transfer_accept_drops(parts->opener);
 }
 
 void kl_window_start(GtkApplication *application, const KlStartup *startup)
 {
-    KlWindow *self = window_new(application, startup);
+    KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
+    GtkWindow *window = GTK_WINDOW(self);
+    const KlActionTargets *parts = &self->parts;
 
-    gtk_window_set_icon_name(GTK_WINDOW(self), KL_APP_ID);
-    gtk_window_present(GTK_WINDOW(self));
+    kl_follow(parts->pages, "notify::visible-child", on_page_changed, self);
+    adw_view_stack_set_visible_child_name(parts->pages, startup->page);
+    make_models(self, startup);
+    make_parts(self);
+    kl_opener_open_files(parts->opener, startup->files, FALSE);
+    kl_stack_panel_bind(parts->stack, &self->models); /* while the image is being read */
+    gtk_window_set_focus(window, kl_digits_page_is_shown(parts->digits)
+                                     ? GTK_WIDGET(kl_digits_page_get_canvas(parts->digits))
+                                     : GTK_WIDGET(kl_picture_area_get_view(parts->picture)));
+    gtk_window_set_icon_name(window, KL_APP_ID);
+    gtk_window_present(window);
     if (startup->broken_path)
-        kl_window_add_filter_file(self, startup->broken_path, startup->broken_index);
-
-    GtkWidget *question = kl_window_ask_to_run(self);
-
-    if (question)
-        g_signal_connect_swapped(question, "response", G_CALLBACK(kl_window_offer_backup), self);
-    else
-        kl_window_offer_backup(self);
+        kl_opener_add_filter(parts->opener, startup->broken_path, startup->broken_index);
+    kl_consent_ask_at_start(window, self->models.document, self->models.workbench);
 }
 
+/* Each goes before what it has borrowed. */
 static void kl_window_dispose(GObject *object)
 {
     KlWindow *self = KL_WINDOW(object);
 
-    kl_window_open_dispose(self);
-    kl_window_export_dispose(self);
-    g_clear_pointer(&self->device_search, kl_helper_free);
-    g_clear_pointer(&self->preview, kl_preview_free);
-    kl_window_editor_dispose(self);
-    set_frame_due(self, FALSE);
-    g_clear_pointer(&self->requested, g_array_unref);
-    if (self->document) {
-        g_signal_handlers_disconnect_by_data(self->document, self);
-        g_signal_handlers_disconnect_by_data(self->pages, self);
-    }
-    g_clear_object(&self->document);
+    if (self->actions)
+        g_signal_handlers_disconnect_by_data(self->parts.pages, self);
+    g_clear_object(&self->actions);
+    g_clear_object(&self->parts.opener);
+    g_clear_object(&self->parts.batch);
+    g_clear_object(&self->parts.exporting);
+    g_clear_object(&self->parts.editing);
+    g_clear_object(&self->parts.saver);
     G_OBJECT_CLASS(kl_window_parent_class)->dispose(object);
+    g_clear_object(&self->models.exports);
+    g_clear_object(&self->models.photo);
+    g_clear_object(&self->models.plan);
+    g_clear_object(&self->models.workbench);
+    g_clear_object(&self->models.document);
+    g_clear_object(&self->models.backend);
 }
+
+#define BIND_PART(class, name)                                                                     \
+    gtk_widget_class_bind_template_child_full(class, #name, FALSE, offsetof(KlWindow, parts.name))
 
 static void kl_window_class_init(KlWindowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
-    kl_window_install_actions(widget_class);
+    gtk_widget_class_install_action(widget_class, "win.toast", "(ss)", on_toast);
     g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_DIGITS_PAGE);
     g_type_ensure(KL_TYPE_EDITOR_PANE);
-    g_type_ensure(KL_TYPE_IMAGE_VIEW);
+    g_type_ensure(KL_TYPE_PICTURE_AREA);
     g_type_ensure(KL_TYPE_RECENT_LIST);
     g_type_ensure(KL_TYPE_STACK_PANEL);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("window.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlWindow, breakpoint);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, switcher);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, panes);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, recent_menu);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, welcome);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, heading);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, export_button);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, pages);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, digits_page);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, panes);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, toasts);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, image_view);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, problem);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, split_button);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, zoom_button);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, task);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, task_label);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, task_progress);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, stack_panel);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, status_panel);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, editor);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_label);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, notice_button);
-    gtk_widget_class_bind_template_callback(widget_class, kl_window_confirm_close);
+    BIND_PART(widget_class, pages);
+    BIND_PART(widget_class, recent_menu);
+    BIND_PART(widget_class, picture);
+    BIND_PART(widget_class, editor);
+    BIND_PART(widget_class, stack);
+    BIND_PART(widget_class, status);
+    BIND_PART(widget_class, digits);
+    gtk_widget_class_bind_template_callback(widget_class, change_form);
     gtk_widget_class_bind_template_callback(widget_class, kl_recent_list_refresh);
-    gtk_widget_class_bind_template_callback(widget_class, kl_window_change_form);
-    gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
-    gtk_widget_class_bind_template_callback(widget_class, kl_window_request_frames);
 }
 
 static void kl_window_init(KlWindow *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    kl_window_add_shortcuts(self);
-    self->lifetime = g_cancellable_new();
-    kl_window_accept_drops(self);
-    kl_window_peek_init(self);
-    kl_window_keep_size(self);
-    kl_ui_set_accessible_name(gtk_widget_get_parent(GTK_WIDGET(self->recent_menu)),
+    keep_size(self);
+    kl_ui_set_accessible_name(gtk_widget_get_parent(GTK_WIDGET(self->parts.recent_menu)),
                               _("Recent Images"));
-    g_signal_connect_swapped(kl_stack_panel_get_selector(self->stack_panel), "show",
-                             G_CALLBACK(on_selector_shown), self);
-    g_signal_connect_swapped(comparison_of(self), "backend-chosen", G_CALLBACK(on_backend_chosen),
-                             self);
-    g_signal_connect_swapped(
-        kl_status_panel_get_comparison(kl_digits_page_get_status(self->digits_page)),
-        "backend-chosen", G_CALLBACK(on_backend_chosen), self);
 }

@@ -7,9 +7,10 @@
     <file>export/export-dialog.ui</file>
     <file>export/export-options.ui</file>
     <file>export/offer.ui</file>
+    <file>export/task-bar.ui</file>
+    <file>help/shortcuts.ui</file>
     <file>params/dial.ui</file>
     <file>params/param-row.ui</file>
-    <file>shortcuts.ui</file>
     <file>stack/filter-card.ui</file>
     <file>stack/filter-selector.ui</file>
     <file>stack/filter-tile.ui</file>
@@ -19,6 +20,8 @@
     <file>timings/status-panel.ui</file>
     <file>timings/timing-row.ui</file>
     <file>view/image-view.ui</file>
+    <file>view/picture-area.ui</file>
+    <file>view/picture-notice.ui</file>
     <file>window.ui</file>
     <file>style.css</file>
     <file alias="languages/mfg.lang">editor/mfg.lang</file>

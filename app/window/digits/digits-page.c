@@ -33,6 +33,7 @@ struct _KlDigitsPage {
     GtkLabel *captions[KL_MAX_SHOWN_LAYERS];
     KlPixelGrid *grids[KL_MAX_SHOWN_LAYERS];
 
+    KlBackendChoice *backend;
     KlRecognizer *recognizer;
     char *model_name, *next_model_name; /* NULL for the bundled one */
     char *picture_name;
@@ -48,6 +49,13 @@ KlDigitCanvas *kl_digits_page_get_canvas(KlDigitsPage *self)
 KlStatusPanel *kl_digits_page_get_status(KlDigitsPage *self)
 {
     return self->status;
+}
+
+gboolean kl_digits_page_is_shown(KlDigitsPage *self)
+{
+    GtkWidget *page = GTK_WIDGET(self);
+
+    return adw_view_stack_get_visible_child(ADW_VIEW_STACK(gtk_widget_get_parent(page))) == page;
 }
 
 void kl_digits_page_toast(KlDigitsPage *self, const char *text)
@@ -199,20 +207,10 @@ static void on_notice(const char *text, void *data)
     kl_digits_page_toast(data, text);
 }
 
-void kl_digits_page_fall_back(KlDigitsPage *self, const char *notice)
-{
-    if (kl_recognizer_backend(self->recognizer).kind != KL_BACKEND_CPU)
-        kl_digits_page_set_backend(self, (KlBackend){ KL_BACKEND_CPU });
-    kl_status_panel_show_fallback(self->status, notice);
-}
-
 static void on_fell_back(const char *notice, void *data)
 {
-    KlDigitsPage *self = data;
-
-    kl_status_panel_show_fallback(self->status, notice);
-    kl_comparison_view_set_backend(comparison_of(self), kl_recognizer_backend(self->recognizer));
-    kl_digits_page_toast(self, notice);
+    kl_backend_choice_fall_back(KL_DIGITS_PAGE(data)->backend, KL_WORK_DIGITS, notice);
+    kl_digits_page_toast(data, notice);
 }
 
 static void on_gpu_missing(void *data)
@@ -220,11 +218,25 @@ static void on_gpu_missing(void *data)
     kl_status_panel_show_gpu_missing(KL_DIGITS_PAGE(data)->status);
 }
 
-void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend)
+static void on_backend_changed(KlDigitsPage *self)
 {
-    kl_status_panel_show_fallback(self->status, NULL);
-    kl_recognizer_set_backend(self->recognizer, backend);
-    kl_comparison_view_set_backend(comparison_of(self), backend);
+    kl_recognizer_set_backend(self->recognizer, kl_backend_choice_get(self->backend));
+}
+
+static void on_fallback_changed(KlDigitsPage *self)
+{
+    if (kl_backend_choice_get_fallback(self->backend, KL_WORK_DIGITS) &&
+        kl_recognizer_backend(self->recognizer).kind != KL_BACKEND_CPU)
+        kl_recognizer_set_backend(self->recognizer, (KlBackend){ KL_BACKEND_CPU });
+}
+
+void kl_digits_page_bind(KlDigitsPage *self, KlBackendChoice *backend)
+{
+    self->backend = backend;
+    kl_status_panel_bind_digits(self->status, backend);
+    kl_follow(backend, "notify::backend", on_backend_changed, self);
+    kl_follow(backend, "notify::digits-fallback", on_fallback_changed, self);
+    on_backend_changed(self);
 }
 
 /* With no room for a column of their own, the scores go to the top of the side panel. */

@@ -11,10 +11,11 @@ G_DECLARE_FINAL_TYPE(KlDigitsPage, kl_digits_page, KL, DIGITS_PAGE, GtkBox)
 KlDigitCanvas *kl_digits_page_get_canvas(KlDigitsPage *self);
 KlStatusPanel *kl_digits_page_get_status(KlDigitsPage *self);
 
-void kl_digits_page_set_backend(KlDigitsPage *self, KlBackend backend);
+/* Once. Borrows @backend. */
+void kl_digits_page_bind(KlDigitsPage *self, KlBackendChoice *backend);
 
-/* Moves to the CPU, because the device has failed elsewhere, as @notice says. */
-void kl_digits_page_fall_back(KlDigitsPage *self, const char *notice);
+/* Whether it is the page that its AdwViewStack shows. */
+gboolean kl_digits_page_is_shown(KlDigitsPage *self);
 
 /* These take the bytes of a file, and its @name for people. */
 void kl_digits_page_open_picture(KlDigitsPage *self, KlSharedMemory *file, const char *name);

@@ -18,16 +18,14 @@ struct _KlEditorPane {
     KlCodeView *source_view, *opencl_view;
     KlReportView *report_view;
 
+    const KlModels *models;
     KlEditSession *session;
     const KlFilter *filter; /* the version that the tensors, the OpenCL and the report are of */
-    char *tensor, *failure;
-    guint problem;     /* the index of the diagnostic in the bar */
-    gboolean updating; /* so a change of a widget is not the user's */
+    guint problem;          /* the index of the diagnostic in the bar */
+    gboolean updating;      /* so a change of a widget is not the user's */
 };
 
 G_DEFINE_FINAL_TYPE(KlEditorPane, kl_editor_pane, GTK_TYPE_BOX)
-
-static guint tensor_chosen_signal;
 
 static const KlEditState *state_of(KlEditorPane *self)
 {
@@ -58,7 +56,9 @@ static void show_verdict(KlEditorPane *self)
 {
     const KlEditState *state = state_of(self);
     const KlDiagnostic *problem = problem_at(self, self->problem);
-    const char *failure = state->file_problem ? state->file_problem : self->failure;
+    const char *failure = state->file_problem
+                              ? state->file_problem
+                              : kl_preview_plan_failure_of(self->models->plan, state->filter);
 
     /* An error in the newest text matters more than what an older version did. */
     if (failure && !kl_diagnostics_first_error(state->diagnostics)) {
@@ -100,10 +100,8 @@ void kl_editor_pane_go_to_problem(KlEditorPane *self)
     show_verdict(self);
 }
 
-void kl_editor_pane_set_failure(KlEditorPane *self, const char *message)
+static void on_plan_changed(KlEditorPane *self)
 {
-    g_free(self->failure);
-    self->failure = g_strdup(message);
     if (self->session)
         show_verdict(self);
 }
@@ -142,7 +140,7 @@ static void show_tensors(KlEditorPane *self)
     guint selected = 0;
 
     for (guint i = 0; names && names[i]; i++) {
-        if (g_strcmp0(names[i], self->tensor) == 0)
+        if (g_strcmp0(names[i], kl_workbench_get_tensor(self->models->workbench)) == 0)
             selected = i + 1;
     }
     self->updating = TRUE;
@@ -158,14 +156,8 @@ static void on_picture_chosen(KlEditorPane *self)
 
     if (self->updating || !self->filter)
         return;
-    g_free(self->tensor);
-    self->tensor = index > 0 ? g_strdup(kl_script_tensor_names(self->filter)[index - 1]) : NULL;
-    g_signal_emit(self, tensor_chosen_signal, 0);
-}
-
-const char *kl_editor_pane_get_tensor(KlEditorPane *self)
-{
-    return self->tensor;
+    kl_workbench_set_tensor(self->models->workbench,
+                            index > 0 ? kl_script_tensor_names(self->filter)[index - 1] : NULL);
 }
 
 void kl_editor_pane_show_result(KlEditorPane *self)
@@ -247,12 +239,12 @@ static void drop_session(KlEditorPane *self)
     if (self->session)
         g_signal_handlers_disconnect_by_data(self->session, self);
     g_clear_object(&self->session);
-    g_clear_pointer(&self->tensor, g_free);
-    g_clear_pointer(&self->failure, g_free);
 }
 
-void kl_editor_pane_set_session(KlEditorPane *self, KlEditSession *session)
+static void on_edited(KlEditorPane *self)
 {
+    KlEditSession *session = kl_workbench_get_edited(self->models->workbench);
+
     gtk_toggle_button_set_active(self->source_button, TRUE);
     if (session != self->session) {
         drop_session(self);
@@ -265,9 +257,11 @@ void kl_editor_pane_set_session(KlEditorPane *self, KlEditSession *session)
         gtk_widget_grab_focus(GTK_WIDGET(self->source_view));
 }
 
-KlEditSession *kl_editor_pane_get_session(KlEditorPane *self)
+void kl_editor_pane_bind(KlEditorPane *self, const KlModels *models)
 {
-    return self->session;
+    self->models = models;
+    kl_follow(models->workbench, "notify::edited", on_edited, self);
+    kl_follow(models->plan, "changed", on_plan_changed, self);
 }
 
 static void kl_editor_pane_dispose(GObject *object)
@@ -282,7 +276,6 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
-    tensor_chosen_signal = kl_signal_new(KL_TYPE_EDITOR_PANE, "tensor-chosen", G_TYPE_NONE);
     g_type_ensure(KL_TYPE_CODE_VIEW);
     g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,

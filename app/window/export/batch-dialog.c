@@ -2,6 +2,7 @@
 
 #include "engine/client/batch-export.h"
 #include "jobs/clashes.h"
+#include "window/choosers.h"
 #include "window/export/export-options.h"
 #include "window/ui.h"
 
@@ -157,7 +158,7 @@ static void on_folder_clicked(KlBatchDialog *self)
                                     GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, _("_Select"), NULL);
 
     gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(chooser), self->folder, NULL);
-    kl_ui_run_chooser(chooser, on_folder_chosen);
+    kl_chooser_run(chooser, on_folder_chosen, self);
 }
 
 KlBatchDialog *kl_batch_dialog_new(GtkWindow *parent, char *const *paths)

@@ -1,5 +1,6 @@
 #include "window/export/export-dialog.h"
 
+#include "window/choosers.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -87,7 +88,7 @@ static void on_export_clicked(KlExportDialog *self)
         gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(chooser),
                                             self->folder ? self->folder : beside, NULL);
     gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), shown_name);
-    kl_ui_run_chooser(chooser, on_file_chosen);
+    kl_chooser_run(chooser, on_file_chosen, self);
 }
 
 KlExportDialog *kl_export_dialog_new(GtkWindow *parent)

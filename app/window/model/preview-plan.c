@@ -1,31 +1,25 @@
 #include "window/model/preview-plan.h"
 
 #include "scripts/script.h"
+#include "window/model/object.h"
 
-struct KlPreviewPlan {
+struct _KlPreviewPlan {
+    GObject parent;
+    KlDocument *document;
+    KlWorkbench *workbench;
     KlRecipe *failed;
     GPtrArray *messages;           /* one for each failed step */
     const KlFilter *tensor_filter; /* whose tensor is shown */
     const KlFilter *tensor_view;   /* the same, compiled to show it */
 };
 
-KlPreviewPlan *kl_preview_plan_new(void)
-{
-    KlPreviewPlan plan = { kl_recipe_new(), g_ptr_array_new_with_free_func(g_free) };
+G_DEFINE_FINAL_TYPE(KlPreviewPlan, kl_preview_plan, G_TYPE_OBJECT)
 
-    return g_memdup2(&plan, sizeof plan);
-}
+static guint changed_signal;
 
-void kl_preview_plan_free(KlPreviewPlan *self)
+KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self)
 {
-    kl_preview_plan_set_tensor(self, NULL, NULL);
-    g_array_unref(self->failed);
-    g_ptr_array_unref(self->messages);
-    g_free(self);
-}
-
-KlRecipe *kl_preview_plan_apply(const KlPreviewPlan *self, const KlRecipe *recipe)
-{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
     KlRecipe *shown = kl_recipe_new();
 
     for (guint i = 0; i < recipe->len; i++) {
@@ -46,24 +40,34 @@ KlRecipe *kl_preview_plan_apply(const KlPreviewPlan *self, const KlRecipe *recip
     return shown;
 }
 
-gboolean kl_preview_plan_set_tensor(KlPreviewPlan *self, const KlFilter *filter, const char *name)
+static void set_tensor(KlPreviewPlan *self, const KlFilter *filter, const char *name)
 {
     if (!filter || !name || !g_strv_contains(kl_script_tensor_names(filter), name))
         filter = NULL;
     if (filter == self->tensor_filter &&
         (!filter || g_str_equal(name, kl_script_shown_tensor(self->tensor_view))))
-        return FALSE;
+        return;
     g_clear_pointer(&self->tensor_filter, kl_filter_unref);
     g_clear_pointer(&self->tensor_view, kl_filter_unref);
     if (filter) {
         self->tensor_view = kl_script_show_tensor(filter, name);
         self->tensor_filter = self->tensor_view ? kl_filter_ref(filter) : NULL;
     }
-    return TRUE;
 }
 
-const char *kl_preview_plan_tensor(const KlPreviewPlan *self, const KlRecipe *recipe)
+static void update(KlPreviewPlan *self)
 {
+    KlEditSession *edited = kl_workbench_get_edited(self->workbench);
+
+    set_tensor(self, edited ? kl_edit_session_state(edited)->filter : NULL,
+               kl_workbench_get_tensor(self->workbench));
+    g_signal_emit(self, changed_signal, 0);
+}
+
+const char *kl_preview_plan_tensor(KlPreviewPlan *self)
+{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+
     for (guint i = 0; i < recipe->len; i++) {
         if (kl_recipe_step(recipe, i)->filter == self->tensor_filter)
             return kl_script_shown_tensor(self->tensor_view);
@@ -71,9 +75,10 @@ const char *kl_preview_plan_tensor(const KlPreviewPlan *self, const KlRecipe *re
     return NULL;
 }
 
-void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlRecipe *recipe,
-                                 const KlFilter *filter, const char *message)
+void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlFilter *filter, const char *message)
 {
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+
     if (filter == self->tensor_view)
         filter = self->tensor_filter;
     for (guint i = 0; i < recipe->len; i++) {
@@ -82,15 +87,17 @@ void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlRecipe *recipe,
             g_ptr_array_add(self->messages, g_strdup(message));
         }
     }
+    update(self);
 }
 
 void kl_preview_plan_forget_failures(KlPreviewPlan *self)
 {
     g_array_set_size(self->failed, 0);
     g_ptr_array_set_size(self->messages, 0);
+    update(self);
 }
 
-const char *kl_preview_plan_failure(const KlPreviewPlan *self, const KlStep *step)
+const char *kl_preview_plan_failure(KlPreviewPlan *self, const KlStep *step)
 {
     for (guint i = 0; i < self->failed->len && step->enabled; i++) {
         KlStep failed = *kl_recipe_step(self->failed, i);
@@ -101,4 +108,51 @@ const char *kl_preview_plan_failure(const KlPreviewPlan *self, const KlStep *ste
             return self->messages->pdata[i];
     }
     return NULL;
+}
+
+const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filter)
+{
+    const KlRecipe *recipe = kl_document_recipe(self->document);
+    const char *failure = NULL;
+
+    for (guint i = 0; i < recipe->len && !failure; i++) {
+        if (kl_recipe_step(recipe, i)->filter == filter)
+            failure = kl_preview_plan_failure(self, kl_recipe_step(recipe, i));
+    }
+    return failure;
+}
+
+KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench)
+{
+    KlPreviewPlan *self = g_object_new(KL_TYPE_PREVIEW_PLAN, NULL);
+
+    self->document = document;
+    self->workbench = workbench;
+    kl_follow(document, "changed", update, self);
+    kl_follow(workbench, "changed", update, self);
+    kl_follow(workbench, "notify::edited", update, self);
+    kl_follow(workbench, "notify::tensor", kl_preview_plan_forget_failures, self);
+    return self;
+}
+
+static void kl_preview_plan_finalize(GObject *object)
+{
+    KlPreviewPlan *self = KL_PREVIEW_PLAN(object);
+
+    set_tensor(self, NULL, NULL);
+    g_array_unref(self->failed);
+    g_ptr_array_unref(self->messages);
+    G_OBJECT_CLASS(kl_preview_plan_parent_class)->finalize(object);
+}
+
+static void kl_preview_plan_class_init(KlPreviewPlanClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = kl_preview_plan_finalize;
+    changed_signal = kl_signal_new(KL_TYPE_PREVIEW_PLAN, "changed", G_TYPE_NONE);
+}
+
+static void kl_preview_plan_init(KlPreviewPlan *self)
+{
+    self->failed = kl_recipe_new();
+    self->messages = g_ptr_array_new_with_free_func(g_free);
 }

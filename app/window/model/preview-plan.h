@@ -1,28 +1,28 @@
 /* Where the picture is not that of the document: it leaves out filters that had to be stopped, and
- * can end at an intermediate tensor. Exports never go through here. */
+ * can end at the workbench's tensor. Exports never go through here. Emits "changed" when it, the
+ * document or the workbench does. */
 #pragma once
 
-#include "recipe/recipe.h"
+#include "window/model/workbench.h"
 
-typedef struct KlPreviewPlan KlPreviewPlan;
+#define KL_TYPE_PREVIEW_PLAN (kl_preview_plan_get_type())
+G_DECLARE_FINAL_TYPE(KlPreviewPlan, kl_preview_plan, KL, PREVIEW_PLAN, GObject)
 
-KlPreviewPlan *kl_preview_plan_new(void);
-void kl_preview_plan_free(KlPreviewPlan *self);
+/* Borrows both. */
+KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench);
 
-/* What to show for @recipe. */
-KlRecipe *kl_preview_plan_apply(const KlPreviewPlan *self, const KlRecipe *recipe);
+/* What to show. The caller owns it. */
+KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self);
 
-/* Ends the picture at the tensor @name of @filter; or nowhere, if either is NULL or there is no
- * such tensor. Returns whether that is a change. */
-gboolean kl_preview_plan_set_tensor(KlPreviewPlan *self, const KlFilter *filter, const char *name);
+/* The name of the tensor that is shown, or NULL. */
+const char *kl_preview_plan_tensor(KlPreviewPlan *self);
 
-/* The name of the tensor that is shown for @recipe, or NULL. */
-const char *kl_preview_plan_tensor(const KlPreviewPlan *self, const KlRecipe *recipe);
+/* Leaves out the steps that have @filter, until their values change. */
+void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlFilter *filter, const char *message);
 
-/* Leaves out the steps of @recipe that have @filter, until their values change. */
-void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlRecipe *recipe,
-                                 const KlFilter *filter, const char *message);
+/* A filter that had to be stopped may do better with another image, device or tensor. */
 void kl_preview_plan_forget_failures(KlPreviewPlan *self);
 
-/* Why @step is left out, or NULL. */
-const char *kl_preview_plan_failure(const KlPreviewPlan *self, const KlStep *step);
+/* Why @step is left out, or any step of @filter; or NULL. */
+const char *kl_preview_plan_failure(KlPreviewPlan *self, const KlStep *step);
+const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filter);

@@ -16,7 +16,9 @@ typedef struct {
 struct _KlWorkbench {
     GObject parent;
     KlDocument *document;
-    KlBackend backend;
+    KlBackendChoice *backend;
+    KlEditSession *edited;
+    char *tensor;
     GPtrArray *entries; /* also for filters that have left the stack: undo may bring them back */
 };
 
@@ -141,8 +143,9 @@ static Entry *add_entry(KlWorkbench *self, const KlFilterSource *source, const K
                         gboolean has_file)
 {
     Entry *entry = g_new(Entry, 1);
+    KlBackend backend = kl_backend_choice_get(self->backend);
 
-    *entry = (Entry){ self, kl_edit_session_new(source, filter, has_file, self->backend),
+    *entry = (Entry){ self, kl_edit_session_new(source, filter, has_file, backend),
                       filter ? kl_filter_ref(filter) : NULL };
     g_signal_connect_swapped(entry->session, "changed", G_CALLBACK(on_session_changed), entry);
     g_signal_connect_swapped(entry->session, "compiled", G_CALLBACK(on_session_compiled), entry);
@@ -291,24 +294,59 @@ KlEditSession *kl_workbench_restore(KlWorkbench *self, const KlUnsavedText *text
     return entry->session;
 }
 
-void kl_workbench_set_backend(KlWorkbench *self, KlBackend backend)
+static void on_backend_changed(KlWorkbench *self)
 {
-    self->backend = backend;
     for (guint i = 0; i < self->entries->len; i++)
-        kl_edit_session_set_backend(((Entry *)self->entries->pdata[i])->session, backend);
+        kl_edit_session_set_backend(((Entry *)self->entries->pdata[i])->session,
+                                    kl_backend_choice_get(self->backend));
+}
+
+/* ---- What the editor shows ---- */
+
+KlEditSession *kl_workbench_get_edited(KlWorkbench *self)
+{
+    return self->edited;
+}
+
+void kl_workbench_set_edited(KlWorkbench *self, KlEditSession *session)
+{
+    if (session)
+        kl_edit_session_compile(session); /* for its warnings, and the driver's errors */
+    if (g_set_object(&self->edited, session))
+        g_clear_pointer(&self->tensor, g_free);
+    g_object_notify(G_OBJECT(self), "edited");
+}
+
+void kl_workbench_edit(KlWorkbench *self, KlEditSession *session)
+{
+    if (!kl_workbench_is_placed(self, session))
+        kl_workbench_place(self, session, KL_PLACE_LAST);
+    kl_workbench_set_edited(self, session);
+}
+
+const char *kl_workbench_get_tensor(KlWorkbench *self)
+{
+    return self->tensor;
+}
+
+void kl_workbench_set_tensor(KlWorkbench *self, const char *name)
+{
+    g_free(self->tensor);
+    self->tensor = g_strdup(name);
+    g_object_notify(G_OBJECT(self), "tensor");
 }
 
 /* ---- The object ---- */
 
-KlWorkbench *kl_workbench_new(KlDocument *document, guint n_foreign, KlBackend backend)
+KlWorkbench *kl_workbench_new(KlDocument *document, guint n_foreign, KlBackendChoice *backend)
 {
     KlWorkbench *self = g_object_new(KL_TYPE_WORKBENCH, NULL);
 
-    self->document = g_object_ref(document);
+    self->document = document;
     self->backend = backend;
     adopt_all(self, n_foreign);
-    g_signal_connect_object(document, "changed", G_CALLBACK(on_document_changed), self,
-                            G_CONNECT_SWAPPED);
+    kl_follow(document, "changed", on_document_changed, self);
+    kl_follow(backend, "notify::backend", on_backend_changed, self);
     return self;
 }
 
@@ -317,13 +355,16 @@ static void kl_workbench_finalize(GObject *object)
     KlWorkbench *self = KL_WORKBENCH(object);
 
     g_ptr_array_unref(self->entries);
-    g_object_unref(self->document);
+    g_clear_object(&self->edited);
+    g_free(self->tensor);
     G_OBJECT_CLASS(kl_workbench_parent_class)->finalize(object);
 }
 
 static void kl_workbench_class_init(KlWorkbenchClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_workbench_finalize;
+    kl_property_new(class, "edited", KL_TYPE_EDIT_SESSION, offsetof(KlWorkbench, edited));
+    kl_property_new(class, "tensor", G_TYPE_STRING, offsetof(KlWorkbench, tensor));
     changed_signal = kl_signal_new(KL_TYPE_WORKBENCH, "changed", G_TYPE_NONE);
     broken_signal = kl_signal_new(KL_TYPE_WORKBENCH, "broken", KL_TYPE_EDIT_SESSION);
     backup_failed_signal = kl_signal_new(KL_TYPE_WORKBENCH, "backup-failed", G_TYPE_ERROR);

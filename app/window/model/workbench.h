@@ -1,8 +1,10 @@
 /* Keeps the user's filters in a document up to date: there is one edit session for each file, and
  * each version that compiles takes the place of the last. Emits "changed" and "backup-failed" when
- * a session does, and "broken" with a session that was to be placed but does not compile. */
+ * a session does, and "broken" with a session that was to be placed but does not compile.
+ * The properties "edited" and "tensor" say what the editor shows. */
 #pragma once
 
+#include "window/model/backend-choice.h"
 #include "window/model/document.h"
 #include "window/model/edit-session.h"
 
@@ -18,12 +20,22 @@ typedef struct {
 #define KL_PLACE_LAST ((KlPlace){ G_MAXUINT })
 
 /* Make it before anything else listens to @document. The .cl filters among the first @n_foreign
- * steps are held. */
-KlWorkbench *kl_workbench_new(KlDocument *document, guint n_foreign, KlBackend backend);
+ * steps are held. Borrows @document and @backend. */
+KlWorkbench *kl_workbench_new(KlDocument *document, guint n_foreign, KlBackendChoice *backend);
 
-void kl_workbench_set_backend(KlWorkbench *self, KlBackend backend);
+/* The tensor of the edited filter that the user wants as the picture, or NULL. The filter may have
+ * none such now. */
+const char *kl_workbench_get_tensor(KlWorkbench *self);
+void kl_workbench_set_tensor(KlWorkbench *self, const char *name);
 
 /* The sessions that follow are the workbench's. */
+
+/* NULL while the editor is closed. Setting the same one again brings it to the front. */
+KlEditSession *kl_workbench_get_edited(KlWorkbench *self);
+void kl_workbench_set_edited(KlWorkbench *self, KlEditSession *session);
+
+/* Sets it, and sees that it is in the stack. */
+void kl_workbench_edit(KlWorkbench *self, KlEditSession *session);
 
 /* Of the file at @path; NULL if there is none. */
 KlEditSession *kl_workbench_find(KlWorkbench *self, const char *path);

@@ -1,6 +1,7 @@
 #include "window/stack/stack-panel.h"
 
 #include "window/stack/filter-card.h"
+#include "window/stack/filter-selector.h"
 #include "window/ui.h"
 
 struct _KlStackPanel {
@@ -12,6 +13,7 @@ struct _KlStackPanel {
     GtkWidget *empty;
 
     KlDocument *document;
+    KlPhoto *photo;
     gboolean just_added; /* so scroll to the end once the new card has its size */
 };
 
@@ -102,17 +104,29 @@ static void on_extent_changed(KlStackPanel *self, GtkAdjustment *adjustment)
     self->just_added = FALSE;
 }
 
-void kl_stack_panel_set_document(KlStackPanel *self, KlDocument *document)
+static void on_selector_shown(KlStackPanel *self)
 {
-    self->document = g_object_ref(document);
-    g_signal_connect_object(document, "changed", G_CALLBACK(show_document), self,
-                            G_CONNECT_SWAPPED);
-    show_document(self);
+    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
+
+    kl_photo_request_thumbnails(
+        self->photo, (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
 }
 
-KlFilterSelector *kl_stack_panel_get_selector(KlStackPanel *self)
+static void on_thumbnail(KlStackPanel *self, const KlThumbnail *thumbnail)
 {
-    return self->selector;
+    g_autoptr(GdkTexture) texture = kl_ui_texture_new(thumbnail->size, thumbnail->pixels);
+
+    kl_filter_selector_set_thumbnail(self->selector, thumbnail->index, texture);
+}
+
+void kl_stack_panel_bind(KlStackPanel *self, const KlModels *models)
+{
+    self->document = models->document;
+    self->photo = models->photo;
+    kl_follow(self->document, "changed", show_document, self);
+    kl_follow(self->photo, "thumbnail", on_thumbnail, self);
+    kl_follow(self->selector, "show", on_selector_shown, self);
+    show_document(self);
 }
 
 void kl_stack_panel_open_selector(KlStackPanel *self)
@@ -120,17 +134,10 @@ void kl_stack_panel_open_selector(KlStackPanel *self)
     gtk_menu_button_popup(self->add_button);
 }
 
-static void kl_stack_panel_finalize(GObject *object)
-{
-    g_clear_object(&KL_STACK_PANEL(object)->document);
-    G_OBJECT_CLASS(kl_stack_panel_parent_class)->finalize(object);
-}
-
 static void kl_stack_panel_class_init(KlStackPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
-    G_OBJECT_CLASS(class)->finalize = kl_stack_panel_finalize;
     g_type_ensure(KL_TYPE_FILTER_SELECTOR);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/stack-panel.ui"));

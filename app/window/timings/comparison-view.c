@@ -37,14 +37,13 @@ struct _KlComparisonView {
     KlSharedMemory *source;
     gboolean has_source;
     KlComparison *comparison; /* only while on screen */
-    KlBackend backend;
+    KlBackendChoice *backend;
+    KlWorkKind work;
     GArray *sweeps;   /* a Sweep for each item of the sliders' list */
     gboolean filling; /* the lists are being set, not used */
 };
 
 G_DEFINE_FINAL_TYPE(KlComparisonView, kl_comparison_view, GTK_TYPE_BOX)
-
-static guint backend_chosen_signal;
 
 /* The backends' list has these three first, and then each OpenCL device. */
 G_STATIC_ASSERT(KL_BACKEND_AUTO == 0 && KL_BACKEND_REFERENCE == 1 && KL_BACKEND_CPU == 2 &&
@@ -53,6 +52,11 @@ G_STATIC_ASSERT(KL_BACKEND_AUTO == 0 && KL_BACKEND_REFERENCE == 1 && KL_BACKEND_
 static const KlComparisonRow *row_at(const GArray *rows, guint index)
 {
     return &g_array_index(rows, KlComparisonRow, index);
+}
+
+static const GArray *rows_of(KlComparisonView *self)
+{
+    return self->comparison ? kl_comparison_rows(self->comparison) : NULL;
 }
 
 /* Replaces the items of @list, unless they are the same, which would close it under the pointer. */
@@ -76,9 +80,12 @@ static void fill_list(KlComparisonView *self, GtkDropDown *list, GStrvBuilder *i
 static void fill_backends(KlComparisonView *self)
 {
     g_autoptr(GStrvBuilder) items = g_strv_builder_new();
-    const GArray *rows = kl_comparison_view_get_rows(self);
-    gboolean opencl = self->backend.kind == KL_BACKEND_OPENCL;
-    guint selected = self->backend.kind + (opencl ? MAX(self->backend.index, 0) : 0);
+    const GArray *rows = rows_of(self);
+    KlBackend backend = kl_backend_choice_get_fallback(self->backend, self->work)
+                            ? (KlBackend){ KL_BACKEND_CPU }
+                            : kl_backend_choice_get(self->backend);
+    gboolean opencl = backend.kind == KL_BACKEND_OPENCL;
+    guint selected = backend.kind + (opencl ? MAX(backend.index, 0) : 0);
     guint count = KL_BACKEND_OPENCL;
 
     g_strv_builder_add_many(items, _("Automatic"), _("Reference"), _("CPU"), NULL);
@@ -88,7 +95,7 @@ static void fill_backends(KlComparisonView *self)
         g_strv_builder_add(items, device->is_gpu ? device->name : kl_device_title(device));
     }
     if (selected >= count) { /* asked for by name, but not found */
-        g_autofree char *name = kl_backend_name(self->backend);
+        g_autofree char *name = kl_backend_name(backend);
 
         g_strv_builder_add(items, name);
         selected = count;
@@ -102,7 +109,7 @@ static void on_backend_selected(KlComparisonView *self)
     KlBackend backend = { MIN(item, KL_BACKEND_OPENCL), (int)item - KL_BACKEND_OPENCL };
 
     if (!self->filling && item != GTK_INVALID_LIST_POSITION)
-        g_signal_emit(self, backend_chosen_signal, 0, &backend);
+        kl_backend_choice_choose(self->backend, backend, rows_of(self));
 }
 
 static Sweep chosen_sweep(KlComparisonView *self)
@@ -288,30 +295,33 @@ void kl_comparison_view_set_model(KlComparisonView *self, const KlModelSource *m
     restart(self);
 }
 
-void kl_comparison_view_set_document(KlComparisonView *self, KlDocument *document)
+static void on_opened(KlComparisonView *self, KlPhoto *photo)
 {
-    self->document = g_object_ref(document);
-    g_signal_connect_object(document, "changed", G_CALLBACK(on_document_changed), self,
-                            G_CONNECT_SWAPPED);
-}
+    KlSharedMemory *source = kl_preview_source(kl_photo_preview(photo));
 
-void kl_comparison_view_set_source(KlComparisonView *self, KlSharedMemory *source)
-{
     g_clear_pointer(&self->source, kl_shared_memory_unref);
     self->source = source ? kl_shared_memory_ref(source) : NULL;
     self->has_source = TRUE;
     restart(self);
 }
 
-void kl_comparison_view_set_backend(KlComparisonView *self, KlBackend backend)
+void kl_comparison_view_bind(KlComparisonView *self, const KlModels *models)
 {
-    self->backend = backend;
-    fill_backends(self);
+    self->document = models->document;
+    kl_follow(models->document, "changed", on_document_changed, self);
+    kl_follow(models->photo, "opened", on_opened, self);
+    kl_follow(models->photo, "requested", kl_comparison_view_give_way, self);
+    kl_follow(models->photo, "frame", kl_comparison_view_give_way, self);
+    kl_follow(models->exports, "notify::progress", kl_comparison_view_give_way, self);
 }
 
-const GArray *kl_comparison_view_get_rows(KlComparisonView *self)
+void kl_comparison_view_bind_backend(KlComparisonView *self, KlBackendChoice *backend,
+                                     KlWorkKind work)
 {
-    return self->comparison ? kl_comparison_rows(self->comparison) : NULL;
+    self->backend = backend;
+    self->work = work;
+    kl_follow(backend, "notify", fill_backends, self);
+    fill_backends(self);
 }
 
 void kl_comparison_view_give_way(KlComparisonView *self)
@@ -324,7 +334,6 @@ static void kl_comparison_view_finalize(GObject *object)
 {
     KlComparisonView *self = KL_COMPARISON_VIEW(object);
 
-    g_clear_object(&self->document);
     kl_model_source_clear(&self->model);
     g_clear_pointer(&self->source, kl_shared_memory_unref);
     g_array_unref(self->sweeps);
@@ -336,8 +345,6 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_comparison_view_finalize;
-    backend_chosen_signal =
-        kl_signal_new(KL_TYPE_COMPARISON_VIEW, "backend-chosen", G_TYPE_POINTER);
     g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_TIMING_PLOT);
     gtk_widget_class_set_template_from_resource(widget_class,

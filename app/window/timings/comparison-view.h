@@ -1,9 +1,8 @@
-/* The expanded part of the status panel. It measures only while it is on screen.
- * Emits "backend-chosen" with a pointer to a KlBackend. */
+/* The expanded part of the status panel. It measures only while it is on screen. */
 #pragma once
 
 #include "engine/client/model-source.h"
-#include "window/model/document.h"
+#include "window/model/models.h"
 
 #include <gtk/gtk.h>
 
@@ -13,17 +12,12 @@ G_DECLARE_FINAL_TYPE(KlComparisonView, kl_comparison_view, KL, COMPARISON_VIEW, 
 /* Makes it time digits with a copy of @model. */
 void kl_comparison_view_set_model(KlComparisonView *self, const KlModelSource *model);
 
-/* Makes it time filters. Once; it keeps a reference. */
-void kl_comparison_view_set_document(KlComparisonView *self, KlDocument *document);
+/* Makes it time the document's filters on the photo. Once. */
+void kl_comparison_view_bind(KlComparisonView *self, const KlModels *models);
 
-/* The bytes of the open image, or NULL for the sample. */
-void kl_comparison_view_set_source(KlComparisonView *self, KlSharedMemory *source);
-
-/* Shows which backend is chosen. */
-void kl_comparison_view_set_backend(KlComparisonView *self, KlBackend backend);
+/* Once. Its list shows where @work runs, and chooses for all work. */
+void kl_comparison_view_bind_backend(KlComparisonView *self, KlBackendChoice *backend,
+                                     KlWorkKind work);
 
 /* Pauses until the preview has been quiet for a moment. */
 void kl_comparison_view_give_way(KlComparisonView *self);
-
-/* As kl_comparison_rows(), or NULL while it is not on screen. */
-const GArray *kl_comparison_view_get_rows(KlComparisonView *self);

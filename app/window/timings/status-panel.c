@@ -18,7 +18,7 @@ struct _KlStatusPanel {
     AdwButtonContent *expand_content;
     KlComparisonView *comparison;
 
-    KlDocument *document;
+    const KlModels *models; /* NULL for the digits */
 };
 
 G_DEFINE_FINAL_TYPE(KlStatusPanel, kl_status_panel, GTK_TYPE_BOX)
@@ -29,12 +29,6 @@ static void show_figures(KlStatusPanel *self, gboolean visible)
     gtk_widget_set_visible(GTK_WIDGET(self->device), visible);
     gtk_widget_set_visible(GTK_WIDGET(self->time), visible);
     gtk_widget_set_visible(adw_bin_get_child(ADW_BIN(self->kernels)), visible);
-}
-
-void kl_status_panel_set_document(KlStatusPanel *self, KlDocument *document)
-{
-    self->document = g_object_ref(document);
-    kl_comparison_view_set_document(self->comparison, document);
 }
 
 static void show_device(KlStatusPanel *self, const KlDeviceLabel *device, gboolean interpreted)
@@ -63,13 +57,15 @@ void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
     gtk_widget_set_opacity(GTK_WIDGET(self->state), 0);
     show_figures(self, TRUE);
     if (g_str_has_prefix(device->backend, "opencl"))
-        kl_status_panel_show_fallback(self, NULL);
+        gtk_widget_set_visible(self->fallback, FALSE);
 }
 
-void kl_status_panel_show_frame(KlStatusPanel *self, const KlFrame *frame)
+static void show_frame(KlStatusPanel *self, const KlFrame *frame)
 {
+    if (frame->before)
+        return;
     kl_status_panel_show_cost(self, &frame->device, &frame->info.cost);
-    kl_kernel_times_show(self->kernels, kl_document_recipe(self->document), frame);
+    kl_kernel_times_show(self->kernels, kl_document_recipe(self->models->document), frame);
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
     gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
@@ -88,36 +84,64 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
 }
 
-void kl_status_panel_show_working(KlStatusPanel *self)
-{
-    kl_status_panel_show_state(self, _("Working…"));
-    gtk_widget_set_visible(self->spinner, !gtk_widget_get_visible(GTK_WIDGET(self->progress)));
-}
-
-void kl_status_panel_show_progress(KlStatusPanel *self, double fraction)
-{
-    gtk_widget_set_visible(self->spinner, FALSE);
-    gtk_progress_bar_set_fraction(self->progress, fraction);
-    gtk_widget_set_visible(GTK_WIDGET(self->progress), TRUE);
-}
-
-void kl_status_panel_hide_progress(KlStatusPanel *self)
-{
-    gtk_widget_set_visible(self->spinner, FALSE);
-    gtk_widget_set_visible(GTK_WIDGET(self->progress), FALSE);
-}
-
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self)
 {
     gtk_widget_set_tooltip_text(self->no_gpu, kl_cl_install_advice(TRUE));
     gtk_widget_set_visible(self->no_gpu, TRUE);
 }
 
-void kl_status_panel_show_fallback(KlStatusPanel *self, const char *notice)
+static void show_status(KlStatusPanel *self)
 {
+    KlPhotoStatus status = kl_photo_state(self->models->photo)->status;
+
+    if (status == KL_PHOTO_OVERDUE) {
+        kl_status_panel_show_state(self, _("Working…"));
+        gtk_widget_set_visible(self->spinner, !gtk_widget_get_visible(GTK_WIDGET(self->progress)));
+    } else if (status == KL_PHOTO_SWITCHING) {
+        kl_status_panel_show_state(self, _("Switching…"));
+    } else if (status == KL_PHOTO_FAILED) {
+        kl_status_panel_show_state(self, _("Failed"));
+    }
+}
+
+/* The spinner is only for a frame whose progress is not known yet. */
+static void show_progress(KlStatusPanel *self)
+{
+    double fraction = kl_photo_state(self->models->photo)->progress;
+
+    gtk_widget_set_visible(self->spinner, FALSE);
+    gtk_widget_set_visible(GTK_WIDGET(self->progress), fraction != KL_NO_PROGRESS);
+    if (fraction != KL_NO_PROGRESS)
+        gtk_progress_bar_set_fraction(self->progress, fraction);
+}
+
+/* Why the CPU has taken over stays within reach, until OpenCL works again. */
+static void show_fallback(KlStatusPanel *self, GParamSpec *spec, KlBackendChoice *backend)
+{
+    const char *notice =
+        kl_backend_choice_get_fallback(backend, self->models ? KL_WORK_FILTERS : KL_WORK_DIGITS);
+
     if (notice)
         gtk_label_set_text(self->fallback_notice, notice);
     gtk_widget_set_visible(self->fallback, notice != NULL);
+}
+
+void kl_status_panel_bind(KlStatusPanel *self, const KlModels *models)
+{
+    self->models = models;
+    kl_comparison_view_bind(self->comparison, models);
+    kl_comparison_view_bind_backend(self->comparison, models->backend, KL_WORK_FILTERS);
+    kl_follow(models->backend, "notify::filters-fallback", show_fallback, self);
+    kl_follow(models->photo, "frame", show_frame, self);
+    kl_follow(models->photo, "notify::status", show_status, self);
+    kl_follow(models->photo, "notify::progress", show_progress, self);
+    kl_follow(models->photo, "notify::gpu-missing", kl_status_panel_show_gpu_missing, self);
+}
+
+void kl_status_panel_bind_digits(KlStatusPanel *self, KlBackendChoice *backend)
+{
+    kl_comparison_view_bind_backend(self->comparison, backend, KL_WORK_DIGITS);
+    kl_follow(backend, "notify::digits-fallback", show_fallback, self);
 }
 
 void kl_status_panel_toggle(KlStatusPanel *self)
@@ -144,17 +168,10 @@ static void on_toggled(KlStatusPanel *self)
                                      expanded ? "pan-down-symbolic" : "pan-up-symbolic");
 }
 
-static void kl_status_panel_finalize(GObject *object)
-{
-    g_clear_object(&KL_STATUS_PANEL(object)->document);
-    G_OBJECT_CLASS(kl_status_panel_parent_class)->finalize(object);
-}
-
 static void kl_status_panel_class_init(KlStatusPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
-    G_OBJECT_CLASS(class)->finalize = kl_status_panel_finalize;
     g_type_ensure(KL_TYPE_COMPARISON_VIEW);
     g_type_ensure(KL_TYPE_KERNEL_TIMES);
     gtk_widget_class_set_template_from_resource(widget_class,

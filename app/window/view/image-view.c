@@ -16,7 +16,6 @@
 typedef struct {
     GdkTexture *texture;
     KlFrameInfo info;
-    gboolean see_through;
     gboolean stands_in; /* for a frame, so it lacks the filters */
 } Picture;
 
@@ -30,6 +29,7 @@ struct _KlImageView {
     GtkGestureDrag *drag;
     KlPointHandles *handles;
 
+    KlPhoto *photo;
     KlView view;
     Picture after, before;
     gboolean split, peeking;
@@ -42,8 +42,6 @@ struct _KlImageView {
 };
 
 G_DEFINE_FINAL_TYPE(KlImageView, kl_image_view, GTK_TYPE_WIDGET)
-
-static guint view_changed_signal;
 
 static double screen_scale(KlImageView *self)
 {
@@ -88,10 +86,15 @@ static void redraw(KlImageView *self)
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+static gboolean wants_before(KlImageView *self)
+{
+    return self->split || self->peeking;
+}
+
 static void view_changed(KlImageView *self)
 {
     redraw(self);
-    g_signal_emit(self, view_changed_signal, 0);
+    kl_photo_set_view(self->photo, &self->view, wants_before(self));
 }
 
 /* ---- Zooming and panning ---- */
@@ -258,39 +261,26 @@ static void on_pinch(KlImageView *self, double scale, GtkGesture *pinch)
 
 /* ---- Frames ---- */
 
-void kl_image_view_set_document(KlImageView *self, KlDocument *document)
-{
-    kl_point_handles_set_document(self->handles, document);
-}
-
-const KlView *kl_image_view_get_view(KlImageView *self)
-{
-    return &self->view;
-}
-
-gboolean kl_image_view_wants_before(KlImageView *self)
-{
-    return self->split || self->peeking;
-}
-
 void kl_image_view_set_split(KlImageView *self, gboolean split)
 {
     self->split = split;
     self->split_at = 0.5;
-    if (!kl_image_view_wants_before(self))
+    if (!wants_before(self))
         g_clear_object(&self->before.texture);
     view_changed(self);
 }
 
 void kl_image_view_set_peeking(KlImageView *self, gboolean peeking)
 {
+    if (self->peeking == peeking)
+        return;
     self->peeking = peeking;
-    if (!kl_image_view_wants_before(self))
+    if (!wants_before(self))
         g_clear_object(&self->before.texture);
     view_changed(self);
 }
 
-void kl_image_view_reset(KlImageView *self)
+static void on_opened(KlImageView *self)
 {
     g_clear_object(&self->after.texture);
     g_clear_object(&self->before.texture);
@@ -298,46 +288,36 @@ void kl_image_view_reset(KlImageView *self)
     view_changed(self);
 }
 
-static gboolean has_transparency(GBytes *pixels)
+static void set_picture(Picture *picture, const KlFrame *frame)
 {
-    gsize size_bytes = 0;
-    const guint8 *bytes = g_bytes_get_data(pixels, &size_bytes);
+    KlSize size = kl_rect_size(frame->info.layout.visible);
 
-    for (gsize alpha = 3; alpha < size_bytes; alpha += 4) {
-        if (bytes[alpha] < G_MAXUINT8)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void set_picture(Picture *picture, GBytes *pixels, const KlFrameInfo *info)
-{
     g_clear_object(&picture->texture);
-    *picture = (Picture){ kl_ui_texture_new(kl_rect_size(info->layout.visible), pixels), *info,
-                          has_transparency(pixels) };
+    *picture = (Picture){ kl_ui_texture_new(size, frame->pixels), frame->info };
 }
 
-void kl_image_view_show_frame(KlImageView *self, const KlFrame *frame)
+static void on_frame(KlImageView *self, const KlFrame *frame)
 {
-    if (frame->before && !kl_image_view_wants_before(self))
+    if (frame->before && !wants_before(self))
         return;
-    set_picture(frame->before ? &self->before : &self->after, frame->pixels, &frame->info);
+    set_picture(frame->before ? &self->before : &self->after, frame);
     redraw(self);
 }
 
-void kl_image_view_show_stand_in(KlImageView *self, GBytes *pixels, const KlFrameInfo *info)
+static void on_stand_in(KlImageView *self, const KlFrame *frame)
 {
-    set_picture(&self->after, pixels, info);
+    set_picture(&self->after, frame);
     self->after.stands_in = TRUE;
     redraw(self);
 }
 
-gboolean kl_image_view_shows_all_opaque(KlImageView *self)
+void kl_image_view_bind(KlImageView *self, const KlModels *models)
 {
-    const KlLayout *layout = &self->after.info.layout;
-
-    return self->after.texture && !self->after.stands_in && !self->after.see_through &&
-           kl_size_equal(kl_rect_size(layout->visible), kl_rect_size(layout->placed));
+    self->photo = models->photo;
+    kl_point_handles_set_document(self->handles, models->document);
+    kl_follow(self->photo, "opened", on_opened, self);
+    kl_follow(self->photo, "frame", on_frame, self);
+    kl_follow(self->photo, "stand-in", on_stand_in, self);
 }
 
 /* A frame for the current view lands exactly on the screen's pixels. An older one is moved and
@@ -379,7 +359,7 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     right.origin.x += left.size.width;
     right.size.width -= left.size.width;
 
-    if (self->after.see_through || (has_before && self->before.see_through))
+    if (self->after.info.see_through || (has_before && self->before.info.see_through))
         kl_paint_checkerboard(snapshot, &image);
     paint_picture(self, snapshot, &self->after, &right);
     if (self->after.stands_in)
@@ -426,7 +406,6 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     G_OBJECT_CLASS(class)->dispose = kl_image_view_dispose;
     widget_class->snapshot = kl_image_view_snapshot;
     widget_class->size_allocate = kl_image_view_size_allocate;
-    view_changed_signal = kl_signal_new(KL_TYPE_IMAGE_VIEW, "view-changed", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
     g_type_ensure(KL_TYPE_POINT_HANDLES);

@@ -1,12 +1,13 @@
-/* Paste and drop, which both offer the same kinds of data, as a stream. */
-#include "window/window-private.h"
+#include "window/open/transfer.h"
+
+#include "window/ui.h"
 
 #include <glib/gi18n.h>
 
 #define URI_LIST "text/uri-list"
 
 typedef struct {
-    KlWindow *window;
+    KlOpener *opener;
     GCancellable *cancel;
     GdkDrop *drop; /* NULL for a paste */
     gboolean is_uri_list;
@@ -23,7 +24,7 @@ static GStrv wanted_mime_types(void)
     return g_strv_builder_end(types);
 }
 
-static void open_uri_list(KlWindow *self, GBytes *list)
+static void open_uri_list(KlOpener *opener, GBytes *list)
 {
     g_autofree char *text = g_strndup(g_bytes_get_data(list, NULL), g_bytes_get_size(list));
     g_auto(GStrv) uris = g_uri_list_extract_uris(text ? text : "");
@@ -31,7 +32,7 @@ static void open_uri_list(KlWindow *self, GBytes *list)
 
     for (char **uri = uris; *uri; uri++)
         g_ptr_array_add(files, g_file_new_for_uri(*uri));
-    kl_window_open_files(self, files, TRUE);
+    kl_opener_open_files(opener, files, TRUE);
 }
 
 /* Ends @transfer, with either @bytes or @error. */
@@ -43,11 +44,11 @@ static void finish_transfer(Transfer *transfer, GBytes *bytes, const GError *err
         /* The window may be gone. */
     } else if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED) ||
                g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND)) {
-        kl_window_toast(transfer->window, _("There is no image to paste"));
+        kl_ui_tell(kl_opener_get_window(transfer->opener), _("There is no image to paste"));
     } else if (bytes && transfer->is_uri_list) {
-        open_uri_list(transfer->window, bytes);
+        open_uri_list(transfer->opener, bytes);
     } else {
-        kl_window_open_bytes(transfer->window, bytes, name, error);
+        kl_opener_open_bytes(transfer->opener, bytes, name, error);
     }
     if (transfer->drop)
         gdk_drop_finish(transfer->drop, bytes ? GDK_ACTION_COPY : 0);
@@ -86,34 +87,35 @@ static void on_transfer_started(GObject *offer, GAsyncResult *result, void *data
         G_PRIORITY_DEFAULT, transfer->cancel, on_transferred, transfer);
 }
 
-static Transfer *transfer_new(KlWindow *self, GdkDrop *drop)
+static Transfer *transfer_new(KlOpener *opener, GdkDrop *drop)
 {
-    Transfer transfer = { self, g_object_ref(kl_window_start_reading(self)),
+    Transfer transfer = { opener, g_object_ref(kl_opener_start_reading(opener)),
                           drop ? g_object_ref(drop) : NULL };
 
     return g_memdup2(&transfer, sizeof transfer);
 }
 
-void kl_window_paste(KlWindow *self)
+void kl_transfer_paste(KlOpener *opener)
 {
     g_auto(GStrv) types = wanted_mime_types();
-    Transfer *transfer = transfer_new(self, NULL);
+    Transfer *transfer = transfer_new(opener, NULL);
 
-    gdk_clipboard_read_async(gtk_widget_get_clipboard(GTK_WIDGET(self)), (const char **)types,
-                             G_PRIORITY_DEFAULT, transfer->cancel, on_transfer_started, transfer);
+    gdk_clipboard_read_async(gtk_widget_get_clipboard(GTK_WIDGET(kl_opener_get_window(opener))),
+                             (const char **)types, G_PRIORITY_DEFAULT, transfer->cancel,
+                             on_transfer_started, transfer);
 }
 
-static gboolean on_drop(KlWindow *self, GdkDrop *drop)
+static gboolean on_drop(KlOpener *opener, GdkDrop *drop)
 {
     g_auto(GStrv) types = wanted_mime_types();
-    Transfer *transfer = transfer_new(self, drop);
+    Transfer *transfer = transfer_new(opener, drop);
 
     gdk_drop_read_async(drop, (const char **)types, G_PRIORITY_DEFAULT, transfer->cancel,
                         on_transfer_started, transfer);
     return TRUE;
 }
 
-void kl_window_accept_drops(KlWindow *self)
+void kl_transfer_accept_drops(KlOpener *opener)
 {
     g_auto(GStrv) types = wanted_mime_types();
     GtkDropTargetAsync *target = gtk_drop_target_async_new(
@@ -121,6 +123,7 @@ void kl_window_accept_drops(KlWindow *self)
 
     /* Or else the editor would take a dropped file's name as text. */
     gtk_event_controller_set_propagation_phase(GTK_EVENT_CONTROLLER(target), GTK_PHASE_CAPTURE);
-    g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
-    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));
+    kl_follow(target, "drop", on_drop, opener);
+    gtk_widget_add_controller(GTK_WIDGET(kl_opener_get_window(opener)),
+                              GTK_EVENT_CONTROLLER(target));
 }

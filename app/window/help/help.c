@@ -1,25 +1,26 @@
-/* The windows about Kernlens itself: its keys, and what a bug report needs. */
+#include "window/help/help.h"
+
 #include "engine/client/device-report.h"
 #include "window/ui.h"
-#include "window/window-private.h"
 
 #include <glib/gi18n.h>
 
-void kl_window_show_shortcuts(KlWindow *self)
+void kl_help_show_shortcuts(GtkWindow *parent)
 {
-    g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(KL_UI_RESOURCE("shortcuts.ui"));
+    g_autoptr(GtkBuilder) builder =
+        gtk_builder_new_from_resource(KL_UI_RESOURCE("help/shortcuts.ui"));
     GtkWindow *shortcuts = GTK_WINDOW(gtk_builder_get_object(builder, "shortcuts"));
 
-    gtk_window_set_transient_for(shortcuts, GTK_WINDOW(self));
+    gtk_window_set_transient_for(shortcuts, parent);
     gtk_window_present(shortcuts);
 }
 
 /* In English, for whoever reads the report. */
-static char *describe_program(KlWindow *self)
+static char *describe_program(GtkWindow *parent, KlBackend in_use)
 {
-    GtkWidget *widget = GTK_WIDGET(self);
+    GtkWidget *widget = GTK_WIDGET(parent);
     g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    g_autofree char *backend = kl_backend_name(kl_preview_backend(self->preview));
+    g_autofree char *backend = kl_backend_name(in_use);
 
     return g_strdup_printf(
         "Kernlens %s on %s\nGTK %u.%u.%u, libadwaita %u.%u.%u\n"
@@ -27,7 +28,7 @@ static char *describe_program(KlWindow *self)
         KL_VERSION, system ? system : "Linux", gtk_get_major_version(), gtk_get_minor_version(),
         gtk_get_micro_version(), adw_get_major_version(), adw_get_minor_version(),
         adw_get_micro_version(), G_OBJECT_TYPE_NAME(gtk_widget_get_display(widget)),
-        G_OBJECT_TYPE_NAME(gtk_native_get_renderer(GTK_NATIVE(self))),
+        G_OBJECT_TYPE_NAME(gtk_native_get_renderer(GTK_NATIVE(parent))),
         gtk_widget_get_scale_factor(widget), backend);
 }
 
@@ -47,18 +48,18 @@ static void on_devices_described(GObject *source, GAsyncResult *result, void *ab
         show_details(about, devices);
 }
 
-void kl_window_show_about(KlWindow *self)
+void kl_help_show_about(GtkWindow *parent, KlBackend in_use)
 {
     g_autoptr(GCancellable) closed = g_cancellable_new();
     AdwAboutWindow *about =
-        g_object_new(ADW_TYPE_ABOUT_WINDOW, "transient-for", self, "destroy-with-parent", TRUE,
+        g_object_new(ADW_TYPE_ABOUT_WINDOW, "transient-for", parent, "destroy-with-parent", TRUE,
                      "application-name", "Kernlens", "application-icon", KL_APP_ID, "version",
                      KL_VERSION, "developer-name", _("The Kernlens authors"), "license-type",
                      GTK_LICENSE_MIT_X11, "debug-info-filename", "kernlens-devices.txt", NULL);
 
     /* Translators: who made this translation, one a line. */
     adw_about_window_set_translator_credits(about, _("translator-credits"));
-    g_object_set_data_full(G_OBJECT(about), "program", describe_program(self), g_free);
+    g_object_set_data_full(G_OBJECT(about), "program", describe_program(parent, in_use), g_free);
     show_details(about, _("Looking for devices…"));
     g_signal_connect_object(about, "unrealize", G_CALLBACK(g_cancellable_cancel), closed,
                             G_CONNECT_SWAPPED);

@@ -1,46 +1,62 @@
-/* Saving a filter, and the questions that keep its text from being lost or left out. */
+#include "window/editor/filter-saver.h"
+
 #include "base/error.h"
+#include "window/choosers.h"
 #include "window/model/filter-file.h"
 #include "window/ui.h"
-#include "window/window-private.h"
 
 #include <glib/gi18n.h>
 
-void kl_window_forget_errand(KlWindow *self)
+/* A filter to save, and the action that waits for that. */
+typedef struct {
+    KlEditSession *session;
+    const char *action; /* or NULL */
+    GVariant *target;
+} Errand;
+
+struct _KlFilterSaver {
+    GObject parent;
+    GtkWindow *window;
+    const KlModels *models;
+    Errand errand;
+};
+
+G_DEFINE_FINAL_TYPE(KlFilterSaver, kl_filter_saver, G_TYPE_OBJECT)
+
+static void forget_errand(KlFilterSaver *self)
 {
     g_clear_object(&self->errand.session);
     g_clear_pointer(&self->errand.target, g_variant_unref);
     self->errand.action = NULL;
 }
 
-static void start_errand(KlWindow *self, KlEditSession *session, const char *action,
+static void start_errand(KlFilterSaver *self, KlEditSession *session, const char *action,
                          GVariant *target)
 {
-    kl_window_forget_errand(self);
-    self->errand =
-        (KlErrand){ g_object_ref(session), action, target ? g_variant_ref(target) : NULL };
+    forget_errand(self);
+    self->errand = (Errand){ g_object_ref(session), action, target ? g_variant_ref(target) : NULL };
 }
 
-static void finish_errand(KlWindow *self)
+static void finish_errand(KlFilterSaver *self)
 {
     const char *action = self->errand.action;
     g_autoptr(GVariant) target = g_steal_pointer(&self->errand.target);
 
-    kl_window_forget_errand(self);
+    forget_errand(self);
     if (action)
-        gtk_widget_activate_action_variant(GTK_WIDGET(self), action, target);
+        gtk_widget_activate_action_variant(GTK_WIDGET(self->window), action, target);
 }
 
 /* ---- Saving the errand's session ---- */
 
-static void save_to(KlWindow *self, const char *path)
+static void save_to(KlFilterSaver *self, const char *path)
 {
     g_autoptr(GError) error = NULL;
 
     if (kl_edit_session_save(self->errand.session, path, &error))
         finish_errand(self);
     else
-        kl_ui_show_error(GTK_WINDOW(self), _("Could Not Save the Filter"), error);
+        kl_ui_show_error(self->window, _("Could Not Save the Filter"), error);
 }
 
 /* The extension says which language a file is in, so it is added unless it is there. */
@@ -69,7 +85,7 @@ static char *path_for(GFile *file, KlLanguage language, GError **error)
 
 static void on_file_chosen(GFile *file, void *data)
 {
-    KlWindow *self = data;
+    KlFilterSaver *self = data;
 
     if (!self->errand.session)
         return;
@@ -81,24 +97,24 @@ static void on_file_chosen(GFile *file, void *data)
     if (path)
         save_to(self, path);
     else
-        kl_ui_show_error(GTK_WINDOW(self), _("Could Not Save the Filter"), error);
+        kl_ui_show_error(self->window, _("Could Not Save the Filter"), error);
 }
 
-static void choose_file(KlWindow *self)
+static void choose_file(KlFilterSaver *self)
 {
     const KlEditState *state = kl_edit_session_state(self->errand.session);
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
-        _("Save Filter"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
+        _("Save Filter"), self->window, GTK_FILE_CHOOSER_ACTION_SAVE, NULL, NULL);
     g_autofree char *path = g_path_get_dirname(state->source->path);
     g_autoptr(GFile) folder = g_file_new_for_path(path);
 
     g_file_make_directory_with_parents(folder, NULL, NULL); /* the user's, the first time */
     gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(chooser), folder, NULL);
     gtk_file_chooser_set_current_name(GTK_FILE_CHOOSER(chooser), state->name);
-    kl_ui_run_chooser(chooser, on_file_chosen);
+    kl_chooser_run(chooser, on_file_chosen, self);
 }
 
-static void save(KlWindow *self)
+static void save(KlFilterSaver *self)
 {
     const KlEditState *state = kl_edit_session_state(self->errand.session);
 
@@ -109,21 +125,21 @@ static void save(KlWindow *self)
         choose_file(self);
 }
 
-void kl_window_save_filter(KlWindow *self)
+void kl_filter_saver_save(KlFilterSaver *self)
 {
-    start_errand(self, kl_window_edited(self), NULL, NULL);
+    start_errand(self, kl_workbench_get_edited(self->models->workbench), NULL, NULL);
     save(self);
 }
 
-void kl_window_save_filter_as(KlWindow *self)
+void kl_filter_saver_save_as(KlFilterSaver *self)
 {
-    start_errand(self, kl_window_edited(self), NULL, NULL);
+    start_errand(self, kl_workbench_get_edited(self->models->workbench), NULL, NULL);
     choose_file(self);
 }
 
 /* ---- Questions ---- */
 
-static void on_response(KlWindow *self, const char *response, GtkWindow *dialog)
+static void on_response(KlFilterSaver *self, const char *response, GtkWindow *dialog)
 {
     gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
     if (!self->errand.session)
@@ -136,10 +152,11 @@ static void on_response(KlWindow *self, const char *response, GtkWindow *dialog)
     }
 }
 
-static void ask_to_save(KlWindow *self, const char *heading, const char *body, gboolean can_discard)
+static void ask_to_save(KlFilterSaver *self, const char *heading, const char *body,
+                        gboolean can_discard)
 {
     AdwMessageDialog *dialog =
-        ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), heading, body));
+        ADW_MESSAGE_DIALOG(adw_message_dialog_new(self->window, heading, body));
 
     adw_message_dialog_add_response(dialog, "close", _("_Cancel"));
     if (can_discard) {
@@ -149,13 +166,13 @@ static void ask_to_save(KlWindow *self, const char *heading, const char *body, g
     adw_message_dialog_add_response(dialog, "save", _("_Save Filter"));
     adw_message_dialog_set_response_appearance(dialog, "save", ADW_RESPONSE_SUGGESTED);
     adw_message_dialog_set_default_response(dialog, "save");
-    g_signal_connect_swapped(dialog, "response", G_CALLBACK(on_response), self);
+    kl_follow(dialog, "response", on_response, self);
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
-gboolean kl_window_ask_about_text(KlWindow *self, const char *action, GVariant *target)
+gboolean kl_filter_saver_ask_about_text(KlFilterSaver *self, const char *action, GVariant *target)
 {
-    KlEditSession *session = kl_window_edited(self);
+    KlEditSession *session = kl_workbench_get_edited(self->models->workbench);
 
     if (!session || !kl_edit_session_state(session)->modified)
         return FALSE;
@@ -168,7 +185,7 @@ gboolean kl_window_ask_about_text(KlWindow *self, const char *action, GVariant *
     return TRUE;
 }
 
-static void explain_mismatch(KlWindow *self, KlEditSession *session, const char *action)
+static void explain_mismatch(KlFilterSaver *self, KlEditSession *session, const char *action)
 {
     const KlEditState *state = kl_edit_session_state(session);
     g_autoptr(GError) error = NULL;
@@ -187,16 +204,17 @@ static void explain_mismatch(KlWindow *self, KlEditSession *session, const char 
                 _("The picture has an earlier version of “%s”, so a recipe or a command would not "
                   "give it. Correct the file first."),
                 state->name);
-    kl_ui_show_error(GTK_WINDOW(self), _("A Filter’s File Does Not Work"), error);
+    kl_ui_show_error(self->window, _("A Filter’s File Does Not Work"), error);
 }
 
-gboolean kl_window_ask_about_files(KlWindow *self, const char *action, gboolean enabled_only)
+gboolean kl_filter_saver_ask_about_files(KlFilterSaver *self, const char *action,
+                                         gboolean enabled_only)
 {
-    const KlRecipe *recipe = kl_document_recipe(self->document);
+    const KlRecipe *recipe = kl_document_recipe(self->models->document);
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
-        KlEditSession *session = kl_workbench_session_of(self->workbench, step->filter);
+        KlEditSession *session = kl_workbench_session_of(self->models->workbench, step->filter);
 
         if (session && (step->enabled || !enabled_only) && !kl_edit_session_matches_file(session)) {
             explain_mismatch(self, session, action);
@@ -204,4 +222,30 @@ gboolean kl_window_ask_about_files(KlWindow *self, const char *action, gboolean 
         }
     }
     return FALSE;
+}
+
+/* ---- The object ---- */
+
+KlFilterSaver *kl_filter_saver_new(GtkWindow *window, const KlModels *models)
+{
+    KlFilterSaver *self = g_object_new(KL_TYPE_FILTER_SAVER, NULL);
+
+    self->window = window;
+    self->models = models;
+    return self;
+}
+
+static void kl_filter_saver_finalize(GObject *object)
+{
+    forget_errand(KL_FILTER_SAVER(object));
+    G_OBJECT_CLASS(kl_filter_saver_parent_class)->finalize(object);
+}
+
+static void kl_filter_saver_class_init(KlFilterSaverClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = kl_filter_saver_finalize;
+}
+
+static void kl_filter_saver_init(KlFilterSaver *self)
+{
 }

@@ -1,15 +1,15 @@
-/* Code that the user did not choose just now runs only with their consent: the OpenCL filters that
- * a recipe names, and the text that a killed window left behind. */
-#include "window/window-private.h"
+#include "window/editor/consent.h"
+
+#include "window/ui.h"
 
 #include <glib/gi18n.h>
 
 /* ---- Native code ---- */
 
-static AdwMessageDialog *new_run_question(KlWindow *self, const KlRecipe *steps)
+static AdwMessageDialog *new_run_question(GtkWindow *window, const KlRecipe *steps)
 {
     AdwMessageDialog *dialog =
-        ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(self), _("Run OpenCL Code?"), NULL));
+        ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, _("Run OpenCL Code?"), NULL));
     g_autoptr(GString) body = g_string_new(
         _("An OpenCL filter is a program that can do all that you can on this computer. Run it "
           "only if you trust where it came from."));
@@ -27,43 +27,41 @@ static AdwMessageDialog *new_run_question(KlWindow *self, const KlRecipe *steps)
     return dialog;
 }
 
-static void on_recipe_approved(KlWindow *self)
+static void on_recipe_approved(KlDocument *document)
 {
-    for (guint i = 0; i < kl_document_recipe(self->document)->len; i++) {
-        if (kl_document_awaits_consent(self->document, i))
-            kl_document_set_held(self->document,
-                                 kl_recipe_step(kl_document_recipe(self->document), i)->filter,
+    for (guint i = 0; i < kl_document_recipe(document)->len; i++) {
+        if (kl_document_awaits_consent(document, i))
+            kl_document_set_held(document, kl_recipe_step(kl_document_recipe(document), i)->filter,
                                  FALSE);
     }
 }
 
-GtkWidget *kl_window_ask_to_run(KlWindow *self)
+GtkWidget *kl_consent_ask_to_run(GtkWindow *window, KlDocument *document)
 {
-    const KlRecipe *recipe = kl_document_recipe(self->document);
+    const KlRecipe *recipe = kl_document_recipe(document);
     g_autoptr(KlRecipe) waiting = kl_recipe_new();
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
 
-        if (kl_document_awaits_consent(self->document, i) &&
+        if (kl_document_awaits_consent(document, i) &&
             g_hash_table_add(listed, (void *)step->filter))
             kl_recipe_append(waiting, step);
     }
     if (waiting->len == 0)
         return NULL;
 
-    AdwMessageDialog *dialog = new_run_question(self, waiting);
+    AdwMessageDialog *dialog = new_run_question(window, waiting);
 
-    g_signal_connect_swapped(dialog, "response::run", G_CALLBACK(on_recipe_approved), self);
+    kl_follow(dialog, "response::run", on_recipe_approved, document);
     gtk_window_present(GTK_WINDOW(dialog));
     return GTK_WIDGET(dialog);
 }
 
-static void on_step_approved(GtkWindow *dialog, const char *response, void *data)
+static void on_step_approved(KlDocument *document, const char *response, GObject *dialog)
 {
-    KlDocument *document = KL_WINDOW(gtk_window_get_transient_for(dialog))->document;
-    guint index = GPOINTER_TO_UINT(data);
+    guint index = GPOINTER_TO_UINT(g_object_get_data(dialog, "step"));
     KlStep step = *kl_recipe_step(kl_document_recipe(document), index);
 
     step.enabled = TRUE;
@@ -71,28 +69,28 @@ static void on_step_approved(GtkWindow *dialog, const char *response, void *data
     kl_document_set_step(document, index, &step, 0);
 }
 
-void kl_window_ask_to_switch_on(KlWindow *self, guint index)
+void kl_consent_ask_to_switch_on(GtkWindow *window, KlDocument *document, guint index)
 {
     g_autoptr(KlRecipe) steps = kl_recipe_new();
 
-    kl_recipe_append(steps, kl_recipe_step(kl_document_recipe(self->document), index));
+    kl_recipe_append(steps, kl_recipe_step(kl_document_recipe(document), index));
 
-    AdwMessageDialog *dialog = new_run_question(self, steps);
+    AdwMessageDialog *dialog = new_run_question(window, steps);
 
-    g_signal_connect(dialog, "response::run", G_CALLBACK(on_step_approved),
-                     GUINT_TO_POINTER(index));
+    g_object_set_data(G_OBJECT(dialog), "step", GUINT_TO_POINTER(index));
+    kl_follow(dialog, "response::run", on_step_approved, document);
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
 /* ---- Text that was left behind ---- */
 
 typedef struct {
-    KlWindow *window;
+    GtkWindow *window;
     KlBackup *backup;
     KlUnsavedText text;
 } Offer;
 
-static void offer_free(void *data, GClosure *closure)
+static void offer_free(void *data)
 {
     Offer *offer = data;
 
@@ -101,32 +99,34 @@ static void offer_free(void *data, GClosure *closure)
     g_free(offer);
 }
 
-static void on_offer_answered(Offer *offer, const char *response)
+static void offer_backup(KlWorkbench *workbench, GtkWindow *window);
+
+static void on_offer_answered(KlWorkbench *workbench, const char *response, GtkWindow *dialog)
 {
-    KlWindow *self = offer->window;
+    Offer *offer = g_object_get_data(G_OBJECT(dialog), "offer");
 
     if (g_str_equal(response, "restore")) {
-        kl_window_edit(self, kl_workbench_restore(self->workbench, &offer->text,
-                                                  g_steal_pointer(&offer->backup)));
+        kl_workbench_edit(workbench, kl_workbench_restore(workbench, &offer->text,
+                                                          g_steal_pointer(&offer->backup)));
         if (offer->text.source->language == KL_LANGUAGE_OPENCL)
-            kl_window_toast(self, _("The filter is off until you switch it on"));
+            kl_ui_tell(offer->window, _("The filter is off until you switch it on"));
     } else if (g_str_equal(response, "discard")) {
         g_clear_pointer(&offer->backup, kl_backup_discard);
-        kl_window_offer_backup(self);
+        offer_backup(workbench, offer->window);
     }
 }
 
-void kl_window_offer_backup(KlWindow *self)
+static void offer_backup(KlWorkbench *workbench, GtkWindow *window)
 {
-    Offer offer = { self };
+    Offer offer = { window };
 
     offer.backup = kl_backup_claim(&offer.text);
     if (!offer.backup)
         return;
 
     g_autofree char *name = g_filename_display_basename(offer.text.source->path);
-    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
-        adw_message_dialog_new(GTK_WINDOW(self), _("Restore Unsaved Text?"), NULL));
+    AdwMessageDialog *dialog =
+        ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, _("Restore Unsaved Text?"), NULL));
 
     adw_message_dialog_format_body(dialog, _("Kernlens ended before “%s” was saved."), name);
     adw_message_dialog_add_responses(dialog, "close", _("_Not Now"), "discard", _("_Discard"),
@@ -134,7 +134,22 @@ void kl_window_offer_backup(KlWindow *self)
     adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
     adw_message_dialog_set_response_appearance(dialog, "restore", ADW_RESPONSE_SUGGESTED);
     adw_message_dialog_set_default_response(dialog, "restore");
-    g_signal_connect_data(dialog, "response", G_CALLBACK(on_offer_answered),
-                          g_memdup2(&offer, sizeof offer), offer_free, G_CONNECT_SWAPPED);
+    g_object_set_data_full(G_OBJECT(dialog), "offer", g_memdup2(&offer, sizeof offer), offer_free);
+    kl_follow(dialog, "response", on_offer_answered, workbench);
     gtk_window_present(GTK_WINDOW(dialog));
+}
+
+static void on_run_answered(KlWorkbench *workbench, const char *response, GtkWindow *dialog)
+{
+    offer_backup(workbench, gtk_window_get_transient_for(dialog));
+}
+
+void kl_consent_ask_at_start(GtkWindow *window, KlDocument *document, KlWorkbench *workbench)
+{
+    GtkWidget *question = kl_consent_ask_to_run(window, document);
+
+    if (question)
+        kl_follow(question, "response", on_run_answered, workbench);
+    else
+        offer_backup(workbench, window);
 }

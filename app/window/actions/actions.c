@@ -1,0 +1,300 @@
+#include "window/actions/actions.h"
+
+#include "window/actions/peek.h"
+#include "window/help/help.h"
+#include "window/open/recent-list.h"
+#include "window/open/transfer.h"
+#include "window/ui.h"
+
+struct _KlActions {
+    GObject parent;
+    GtkWindow *window;
+    const KlModels *models;
+    KlActionTargets on;
+    GActionMap *map; /* the window's */
+};
+
+G_DEFINE_FINAL_TYPE(KlActions, kl_actions, G_TYPE_OBJECT)
+
+static gboolean shows_digits(KlActions *self)
+{
+    return kl_digits_page_is_shown(self->on.digits);
+}
+
+static gboolean shows_editor(KlActions *self)
+{
+    return !shows_digits(self) && kl_workbench_get_edited(self->models->workbench);
+}
+
+static KlDigitCanvas *canvas_of(KlActions *self)
+{
+    return kl_digits_page_get_canvas(self->on.digits);
+}
+
+static void enable(KlActions *self, const char *name, gboolean enabled)
+{
+    g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(self->map, name)),
+                                enabled);
+}
+
+static void update(KlActions *self)
+{
+    static const char *const of_filters[] = { "open-recipe", "save-recipe", "copy-command",
+                                              "add-filter",  "zoom-in",     "zoom-out",
+                                              "zoom-fit",    "zoom-actual", "split" };
+    static const char *const of_editor[] = { "save-filter", "save-filter-as", "go-to-problem" };
+    KlDocument *document = self->models->document;
+    KlDigitCanvas *canvas = canvas_of(self);
+    gboolean digits = shows_digits(self);
+    gboolean exporting = kl_exports_is_running(self->models->exports);
+    gboolean has_image = kl_photo_state(self->models->photo)->shape.rect.width > 0;
+
+    for (guint i = 0; i < G_N_ELEMENTS(of_filters); i++)
+        enable(self, of_filters[i], !digits);
+    for (guint i = 0; i < G_N_ELEMENTS(of_editor); i++)
+        enable(self, of_editor[i], shows_editor(self));
+    enable(self, "undo",
+           digits ? kl_digit_canvas_can_step(canvas, -1) : kl_document_can_undo(document));
+    enable(self, "redo",
+           digits ? kl_digit_canvas_can_step(canvas, 1) : kl_document_can_redo(document));
+    enable(self, "clear", digits && !kl_digit_canvas_is_empty(canvas));
+    enable(self, "export", !digits && has_image && !exporting);
+    enable(self, "copy-result", !digits && has_image && !exporting);
+    enable(self, "cancel-export", exporting);
+    enable(self, "export-several", !digits && !exporting);
+}
+
+/* ---- Those that no one part can do alone ---- */
+
+static void undo(KlActions *self)
+{
+    if (shows_digits(self))
+        kl_digit_canvas_step(canvas_of(self), -1);
+    else
+        kl_document_undo(self->models->document);
+}
+
+static void redo(KlActions *self)
+{
+    if (shows_digits(self))
+        kl_digit_canvas_step(canvas_of(self), 1);
+    else
+        kl_document_redo(self->models->document);
+}
+
+static void show_filters(AdwViewStack *pages)
+{
+    adw_view_stack_set_visible_child_name(pages, "filters");
+}
+
+static void show_digits(AdwViewStack *pages)
+{
+    adw_view_stack_set_visible_child_name(pages, "digits");
+}
+
+static void zoom_in(KlImageView *view)
+{
+    kl_image_view_step_zoom(view, 1);
+}
+
+static void zoom_out(KlImageView *view)
+{
+    kl_image_view_step_zoom(view, -1);
+}
+
+static void zoom_fit(KlImageView *view)
+{
+    kl_image_view_set_zoom(view, KL_ZOOM_FIT);
+}
+
+static void zoom_actual(KlImageView *view)
+{
+    kl_image_view_set_zoom(view, 1);
+}
+
+static void toggle_comparison(KlActions *self)
+{
+    kl_status_panel_toggle(shows_digits(self) ? kl_digits_page_get_status(self->on.digits)
+                                              : self->on.status);
+}
+
+static void open_address(KlActions *self, GVariant *uri)
+{
+    gtk_popover_popdown(self->on.recent_menu);
+    kl_opener_open_address(self->on.opener, uri);
+}
+
+static void clear_recent(KlActions *self)
+{
+    gtk_popover_popdown(self->on.recent_menu);
+    kl_recent_clear();
+}
+
+static void show_about(KlActions *self)
+{
+    kl_help_show_about(self->window, kl_preview_backend(kl_photo_preview(self->models->photo)));
+}
+
+static void close_innermost(KlActions *self)
+{
+    if (shows_editor(self))
+        kl_editor_flow_close(self->on.editing);
+    else
+        gtk_window_close(self->window);
+}
+
+/* ---- Names and keys ---- */
+
+/* When a key is the window's. */
+typedef enum {
+    ALWAYS,
+    AFTER_FIELDS, /* a text field gets it first */
+    INSIDE_EDITOR,
+    OUTSIDE_EDITOR,
+} Reach;
+
+typedef struct {
+    const char *name;
+    void *run; /* is called with @object, and with the target if there is a @target_type */
+    void *object;
+    const char *keys;
+    Reach reach;
+    const char *target_type;
+} Action;
+
+static gboolean on_key_inside_editor(GtkWidget *window, GVariant *arguments, void *named)
+{
+    return kl_ui_focus_is_in(window, KL_TYPE_EDITOR_PANE) &&
+           gtk_shortcut_action_activate(named, 0, window, NULL);
+}
+
+static gboolean on_key_outside_editor(GtkWidget *window, GVariant *arguments, void *named)
+{
+    return !kl_ui_focus_is_in(window, KL_TYPE_EDITOR_PANE) &&
+           gtk_shortcut_action_activate(named, 0, window, NULL);
+}
+
+static GtkShortcut *shortcut_for(const Action *action)
+{
+    g_autofree char *name = g_strconcat("win.", action->name, NULL);
+    GtkShortcutAction *run = gtk_named_action_new(name);
+
+    if (action->reach == INSIDE_EDITOR)
+        run = gtk_callback_action_new(on_key_inside_editor, run, g_object_unref);
+    else if (action->reach == OUTSIDE_EDITOR)
+        run = gtk_callback_action_new(on_key_outside_editor, run, g_object_unref);
+    return gtk_shortcut_new(gtk_shortcut_trigger_parse_string(action->keys), run);
+}
+
+static GtkShortcut *new_filter_shortcut(const char *keys, const char *kind)
+{
+    return gtk_shortcut_new_with_arguments(gtk_shortcut_trigger_parse_string(keys),
+                                           gtk_named_action_new("win.new-filter"), "s", kind);
+}
+
+static GtkShortcutController *add_controller(KlActions *self, GtkPropagationPhase phase)
+{
+    GtkEventController *controller = gtk_shortcut_controller_new();
+
+    gtk_event_controller_set_propagation_phase(controller, phase);
+    gtk_widget_add_controller(GTK_WIDGET(self->window), controller);
+    return GTK_SHORTCUT_CONTROLLER(controller);
+}
+
+static void install(KlActions *self, const Action *actions, guint count)
+{
+    GtkShortcutController *first = add_controller(self, GTK_PHASE_CAPTURE);
+    GtkShortcutController *last = add_controller(self, GTK_PHASE_BUBBLE);
+
+    for (const Action *action = actions; action < actions + count; action++) {
+        g_autoptr(GSimpleAction) simple = g_simple_action_new(
+            action->name, action->target_type ? G_VARIANT_TYPE(action->target_type) : NULL);
+
+        kl_follow(simple, "activate", action->run, action->object);
+        g_action_map_add_action(self->map, G_ACTION(simple));
+        if (action->keys)
+            gtk_shortcut_controller_add_shortcut(action->reach == AFTER_FIELDS ? last : first,
+                                                 shortcut_for(action));
+    }
+    gtk_shortcut_controller_add_shortcut(first, new_filter_shortcut("<Control>n", "mfg"));
+    gtk_shortcut_controller_add_shortcut(first, new_filter_shortcut("<Control><Shift>n", "opencl"));
+}
+
+static void install_all(KlActions *self, const KlActionTargets *on)
+{
+    KlImageView *view = kl_picture_area_get_view(on->picture);
+    const Action actions[] = {
+        { "open", kl_opener_choose_image, on->opener, "<Control>o" },
+        { "open-address", open_address, self, .target_type = "s" },
+        { "clear-recent", clear_recent, self },
+        { "open-recipe", kl_opener_choose_recipe, on->opener, "<Control><Shift>o" },
+        { "open-filter", kl_opener_choose_filter, on->opener, "<Control><Alt>o" },
+        { "open-model", kl_opener_choose_model, on->opener },
+        { "paste", kl_transfer_paste, on->opener, "<Control>v", AFTER_FIELDS },
+        { "save-recipe", kl_export_flow_save_recipe, on->exporting, "<Control>s", OUTSIDE_EDITOR },
+        { "export", kl_export_flow_export, on->exporting, "<Control>e" },
+        { "copy-result", kl_export_flow_copy_result, on->exporting, "<Control>c", AFTER_FIELDS },
+        { "copy-command", kl_export_flow_copy_command, on->exporting, "<Control><Shift>c" },
+        { "export-several", kl_batch_flow_choose_photos, on->batch, "<Control><Shift>e" },
+        { "export-photos", kl_batch_flow_export_paths, on->batch, .target_type = "aay" },
+        { "cancel-export", kl_exports_cancel, self->models->exports },
+        { "undo", undo, self, "<Control>z", OUTSIDE_EDITOR },
+        { "redo", redo, self, "<Control><Shift>z|<Control>y", OUTSIDE_EDITOR },
+        { "add-filter", kl_stack_panel_open_selector, on->stack, "<Control>f" },
+        { "zoom-in", zoom_in, view, "<Control>plus|<Control>equal|<Control>KP_Add" },
+        { "zoom-out", zoom_out, view, "<Control>minus|<Control>KP_Subtract" },
+        { "zoom-fit", zoom_fit, view, "<Control>0" },
+        { "zoom-actual", zoom_actual, view, "<Control>1" },
+        { "split", kl_picture_area_toggle_split, on->picture, "<Control>b" },
+        { "show-filters", show_filters, on->pages, "<Alt>1" },
+        { "show-digits", show_digits, on->pages, "<Alt>2" },
+        { "clear", kl_digit_canvas_clear, canvas_of(self), "Delete|BackSpace", AFTER_FIELDS },
+        { "compare", toggle_comparison, self, "F9" },
+        { "shortcuts", kl_help_show_shortcuts, self->window, "<Control>question" },
+        { "about", show_about, self },
+        { "new-filter", kl_editor_flow_new_filter, on->editing, .target_type = "s" },
+        { "edit-filter", kl_editor_flow_edit_filter, on->editing, .target_type = "u" },
+        { "edit-file", kl_editor_flow_edit_file, on->editing, .target_type = "ay" },
+        { "edit-last-filter", kl_editor_flow_edit_last_filter, on->editing, "F4" },
+        { "close-editor", kl_editor_flow_close, on->editing },
+        { "save-filter", kl_filter_saver_save, on->saver, "<Control>s", INSIDE_EDITOR },
+        { "save-filter-as", kl_filter_saver_save_as, on->saver, "<Control><Shift>s" },
+        { "go-to-problem", kl_editor_pane_go_to_problem, on->editor, "F8" },
+        { "show-result", kl_editor_pane_show_result, on->editor },
+        { "close", close_innermost, self, "<Control>w" },
+        { "quit", gtk_window_close, self->window, "<Control>q" },
+    };
+
+    install(self, actions, G_N_ELEMENTS(actions));
+    kl_peek_listen(self->window, view);
+}
+
+KlActions *kl_actions_new(GtkWindow *window, const KlModels *models, const KlActionTargets *targets)
+{
+    KlActions *self = g_object_new(KL_TYPE_ACTIONS, NULL);
+    /* The window's own map would be offered to other programs on the session bus. */
+    g_autoptr(GSimpleActionGroup) group = g_simple_action_group_new();
+
+    self->window = window;
+    self->models = models;
+    self->on = *targets;
+    self->map = G_ACTION_MAP(group);
+    install_all(self, targets);
+    update(self);
+    gtk_widget_insert_action_group(GTK_WIDGET(window), "win", G_ACTION_GROUP(group));
+    kl_follow(models->document, "changed", update, self);
+    kl_follow(models->workbench, "notify::edited", update, self);
+    kl_follow(models->photo, "opened", update, self);
+    kl_follow(models->exports, "notify::running", update, self);
+    kl_follow(targets->pages, "notify::visible-child", update, self);
+    kl_follow(canvas_of(self), "changed", update, self);
+    return self;
+}
+
+static void kl_actions_class_init(KlActionsClass *class)
+{
+}
+
+static void kl_actions_init(KlActions *self)
+{
+}
