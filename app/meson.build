@@ -106,6 +106,7 @@ if get_option('window')
       'window/params/dial.c',
       'window/params/number-field.c',
       'window/params/param-choices.c',
+      'window/params/param-controls.c',
       'window/params/param-numbers.c',
       'window/params/param-row.c',
       'window/stack/filter-card.c',

@@ -11,6 +11,17 @@
 /* A new seed is one of this many, so that it is short enough to note down. */
 #define FRESH_SEEDS 10000.0
 
+gboolean kl_param_is_seed(const KlParam *param)
+{
+    return param->type == KL_PARAM_INTEGER && g_str_equal(param->id, "seed");
+}
+
+gboolean kl_param_has_slider(const KlParam *param)
+{
+    return (param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER) &&
+           !kl_param_is_seed(param) && param->slider.min < param->slider.max;
+}
+
 static void on_field_edited(KlParamRow *self, KlNumberField *field)
 {
     double value[KL_MAX_PARAM_VALUES] = { self->value[0], self->value[1] };

@@ -1,5 +1,6 @@
-/* What the parts of a parameter's row share: param-row.c has the label and the value,
- * param-numbers.c the controls that are dragged and typed in, and param-choices.c the others. */
+/* What the parts of a parameter's row share. param-row.c has the label and chooses the controls:
+ * param-numbers.c has those that are dragged and typed in, and param-choices.c the others. Both
+ * build on param-controls.c. */
 #pragma once
 
 #include "window/params/number-field.h"
@@ -40,3 +41,5 @@ void kl_param_row_add_control(KlParamRow *self, GtkBox *box, GtkWidget *control)
 
 /* Whether the choices of @param fit on a line as buttons. */
 gboolean kl_param_fits_buttons(const KlFilter *filter, const KlParam *param);
+
+gboolean kl_param_is_seed(const KlParam *param);

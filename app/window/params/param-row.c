@@ -5,8 +5,6 @@
 
 G_DEFINE_FINAL_TYPE(KlParamRow, kl_param_row, GTK_TYPE_BOX)
 
-static guint edited_signal;
-
 const double *kl_param_row_get_value(KlParamRow *self)
 {
     return self->value;
@@ -15,33 +13,6 @@ const double *kl_param_row_get_value(KlParamRow *self)
 guint kl_param_row_get_gesture(KlParamRow *self)
 {
     return self->controls->draggable ? self->gesture : 0;
-}
-
-void kl_param_row_set_value(KlParamRow *self, const double *value)
-{
-    memmove(self->value, value, kl_param_value_bytes(self->param));
-    self->showing = TRUE;
-    for (guint i = 0; i < G_N_ELEMENTS(self->fields) && self->fields[i]; i++)
-        kl_number_field_set_value(self->fields[i], value[i]);
-    if (self->controls->show)
-        self->controls->show(self);
-    self->showing = FALSE;
-}
-
-void kl_param_row_edit(KlParamRow *self, const double *value)
-{
-    if (self->showing || memcmp(value, self->value, kl_param_value_bytes(self->param)) == 0)
-        return;
-    kl_param_row_set_value(self, value);
-    g_signal_emit(self, edited_signal, 0);
-}
-
-void kl_param_row_add_control(KlParamRow *self, GtkBox *box, GtkWidget *control)
-{
-    self->control = control;
-    kl_ui_set_accessible_name(control, gtk_label_get_text(self->label));
-    gtk_widget_set_valign(control, GTK_ALIGN_CENTER);
-    gtk_box_append(box, control);
 }
 
 static gboolean on_event(KlParamRow *self, GdkEvent *event)
@@ -84,17 +55,6 @@ static void share_wheel(KlParamRow *self)
         set_takes_wheel(adw_bin_get_child(ADW_BIN(self->fields[i])), focused);
 }
 
-static gboolean is_seed(const KlParam *param)
-{
-    return param->type == KL_PARAM_INTEGER && g_str_equal(param->id, "seed");
-}
-
-gboolean kl_param_has_slider(const KlParam *param)
-{
-    return (param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER) && !is_seed(param) &&
-           param->slider.min < param->slider.max;
-}
-
 static const KlControls *controls_for(const KlFilter *filter, const KlParam *param)
 {
     switch (param->type) {
@@ -109,7 +69,7 @@ static const KlControls *controls_for(const KlFilter *filter, const KlParam *par
     case KL_PARAM_COLOR:
         return &kl_controls_color;
     default:
-        return is_seed(param) ? &kl_controls_seed : &kl_controls_number;
+        return kl_param_is_seed(param) ? &kl_controls_seed : &kl_controls_number;
     }
 }
 
@@ -172,7 +132,7 @@ static void kl_param_row_class_init(KlParamRowClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_param_row_finalize;
-    edited_signal = kl_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
+    kl_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("params/param-row.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, line);
