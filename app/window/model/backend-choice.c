@@ -43,9 +43,11 @@ void kl_backend_choice_fall_back(KlBackendChoice *self, KlWorkKind work, const c
 void kl_backend_choice_set(KlBackendChoice *self, KlBackend backend)
 {
     g_cancellable_cancel(self->search);
+    g_object_freeze_notify(G_OBJECT(self));
     self->backend = backend;
     kl_backend_choice_fall_back(self, KL_WORK_FILTERS, NULL);
     g_object_notify(G_OBJECT(self), "backend");
+    g_object_thaw_notify(G_OBJECT(self));
 }
 
 /* ---- From one start to the next ---- */
