@@ -1,4 +1,4 @@
-/* The main window. */
+/* The main window. It makes the models and the parts, and lays the parts out. */
 #pragma once
 
 #include "recipe/recipe.h"

@@ -236,7 +236,7 @@ void kl_workbench_use_recipe(KlWorkbench *self, const KlRecipe *recipe)
 
 /* ---- Sessions ---- */
 
-KlEditSession *kl_workbench_find(KlWorkbench *self, const char *path)
+static KlEditSession *find_session(KlWorkbench *self, const char *path)
 {
     const Entry *entry = find_entry(self, path, NULL);
 
@@ -245,12 +245,12 @@ KlEditSession *kl_workbench_find(KlWorkbench *self, const char *path)
 
 KlEditSession *kl_workbench_session_of(KlWorkbench *self, const KlFilter *filter)
 {
-    return is_users(filter) ? kl_workbench_find(self, filter->source->path) : NULL;
+    return is_users(filter) ? find_session(self, filter->source->path) : NULL;
 }
 
 KlEditSession *kl_workbench_open(KlWorkbench *self, const char *path, GError **error)
 {
-    KlEditSession *session = kl_workbench_find(self, path);
+    KlEditSession *session = find_session(self, path);
     g_autoptr(KlFilterSource) source = session ? NULL : kl_filter_source_load(path, error);
 
     return source ? add_entry(self, source, NULL, TRUE)->session : session;

@@ -37,9 +37,6 @@ void kl_workbench_set_edited(KlWorkbench *self, KlEditSession *session);
 /* Sets it, and sees that it is in the stack. */
 void kl_workbench_edit(KlWorkbench *self, KlEditSession *session);
 
-/* Of the file at @path; NULL if there is none. */
-KlEditSession *kl_workbench_find(KlWorkbench *self, const char *path);
-
 /* NULL unless @filter is one of the user's. */
 KlEditSession *kl_workbench_session_of(KlWorkbench *self, const KlFilter *filter);
 

@@ -1,5 +1,6 @@
 #include "window/open/transfer.h"
 
+#include "codecs/codec.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
