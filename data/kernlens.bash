@@ -112,6 +112,8 @@ _kernlens_option_value() {
     -r | --recipe) _filedir json ;;
     -m | --model) _filedir onnx ;;
     -o | --output | --strokes) _filedir ;;
+    --format) _kernlens_offer_words png jpeg webp tiff bmp ;;
+    --depth) _kernlens_offer_words 8 16 ;;
     --emit) _kernlens_offer_words opencl ir ;;
     --after)
       _kernlens_offer_words lower pixels reductions nests ranges loops invariants windows taps \

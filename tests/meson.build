@@ -100,6 +100,8 @@ unit_tests = {
   'recipes': ['quick'],
   'soak': [],
   'sources': ['quick'],
+  'stacks': ['quick'],
+  'streams': ['thorough'],
   'view-colours': ['quick'],
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': [helper_copy, module_copy, faulty_icd]}

@@ -2,12 +2,12 @@
 #include "cli/cli.h"
 #include "cli/consent.h"
 #include "cli/crash-report.h"
+#include "cli/guard.h"
 #include "cli/inputs.h"
 #include "cli/ledger.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
 #include "cli/spool.h"
-#include "cli/supervisor.h"
 #include "jobs/batch.h"
 
 #include <glib/gi18n.h>
@@ -193,7 +193,7 @@ static int apply(const Options *options, char **inputs, char **outputs)
     g_autoptr(GError) fault = NULL;
     g_autoptr(GError) error = NULL;
 
-    if (!kl_supervisor_fork_for(backend, &fault) && !spool)
+    if (!kl_guard_fork_for(backend, &fault) && !spool)
         skip_written(inputs, outputs, ledger);
     if (spool && (spool->is_sent || !kl_spool_empty(spool, &error)))
         return kl_cli_fail(error ? error : fault);
@@ -203,7 +203,7 @@ static int apply(const Options *options, char **inputs, char **outputs)
         kl_cli_load_recipe(options->recipe_path, options->filters, options->allow_native, &error);
 
     if (fault &&
-        (!recipe || kl_recipe_opencl_filter(recipe) || !kl_supervisor_fall_back(&backend, &fault)))
+        (!recipe || kl_recipe_opencl_filter(recipe) || !kl_guard_fall_back(&backend, &fault)))
         return kl_cli_fail(fault);
     if (!recipe ||
         (!options->consent.in_place && !kl_outputs_spare_filters(recipe, outputs, &error)))

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "cli/crash-report.h"
-#include "cli/supervisor.h"
+#include "cli/guard.h"
 #include "codecs/codec.h"
 #include "engine/client/drag-bench.h"
 #include "image/generate.h"
@@ -333,7 +333,7 @@ static int run(char ***argv)
         g_set_error(&error, KL_ERROR, KL_ERROR_USAGE, _("--runs must be from 1 to %d"), MAX_RUNS);
         return kl_cli_fail(error);
     }
-    if (!kl_supervisor_fork(&error))
+    if (!kl_guard_fork(&error))
         return kl_cli_fail(error);
     session.recipe = kl_cli_load_recipe(recipe_path, filters, allow_native, &error);
     session.json = json ? json_builder_new() : NULL;

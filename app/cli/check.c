@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "cli/supervisor.h"
+#include "cli/guard.h"
 #include "scripts/mfg/mfg-filter.h"
 
 #include <glib/gi18n.h>
@@ -126,7 +126,7 @@ static int run(char ***argv)
         return kl_cli_fail(error);
     options.emit = emit;
     options.after = after;
-    if (!check_usage(*argv + 1, &options, &error) || !kl_supervisor_fork(&error))
+    if (!check_usage(*argv + 1, &options, &error) || !kl_guard_fork(&error))
         return kl_cli_fail(error);
 
     g_autoptr(KlFilterSource) source = kl_filter_source_load((*argv)[1], &error);

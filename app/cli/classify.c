@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cli/classify-inputs.h"
 #include "cli/cli.h"
-#include "cli/supervisor.h"
+#include "cli/guard.h"
 #include "jobs/processor.h"
 
 #include <glib/gi18n.h>
@@ -268,7 +268,7 @@ static int run(char ***argv)
         (backend_name && !kl_backend_parse(backend_name, &backend, &error)) ||
         (range_name && !kl_input_range_parse(range_name, &range, &error)))
         return kl_cli_fail(error);
-    if (!kl_supervisor_fork_for(backend, &error) && !kl_supervisor_fall_back(&backend, &error))
+    if (!kl_guard_fork_for(backend, &error) && !kl_guard_fall_back(&backend, &error))
         return kl_cli_fail(error);
 
     g_autoptr(KlClassifyInputs) inputs = kl_classify_inputs_read(*argv + 1, strokes, idx, &error);

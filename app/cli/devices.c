@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/cli.h"
-#include "cli/supervisor.h"
+#include "cli/guard.h"
 #include "compute/cl-setup.h"
 #include "compute/describe.h"
 
@@ -95,7 +95,7 @@ static int run(char ***argv)
         return kl_cli_fail(error);
 
     /* A driver's failure is one of the things to report. */
-    kl_supervisor_fork(&error);
+    kl_guard_fork(&error);
     if (as_json) {
         print_json(error);
     } else {

@@ -2,9 +2,9 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "cli/consent.h"
+#include "cli/guard.h"
 #include "cli/ledger.h"
 #include "cli/outputs.h"
-#include "cli/supervisor.h"
 #include "nn/planner.h"
 #include "nn/tensor-file.h"
 
@@ -128,7 +128,7 @@ static int run(char ***argv)
     /* One run rarely repays the start of a GPU's driver. */
     if (backend.kind == KL_BACKEND_AUTO)
         backend.kind = KL_BACKEND_CPU;
-    if (!kl_supervisor_fork_for(backend, &error))
+    if (!kl_guard_fork_for(backend, &error))
         return kl_cli_fail(error);
     kl_ledger_tell_on_signal(kl_ledger_new(outputs));
 

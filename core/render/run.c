@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/forecast.h"
 #include "image/profile.h"
+#include "mfg/passes/compose.h"
 #include "render/bands.h"
 #include "render/render.h"
 #include "scripts/mfg/mfg-fusion.h"
@@ -204,6 +205,22 @@ static void on_fused_ended(const KlFilter *filter, const char *kernel, double el
     deputy->watch->end(deputy->owner, kernel, elapsed_ms, deputy->watch->data);
 }
 
+/* How many nodes from @first on can run as one. */
+static int count_fusable(const Run *self, int first)
+{
+    const KlGraph *graph = self->route->graph;
+    KlFormulaLoad load = { 0 };
+    int last = first;
+
+    if (!kl_render_passes_on(self->render, self->route, first))
+        return 1;
+    kl_formula_load_add(&load, kl_graph_node(graph, first)->plan.formula);
+    while (kl_render_passes_on(self->render, self->route, last) &&
+           kl_formula_load_add(&load, kl_graph_node(graph, last + 1)->plan.formula))
+        last++;
+    return last + 1 - first;
+}
+
 static gboolean run_formulas(Run *self, int first, int count, GError **error)
 {
     const KlGraph *graph = self->route->graph;
@@ -246,8 +263,7 @@ static gboolean run_nodes(Run *self, GError **error)
         return FALSE;
     for (int i = 1, count = 1; i <= route->goal->index; i += count) {
         self->results[i].buffer = route->stops[i].found;
-        for (count = 1; kl_render_passes_on(self->render, route, i + count - 1);)
-            count++;
+        count = count_fusable(self, i);
         if (kl_route_runs(route, i) &&
             !(count > 1 ? run_formulas(self, i, count, error)
                         : run_node(self, kl_graph_node(route->graph, i), error)))

@@ -29,6 +29,8 @@ import models
 import network
 import plot
 import sizes
+import stacks
+import streams
 from ours import Kernlens, program
 from peers import BOX, GAUSSIAN, WIDTHS
 from session import Findings, Session, print_table
@@ -71,12 +73,16 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "models": models.models_part,
     "slider": filters.slider_part,
     "formats": filters.formats_part,
+    "linear": stacks.linear_part,
+    "colours": stacks.colours_part,
+    "drafts": stacks.drafts_part,
     "files": files.libvips_part,
     "auto-jpg": partial(files.auto_part, count=1, kind="jpg"),
     "auto-png": partial(files.auto_part, count=1, kind="png"),
     "batch-jpg": partial(files.auto_part, count=100, kind="jpg"),
     "batch-png": partial(files.auto_part, count=100, kind="png"),
     "size": sizes.size_part,
+    "streams": streams.streams_part,
     "profile": sizes.profile_part,
     "launch": launch_part,
     "drawing": partial(own_tables_part, title="Drawing digits", name="bench-digits"),
@@ -85,11 +91,11 @@ PARTS: dict[str, Callable[[Session], None]] = {
     **compiler.PARTS,
 }
 AUTO_PARTS = ("auto-jpg", "auto-png", "batch-jpg", "batch-png")
-SLOW_PARTS = ("batch-png", "size", "library", "mfg")
+SLOW_PARTS = ("batch-png", "size", "streams", "library", "mfg")
 
 
 def choose_parts(options: argparse.Namespace) -> list[str]:
-    unfit = ("files", "size") if options.backend.startswith("opencl") else AUTO_PARTS
+    unfit = ("files", "size", "streams") if options.backend.startswith("opencl") else AUTO_PARTS
     fit = [part for part in PARTS if part not in unfit]
     usual = [part for part in fit if part not in SLOW_PARTS]
     groups = {"all": fit, "usual": usual, "compiler": list(compiler.PARTS)}
@@ -127,7 +133,7 @@ def parse_options() -> argparse.Namespace:
     add("--quick", action="store_true", help="few widths, runs and files: only to see it work")
     add("--every-width", action="store_true", help="also where that is slow; takes far longer")
     add("--widths", type=widths, default=[], metavar="W,W", help="only these, from 2 to 100")
-    add("--baseline", type=Path, metavar="FILE", help="another kernlens-cli, for mfg-effects")
+    add("--baseline", type=Path, metavar="FILE", help="another kernlens-cli to race")
     add("--size", type=size, default=(6000, 4000), metavar="WxH", help="targets are for 6000x4000")
     add("--data", type=Path, metavar="FOLDER", help="the test data; see docs/testing.md")
     add("--programs", action="append", default=[], metavar="FOLDER", help="searched before PATH")

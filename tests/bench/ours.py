@@ -114,6 +114,11 @@ class Kernlens:
         first_ms, exact_ms = self._ask("slide", text)
         return first_ms, exact_ms
 
+    def export(self, source: Path, target: Path, text: str) -> list[tuple[float, float]]:
+        """Each report of progress: its time in milliseconds, and its fraction."""
+        numbers = self._ask("export", source, target, text)
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+
     def classify(self, files: list[Path], count: int, runs: int) -> tuple[float, Array]:
         """For a model, images and labels: the median milliseconds, and the scores."""
         times = self._ask("classify", *files, count, warm_up(runs) + runs)

@@ -6,12 +6,14 @@
  * memory FD. A failure ends the program. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/mapping.h"
 #include "base/parallel.h"
 #include "codecs/codec.h"
 #include "digits/classifier.h"
 #include "digits/idx-file.h"
 #include "engine/client/drag-bench.h"
 #include "image/generate.h"
+#include "jobs/export.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
 #include "render/bands.h"
@@ -308,6 +310,27 @@ static gboolean slide(Server *self, char **args, GError **error)
     return TRUE;
 }
 
+/* ---- An export's bar ---- */
+
+static void print_progress(double fraction, void *start_ms)
+{
+    printf("%f %f ", kl_now_ms() - *(double *)start_ms, fraction);
+}
+
+/* export INPUT OUTPUT FILTER: the milliseconds and the fraction of each report, and of the end. */
+static gboolean export(Server *self, char **args, GError **error)
+{
+    g_autoptr(KlRecipe) recipe = recipe_of(self, args[2], error);
+    g_autoptr(GBytes) file = recipe ? kl_mapping_open(args[0], error) : NULL;
+    g_autoptr(KlProcessor) processor = file ? kl_processor_new(self->backend, error) : NULL;
+    double start_ms = kl_now_ms();
+    KlProgress progress = { NULL, print_progress, &start_ms, 0, 1 };
+    KlExportJob job = { .file = file, .recipe = recipe, .path = args[1], .progress = &progress };
+
+    return processor && kl_export_run(&job, processor, &(KlParts){ 0 }, error) &&
+           kl_progress_update(&progress, 1, error);
+}
+
 /* ---- Digits ---- */
 
 /* classify MODEL IMAGES LABELS COUNT RUNS: the milliseconds of each run, from the first COUNT
@@ -380,7 +403,7 @@ static const struct {
 } commands[] = {
     { "source", 1, share_source }, { "run", 3, run_filter },      { "result", 0, share_result },
     { "open", 1, open_preview },   { "slide", 1, slide },         { "classify", 5, classify },
-    { "infer", 4, infer },         { "by-hand", 3, run_by_hand },
+    { "infer", 4, infer },         { "by-hand", 3, run_by_hand }, { "export", 3, export },
 };
 
 static gboolean obey(Server *self, const char *line, GError **error)

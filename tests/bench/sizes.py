@@ -45,11 +45,11 @@ def write_bmp(path: Path, tile: Array, width: int, height: int, profile: bytes =
         file.write(profile)
 
 
-def measure(source: Path, stack: str) -> Usage:
+def measure(source: Path, stack: str, suffix: str = ".jpg", cli: str = "kernlens-cli") -> Usage:
     """The peak is read while the child lives, since rusage would count this process's too."""
     filters = [word for text in stack.split() for word in ("-f", text)]
-    output = source.with_name("out.jpg")
-    command = [program("kernlens-cli"), "apply", source, "-o", output, "--backend", "cpu", *filters]
+    output = source.with_name(f"out{suffix}")
+    command = [program(cli), "apply", source, "-o", output, "--backend", "cpu", *filters]
     command += ["--overwrite"]
     start, kilobytes = time.monotonic(), 0
     with subprocess.Popen([str(word) for word in command]) as child:

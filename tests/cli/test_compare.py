@@ -44,6 +44,12 @@ def test_a_peer_that_agrees_is_timed_and_drawn(compare):
     assert "OpenCV" in ElementTree.parse("blur-times-cpu.svg").getroot().itertext()
 
 
+def test_stacks_and_streams_have_their_targets(compare):
+    done, findings = compare("", "linear", "colours", "drafts", "streams")
+    assert done.returncode == 0
+    assert len(findings["targets"]) == 15 and findings["times"]["colours"]["levels"] == 0
+
+
 def test_a_peer_that_disagrees_fails_the_run(compare):
     done, _ = compare(OPENCV.format(mistake=1), "box")
     assert done.returncode == 1

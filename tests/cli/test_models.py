@@ -238,7 +238,8 @@ def test_fitting(cli, apply):
     fitted = apply("fixed.onnx:mode=fit")
     assert np.array_equal(fitted, apply("m.onnx:mode=fit,size=16"))
     assert fitted.shape == (32, 64, 4)
-    assert_close(fitted[[0, -1]][:, [0, -1]], small[[0, -1]][:, [0, -1], :3], 0.01)
+    # The stack is rounded once, and the model's small copy of the picture once more.
+    assert_close(fitted[[0, -1]][:, [0, -1]], small[[0, -1]][:, [0, -1], :3], 1.01)
 
 
 def normalise(net):

@@ -102,6 +102,7 @@ def test_unknown_command(cli):
 def test_examples_in_the_help_work(cli, programs, command):
     oracle.write_png("a.png", oracle.noise(40, 30))
     cli("apply", "a.png", "-o", "photo.jpg")
+    cli("apply", "photo.jpg", "-o", "holiday/")
     with open("look.json", "w") as file:
         file.write('{"version": 1, "filters": [{"id": "flip"}]}')
     with open("glow.mfg", "w") as file:

@@ -316,7 +316,8 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
             *kl_step_value(&step, 0) = f % 2;
         else if (step.filter->n_params > 0)
             *kl_step_value(&step, 0) = kl_step_reshapes(&step) ? 37 + 45 * f : 3 + 9 * f;
-        if (f == 1 && !kl_step_reshapes(&step))
+        /* Blended with its input, a corner of a half turn spans the whole image. */
+        if (f == 1 && !kl_step_reshapes(&step) && !IS(&step, "rotate"))
             step.opacity = 0.5;
 
         g_autofree char *text = kl_step_format(&step);

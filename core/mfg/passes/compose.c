@@ -9,7 +9,8 @@
 enum {
     /* Compiling takes longer than in proportion. */
     MAX_OPS = 4000,
-    TENSOR_ARGUMENT_BYTES = 8 + sizeof(KlTensorPart),
+    /* Each may be an argument of an OpenCL kernel. */
+    MAX_TENSORS = KL_MFG_MAX_ARGUMENT_BYTES / 16,
 };
 
 static gboolean reads_own_pixel(KlCode code, const KlOp *read)
@@ -152,21 +153,22 @@ static gboolean hand_over(KlRewrite *rewrite, int place)
     return TRUE;
 }
 
+gboolean kl_formula_load_add(KlFormulaLoad *load, const KlMfgProgram *formula)
+{
+    load->n_params += formula->n_params;
+    load->n_tensors += formula->n_tensors;
+    load->n_tasks += formula->n_tasks;
+    load->n_ops += kl_program_find_task(formula, formula->goal)->body.n_ops;
+    return load->n_params <= KL_MAX_PARAMS && load->n_ops <= MAX_OPS &&
+           load->n_tensors <= MAX_TENSORS;
+}
+
 KlMfgProgram *kl_mfg_compose(const KlMfgProgram *const *formulas, int count, KlArena *arena)
 {
-    int n_params = 0, n_tensors = 0, n_tasks = 0, n_ops = 0, n_slots = 0;
+    KlFormulaLoad load = { 0 };
 
-    for (int i = 0; i < count; i++) {
-        n_params += formulas[i]->n_params;
-        n_tensors += formulas[i]->n_tensors;
-        n_slots += formulas[i]->n_slots;
-        n_tasks += formulas[i]->n_tasks;
-        n_ops += kl_program_find_task(formulas[i], formulas[i]->goal)->body.n_ops;
-    }
-    if (n_params > KL_MAX_PARAMS || n_ops > MAX_OPS ||
-        n_slots * sizeof(KlWord) + (n_tensors - 2 * count) * TENSOR_ARGUMENT_BYTES >
-            KL_MFG_MAX_ARGUMENT_BYTES / 2)
-        return NULL;
+    for (int i = 0; i < count; i++)
+        kl_formula_load_add(&load, formulas[i]);
 
     KlMfgProgram *whole = kl_arena_array(arena, KlMfgProgram, 1);
     g_autoptr(GArray) result = g_array_new(FALSE, FALSE, sizeof(KlOp));
@@ -175,11 +177,11 @@ KlMfgProgram *kl_mfg_compose(const KlMfgProgram *const *formulas, int count, KlA
     Composition self = { whole, arena, result, ends, depths };
 
     *whole = (KlMfgProgram){
-        .params = kl_arena_array(arena, KlParam, n_params),
-        .param_slots = kl_arena_array(arena, int, n_params),
-        .tensors = kl_arena_array(arena, KlMfgTensor, n_tensors),
+        .params = kl_arena_array(arena, KlParam, load.n_params),
+        .param_slots = kl_arena_array(arena, int, load.n_params),
+        .tensors = kl_arena_array(arena, KlMfgTensor, load.n_tensors),
         .n_tensors = 1,
-        .tasks = kl_arena_array(arena, KlTask, n_tasks),
+        .tasks = kl_arena_array(arena, KlTask, load.n_tasks),
         .n_slots = KL_N_FIXED_SLOTS,
     };
     whole->tensors[0] = formulas[0]->tensors[0];

@@ -26,6 +26,7 @@ typedef struct {
 } Table;
 
 typedef struct {
+    const KlMfgProgram *program;
     KlCode code;
     const KlBounds *bounds;
     int *keys, *costs;
@@ -55,13 +56,24 @@ static int key_through(const Search *self, int place)
                                                                            : self->keys[place];
 }
 
+/* Reading a user's large table is no quicker than reading a small one that has done more. */
+static int cost_of(const KlMfgProgram *program, const KlOp *op)
+{
+    const KlMfgTensor *tensor = op->code == KL_OP_READ ? &program->tensors[op->index] : NULL;
+
+    return tensor && tensor->rank == 1 && tensor->extents[0].slot < 0 &&
+                   tensor->extents[0].constant.i > MAX_ENTRIES && op->varies & KL_VARIES_X
+               ? MIN_COST
+               : kl_op_cost(op->code);
+}
+
 static void find_key(Search *self, int place)
 {
     const KlOp *op = &self->code.ops[place];
     gboolean is_formula = kl_op_is_pure(op->code) || op->code == KL_OP_READ;
 
     self->keys[place] = is_formula || op->code <= KL_OP_GLOBAL ? FIXED : MANY;
-    self->costs[place] = kl_op_cost(op->code);
+    self->costs[place] = cost_of(self->program, op);
     for (int k = 0; is_formula && k < kl_op_count_operands(op); k++) {
         int operand = op->operands[k];
         int key = key_through(self, operand);
@@ -74,6 +86,15 @@ static void find_key(Search *self, int place)
     }
 }
 
+static gboolean has_field(const Table *table, int place)
+{
+    for (int i = 0; i < table->count; i++) {
+        if (table->places[i] == place)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void offer(Search *self, int place)
 {
     Table *table = self->tables;
@@ -84,12 +105,22 @@ static void offer(Search *self, int place)
         return;
     if (table == self->tables + self->n_tables)
         self->tables[self->n_tables++].key = self->keys[place];
-    for (int i = 0; i < table->count; i++) {
-        if (table->places[i] == place)
-            return;
-    }
-    if (table->count < MAX_FIELDS)
+    if (!has_field(table, place) && table->count < MAX_FIELDS)
         table->places[table->count++] = place;
+}
+
+/* Converting another field of the table is quicker than a second look-up. */
+static void drop_conversions(const Search *self, Table *table)
+{
+    Table all = *table;
+
+    table->count = 0;
+    for (int i = 0; i < all.count; i++) {
+        const KlOp *op = &self->code.ops[all.places[i]];
+
+        if (op->code != KL_OP_TO_FLOAT || !has_field(&all, op->operands[0]))
+            table->places[table->count++] = all.places[i];
+    }
 }
 
 /* Copies just what has the table's key, or none. */
@@ -184,7 +215,7 @@ static gboolean is_worth_searching(KlEdit *edit)
     gboolean costly = FALSE;
 
     for (const KlOp *op = task->body.ops; op != kl_code_end(task->body); op++)
-        costly |= op->varies && kl_op_cost(op->code) >= MIN_COST / 4;
+        costly |= op->varies && cost_of(edit->program, op) >= MIN_COST / 4;
     return costly && task->kind == KL_TASK_KERNEL && edit->program->tensors[task->tensor].rank == 2;
 }
 
@@ -197,7 +228,7 @@ void kl_pass_tables(KlEdit *edit)
     g_autofree KlBounds *bounds = kl_edit_survey(edit);
     g_autofree int *keys = g_new0(int, code.n_ops);
     g_autofree int *costs = g_new0(int, code.n_ops);
-    Search search = { code, bounds, keys, costs };
+    Search search = { edit->program, code, bounds, keys, costs };
     KlRange positions[2];
 
     kl_survey_domain(edit->survey, kl_edit_task(edit), positions);
@@ -214,6 +245,7 @@ void kl_pass_tables(KlEdit *edit)
         }
     }
     for (int i = 0; i < search.n_tables; i++) {
+        drop_conversions(&search, &search.tables[i]);
         if (kl_edit_has_room(edit))
             add_table(edit, &search, &search.tables[i]);
         else

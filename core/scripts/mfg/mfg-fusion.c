@@ -16,8 +16,7 @@ enum {
 typedef struct {
     KlKey key;
     GPtrArray *parts;       /* references, as it borrows from them */
-    const KlFilter *filter; /* NULL if it would be too large */
-    gboolean is_made;
+    const KlFilter *filter; /* NULL until it is worth making */
     double work_met;
 } Fusion;
 
@@ -71,27 +70,27 @@ static const KlFilter *make_filter(const KlFusedPart *parts, int count)
 
     const KlMfgProgram *program = kl_mfg_compose(formulas, count, arena);
 
-    return program ? kl_mfg_filter_new(program, g_steal_pointer(&arena)) : NULL;
+    return kl_mfg_filter_new(program, g_steal_pointer(&arena));
 }
 
 /* One by one, the filters have machine code, which is far quicker than interpreting them fused. */
 static gboolean has_machine_code(const KlJob *job, KlFormat format, gboolean waits)
 {
     const KlMfgVariant *variant = kl_mfg_job_variant(job, format);
-    const KlMfgProgram *program = variant->program;
-    KlNative **natives =
-        variant->natives[kl_program_find_task(program, program->goal) - program->tasks];
+    int count = 2 * variant->program->n_tasks;
     double start_ms = kl_now_ms();
-    gboolean ready = natives[KL_CODE_ANYWHERE] != NULL;
+    gboolean ready = TRUE;
 
-    for (int which = 0; which < 2; which++) {
-        if (natives[which])
-            kl_native_start(natives[which]);
+    for (int i = 0; i < count; i++) {
+        if (variant->natives[i / 2][i % 2])
+            kl_native_start(variant->natives[i / 2][i % 2]);
     }
-    for (int which = 0; which < 2; which++) {
-        if (natives[which] && waits)
-            kl_native_wait(natives[which], &(int){ FALSE });
-        ready &= !natives[which] || kl_native_kernel(natives[which]);
+    for (int i = 0; i < count; i++) {
+        KlNative *native = variant->natives[i / 2][i % 2];
+
+        if (native && waits)
+            kl_native_wait(native, &(int){ FALSE });
+        ready &= !native || kl_native_kernel(native);
     }
     kl_device_note_compiling(job->device, kl_now_ms() - start_ms);
     return ready;
@@ -116,11 +115,10 @@ const KlFilter *kl_fusion_get(const KlJob *job, const KlFusedPart *parts, int co
     if (backend == KL_BACKEND_CPU && !always &&
         self->work_met < (live ? WORTH_STARTING : WORTH_WAITING))
         return NULL;
-    if (!self->is_made)
+    if (!self->filter)
         self->filter = make_filter(parts, count);
-    self->is_made = TRUE;
     fused.filter = self->filter;
-    if (backend == KL_BACKEND_OPENCL || !self->filter)
+    if (backend == KL_BACKEND_OPENCL)
         return self->filter;
     return has_machine_code(&fused, format, always || !live) ? self->filter : NULL;
 }

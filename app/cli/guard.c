@@ -1,4 +1,4 @@
-#include "cli/supervisor.h"
+#include "cli/guard.h"
 
 #include "base/interrupt.h"
 #include "cli/cli.h"
@@ -64,7 +64,7 @@ static GError *watch_over(pid_t child, const KlDriverPulse *pulse, const sigset_
     end_like(status);
 }
 
-gboolean kl_supervisor_fork(GError **error)
+gboolean kl_guard_fork(GError **error)
 {
     KlDriverPulse *pulse =
         mmap(NULL, sizeof *pulse, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -94,13 +94,13 @@ gboolean kl_supervisor_fork(GError **error)
     return child <= 0;
 }
 
-gboolean kl_supervisor_fork_for(KlBackend backend, GError **error)
+gboolean kl_guard_fork_for(KlBackend backend, GError **error)
 {
     return backend.kind == KL_BACKEND_CPU || backend.kind == KL_BACKEND_REFERENCE ||
-           kl_supervisor_fork(error);
+           kl_guard_fork(error);
 }
 
-gboolean kl_supervisor_fall_back(KlBackend *backend, GError **error)
+gboolean kl_guard_fall_back(KlBackend *backend, GError **error)
 {
     if (backend->kind != KL_BACKEND_AUTO)
         return FALSE;
