@@ -15,6 +15,9 @@ enum {
     TILE_ROWS = 128,        /* or a divisor of it */
 };
 
+/* The rows of a taller box are converted to linear light twice, to spare memory. */
+#define MAX_KEPT_ROWS 256
+
 static int radius_of(const KlJob *job)
 {
     return (int)lround(kl_job_number(job, 0));
@@ -40,16 +43,45 @@ static void run_reference(const KlJob *job)
     kl_reference_convolve(job, weights, radius_of(job), 0, is_linear(job));
 }
 
-/* Row @y of @columns, as the sums take it: where it lies, or in linear light in @scratch. */
-static const void *row_to_sum(const KlJob *job, KlRect columns, int y, KlFloat4 *scratch)
-{
-    const KlPixels *src = &job->src->pixels;
-    const void *row = kl_pixels_nearest(src, columns.x, y);
+/* The rows of the source as the sums take them: where they lie, or in linear light. */
+typedef struct {
+    const KlJob *job;
+    KlRect rect;
+    KlFormat format;
+    guint8 *light; /* a ring of rows; NULL for none */
+    int light_rows;
+    gsize row_bytes;
+} Terms;
 
-    if (!is_linear(job))
+static Terms terms_new(const KlJob *job, KlRect rect, const KlBoxSums *sums)
+{
+    Terms self = { job,
+                   rect,
+                   sums->format,
+                   NULL,
+                   sums->side < MAX_KEPT_ROWS ? sums->side + 1 : 2,
+                   rect.width * kl_format_pixel_bytes(sums->format) };
+
+    if (is_linear(job))
+        self.light = kl_scratch_new(self.light_rows * self.row_bytes);
+    return self;
+}
+
+/* Row @y as it enters the box, or later as it @leaves. */
+static const void *terms_row(const Terms *self, int y, gboolean leaves)
+{
+    const void *row = kl_pixels_nearest(&self->job->src->pixels, self->rect.x, y);
+    gboolean is_kept = self->light_rows > 2;
+
+    if (!self->light)
         return row;
-    kl_light_load(job, scratch, row, columns.width);
-    return scratch;
+
+    guint8 *light =
+        self->light + (is_kept ? (y - self->rect.y) % self->light_rows : leaves) * self->row_bytes;
+
+    if (!is_kept || !leaves)
+        kl_light_load(self->job, light, self->format, row, self->rect.width);
+    return light;
 }
 
 static void write_means(const KlJob *job, const KlBoxSums *sums, KlRect row, KlFloat4 *scratch,
@@ -60,7 +92,19 @@ static void write_means(const KlJob *job, const KlBoxSums *sums, KlRect row, KlF
 
     ops->box->mean(is_linear(job) ? scratch : out, sums, row.width, ahead);
     if (is_linear(job))
-        kl_light_store(job, out, scratch, row.width);
+        kl_light_store(job, out, scratch, sums->format, row.width);
+}
+
+/* With no planes yet. Where they take doubles, floats get there quicker than integers. */
+static KlBoxSums sums_for(const KlJob *job)
+{
+    KlBoxSums sums = { job->src->pixels.format, 2 * radius_of(job) + 1 };
+
+    if (is_linear(job)) {
+        sums.format = kl_light_format(sums.format);
+        sums.format = kl_box_needs_doubles(&sums) ? KL_FORMAT_FLOAT : sums.format;
+    }
+    return sums;
 }
 
 /* Keeps one row of column sums and slides along it at once, so nothing leaves the cache. */
@@ -72,15 +116,16 @@ static void blur_tile(const KlJob *job, KlRect tile, const void *data)
     int radius = radius_of(job);
     KlRect wanted = kl_rect_grow(tile, radius);
     KlRect present = kl_rect_intersect(wanted, src->rect);
-    KlBoxSums sums = { is_linear(job) ? kl_light_format(src->format) : src->format,
-                       2 * radius + 1 };
+    KlBoxSums sums = sums_for(job);
     gboolean doubles = kl_box_needs_doubles(&sums);
     int planes = sums.format == KL_FORMAT_ALPHA16 && !doubles ? 2 : 1;
     gsize cell_bytes = 4 * (doubles ? sizeof(double) : sizeof(guint32));
     gsize plane_bytes = kl_round_up(wanted.width + 2 * KL_BOX_MARGIN, 4) * cell_bytes;
     guint8 *memory = kl_scratch_new(planes * plane_bytes);
     g_autofree void *nothing = g_malloc0_n(present.width, kl_format_pixel_bytes(sums.format));
-    g_autofree KlFloat4 *scratch = g_new(KlFloat4, 2 * (gsize)present.width);
+    g_autofree KlFloat4 *scratch = g_new(KlFloat4, tile.width);
+    Terms terms =
+        terms_new(job, (KlRect){ present.x, wanted.y, present.width, wanted.height }, &sums);
 
     memset(memory, 0, planes * plane_bytes);
     for (int p = 0; p < planes; p++)
@@ -90,10 +135,9 @@ static void blur_tile(const KlJob *job, KlRect tile, const void *data)
         KlAhead ahead[] = { kl_ahead(dst, tile.x, y - radius),
                             kl_ahead(src, present.x, leaving + 1) };
 
-        ops->slide(&sums, present.x - wanted.x, row_to_sum(job, present, y, scratch),
-                   leaving < wanted.y ? nothing
-                                      : row_to_sum(job, present, leaving, scratch + present.width),
-                   present.width, ahead);
+        ops->slide(&sums, present.x - wanted.x, terms_row(&terms, y, FALSE),
+                   leaving < wanted.y ? nothing : terms_row(&terms, leaving, TRUE), present.width,
+                   ahead);
         if (y - radius < tile.y)
             continue;
         for (int p = 0; p < planes; p++)
@@ -102,6 +146,7 @@ static void blur_tile(const KlJob *job, KlRect tile, const void *data)
         write_means(job, &sums, (KlRect){ tile.x, y - radius, tile.width, 1 }, scratch,
                     kl_ahead(src, present.x, y + 1));
     }
+    g_aligned_free(terms.light);
     g_aligned_free(memory);
 }
 

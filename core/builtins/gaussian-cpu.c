@@ -97,7 +97,8 @@ static void finish_row(const KlJob *job, const KlGaussian *plan, KlRect row, con
     if (plan->amount > 0)
         sharpen_row(job, plan, row, scratch);
     else if (plan->linear)
-        kl_light_store(job, kl_pixels_at(dst, row.x, row.y), ring_row(scratch, 0), row.width);
+        kl_light_store(job, kl_pixels_at(dst, row.x, row.y), ring_row(scratch, 0),
+                       kl_light_format(dst->format), row.width);
 }
 
 /* ---- Directly, in fixed point ---- */
@@ -155,7 +156,7 @@ static void load_row(const KlJob *job, const KlGaussian *plan, KlFloat4 *dst, co
 
     if (plan->linear) {
         format = kl_light_format(format);
-        kl_light_load(job, format == KL_FORMAT_FLOAT ? dst : scratch, src, count);
+        kl_light_load(job, format == KL_FORMAT_FLOAT ? dst : scratch, format, src, count);
         src = scratch;
     }
     if (format != KL_FORMAT_FLOAT)
@@ -252,19 +253,19 @@ static void shrink_row(const Pyramid *self, int j)
     int left = MAX(self->source.x, src->rect.x);
     int count = MIN(kl_rect_right(self->source), kl_rect_right(src->rect)) - left;
     const void *rows[2 * KL_GAUSSIAN_MAX_FACTOR];
+    KlFormat format = self->plan->linear ? kl_light_format(src->format) : src->format;
     KlShrink down = { factor, rows, self->spline_mean };
     KlFloat4 *columns = ring_row(&self->short_rows, j);
 
     for (int k = 0; k < 2 * factor; k++)
         rows[k] = kl_pixels_nearest(src, left, (j + 1) * factor + k);
     for (int k = 0; self->plan->linear && k < factor; k++) {
-        kl_light_load(self->job, ring_row(&self->linear_rows, k), rows[k], count);
+        kl_light_load(self->job, ring_row(&self->linear_rows, k), format, rows[k], count);
         rows[k] = ring_row(&self->linear_rows, k);
     }
     for (int k = 0; k < 4; k++)
         down.sums[k] = ring_row(&self->short_rows, j + k) + (left - self->source.x);
-    ops->gaussian->shrink_down(
-        &down, self->plan->linear ? kl_light_format(src->format) : src->format, count);
+    ops->gaussian->shrink_down(&down, format, count);
     kl_row_repeat_edges(columns, sizeof *columns, self->source.width, left - self->source.x, count);
     ops->gaussian->shrink_across(ring_row(&self->shrunk_rows, j), columns, self->shrink_weights,
                                  factor, self->shrunk.width);

@@ -56,22 +56,18 @@ static void store_bytes(guint32 *restrict dst, const guint16 *restrict light, in
                                0xffU << 24);
 }
 
-void kl_light_load(const KlJob *job, void *light, const void *src, int count)
+void kl_light_load(const KlJob *job, void *light, KlFormat format, const void *src, int count)
 {
-    KlFormat format = job->src->pixels.format;
-
-    if (format == KL_FORMAT_OPAQUE8)
+    if (format == KL_FORMAT_OPAQUE16)
         load_bytes(light, src, count);
     else
-        kl_job_row_ops(job)->light->load(light, src, format, count);
+        kl_job_row_ops(job)->light->load(light, src, job->src->pixels.format, count);
 }
 
-void kl_light_store(const KlJob *job, void *dst, const void *light, int count)
+void kl_light_store(const KlJob *job, void *dst, const void *light, KlFormat format, int count)
 {
-    KlFormat format = job->dst->pixels.format;
-
-    if (format == KL_FORMAT_OPAQUE8)
+    if (format == KL_FORMAT_OPAQUE16)
         store_bytes(dst, light, count);
     else
-        kl_job_row_ops(job)->light->store(dst, format, light, count);
+        kl_job_row_ops(job)->light->store(dst, job->dst->pixels.format, light, count);
 }

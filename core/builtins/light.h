@@ -10,6 +10,6 @@ static inline KlFormat kl_light_format(KlFormat format)
     return format == KL_FORMAT_OPAQUE8 ? KL_FORMAT_OPAQUE16 : KL_FORMAT_FLOAT;
 }
 
-/* From @count pixels of the job's format, and to them. */
-void kl_light_load(const KlJob *job, void *light, const void *src, int count);
-void kl_light_store(const KlJob *job, void *dst, const void *light, int count);
+/* From @count pixels of the job's own format to @light in that @format or in floats; and back. */
+void kl_light_load(const KlJob *job, void *light, KlFormat format, const void *src, int count);
+void kl_light_store(const KlJob *job, void *dst, const void *light, KlFormat format, int count);
