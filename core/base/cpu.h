@@ -6,6 +6,13 @@ typedef enum {
     KL_CPU_AVX2,     /* with FMA */
 } KlCpuLevel;
 
+/* The table of functions that is compiled for @level: @name, followed by _baseline or _avx2. */
+#ifdef KL_HAVE_AVX2
+#define KL_TABLE_FOR_LEVEL(name, level) ((level) >= KL_CPU_AVX2 ? &name##_avx2 : &name##_baseline)
+#else
+#define KL_TABLE_FOR_LEVEL(name, level) (&name##_baseline)
+#endif
+
 /* The highest level that both this build and this processor have. */
 KlCpuLevel kl_cpu_best_level(void);
 

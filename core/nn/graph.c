@@ -231,17 +231,3 @@ const char *kl_model_output_operator(const KlModel *self, int index)
     }
     return NULL;
 }
-
-char *kl_model_describe(const KlModel *self)
-{
-    GString *text = g_string_new(NULL);
-
-    for (guint i = 0; i < self->nodes->len; i++) {
-        const KlNnNode *node = self->nodes->pdata[i];
-
-        g_string_append_printf(text, "%s%s", i ? " " : "", node->op->name);
-        if (node->activation)
-            g_string_append_printf(text, "+%s", node->activation->name);
-    }
-    return g_string_free(text, FALSE);
-}

@@ -39,6 +39,3 @@ const KlPort *kl_model_output(const KlModel *self, int index);
 /* The operator that computes the values of an output, such as "Softmax", looking through those that
  * only rearrange them, such as Identity, Reshape and Transpose. NULL if there is none. */
 const char *kl_model_output_operator(const KlModel *self, int index);
-
-/* The operators left after folding and fusion, as "Conv+Relu MaxPool Gemm". Free with g_free(). */
-char *kl_model_describe(const KlModel *self);

@@ -100,10 +100,6 @@ void fuzz_onnx(GBytes *input)
 
     if (!fuzz_check(model != NULL, error))
         return;
-
-    g_autofree char *description = kl_model_describe(model);
-
-    fuzz_check_text(description);
     for (int i = 0; i < kl_model_n_inputs(model); i++)
         fuzz_check_text(kl_model_input(model, i)->name);
     for (int i = 0; i < kl_model_n_outputs(model); i++)

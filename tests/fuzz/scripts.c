@@ -92,8 +92,8 @@ static void run(const KlFilter *filter, KlFormat format)
     GThread *thread = g_thread_new("alarm", cancel_if_late, &alarm);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(fuzz_device(), image);
     g_autoptr(KlImage) result = kl_image_new_like(image->pixels, NULL);
-    gboolean done =
-        kl_pipeline_render(pipeline, recipe, &result->pixels, &(KlProgress){ cancel }, NULL, &error);
+    gboolean done = kl_pipeline_render(pipeline, recipe, &result->pixels, &(KlProgress){ cancel },
+                                       NULL, &error);
 
     g_async_queue_push(finished, &alarm);
     g_thread_join(thread);

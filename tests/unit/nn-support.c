@@ -1,6 +1,7 @@
 #include "nn-support.h"
 
 #include "base/error.h"
+#include "nn/graph.h"
 
 #include <math.h>
 
@@ -315,4 +316,18 @@ void test_assert_refused(GError **error, int code, const char *words)
     g_assert_error(*error, KL_ERROR, code);
     g_assert_true(g_utf8_validate((*error)->message, -1, NULL));
     g_clear_error(error);
+}
+
+char *test_describe_model(const KlModel *model)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < model->nodes->len; i++) {
+        const KlNnNode *node = model->nodes->pdata[i];
+
+        g_string_append_printf(text, "%s%s", i ? " " : "", node->op->name);
+        if (node->activation)
+            g_string_append_printf(text, "+%s", node->activation->name);
+    }
+    return g_string_free(text, FALSE);
 }

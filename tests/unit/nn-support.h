@@ -23,6 +23,9 @@ KlModel *test_model(const char *text);
 /* Protocol buffers: appends field @number, with @contents, which it frees. */
 void test_put_message(GByteArray *message, int number, GByteArray *contents);
 
+/* The operators left after folding and fusion, as "Conv+Relu MaxPool Gemm". Free with g_free(). */
+char *test_describe_model(const KlModel *model);
+
 /* Seeded noise from -1 to 1. */
 KlTensor *test_random_tensor(KlShape shape);
 

@@ -295,7 +295,7 @@ static void test_rewrites(const TestBackend *backend, const void *data)
         g_autofree char *text = g_strconcat(rewrites[i].model, "; out y", NULL);
         g_autoptr(KlModel) model = test_model(text);
         g_autoptr(KlModel) plain = plain_model(text);
-        g_autofree char *operators = kl_model_describe(model);
+        g_autofree char *operators = test_describe_model(model);
         g_autoptr(GPtrArray) inputs = test_random_inputs(model, 1);
         g_autoptr(GPtrArray) expected = test_infer(plain, test_reference(), inputs);
         g_autoptr(GPtrArray) outputs = test_infer(model, test_device(backend), inputs);

@@ -28,7 +28,7 @@ static KlPlan *plan_network(KlDevice *device, KlPlanOptions options)
 static void assert_operators(const char *text, const char *expected)
 {
     g_autoptr(KlModel) model = test_model(text);
-    g_autofree char *operators = kl_model_describe(model);
+    g_autofree char *operators = test_describe_model(model);
 
     g_assert_cmpstr(operators, ==, expected);
 }

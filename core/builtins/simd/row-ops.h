@@ -142,9 +142,5 @@ extern const KlRowOps kl_row_ops_baseline, kl_row_ops_avx2;
 
 static inline const KlRowOps *kl_row_ops_get(KlCpuLevel level)
 {
-#ifdef KL_HAVE_AVX2
-    if (level >= KL_CPU_AVX2)
-        return &kl_row_ops_avx2;
-#endif
-    return &kl_row_ops_baseline;
+    return KL_TABLE_FOR_LEVEL(kl_row_ops, level);
 }

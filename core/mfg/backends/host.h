@@ -35,11 +35,7 @@ extern const KlHostOps kl_host_ops_baseline, kl_host_ops_avx2;
 
 static inline const KlHostOps *kl_host_ops_get(KlCpuLevel level)
 {
-#ifdef KL_HAVE_AVX2
-    if (level >= KL_CPU_AVX2)
-        return &kl_host_ops_avx2;
-#endif
-    return &kl_host_ops_baseline;
+    return KL_TABLE_FOR_LEVEL(kl_host_ops, level);
 }
 
 /* A slide along the rows takes so many at once. It may read and write as many elements past the end

@@ -39,9 +39,5 @@ extern const KlElementOps kl_element_ops_baseline, kl_element_ops_avx2;
 
 static inline const KlElementOps *kl_element_ops_get(KlCpuLevel level)
 {
-#ifdef KL_HAVE_AVX2
-    if (level >= KL_CPU_AVX2)
-        return &kl_element_ops_avx2;
-#endif
-    return &kl_element_ops_baseline;
+    return KL_TABLE_FOR_LEVEL(kl_element_ops, level);
 }

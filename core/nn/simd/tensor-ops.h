@@ -36,9 +36,5 @@ extern const KlTensorOps kl_tensor_ops_baseline, kl_tensor_ops_avx2;
 
 static inline const KlTensorOps *kl_tensor_ops_get(KlCpuLevel level)
 {
-#ifdef KL_HAVE_AVX2
-    if (level >= KL_CPU_AVX2)
-        return &kl_tensor_ops_avx2;
-#endif
-    return &kl_tensor_ops_baseline;
+    return KL_TABLE_FOR_LEVEL(kl_tensor_ops, level);
 }
