@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "nn/graph.h"
+#include "nn/operator.h"
 
 #include <math.h>
 
