@@ -69,6 +69,8 @@ static int run_batch(KlBatch batch, KlProcessor *processor, KlSpool *spool)
 
         kl_cli_say(summary);
     }
+    if (spool && ferror(spool->stream))
+        kl_spool_tell_folder();
     if (spool && failures == 0 && !kl_spool_send(spool, &error))
         status = kl_cli_fail(error);
     if (kl_processor_is_starting_gpu(processor))
@@ -135,13 +137,15 @@ static gboolean check_streams(char **inputs, const Options *options, GError **er
     return TRUE;
 }
 
-/* A name with no known extension keeps the format of its input, which is only known later. */
+/* In place, or under a name with no known extension, a picture keeps its real format, which is only
+ * known later. */
 static gboolean check_depth(char **outputs, const Options *options, GError **error)
 {
     for (char **output = outputs; *output; output++) {
         const KlCodec *codec = options->codec ? options->codec : kl_codec_for_path(*output, NULL);
 
-        if (codec && !kl_codec_check_depth(codec, options->depth_bits, error))
+        if (codec && !options->consent.in_place &&
+            !kl_codec_check_depth(codec, options->depth_bits, error))
             return FALSE;
     }
     return TRUE;

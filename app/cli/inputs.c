@@ -22,8 +22,11 @@ static gboolean add_folder(GPtrArray *paths, const char *folder, GError **error)
         return FALSE;
     for (const char *name = NULL; (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
+        /* A broken link stays, to be reported. */
+        gboolean is_file =
+            g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS);
 
-        if (*name != '.' && kl_codec_for_path(name, NULL) && !g_file_test(path, G_FILE_TEST_IS_DIR))
+        if (*name != '.' && kl_codec_for_path(name, NULL) && is_file)
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     if (paths->len > first) {

@@ -3,9 +3,11 @@
 #include "cli/cli.h"
 #include "compute/cl-devices.h"
 
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const KlCommand *const commands[] = {
     &kl_command_apply,   &kl_command_bench,    &kl_command_filters, &kl_command_check,
@@ -49,8 +51,19 @@ static int run_command(char **argv)
     return kl_cli_fail(error);
 }
 
+/* A file that we open must not take the place of a closed standard stream. */
+static void fill_closed_streams(void)
+{
+    int fd = 0;
+
+    while (fd >= 0 && fd <= STDERR_FILENO)
+        fd = open("/dev/null", O_RDONLY);
+    close(fd);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     kl_text_init();
     kl_cl_enable_drivers();
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */

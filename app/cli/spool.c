@@ -1,10 +1,12 @@
 #include "cli/spool.h"
 
 #include "base/file.h"
+#include "cli/cli.h"
 #include "cli/inputs.h"
 
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
+#include <glib/gi18n.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,6 +32,12 @@ static gboolean copy_all(int to, int from, const char *name, GError **error)
     return FALSE;
 }
 
+void kl_spool_tell_folder(void)
+{
+    kl_cli_say_of(g_get_tmp_dir(),
+                  _("A piped picture must fit in this folder. TMPDIR names another"));
+}
+
 gboolean kl_spool_input(GError **error)
 {
     int fd = open_nameless(error);
@@ -40,8 +48,9 @@ gboolean kl_spool_input(GError **error)
     gboolean done = copy_all(fd, STDIN_FILENO, KL_STANDARD_INPUT, error) &&
                     (dup2(fd, STDIN_FILENO) >= 0 || kl_file_fail_errno(error));
 
-    if (fd != STDIN_FILENO)
-        close(fd);
+    if (!done && lseek(fd, 0, SEEK_CUR) > 0)
+        kl_spool_tell_folder();
+    close(fd);
     return done;
 }
 

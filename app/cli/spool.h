@@ -22,4 +22,7 @@ KlSpool *kl_spool_new(GError **error);
 /* Throws away what another process has left in it. */
 gboolean kl_spool_empty(KlSpool *self, GError **error);
 
+/* After a failure to write to either file, says where they are. */
+void kl_spool_tell_folder(void);
+
 gboolean kl_spool_send(KlSpool *self, GError **error);

@@ -1,6 +1,7 @@
 #include "window/ui.h"
 
 #include "base/error.h"
+#include "scripts/script.h"
 
 #include <glib/gi18n.h>
 
@@ -126,7 +127,7 @@ const char *kl_ui_filter_text(const KlFilter *filter, const char *text)
 {
     if (!text || !*text)
         return "";
-    return filter && filter->category == KL_CATEGORY_USER ? text : _(text);
+    return filter && kl_filter_is_users(filter) ? text : _(text);
 }
 
 char *kl_ui_name_param(const KlFilter *filter, int index)

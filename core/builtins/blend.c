@@ -3,6 +3,11 @@
 #include "builtins/backends.h"
 #include "builtins/reference.h"
 
+static void plan(const KlJob *job, KlFilterPlan *plan)
+{
+    plan->works_in_place = TRUE;
+}
+
 static void run_reference(const KlJob *job)
 {
     for (int y = job->area.y; y < kl_rect_bottom(job->area); y++) {
@@ -52,5 +57,6 @@ static gboolean run(const KlJob *job, GError **error)
 const KlFilter kl_filter_blend = {
     .id = "blend",
     KL_PARAMS({ .id = "opacity", .type = KL_PARAM_NUMBER }),
+    .plan = plan,
     .run = run,
 };

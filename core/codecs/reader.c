@@ -121,7 +121,7 @@ static gboolean fill(const KlPixels *rows, void *data, GError **error)
 {
     KlReader *self = data;
 
-    if (rows->rect.y < self->next_row && !open_decoder(self, error))
+    if ((!self->decoder || rows->rect.y < self->next_row) && !open_decoder(self, error))
         return FALSE;
     if (!kl_size_equal(kl_image_size(self->decoder->image), kl_image_size(self->header)) ||
         kl_format_depth(self->decoder->image->pixels.format) != kl_format_depth(rows->format))

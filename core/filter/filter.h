@@ -48,7 +48,8 @@ typedef struct {
 
     /* What it needs. */
     KlRect region;           /* of the input, for the job's area; it may reach outside the image */
-    gboolean reads_all;      /* any area needs all of the input, so cutting only repeats work */
+    gboolean reads_all;      /* any area needs all of the input, so cutting repeats work */
+    gboolean cuts_freely;    /* unless areas have no work in common */
     KlSize overview;         /* all of the input, scaled to this, is a further input; or zeros */
     const KlValue *pictures; /* files that are further inputs, each with its width and height */
     int n_pictures;
@@ -58,6 +59,7 @@ typedef struct {
     /* What it takes. */
     double cost; /* about how many simple operations for each pixel of the result */
     KlPacing pacing;
+    gboolean works_in_place;     /* its result may overwrite its first input */
     int least_band_rows;         /* a thinner band would mostly repeat work */
     double coarsest_draft;       /* as a share of the view's resolution; 0 if it has no drafts */
     const KlMfgProgram *formula; /* the same work, for fusing with its neighbours; or NULL */
@@ -68,13 +70,13 @@ typedef struct KlFilterSource KlFilterSource;
 struct KlFilter {
     const char *id;
     const char *title, *summary; /* untranslated */
-    KlCategory category;
     const KlParam *params;
     int n_params;
     int n_idle_params; /* after those: a user may set them, but they would make no difference */
 
     /* Optional. The job has no buffers. With no device it is never to run, and then planning must
-     * be quick and load nothing; its area may be empty, if the region is not wanted. */
+     * be quick and load nothing; strips are still cut by its region, unless it minds gray. The area
+     * may be empty, if the region is not wanted. */
     void (*plan)(const KlJob *job, KlFilterPlan *plan);
 
     /* On the job's device. On OpenCL, the work need only be queued. */
@@ -84,6 +86,8 @@ struct KlFilter {
     const KlFilterSource *source;
     GDestroyNotify clear;
     int serial; /* no other filter ever has the same */
+
+    KlCategory category;
 };
 
 #define KL_PARAMS(...)                                                                             \

@@ -32,12 +32,18 @@ KlRows *kl_rows_ref(KlRows *self)
     return g_rc_box_acquire(self);
 }
 
+static void drop_maker(KlRows *self)
+{
+    if (self->maker.free_data)
+        self->maker.free_data(self->maker.data);
+    self->maker = (KlRowMaker){ 0 };
+}
+
 static void clear(void *data)
 {
     KlRows *self = data;
 
-    if (self->maker.free_data)
-        self->maker.free_data(self->maker.data);
+    drop_maker(self);
     g_aligned_free(self->window.data);
     g_clear_error(&self->failure);
     kl_image_unref(self->header);
@@ -103,6 +109,8 @@ static gboolean make_rows(KlRows *self, int top, int bottom, GError **error)
             return FALSE;
         window->rect.height += rows.rect.height;
     }
+    if (window->rect.height == self->header->pixels.rect.height)
+        drop_maker(self); /* which may hold another whole picture */
     return TRUE;
 }
 

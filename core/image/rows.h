@@ -11,7 +11,7 @@ typedef struct {
     /* Fills one step: so many whole rows, from a multiple of that on, or else the last rows. */
     gboolean (*fill)(const KlPixels *rows, void *data, GError **error);
     void *data;
-    GDestroyNotify free_data;
+    GDestroyNotify free_data; /* as soon as all rows are at hand at once */
     int step_rows;
 } KlRowMaker;
 

@@ -49,7 +49,8 @@ struct Run {
 };
 
 /* At worst, it cannot go in strips. Then it takes the source, and beside it either the result or
- * what a decoder needs: to turn an image upright, or for the coefficients of a progressive JPEG. */
+ * what a decoder needs: to turn an image upright, or for the coefficients of a progressive JPEG.
+ * A filter that reads anywhere may have both its ends whole. */
 static gsize need_bytes(const KlBatch *batch, const KlReader *reader)
 {
     KlPixels source = kl_reader_shape(reader);
@@ -57,8 +58,11 @@ static gsize need_bytes(const KlBatch *batch, const KlReader *reader)
     g_autoptr(KlGraph) graph =
         kl_graph_new(batch->recipe, &source, &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
     KlPixels result = graph ? kl_node_shape(graph->result) : (KlPixels){ 0 };
+    const KlNode *whole = graph ? kl_graph_find_reader_of_all(graph) : NULL;
+    KlPixels between = whole ? kl_node_shape(whole) : (KlPixels){ 0 };
 
-    return source_bytes + MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result));
+    return MAX(source_bytes + MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result)),
+               2 * kl_pixels_size_bytes(&between));
 }
 
 static void read_header(const KlBatch *batch, File *file)

@@ -24,14 +24,13 @@ typedef struct {
     KlFiltering filtering;
     const KlCodec *codec;
     KlForecast *forecast;
-    KlRows *source, *result;
+    KlRows *result;
 } Export;
 
 static void export_clear(Export *self)
 {
     g_clear_pointer(&self->reader, kl_reader_free);
     g_clear_pointer(&self->result, kl_rows_unref);
-    g_clear_pointer(&self->source, kl_rows_unref);
     g_clear_pointer(&self->forecast, kl_forecast_free);
 }
 
@@ -110,14 +109,15 @@ static gboolean prepare(Export *self, GError **error)
 static gboolean begin(Export *self, GError **error)
 {
     const KlExportJob *job = self->job;
+    g_autoptr(KlRows) source =
+        self->reader ? kl_reader_start(g_steal_pointer(&self->reader), FALSE,
+                                       kl_forecast_part(self->forecast, READING), error)
+                     : kl_rows_of_image(job->image);
 
-    self->source = self->reader ? kl_reader_start(g_steal_pointer(&self->reader), FALSE,
-                                                  kl_forecast_part(self->forecast, READING), error)
-                                : kl_rows_of_image(job->image);
-    if (!self->source || !(self->result = kl_result_new(self->source, &self->filtering, error)))
+    if (!source || !(self->result = kl_result_new(source, &self->filtering, error)))
         return blame(job->input, error);
-    if (self->result != self->source &&
-        !kl_codec_check_export(self->codec, kl_rows_header(self->source),
+    if (self->result != source &&
+        !kl_codec_check_export(self->codec, kl_rows_header(source),
                                kl_image_size(kl_rows_header(self->result)), job->options, error))
         return blame(job->path, error);
     return kl_rows_get(self->result, 0, 1, NULL, error) || blame(job->input, error);

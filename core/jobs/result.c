@@ -1,9 +1,8 @@
+/* A recipe with a filter that reads anywhere runs in legs, each a result of its own. */
 #include "jobs/result.h"
 
-#include "render/route.h"
-
-/* Strips are halved until no node has more pixels than this. */
-#define STRIP_PIXELS (4.0 * (1 << 20))
+#include "base/forecast.h"
+#include "render/strip-plan.h"
 
 /* Rows of the source. */
 typedef struct {
@@ -17,6 +16,9 @@ typedef struct {
     Span *spans;          /* what must be at hand for each strip */
     gboolean recolours;   /* so it may hide colours */
     gboolean keeps_shape; /* so what was hidden before is not its doing */
+    KlRecipe *recipe;     /* a reference to that of the filtering */
+    GPtrArray *forecasts; /* a reference: all legs report to these */
+    gboolean is_last;
 } Result;
 
 static void free_result(void *data)
@@ -24,6 +26,8 @@ static void free_result(void *data)
     Result *self = data;
 
     kl_rows_unref(self->source);
+    g_array_unref(self->recipe);
+    g_ptr_array_unref(self->forecasts);
     g_free(self->spans);
     g_free(self);
 }
@@ -44,62 +48,13 @@ static gboolean fill(const KlPixels *rows, void *data, GError **error)
                      error) ||
         !kl_processor_render(filtering->processor, &order, &part, error))
         return FALSE;
-    if (self->recolours)
+    if (self->recolours && self->is_last)
         kl_pixels_clear_hidden_colours(rows, self->keeps_shape ? &order.part : NULL);
     return index + 1 < self->n_strips ||
            kl_rows_get(self->source, source_rows - 1, source_rows, NULL, error);
 }
 
 /* ---- Planning ---- */
-
-static gboolean needs_all_at_once(const KlGraph *graph)
-{
-    for (guint i = 1; i < graph->nodes->len; i++) {
-        const KlFilterPlan *plan = &kl_graph_node(graph, (int)i)->plan;
-
-        if (plan->overview.width > 0 || plan->minds_gray)
-            return TRUE;
-    }
-    return kl_graph_find_reader_of_all(graph) != NULL;
-}
-
-static KlRoute *route_of_strip(const KlGraph *graph, int top, int rows)
-{
-    KlSize size = graph->result->plan.size;
-
-    return kl_route_new(graph, graph->result,
-                        (KlRect){ 0, top, size.width, MIN(rows, size.height - top) }, NULL);
-}
-
-/* Of any node, for so many @rows in the middle. */
-static double most_pixels(const KlGraph *graph, int rows)
-{
-    g_autoptr(KlRoute) route =
-        route_of_strip(graph, (graph->result->plan.size.height - rows) / 2, rows);
-    gint64 most = 0;
-
-    for (int i = 0; i <= route->goal->index; i++)
-        most = MAX(most, kl_rect_pixels(route->stops[i].area));
-    return (double)most;
-}
-
-/* Each strip works through its halo again. That may cost more where the strips are large. */
-static int choose_strip_rows(const KlGraph *graph)
-{
-    int rows = graph->result->plan.size.height;
-
-    if (needs_all_at_once(graph))
-        return rows;
-    for (double pixels = most_pixels(graph, rows); rows > 1 && pixels > STRIP_PIXELS;) {
-        double halved = most_pixels(graph, kl_ceil_div(rows, 2));
-
-        if (halved > pixels * (pixels > 4 * STRIP_PIXELS ? 0.8 : 0.58))
-            break;
-        rows = kl_ceil_div(rows, 2);
-        pixels = halved;
-    }
-    return rows;
-}
 
 /* The source never has to go back: it keeps the rows that a later strip needs. If that is most of
  * them, as for a turn, it is read whole at once. */
@@ -111,7 +66,7 @@ static void find_spans(Result *self, const KlGraph *graph)
 
     self->spans = g_new(Span, self->n_strips);
     for (int i = self->n_strips; !is_most && i-- > 0;) {
-        g_autoptr(KlRoute) route = route_of_strip(graph, i * self->strip_rows, self->strip_rows);
+        g_autoptr(KlRoute) route = kl_strip_route(graph, i * self->strip_rows, self->strip_rows);
         KlRect needed = route->stops[0].area;
 
         if (self->keeps_shape)
@@ -128,7 +83,9 @@ static void note_changes(Result *self, const KlGraph *graph, KlMetadata *metadat
 {
     const KlFilterPlan *source = &kl_graph_node(graph, 0)->plan;
 
-    self->keeps_shape = TRUE;
+    /* The @metadata may already tell of earlier legs. */
+    self->recolours = metadata->recoloured;
+    self->keeps_shape = !metadata->may_be_opaque;
     for (guint i = 1; i < graph->nodes->len; i++) {
         const KlNode *node = graph->nodes->pdata[i];
 
@@ -141,7 +98,7 @@ static void note_changes(Result *self, const KlGraph *graph, KlMetadata *metadat
                              kl_size_equal(node->plan.size, source->size);
     }
     metadata->recoloured = self->recolours;
-    metadata->may_be_opaque =
+    metadata->may_be_opaque |=
         kl_format_is_opaque(source->format) && !kl_format_is_opaque(graph->result->plan.format);
 }
 
@@ -152,7 +109,57 @@ static KlGraph *plan_on(KlDevice *device, const KlPixels *source, const KlFilter
                         &(KlGraphOptions){ device, filtering->depth_bits }, error);
 }
 
-KlRows *kl_result_new(KlRows *source, const KlFiltering *filtering, GError **error)
+static KlRows *new_leg(KlRows *source, const KlGraph *graph, const KlFiltering *filtering,
+                       GPtrArray *forecasts, gboolean is_last)
+{
+    const KlImage *original = kl_rows_header(source);
+    const KlFilterPlan *plan = &graph->result->plan;
+    g_autoptr(KlImage) header =
+        kl_image_new_header(plan->size.width, plan->size.height, plan->format, NULL);
+    /* A palette is gathered before it is used, and a second run might be on another device. */
+    int strip_rows = original->metadata.index_bits ? plan->size.height : kl_strip_rows(graph);
+    Result *self = g_new(Result, 1);
+
+    *self = (Result){ kl_rows_ref(source),
+                      *filtering,
+                      plan->size.height,
+                      strip_rows,
+                      .recipe = g_array_ref((KlRecipe *)filtering->recipe),
+                      g_ptr_array_ref(forecasts),
+                      is_last };
+    self->n_strips = kl_ceil_div(self->height, self->strip_rows);
+    kl_image_inherit_metadata(header, original);
+    note_changes(self, graph, &header->metadata);
+    find_spans(self, graph);
+    return kl_rows_new(header, (KlRowMaker){ fill, self, free_result, self->strip_rows });
+}
+
+/* Gives the result of the steps before @cut, in 16 bits. Leaves the others in @rest. */
+static KlRows *new_first_leg(KlRows *source, guint cut, KlFiltering *filtering, KlRecipe *rest,
+                             GPtrArray *forecasts)
+{
+    const KlPixels *shape = &kl_rows_header(source)->pixels;
+    g_autoptr(KlRecipe) steps = kl_recipe_new();
+    KlFiltering first = { steps, 16, filtering->processor, NULL, filtering->later_images };
+
+    for (guint i = 0; i < filtering->recipe->len; i++)
+        kl_recipe_append(i < cut ? steps : rest, kl_recipe_step(filtering->recipe, i));
+    filtering->recipe = rest;
+
+    g_autoptr(KlGraph) graph = plan_on(NULL, shape, &first, NULL);
+    KlPixels between = kl_node_shape(graph->result);
+    double guesses_ms[] = { kl_result_guess_ms(shape, &first),
+                            kl_result_guess_ms(&between, filtering) };
+    KlForecast *forecast = kl_forecast_new(filtering->progress, guesses_ms, 2);
+
+    first.progress = kl_forecast_part(forecast, 0);
+    filtering->progress = kl_forecast_part(forecast, 1);
+    g_ptr_array_add(forecasts, forecast);
+    return new_leg(source, graph, &first, forecasts, FALSE);
+}
+
+static KlRows *new_legs(KlRows *source, const KlFiltering *filtering, GPtrArray *forecasts,
+                        GError **error)
 {
     const KlImage *original = kl_rows_header(source);
     g_autoptr(KlGraph) graph = plan_on(NULL, &original->pixels, filtering, error);
@@ -160,18 +167,30 @@ KlRows *kl_result_new(KlRows *source, const KlFiltering *filtering, GError **err
     if (!graph || kl_graph_is_empty(graph))
         return graph ? kl_rows_ref(source) : NULL;
 
-    const KlFilterPlan *plan = &graph->result->plan;
-    g_autoptr(KlImage) header =
-        kl_image_new_header(plan->size.width, plan->size.height, plan->format, NULL);
-    Result *self = g_new(Result, 1);
+    /* Only one leg can tell the pixels that a filter has hidden from those that came so. */
+    gboolean came_opaque =
+        kl_format_is_opaque(original->pixels.format) || original->metadata.may_be_opaque;
+    int cut = came_opaque ? kl_strip_find_cut(graph) : -1;
 
-    *self =
-        (Result){ kl_rows_ref(source), *filtering, plan->size.height, choose_strip_rows(graph) };
-    self->n_strips = kl_ceil_div(self->height, self->strip_rows);
-    kl_image_inherit_metadata(header, original);
-    note_changes(self, graph, &header->metadata);
-    find_spans(self, graph);
-    return kl_rows_new(header, (KlRowMaker){ fill, self, free_result, self->strip_rows });
+    if (cut < 0)
+        return new_leg(source, graph, filtering, forecasts, TRUE);
+
+    g_autoptr(KlRecipe) rest = kl_recipe_new();
+    KlFiltering later = *filtering;
+
+    later.depth_bits = kl_format_depth(graph->result->plan.format);
+
+    g_autoptr(KlRows) between = new_first_leg(source, cut, &later, rest, forecasts);
+
+    return new_legs(between, &later, forecasts, error);
+}
+
+KlRows *kl_result_new(KlRows *source, const KlFiltering *filtering, GError **error)
+{
+    g_autoptr(GPtrArray) forecasts =
+        g_ptr_array_new_with_free_func((GDestroyNotify)kl_forecast_free);
+
+    return new_legs(source, filtering, forecasts, error);
 }
 
 double kl_result_guess_ms(const KlPixels *source, const KlFiltering *filtering)

@@ -50,9 +50,9 @@ static int band_rows(const KlJob *job, const KlFilterPlan *plan)
             MIN(pixels, MAX(slicer_for(job, plan).work, HALOS_PER_BAND * pixels_for_one_row(*job)));
 
     double bands = ceil(pixels_of(job, plan) / pixels);
+    int most_bands = job->area.height / plan->least_band_rows;
 
-    return kl_ceil_div(job->area.height,
-                       (int)CLAMP(job->area.height / plan->least_band_rows, 1, bands));
+    return kl_ceil_div(job->area.height, (int)CLAMP(most_bands, 1, bands));
 }
 
 int kl_job_band_rows(const KlJob *job)

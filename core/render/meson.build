@@ -8,5 +8,6 @@ core_sources += files(
   'render.c',
   'route.c',
   'run.c',
+  'strip-plan.c',
   'view.c',
 )

@@ -52,12 +52,22 @@ static gboolean download(Run *self, GError **error)
     return TRUE;
 }
 
+/* Whether the goal can do its work on @node's result where its own will be, on the host. */
+static gboolean shares_output(const Run *self, const KlNode *node)
+{
+    const KlRender *render = self->render;
+    const KlNode *goal = render->goal;
+
+    return goal->plan.works_in_place && node == kl_node_input(goal, 0) && !render->shelf &&
+           self->route->stops[node->index].readers == 1 && !kl_device_cl(self->device);
+}
+
 static KlBuffer *output_for(const Run *self, const KlNode *node, GError **error)
 {
     const KlRender *render = self->render;
     KlRect area = self->route->stops[node->index].area;
 
-    if (node != render->goal)
+    if (node != render->goal && !shares_output(self, node))
         return kl_buffer_new(self->device, area, node->plan.format, error);
     if (!render->target)
         return kl_buffer_new_for(self->device, render->out, area, error);
@@ -131,12 +141,21 @@ static void announce(const KlWatch *watch, const KlFilter *filter, KlPacing paci
         watch->stage(filter, pacing, watch->kernels.data);
 }
 
+/* Of the nodes from @first to @last, the one to blame: the last with a script's code. */
+static const KlNode *find_suspect(const KlGraph *graph, const KlNode *first, const KlNode *last)
+{
+    while (last != first && last->plan.pacing == KL_PACING_BANDS)
+        last = kl_graph_node(graph, last->index - 1);
+    return last;
+}
+
 /* A @job for the nodes from @first to @last, which lacks its buffers. */
 static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode *last,
                         GError **error)
 {
     KlRender *render = self->render;
     KlPipeline *pipeline = render->pipeline;
+    const KlNode *suspect = find_suspect(self->route->graph, first, last);
     g_autofree const KlBuffer **others = find_further_inputs(self, first);
     double start_ms = kl_device_now_ms(self->device);
 
@@ -155,7 +174,7 @@ static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode 
     job.interpreted = &render->cost.interpreted;
     if (render->shelf && first == last)
         job.memo = kl_cache_memo(pipeline->cache, first, render->shelf);
-    announce(pipeline->watch, last->owner, last->plan.pacing);
+    announce(pipeline->watch, suspect->owner, suspect->plan.pacing);
 
     gboolean finished = kl_job_run_in_bands(&job, error);
     double elapsed_ms = kl_device_now_ms(self->device) - start_ms;
@@ -230,7 +249,8 @@ static gboolean run_formulas(Run *self, int first, int count, GError **error)
         kl_graph_job(graph, kl_graph_node(graph, first), self->route->stops[last->index].area);
     g_autofree KlFusedPart *parts = g_new(KlFusedPart, count);
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(KlValue));
-    Deputy deputy = { watch ? &watch->kernels : NULL };
+    Deputy deputy = { watch ? &watch->kernels : NULL,
+                      find_suspect(graph, kl_graph_node(graph, first), last)->owner };
     KlKernelWatch deputed = { on_fused_begun, on_fused_ended, &deputy };
 
     for (int i = 0; i < count; i++) {
@@ -238,11 +258,10 @@ static gboolean run_formulas(Run *self, int first, int count, GError **error)
 
         parts[i] = (KlFusedPart){ node->step.filter, node->plan.formula };
         g_array_append_vals(values, node->step.values, node->plan.formula->n_params);
-        deputy.owner = node->plan.pacing == KL_PACING_BANDS ? deputy.owner : node->owner;
     }
     job.filter = kl_fusion_get(&job, parts, count, last->plan.format, self->render->is_live);
     job.values = (const KlValue *)(void *)values->data;
-    job.watch = deputy.watch && deputy.owner ? &deputed : NULL;
+    job.watch = deputy.watch ? &deputed : NULL;
     if (job.filter && !run_job(self, job, kl_graph_node(graph, first), last, error))
         return FALSE;
     for (int i = first; i <= last->index; i++) {

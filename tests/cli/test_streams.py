@@ -85,10 +85,30 @@ def test_refusals(pipe, arguments, words):
     assert sorted(os.listdir()) == ["a.png", "empty"]
 
 
+def shell(programs, line):
+    env = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}", "TMPDIR": os.getcwd()}
+    return subprocess.run(["bash", "-c", line], env=env, capture_output=True, timeout=300)
+
+
+def test_closed_streams(programs):
+    Image.fromarray(IMAGE).save("a.tif", save_all=True, append_images=[Image.fromarray(IMAGE)])
+    noisy, quiet = (shell(programs, f"kernlens-cli apply a.tif -o - {end}") for end in ("", "2>&-"))
+    assert noisy.stderr and quiet.stdout == noisy.stdout
+    assert shell(programs, "kernlens-cli apply a.tif -o - >&-").returncode == 1
+
+
+@pytest.mark.parametrize("ends", ["a.bmp -o -", "- -o b.png <a.bmp"])
+def test_a_full_temporary_folder_is_named(programs, ends):
+    Path("a.bmp").write_bytes(encoded("BMP", oracle.noise(400, 300)[..., :3]))
+    result = shell(programs, f"ulimit -f 100; kernlens-cli apply {ends}")
+    assert result.returncode == 1 and not result.stdout and b"TMPDIR" in result.stderr
+
+
 def test_a_folder_is_its_pictures(cli):
     os.makedirs("in/inner.png")
     for name in "a.png", "B.JPG", ".hidden.png", "._a.png", "notes.txt", "inner.png/c.png":
         Path("in", name).write_bytes(encoded("JPEG" if "JPG" in name else "PNG"))
+    os.mkfifo("in/pipe.png")
     cli("apply", "in", "-f", "invert", "-o", "same/")
     cli("apply", "in/", "--format", "tiff", "-o", "other/")
     assert sorted(os.listdir("same")) == ["B.JPG", "a.png"]

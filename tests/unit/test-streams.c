@@ -30,16 +30,48 @@ static KlImage *export_and_read(KlExportJob job, const char *filters, GError **e
     return result;
 }
 
-static void test_strips_are_the_whole(const void *filters)
+static void check_strips(const char *filters, KlSize size)
 {
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
-    g_autoptr(KlImage) image = test_random_image(large, KL_FORMAT_OPAQUE8);
+    g_autoptr(KlImage) image = test_random_image(size, KL_FORMAT_OPAQUE8);
     g_autoptr(GBytes) file = test_encode(image, &kl_codec_bmp);
     g_autoptr(KlImage) whole = test_apply(cpu, image, filters);
     g_autoptr(KlImage) streamed = export_and_read((KlExportJob){ .file = file }, filters, NULL);
 
     g_assert_cmpmem(streamed->pixels.data, kl_pixels_size_bytes(&streamed->pixels),
                     whole->pixels.data, kl_pixels_size_bytes(&whole->pixels));
+}
+
+static void test_strips_are_the_whole(const void *filters)
+{
+    check_strips(filters, large);
+}
+
+/* @filters has %s for an MFG filter that reads anywhere, and may have a tensor before its result.
+ */
+static void check_legs(const char *filters, const char *tensor)
+{
+    g_autofree char *path = NULL;
+    g_autofree char *text =
+        g_strconcat(tensor,
+                    "def result_u16 |x, y| {\n"
+                    "  let c = i32(input_u8(x, y))\n"
+                    "  input_u16(c.x * input_u8.extent(0) / 256, c.y * input_u8.extent(1) / 256)",
+                    *tensor ? " / u16(2) + halves(x, y) }\n" : " }\n", NULL);
+    g_autoptr(GString) stack = g_string_new(filters);
+
+    close(g_file_open_tmp("XXXXXX.mfg", &path, NULL));
+    g_file_set_contents(path, text, -1, NULL);
+    g_string_replace(stack, "%s", path, 0);
+    check_strips(stack->str, (KlSize){ 700, 7000 });
+    g_remove(path);
+}
+
+static void test_legs(const void *filters)
+{
+    check_legs(filters, "");
+    check_legs(filters, "@bounds(input_u8.extent(0), input_u8.extent(1))\n"
+                        "def halves |x, y| { u16((i32(input_u16(x, y)) + 1) / 2) }\n");
 }
 
 static void note_fraction(double fraction, void *data)
@@ -110,6 +142,10 @@ int main(int argc, char **argv)
     g_test_add_data_func("/strips/upside-down", "flip:axis=vertical box-blur",
                          test_strips_are_the_whole);
     g_test_add_data_func("/strips/turned", "rotate", test_strips_are_the_whole);
+    g_test_add_data_func("/legs/alone", "%s", test_legs);
+    g_test_add_data_func("/legs/first", "%s levels flip", test_legs);
+    g_test_add_data_func("/legs/last", "levels %s:opacity=0.5", test_legs);
+    g_test_add_data_func("/legs/twice", "flip %s box-blur %s", test_legs);
     g_test_add_func("/progress/only-grows", test_progress_only_grows);
     g_test_add_func("/progress/forecast-ends", test_forecast_ends);
     g_test_add_data_func("/shrinks/bmp", &kl_codec_bmp, test_file_shrinks);

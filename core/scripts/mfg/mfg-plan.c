@@ -67,6 +67,17 @@ static const GArray *find_pictures(KlMfgFilter *self)
     return self->pictures;
 }
 
+/* Whether it has any tensor but the result, or a loop outside that. */
+static gboolean has_shared_work(const KlMfgProgram *program)
+{
+    for (const KlTask *task = program->tasks; task < program->tasks + program->n_tasks; task++) {
+        if (task != kl_program_find_task(program, program->goal) &&
+            (task->kind != KL_TASK_SETUP || kl_code_has(task->body, KL_OP_LOOP)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
 {
     KlMfgFilter *self = (KlMfgFilter *)job->filter;
@@ -74,6 +85,7 @@ void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
 
     plan->format = self->facts.keeps_alpha ? job->format : kl_format_with_alpha(job->format);
     plan->reads_all = self->facts.reads_all;
+    plan->cuts_freely = plan->reads_all && !self->shown && !has_shared_work(self->program);
     plan->pacing = KL_PACING_UNSURE;
     plan->coarsest_draft = self->facts.scales ? KL_SCRIPT_DRAFT : 0;
     if (self->is_formula) {
