@@ -111,8 +111,6 @@ static gboolean read_step(KlReader *self, const KlPixels *rows, GError **error)
     self->decoder->progress = &part;
     self->codec->read(self->decoder, rows, &cause);
     self->next_row = kl_rect_bottom(rows->rect);
-    if (self->next_row == self->header->pixels.rect.height)
-        close_decoder(self); /* which may hold as much as the picture */
     return settle(self, cause, error) && kl_progress_update(&part, 1, error);
 }
 
@@ -121,7 +119,7 @@ static gboolean fill(const KlPixels *rows, void *data, GError **error)
 {
     KlReader *self = data;
 
-    if ((!self->decoder || rows->rect.y < self->next_row) && !open_decoder(self, error))
+    if (rows->rect.y < self->next_row && !open_decoder(self, error))
         return FALSE;
     if (!kl_size_equal(kl_image_size(self->decoder->image), kl_image_size(self->header)) ||
         kl_format_depth(self->decoder->image->pixels.format) != kl_format_depth(rows->format))
@@ -136,7 +134,11 @@ static gboolean fill(const KlPixels *rows, void *data, GError **error)
         if (!read_step(self, &unwanted->pixels, error))
             return FALSE;
     }
-    return read_step(self, rows, error);
+    if (!read_step(self, rows, error))
+        return FALSE;
+    if (self->next_row == self->header->pixels.rect.height)
+        close_decoder(self); /* which may hold as much as the picture */
+    return TRUE;
 }
 
 /* ---- Upright ---- */

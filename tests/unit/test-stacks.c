@@ -1,6 +1,7 @@
 /* What the graph makes of several filters: one rounding, fused formulas, and drafts. */
-#include "builtins/builtins.h"
+#include "base/path.h"
 #include "image/generate.h"
+#include "mfg/backends/native.h"
 #include "support.h"
 
 #define SIX_COLOURS                                                                                \
@@ -42,16 +43,17 @@ static void test_fuses(const TestBackend *backend, const void *data)
     KlCost colours = { 0 };
     KlCost parted = { 0 };
     KlCost many = { 0 };
+    g_autofree char *module = kl_path_of_companion(KL_GENERATOR_FILE);
 
+    if (backend->backend.kind == KL_BACKEND_CPU && !g_file_test(module, G_FILE_TEST_EXISTS)) {
+        test_skip("There is no module for native code");
+        return;
+    }
     kl_image_unref(render(test_device(backend), image, SIX_COLOURS, 8, &colours));
     kl_image_unref(
         render(test_device(backend), image, "levels sepia box-blur invert grayscale", 8, &parted));
     kl_image_unref(
         render(test_device(backend), image, SIX_COLOURS " " SIX_COLOURS " " SIX_COLOURS, 8, &many));
-    if (colours.interpreted) {
-        test_skip("There is no LLVM");
-        return;
-    }
     g_assert_cmpint(colours.stages_run, ==, 1);
     g_assert_cmpint(parted.stages_run, ==, 3);
     g_assert_cmpint(many.stages_run, ==, 2); /* with more parameters than one filter can have */

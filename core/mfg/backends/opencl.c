@@ -41,7 +41,10 @@ static const char *const helpers[KL_N_PURE_OPS] = {
 
 enum {
     /* What OpenCL promises, less the room for the arguments that are neither tensors nor slots. */
-    MAX_ARGUMENT_BYTES = 1024 - 64
+    MAX_ARGUMENT_BYTES = 1024 - 64,
+    /* With one load in flight for each work-item, a short kernel mostly waits for memory. */
+    COLUMN_ROWS = 4,
+    MAX_COLUMN_OPS = 500,
 };
 
 static void add_slot(KlMfgLaunch *self, KlOp global)
@@ -69,6 +72,12 @@ static void add_arguments(KlMfgLaunch *self, const KlMfgProgram *program, KlCode
             g_array_append_val(self->tensors, op->index);
         }
     }
+}
+
+static gboolean suits_columns(const KlMfgProgram *program, const KlTask *task)
+{
+    return program->tensors[task->tensor].rank == 2 && task->interior.n_ops == 0 &&
+           task->anywhere.n_ops <= MAX_COLUMN_OPS && !kl_code_has(task->anywhere, KL_OP_LOOP);
 }
 
 KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
@@ -101,6 +110,7 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
                                        .name = end ? "to" : "from" });
         }
     }
+    self->item_rows = !self->slide && suits_columns(program, self->task) ? COLUMN_ROWS : 1;
     add_arguments(self, program, code, loaded);
     add_arguments(self, program, self->task->interior, loaded);
     g_array_append_val(self->tensors, self->task->tensor);
@@ -158,6 +168,26 @@ static void print_head(KlPrinter *self)
     }
     if (!launch->slots_in_buffer)
         g_string_append(self->out, ")\n{\n");
+}
+
+static void print_column_body(KlPrinter *self)
+{
+    g_string_append_printf(
+        self->out,
+        "    const int2 item = (int2)((int)get_global_id(0), (int)get_global_id(1) * %1$d);\n"
+        "    if (item.x >= area.z || item.y >= area.w)\n"
+        "        return;\n"
+        "    const int x = area.x + item.x;\n\n"
+        "    /* With no branch between the rows, their loads overlap. The last may be repeated. "
+        "*/\n"
+        "#pragma unroll\n"
+        "    for (int row = 0; row < %1$d; row++) {\n"
+        "        const int y = area.y + min(item.y + row, area.w - 1);\n",
+        self->launch->item_rows);
+    self->indent++;
+    kl_printer_print_code(self, self->launch->task->anywhere);
+    self->indent--;
+    g_string_append(self->out, "    }\n");
 }
 
 static void print_plain_body(KlPrinter *self)
@@ -229,7 +259,10 @@ char *kl_mfg_emit_opencl(const KlMfgProgram *program)
 
         printer.launch = launch;
         print_head(&printer);
-        (launch->slide ? kl_printer_print_window : print_plain_body)(&printer);
+        if (launch->slide)
+            kl_printer_print_window(&printer);
+        else
+            (launch->item_rows > 1 ? print_column_body : print_plain_body)(&printer);
         g_string_append(printer.out, "}\n");
     }
     return g_string_free(printer.out, FALSE);

@@ -18,6 +18,7 @@ typedef struct {
     GArray *tensors;             /* of int; the last is the one to fill */
     GArray *slots;               /* of KlOp */
     gboolean slots_in_buffer;
+    int item_rows;    /* that one work-item fills, if there is no slide */
     int window_items; /* in a group, unless the build defines MOST_ITEMS as a lower power of two */
 } KlMfgLaunch;
 

@@ -7,6 +7,7 @@
 /* Operations in a first slice: a slow device of the kind does them well within a second. */
 #define FIRST_SLICE_ON_GPU 4e9
 #define FIRST_SLICE_ON_CPU 5e7
+#define MOST_TABLE_WORK 1e6
 
 enum {
     GROUP_WIDTH = 64,
@@ -55,7 +56,7 @@ static int shape_window(Kernel *self)
     return segment;
 }
 
-static gboolean launch_slice(Kernel *self, GError **error)
+static gboolean queue_slice(Kernel *self, GError **error)
 {
     const KlMfgLaunch *shape = self->shape;
     const KlMfgStore *store = self->run->store;
@@ -66,7 +67,8 @@ static gboolean launch_slice(Kernel *self, GError **error)
     KlRect interior =
         kl_schedule_find_interior(store->program, self->needs, store->slots, self->slice);
 
-    self->launch.items = kl_rect_size(self->slice);
+    self->launch.items =
+        (KlSize){ self->slice.width, kl_ceil_div(self->slice.height, shape->item_rows) };
 
     int segment = shape->slide ? shape_window(self) : 0;
 
@@ -92,7 +94,7 @@ static gboolean launch_slice(Kernel *self, GError **error)
             return FALSE;
         *arg = (KlArg)KL_ARG(*slots);
     }
-    return kl_cl_run_args(cl, &self->launch, args, error) && kl_cl_finish(cl, error);
+    return kl_cl_run_args(cl, &self->launch, args, error);
 }
 
 static int count_items(KlMfgRun *run, const KlMfgLaunch *shape)
@@ -170,13 +172,15 @@ static gboolean run_slices(Kernel *self, KlRect area, const KlProgress *progress
     KlSlicer slicer = kl_slicer_start(job->device, kl_job_script_kind(job, shape->name),
                                       kl_device_info(job->device)->is_gpu ? FIRST_SLICE_ON_GPU
                                                                           : FIRST_SLICE_ON_CPU);
-    KlSize unit = shape->slide ? (KlSize){ MIN_SEGMENT, KL_WINDOW_LINES } : self->launch.group;
+    KlSize group = self->launch.group;
+    KlSize unit = shape->slide ? (KlSize){ MIN_SEGMENT, KL_WINDOW_LINES }
+                               : (KlSize){ group.width, group.height * shape->item_rows };
     double done = 0;
 
     self->slice = (KlRect){ area.x, area.y, area.width, 0 };
     while ((self->slice = next_slice(area, self->slice, unit, slicer.work / cost)).height > 0) {
         KlPiece piece = kl_piece_begin(job->watch, job->device, job->filter, shape->task->name);
-        gboolean ran = launch_slice(self, error);
+        gboolean ran = queue_slice(self, error) && kl_device_finish(job->device, error);
         double elapsed_ms = kl_piece_end(&piece);
         double elements = (double)kl_rect_pixels(self->slice);
 
@@ -187,6 +191,17 @@ static gboolean run_slices(Kernel *self, KlRect area, const KlProgress *progress
         kl_slicer_note(&slicer, elements * cost, elapsed_ms);
     }
     return TRUE;
+}
+
+/* A small table that the compiler has added is not waited for, and counts as part of its reader. */
+static gboolean is_own_table(const KlMfgRun *run, int index)
+{
+    const KlTask *task = &run->program->tasks[index];
+    const KlMfgTensor *tensor = &run->program->tensors[task->tensor];
+
+    return tensor->rank == 1 && tensor->name != task->name &&
+           !run->store->variant->launches[index]->slide &&
+           kl_mfg_run_work(run, index) <= MOST_TABLE_WORK;
 }
 
 gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progress, GError **error)
@@ -205,5 +220,7 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
             return FALSE;
     }
     self.launch.group = fit_group(run, shape);
-    return run_slices(&self, area, progress, error);
+    self.slice = area;
+    return is_own_table(run, index) ? queue_slice(&self, error)
+                                    : run_slices(&self, area, progress, error);
 }
