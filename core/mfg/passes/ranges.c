@@ -109,7 +109,8 @@ static int undo_widening(const KlRewrite *self, int place)
     return KL_NO_OPERAND;
 }
 
-/* f32(x) + f32(i) is f32(x + i), in which a window can be seen. */
+/* f32(x) + f32(i) is f32(x + i), in which a window can be seen. For a pixel's channels, it
+ * would only add a conversion. */
 static int add_as_integers(KlRewrite *self, int place)
 {
     const KlOp *ops = self->old.ops;
@@ -118,7 +119,7 @@ static int add_as_integers(KlRewrite *self, int place)
     for (int k = 0; k < 2; k++) {
         const KlOp *side = &ops[ops[place].operands[k]];
 
-        if (side->code != KL_OP_TO_FLOAT ||
+        if (side->code != KL_OP_TO_FLOAT || side->varies & KL_VARIES_TENSOR ||
             !kl_range_within(kl_rewrite_operand_range(self, place, k), -0x1p23, 0x1p23))
             return KL_NO_OPERAND;
         integers[k] = self->ids[side->operands[0]];
