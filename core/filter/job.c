@@ -12,6 +12,7 @@ enum {
     HALOS_PER_TILE = 8,
     MIN_BAND_ROWS = 64,
     MAX_BANDS_PER_THREAD = 4,
+    STRIP_UNIT = 16, /* pixels: a cache line */
 };
 
 typedef struct {
@@ -32,6 +33,22 @@ static void run_tile(int index, void *data)
         tiling->func(tiling->job, kl_rect_intersect(band, strip), tiling->data);
 }
 
+/* Bands of a low area, such as a strip of an export, would be mostly halo. So the threads get equal
+ * shares of its width instead, as long as those are wider than their halo. */
+static void cut_side_by_side(Tiling *self, int threads, int halo, int least_side)
+{
+    KlRect area = self->job->area;
+
+    self->bands = CLAMP(MAX(area.height / least_side, 2 * halo * threads / area.width), 1, threads);
+    while (threads % self->bands != 0)
+        self->bands--;
+
+    int strips = kl_round_up(self->strips, threads / self->bands);
+
+    self->strip_width = kl_round_up(kl_ceil_div(area.width, strips), STRIP_UNIT);
+    self->strips = kl_ceil_div(area.width, self->strip_width);
+}
+
 void kl_job_for_each_tile(const KlJob *job, int halo, KlTileFunc func, const void *data)
 {
     Tiling tiling = { job, func, data, .bands = 1 };
@@ -46,9 +63,8 @@ void kl_job_for_each_tile(const KlJob *job, int halo, KlTileFunc func, const voi
 
         tiling.bands =
             threads * CLAMP(job->area.height / threads / least_side, 1, MAX_BANDS_PER_THREAD);
-        /* A low and wide area has enough tiles side by side. */
         if (job->area.height < threads * least_side)
-            tiling.bands = MIN(kl_ceil_div(2 * threads, tiling.strips), threads);
+            cut_side_by_side(&tiling, threads, halo, least_side);
     }
     kl_parallel_for(tiling.bands * tiling.strips, run_tile, &tiling);
 }

@@ -9,7 +9,7 @@
 
 typedef struct KlFilter KlFilter;
 
-/* Tiles start every multiple of this many columns. */
+/* In a tall area, tiles start at multiples of this many columns. */
 #define KL_STRIP_WIDTH 2048
 
 /* Told of each piece of a script's work that cannot be interrupted, such as one launch, before it

@@ -248,7 +248,7 @@ static gboolean run_formulas(Run *self, int first, int count, GError **error)
     KlJob job =
         kl_graph_job(graph, kl_graph_node(graph, first), self->route->stops[last->index].area);
     g_autofree KlFusedPart *parts = g_new(KlFusedPart, count);
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(KlValue));
+    g_autoptr(GArray) values = g_array_sized_new(FALSE, FALSE, sizeof(KlValue), KL_MAX_PARAMS);
     Deputy deputy = { watch ? &watch->kernels : NULL,
                       find_suspect(graph, kl_graph_node(graph, first), last)->owner };
     KlKernelWatch deputed = { on_fused_begun, on_fused_ended, &deputy };

@@ -1,7 +1,9 @@
 #include "render/strip-plan.h"
 
-/* Strips are halved until no node has more pixels than this. */
-#define STRIP_PIXELS (4.0 * (1 << 20))
+#include "base/parallel.h"
+
+/* Strips are halved until no node has more pixels than this. Each core needs a share of one. */
+#define STRIP_PIXELS ((kl_parallel_threads() < 8 ? 4.0 : 8.0) * (1 << 20))
 
 /* A GPU is sent all of such a source for each strip. */
 #define MAX_STRIPS_OF_WHOLE_SOURCE 8

@@ -310,7 +310,7 @@ static const KlExportCallbacks export_callbacks = { on_progress, on_exported };
 
 static void test_export_to_memory(Fixture *f, const void *data)
 {
-    const char *filters = "rotate resize:percent=300"; /* progress comes with each strip */
+    const char *filters = "rotate resize:percent=300";
     g_autoptr(KlRecipe) recipe = test_recipe(filters);
     KlExport *export =
         kl_export_start(&(KlExportRequest){ f->file, recipe }, &export_callbacks, f, NULL);
@@ -318,7 +318,7 @@ static void test_export_to_memory(Fixture *f, const void *data)
     WAIT_UNTIL(f->finished);
     kl_export_free(export);
     g_assert_no_error(f->error);
-    g_assert_cmpint(f->notices, >, 10);
+    g_assert_cmpint(f->notices, >, 0);
 
     g_autoptr(KlImage) result = kl_image_decode(f->png, NULL);
     g_autoptr(KlDevice) device = kl_device_new(cpu, NULL, NULL);
