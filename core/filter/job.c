@@ -34,12 +34,13 @@ static void run_tile(int index, void *data)
 }
 
 /* Bands of a low area, such as a strip of an export, would be mostly halo. So the threads get equal
- * shares of its width instead, as long as those are wider than their halo. */
+ * shares of its width instead, as long as those are well wider than their halo. */
 static void cut_side_by_side(Tiling *self, int threads, int halo, int least_side)
 {
     KlRect area = self->job->area;
+    int least_bands = kl_ceil_div(4 * halo * threads, area.width);
 
-    self->bands = CLAMP(MAX(area.height / least_side, 2 * halo * threads / area.width), 1, threads);
+    self->bands = CLAMP(MAX(area.height / least_side, least_bands), 1, threads);
     while (threads % self->bands != 0)
         self->bands--;
 
