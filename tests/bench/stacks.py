@@ -79,7 +79,11 @@ def linear_part(session: Session) -> None:
     runs = session.runs(cpu=15, gpu=101)
     columns = []
     for blur in BLURS:
-        times = {w: session.ours.run(f"{blur}:width={w},linear=true", runs) for w in widths}
+        rounds = [
+            {w: session.ours.run(f"{blur}:width={w},linear=true", runs) for w in widths}
+            for _ in range(session.runs(cpu=3, gpu=3))
+        ]
+        times = {w: sorted(each[w] for each in rounds)[len(rounds) // 2] for w in widths}
         copies = {width: timing.copies for width, timing in times.items()}
         session.findings.times[f"{blur}, linear"] = {w: t._asdict() for w, t in times.items()}
         columns += [[timing.ms for timing in times.values()], list(copies.values())]

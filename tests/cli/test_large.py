@@ -12,14 +12,15 @@ import tifffile
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("stack", sizes.STACKS[-3:])
+@pytest.mark.parametrize("stack", sizes.STACKS)
 def test_peak_memory(programs, monkeypatch, stack):
+    """Decoded, the picture takes 480 MB. Only the widest blurs need strips that are much of it."""
     monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
     source = Path("in.bmp").absolute()
     sizes.write_bmp(source, oracle.noise(8, 8).repeat(32, 0).repeat(32, 1), 12000, 10000)
     usage = sizes.measure(source, stack)
     source.unlink()
-    assert 480 < usage.megabytes <= 2.5 * 480 + 200
+    assert 10 < usage.megabytes <= (200 if stack.endswith("=25") else 1.5 * 480)
 
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
