@@ -44,7 +44,12 @@ static void report(double done, void *data)
     self->reported_ms += elapsed_ms;
     part->spent_ms += elapsed_ms + 1e-9;
     part->done = MIN(done, 1);
-    self->fraction += (1 - self->fraction) * elapsed_ms / MAX(elapsed_ms + left_ms(self), 1e-9);
+
+    /* In this form, no rounding keeps the bar from its end or takes it beyond. */
+    double remaining_ms = left_ms(self);
+    double rest = (1 - self->fraction) * remaining_ms / MAX(elapsed_ms + remaining_ms, 1e-9);
+
+    self->fraction = MAX(self->fraction, 1 - rest);
     kl_progress_update(&self->whole, self->fraction, NULL);
 }
 

@@ -98,7 +98,7 @@ static void test_progress_only_grows(void)
 }
 
 /* However wrong the guesses, a part that has ended leaves nothing of itself on the bar. */
-static void test_forecast_ends(void)
+static void check_forecast_ends(void)
 {
     g_autoptr(GArray) fractions = g_array_new(FALSE, FALSE, sizeof(double));
     KlProgress progress = { NULL, note_fraction, fractions, 0, 1 };
@@ -110,6 +110,13 @@ static void test_forecast_ends(void)
         kl_progress_update(kl_forecast_part(forecast, part), 1, NULL);
     }
     g_assert_cmpfloat(g_array_index(fractions, double, 1), ==, 1);
+}
+
+/* The clock gives other times in each round, and they round differently. */
+static void test_forecast_ends(void)
+{
+    for (int round = 0; round < 1000; round++)
+        check_forecast_ends();
 }
 
 /* As when a card is pulled, or a program saves over the file. */
