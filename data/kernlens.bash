@@ -66,7 +66,7 @@ _kernlens_filter_ids() {
   compgen -f -- "$1" | while IFS= read -r path; do
     if [[ -d ${path/#\~/$HOME} ]]; then
       printf '%s/\n' "$path"
-    elif [[ ${path,,} == *.@(mfg|mar|cl|onnx) ]]; then
+    elif [[ ${path,,} == *.@(mfg|mar|cl|onnx|cube) ]]; then
       printf '%s\n' "$path"
     fi
   done
@@ -130,7 +130,7 @@ _kernlens_help() {
 }
 
 _kernlens_argument() {
-  local images='png|jp?(e)g|bmp|tif?(f)|webp' filters='mfg|mar|cl|onnx'
+  local images='png|jp?(e)g|bmp|tif?(f)|webp' filters='mfg|mar|cl|onnx|cube'
   case $command in
     '') _filedir "@($images|$filters|json)" ;;
     apply | bench) _filedir "@($images)" ;;

@@ -12,8 +12,14 @@
     <file>filters/orient.cl</file>
     <file>filters/common.cl</file>
     <file>filters/point.cl</file>
-    <file>filters/resize.cl</file>
+    <file>filters/scale.cl</file>
     <file>layouts/convert.cl</file>
+    <file>library/colors.cl</file>
+    <file>library/denoise.cl</file>
+    <file>library/lens-blur.cl</file>
+    <file>library/median.cl</file>
+    <file>library/streaks.cl</file>
+    <file>library/warp.cl</file>
     <file>model/convert.cl</file>
     <file>nn/common.cl</file>
     <file>nn/conv-transpose.cl</file>

@@ -53,6 +53,7 @@ support = static_library('test-support',
   'unit/mfg-generate.c',
   'unit/mfg-support.c',
   'unit/nn-support.c',
+  'unit/settings.c',
   'unit/support.c',
   dependencies: core,
 )

@@ -31,14 +31,14 @@ static gboolean check_usage(char **files, Options *options, GError **error)
 
     g_autofree char *name = g_filename_display_name(files[0]);
 
-    if (emit && kl_filter_source_is_model(files[0]))
-        return kl_fail(error, KL_ERROR_USAGE, _("%s: A model has no code to emit"), name);
+    if (emit && kl_filter_source_has_no_code(files[0]))
+        return kl_fail(error, KL_ERROR_USAGE, _("%s: This kind of file has no code to emit"), name);
     if ((options->wants_ir || options->explain) &&
-        (kl_filter_source_is_model(files[0]) || kl_path_has_extension(files[0], "cl")))
+        (kl_filter_source_has_no_code(files[0]) || kl_path_has_extension(files[0], "cl")))
         return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"),
                        name);
     return kl_filter_source_is_path(files[0]) ||
-           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl or .onnx file"), name);
+           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl, .onnx or .cube file"), name);
 }
 
 /* Only a driver can judge the body of a kernel. What it finds goes to @diagnostics, and @error is
@@ -137,7 +137,7 @@ static int run(char ***argv)
 const KlCommand kl_command_check = {
     .name = "check",
     .arguments = N_("FILE"),
-    .summary = N_("Find the errors in a filter’s file: MFG, OpenCL or an ONNX model"),
+    .summary = N_("Find the errors in a filter’s file: MFG, OpenCL, ONNX or .cube"),
     .examples = "  kernlens-cli check glow.mfg\n"
                 "  kernlens-cli check glow.mfg --explain\n"
                 "  kernlens-cli check glow.mfg --emit ir --after windows\n"

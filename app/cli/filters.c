@@ -12,7 +12,7 @@ static void add_range(JsonBuilder *json, const char *min_name, const char *max_n
 
 static void add_default(JsonBuilder *json, const KlParam *param)
 {
-    g_autofree char *text = kl_param_format(param, param->initial);
+    g_autofree char *text = kl_param_format(param, kl_param_initial(param));
 
     if (param->type == KL_PARAM_SWITCH)
         kl_json_add_boolean(json, "default", *param->initial != 0);
@@ -25,7 +25,7 @@ static void add_param(JsonBuilder *json, const KlParam *param)
     static const char *const types[] = {
         [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number", [KL_PARAM_CHOICE] = "choice",
         [KL_PARAM_SWITCH] = "switch",   [KL_PARAM_ANGLE] = "angle",   [KL_PARAM_POINT] = "point",
-        [KL_PARAM_COLOR] = "color",
+        [KL_PARAM_COLOR] = "color", [KL_PARAM_RATIO] = "ratio", [KL_PARAM_CURVE] = "curve", [KL_PARAM_FILE] = "file",
     };
     static const char *const units[] = { NULL, "pixels", "percent" };
 
@@ -103,9 +103,13 @@ static void print_entry(const Entry *entry)
     for (int i = 0; i < filter->n_params; i++) {
         const KlParam *param = &filter->params[i];
         g_autofree char *valid = kl_param_describe_valid(param);
-        g_autofree char *initial = kl_param_format(param, param->initial);
+        g_autofree char *initial = kl_param_format(param, kl_param_initial(param));
 
         g_print("  %-17s ", param->id);
+        if (!*initial) {
+            g_print("%s\n", valid);
+            continue;
+        }
         /* Translators: such as "a whole number from 1 to 1000 (default 5)". */
         g_print(_("%s (default %s)\n"), valid, initial);
     }

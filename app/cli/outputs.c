@@ -108,8 +108,13 @@ gboolean kl_outputs_spare_filters(const KlRecipe *recipe, char *const *outputs, 
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
     for (guint i = 0; i < recipe->len; i++) {
-        const KlFilterSource *source = kl_recipe_step(recipe, i)->filter->source;
+        const KlStep *step = kl_recipe_step(recipe, i);
+        const KlFilterSource *source = step->filter->source;
 
+        for (int p = 0; p < step->filter->n_params; p++) {
+            if (step->filter->params[p].type == KL_PARAM_FILE && step->values[p].data)
+                g_strv_builder_add(paths, step->values[p].data->name);
+        }
         if (!source || source->packaged)
             continue;
 

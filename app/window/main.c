@@ -28,11 +28,10 @@ static gboolean read_filters(KlStartup *startup, const char *recipe, char *const
     startup->n_foreign = startup->recipe->len;
     for (; filters && *filters; filters++) {
         g_autoptr(GError) cause = NULL;
-        KlStep step;
+        g_auto(KlStep) step = { 0 };
 
         if (kl_step_parse(*filters, kl_model_reader_open, &step, &cause)) {
             kl_recipe_append(startup->recipe, &step);
-            kl_filter_unref(step.filter);
         } else if (g_error_matches(cause, KL_ERROR, KL_ERROR_PROGRAM) &&
                    kl_filter_source_is_path(*filters) && !startup->broken_path) {
             /* The editor can show one file, which has no parameters yet to take values. */

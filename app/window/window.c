@@ -128,8 +128,10 @@ static void make_models(KlWindow *self, const KlStartup *startup)
         kl_backend_choice_recall(models->backend);
     models->document = kl_document_new(startup->recipe);
     models->workbench = kl_workbench_new(models->document, startup->n_foreign, models->backend);
-    models->plan = kl_preview_plan_new(models->document, models->workbench);
+    models->tool = kl_canvas_tool_new(models->document);
+    models->plan = kl_preview_plan_new(models->document, models->workbench, models->tool);
     models->photo = kl_photo_new(models->document, models->plan, models->backend);
+    models->probes = kl_probes_new(models->document, models->plan, models->photo);
     models->exports = kl_exports_new(models->document, models->photo);
     kl_follow(models->workbench, "notify::edited", on_edited, self);
     kl_follow(models->photo, "opened", show_title, self);
@@ -194,8 +196,10 @@ static void kl_window_dispose(GObject *object)
     g_clear_object(&self->parts.saver);
     G_OBJECT_CLASS(kl_window_parent_class)->dispose(object);
     g_clear_object(&self->models.exports);
+    g_clear_object(&self->models.probes);
     g_clear_object(&self->models.photo);
     g_clear_object(&self->models.plan);
+    g_clear_object(&self->models.tool);
     g_clear_object(&self->models.workbench);
     g_clear_object(&self->models.document);
     g_clear_object(&self->models.backend);

@@ -9,8 +9,10 @@
     <file>export/offer.ui</file>
     <file>export/task-bar.ui</file>
     <file>help/shortcuts.ui</file>
+    <file>params/curve-editor.ui</file>
     <file>params/dial.ui</file>
     <file>params/param-row.ui</file>
+    <file>stack/curve-panel.ui</file>
     <file>stack/filter-card.ui</file>
     <file>stack/filter-selector.ui</file>
     <file>stack/filter-tile.ui</file>

@@ -17,7 +17,7 @@ static inline KlKey kl_key_mix(KlKey key, guint64 more)
 /* Reference counted and immutable, so any thread may use it. */
 typedef struct {
     GBytes *bytes;
-    char *name; /* for messages */
+    char *name; /* a file's; or empty */
     KlKey key;  /* of the bytes */
 } KlData;
 

@@ -89,6 +89,16 @@ GBytes *kl_file_read(const char *path, gsize max_bytes, GError **error)
     return bytes;
 }
 
+GBytes *kl_file_read_regular(const char *path, gsize max_bytes, GError **error)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return kl_file_read(path, max_bytes, error);
+    g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
+    return NULL;
+}
+
 /* ---- Writing ---- */
 
 /* The new files whose temporary_path exists. The lock is held while one gains or loses its name. */

@@ -8,6 +8,9 @@
  * reading, and if memory runs out. The caller adds the file's name to an error. */
 GBytes *kl_file_read(const char *path, gsize max_bytes, GError **error);
 
+/* Only of a regular file, for a path that another file names: a pipe might never end. */
+GBytes *kl_file_read_regular(const char *path, gsize max_bytes, GError **error);
+
 /* Through a KlNewFile. An error names the file. */
 gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GError **error);
 

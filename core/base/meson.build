@@ -1,6 +1,7 @@
 core_sources += files(
   'clock.c',
   'cpu.c',
+  'curve.c',
   'data.c',
   'error.c',
   'file.c',

@@ -1,6 +1,8 @@
 #include "base/param.h"
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 
 #include <glib/gi18n-lib.h>
@@ -8,6 +10,12 @@
 
 /* People round π up. */
 #define TYPED_PI 3.1416
+
+#define RATIO_SIDES ((KlRange){ 0.001, 65535 })
+#define NO_RATIO "free"
+
+/* A curve between closer points would be steeper than a 16-bit picture can show. */
+#define LEAST_CURVE_GAP 1e-6
 
 gboolean kl_name_matches(const char *text, const char *id)
 {
@@ -93,14 +101,70 @@ static gboolean parse_angle(const KlParam *self, const char *text, double *value
 }
 
 /* Such as 0.5x0.25. It is split first, or strtod() would read 0x1 as one hexadecimal number. */
-static gboolean parse_fractions(const char *text, int count, double *value)
+static gboolean parse_numbers(const char *text, int count, KlRange range, double *value)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
     gboolean valid = (int)g_strv_length(parts) == count;
 
     for (int i = 0; valid && i < count; i++)
-        valid = parse_number(parts[i], (KlRange){ 0, 1 }, &value[i]);
+        valid = parse_number(parts[i], range, &value[i]);
     return valid;
+}
+
+static gboolean parse_fractions(const char *text, int count, double *value)
+{
+    return parse_numbers(text, count, (KlRange){ 0, 1 }, value);
+}
+
+static gboolean parse_ratio(const char *text, double *value)
+{
+    g_autofree char *sides = g_strdelimit(g_strdup(text), ":", 'x');
+
+    return kl_name_matches(text, NO_RATIO) || parse_numbers(sides, 2, RATIO_SIDES, value);
+}
+
+static int compare_points(const void *a, const void *b)
+{
+    double order = ((const KlPoint *)a)->x - ((const KlPoint *)b)->x;
+
+    return (order > 0) - (order < 0);
+}
+
+static gboolean parse_curve(const char *text, KlValue *value)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", KL_MAX_CURVE_POINTS);
+    KlCurve curve = { (int)g_strv_length(parts) };
+
+    for (int i = 0; i < curve.count; i++) {
+        double point[2];
+
+        if (!parse_fractions(parts[i], 2, point))
+            return FALSE;
+        curve.points[i] = (KlPoint){ point[0] + 0.0, point[1] + 0.0 }; /* never minus zero */
+    }
+    qsort(curve.points, curve.count, sizeof *curve.points, compare_points);
+    for (int i = 1; i < curve.count; i++) {
+        if (curve.points[i].x - curve.points[i - 1].x < LEAST_CURVE_GAP)
+            return FALSE;
+    }
+    if (curve.count >= 2)
+        value->data = kl_curve_to_data(&curve);
+    return curve.count >= 2;
+}
+
+static gboolean parse_quantity(const KlParam *self, const char *text, KlValue *value)
+{
+    g_autofree char *number = g_strstrip(g_strdup(text));
+    gboolean is_percent = self->unit != KL_UNIT_NONE && g_str_has_suffix(number, "%");
+
+    if (is_percent)
+        number[strlen(number) - 1] = '\0';
+    value->is_relative = is_percent && self->unit == KL_UNIT_PIXELS;
+    if (value->is_relative)
+        return parse_number(number, (KlRange){ self->valid.min < 0 ? -100 : 0, 100 },
+                            value->numbers);
+    return self->type == KL_PARAM_INTEGER ? parse_integer(number, self->valid, value->numbers)
+                                          : parse_number(number, self->valid, value->numbers);
 }
 
 static gboolean parse_hex_color(const char *text, double *value)
@@ -118,32 +182,57 @@ static gboolean parse_hex_color(const char *text, double *value)
     return TRUE;
 }
 
-static gboolean parse(const KlParam *self, const char *text, double *value)
+static gboolean parse(const KlParam *self, const char *text, KlValue *value)
 {
     switch (self->type) {
-    case KL_PARAM_INTEGER:
-        return parse_integer(text, self->valid, value);
     case KL_PARAM_CHOICE:
-        return parse_choice(self, text, value);
+        return parse_choice(self, text, value->numbers);
     case KL_PARAM_SWITCH:
-        return parse_switch(text, value);
+        return parse_switch(text, value->numbers);
     case KL_PARAM_ANGLE:
-        return parse_angle(self, text, value);
+        return parse_angle(self, text, value->numbers);
     case KL_PARAM_POINT:
-        return parse_fractions(text, 2, value);
+        return parse_fractions(text, 2, value->numbers);
     case KL_PARAM_COLOR:
-        return parse_hex_color(text, value) || parse_fractions(text, 4, value);
+        return parse_hex_color(text, value->numbers) || parse_fractions(text, 4, value->numbers);
+    case KL_PARAM_RATIO:
+        return parse_ratio(text, value->numbers);
+    case KL_PARAM_CURVE:
+        return parse_curve(text, value);
     default:
-        return parse_number(text, self->valid, value);
+        return parse_quantity(self, text, value);
     }
 }
 
-gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GError **error)
+gboolean kl_value_read_file(const char *path, const char *folder, KlValue *value, GError **error)
 {
-    double parsed[KL_MAX_PARAM_VALUES] = { 0 };
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *joined =
+        g_build_filename(folder && !g_path_is_absolute(path) ? folder : "", path, NULL);
+    g_autofree char *absolute =
+        g_build_filename(g_path_is_absolute(joined) ? "" : here, joined, NULL);
+    g_autoptr(GBytes) bytes =
+        *path ? kl_file_read_regular(joined, KL_MAX_PARAM_FILE_BYTES, error) : NULL;
 
-    if (parse(self, text, parsed)) {
-        memcpy(value, parsed, kl_param_count_values(self) * sizeof *value);
+    if (*path && !bytes) {
+        kl_file_prefix_error(error, joined);
+        return FALSE;
+    }
+    *value = (KlValue){ .data = bytes ? kl_data_new(bytes, absolute) : NULL };
+    return TRUE;
+}
+
+gboolean kl_param_parse(const KlParam *self, const char *text, KlValue *value, GError **error)
+{
+    KlValue parsed = { 0 };
+
+    if (self->type == KL_PARAM_FILE) {
+        g_autofree char *path = kl_path_unescape(text);
+
+        return kl_value_read_file(path, NULL, value, error);
+    }
+    if (parse(self, text, &parsed)) {
+        *value = parsed;
         return TRUE;
     }
 
@@ -198,17 +287,38 @@ static char *format_color(const double *value)
     return g_strdup(text->str);
 }
 
-char *kl_param_format(const KlParam *self, const double *value)
+static char *format_curve(KlCurve curve)
 {
+    GString *text = g_string_new(NULL);
+
+    for (int i = 0; i < curve.count; i++) {
+        g_autofree char *point =
+            format_numbers((double[]){ curve.points[i].x, curve.points[i].y }, 2);
+
+        g_string_append_printf(text, "%s%s", i ? "/" : "", point);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *kl_param_format(const KlParam *self, KlValue value)
+{
+    g_autofree char *numbers = format_numbers(value.numbers, kl_param_count_values(self));
+
     switch (self->type) {
     case KL_PARAM_CHOICE:
-        return format_choice(self, (int)*value);
+        return format_choice(self, (int)*value.numbers);
     case KL_PARAM_SWITCH:
-        return g_strdup(*value != 0 ? "true" : "false");
+        return g_strdup(*value.numbers != 0 ? "true" : "false");
     case KL_PARAM_COLOR:
-        return format_color(value);
+        return format_color(value.numbers);
+    case KL_PARAM_RATIO:
+        return g_strdup(*value.numbers > 0 ? numbers : NO_RATIO);
+    case KL_PARAM_CURVE:
+        return format_curve(kl_curve_from_data(value.data));
+    case KL_PARAM_FILE:
+        return kl_path_escape(value.data ? value.data->name : "", ",");
     default:
-        return format_numbers(value, kl_param_count_values(self));
+        return g_strconcat(numbers, value.is_relative ? "%" : "", NULL);
     }
 }
 
@@ -227,7 +337,7 @@ static char *describe_choices(const KlParam *self)
     return g_string_free(list, FALSE);
 }
 
-char *kl_param_describe_valid(const KlParam *self)
+static char *describe(const KlParam *self)
 {
     switch (self->type) {
     case KL_PARAM_INTEGER:
@@ -244,9 +354,39 @@ char *kl_param_describe_valid(const KlParam *self)
         return g_strdup(_("a point such as 0.5x0.25, from 0x0 to 1x1"));
     case KL_PARAM_COLOR:
         return g_strdup(_("a color as #rrggbb or #rrggbbaa"));
+    case KL_PARAM_RATIO:
+        /* Translators: “free” is typed in English. */
+        return g_strdup(_("proportions such as 4x5, or free"));
+    case KL_PARAM_CURVE:
+        return g_strdup_printf(_("2 to %d points such as 0x0/0.25x0.2/1x1, no two with the same x"),
+                               KL_MAX_CURVE_POINTS);
+    case KL_PARAM_FILE:
+        return g_strdup(_("the path of a picture"));
     default:
         return g_strdup_printf(_("a number from %g to %g"), self->valid.min, self->valid.max);
     }
+}
+
+char *kl_param_describe_valid(const KlParam *self)
+{
+    g_autofree char *plain = describe(self);
+
+    if (self->unit != KL_UNIT_PIXELS)
+        return g_steal_pointer(&plain);
+    /* Translators: the first is such as "a number from 1 to 10", and the second is "2%". */
+    return g_strdup_printf(_("%s, or a share of the longer side, such as %s"), plain, "2%");
+}
+
+double kl_param_pixels(const KlParam *self, KlValue value, KlSize size)
+{
+    double pixels = *value.numbers * MAX(size.width, size.height) / 100;
+
+    if (!value.is_relative)
+        return *value.numbers;
+    /* On a small picture, a length that was asked for must not turn into none. */
+    if (self->type == KL_PARAM_INTEGER)
+        pixels = pixels > 0 ? fmax(round(pixels), 1) : round(pixels);
+    return CLAMP(pixels, self->valid.min, self->valid.max);
 }
 
 KlKey kl_values_key(KlKey key, const KlValue *values, int count)
@@ -259,7 +399,7 @@ KlKey kl_values_key(KlKey key, const KlValue *values, int count)
             memcpy(&bits, &number, sizeof bits);
             key = kl_key_mix(key, bits);
         }
-        key = kl_key_mix(key, value->data ? value->data->key : 0);
+        key = kl_key_mix(key, value->data ? value->data->key : (KlKey)value->is_relative);
     }
     return key;
 }

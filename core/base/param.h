@@ -1,11 +1,13 @@
 /* A filter's parameter: the one description behind its slider, option, help text and checks. */
 #pragma once
 
-#include "base/data.h"
+#include "base/curve.h"
 
 #define KL_MAX_PARAMS 32
 #define KL_MAX_PARAM_VALUES 4
+#define KL_MAX_PARAM_FILE_BYTES (256 << 20)
 
+/* Up to KL_PARAM_ANGLE, a value is one number. */
 typedef enum {
     KL_PARAM_INTEGER,
     KL_PARAM_NUMBER,
@@ -14,6 +16,9 @@ typedef enum {
     KL_PARAM_ANGLE,  /* radians from -π to π: 0 points right, and more turns clockwise */
     KL_PARAM_POINT,  /* two values: x and y, each from 0 to 1 across the image */
     KL_PARAM_COLOR,  /* four values: red, green, blue and alpha, each from 0 to 1 */
+    KL_PARAM_RATIO,  /* two values: a width and a height; or zeros for any proportions */
+    KL_PARAM_CURVE,  /* its data is a KlCurve's */
+    KL_PARAM_FILE,   /* its data is a picture's file, named by its absolute path; or NULL */
 } KlParamType;
 
 typedef enum {
@@ -40,11 +45,14 @@ typedef struct {
     KlRange slider; /* what can be dragged */
     double initial[KL_MAX_PARAM_VALUES];
     const KlChoice *choices; /* ends with a NULL id */
+    gboolean is_optional;    /* zero leaves it out */
 } KlParam;
 
 static inline int kl_param_count_values(const KlParam *self)
 {
-    return self->type == KL_PARAM_COLOR ? 4 : self->type == KL_PARAM_POINT ? 2 : 1;
+    if (self->type == KL_PARAM_POINT || self->type == KL_PARAM_RATIO)
+        return 2;
+    return self->type == KL_PARAM_COLOR ? 4 : 1;
 }
 
 static inline gsize kl_param_value_bytes(const KlParam *self)
@@ -62,6 +70,7 @@ static inline gboolean kl_param_is_whole(const KlParam *self)
 typedef struct {
     double numbers[KL_MAX_PARAM_VALUES]; /* zero beyond those that its type has */
     KlData *data;                        /* for what is not numbers; borrowed, or NULL */
+    gboolean is_relative; /* a length, in percent of the picture's longer side. No job has one */
 } KlValue;
 
 static inline KlValue kl_param_initial(const KlParam *self)
@@ -75,11 +84,19 @@ static inline KlValue kl_param_initial(const KlParam *self)
 /* Mixes the contents of @count @values into @key. */
 KlKey kl_values_key(KlKey key, const KlValue *values, int count);
 
-/* Reads and checks what a user typed. Fails with KL_ERROR_USAGE, and says what is valid. */
-gboolean kl_param_parse(const KlParam *self, const char *text, double *value, GError **error);
+/* The length @value in pixels, within its range, for a picture of @size. */
+double kl_param_pixels(const KlParam *self, KlValue value, KlSize size);
+
+/* Reads and checks what a user typed. The caller gets a reference to the data of @value. Fails with
+ * KL_ERROR_USAGE, and says what is valid; or as reading a file does. */
+gboolean kl_param_parse(const KlParam *self, const char *text, KlValue *value, GError **error);
+
+/* The value for the file at @path, which if relative starts from @folder, or else the current one.
+ * An empty @path is no file. An error names the file. */
+gboolean kl_value_read_file(const char *path, const char *folder, KlValue *value, GError **error);
 
 /* The text that kl_param_parse() reads as exactly @value. It has no comma. Free with g_free(). */
-char *kl_param_format(const KlParam *self, const double *value);
+char *kl_param_format(const KlParam *self, KlValue value);
 
 /* Such as "a whole number from 1 to 1000", translated. Free with g_free(). */
 char *kl_param_describe_valid(const KlParam *self);

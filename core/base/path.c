@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define ESCAPED "file:"
+
 gboolean kl_path_has_extension(const char *path, const char *extension)
 {
     const char *dot = strrchr(path, '.');
@@ -28,4 +30,28 @@ char *kl_path_of_companion(const char *name)
     if (g_file_test(beside, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&beside);
     return g_build_filename(KL_LIBEXECDIR, name, NULL);
+}
+
+char *kl_path_escape(const char *path, const char *reserved)
+{
+    g_autofree char *stripped = g_strstrip(g_strdup(path));
+    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
+
+    if (g_utf8_validate(path, -1, NULL) && g_str_equal(stripped, path) &&
+        !strpbrk(path, reserved) && !g_str_has_prefix(path, ESCAPED))
+        return g_steal_pointer(&stripped);
+    return g_strconcat(ESCAPED, escaped, NULL);
+}
+
+char *kl_path_unescape(const char *text)
+{
+    char *stripped = g_strstrip(g_strdup(text));
+    char *path = g_str_has_prefix(stripped, ESCAPED)
+                     ? g_uri_unescape_string(stripped + strlen(ESCAPED), NULL)
+                     : NULL;
+
+    if (!path)
+        return stripped;
+    g_free(stripped);
+    return path;
 }

@@ -7,6 +7,11 @@ typedef struct {
     int width, height;
 } KlSize;
 
+/* Unlike the rest, not in whole pixels; and often from 0 to 1 across an image. */
+typedef struct {
+    double x, y;
+} KlPoint;
+
 /* Has the layout of OpenCL's int4, and is passed to kernels as one. */
 typedef struct {
     int x, y, width, height;

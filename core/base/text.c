@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/error.h"
+
 #include <glib/gi18n-lib.h>
 #include <locale.h>
 #include <string.h>
@@ -50,4 +52,12 @@ char *kl_text_shell_word(const char *word)
 
     g_string_replace(quoted, "'", "\\'", 0);
     return g_string_free(g_string_append_c(g_string_prepend(quoted, "$'"), '\''), FALSE);
+}
+
+gboolean kl_text_check_not_utf16(const char *text, gsize size_bytes, GError **error)
+{
+    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff") ||
+        (size_bytes >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3]))
+        return kl_fail(error, KL_ERROR_FILE, _("The text is in UTF-16. Save it as UTF-8"));
+    return TRUE;
 }

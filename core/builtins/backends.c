@@ -51,6 +51,27 @@ const KlMfgProgram *kl_formula_get(GOnce *once, const char *text)
     return ((const Formula *)g_once(once, compile_formula, (void *)text))->program;
 }
 
+static void copy_tile(const KlJob *job, KlRect tile, const void *data)
+{
+    const cl_int2 *offset = data;
+
+    for (int y = tile.y; y < kl_rect_bottom(tile); y++)
+        kl_row_read(kl_pixels_at(&job->dst->pixels, tile.x, y), &job->src->pixels,
+                    tile.x + offset->x, y + offset->y, tile.width);
+}
+
+gboolean kl_job_copy(const KlJob *job, int right, int down, GError **error)
+{
+    KlLaunch launch = kl_job_launch_columns(job, "copy");
+    cl_int2 offset = { { right, down } };
+
+    if (kl_device_cl(job->device))
+        return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job),
+                         KL_ARG(offset));
+    kl_job_for_each_tile(job, 0, copy_tile, &offset);
+    return TRUE;
+}
+
 gboolean kl_job_fill(const KlJob *job, const void *host, GError **error)
 {
     const KlBuffer *dst = job->dst;

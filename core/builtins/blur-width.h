@@ -1,4 +1,4 @@
-/* The parameters that the blurs share. Sharpen has the first, too. */
+/* The parameters that the blurs share. Sharpen has the first too, and resize the second. */
 #pragma once
 
 #include "base/param.h"

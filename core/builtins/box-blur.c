@@ -210,6 +210,7 @@ static gboolean run(const KlJob *job, GError **error)
 const KlFilter kl_filter_box_blur = {
     .id = "box-blur",
     .title = N_("Box Blur"),
+    .start = "width=0.7%",
     .summary = N_("Averages a square around each pixel"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),

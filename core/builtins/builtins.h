@@ -4,7 +4,12 @@
 #include "filter/filter.h"
 
 extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sharpen,
-    kl_filter_grayscale, kl_filter_rotate, kl_filter_flip, kl_filter_resize;
+    kl_filter_lens_blur, kl_filter_motion_blur, kl_filter_zoom_blur, kl_filter_median,
+    kl_filter_denoise, kl_filter_curves, kl_filter_grayscale, kl_filter_picture, kl_filter_crop,
+    kl_filter_straighten, kl_filter_rotate, kl_filter_flip, kl_filter_resize;
+
+/* What the values of a KL_TOOL_FRAME keep of an input of that size. */
+KlRect kl_frame_rect(const KlValue *values, KlSize input);
 
 /* The rest are for graphs, and not for users. */
 
@@ -15,7 +20,7 @@ extern const KlFilter kl_filter_blend;
 extern const KlFilter kl_filter_depth;
 
 /* Has no input. Its value is one of a plan's pictures, which it decodes to 8 bits. */
-extern const KlFilter kl_filter_picture;
+extern const KlFilter kl_filter_load;
 
 /* Has no input. The data of its value is a profile; see colour-table.h. */
 extern const KlFilter kl_filter_colour_table;

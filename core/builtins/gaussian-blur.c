@@ -61,6 +61,7 @@ static gboolean run(const KlJob *job, GError **error)
 const KlFilter kl_filter_gaussian_blur = {
     .id = "gaussian-blur",
     .title = N_("Gaussian Blur"),
+    .start = "width=1%",
     .summary = N_("Softens smoothly and evenly in all directions"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
@@ -71,6 +72,7 @@ const KlFilter kl_filter_gaussian_blur = {
 const KlFilter kl_filter_sharpen = {
     .id = "sharpen",
     .title = N_("Sharpen"),
+    .start = "width=0.3%",
     .summary = N_("Strengthens edges with an unsharp mask"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, { .id = "amount",

@@ -24,6 +24,7 @@ static KlOrientation orientation_of(const KlJob *job)
 static void plan(const KlJob *job, KlFilterPlan *plan)
 {
     plan->effect = KL_EFFECT_MOVES;
+    plan->is_exact = TRUE;
     plan->turn = orientation_of(job);
     plan->size = kl_orientation_output_size(plan->turn, job->input);
     plan->region = kl_orientation_input_rect(plan->turn, job->input, job->area);

@@ -21,8 +21,7 @@ void kl_colour_write(const KlBuffer *buffer, int x, int y, KlColour colour)
     }
 }
 
-/* A curve applies to the colour itself, not to colour x alpha. NULL leaves it as it is. */
-static KlColour through(double (*curve)(double), KlColour colour)
+KlColour kl_colour_through(double (*curve)(double), KlColour colour)
 {
     double alpha = colour.channel[3];
 
@@ -47,7 +46,7 @@ void kl_reference_convolve(const KlJob *job, const double *weights, int radius, 
             for (int i = 0; i < columns; i++) {
                 KlColour colour = kl_colour_read(job->src, area.x - radius + i, y - radius + k);
 
-                kl_colour_add(&row[i], through(way_in, colour), weights[k]);
+                kl_colour_add(&row[i], kl_colour_through(way_in, colour), weights[k]);
             }
         }
         for (int i = 0; i < area.width; i++) {
@@ -56,9 +55,9 @@ void kl_reference_convolve(const KlJob *job, const double *weights, int radius, 
             for (int k = 0; k < taps; k++)
                 kl_colour_add(&sum, row[i + k], amount > 0 ? -amount * weights[k] : weights[k]);
             if (amount > 0)
-                kl_colour_add(&sum, through(way_in, kl_colour_read(job->src, area.x + i, y)),
+                kl_colour_add(&sum, kl_colour_through(way_in, kl_colour_read(job->src, area.x + i, y)),
                               1 + amount);
-            kl_colour_write(job->dst, area.x + i, y, through(way_out, sum));
+            kl_colour_write(job->dst, area.x + i, y, kl_colour_through(way_out, sum));
         }
     }
 }

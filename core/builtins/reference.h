@@ -3,6 +3,8 @@
 
 #include "filter/job.h"
 
+#include <math.h>
+
 /* Red, green and blue times alpha, then alpha; each from 0 to 1. */
 typedef struct {
     double channel[4];
@@ -29,6 +31,18 @@ static inline void kl_colour_add(KlColour *sum, KlColour colour, double weight)
 {
     for (int c = 0; c < 4; c++)
         sum->channel[c] += colour.channel[c] * weight;
+}
+
+/* A @curve applies to the colour itself, not to colour x alpha. NULL leaves it as it is. */
+KlColour kl_colour_through(double (*curve)(double), KlColour colour);
+
+/* The weight of a pixel at a distance of @x in Catmull and Rom's cubic. */
+static inline double kl_catmull_rom(double x)
+{
+    x = fabs(x);
+    if (x < 1)
+        return (1.5 * x - 2.5) * x * x + 1;
+    return x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
 }
 
 /* Convolves down and across with 2 * @radius + 1 @weights. With @amount > 0, it then writes

@@ -57,21 +57,34 @@ static int compare_files(const void *a, const void *b)
     return order ? order : strcmp(left, right);
 }
 
-/* A folder makes one program, so that no build interrupts a drag from one method to the next. */
+static void append_file(GString *source, const char *folder, const char *name)
+{
+    g_autofree char *path = g_strconcat(KERNEL_FOLDER, folder, name, NULL);
+    g_autoptr(GBytes) text = g_resource_lookup_data(kl_kernels_get_resource(), path, 0, NULL);
+
+    g_string_append_printf(source, "#line 1 \"%s\"\n%s", name,
+                           (const char *)g_bytes_get_data(text, NULL));
+}
+
+/* A folder makes one program, so that no build interrupts a drag from one method to the next. But
+ * each file of the library makes its own, so that no start waits for filters that are not used. */
 static char *program_source(const char *program)
 {
-    g_autofree char *folder = g_strconcat(KERNEL_FOLDER, program, "/", NULL);
-    g_auto(GStrv) names = g_resource_enumerate_children(kl_kernels_get_resource(), folder, 0, NULL);
     GString *source = g_string_new(NULL);
 
-    qsort(names, g_strv_length(names), sizeof *names, compare_files);
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_strconcat(folder, *name, NULL);
-        g_autoptr(GBytes) text = g_resource_lookup_data(kl_kernels_get_resource(), path, 0, NULL);
-
-        g_string_append_printf(source, "#line 1 \"%s\"\n%s", *name,
-                               (const char *)g_bytes_get_data(text, NULL));
+    if (g_str_has_suffix(program, ".cl")) {
+        append_file(source, KL_FILTERS_PROGRAM "/", KERNEL_PRELUDE);
+        append_file(source, "library/", program);
+        return g_string_free(source, FALSE);
     }
+
+    g_autofree char *folder = g_strconcat(program, "/", NULL);
+    g_autofree char *path = g_strconcat(KERNEL_FOLDER, folder, NULL);
+    g_auto(GStrv) names = g_resource_enumerate_children(kl_kernels_get_resource(), path, 0, NULL);
+
+    qsort(names, g_strv_length(names), sizeof *names, compare_files);
+    for (char **name = names; *name; name++)
+        append_file(source, folder, *name);
     return g_string_free(source, FALSE);
 }
 

@@ -13,13 +13,14 @@ typedef struct {
     KlFormat format;     /* the kernels are compiled once for each format of image */
     KlSize items;        /* rounded up to whole groups, so kernels check their bounds */
     KlSize group;        /* only for a kernel that requires one size; else we fit the device */
-    const char *program; /* a folder of kernels/; NULL means KL_FILTERS_PROGRAM */
+    const char *program; /* a folder of kernels/, or a file of kernels/library; or NULL */
     KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
     int first_item[2];   /* where get_global_id() starts */
     gboolean is_flat;    /* with no @group: the grid has one dimension, and so must its groups */
     gboolean linear;     /* takes the kernels that are compiled to work in linear light */
 } KlLaunch;
 
+/* The program of a launch that names none. */
 #define KL_FILTERS_PROGRAM "filters"
 
 typedef struct {

@@ -14,6 +14,7 @@ core_sources += files(
   'client/model-source.c',
   'client/preview.c',
   'client/recognizer.c',
+  'client/sharing.c',
   'client/supervisor.c',
   'worker/devices.c',
   'worker/digits.c',

@@ -21,6 +21,15 @@ void kl_filter_unref(const KlFilter *self)
         g_atomic_rc_box_release_full((void *)self, self->clear);
 }
 
+gboolean kl_filter_takes(const KlFilter *self, KlParamType type)
+{
+    for (int i = 0; i < self->n_params; i++) {
+        if (self->params[i].type == type)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 KlKey kl_filter_key(const KlFilter *self)
 {
     return kl_key_mix((guintptr)self, self->serial);
@@ -41,6 +50,18 @@ KlFilterPlan kl_job_plan(const KlJob *job)
         job->filter->plan(job, &plan);
     plan.region = kl_rect_intersect(plan.region, kl_rect_of(job->input));
     return plan;
+}
+
+KlPoint kl_job_origin(const KlJob *job, KlPoint shown)
+{
+    if (job->filter->origin)
+        return job->filter->origin(job, shown);
+
+    KlOrientation turn = kl_job_plan(job).turn;
+    KlPoint point = turn.transpose ? (KlPoint){ shown.y, shown.x } : shown;
+
+    return (KlPoint){ turn.mirror_x ? 1 - point.x : point.x,
+                      turn.mirror_y ? 1 - point.y : point.y };
 }
 
 const char *kl_category_id(KlCategory category)

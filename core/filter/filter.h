@@ -15,13 +15,29 @@ typedef enum {
     KL_N_CATEGORIES,
 } KlCategory;
 
-/* What becomes of the picture. */
+/* What becomes of the picture. From KL_EFFECT_MOVES on, it is geometry. */
 typedef enum {
     KL_EFFECT_REPAINTS,
     KL_EFFECT_GRAYS,     /* so that it has no colour */
-    KL_EFFECT_MOVES,     /* whole pixels, if the plan has a turn, and changes no colour */
-    KL_EFFECT_RESAMPLES, /* it shows the same at another size */
+    KL_EFFECT_MOVES,     /* or leaves out whole pixels, and changes no colour */
+    KL_EFFECT_RESAMPLES, /* it shows the same at another size, or turned a little */
+    KL_EFFECT_WARPS,     /* it bends the picture within its frame */
 } KlEffect;
+
+/* How a window lets people set the filter on the picture itself. */
+typedef enum {
+    KL_TOOL_NONE,
+    KL_TOOL_FRAME, /* its parameters are two corners and a ratio */
+    KL_TOOL_LEVEL, /* its parameter is the degrees that would make a line level */
+    KL_TOOL_EYEDROPPER, /* no filter names this: every colour has it */
+} KlTool;
+
+/* The parameters of KL_TOOL_FRAME. */
+enum {
+    KL_FRAME_FROM,
+    KL_FRAME_TO,
+    KL_FRAME_RATIO,
+};
 
 /* Who keeps the work in pieces that are short enough to cancel. */
 typedef enum {
@@ -40,19 +56,22 @@ typedef enum {
 /* What a job would do. A filter gets it filled in for one that repaints each pixel by itself, and
  * changes what differs. */
 typedef struct {
-    /* The result. A point of the input turns with @turn, and then scales with the size. */
+    /* The result. */
     KlSize size;
     KlFormat format;
     KlOrientation turn;
     KlEffect effect;
+    gboolean is_exact; /* every value in it is one of the input's, so nothing is rounded */
 
-    /* What it needs. */
+    /* What it needs. Further inputs only count in a plan with a device and no area. */
     KlRect region;           /* of the input, for the job's area; it may reach outside the image */
     gboolean reads_all;      /* any area needs all of the input, so cutting repeats work */
     gboolean cuts_freely;    /* unless areas have no work in common */
     KlSize overview;         /* all of the input, scaled to this, is a further input; or zeros */
     const KlValue *pictures; /* files that are further inputs, each with its width and height */
     int n_pictures;
+    const KlFilter *loader; /* makes a further input of @loaded and the photo's profile; or NULL */
+    KlValue loaded;
     gboolean minds_gray;   /* it looks at the job's began_gray */
     gboolean needs_opencl; /* the other backends cannot run it */
 
@@ -82,6 +101,16 @@ struct KlFilter {
     /* On the job's device. On OpenCL, the work need only be queued. */
     gboolean (*run)(const KlJob *job, GError **error);
 
+    /* Optional. Which point of the input a point of the result shows, both from 0 to 1. Without it,
+     * only the plan's turn moves them. The job is as for a plan. */
+    KlPoint (*origin)(const KlJob *job, KlPoint shown);
+
+    /* For the window, and all optional. Settings are written as on the command line. */
+    const char *start;  /* what a new step has, instead of the defaults */
+    const char *sample; /* what the thumbnail shows, instead of that */
+    KlTool tool;
+    gboolean (*ignores)(const KlValue *values, int param); /* because of the other values */
+
     /* Only a filter that is made at run time has these. It is a GAtomicRcBox. */
     const KlFilterSource *source;
     GDestroyNotify clear;
@@ -102,11 +131,17 @@ typedef const KlFilter KlFilterRef;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterRef, kl_filter_unref)
 
+/* Whether it has a parameter of that @type. */
+gboolean kl_filter_takes(const KlFilter *self, KlParamType type);
+
 /* Unlike its address, this is never used again. */
 KlKey kl_filter_key(const KlFilter *self);
 
 /* The region is cut to the input. */
 KlFilterPlan kl_job_plan(const KlJob *job);
+
+/* The filter's origin(), or what stands for it. */
+KlPoint kl_job_origin(const KlJob *job, KlPoint shown);
 
 /* For scripts. */
 const char *kl_category_id(KlCategory category);

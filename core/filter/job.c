@@ -87,6 +87,16 @@ void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int 
                MIN(run, count - last - run) * cell_bytes);
 }
 
+void kl_row_read(void *row, const KlPixels *src, int x, int y, int count)
+{
+    gsize pixel_bytes = kl_format_pixel_bytes(src->format);
+    KlRect present = kl_rect_intersect((KlRect){ x, src->rect.y, count, 1 }, src->rect);
+
+    memcpy((guint8 *)row + (present.x - x) * pixel_bytes, kl_pixels_nearest(src, present.x, y),
+           present.width * pixel_bytes);
+    kl_row_repeat_edges(row, pixel_bytes, count, present.x - x, present.width);
+}
+
 guint kl_job_script_kind(const KlJob *job, const char *kernel)
 {
     KlKey key = kl_values_key(kl_filter_key(job->filter), job->values, job->filter->n_params);

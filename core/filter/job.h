@@ -87,3 +87,7 @@ static inline KlLaunch kl_job_launch_columns(const KlJob *job, const char *kerne
 /* A row holds @count cells of @cell_bytes, of which @filled from @first on are set. This repeats
  * the outermost of those to both ends. */
 void kl_row_repeat_edges(void *row, gsize cell_bytes, int count, int first, int filled);
+
+/* Copies @count pixels of row @y of @src to @row, from column @x on, with the edges repeated. At
+ * least one of those columns must be in @src. */
+void kl_row_read(void *row, const KlPixels *src, int x, int y, int count);

@@ -295,6 +295,22 @@ KlRows *kl_rows_to_srgb(KlRows *rows)
                                      free_conversion, kl_rows_usual_step(result) });
 }
 
+void kl_pixels_convert(const KlPixels *self, GBytes *from, GBytes *to)
+{
+    if (from && to ? g_bytes_equal(from, to) : from == to)
+        return;
+
+    cmsUInt32Number type = kl_format_depth(self->format) == 16 ? TYPE_RGBA_16 : TYPE_RGBA_8;
+    g_autoptr(Profile) source = from ? open_bytes(from) : cmsCreate_sRGBProfile();
+    g_autoptr(Profile) target = to ? open_bytes(to) : cmsCreate_sRGBProfile();
+    g_autoptr(Transform) transform =
+        cmsCreateTransform(source, type, target, type, INTENT_PERCEPTUAL, cmsFLAGS_NOOPTIMIZE);
+
+    if (transform)
+        kl_parallel_for(self->rect.height, convert_row,
+                        &(Conversion){ transform, NULL, *self, self });
+}
+
 /* ---- CMYK and Lab ---- */
 
 struct KlConverter {

@@ -36,6 +36,10 @@ gboolean kl_profile_is_srgb(GBytes *profile);
 /* For @rows that have a profile: the same colours, as far as sRGB has them. */
 KlRows *kl_rows_to_srgb(KlRows *rows);
 
+/* In place, from the colours of one profile to those of another. NULL is sRGB. If lcms2 has no way
+ * into @to, as for some cameras' profiles, the pixels stay as they are. */
+void kl_pixels_convert(const KlPixels *self, GBytes *from, GBytes *to);
+
 /* ---- For decoders: CMYK and Lab, which become sRGB as they are read ---- */
 
 typedef struct KlConverter KlConverter;

@@ -118,13 +118,13 @@ gboolean kl_bench_scraps(const KlGraph *graph, KlImage *image, const KlRecipe *r
                          const KlBenchOptions *options, KlBenchResult *result, GError **error)
 {
     for (guint i = 0; i < recipe->len; i++) {
-        const KlStep *step = kl_recipe_step(recipe, i);
+        KlPixels shape = kl_node_shape(graph->step_inputs->pdata[i]);
+        KlStep step = kl_step_in_pixels(kl_recipe_step(recipe, i), kl_rect_size(shape.rect), 1);
         g_autoptr(KlRecipe) alone = kl_recipe_new();
         Scraps self = { graph->device, image, options, alone };
 
-        kl_recipe_append(alone, step);
-        if (step->enabled && step->opacity > 0 &&
-            !time_step(&self, kl_node_shape(graph->step_inputs->pdata[i]), result, error))
+        kl_recipe_append(alone, &step);
+        if (step.enabled && step.opacity > 0 && !time_step(&self, shape, result, error))
             return FALSE;
     }
     return TRUE;

@@ -4,6 +4,7 @@ core_sources += files(
   'bench.c',
   'clashes.c',
   'export.c',
+  'probe.c',
   'processor.c',
   'rehearsal.c',
   'result.c',

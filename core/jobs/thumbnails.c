@@ -3,6 +3,11 @@
 #include "builtins/builtins.h"
 #include "render/pipeline.h"
 
+/* A filter that works on detail shows the middle of the picture, so many times as large. */
+enum {
+    DETAIL_ZOOM = 3
+};
+
 /* @recipe's result, fitted into @bounds. */
 static KlImage *render_fitted(KlPipeline *pipeline, const KlRecipe *recipe, KlSize bounds,
                               GError **error)
@@ -27,7 +32,7 @@ KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
     return render_fitted(pipeline, nothing, bounds, error);
 }
 
-/* Filters run on an image that is already this small, so that their defaults show plainly. */
+/* Filters run on an image that is already small. */
 static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **error)
 {
     KlView view = { bounds, KL_ZOOM_FIT };
@@ -44,16 +49,33 @@ static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **er
     return g_steal_pointer(&small);
 }
 
-/* The library's lengths suit a large photograph: one of its squares would fill a thumbnail. */
-static KlStep step_to_show(const KlFilter *filter)
+static gboolean works_on_detail(const KlFilter *filter)
 {
-    KlStep step = kl_step_new(filter);
-
-    for (int i = 0; filter->source && i < filter->n_params; i++) {
-        if (filter->params[i].unit == KL_UNIT_PIXELS)
-            *kl_step_value(&step, i) /= 4;
+    for (int i = 0; i < filter->n_params && filter->category != KL_CATEGORY_COLOR; i++) {
+        if (filter->params[i].unit == KL_UNIT_PIXELS && !filter->params[i].is_optional)
+            return TRUE;
     }
-    return step;
+    return FALSE;
+}
+
+/* On @small, what the step that the window would add does to a @photo of that size. */
+static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage *small, KlSize photo,
+                                 KlSize bounds, GError **error)
+{
+    g_auto(KlStep) step =
+        kl_step_new_with(filter, filter->sample ? filter->sample : filter->start, photo);
+    KlStep scaled = kl_step_in_pixels(&step, photo, (double)small->pixels.rect.width / photo.width);
+    g_autoptr(KlRecipe) recipe = kl_recipe_new();
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
+    KlStep middle = { &kl_filter_crop, { { { 0.5 - 0.5 / DETAIL_ZOOM, 0.5 - 0.5 / DETAIL_ZOOM } },
+                      { { 0.5 + 0.5 / DETAIL_ZOOM, 0.5 + 0.5 / DETAIL_ZOOM } } }, 1, TRUE };
+
+    /* What a model adds would not show at this size, and is not worth its loading. */
+    if (kl_step_outline(&step).cost < KL_DEAR_COST)
+        kl_recipe_append(recipe, &scaled);
+    if (works_on_detail(filter))
+        kl_recipe_append(recipe, &middle);
+    return render_fitted(pipeline, recipe, bounds, error);
 }
 
 GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
@@ -61,22 +83,16 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
     g_autoptr(GPtrArray) thumbnails =
         g_ptr_array_new_with_free_func((GDestroyNotify)kl_image_unref);
-    g_autoptr(KlImage) small = shrink(cpu, image, bounds, error);
+    g_autoptr(KlImage) larger = shrink(
+        cpu, image, (KlSize){ bounds.width * DETAIL_ZOOM, bounds.height * DETAIL_ZOOM }, error);
+    g_autoptr(KlImage) small = larger ? shrink(cpu, larger, bounds, error) : NULL;
 
     if (!small)
         return NULL;
-
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
-
     for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
-        KlStep step = step_to_show(*filter);
-        g_autoptr(KlRecipe) recipe = kl_recipe_new();
-
-        /* What a model adds would not show at this size, and is not worth its loading. */
-        if (kl_step_outline(&step).cost < KL_DEAR_COST)
-            kl_recipe_append(recipe, &step);
-
-        KlImage *thumbnail = render_fitted(pipeline, recipe, bounds, error);
+        KlImage *thumbnail =
+            render_thumbnail(cpu, *filter, works_on_detail(*filter) ? larger : small,
+                             kl_image_size(image), bounds, error);
 
         if (!thumbnail)
             return NULL;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'geometry.c',
   'recipe-json.c',
   'recipe-text.c',
   'recipe.c',

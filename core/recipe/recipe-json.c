@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "recipe/recipe.h"
 
@@ -11,9 +12,6 @@
 enum {
     FORMAT_VERSION = 1
 };
-
-/* Starts a path that is written with %-escapes, as JSON cannot hold it as it is. */
-#define ESCAPED_PATH "file:"
 
 /* A string as it is, and anything else as JSON. Free with g_free(). */
 static char *node_text(JsonNode *node)
@@ -42,9 +40,14 @@ static JsonNode *find_member(JsonNode *node, const char *name)
     return NULL;
 }
 
-typedef gboolean (*MemberFunc)(KlStep *step, const char *key, JsonNode *value, GError **error);
+typedef struct {
+    KlStep *step;
+    const char *folder;
+} Reading;
 
-static gboolean read_members(KlStep *step, JsonNode *object, MemberFunc read, GError **error)
+typedef gboolean (*MemberFunc)(Reading to, const char *key, JsonNode *value, GError **error);
+
+static gboolean read_members(Reading to, JsonNode *object, MemberFunc read, GError **error)
 {
     JsonObjectIter iter;
     const char *key = NULL;
@@ -52,34 +55,34 @@ static gboolean read_members(KlStep *step, JsonNode *object, MemberFunc read, GE
 
     json_object_iter_init_ordered(&iter, json_node_get_object(object));
     while (json_object_iter_next_ordered(&iter, &key, &value)) {
-        if (!read(step, key, value, error))
+        if (!read(to, key, value, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean read_setting(KlStep *step, const char *key, JsonNode *value, GError **error)
+static gboolean read_setting(Reading to, const char *key, JsonNode *value, GError **error)
 {
     g_autofree char *text = node_text(value);
 
-    return kl_step_set(step, key, text, error);
+    return kl_step_set(to.step, key, text, to.folder, error);
 }
 
-static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value, GError **error)
+static gboolean read_step_member(Reading to, const char *key, JsonNode *value, GError **error)
 {
     if (kl_name_matches(key, "id"))
         return TRUE;
     if (kl_name_matches(key, "opacity"))
-        return read_setting(step, KL_STEP_OPACITY, value, error);
+        return read_setting(to, KL_STEP_OPACITY, value, error);
     if (kl_name_matches(key, "params")) {
         if (!JSON_NODE_HOLDS_OBJECT(value))
             return kl_fail(error, KL_ERROR_FILE, _("“params” must be an object"));
-        return read_members(step, value, read_setting, error);
+        return read_members(to, value, read_setting, error);
     }
     if (kl_name_matches(key, "enabled")) {
         if (json_node_get_value_type(value) != G_TYPE_BOOLEAN)
             return kl_fail(error, KL_ERROR_FILE, _("“enabled” must be true or false"));
-        step->enabled = json_node_get_boolean(value);
+        to.step->enabled = json_node_get_boolean(value);
         return TRUE;
     }
     return kl_fail(error, KL_ERROR_FILE, _("There is no key “%s”. Choose from: %s"), key,
@@ -89,12 +92,10 @@ static gboolean read_step_member(KlStep *step, const char *key, JsonNode *value,
 static const KlFilter *open_filter(JsonNode *id, const char *folder, KlModelOpener open_model,
                                    GError **error)
 {
-    g_autofree char *text = g_strstrip(node_text(id));
-    g_autofree char *path = g_str_has_prefix(text, ESCAPED_PATH)
-                                ? g_uri_unescape_string(text + strlen(ESCAPED_PATH), NULL)
-                                : NULL;
+    g_autofree char *text = node_text(id);
+    g_autofree char *path = kl_path_unescape(text);
 
-    return kl_filter_open(path ? path : text, folder, open_model, error);
+    return kl_filter_open(path, folder, open_model, error);
 }
 
 static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder,
@@ -105,14 +106,15 @@ static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder,
     if (!id)
         return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
 
-    g_autoptr(KlFilterRef) filter = open_filter(id, folder, open_model, error);
+    const KlFilter *filter = open_filter(id, folder, open_model, error);
 
     if (!filter)
         return FALSE;
 
-    KlStep step = kl_step_new(filter);
+    g_auto(KlStep) step = kl_step_new(filter);
 
-    if (!read_members(&step, node, read_step_member, error))
+    if (!read_members((Reading){ &step, folder }, node, read_step_member, error) ||
+        !kl_step_check_named(&step, error))
         return FALSE;
     kl_recipe_append(self, &step);
     return TRUE;
@@ -204,18 +206,11 @@ static char *relative_path(const char *path, const char *folder)
     return g_string_free(g_string_append(relative, name), FALSE);
 }
 
-static char *written_id(const KlFilter *filter, const char *folder)
+static char *written_path(const char *path, const char *folder)
 {
-    if (!kl_filter_is_users(filter))
-        return g_strdup(filter->id);
+    g_autofree char *relative = relative_path(path, folder ? folder : ".");
 
-    g_autofree char *path = relative_path(filter->id, folder ? folder : ".");
-    g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
-
-    if (g_utf8_validate(path, -1, NULL) && !g_ascii_isspace(*path) &&
-        !g_str_has_prefix(path, ESCAPED_PATH))
-        return g_steal_pointer(&path);
-    return g_strconcat(ESCAPED_PATH, escaped, NULL);
+    return kl_path_escape(relative, "");
 }
 
 static void append_string(GString *json, const char *text)
@@ -231,12 +226,14 @@ static void append_string(GString *json, const char *text)
 }
 
 /* JSON-GLib would print 0.3 with 17 digits. */
-static void append_member(GString *json, const KlParam *param, const double *value)
+static void append_member(GString *json, const KlParam *param, KlValue value, const char *folder)
 {
-    g_autofree char *text = kl_param_format(param, value);
+    g_autofree char *text = param->type == KL_PARAM_FILE && value.data
+                                ? written_path(value.data->name, folder)
+                                : kl_param_format(param, value);
     gboolean bare = param->type == KL_PARAM_CHOICE
                         ? g_regex_match_simple("^(0|[1-9][0-9]{0,8})$", text, 0, 0)
-                        : kl_param_count_values(param) == 1;
+                        : param->type <= KL_PARAM_ANGLE && !value.is_relative;
 
     append_string(json, param->id);
     g_string_append(json, ": ");
@@ -253,19 +250,21 @@ char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
     g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", FORMAT_VERSION);
     for (guint i = 0; i < self->len; i++) {
         const KlStep *step = kl_recipe_step(self, i);
-        g_autofree char *id = written_id(step->filter, folder);
+        g_autofree char *id = kl_filter_is_users(step->filter)
+                                  ? written_path(step->filter->id, folder)
+                                  : g_strdup(step->filter->id);
 
         g_string_append_printf(json, "%s\n    {\"id\": ", i ? "," : "");
         append_string(json, id);
         g_string_append(json, ", \"params\": {");
         for (int p = 0; p < step->filter->n_params; p++) {
             g_string_append(json, p ? ", " : "");
-            append_member(json, &step->filter->params[p], kl_step_value(step, p));
+            append_member(json, &step->filter->params[p], step->values[p], folder);
         }
         g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");
         if (step->opacity != 1) {
             g_string_append(json, ", ");
-            append_member(json, &kl_param_opacity, &step->opacity);
+            append_member(json, &kl_param_opacity, (KlValue){ { step->opacity } }, folder);
         }
         g_string_append_c(json, '}');
     }

@@ -1,11 +1,6 @@
 #include "recipe/recipe.h"
 
-#include "builtins/builtins.h"
-
 #include <glib/gi18n-lib.h>
-
-/* Any zoom of a model divides these. */
-#define USUAL_PHOTO ((KlSize){ 7200, 3600 })
 
 const KlParam kl_param_opacity = {
     .id = "opacity",
@@ -25,13 +20,17 @@ KlStep kl_step_new(const KlFilter *filter)
     return step;
 }
 
-static void carry_value(const KlParam *old, const double *from, const KlParam *param, double *to)
+static void carry_value(const KlParam *old, KlValue from, const KlParam *param, KlValue *to)
 {
+    KlValue initial = kl_param_initial(old);
+
     if (old->type != param->type || !g_str_equal(old->id, param->id) ||
-        memcmp(from, old->initial, kl_param_value_bytes(old)) == 0)
+        kl_values_key(0, &from, 1) == kl_values_key(0, &initial, 1) ||
+        (from.is_relative && param->unit != KL_UNIT_PIXELS))
         return;
-    for (int i = 0; i < kl_param_count_values(param); i++)
-        to[i] = CLAMP(from[i], param->valid.min, param->valid.max);
+    *to = from;
+    for (int i = 0; !from.is_relative && i < kl_param_count_values(param); i++)
+        to->numbers[i] = CLAMP(from.numbers[i], param->valid.min, param->valid.max);
 }
 
 KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
@@ -42,14 +41,21 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
     step.enabled = self->enabled;
     for (int i = 0; i < filter->n_params; i++) {
         for (int old = 0; old < self->filter->n_params; old++)
-            carry_value(&self->filter->params[old], kl_step_value(self, old), &filter->params[i],
-                        kl_step_value(&step, i));
+            carry_value(&self->filter->params[old], self->values[old], &filter->params[i],
+                        &step.values[i]);
     }
     return step;
 }
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b)
 {
+    for (int i = 0; a->filter == b->filter && i < a->filter->n_params; i++) {
+        const KlData *first = a->values[i].data;
+        const KlData *second = b->values[i].data;
+
+        if (first && second && !g_str_equal(first->name, second->name))
+            return FALSE;
+    }
     return a->filter == b->filter && a->opacity == b->opacity && a->enabled == b->enabled &&
            kl_values_key(0, a->values, a->filter->n_params) ==
                kl_values_key(0, b->values, b->filter->n_params);
@@ -64,9 +70,24 @@ void kl_step_hold(const KlStep *self)
 
 void kl_step_release(const KlStep *self)
 {
+    if (!self->filter)
+        return;
     for (int i = 0; i < self->filter->n_params; i++)
         kl_data_unref(self->values[i].data);
     kl_filter_unref(self->filter);
+}
+
+KlStep kl_step_in_pixels(const KlStep *self, KlSize size, double scale)
+{
+    KlStep step = *self;
+
+    for (int i = 0; i < step.filter->n_params; i++) {
+        const KlParam *param = &step.filter->params[i];
+
+        if (param->unit == KL_UNIT_PIXELS)
+            step.values[i] = (KlValue){ { kl_param_pixels(param, step.values[i], size) * scale } };
+    }
+    return step;
 }
 
 KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format)
@@ -80,14 +101,17 @@ KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format)
 
 KlFilterPlan kl_step_outline(const KlStep *self)
 {
-    return kl_job_plan(&(KlJob){ self->filter, .values = self->values, .input = USUAL_PHOTO });
+    KlStep step = kl_step_in_pixels(self, KL_USUAL_PHOTO, 1);
+
+    return kl_job_plan(&(KlJob){ step.filter, .values = step.values, .input = KL_USUAL_PHOTO });
 }
 
 gboolean kl_step_reshapes(const KlStep *self)
 {
     KlFilterPlan plan = kl_step_outline(self);
 
-    return plan.effect == KL_EFFECT_RESAMPLES || !kl_size_equal(plan.size, USUAL_PHOTO);
+    return plan.effect == KL_EFFECT_RESAMPLES || self->filter->tool == KL_TOOL_FRAME ||
+           !kl_size_equal(plan.size, KL_USUAL_PHOTO);
 }
 
 KlRecipe *kl_recipe_new(void)
@@ -133,25 +157,6 @@ gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
             return FALSE;
     }
     return a->len == b->len;
-}
-
-KlRecipe *kl_recipe_geometry(const KlRecipe *self)
-{
-    KlRecipe *geometry = kl_recipe_new();
-
-    for (guint i = 0; i < self->len; i++) {
-        const KlStep *step = kl_recipe_step(self, i);
-        KlFilterPlan plan = kl_step_outline(step);
-        KlStep resize = kl_step_new(&kl_filter_resize);
-
-        *kl_step_value(&resize, 0) = 100.0 * plan.size.width / USUAL_PHOTO.width;
-        resize.enabled = step->enabled;
-        if (plan.effect == KL_EFFECT_MOVES || plan.effect == KL_EFFECT_RESAMPLES)
-            kl_recipe_append(geometry, step);
-        else if (!kl_size_equal(plan.size, USUAL_PHOTO))
-            kl_recipe_append(geometry, &resize);
-    }
-    return geometry;
 }
 
 const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self)

@@ -10,6 +10,7 @@ typedef struct {
     KlValue values[KL_MAX_PARAMS]; /* always valid, and zero beyond */
     double opacity;
     gboolean enabled;
+    gboolean names_file; /* while it is read: a setting has said which, if only none */
 } KlStep;
 
 /* The setting that every step has besides its filter's parameters. */
@@ -20,6 +21,10 @@ extern const KlParam kl_param_opacity;
 
 /* With every setting at its default. */
 KlStep kl_step_new(const KlFilter *filter);
+
+/* With other @settings, as in a KlFilter's start, which are known to be right; or NULL. Their
+ * lengths become pixels for an input of @size. The caller must release it. */
+KlStep kl_step_new_with(const KlFilter *filter, const char *settings, KlSize size);
 
 /* The one to four numbers of parameter @index. */
 static inline double *kl_step_value(const KlStep *self, int index)
@@ -33,24 +38,38 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 
-/* For whoever keeps a step. */
+/* For whoever keeps a step. One with no filter holds nothing. */
 void kl_step_hold(const KlStep *self);
 void kl_step_release(const KlStep *self);
 
-/* Its job for all of an image of that size and format, as yet with no device. It borrows @self. */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KlStep, kl_step_release)
+
+/* @self with its lengths in pixels for an input of @size, and then times @scale. */
+KlStep kl_step_in_pixels(const KlStep *self, KlSize size, double scale);
+
+/* Its job for all of an image of that size and format, as yet with no device. It borrows @self,
+ * which must be in pixels. */
 KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format);
 
-/* Its plan for an opaque photo in general. */
+/* Any zoom of a model divides these. */
+#define KL_USUAL_PHOTO ((KlSize){ 7200, 3600 })
+
+/* Its plan for an opaque photo of that size. */
 KlFilterPlan kl_step_outline(const KlStep *self);
 
 /* Whether it may change the size of an image, and so cannot have an opacity. */
 gboolean kl_step_reshapes(const KlStep *self);
 
-/* Sets a parameter, or the opacity, from what a user typed. Fails with KL_ERROR_USAGE. */
-gboolean kl_step_set(KlStep *self, const char *name, const char *text, GError **error);
+/* Sets a parameter, or the opacity, from what a user typed; a file's path starts from @folder, or
+ * the current one for NULL. @self must be held. Fails as kl_param_parse() does. */
+gboolean kl_step_set(KlStep *self, const char *name, const char *text, const char *folder,
+                     GError **error);
 
-/* Reads ID[:name=value,...], with any ID of kl_filter_open(). Here alone, the caller gets a
- * reference to the step's filter. A wrong name or value fails with KL_ERROR_USAGE. */
+/* Fails with KL_ERROR_USAGE if the filter takes a file, and no setting has named one. */
+gboolean kl_step_check_named(const KlStep *self, GError **error);
+
+/* Reads ID[:name=value,...], with any ID of kl_filter_open(). The caller must release @step, which
+ * is left alone after a failure. A wrong name or value fails with KL_ERROR_USAGE. */
 gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step, GError **error);
 
 /* The reverse; it does not say whether the step is enabled. Free with g_free(). */
@@ -72,10 +91,6 @@ static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
 {
     return &g_array_index(self, KlStep, index);
 }
-
-/* Just the steps that move pixels: what "before" needs to line up with the result. A model that
- * enlarges becomes a plain resize. */
-KlRecipe *kl_recipe_geometry(const KlRecipe *self);
 
 /* The first filter that would run and needs OpenCL, or NULL. */
 const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);

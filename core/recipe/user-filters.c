@@ -56,10 +56,20 @@ char *kl_user_filter_name(const char *path)
     return name;
 }
 
+const KlFilter *kl_filter_open_file(const char *path, KlModelOpener open_model, GError **error)
+{
+    if (open_model && kl_filter_source_is_model(path))
+        return open_model(path, error);
+
+    g_autoptr(KlFilterSource) source = kl_filter_source_read(path, error);
+
+    return source ? kl_script_compile_or_fail(source, error) : NULL;
+}
+
 static const KlFilter *open_file(const char *path, KlModelOpener open_model, GError **error)
 {
-    if (open_model && kl_filter_source_is_model(path)) {
-        const KlFilter *filter = open_model(path, error);
+    if (kl_filter_source_has_no_code(path)) {
+        const KlFilter *filter = kl_filter_open_file(path, open_model, error);
 
         if (!filter)
             kl_file_prefix_error(error, path);

@@ -17,6 +17,9 @@ GStrv kl_user_filters_list(void);
 /* What -f calls the filter at @path: the file's name without its extension. Free with g_free(). */
 char *kl_user_filter_name(const char *path);
 
+/* A new reference to the model or table at @path. An error does not name the file. */
+const KlFilter *kl_filter_open_file(const char *path, KlModelOpener open_model, GError **error);
+
 /* A new reference to the filter that @id names: a file's path, which if relative starts from
  * @folder (NULL for the current one); or one of kl_filters(); or else one in the user's folder.
  * Fails with KL_ERROR_USAGE for an unknown name, and KL_ERROR_PROGRAM if it does not compile. */

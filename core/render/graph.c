@@ -12,8 +12,7 @@ static void free_node(void *data)
 {
     KlNode *node = data;
 
-    if (node->step.filter)
-        kl_step_release(&node->step);
+    kl_step_release(&node->step);
     g_ptr_array_unref(node->inputs);
     g_free(node);
 }
@@ -91,6 +90,14 @@ static void shrink(KlGraph *self, double scale)
     self->result = add_node(self, scaling(size, KL_ENLARGE_CRISPLY), self->result);
 }
 
+static void add_constant(KlGraph *self, KlNode *reader, KlStep step)
+{
+    KlNode *constant = add_node(self, step, NULL);
+
+    constant->owner = reader->owner;
+    g_ptr_array_add(reader->inputs, constant);
+}
+
 static void add_further_inputs(KlGraph *self, KlNode *node)
 {
     const KlFilterPlan *plan = &node->plan;
@@ -98,11 +105,12 @@ static void add_further_inputs(KlGraph *self, KlNode *node)
     if (plan->overview.width > 0)
         g_ptr_array_add(node->inputs, add_node(self, scaling(plan->overview, KL_ENLARGE_CUBICALLY),
                                                kl_node_input(node, 0)));
-    for (int i = 0; i < plan->n_pictures; i++) {
-        KlNode *picture = add_node(self, step_with(&kl_filter_picture, plan->pictures[i]), NULL);
+    for (int i = 0; i < plan->n_pictures; i++)
+        add_constant(self, node, step_with(&kl_filter_load, plan->pictures[i]));
+    if (plan->loader) {
+        g_autoptr(KlData) profile = self->profile ? kl_data_new(self->profile, "") : NULL;
 
-        picture->owner = node->owner;
-        g_ptr_array_add(node->inputs, picture);
+        add_constant(self, node, (KlStep){ plan->loader, { plan->loaded, { .data = profile } } });
     }
 }
 
@@ -115,15 +123,12 @@ static void blend_over(KlGraph *self, KlNode *base, double opacity)
     self->result = end_node(self, node);
 }
 
-static gboolean add_step(KlGraph *self, KlStep step, GError **error)
+static gboolean add_step(KlGraph *self, const KlStep *given, GError **error)
 {
     KlNode *input = self->result;
-
-    for (int i = 0; i < step.filter->n_params; i++) {
-        if (step.filter->params[i].unit == KL_UNIT_PIXELS)
-            *kl_step_value(&step, i) *= self->scale;
-    }
-
+    KlSize undrafted = { (int)(input->plan.size.width / self->scale),
+                         (int)(input->plan.size.height / self->scale) };
+    KlStep step = kl_step_in_pixels(given, undrafted, self->scale);
     KlSize size = kl_step_job(&step, input->plan.size, input->plan.format).output;
 
     if (!kl_image_check_size(size.width, size.height, error))
@@ -146,11 +151,11 @@ static gboolean add_step(KlGraph *self, KlStep step, GError **error)
 static gboolean rounds(const KlStep *step)
 {
     return step->enabled && step->opacity > 0 &&
-           (step->opacity < 1 || kl_step_outline(step).effect != KL_EFFECT_MOVES);
+           (step->opacity < 1 || !kl_step_outline(step).is_exact);
 }
 
 /* A picture is rounded to 8 bits only once: from the first step that rounds to the last, it has 16,
- * unless they are the same. Steps that only move pixels get as few bits as will do. */
+ * unless they are the same. Exact steps get as few bits as will do. */
 static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions options,
                           GError **error)
 {
@@ -169,7 +174,7 @@ static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions 
             shrink(self, options.draft_scale);
         if (widens && rounds(step))
             set_depth(self, 16);
-        if (step->enabled && !add_step(self, *step, error)) {
+        if (step->enabled && !add_step(self, step, error)) {
             kl_file_prefix_error(error, step->filter->id);
             return FALSE;
         }
@@ -194,7 +199,7 @@ KlGraph *kl_graph_new(const KlRecipe *recipe, const KlPixels *source, const KlGr
                        .inputs = g_ptr_array_new(),
                        .scale = 1 };
     *self = (KlGraph){ given.device, g_ptr_array_new_with_free_func(free_node), g_ptr_array_new(),
-                       first, 1 };
+                       first, 1, given.profile };
     g_ptr_array_add(self->nodes, first);
     if (given.depth_bits == 0)
         given.depth_bits = kl_format_depth(source->format);
@@ -218,8 +223,7 @@ void kl_graph_add_view(KlGraph *self, KlSize size, KlValue colours)
     KlNode *view = begin_node(self, &step, self->result);
 
     if (colours.data)
-        g_ptr_array_add(view->inputs,
-                        add_node(self, step_with(&kl_filter_colour_table, colours), NULL));
+        add_constant(self, view, step_with(&kl_filter_colour_table, colours));
     self->result = end_node(self, view);
 }
 

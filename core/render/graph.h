@@ -40,6 +40,7 @@ typedef struct {
     GPtrArray *step_inputs; /* for each step of the recipe, what the steps before it give */
     KlNode *result;
     double scale; /* of that */
+    GBytes *profile; /* borrowed from the options */
 } KlGraph;
 
 static inline KlNode *kl_graph_node(const KlGraph *self, int index)
@@ -57,6 +58,7 @@ typedef struct {
      * lengths shrink with it. */
     double draft_scale;
     guint first_drafted;
+    GBytes *profile; /* of the source, or NULL */
 } KlGraphOptions;
 
 /* @source needs no data, and @options may be NULL. Steps that are off or fully faded get no node.

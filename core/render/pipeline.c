@@ -59,6 +59,7 @@ KlGraph *kl_pipeline_graph(const KlPipeline *self, const KlRecipe *recipe, KlGra
                            GError **error)
 {
     options.device = self->device;
+    options.profile = self->source->icc_profile;
     if (!kl_recipe_check_backend(recipe, kl_device_info(self->device)->backend, error))
         return NULL;
     return kl_graph_new(recipe, &self->source->pixels, &options, error);

@@ -90,22 +90,31 @@ static gboolean match_word(Reader *r, const char *word)
 }
 
 /* The index of the parameter that is named next, or -1 after an error. */
-static int read_param(Reader *r)
+static int find_param(Reader *r)
 {
     g_autofree char *name = g_strndup(r->at, word_length(r->at));
 
     for (int i = 0; i < r->n_params; i++) {
         if (!g_str_equal(r->params[i].id, name))
             continue;
-        if (kl_param_count_values(&r->params[i]) > 1) {
-            fail(r, _("A hint cannot use a point or a color"));
-            return -1;
-        }
         r->at = skip_blanks(r->at + strlen(name));
         return i;
     }
     fail(r, *name ? kl_arena_printf(r->arena, _("There is no parameter “%s”"), name)
                   : _("Expected the name of a parameter"));
+    return -1;
+}
+
+/* The same for one that must be a single number. */
+static int read_param(Reader *r)
+{
+    const char *name = r->at;
+    int index = find_param(r);
+
+    if (index < 0 || kl_param_count_values(&r->params[index]) == 1)
+        return index;
+    r->at = name;
+    fail(r, _("A hint cannot use a point or a color"));
     return -1;
 }
 
@@ -214,12 +223,61 @@ static gboolean read_alpha(Reader *r)
 
 static gboolean read_category(Reader *r)
 {
-    for (KlCategory category = 0; category <= KL_CATEGORY_EFFECT; category++) {
+    for (KlCategory category = 0; category < KL_CATEGORY_USER; category++) {
         r->hints->category = category;
         if (match_word(r, kl_category_id(category)))
             return TRUE;
     }
-    return fail(r, _("The category must be blur, color or effect"));
+    return fail(r, _("The category must be blur, color, effect or geometry"));
+}
+
+static gboolean read_points(Reader *r)
+{
+    r->hints->moves_points = TRUE;
+    return match_word(r, "moved") || fail(r, _("The only value for points is “moved”"));
+}
+
+/* setting = NAME "=" VALUE */
+static gboolean read_setting(Reader *r)
+{
+    g_autoptr(GError) error = NULL;
+    int index = find_param(r);
+
+    if (index < 0 || !(match(r, '=') || fail(r, _("Expected “=”"))))
+        return FALSE;
+
+    g_autofree char *text = g_strndup(r->at, strcspn(r->at, ",\"\n"));
+
+    if (!kl_param_parse(&r->params[index], text, &(KlValue){ 0 }, &error))
+        return fail(r, error->message);
+    r->at += strlen(text);
+    return TRUE;
+}
+
+/* settings = '"' [ setting { "," setting } ] '"' */
+static gboolean read_settings(Reader *r, const char **settings)
+{
+    if (!match(r, '"'))
+        return fail(r, _("Expected settings in quotes, such as \"amount=0\""));
+
+    const char *start = r->at;
+
+    for (gboolean more = *r->at != '"'; more; more = match(r, ',')) {
+        if (!read_setting(r))
+            return FALSE;
+    }
+    *settings = kl_arena_take(r->arena, g_strndup(start, r->at - start));
+    return match(r, '"') || fail(r, _("Expected settings in quotes, such as \"amount=0\""));
+}
+
+static gboolean read_start(Reader *r)
+{
+    return read_settings(r, &r->hints->start);
+}
+
+static gboolean read_sample(Reader *r)
+{
+    return read_settings(r, &r->hints->sample);
 }
 
 /* hint = KEY "=" VALUE */
@@ -232,6 +290,9 @@ static gboolean read_hint(Reader *r)
         { "halo", read_halo },
         { "pixels", read_pixels },
         { "alpha", read_alpha },
+        { "points", read_points },
+        { "start", read_start },
+        { "sample", read_sample },
         { "category", read_category },
     };
 
@@ -239,7 +300,7 @@ static gboolean read_hint(Reader *r)
         if (match_word(r, kinds[i].key))
             return match(r, '=') ? kinds[i].read(r) : fail(r, _("Expected “=”"));
     }
-    return fail(r, _("Expected a hint: halo=, pixels=, alpha= or category="));
+    return fail(r, _("Expected a hint: halo=, pixels=, alpha=, points=, start=, sample= or category="));
 }
 
 /* A line of dashes or stars says nothing. */

@@ -12,6 +12,8 @@ struct KlHints {
     gboolean has_drafts;  /* there is a halo hint, if only halo=all */
     gboolean has_lengths; /* there is a pixels hint */
     gboolean keeps_alpha;
+    gboolean moves_points;
+    const char *start, *sample; /* as in a KlFilter */
     KlSpan halo_span, alpha_span; /* of the hints' values */
     KlCategory category;
 };

@@ -1,4 +1,6 @@
 core_sources += files(
+  'cube/cube-file.c',
+  'cube/cube-filter.c',
   'hints.c',
   'mfg/mfg-explain.c',
   'mfg/mfg-filter.c',

@@ -12,6 +12,7 @@ static const KlScriptClass *const classes[] = {
     [KL_LANGUAGE_MFG] = &kl_script_class_mfg,
     [KL_LANGUAGE_OPENCL] = &kl_script_class_opencl,
     [KL_LANGUAGE_ONNX] = &kl_script_class_onnx,
+    [KL_LANGUAGE_CUBE] = &kl_script_class_cube,
 };
 
 static void clear_script(void *data)
@@ -213,6 +214,8 @@ gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, 
             params[i].label = N_("Angle");
     }
     filter->category = self->is_bundled ? hints->category : KL_CATEGORY_USER;
+    filter->start = hints->start;
+    filter->sample = hints->sample;
     filter->params = params;
     filter->n_params = n_params;
     return TRUE;

@@ -1,5 +1,5 @@
-/* Filters that are made from a source: MFG, plain OpenCL and ONNX. All of this may run on any
- * thread. */
+/* Filters that are made from a source: MFG, plain OpenCL, ONNX and .cube. All of this may run on
+ * any thread. */
 #pragma once
 
 #include "base/arena.h"
@@ -9,7 +9,7 @@
 /* Whether @filter is made from text that a user could edit. */
 static inline gboolean kl_filter_has_code(const KlFilter *filter)
 {
-    return filter->source && filter->source->language != KL_LANGUAGE_ONNX;
+    return filter->source && filter->source->language <= KL_LANGUAGE_OPENCL;
 }
 
 /* Whether it is a user's native code, which can do all that the user can. */
@@ -32,7 +32,7 @@ const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError *
 /* For the MFG filters that come with Kernlens, whose @text is known to be right. */
 const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
 
-/* This and the next are not for models. Has the driver of @device compile the filter now, which its
+/* This and the next are only for filters with code. Has the driver of @device compile the filter now, which its
  * first run would otherwise do. What the driver finds wrong goes to @diagnostics, and to @error as
  * KL_ERROR_PROGRAM. */
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
@@ -78,7 +78,8 @@ typedef struct {
     char *(*explain)(const KlScript *self); /* optional */
 } KlScriptClass;
 
-extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl, kl_script_class_onnx;
+extern const KlScriptClass kl_script_class_mfg, kl_script_class_opencl, kl_script_class_onnx,
+    kl_script_class_cube;
 
 struct KlScript {
     KlFilter filter;

@@ -3,33 +3,37 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "scripts/cube/cube-file.h"
 #include "scripts/onnx/model-file.h"
 #include "scripts/package.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 gboolean kl_filter_source_is_model(const char *path)
 {
     return kl_path_has_extension(path, "onnx");
 }
 
+gboolean kl_filter_source_has_no_code(const char *path)
+{
+    return kl_filter_source_is_model(path) || kl_path_has_extension(path, "cube");
+}
+
 gboolean kl_filter_source_is_path(const char *path)
 {
     return kl_path_has_extension(path, "mfg") || kl_path_has_extension(path, "mar") ||
-           kl_path_has_extension(path, "cl") || kl_filter_source_is_model(path);
+           kl_path_has_extension(path, "cl") || kl_filter_source_has_no_code(path);
 }
 
 static char *clean_text(const char *text)
 {
     GString *clean = g_string_new(NULL);
 
-    if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
+    if (g_str_has_prefix(text, KL_BYTE_ORDER_MARK))
+        text += strlen(KL_BYTE_ORDER_MARK);
     for (const char *c = text; *c; c++) {
         if (*c != '\r')
             g_string_append_c(clean, *c);
@@ -53,17 +57,6 @@ KlFilterSource *kl_filter_source_new(const char *path, const char *text)
     return self;
 }
 
-/* Only a regular file: reading a pipe or a device might never end. */
-static GBytes *read_file(const char *path, gsize limit_bytes, GError **error)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
-        return kl_file_read(path, limit_bytes, error);
-    g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Not a regular file"));
-    return NULL;
-}
-
 static gboolean check_text(const char *text, gsize size_bytes, GError **error)
 {
     const char *end = NULL;
@@ -73,9 +66,8 @@ static gboolean check_text(const char *text, gsize size_bytes, GError **error)
         return kl_file_fail_too_large(KL_MAX_SOURCE_BYTES, error);
     if (g_utf8_validate_len(text, size_bytes, &end))
         return TRUE;
-    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff") ||
-        (size_bytes >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3]))
-        return kl_fail(error, KL_ERROR_FILE, _("The text is in UTF-16. Save it as UTF-8"));
+    if (!kl_text_check_not_utf16(text, size_bytes, error))
+        return FALSE;
     for (const char *c = text; c < end; c++)
         line += *c == '\n' || (*c == '\r' && c[1] != '\n');
     if (!*end)
@@ -95,14 +87,14 @@ static KlFilterSource *source_from_bytes(const char *path, GBytes *bytes, GError
 
 static KlFilterSource *load_text(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = read_file(path, KL_MAX_SOURCE_BYTES, error);
+    g_autoptr(GBytes) bytes = kl_file_read_regular(path, KL_MAX_SOURCE_BYTES, error);
 
     return bytes ? source_from_bytes(path, bytes, error) : NULL;
 }
 
 static KlFilterSource *load_package(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = read_file(path, KL_MAX_PACKAGE_BYTES, error);
+    g_autoptr(GBytes) bytes = kl_file_read_regular(path, KL_MAX_PACKAGE_BYTES, error);
     g_autoptr(GHashTable) files = bytes ? kl_package_unpack(bytes, error) : NULL;
     const char *script = files ? kl_package_find_script(files, error) : NULL;
     KlFilterSource *self =
@@ -120,19 +112,32 @@ static KlFilterSource *load_package(const char *path, GError **error)
     return self;
 }
 
-KlFilterSource *kl_filter_source_load_model(const char *path, GError **error)
+static KlFilterSource *load_model(const char *path, GError **error)
 {
-    g_autoptr(GBytes) bytes = read_file(path, KL_MAX_MODEL_BYTES, error);
+    g_autoptr(GBytes) bytes = kl_file_read_regular(path, KL_MAX_MODEL_BYTES, error);
 
     return bytes ? kl_model_filter_source_new(path, bytes, error) : NULL;
 }
 
+static KlFilterSource *load_cube(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = kl_file_read_regular(path, KL_MAX_CUBE_BYTES, error);
+
+    return bytes ? kl_cube_source_new(path, bytes, error) : NULL;
+}
+
+KlFilterSource *kl_filter_source_read(const char *path, GError **error)
+{
+    if (kl_filter_source_is_model(path))
+        return load_model(path, error);
+    if (kl_path_has_extension(path, "cube"))
+        return load_cube(path, error);
+    return kl_path_has_extension(path, "mar") ? load_package(path, error) : load_text(path, error);
+}
+
 KlFilterSource *kl_filter_source_load(const char *path, GError **error)
 {
-    KlFilterSource *self = kl_filter_source_is_model(path)
-                               ? kl_filter_source_load_model(path, error)
-                           : kl_path_has_extension(path, "mar") ? load_package(path, error)
-                                                                : load_text(path, error);
+    KlFilterSource *self = kl_filter_source_read(path, error);
 
     if (!self)
         kl_file_prefix_error(error, path);
@@ -208,7 +213,7 @@ static GBytes *read_beside(const char *script_path, const char *name, GError **e
     g_autofree char *prefix = g_build_filename(folder, "/", NULL);
 
     if (g_str_has_prefix(path, prefix))
-        return read_file(path, KL_MAX_PACKAGE_BYTES, error);
+        return kl_file_read_regular(path, KL_MAX_PACKAGE_BYTES, error);
     g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("A filter can only use files in its own folder"));
     return NULL;
 }

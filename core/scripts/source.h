@@ -10,6 +10,7 @@ typedef enum {
     KL_LANGUAGE_MFG,
     KL_LANGUAGE_OPENCL,
     KL_LANGUAGE_ONNX, /* see onnx/model-file.h */
+    KL_LANGUAGE_CUBE, /* see cube/cube-file.h */
 } KlLanguage;
 
 struct KlFilterSource {
@@ -20,18 +21,21 @@ struct KlFilterSource {
     gboolean packaged; /* @files is all there is; else they are fetched from beside @path */
 };
 
-/* Whether @path ends in .mfg, .mar, .cl or .onnx, in any letter case. */
+/* Whether @path ends in .mfg, .mar, .cl, .onnx or .cube, in any letter case. */
 gboolean kl_filter_source_is_path(const char *path);
 gboolean kl_filter_source_is_model(const char *path);
+
+/* Whether it is one of the last two. */
+gboolean kl_filter_source_has_no_code(const char *path);
 
 /* With no files yet. The language follows from the extension of @path. */
 KlFilterSource *kl_filter_source_new(const char *path, const char *text);
 
-/* Reads an .mfg file, a .mar package, a .cl file or a model. An error names the file. */
+/* Reads an .mfg file, a .mar package, a .cl file, a model or a table. An error names the file. */
 KlFilterSource *kl_filter_source_load(const char *path, GError **error);
 
-/* Its part for a model, which may take long and much memory. An error does not name the file. */
-KlFilterSource *kl_filter_source_load_model(const char *path, GError **error);
+/* The same, but an error does not name the file. A model may take long, and much memory. */
+KlFilterSource *kl_filter_source_read(const char *path, GError **error);
 
 KlFilterSource *kl_filter_source_copy(const KlFilterSource *self);
 void kl_filter_source_free(KlFilterSource *self);

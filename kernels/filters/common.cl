@@ -83,6 +83,13 @@ Pixel unpremultiply(float4 colour)
     return to_pixel(round_small(clamp(colour, 0.0f, (float)WHITE)));
 }
 
+/* The weight of a pixel at a distance of @x in Catmull and Rom's cubic. */
+float catmull_rom(float x)
+{
+    x = fmin(fabs(x), 2.0f);
+    return x < 1.0f ? (1.5f * x - 2.5f) * x * x + 1.0f : ((-0.5f * x + 2.5f) * x - 4.0f) * x + 2.0f;
+}
+
 int index_of(int4 rect, int x, int y)
 {
     return (y - rect.y) * rect.z + (x - rect.x);

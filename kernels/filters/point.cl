@@ -24,6 +24,15 @@ __kernel void grayscale(__global const Pixel *src, int4 src_rect, __global Pixel
     }
 }
 
+__kernel void copy(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect,
+                   int4 area, int2 offset)
+{
+    int2 at = own_column(area);
+
+    for (int y = at.y; y < at.y + COLUMN_ROWS && within(area, at.x, y); y++)
+        dst[index_of(dst_rect, at.x, y)] = src[nearest(src_rect, at.x + offset.x, y + offset.y)];
+}
+
 __kernel void blend(__global const Pixel *top, int4 top_rect, __global Pixel *dst, int4 dst_rect,
                     int4 area, __global const Pixel *base, int4 base_rect, float opacity)
 {

@@ -27,6 +27,7 @@ import files
 import filters
 import models
 import network
+import photography
 import plot
 import sizes
 import stacks
@@ -69,6 +70,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "box": partial(filters.blur_part, blur=BOX),
     "gaussian": partial(filters.blur_part, blur=GAUSSIAN),
     "simple": filters.simple_part,
+    **photography.PARTS,
     "mnist": network.network_part,
     "models": models.models_part,
     "slider": filters.slider_part,
@@ -99,6 +101,7 @@ def choose_parts(options: argparse.Namespace) -> list[str]:
     fit = [part for part in PARTS if part not in unfit]
     usual = [part for part in fit if part not in SLOW_PARTS]
     groups = {"all": fit, "usual": usual, "compiler": list(compiler.PARTS)}
+    groups["photography"] = list(photography.PARTS)
     named = [part for word in options.parts or ["usual"] for part in groups.get(word, [word])]
     skipped = [part for word in options.skip for part in groups.get(word, [word])]
     return [part for part in dict.fromkeys(named) if part not in skipped]
@@ -124,7 +127,7 @@ def parse_options() -> argparse.Namespace:
         description=__doc__,
         epilog=f"The parts are {', '.join(PARTS)}. “all” is those that suit the backend, and "
         f"“usual”, the default, is those without {', '.join(SLOW_PARTS)}. “compiler” is those "
-        "that start with “mfg-”.",
+        f"that start with “mfg-”, and “photography” is {', '.join(photography.PARTS)}.",
     )
     add = parser.add_argument
     add("backend", nargs="?", default="cpu", help="cpu (the default), opencl or opencl:N")
@@ -142,7 +145,7 @@ def parse_options() -> argparse.Namespace:
     if not re.fullmatch(r"cpu|opencl(:\d+)?", options.backend):
         parser.error(f"the backend is cpu, opencl or opencl:N, not {options.backend}")
     for part in options.parts + options.skip:
-        if part not in (*PARTS, "all", "usual", "compiler"):
+        if part not in (*PARTS, "all", "usual", "compiler", "photography"):
             parser.error(f"there is no part called {part}")
     return options
 

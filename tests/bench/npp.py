@@ -3,7 +3,7 @@
 import ctypes
 import os
 from collections.abc import Callable
-from ctypes import Structure, byref, c_int, c_size_t, c_uint, c_void_p
+from ctypes import Structure, byref, c_float, c_int, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import ClassVar
 
@@ -75,6 +75,7 @@ class Npp(Peer):
         self._context = self._open(device)
         self._size = Pair(source.shape[1], source.shape[0])
         self._stride = source.strides[0]
+        self._scratch, self._scratch_bytes = c_void_p(), 0
         self._source, self._between, self._result = (self._upload(source) for _ in range(3))
 
     def _open(self, device: str) -> StreamContext:
@@ -121,6 +122,39 @@ class Npp(Peer):
                 raise RuntimeError(f"NPP's {blur} of width {width} returned {statuses}")
 
         return call
+
+    def _wait_after(self, name: str, *arguments: object) -> Callable[[], object]:
+        def call() -> None:
+            check(self._filters, name, *arguments, self._context)
+            check(self._cuda, "cuCtxSynchronize")
+
+        return call
+
+    def median(self, radius: int) -> Callable[[], object]:
+        """It has no rule for the edges, so it leaves them out."""
+        inner = Pair(self._size.x - 2 * radius, self._size.y - 2 * radius)
+        square, needed = Pair(2 * radius + 1, 2 * radius + 1), c_uint()
+        sizing = "nppiFilterMedianGetBufferSize_8u_C4R_Ctx"
+        check(self._filters, sizing, inner, square, byref(needed), self._context)
+        if needed.value > self._scratch_bytes:
+            self._cuda.cuMemFree_v2(self._scratch)
+            check(self._cuda, "cuMemAlloc_v2", byref(self._scratch), c_size_t(needed.value))
+            self._scratch_bytes = needed.value
+        src, dst = (
+            c_void_p((memory.value or 0) + radius * (self._stride + 4))
+            for memory in (self._source, self._result)
+        )
+        images = (src, self._stride, dst, self._stride, inner)
+        mask = (square, Pair(radius, radius), self._scratch)
+        return self._wait_after("nppiFilterMedian_8u_C4R_Ctx", *images, *mask)
+
+    def bilateral(self, colours: Array, radius: int) -> Callable[[], object]:
+        """It takes three channels."""
+        stride = colours.strides[0]
+        images = (self._upload(colours), stride, self._size, Pair(0, 0), self._result, stride)
+        settings = (radius, 1, c_float(40**2), c_float((radius / 2) ** 2), BORDER_REPLICATE)
+        name = "nppiFilterBilateralGaussBorder_8u_C3R_Ctx"
+        return self._wait_after(name, *images, self._size, *settings)
 
     def rows(self, start: int, stop: int) -> Array:
         rows = np.empty((stop - start, self._size.x, 4), np.uint8)

@@ -102,6 +102,10 @@ class Kernlens:
         self._ask("result")
         return self._pixels(pixel_format, turned)
 
+    def smaller_result(self, width: int, height: int) -> Array:
+        self._ask("result")
+        return np.ndarray((height, width, 4), np.uint8, self._shared)
+
     def run_by_hand(self, kernels: Path, width: int, runs: int) -> float:
         """The median milliseconds of the Gaussian in an OpenCL file."""
         return median(self._ask("by-hand", kernels, width, warm_up(runs) + runs)[-runs:])

@@ -85,6 +85,13 @@ class OpenCV(Peer):
             return lambda: cv2.blur(self.source, size, **options)
         return lambda: cv2.GaussianBlur(self.source, size, width / 3, **options)
 
+    def median(self, radius: int) -> Callable[[], object]:
+        return lambda: self.cv2.medianBlur(self.source, 2 * radius + 1, dst=self.result)
+
+    def bilateral(self, colours: Array, radius: int) -> Callable[[], object]:
+        """It takes three channels, and a disc where we take the square."""
+        return lambda: self.cv2.bilateralFilter(colours, 2 * radius + 1, 40, radius / 2)
+
     def rows(self, start: int, stop: int) -> Array:
         return np.asarray(self.result[start:stop])
 
@@ -167,6 +174,11 @@ class Libvips(Peer):
             blurred.write(self._wrap(self._result))
 
         return call
+
+    def resize(self, result: Array) -> Callable[[], object]:
+        """By its default, which is Lanczos."""
+        across, down = result.shape[1] / self._source.width, len(result) / self._source.height
+        return lambda: self._source.resize(across, vscale=down).write(self._wrap(result))
 
     def rows(self, start: int, stop: int) -> Array:
         return self._result[start:stop]

@@ -62,17 +62,17 @@ static int number(const char *text)
 /* A file that is named twice in a row stays the same filter, with its code, as under a slider. */
 static KlRecipe *recipe_of(Server *self, const char *text, GError **error)
 {
-    KlStep step;
+    g_auto(KlStep) opened = { 0 };
 
-    if (!kl_step_parse(text, NULL, &step, error))
+    if (!kl_step_parse(text, NULL, &opened, error))
         return NULL;
 
-    g_autoptr(KlFilterRef) opened = step.filter;
+    KlStep step = kl_step_in_pixels(&opened, self->size, 1);
     KlRecipe *recipe = kl_recipe_new();
 
-    if (!self->filter || !g_str_equal(self->filter->id, opened->id)) {
+    if (!self->filter || !g_str_equal(self->filter->id, step.filter->id)) {
         g_clear_pointer(&self->filter, kl_filter_unref);
-        self->filter = kl_filter_ref(opened);
+        self->filter = kl_filter_ref(step.filter);
     }
     step.filter = self->filter;
     kl_recipe_append(recipe, &step);

@@ -1,25 +1,26 @@
 /* Filter arguments and recipe files. */
 #include "fuzz.h"
 
-/* A user's filter is another object each time that it is opened. */
+/* A user's filter is another object each time that it is opened, and a file may have another
+ * path. */
 static void check_same(const KlStep *step, KlStep again)
 {
     g_assert_cmpint(again.filter->n_params, ==, step->filter->n_params);
-    again.filter = step->filter;
-    g_assert_true(kl_step_equal(step, &again));
+    g_assert_true(again.opacity == step->opacity && again.enabled == step->enabled);
+    g_assert_cmpuint(kl_values_key(0, again.values, again.filter->n_params), ==,
+                     kl_values_key(0, step->values, step->filter->n_params));
 }
 
 static void check_argument(const KlStep *step)
 {
     g_autofree char *text = kl_step_format(step);
     g_autoptr(GError) error = NULL;
-    KlStep again;
+    g_auto(KlStep) again = { 0 };
 
     kl_step_parse(text, NULL, &again, &error);
     g_assert_no_error(error);
     again.enabled = step->enabled;
     check_same(step, again);
-    kl_filter_unref(again.filter);
 }
 
 static void check_round_trips(const KlRecipe *recipe)

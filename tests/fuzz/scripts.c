@@ -15,16 +15,16 @@ static const char picture[] = "BM\x1e\0\0\0\0\0\0\0\x1a\0\0\0\x0c\0\0\0\1\0\1\0\
 static void check_param(const KlParam *param)
 {
     g_autofree char *valid = kl_param_describe_valid(param);
-    g_autofree char *text = kl_param_format(param, param->initial);
+    g_autofree char *text = kl_param_format(param, kl_param_initial(param));
     g_autoptr(GError) error = NULL;
-    double again[KL_MAX_PARAM_VALUES];
+    KlValue again;
 
     fuzz_check_text(param->label);
     fuzz_check_text(valid);
-    kl_param_parse(param, text, again, &error);
+    kl_param_parse(param, text, &again, &error);
     g_assert_no_error(error);
     for (int i = 0; i < kl_param_count_values(param); i++)
-        g_assert_cmpfloat(again[i], ==, param->initial[i]);
+        g_assert_cmpfloat(again.numbers[i], ==, param->initial[i]);
 }
 
 static void check_diagnostics(const KlDiagnostics *diagnostics, const KlFilterSource *source)

@@ -35,7 +35,7 @@ KlRecipe *test_mfg_recipe(const KlFilter *filter, const char *settings)
     for (char **word = words; *word; word += 2) {
         g_autoptr(GError) error = NULL;
 
-        kl_step_set(&step, word[0], word[1], &error);
+        kl_step_set(&step, word[0], word[1], NULL, &error);
         g_assert_no_error(error);
     }
     kl_recipe_append(recipe, &step);

@@ -1,13 +1,12 @@
 /* The harness: every filter in the registry, on every backend, against the reference. */
 #include "builtins/srgb.h"
-#include "support.h"
+#include "settings.h"
 
 #include <math.h>
 
 enum {
     GUARD_BYTES = 256,
     GUARD_VALUE = 0xa5,
-    RANDOM_SETTINGS = 3
 };
 
 static const KlFormat formats[] = { KL_FORMAT_OPAQUE8, KL_FORMAT_ALPHA8, KL_FORMAT_OPAQUE16,
@@ -20,6 +19,17 @@ static gboolean is_one_of(const KlStep *step, const char *const *ids)
 
 #define IS(step, ...) is_one_of(step, (const char *const[]){ __VA_ARGS__, NULL })
 
+static gboolean has_length(const KlFilter *filter)
+{
+    return filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS;
+}
+
+/* Those that cost little more than a copy, and so have the most special cases. */
+static gboolean is_classic(const KlFilter *filter)
+{
+    return IS(&(KlStep){ filter }, "gaussian-blur", "box-blur", "sharpen", "grayscale", "rotate", "flip");
+}
+
 /* The accuracy that docs/filters.md promises. */
 static double tolerance_of(const KlStep *step, KlFormat format)
 {
@@ -28,7 +38,12 @@ static double tolerance_of(const KlStep *step, KlFormat format)
                     : IS(step, "gaussian-blur", "sharpen") ? 128
                                                            : 2;
 
-    if (IS(step, "rotate", "flip", "invert", "threshold", "median"))
+    /* These add up hundreds of floats, in an order of the backend's; or a float is a place. */
+    if (kl_format_depth(format) == 16 &&
+        IS(step, "shadows-highlights", "clarity", "dehaze", "bloom", "drop-shadow", "oil-paint",
+           "swirl", "perspective", "lens-distortion", "chromatic-aberration"))
+        return 32 + fading;
+    if (IS(step, "rotate", "flip", "invert", "threshold", "median", "crop", "curves", "dither", "erode", "dilate"))
         return fading;
     return levels * (IS(step, "sharpen") ? ceil(1 + *kl_step_value(step, 1)) : 1) + fading;
 }
@@ -43,79 +58,6 @@ static gboolean can_compile_much(KlDevice *device)
 static gboolean worth_trying(KlDevice *device, const KlFilter *filter, KlFormat format)
 {
     return !filter->source || can_compile_much(device) || kl_format_depth(format) == 16;
-}
-
-static gboolean is_whole_number(const KlParam *param)
-{
-    return param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_SWITCH ||
-           param->type == KL_PARAM_CHOICE;
-}
-
-static KlRange range_to_drag(const KlParam *param)
-{
-    int choices = 0;
-
-    while (param->choices && param->choices[choices].id)
-        choices++;
-    if (choices > 0)
-        return (KlRange){ 0, choices - 1 };
-    return param->type == KL_PARAM_INTEGER || param->type == KL_PARAM_NUMBER ? param->slider
-                                                                             : param->valid;
-}
-
-static KlStep random_step(const KlFilter *filter)
-{
-    KlStep step = kl_step_new(filter);
-
-    for (int p = 0; p < filter->n_params; p++) {
-        const KlParam *param = &filter->params[p];
-        KlRange range = range_to_drag(param);
-
-        for (int i = 0; i < kl_param_count_values(param); i++) {
-            double value = g_test_rand_double_range(range.min, range.max);
-
-            kl_step_value(&step, p)[i] = is_whole_number(param) ? round(value) : value;
-        }
-    }
-    return step;
-}
-
-/* Adds the defaults with parameter @index at @value, unless @steps has that already. */
-static void add_setting(KlRecipe *steps, const KlFilter *filter, int index, double value)
-{
-    KlStep step = kl_step_new(filter);
-
-    for (int i = 0; i < kl_param_count_values(&filter->params[index]); i++)
-        kl_step_value(&step, index)[i] = value;
-    for (guint i = 0; i < steps->len; i++) {
-        if (kl_step_equal(kl_recipe_step(steps, i), &step))
-            return;
-    }
-    kl_recipe_append(steps, &step);
-}
-
-/* The defaults; each parameter at every choice, or at its extremes; and random mixtures. */
-static KlRecipe *settings_to_try(const KlFilter *filter)
-{
-    KlRecipe *steps = kl_recipe_new();
-    KlStep step = kl_step_new(filter);
-
-    kl_recipe_append(steps, &step);
-    for (int p = 0; p < filter->n_params; p++) {
-        const KlParam *param = &filter->params[p];
-        KlRange dragged = range_to_drag(param);
-        double extremes[] = { param->valid.min, param->valid.max, dragged.min, dragged.max };
-
-        for (guint i = 0; param->choices ? i <= dragged.max : i < G_N_ELEMENTS(extremes); i++)
-            add_setting(steps, filter, p, param->choices ? i : extremes[i]);
-    }
-    for (int i = 0; i < RANDOM_SETTINGS; i++) {
-        step = random_step(filter);
-        if (i == 0 && !kl_step_reshapes(&step))
-            step.opacity = g_test_rand_double_range(0.1, 0.9);
-        kl_recipe_append(steps, &step);
-    }
-    return steps;
 }
 
 /* In linear light, the tolerance is for the linear values. This puts right what is within it. */
@@ -147,7 +89,7 @@ static void check_rect(KlDevice *device, KlImage *image, const char *filters, Kl
     g_autoptr(GError) error = NULL;
     g_autoptr(KlRecipe) recipe = test_recipe(filters);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-    KlPixels out = { .rect = rect, .format = image->pixels.format };
+    KlPixels out = { .rect = rect, .format = expected->pixels.format };
     gsize size_bytes = kl_pixels_size_bytes(&out);
     g_autofree guint8 *memory = g_malloc(size_bytes + 2 * (gsize)GUARD_BYTES);
 
@@ -171,29 +113,6 @@ static KlImage *apply_step(KlDevice *device, KlImage *image, const KlStep *step)
     return test_apply(device, image, text);
 }
 
-/* The lens blur rounds the device's sines to whole pixels, so a last bit can move a sample. The
- * result is then the right one for a radius that is a hair's breadth away. Every other threshold in
- * the library is decided by integers, or by arithmetic that all backends round alike. */
-static KlImage *reference_result(KlDevice *device, KlImage *image, const KlStep *step)
-{
-    static const double factors[] = { 1, 1 - 2e-6, 1 + 2e-6 };
-    g_autoptr(KlImage) actual = IS(step, "lens-blur") ? apply_step(device, image, step) : NULL;
-
-    for (guint i = 0; actual && i < G_N_ELEMENTS(factors); i++) {
-        KlStep near = *step;
-
-        *kl_step_value(&near, 0) =
-            MIN(*kl_step_value(step, 0) * factors[i], step->filter->params[0].valid.max);
-
-        g_autoptr(KlImage) expected = apply_step(test_reference(), image, &near);
-
-        if (kl_pixels_difference(&actual->pixels, &expected->pixels, actual->pixels.rect) <=
-            tolerance_of(step, image->pixels.format))
-            return g_steal_pointer(&expected);
-    }
-    return apply_step(test_reference(), image, step);
-}
-
 static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlFormat format)
 {
     g_autofree char *text = kl_step_format(step);
@@ -204,7 +123,7 @@ static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlForm
         return;
 
     g_autoptr(KlImage) image = test_random_image(size, format);
-    g_autoptr(KlImage) expected = reference_result(device, image, step);
+    g_autoptr(KlImage) expected = apply_step(test_reference(), image, step);
 
     check_rect(device, image, text, expected->pixels.rect, expected, tolerance_of(step, format));
 }
@@ -212,10 +131,13 @@ static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlForm
 /* The reference takes every tap, so the widest blurs get only the small images. */
 static gboolean affordable(const KlStep *step, KlSize size)
 {
-    double reach = step->filter->n_params && step->filter->params[0].unit == KL_UNIT_PIXELS
+    double reach = has_length(step->filter)
                        ? 4 * *kl_step_value(step, 0)
                        : 1;
 
+    if (IS(step, "lens-blur", "median"))
+        return size.width * size.height * reach * reach < 2e6 * (test_is_slow() ? 10 : 1) ||
+               size.width * size.height < 60;
     return size.height * (size.width + reach) * reach < 5e7 * (test_is_slow() ? 10 : 1) / 4 ||
            size.height == 1;
 }
@@ -223,7 +145,7 @@ static gboolean affordable(const KlStep *step, KlSize size)
 static void test_matches_reference(const TestBackend *backend, const void *filter)
 {
     static const KlSize sizes[] = { { 1, 1 }, { 17, 3 }, { 1, 40 }, { 64, 64 }, { 283, 131 } };
-    g_autoptr(KlRecipe) steps = settings_to_try(filter);
+    g_autoptr(KlRecipe) steps = test_settings_to_try(filter);
 
     for (guint i = 0; i < steps->len; i++) {
         for (guint s = 0; s < G_N_ELEMENTS(sizes); s++) {
@@ -243,7 +165,7 @@ static void test_matches_reference(const TestBackend *backend, const void *filte
 static void test_matches_interpreter(const TestBackend *backend, const void *filter)
 {
     static const KlSize sizes[] = { { 1, 1 }, { 17, 3 }, { 1, 40 }, { 43, 29 } };
-    g_autoptr(KlRecipe) steps = settings_to_try(filter);
+    g_autoptr(KlRecipe) steps = test_settings_to_try(filter);
 
     for (guint i = 0; i < steps->len; i++) {
         for (guint s = 0; s < G_N_ELEMENTS(sizes); s++) {
@@ -259,9 +181,11 @@ static void test_matches_interpreter(const TestBackend *backend, const void *fil
 /* Wide enough for several strips, so that the joins between threads are checked too. */
 static void test_across_strips(const TestBackend *backend, const void *filter)
 {
-    KlStep step = kl_step_new(filter);
-    KlSize size = { 2 * KL_STRIP_WIDTH + 19, step.filter->source && !test_is_slow() ? 2 : 23 };
+    KlStep step = test_usual_step(filter);
+    KlSize size = { 2 * KL_STRIP_WIDTH + 19, 23 };
 
+    if (IS(&step, "lens-blur", "median") || (step.filter->source && !test_is_slow()))
+        size.height = 2;
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++)
         check_step(test_device(backend), &step, size, formats[f]);
 }
@@ -269,11 +193,15 @@ static void test_across_strips(const TestBackend *backend, const void *filter)
 /* The slow widths, and the faults, lie where one method hands over to the next. */
 static void test_every_width(const TestBackend *backend, const void *filter)
 {
-    KlStep step = kl_step_new(filter);
+    KlStep step = test_usual_step(filter);
 
-    for (int width = 1; width <= 170; width++) {
+    for (int width = 1; width <= fmin(170, step.filter->params[0].valid.max); width++) {
+        gboolean is_dear = IS(&step, "lens-blur") && width > 20;
+
+        step = IS(&step, "lens-blur", "motion-blur") ? test_random_step(filter) : step;
         *kl_step_value(&step, 0) = width;
-        check_step(test_device(backend), &step, (KlSize){ 45, 7 }, formats[width % 4]);
+        check_step(test_device(backend), &step, is_dear ? (KlSize){ 9, 3 } : (KlSize){ 45, 7 },
+                   formats[width % 4]);
     }
 }
 
@@ -281,7 +209,7 @@ static void test_every_width(const TestBackend *backend, const void *filter)
 static void test_narrow_widths(const TestBackend *backend, const void *filter)
 {
     static const KlRect part = { 501, 1, 277, 3 };
-    KlStep step = kl_step_new(filter);
+    KlStep step = test_usual_step(filter);
 
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
         g_autoptr(KlImage) image = test_random_image((KlSize){ 811, 5 }, formats[f]);
@@ -310,12 +238,16 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
         backend, (KlDeviceLimits){ .max_buffer_bytes = 400000, .launch_pixels = 9000 });
 
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
-        KlStep step = kl_step_new(filter);
+        KlStep step = is_classic(filter) ? test_usual_step(filter) : test_random_step(filter);
 
-        if (step.filter->n_params > 0 && step.filter->params[0].choices)
+        if (IS(&step, "rotate", "flip"))
             *kl_step_value(&step, 0) = f % 2;
-        else if (step.filter->n_params > 0)
-            *kl_step_value(&step, 0) = kl_step_reshapes(&step) ? 37 + 45 * f : 3 + 9 * f;
+        else if (IS(&step, "resize"))
+            *kl_step_value(&step, 0) = 37 + 45 * f;
+        else if (has_length(filter))
+            *kl_step_value(&step, 0) = IS(&step, "lens-blur", "median") ? 1 + f : 3 + 9 * f;
+        if (IS(&step, "zoom-blur")) /* or a corner would need more than the device holds */
+            *kl_step_value(&step, 0) /= 2;
         /* Blended with its input, a corner of a half turn spans the whole image. */
         if (f == 1 && !kl_step_reshapes(&step) && !IS(&step, "rotate"))
             step.opacity = 0.5;
@@ -324,7 +256,9 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
         g_autofree char *chain = g_strconcat("flip flip ", text, NULL);
         g_autoptr(KlImage) image = test_random_image(size, formats[f]);
         g_autoptr(KlImage) whole = test_apply(test_device(backend), image, text);
-        KlRect part = kl_rect_intersect((KlRect){ 71, 53, 39, 21 }, whole->pixels.rect);
+        KlSize result = kl_image_size(whole);
+        KlRect part = kl_rect_intersect((KlRect){ result.width / 6, result.height / 6, 39, 21 },
+                                        whole->pixels.rect);
 
         check_rect(small, image, chain, whole->pixels.rect, whole, 0);
         check_rect(test_device(backend), image, chain, part, whole, 0);
@@ -341,7 +275,7 @@ static void test_halo_is_enough(const TestBackend *backend, const void *data)
         test_limited_device(backend, (KlDeviceLimits){ .launch_pixels = 4000 });
 
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
-        KlStep step = random_step(filter);
+        KlStep step = test_random_step(filter);
 
         if (!worth_trying(small, filter, formats[f]))
             continue;
@@ -365,13 +299,14 @@ static void test_halo_is_enough(const TestBackend *backend, const void *data)
 static void test_tiny(const TestBackend *backend, const void *filter)
 {
     for (guint f = 0; f < G_N_ELEMENTS(formats); f++) {
-        KlStep step = kl_step_new(filter);
+        KlStep step = test_usual_step(filter);
 
-        check_step(test_device(backend), &step, (KlSize){ 131, 18 }, formats[f]);
-        if (step.filter->n_params > 0)
-            *kl_step_value(&step, 0) = step.filter->params[0].choices ? 1
-                                       : kl_step_reshapes(&step)      ? 130
-                                                                      : 17;
+        check_step(test_device(backend), &step,
+                   is_classic(filter) ? (KlSize){ 131, 18 } : (KlSize){ 35, 9 }, formats[f]);
+        if (IS(&step, "rotate", "flip", "resize"))
+            *kl_step_value(&step, 0) = IS(&step, "resize") ? 130 : 1;
+        else if (has_length(filter))
+            *kl_step_value(&step, 0) = IS(&step, "median") ? 1 + f / 2 : 17;
         step.opacity = kl_step_reshapes(&step) ? 1 : 0.5;
         check_step(test_device(backend), &step, (KlSize){ 17, 3 }, formats[f]);
     }
@@ -379,7 +314,7 @@ static void test_tiny(const TestBackend *backend, const void *filter)
 
 static void test_tiny_bundled(const TestBackend *backend, const void *filter)
 {
-    KlStep step = kl_step_new(filter);
+    KlStep step = test_usual_step(filter);
 
     check_step(test_device(backend), &step, (KlSize){ 17, 5 }, KL_FORMAT_ALPHA16);
     check_step(test_device(backend), &step, (KlSize){ 3, 2 }, KL_FORMAT_OPAQUE8);
@@ -390,10 +325,10 @@ static void add_built_in_tests(const KlFilter *filter)
     test_add_for_backends("tiny", filter->id, FALSE, test_tiny, filter);
     test_add_for_backends("reference", filter->id, FALSE, test_matches_reference, filter);
     test_add_for_backends("tiles", filter->id, TRUE, test_tiled_equals_untiled, filter);
-    if (filter->n_params > 0 && filter->params[0].unit == KL_UNIT_PIXELS) {
+    if (has_length(filter))
         test_add_for_backends("widths", filter->id, FALSE, test_every_width, filter);
+    if (has_length(filter) && is_classic(filter))
         test_add_for_backends("narrow", filter->id, FALSE, test_narrow_widths, filter);
-    }
 }
 
 static void add_bundled_tests(const KlFilter *filter)

@@ -1,5 +1,6 @@
 /* Models as filters in the pipeline: however it cuts their work, the result is the same.
  * tests/cli/test_models.py checks what that result is. */
+#include "recipe/geometry.h"
 #include "base/error.h"
 #include "jobs/bench.h"
 #include "nn-support.h"
@@ -38,7 +39,7 @@ static KlRecipe *recipe_with(const char *before, const char *text)
     KlRecipe *recipe = test_recipe(before);
     KlStep step = kl_step_new(filter);
 
-    g_assert_true(kl_step_set(&step, "size", "40", NULL));
+    g_assert_true(kl_step_set(&step, "size", "40", NULL, NULL));
     kl_recipe_append(recipe, &step);
     return recipe;
 }

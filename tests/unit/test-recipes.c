@@ -43,16 +43,18 @@ static void test_values(void)
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *printed = kl_param_format(cases[i].param, cases[i].value);
+        const double *right = cases[i].value;
+        g_autofree char *printed = kl_param_format(
+            cases[i].param, (KlValue){ { right[0], right[1], right[2], right[3] } });
         const char *const texts[] = { cases[i].typed, printed };
 
         g_assert_cmpstr(printed, ==, cases[i].printed);
         for (guint t = 0; t < G_N_ELEMENTS(texts); t++) {
-            double value[KL_MAX_PARAM_VALUES] = { 0 };
+            KlValue value;
 
-            g_assert_true(kl_param_parse(cases[i].param, texts[t], value, NULL));
+            g_assert_true(kl_param_parse(cases[i].param, texts[t], &value, NULL));
             for (int v = 0; v < KL_MAX_PARAM_VALUES; v++)
-                g_assert_cmpfloat(value[v], ==, cases[i].value[v]);
+                g_assert_cmpfloat(value.numbers[v], ==, right[v]);
         }
     }
 }
@@ -79,12 +81,12 @@ static void test_wrong_values(void)
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        double value[KL_MAX_PARAM_VALUES] = { 7 };
+        KlValue value = { { 7 } };
         g_autoptr(GError) error = NULL;
 
-        g_assert_false(kl_param_parse(cases[i].param, cases[i].typed, value, &error));
+        g_assert_false(kl_param_parse(cases[i].param, cases[i].typed, &value, &error));
         g_assert_error(error, KL_ERROR, KL_ERROR_USAGE);
-        g_assert_cmpfloat(value[0], ==, 7);
+        g_assert_cmpfloat(value.numbers[0], ==, 7);
     }
 }
 

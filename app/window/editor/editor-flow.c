@@ -115,8 +115,8 @@ void kl_editor_flow_edit_file(KlEditorFlow *self, GVariant *path)
     g_autofree char *name = kl_ui_file_name(file);
     g_autoptr(GError) error = NULL;
 
-    /* There is nothing to edit in a model that is wrong, but opening it says why. */
-    if (kl_filter_source_is_model(g_file_peek_path(file))) {
+    /* There is nothing to edit in a model or a table that is wrong, but opening it says why. */
+    if (kl_filter_source_has_no_code(g_file_peek_path(file))) {
         gtk_widget_activate_action(GTK_WIDGET(self->window), "win.open-address", "s", address);
         return;
     }

@@ -121,7 +121,7 @@ static void show_metadata(KlExportOptions *self)
 
 static void show_format(KlExportOptions *self)
 {
-    kl_param_row_set_value(self->quality, &(double){ shown_quality(self) });
+    kl_param_row_set_value(self->quality, (KlValue){ { shown_quality(self) } });
     gtk_label_set_text(self->verdict, what_is_lost(self));
     gtk_widget_set_sensitive(GTK_WIDGET(self->quality_row), self->codec->lossy);
     show_metadata(self);
@@ -129,7 +129,7 @@ static void show_format(KlExportOptions *self)
 
 static void on_quality_edited(KlExportOptions *self)
 {
-    int quality = (int)*kl_param_row_get_value(self->quality);
+    int quality = (int)*kl_param_row_get_value(self->quality).numbers;
 
     self->chosen_quality = quality == usual_quality(self) ? 0 : quality;
     gtk_label_set_text(self->verdict, what_is_lost(self));

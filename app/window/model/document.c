@@ -16,6 +16,7 @@ struct _KlDocument {
     guint gesture; /* that made the current recipe */
     State *exported;
     GPtrArray *held; /* of KlFilter */
+    KlSize image_size;
     gboolean image_unsaved;
 };
 
@@ -79,6 +80,27 @@ const KlRecipe *kl_document_recipe(KlDocument *self)
     return recipe_at(self, self->current);
 }
 
+KlSize kl_document_image_size(KlDocument *self)
+{
+    return self->image_size;
+}
+
+void kl_document_set_image_size(KlDocument *self, KlSize size)
+{
+    self->image_size = size;
+    g_signal_emit(self, changed_signal, 0);
+}
+
+KlSize kl_document_input_size(KlDocument *self, guint index)
+{
+    return kl_recipe_input_size(kl_document_recipe(self), index, self->image_size);
+}
+
+KlStep kl_document_new_step(KlDocument *self, guint index, const KlFilter *filter)
+{
+    return kl_step_new_with(filter, filter->start, kl_document_input_size(self, index));
+}
+
 static void go_to(KlDocument *self, guint index, guint gesture)
 {
     self->current = index;
@@ -128,7 +150,7 @@ void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, gui
 void kl_document_insert(KlDocument *self, guint index, const KlFilter *filter)
 {
     g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
-    KlStep step = kl_step_new(filter);
+    g_auto(KlStep) step = kl_document_new_step(self, MIN(index, recipe->len), filter);
 
     kl_recipe_insert(recipe, MIN(index, recipe->len), &step);
     commit(self, recipe, 0);
@@ -258,6 +280,7 @@ static void kl_document_class_init(KlDocumentClass *class)
 
 static void kl_document_init(KlDocument *self)
 {
+    self->image_size = KL_USUAL_PHOTO; /* until one is open */
     self->history = g_ptr_array_new_with_free_func(state_free);
     self->held = g_ptr_array_new_with_free_func((GDestroyNotify)kl_filter_unref);
 }

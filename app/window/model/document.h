@@ -1,7 +1,7 @@
 /* The stack of filters that the user is editing, with its undo history. Emits "changed". */
 #pragma once
 
-#include "recipe/recipe.h"
+#include "recipe/geometry.h"
 
 #define KL_TYPE_DOCUMENT (kl_document_get_type())
 G_DECLARE_FINAL_TYPE(KlDocument, kl_document, KL, DOCUMENT, GObject)
@@ -10,6 +10,16 @@ KlDocument *kl_document_new(const KlRecipe *recipe);
 
 /* Valid until the next change. */
 const KlRecipe *kl_document_recipe(KlDocument *self);
+
+/* Of the image that the stack is for. Setting it emits "changed". */
+KlSize kl_document_image_size(KlDocument *self);
+void kl_document_set_image_size(KlDocument *self, KlSize size);
+
+/* What the steps before @index make of that. */
+KlSize kl_document_input_size(KlDocument *self, guint index);
+
+/* A step as it starts in the window, to suit place @index. The caller must release it. */
+KlStep kl_document_new_step(KlDocument *self, guint index, const KlFilter *filter);
 
 /* Changes that follow each other with the same nonzero @gesture, such as those of one drag, are one
  * step of the history. */

@@ -3,12 +3,15 @@
 #pragma once
 
 #include "window/model/exports.h"
+#include "window/model/probes.h"
 
 typedef struct {
     KlBackendChoice *backend;
     KlDocument *document;
     KlWorkbench *workbench;
+    KlCanvasTool *tool;
     KlPreviewPlan *plan;
     KlPhoto *photo;
+    KlProbes *probes;
     KlExports *exports;
 } KlModels;

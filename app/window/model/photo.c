@@ -28,7 +28,7 @@ struct _KlPhoto {
 G_DEFINE_FINAL_TYPE(KlPhoto, kl_photo, G_TYPE_OBJECT)
 
 static guint opened_signal, open_failed_signal, requested_signal, frame_signal, stand_in_signal,
-    thumbnail_signal, notice_signal;
+    thumbnail_signal, probed_signal, notice_signal;
 
 const KlPhotoState *kl_photo_state(KlPhoto *self)
 {
@@ -129,6 +129,11 @@ void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds)
     self->has_thumbnails = TRUE;
 }
 
+void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, const KlPoint *point)
+{
+    kl_preview_probe(self->preview, recipe, point);
+}
+
 static void on_backend_changed(KlPhoto *self)
 {
     set_status(self, KL_PHOTO_SWITCHING);
@@ -175,6 +180,7 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
     set_result(self, kl_rect_size(shape->rect));
     set_progress(KL_NO_PROGRESS, self);
     set_frame_due(self, self->requested != NULL);
+    kl_document_set_image_size(self->document, kl_rect_size(shape->rect));
     g_signal_emit(self, opened_signal, 0);
     kl_preview_plan_forget_failures(self->plan);
 }
@@ -251,6 +257,11 @@ static void on_thumbnail(int index, KlSize size, GBytes *pixels, void *data)
     g_signal_emit(data, thumbnail_signal, 0, &(KlThumbnail){ index, size, pixels });
 }
 
+static void on_probed(const KlProbe *probe, void *data)
+{
+    g_signal_emit(data, probed_signal, 0, probe);
+}
+
 /* ---- The object ---- */
 
 KlPhoto *kl_photo_new(KlDocument *document, KlPreviewPlan *plan, KlBackendChoice *backend)
@@ -258,7 +269,7 @@ KlPhoto *kl_photo_new(KlDocument *document, KlPreviewPlan *plan, KlBackendChoice
     static const KlPreviewCallbacks callbacks = { on_opened,        on_frame,       on_failed,
                                                   on_notice,        on_gpu_missing, on_thumbnail,
                                                   on_filter_failed, on_fell_back,   set_progress,
-                                                  on_stand_in };
+                                                  on_stand_in, on_probed };
     KlPhoto *self = g_object_new(KL_TYPE_PHOTO, NULL);
 
     self->document = document;
@@ -298,6 +309,7 @@ static void kl_photo_class_init(KlPhotoClass *class)
     frame_signal = kl_signal_new(KL_TYPE_PHOTO, "frame", G_TYPE_POINTER);
     stand_in_signal = kl_signal_new(KL_TYPE_PHOTO, "stand-in", G_TYPE_POINTER);
     thumbnail_signal = kl_signal_new(KL_TYPE_PHOTO, "thumbnail", G_TYPE_POINTER);
+    probed_signal = kl_signal_new(KL_TYPE_PHOTO, "probed", G_TYPE_POINTER);
     notice_signal = kl_signal_new(KL_TYPE_PHOTO, "notice", G_TYPE_STRING);
 }
 

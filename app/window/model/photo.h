@@ -3,6 +3,7 @@
  *   "requested", when it has asked for frames
  *   "frame" with a KlFrame, and "stand-in" with one that lacks the filters, if the first is slow
  *   "thumbnail" with a KlThumbnail
+ *   "probed" with a KlProbe, or NULL
  *   "notice" with a message */
 #pragma once
 
@@ -70,6 +71,9 @@ void kl_photo_set_view(KlPhoto *self, const KlView *view, gboolean before);
 
 /* Does nothing if they were made for this image already. */
 void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds);
+
+/* See kl_preview_probe(). */
+void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, const KlPoint *point);
 
 /* Whether a frame has shown all of the document's result, and no transparency. */
 gboolean kl_photo_result_is_opaque(KlPhoto *self);

@@ -7,6 +7,7 @@ struct _KlPreviewPlan {
     GObject parent;
     KlDocument *document;
     KlWorkbench *workbench;
+    KlCanvasTool *tool;
     KlRecipe *failed;
     GPtrArray *messages;           /* one for each failed step */
     const KlFilter *tensor_filter; /* whose tensor is shown */
@@ -19,7 +20,7 @@ static guint changed_signal;
 
 KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self)
 {
-    const KlRecipe *recipe = kl_document_recipe(self->document);
+    g_autoptr(KlRecipe) recipe = kl_canvas_tool_recipe(self->tool);
     KlRecipe *shown = kl_recipe_new();
 
     for (guint i = 0; i < recipe->len; i++) {
@@ -122,12 +123,14 @@ const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filt
     return failure;
 }
 
-KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench)
+KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench, KlCanvasTool *tool)
 {
     KlPreviewPlan *self = g_object_new(KL_TYPE_PREVIEW_PLAN, NULL);
 
     self->document = document;
     self->workbench = workbench;
+    self->tool = tool;
+    kl_follow(tool, "changed", update, self);
     kl_follow(document, "changed", update, self);
     kl_follow(workbench, "changed", update, self);
     kl_follow(workbench, "notify::edited", update, self);

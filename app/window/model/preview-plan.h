@@ -1,15 +1,16 @@
 /* Where the picture is not that of the document: it leaves out filters that had to be stopped, and
- * can end at the workbench's tensor. Exports never go through here. Emits "changed" when it, the
- * document or the workbench does. */
+ * a crop that is being set, and can end at the workbench's tensor. Exports never go through here.
+ * Emits "changed" when it, the document, the workbench or the tool does. */
 #pragma once
 
+#include "window/model/canvas-tool.h"
 #include "window/model/workbench.h"
 
 #define KL_TYPE_PREVIEW_PLAN (kl_preview_plan_get_type())
 G_DECLARE_FINAL_TYPE(KlPreviewPlan, kl_preview_plan, KL, PREVIEW_PLAN, GObject)
 
-/* Borrows both. */
-KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench);
+/* Borrows all three. */
+KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench, KlCanvasTool *tool);
 
 /* What to show. The caller owns it. */
 KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self);

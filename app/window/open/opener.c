@@ -204,10 +204,10 @@ static void open_model(GFile *file, void *data)
     read_on_thread(data, file, read_model, on_model_read);
 }
 
-static void read_model_filter(GTask *task, void *file, void *data, GCancellable *cancel)
+static void read_codeless_filter(GTask *task, void *file, void *data, GCancellable *cancel)
 {
     GError *error = NULL;
-    const KlFilter *filter = kl_model_reader_open(g_file_peek_path(file), &error);
+    const KlFilter *filter = kl_filter_open_file(g_file_peek_path(file), kl_model_reader_open, &error);
 
     if (filter)
         g_task_return_pointer(task, (void *)filter, (GDestroyNotify)kl_filter_unref);
@@ -215,7 +215,7 @@ static void read_model_filter(GTask *task, void *file, void *data, GCancellable 
         g_task_return_error(task, error);
 }
 
-static void on_model_filter_read(GObject *file, GAsyncResult *result, void *data)
+static void on_codeless_filter_read(GObject *file, GAsyncResult *result, void *data)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(KlFilterRef) filter = g_task_propagate_pointer(G_TASK(result), &error);
@@ -255,9 +255,9 @@ static void open_filter(GFile *file, void *data)
 
     if (!path) {
         kl_ui_tell(KL_OPENER(data)->window, _("A filter must be a file on this computer"));
-    } else if (kl_filter_source_is_model(path)) {
+    } else if (kl_filter_source_has_no_code(path)) {
         set_busy(data, TRUE);
-        read_on_thread(data, file, read_model_filter, on_model_filter_read);
+        read_on_thread(data, file, read_codeless_filter, on_codeless_filter_read);
     } else {
         kl_opener_add_filter(data, path, G_MAXUINT);
     }
@@ -337,7 +337,7 @@ void kl_opener_choose_filter(KlOpener *self)
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Open Filter"), self->window, GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
 
-    kl_chooser_filter(chooser, _("Filters"), (const char *[]){ "mfg", "mar", "cl", "onnx", NULL });
+    kl_chooser_filter(chooser, _("Filters"), (const char *[]){ "mfg", "mar", "cl", "onnx", "cube", NULL });
     kl_chooser_run(chooser, open_filter, self);
 }
 

@@ -54,6 +54,8 @@ static char *format(KlNumberField *self, double number)
     int decimals = self->style.decimals;
 
     number = round_finely(self, number);
+    if (number == 0 && self->style.zero_text)
+        return g_strdup(self->style.zero_text);
     if (decimals > MOST_PLAIN_DECIMALS || fabs(number) >= LARGEST_PLAIN)
         return g_strdup_printf("%.5g", number);
     while (round_to(number, decimals) != number &&
@@ -101,7 +103,9 @@ static int on_input(KlNumberField *self, double *result)
     char *end = NULL;
     double number = g_strtod(g_strstrip(text), &end);
 
-    if (end == text || *end || !isfinite(number) || g_str_equal(text, shown))
+    if (self->style.zero_text && !*text)
+        *result = 0;
+    else if (end == text || *end || !isfinite(number) || g_str_equal(text, shown))
         *result = gtk_spin_button_get_value(self->spin);
     else
         *result = (self->style.wraps ? remainder(number, turn) : number) * self->zoom;

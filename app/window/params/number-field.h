@@ -14,6 +14,7 @@ typedef struct {
     int decimals;      /* always shown */
     int more_decimals; /* shown unless they are zeros */
     gboolean wraps;    /* the two ends mean the same, as for an angle */
+    const char *zero_text; /* shown for 0, which an empty field then means too; or NULL */
 } KlNumberStyle;
 
 #define KL_TYPE_NUMBER_FIELD (kl_number_field_get_type())

@@ -1,8 +1,6 @@
-/* The controls for switches, choices and colours. */
+/* The controls for switches and choices. */
 #include "window/params/param-row-private.h"
 #include "window/ui.h"
-
-#include <math.h>
 
 /* In the width of a Latin letter. */
 enum {
@@ -12,7 +10,7 @@ enum {
 
 static void edit_index(KlParamRow *self, guint index)
 {
-    kl_param_row_edit(self, &(double){ index });
+    kl_param_row_edit(self, (KlValue){ { index } });
 }
 
 /* ---- A switch ---- */
@@ -30,7 +28,7 @@ static void build_switch(KlParamRow *self)
 
 static void show_switch(KlParamRow *self)
 {
-    gtk_switch_set_active(GTK_SWITCH(self->control), self->value[0] != 0);
+    gtk_switch_set_active(GTK_SWITCH(self->control), *self->value.numbers != 0);
 }
 
 const KlControls kl_controls_switch = { build_switch, show_switch };
@@ -82,7 +80,7 @@ static void show_buttons(KlParamRow *self)
     GtkWidget *button = gtk_widget_get_first_child(self->control);
 
     for (int i = 0; button; i++, button = gtk_widget_get_next_sibling(button))
-        gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(button), i == (int)self->value[0]);
+        gtk_toggle_button_set_active(GTK_TOGGLE_BUTTON(button), i == (int)*self->value.numbers);
 }
 
 const KlControls kl_controls_buttons = { build_buttons, show_buttons };
@@ -113,46 +111,7 @@ static void build_list(KlParamRow *self)
 
 static void show_list(KlParamRow *self)
 {
-    gtk_drop_down_set_selected(GTK_DROP_DOWN(self->control), (guint)self->value[0]);
+    gtk_drop_down_set_selected(GTK_DROP_DOWN(self->control), (guint)*self->value.numbers);
 }
 
 const KlControls kl_controls_list = { build_list, show_list };
-
-/* ---- A colour ---- */
-
-/* A recipe holds a colour as #rrggbbaa, and must give the same picture. */
-static double to_8_bits(float channel)
-{
-    return round(CLAMP(channel, 0, 1) * 255.0) / 255;
-}
-
-static void on_color_set(KlParamRow *self)
-{
-    GdkRGBA color;
-
-    gtk_color_chooser_get_rgba(GTK_COLOR_CHOOSER(self->control), &color);
-    kl_param_row_edit(self, (double[]){ to_8_bits(color.red), to_8_bits(color.green),
-                                        to_8_bits(color.blue), to_8_bits(color.alpha) });
-}
-
-static void build_color(KlParamRow *self)
-{
-    const char *label = gtk_label_get_text(self->label);
-
-    kl_param_row_add_control(self, self->line,
-                             g_object_new(GTK_TYPE_COLOR_BUTTON, "use-alpha", TRUE, "modal", TRUE,
-                                          "show-editor", TRUE, "title", label, NULL));
-    kl_ui_set_accessible_name(gtk_widget_get_first_child(self->control), label);
-    g_signal_connect_swapped(self->control, "color-set", G_CALLBACK(on_color_set), self);
-}
-
-static void show_color(KlParamRow *self)
-{
-    const double *value = self->value;
-
-    gtk_color_chooser_set_rgba(
-        GTK_COLOR_CHOOSER(self->control),
-        &(GdkRGBA){ (float)value[0], (float)value[1], (float)value[2], (float)value[3] });
-}
-
-const KlControls kl_controls_color = { build_color, show_color };

@@ -5,9 +5,14 @@
 
 G_DEFINE_FINAL_TYPE(KlParamRow, kl_param_row, GTK_TYPE_BOX)
 
-const double *kl_param_row_get_value(KlParamRow *self)
+KlValue kl_param_row_get_value(KlParamRow *self)
 {
     return self->value;
+}
+
+void kl_param_row_set_input_size(KlParamRow *self, KlSize size)
+{
+    self->input_size = size;
 }
 
 guint kl_param_row_get_gesture(KlParamRow *self)
@@ -68,7 +73,13 @@ static const KlControls *controls_for(const KlFilter *filter, const KlParam *par
         return &kl_controls_point;
     case KL_PARAM_COLOR:
         return &kl_controls_color;
+    case KL_PARAM_RATIO:
+        return &kl_controls_ratio;
+    case KL_PARAM_FILE:
+        return &kl_controls_file;
     default:
+        if (param->unit == KL_UNIT_PIXELS && !kl_param_is_seed(param))
+            return &kl_controls_length;
         return kl_param_is_seed(param) ? &kl_controls_seed : &kl_controls_number;
     }
 }
@@ -81,11 +92,12 @@ static KlParamRow *new_row(const KlFilter *filter, const KlParam *param, gboolea
     self->param = param;
     self->as_percent = as_percent;
     self->controls = controls_for(filter, param);
+    self->input_size = KL_USUAL_PHOTO;
     self->showing = TRUE;
     gtk_label_set_text(self->label, kl_ui_filter_text(filter, param->label));
     self->controls->build(self);
     share_wheel(self);
-    kl_param_row_set_value(self, param->initial);
+    kl_param_row_set_value(self, kl_param_initial(param));
     return self;
 }
 
@@ -124,6 +136,7 @@ gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index)
 static void kl_param_row_finalize(GObject *object)
 {
     g_clear_pointer(&KL_PARAM_ROW(object)->filter, kl_filter_unref);
+    kl_data_unref(KL_PARAM_ROW(object)->value.data);
     G_OBJECT_CLASS(kl_param_row_parent_class)->finalize(object);
 }
 
@@ -133,6 +146,7 @@ static void kl_param_row_class_init(KlParamRowClass *class)
 
     G_OBJECT_CLASS(class)->finalize = kl_param_row_finalize;
     kl_signal_new(KL_TYPE_PARAM_ROW, "edited", G_TYPE_NONE);
+    kl_signal_new(KL_TYPE_PARAM_ROW, "pick", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("params/param-row.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlParamRow, line);

@@ -1,4 +1,5 @@
-/* The controls for one parameter, of any type. Emits "edited" when the user changes the value. */
+/* The controls for one parameter, of any type but a curve. Emits "edited" when the user changes the
+ * value, and "pick" when the user presses a colour's eyedropper. */
 #pragma once
 
 #include "filter/filter.h"
@@ -17,9 +18,15 @@ KlParamRow *kl_param_row_new_for_filter(const KlFilter *filter, int index);
 /* Whether a row for parameter @index of @filter would be just like this one. */
 gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index);
 
-/* As many values as the parameter has. */
-const double *kl_param_row_get_value(KlParamRow *self);
-void kl_param_row_set_value(KlParamRow *self, const double *value);
+/* The row keeps a reference to the value's data. */
+KlValue kl_param_row_get_value(KlParamRow *self);
+void kl_param_row_set_value(KlParamRow *self, KlValue value);
+
+/* What a relative length and a ratio go by. It shows with the next value. */
+void kl_param_row_set_input_size(KlParamRow *self, KlSize size);
+
+/* For a colour: whether its eyedropper is in use. */
+void kl_param_row_set_picking(KlParamRow *self, gboolean picking);
 
 /* The same number for all edits of one drag or one held key, and for no others; 0 for an edit that
  * stands alone. */

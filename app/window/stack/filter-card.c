@@ -1,6 +1,7 @@
 #include "window/stack/filter-card.h"
 
 #include "window/params/param-row.h"
+#include "window/stack/curve-panel.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -11,10 +12,13 @@ struct _KlFilterCard {
     GtkLabel *title;
     GtkSwitch *enabled;
     GtkBox *settings, *params;
-    KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params */
+    KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params; NULL for a curve */
+    KlCurvePanel *curves;            /* or NULL */
+    GtkToggleButton *tool;
     KlParamRow *opacity;
 
-    KlDocument *document;
+    const KlModels *models;
+    KlDocument *document; /* NULL once it is retired */
     const KlFilter *filter;
     guint index;
 };
@@ -26,9 +30,10 @@ static KlStep current_step(KlFilterCard *self)
     return *kl_recipe_step(kl_document_recipe(self->document), self->index);
 }
 
+/* The caller must release it. */
 static KlStep reset_step(KlFilterCard *self)
 {
-    KlStep step = kl_step_new(self->filter);
+    KlStep step = kl_document_new_step(self->document, self->index, self->filter);
 
     step.enabled = current_step(self).enabled;
     return step;
@@ -48,13 +53,53 @@ static void on_edited(KlFilterCard *self, KlParamRow *row)
 
     for (int i = 0; i < self->filter->n_params; i++) {
         if (row == self->rows[i])
-            memcpy(kl_step_value(&step, i), kl_param_row_get_value(row),
-                   kl_param_value_bytes(&self->filter->params[i]));
+            step.values[i] = kl_param_row_get_value(row);
     }
     if (row == self->opacity)
-        step.opacity = *kl_param_row_get_value(row);
+        step.opacity = *kl_param_row_get_value(row).numbers;
     kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
 }
+
+/* ---- Tools ---- */
+
+static gboolean is_using(KlFilterCard *self, KlTool kind, int param)
+{
+    KlToolUse use = kl_canvas_tool_get(self->models->tool);
+
+    return use.kind == kind && use.step == self->index && use.param == param;
+}
+
+static void show_tools(KlFilterCard *self)
+{
+    gtk_toggle_button_set_active(self->tool, is_using(self, self->filter->tool, 0));
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (self->filter->params[i].type == KL_PARAM_COLOR)
+            kl_param_row_set_picking(self->rows[i], is_using(self, KL_TOOL_EYEDROPPER, i));
+    }
+}
+
+static void toggle_tool(KlFilterCard *self, KlTool kind, int param)
+{
+    if (is_using(self, kind, param))
+        kl_canvas_tool_put_down(self->models->tool);
+    else
+        kl_canvas_tool_take(self->models->tool, (KlToolUse){ kind, self->index, param });
+}
+
+static void on_tool_clicked(KlFilterCard *self)
+{
+    toggle_tool(self, self->filter->tool, 0);
+}
+
+static void on_pick(KlFilterCard *self, KlParamRow *row)
+{
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (row == self->rows[i])
+            toggle_tool(self, KL_TOOL_EYEDROPPER, i);
+    }
+}
+
+/* ---- Following the document ---- */
 
 /* Puts a row for parameter @index after @previous: one of those that follow, if one suits. */
 static KlParamRow *place_row(KlFilterCard *self, int index, GtkWidget *previous)
@@ -68,6 +113,7 @@ static KlParamRow *place_row(KlFilterCard *self, int index, GtkWidget *previous)
     } else {
         row = GTK_WIDGET(kl_param_row_new_for_filter(self->filter, index));
         g_signal_connect_swapped(row, "edited", G_CALLBACK(on_edited), self);
+        g_signal_connect_swapped(row, "pick", G_CALLBACK(on_pick), self);
         gtk_box_insert_child_after(self->params, row, previous);
     }
     return KL_PARAM_ROW(row);
@@ -96,7 +142,15 @@ static void set_filter(KlFilterCard *self, const KlFilter *filter)
     g_clear_pointer(&self->filter, kl_filter_unref);
     self->filter = kl_filter_ref(filter);
     show_heading(self);
-    for (int i = 0; i < filter->n_params; i++) {
+    gtk_widget_set_visible(GTK_WIDGET(self->tool), filter->tool != KL_TOOL_NONE);
+    gtk_button_set_label(GTK_BUTTON(self->tool),
+                         filter->tool == KL_TOOL_FRAME ? _("Adjust the Frame") : _("Draw Along the Horizon"));
+    /* Only a built-in filter has curves, and its card is never given another. */
+    if (kl_filter_takes(filter, KL_PARAM_CURVE)) {
+        self->curves = kl_curve_panel_new(self->models, filter);
+        gtk_box_prepend(self->settings, GTK_WIDGET(self->curves));
+    }
+    for (int i = 0; i < filter->n_params && !self->curves; i++) {
         self->rows[i] = place_row(self, i, previous);
         previous = GTK_WIDGET(self->rows[i]);
     }
@@ -105,6 +159,23 @@ static void set_filter(KlFilterCard *self, const KlFilter *filter)
         g_signal_handlers_disconnect_by_data(spare, self);
         gtk_box_remove(self->params, spare);
     }
+}
+
+static void show_values(KlFilterCard *self, const KlStep *step)
+{
+    const KlFilter *filter = self->filter;
+    KlSize input_size = kl_document_input_size(self->document, self->index);
+
+    if (self->curves)
+        kl_curve_panel_show(self->curves, self->index);
+    for (int i = 0; i < filter->n_params && !self->curves; i++) {
+        kl_param_row_set_input_size(self->rows[i], input_size);
+        kl_param_row_set_value(self->rows[i], step->values[i]);
+        gtk_widget_set_sensitive(GTK_WIDGET(self->rows[i]),
+                                 !filter->ignores || !filter->ignores(step->values, i));
+    }
+    kl_param_row_set_value(self->opacity, (KlValue){ { step->opacity } });
+    show_tools(self);
 }
 
 void kl_filter_card_show(KlFilterCard *self, guint index)
@@ -118,11 +189,9 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     if (step.filter != self->filter)
         set_filter(self, step.filter);
 
-    KlStep reset = reset_step(self);
+    g_auto(KlStep) reset = reset_step(self);
 
-    for (int i = 0; i < self->filter->n_params; i++)
-        kl_param_row_set_value(self->rows[i], kl_step_value(&step, i));
-    kl_param_row_set_value(self->opacity, &step.opacity);
+    show_values(self, &step);
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
     gtk_widget_set_visible(GTK_WIDGET(self->opacity), !kl_step_reshapes(&step) || step.opacity < 1);
@@ -164,7 +233,7 @@ static void move(KlFilterCard *self, guint to)
 static void on_action(GtkWidget *widget, const char *action, GVariant *parameter)
 {
     g_autoptr(KlFilterCard) self = g_object_ref(KL_FILTER_CARD(widget)); /* it may be removed */
-    KlStep reset = reset_step(self);
+    g_auto(KlStep) reset = reset_step(self);
 
     if (g_str_equal(action, "card.move-up"))
         move(self, self->index - 1);
@@ -196,11 +265,13 @@ static gboolean on_drop(KlFilterCard *self, const GValue *value)
     return TRUE;
 }
 
-KlFilterCard *kl_filter_card_new(KlDocument *document)
+KlFilterCard *kl_filter_card_new(const KlModels *models)
 {
     KlFilterCard *self = g_object_new(KL_TYPE_FILTER_CARD, NULL);
 
-    self->document = document;
+    self->models = models;
+    self->document = models->document;
+    kl_follow(models->tool, "changed", show_tools, self);
     return self;
 }
 
@@ -223,6 +294,8 @@ static void kl_filter_card_class_init(KlFilterCardClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, settings);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, params);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, edit);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, tool);
+    gtk_widget_class_bind_template_callback(widget_class, on_tool_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);
     gtk_widget_class_bind_template_callback(widget_class, on_switched);
     gtk_widget_class_install_action(widget_class, "card.move-up", NULL, on_action);

@@ -1,15 +1,15 @@
 /* One step of the stack. All of its controls come from the filter's description. */
 #pragma once
 
-#include "window/model/document.h"
+#include "window/model/models.h"
 
 #include <gtk/gtk.h>
 
 #define KL_TYPE_FILTER_CARD (kl_filter_card_get_type())
 G_DECLARE_FINAL_TYPE(KlFilterCard, kl_filter_card, KL, FILTER_CARD, GtkBox)
 
-/* Borrows @document. It is blank until it is shown. */
-KlFilterCard *kl_filter_card_new(KlDocument *document);
+/* Borrows @models. It is blank until it is shown. */
+KlFilterCard *kl_filter_card_new(const KlModels *models);
 
 const KlFilter *kl_filter_card_get_filter(KlFilterCard *self);
 

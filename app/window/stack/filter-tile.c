@@ -51,6 +51,8 @@ static const char *icon_for(const KlFilter *filter)
 {
     if (!filter)
         return "dialog-warning-symbolic";
+    if (filter->source->language == KL_LANGUAGE_CUBE)
+        return "color-select-symbolic";
     if (!kl_filter_has_code(filter))
         return "network-workgroup-symbolic";
     return filter->source->packaged ? "package-x-generic-symbolic" : "text-x-generic-symbolic";

@@ -12,6 +12,7 @@ struct _KlStackPanel {
     GtkBox *cards;
     GtkWidget *empty;
 
+    const KlModels *models;
     KlDocument *document;
     KlPhoto *photo;
     gboolean just_added; /* so scroll to the end once the new card has its size */
@@ -63,7 +64,7 @@ static void show_document(KlStackPanel *self)
         GtkWidget *card = find_card(card_after(self, previous), filter, recipe);
 
         if (!card) {
-            card = GTK_WIDGET(kl_filter_card_new(self->document));
+            card = GTK_WIDGET(kl_filter_card_new(self->models));
             gtk_box_insert_child_after(self->cards, card, previous);
             newest = card;
             n_new++;
@@ -87,6 +88,9 @@ static void show_document(KlStackPanel *self)
 static void on_chosen(KlStackPanel *self, const KlFilter *filter)
 {
     kl_document_add(self->document, filter);
+    if (filter->tool)
+        kl_canvas_tool_take(self->models->tool,
+                            (KlToolUse){ filter->tool, kl_document_recipe(self->document)->len - 1 });
 }
 
 static gboolean scroll_to_end(void *adjustment)
@@ -121,6 +125,7 @@ static void on_thumbnail(KlStackPanel *self, const KlThumbnail *thumbnail)
 
 void kl_stack_panel_bind(KlStackPanel *self, const KlModels *models)
 {
+    self->models = models;
     self->document = models->document;
     self->photo = models->photo;
     kl_follow(self->document, "changed", show_document, self);

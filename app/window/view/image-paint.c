@@ -1,5 +1,7 @@
 #include "window/view/image-paint.h"
 
+#include <math.h>
+
 #define CHECK_SIDE 8.0f
 #define HANDLE_RADIUS 15.0f
 #define CAPTION_MARGIN 12.0f
@@ -85,4 +87,46 @@ void kl_paint_caption(GtkSnapshot *snapshot, GtkWidget *widget, const char *text
                            &GRAPHENE_POINT_INIT(x + CAPTION_PADDING, y + CAPTION_PADDING / 2));
     gtk_snapshot_append_layout(snapshot, layout, &white);
     gtk_snapshot_restore(snapshot);
+}
+
+static void paint_hairline(GtkSnapshot *snapshot, graphene_rect_t line, gboolean is_upright)
+{
+    gtk_snapshot_append_color(snapshot, &(GdkRGBA){ 1, 1, 1, 0.5f }, &line);
+    graphene_rect_offset(&line, is_upright ? 1 : 0, is_upright ? 0 : 1);
+    gtk_snapshot_append_color(snapshot, &(GdkRGBA){ 0, 0, 0, 0.2f }, &line);
+}
+
+void kl_paint_grid(GtkSnapshot *snapshot, const graphene_rect_t *bounds, int columns, int rows)
+{
+    graphene_point_t corner = bounds->origin;
+    graphene_size_t size = bounds->size;
+
+    for (int i = 1; i < columns; i++)
+        paint_hairline(snapshot, GRAPHENE_RECT_INIT(floorf(corner.x + size.width * (float)i / (float)columns), corner.y, 1, size.height), TRUE);
+    for (int j = 1; j < rows; j++)
+        paint_hairline(snapshot, GRAPHENE_RECT_INIT(corner.x, floorf(corner.y + size.height * (float)j / (float)rows), size.width, 1), FALSE);
+}
+
+void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image, const graphene_rect_t *frame)
+{
+    float left = frame->origin.x - image->origin.x;
+    float top = frame->origin.y - image->origin.y;
+    float widths[] = { top, image->size.width - frame->size.width - left,
+                       image->size.height - frame->size.height - top, left };
+    GskRoundedRect outline;
+
+    gsk_rounded_rect_init_from_rect(&outline, image, 0);
+    gtk_snapshot_append_border(snapshot, &outline, widths, (GdkRGBA[]){ shade, shade, shade, shade });
+}
+
+void kl_paint_outlined(cairo_t *cr, double width)
+{
+    cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
+    cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
+    gdk_cairo_set_source_rgba(cr, &shade);
+    cairo_set_line_width(cr, width + 2);
+    cairo_stroke_preserve(cr);
+    gdk_cairo_set_source_rgba(cr, &white);
+    cairo_set_line_width(cr, width);
+    cairo_stroke(cr);
 }

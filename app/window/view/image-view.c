@@ -1,7 +1,10 @@
 #include "window/view/image-view.h"
 
 #include "window/ui.h"
+#include "window/view/crop-frame.h"
+#include "window/view/eyedropper.h"
 #include "window/view/image-paint.h"
+#include "window/view/level-line.h"
 #include "window/view/point-handles.h"
 
 #include <glib/gi18n.h>
@@ -19,11 +22,6 @@ typedef struct {
     gboolean stands_in; /* for a frame, so it lacks the filters */
 } Picture;
 
-/* In GTK's pixels, relative to the widget. */
-typedef struct {
-    double x, y;
-} Point;
-
 struct _KlImageView {
     GtkWidget parent;
     GtkGestureDrag *drag;
@@ -35,22 +33,28 @@ struct _KlImageView {
     gboolean split, peeking;
     double split_at; /* from 0 to 1 across the visible part of the image */
 
-    Point pointer;
+    KlPoint pointer; /* like all places here, in GTK's pixels */
     gboolean dragging_split;
-    Point held; /* the point of the image, from 0 to 1, that a drag or a pinch holds on to */
+    KlPoint held; /* the point of the image, from 0 to 1, that a drag or a pinch holds on to */
     double pinch_zoom;
 };
 
 G_DEFINE_FINAL_TYPE(KlImageView, kl_image_view, GTK_TYPE_WIDGET)
+
+/* All its children are layers. */
+static GtkWidget *next_layer(KlImageView *self, GtkWidget *layer)
+{
+    return kl_ui_child_after(GTK_WIDGET(self), layer);
+}
 
 static double screen_scale(KlImageView *self)
 {
     return gtk_widget_get_scale_factor(GTK_WIDGET(self));
 }
 
-static Point middle(KlImageView *self)
+static KlPoint middle(KlImageView *self)
 {
-    return (Point){ gtk_widget_get_width(GTK_WIDGET(self)) / 2.0,
+    return (KlPoint){ gtk_widget_get_width(GTK_WIDGET(self)) / 2.0,
                     gtk_widget_get_height(GTK_WIDGET(self)) / 2.0 };
 }
 
@@ -82,7 +86,8 @@ static void redraw(KlImageView *self)
 {
     gboolean shown = self->after.texture && !self->peeking;
 
-    kl_point_handles_place(self->handles, shown ? current_layout(self).placed : (KlRect){ 0 });
+    for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
+        kl_image_layer_place(KL_IMAGE_LAYER(layer), shown ? current_layout(self).placed : (KlRect){ 0 });
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -100,16 +105,16 @@ static void view_changed(KlImageView *self)
 /* ---- Zooming and panning ---- */
 
 /* The point of the image, from 0 to 1, that is at @point. */
-static Point image_point(KlImageView *self, Point point)
+static KlPoint image_point(KlImageView *self, KlPoint point)
 {
     KlRect placed = current_layout(self).placed;
 
-    return (Point){ (point.x * screen_scale(self) - placed.x) / placed.width,
+    return (KlPoint){ (point.x * screen_scale(self) - placed.x) / placed.width,
                     (point.y * screen_scale(self) - placed.y) / placed.height };
 }
 
 /* Sets the zoom, and puts @held of the image at @point. */
-static void place(KlImageView *self, double zoom, Point held, Point point)
+static void place(KlImageView *self, double zoom, KlPoint held, KlPoint point)
 {
     KlSize result = self->after.info.result;
     KlView *view = &self->view;
@@ -126,7 +131,7 @@ static void place(KlImageView *self, double zoom, Point held, Point point)
     view_changed(self);
 }
 
-static void zoom_at(KlImageView *self, double zoom, Point point)
+static void zoom_at(KlImageView *self, double zoom, KlPoint point)
 {
     if (self->after.texture)
         place(self, zoom, image_point(self, point), point);
@@ -135,7 +140,7 @@ static void zoom_at(KlImageView *self, double zoom, Point point)
 static void pan_by(KlImageView *self, double dx, double dy)
 {
     if (self->after.texture)
-        place(self, self->view.zoom, image_point(self, (Point){ dx, dy }), (Point){ 0, 0 });
+        place(self, self->view.zoom, image_point(self, (KlPoint){ dx, dy }), (KlPoint){ 0, 0 });
 }
 
 double kl_image_view_get_zoom(KlImageView *self)
@@ -175,7 +180,7 @@ static void on_motion(KlImageView *self, double x, double y)
     gboolean dragging = gtk_gesture_is_active(GTK_GESTURE(self->drag));
     const char *cursor = dragging ? "grabbing" : "grab";
 
-    self->pointer = (Point){ x, y };
+    self->pointer = (KlPoint){ x, y };
     if (dragging ? self->dragging_split : grips_split(self, x))
         cursor = "col-resize";
     else if (self->view.zoom == KL_ZOOM_FIT)
@@ -214,19 +219,19 @@ static void on_drag_begin(KlImageView *self, double x, double y)
 {
     self->dragging_split = grips_split(self, x);
     if (self->after.texture)
-        self->held = image_point(self, (Point){ x, y });
+        self->held = image_point(self, (KlPoint){ x, y });
 }
 
 static void on_pressed(KlImageView *self, int clicks, double x, double y)
 {
     gtk_widget_grab_focus(GTK_WIDGET(self));
     if (clicks == 2 && !grips_split(self, x))
-        zoom_at(self, self->view.zoom == KL_ZOOM_FIT ? 1 : KL_ZOOM_FIT, (Point){ x, y });
+        zoom_at(self, self->view.zoom == KL_ZOOM_FIT ? 1 : KL_ZOOM_FIT, (KlPoint){ x, y });
 }
 
 static void on_drag_update(KlImageView *self, double dx, double dy)
 {
-    Point start;
+    KlPoint start;
 
     if (!self->after.texture || !gtk_gesture_drag_get_start_point(self->drag, &start.x, &start.y))
         return;
@@ -234,12 +239,12 @@ static void on_drag_update(KlImageView *self, double dx, double dy)
         move_split(self,
                    (start.x + dx - image_bounds(self).origin.x) / image_bounds(self).size.width);
     else
-        place(self, self->view.zoom, self->held, (Point){ start.x + dx, start.y + dy });
+        place(self, self->view.zoom, self->held, (KlPoint){ start.x + dx, start.y + dy });
 }
 
-static Point pinch_centre(KlImageView *self, GtkGesture *pinch)
+static KlPoint pinch_centre(KlImageView *self, GtkGesture *pinch)
 {
-    Point centre = self->pointer;
+    KlPoint centre = self->pointer;
 
     gtk_gesture_get_bounding_box_center(pinch, &centre.x, &centre.y);
     return centre;
@@ -314,7 +319,8 @@ static void on_stand_in(KlImageView *self, const KlFrame *frame)
 void kl_image_view_bind(KlImageView *self, const KlModels *models)
 {
     self->photo = models->photo;
-    kl_point_handles_set_document(self->handles, models->document);
+    for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
+        kl_image_layer_bind(KL_IMAGE_LAYER(layer), models);
     kl_follow(self->photo, "opened", on_opened, self);
     kl_follow(self->photo, "frame", on_frame, self);
     kl_follow(self->photo, "stand-in", on_stand_in, self);
@@ -373,7 +379,8 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     if (has_before && !self->peeking)
         kl_paint_split_line(snapshot, &image, right.origin.x,
                             kl_point_handles_is_empty(self->handles) ? 0.5f : 0.75f);
-    gtk_widget_snapshot_child(widget, GTK_WIDGET(self->handles), snapshot);
+    for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
+        gtk_widget_snapshot_child(widget, layer, snapshot);
 }
 
 static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height, int baseline)
@@ -386,7 +393,8 @@ static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height
         self->view.viewport = viewport;
         view_changed(self);
     }
-    kl_ui_allocate(GTK_WIDGET(self->handles), (KlRect){ 0, 0, width, height });
+    for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
+        kl_ui_allocate(layer, (KlRect){ 0, 0, width, height });
 }
 
 static void kl_image_view_dispose(GObject *object)
@@ -396,6 +404,8 @@ static void kl_image_view_dispose(GObject *object)
     g_clear_object(&self->after.texture);
     g_clear_object(&self->before.texture);
     gtk_widget_dispose_template(GTK_WIDGET(self), KL_TYPE_IMAGE_VIEW);
+    for (GtkWidget *layer = NULL; (layer = next_layer(self, NULL));)
+        gtk_widget_unparent(layer);
     G_OBJECT_CLASS(kl_image_view_parent_class)->dispose(object);
 }
 
@@ -408,6 +418,9 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     widget_class->size_allocate = kl_image_view_size_allocate;
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+    g_type_ensure(KL_TYPE_CROP_FRAME);
+    g_type_ensure(KL_TYPE_EYEDROPPER);
+    g_type_ensure(KL_TYPE_LEVEL_LINE);
     g_type_ensure(KL_TYPE_POINT_HANDLES);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("view/image-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);

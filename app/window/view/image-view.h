@@ -9,7 +9,7 @@
 #define KL_TYPE_IMAGE_VIEW (kl_image_view_get_type())
 G_DECLARE_FINAL_TYPE(KlImageView, kl_image_view, KL, IMAGE_VIEW, GtkWidget)
 
-/* Once. The points among the document's parameters can be dragged on the image. */
+/* Once. It has a layer for each way to set a step on the image; see image-layer.h. */
 void kl_image_view_bind(KlImageView *self, const KlModels *models);
 
 /* Screen pixels for each pixel of the result; 0 before the first frame. */

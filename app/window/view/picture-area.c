@@ -5,6 +5,8 @@
 #include "window/ui.h"
 #include "window/view/picture-notice.h"
 
+#include <glib/gi18n.h>
+
 struct _KlPictureArea {
     AdwBin parent;
     KlImageView *image_view;
@@ -14,6 +16,9 @@ struct _KlPictureArea {
     GtkButton *zoom_button;
     KlTaskBar *task_bar;
     KlPictureNotice *notice;
+    GtkWidget *tool_bar;
+    GtkLabel *tool_hint;
+    GtkButton *tool_button;
 
     const KlModels *models;
     gboolean shows_sample, narrow;
@@ -88,6 +93,39 @@ static void show_zoom(KlPictureArea *self, const KlFrame *frame)
         gtk_button_set_label(self->zoom_button, zoom);
 }
 
+static void show_tool(KlPictureArea *self)
+{
+    const char *hints[] = {
+        [KL_TOOL_NONE] = "",
+        [KL_TOOL_FRAME] = _("Drag the frame, its sides or its corners"),
+        [KL_TOOL_LEVEL] = _("Drag along something that should be level or upright"),
+        [KL_TOOL_EYEDROPPER] = _("Click on the color"),
+    };
+    KlTool kind = kl_canvas_tool_get(self->models->tool).kind;
+
+    gtk_label_set_text(self->tool_hint, hints[kind]);
+    gtk_button_set_label(self->tool_button, kind == KL_TOOL_EYEDROPPER ? _("Cancel") : _("Done"));
+    gtk_widget_set_visible(self->tool_bar, kind != KL_TOOL_NONE);
+    /* The tool would take the drags that are meant for the line. */
+    if (kind != KL_TOOL_NONE)
+        gtk_toggle_button_set_active(self->split_button, FALSE);
+}
+
+static void put_tool_down(KlPictureArea *self)
+{
+    kl_canvas_tool_put_down(self->models->tool);
+}
+
+static gboolean on_tool_key(GtkWidget *widget, GVariant *args, void *data)
+{
+    KlPictureArea *self = KL_PICTURE_AREA(widget);
+    gboolean was_in_use = gtk_widget_get_mapped(self->tool_bar);
+
+    if (was_in_use)
+        put_tool_down(self);
+    return was_in_use;
+}
+
 void kl_picture_area_bind(KlPictureArea *self, const KlModels *models)
 {
     self->models = models;
@@ -98,6 +136,7 @@ void kl_picture_area_bind(KlPictureArea *self, const KlModels *models)
     kl_follow(models->photo, "frame", show_zoom, self);
     kl_follow(models->photo, "stand-in", show_zoom, self);
     kl_follow(models->photo, "notify::problem", show_problem, self);
+    kl_follow(models->tool, "changed", show_tool, self);
     kl_follow(models->document, "changed", update_welcome, self);
     kl_follow(models->workbench, "notify::edited", on_edited, self);
 }
@@ -119,10 +158,22 @@ static void kl_picture_area_class_init(KlPictureAreaClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, zoom_button);
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, task_bar);
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, notice);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_bar);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_hint);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_button);
     gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
+    gtk_widget_class_bind_template_callback(widget_class, put_tool_down);
+    gtk_widget_class_add_binding(widget_class, GDK_KEY_Return, 0, on_tool_key, NULL);
 }
 
 static void kl_picture_area_init(KlPictureArea *self)
 {
+    GtkShortcutController *keys = GTK_SHORTCUT_CONTROLLER(gtk_shortcut_controller_new());
+
     gtk_widget_init_template(GTK_WIDGET(self));
+    /* Unlike Enter, Escape ends the tool wherever the focus is. */
+    gtk_shortcut_controller_set_scope(keys, GTK_SHORTCUT_SCOPE_GLOBAL);
+    gtk_shortcut_controller_add_shortcut(keys, gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
+                                                                gtk_callback_action_new(on_tool_key, NULL, NULL)));
+    gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(keys));
 }

@@ -12,8 +12,6 @@
 enum {
     /* A helper gives itself one second to end. */
     LINGER_MS = 3000,
-    /* Besides those of the current recipe: enough for undo, and for the last good version. */
-    SPARE_FILTERS = 4,
 };
 
 /* Reference counted: each operation in flight holds a reference, as does the owner. */
@@ -26,7 +24,7 @@ struct KlHelper {
     GQueue unsent;    /* of Call, until then */
     GError *start_error;
 
-    GQueue filters; /* references to those that the helper has, the last used first */
+    KlSent sent;
     const KlFilter *culprit;
     KlWatchdog watchdog;
     KlDriverWatch driver;
@@ -47,7 +45,8 @@ static void clear(void *data)
     KlHelper *self = data;
 
     g_queue_clear_full(&self->unsent, g_free);
-    g_queue_clear_full(&self->filters, (GDestroyNotify)kl_filter_unref);
+    g_queue_clear_full(&self->sent.filters, (GDestroyNotify)kl_filter_unref);
+    g_queue_clear_full(&self->sent.data, (GDestroyNotify)kl_data_unref);
     g_clear_pointer(&self->watchdog.memory, kl_shared_memory_unref);
     g_clear_handle_id(&self->poll, g_source_remove);
     g_clear_handle_id(&self->last_resort, g_source_remove);
@@ -80,7 +79,7 @@ static void report_death(KlHelper *self, const GError *error)
 static void find_culprit(KlHelper *self, guint64 handle)
 {
     self->culprit = NULL;
-    for (GList *link = self->filters.head; link; link = link->next) {
+    for (GList *link = self->sent.filters.head; link; link = link->next) {
         if (kl_filter_handle(link->data) == handle)
             self->culprit = link->data;
     }
@@ -169,7 +168,7 @@ static void send_call(KlHelper *self, Call *call)
 {
     g_autoptr(GUnixFDList) fds = g_unix_fd_list_new();
 
-    call->base = (KlCall){ g_rc_box_acquire(self), self->remote, fds };
+    call->base = (KlCall){ g_rc_box_acquire(self), self->remote, fds, &self->sent };
     call->send(&call->base, call->data);
 }
 
@@ -313,66 +312,6 @@ void kl_helper_call(KlHelper *self, KlSendFunc send, KlReplyFunc on_reply, void 
 GVariant *kl_call_pack_memory(KlCall *self, const KlSharedMemory *memory)
 {
     return kl_pack_fd(self->fds, memory ? memory->fd : -1);
-}
-
-typedef struct {
-    const KlFilter *filter;
-    const KlSharedMemory *source;
-} Addition;
-
-static void send_addition(KlCall *call, void *data)
-{
-    const Addition *addition = data;
-
-    kl_remote_call_add_filter(call->remote, kl_filter_handle(addition->filter),
-                              kl_call_pack_memory(call, addition->source), call->fds,
-                              KL_REPLY_TO(call));
-}
-
-static void send_drop(KlCall *call, void *filter)
-{
-    kl_remote_call_drop_filter(call->remote, kl_filter_handle(filter), KL_REPLY_TO(call));
-}
-
-/* If this fails, so does the call that needs the filter. */
-static gboolean add_filter(KlHelper *self, const KlFilter *filter)
-{
-    const KlSharedMemory *packed =
-        g_datalist_get_data(kl_script_belongings(filter), KL_PACKED_SOURCE);
-    g_autoptr(GBytes) source =
-        packed ? NULL : kl_pack_source(filter->source, kl_script_shown_tensor(filter));
-    g_autoptr(KlSharedMemory) memory = packed ? NULL : kl_shared_memory_new_sealed(source, NULL);
-
-    if (!packed && !memory)
-        return FALSE;
-    kl_helper_call(self, send_addition, NULL, &(Addition){ filter, packed ? packed : memory });
-    return TRUE;
-}
-
-/* There is a connection by now, so these calls go out at once, ahead of @self. */
-void kl_call_share_filters(KlCall *self, const KlRecipe *recipe)
-{
-    GQueue *filters = &self->helper->filters;
-
-    for (guint i = 0; i < recipe->len; i++) {
-        const KlFilter *filter = kl_recipe_step(recipe, i)->filter;
-
-        if (g_queue_remove(filters, filter))
-            g_queue_push_head(filters, (void *)filter);
-        else if (kl_filter_handle(filter) && add_filter(self->helper, filter))
-            g_queue_push_head(filters, (void *)kl_filter_ref(filter));
-    }
-    while (filters->length > recipe->len + SPARE_FILTERS) {
-        g_autoptr(KlFilterRef) oldest = g_queue_pop_tail(filters);
-
-        kl_helper_call(self->helper, send_drop, NULL, (void *)oldest);
-    }
-}
-
-GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe)
-{
-    kl_call_share_filters(self, recipe);
-    return kl_pack_recipe(recipe);
 }
 
 const KlFilter *kl_helper_culprit(const KlHelper *self)

@@ -8,11 +8,17 @@
 
 typedef struct KlHelper KlHelper;
 
+/* References to what a helper has been sent, the last used first. */
+typedef struct {
+    GQueue filters, data;
+} KlSent;
+
 /* What a KlSendFunc needs for one of the generated kl_remote_call_*(). */
 typedef struct {
     KlHelper *helper;
     KlRemote *remote;
     GUnixFDList *fds; /* empty, for kl_pack_fd() */
+    KlSent *sent;
 } KlCall;
 
 /* Makes exactly one call, whose last three arguments are KL_REPLY_TO(call). It runs at once, or as
@@ -23,7 +29,7 @@ typedef void (*KlSendFunc)(KlCall *call, void *data);
 
 void kl_call_end(GObject *remote, GAsyncResult *result, void *data);
 
-/* Packs @recipe, after sending the users' filters that the helper lacks. */
+/* Packs @recipe, after sending the users' filters and the values' data that the helper lacks. */
 GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe);
 
 /* Only sends those, and has the helper forget some that were not used for a while. */

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "engine/client/frame-pool.h"
 #include "engine/client/supervisor.h"
+#include "recipe/geometry.h"
 
 enum {
     /* A quick frame may finish even if it is outdated, or a drag would show nothing; but not if it
@@ -19,6 +20,7 @@ typedef enum {
     RENDERING_EXACT,
     RENDERING_BEFORE,
     MAKING_THUMBNAILS,
+    PROBING,
     REFUSING, /* the recipe that failed, from the main loop like any answer */
 } Activity;
 
@@ -35,6 +37,8 @@ struct KlPreview {
     KlView view;
     gboolean show_before;
     KlSize thumbnail_bounds;
+    KlRecipe *probed_recipe; /* or NULL */
+    KlPoint *probed_point;   /* or NULL */
 
     /* What is left to do. */
     KlSharedMemory *next_source;
@@ -69,6 +73,13 @@ static void outdate_frames(KlPreview *self)
 {
     self->quick_due = self->recipe != NULL;
     self->before_due = self->show_before;
+}
+
+static void end_probe(KlPreview *self, const KlProbe *probe)
+{
+    g_clear_pointer(&self->probed_recipe, g_array_unref);
+    g_clear_pointer(&self->probed_point, g_free);
+    self->callbacks.probed(probe, self->data);
 }
 
 /* ---- Blame ---- */
@@ -150,6 +161,8 @@ static gboolean on_lost(const GError *death, const KlFilter *culprit, void *data
         self->open_due = TRUE;
     }
     self->thumbnails_due |= self->activity == MAKING_THUMBNAILS;
+    if (self->activity == PROBING)
+        end_probe(self, NULL);
     end_activity(self);
     outdate_frames(self);
     if (of_file)
@@ -307,7 +320,32 @@ static void on_thumbnails(KlRemote *remote, GAsyncResult *reply, const GError *e
     pump(self);
 }
 
+static void on_probed(KlRemote *remote, GAsyncResult *reply, const GError *error, void *data)
+{
+    KlPreview *self = data;
+    g_autoptr(GVariant) findings = NULL;
+    KlProbe probe;
+
+    if (reply) {
+        kl_remote_call_probe_finish(remote, &findings, reply, NULL);
+        g_variant_store(findings, &probe);
+    }
+    if (!kl_error_is_cancelled(error)) /* else it made way, and is still owed */
+        end_probe(self, reply ? &probe : NULL);
+    end_activity(self);
+    pump(self);
+}
+
 /* ---- Calls ---- */
+
+static void send_probe(KlCall *call, void *data)
+{
+    const KlPreview *self = data;
+    KlPoint point = self->probed_point ? *self->probed_point : (KlPoint){ 0 };
+
+    kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, self->probed_recipe),
+                         self->probed_point != NULL, point.x, point.y, KL_REPLY_TO(call));
+}
 
 static void send_open(KlCall *call, void *data)
 {
@@ -380,6 +418,9 @@ static void pump(KlPreview *self)
     } else if (self->exact_due) {
         self->exact_due = FALSE;
         render(self, RENDERING_EXACT, self->recipe, KL_RENDER_FINER);
+    } else if (self->probed_recipe) {
+        self->activity = PROBING;
+        kl_supervisor_call(self->supervisor, send_probe, on_probed);
     }
 }
 
@@ -400,7 +441,7 @@ static void hurry(KlPreview *self)
         kl_supervisor_set_impatient(self->supervisor,
                                     self->open_due ||
                                         !kl_recipe_equal(self->rendered_recipe, self->recipe));
-    if (self->activity == RENDERING_EXACT)
+    if (self->activity == RENDERING_EXACT || self->activity == PROBING)
         cancel_render(self);
     else if (quick && !self->timer && (self->quick_due || self->open_due))
         self->timer = g_timeout_add_once(PATIENCE_MS, cancel_render, self);
@@ -444,6 +485,8 @@ void kl_preview_free(KlPreview *self)
     pardon(self);
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
+    g_clear_pointer(&self->probed_recipe, g_array_unref);
+    g_free(self->probed_point);
     g_async_queue_unref(self->pool);
     g_free(self);
 }
@@ -512,4 +555,11 @@ void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds)
     self->thumbnail_bounds = bounds;
     self->thumbnails_due = TRUE;
     hurry(self);
+}
+
+void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, const KlPoint *point)
+{
+    self->probed_recipe = kl_recipe_copy(recipe);
+    self->probed_point = g_memdup2(point, sizeof *point);
+    pump(self);
 }

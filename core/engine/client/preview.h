@@ -42,6 +42,8 @@ typedef struct {
     /* The first frame of an image is slow to come, so here is the image without its filters. It may
      * come again, as for another view. @pixels are like those of a KlFrame. */
     void (*stand_in)(GBytes *pixels, const KlFrameInfo *info, void *data);
+    /* The answer to kl_preview_probe(); NULL after a failure, which a frame will explain. */
+    void (*probed)(const KlProbe *probe, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);
@@ -71,3 +73,6 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
                         gboolean before);
 
 void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds);
+
+/* Has kl_probe_run() done once no frame is due. One at a time: wait for the answer. */
+void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, const KlPoint *point);

@@ -10,9 +10,11 @@
 #define SOURCE_TYPE G_VARIANT_TYPE("(iayaya(ayay)bms)")
 #define SOURCE_FILE "(^ay@ay)"
 
+/* Four numbers, the key of its data or 0, and whether it is relative. */
+#define VALUE "(ddddtb)"
+
 /* Id, handle, values, opacity, enabled. */
-#define STEP "(st@addb)"
-#define RECIPE_TYPE G_VARIANT_TYPE("a(staddb)")
+#define STEP "(sta" VALUE "db)"
 
 #define KERNEL_TIME "(usd)"
 #define DIAGNOSTIC "(iiiis)"
@@ -25,9 +27,9 @@ guint64 kl_filter_handle(const KlFilter *filter)
     return kl_filter_is_users(filter) ? (guintptr)filter : 0;
 }
 
-const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GError **error)
+const KlFilter *kl_shared_filter_find(const KlShared *shared, guint64 handle, GError **error)
 {
-    const KlFilter *filter = g_hash_table_lookup(filters, &handle);
+    const KlFilter *filter = g_hash_table_lookup(shared->filters, &handle);
 
     if (!filter)
         g_set_error(error, KL_ERROR, KL_ERROR_HELPER, _("The helper did not receive the filter"));
@@ -98,44 +100,49 @@ void kl_unpack_error(GBytes *bytes, GError **error)
 
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
 {
-    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(RECIPE_TYPE);
+    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" STEP));
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
         guint64 handle = kl_filter_handle(step->filter);
-        double numbers[KL_MAX_PARAMS][KL_MAX_PARAM_VALUES];
+        GVariantBuilder values = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" VALUE));
 
-        for (int p = 0; p < step->filter->n_params; p++)
-            memcpy(numbers[p], step->values[p].numbers, sizeof numbers[p]);
-        g_variant_builder_add(
-            &steps, STEP, handle ? "" : step->filter->id, handle,
-            g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, numbers,
-                                      (gsize)step->filter->n_params * KL_MAX_PARAM_VALUES,
-                                      sizeof(double)),
-            step->opacity, step->enabled);
+        for (const KlValue *v = step->values; v < step->values + step->filter->n_params; v++)
+            g_variant_builder_add(&values, VALUE, v->numbers[0], v->numbers[1], v->numbers[2],
+                                  v->numbers[3], v->data ? v->data->key : 0, v->is_relative);
+        g_variant_builder_add(&steps, STEP, handle ? "" : step->filter->id, handle, &values,
+                              step->opacity, step->enabled);
     }
     return g_variant_builder_end(&steps);
 }
 
-KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error)
+static gboolean unpack_values(GVariantIter *packed, GHashTable *data, KlValue *v, GError **error)
+{
+    for (KlKey key = 0; g_variant_iter_next(packed, VALUE, &v->numbers[0], &v->numbers[1],
+                                            &v->numbers[2], &v->numbers[3], &key, &v->is_relative);
+         v++) {
+        v->data = g_hash_table_lookup(data, &key);
+        if (key && !v->data)
+            return kl_fail(error, KL_ERROR_HELPER, _("The helper did not receive the filter"));
+    }
+    return TRUE;
+}
+
+KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **error)
 {
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
 
     for (gsize i = 0; i < g_variant_n_children(packed); i++) {
-        g_autoptr(GVariant) values = NULL;
+        g_autoptr(GVariantIter) values = NULL;
         KlStep step = { 0 };
         g_autofree char *id = NULL;
         guint64 handle = 0;
 
         g_variant_get_child(packed, i, STEP, &id, &handle, &values, &step.opacity, &step.enabled);
         step.filter =
-            handle ? kl_shared_filter_find(filters, handle, error) : kl_filter_find(id, error);
-        if (!step.filter)
+            handle ? kl_shared_filter_find(shared, handle, error) : kl_filter_find(id, error);
+        if (!step.filter || !unpack_values(values, shared->data, step.values, error))
             return NULL;
-        for (gsize n = 0; n < g_variant_n_children(values); n++)
-            g_variant_get_child(
-                values, n, "d",
-                &step.values[n / KL_MAX_PARAM_VALUES].numbers[n % KL_MAX_PARAM_VALUES]);
         kl_recipe_append(recipe, &step);
     }
     return g_steal_pointer(&recipe);

@@ -6,6 +6,7 @@
 #include "digits/classifier.h"
 #include "engine/protocol/shared-memory.h"
 #include "jobs/bench.h"
+#include "jobs/probe.h"
 
 #include <gio/gunixfdlist.h>
 
@@ -61,8 +62,13 @@ typedef struct {
 /* 0 for one of kl_filters(), which every helper has. */
 guint64 kl_filter_handle(const KlFilter *filter);
 
-/* In the helper, @filters leads from a pointer to a handle to its KlFilter. */
-const KlFilter *kl_shared_filter_find(GHashTable *filters, guint64 handle, GError **error);
+/* What a helper has been sent. */
+typedef struct {
+    GHashTable *filters; /* from a pointer to a handle to its KlFilter */
+    GHashTable *data;    /* from a pointer to a key to its KlData */
+} KlShared;
+
+const KlFilter *kl_shared_filter_find(const KlShared *shared, guint64 handle, GError **error);
 
 /* @shown_tensor is as from kl_script_shown_tensor(). */
 GBytes *kl_pack_source(const KlFilterSource *source, const char *shown_tensor);
@@ -81,7 +87,7 @@ GVariant *kl_pack_fd(GUnixFDList *fds, int fd);
 int kl_unpack_fd(GUnixFDList *fds, GVariant *packed);
 
 GVariant *kl_pack_recipe(const KlRecipe *recipe);
-KlRecipe *kl_unpack_recipe(GVariant *packed, GHashTable *filters, GError **error);
+KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **error);
 
 /* Each side gives its own copy of the @recipe that ran. */
 GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe);

@@ -3,7 +3,8 @@
   makes both ends from this file. They come from one build, so nothing here is a public interface.
 
   The helper answers calls in order. protocol.h packs the structs, and a descriptor of -1 is none.
-  A recipe names a user's filter by its handle, which is its address in the client.
+  A recipe names a user's filter by its handle, which is its address in the client; and the
+  data of a value by its key.
 -->
 <node>
   <interface name="org.kernlens.Remote">
@@ -47,7 +48,19 @@
       <arg name="handle" type="t"/>
     </method>
 
-    <!-- Has the driver compile it. -->
+    <!-- So does the data of a value, such as a picture's file. -->
+
+    <method name="AddData">
+      <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
+      <arg name="name" type="ay"/>
+      <arg name="bytes" type="h"/>
+    </method>
+
+    <method name="DropData">
+      <arg name="key" type="t"/>
+    </method>
+
+    <!-- Has the driver compile a filter. -->
     <method name="BuildFilter">
       <arg name="handle" type="t"/>
       <arg name="diagnostics" type="a(iiiis)" direction="out"/>
@@ -67,7 +80,7 @@
 
     <method name="Render">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
-      <arg name="recipe" type="a(staddb)"/>
+      <arg name="recipe" type="a(sta(ddddtb)db)"/>
       <arg name="view" type="(iiddd)"/>
       <arg name="mode" type="i"/>
       <arg name="first" type="b"/>
@@ -89,8 +102,17 @@
       <arg name="pictures" type="a(iiay)" direction="out"/>
     </method>
 
+    <!-- Of the recipe's result: the colour at a point, and with none the histogram. -->
+    <method name="Probe">
+      <arg name="recipe" type="a(sta(ddddtb)db)"/>
+      <arg name="at_point" type="b"/>
+      <arg name="x" type="d"/>
+      <arg name="y" type="d"/>
+      <arg name="findings" type="(ay)" direction="out"/>
+    </method>
+
     <method name="MeasureFilters">
-      <arg name="recipe" type="a(staddb)"/>
+      <arg name="recipe" type="a(sta(ddddtb)db)"/>
       <arg name="backend" type="s"/>
       <arg name="runs" type="i"/>
       <arg name="check" type="b"/>
@@ -102,7 +124,7 @@
     <!-- With no file, it is the sample. The result goes to the path, unless there is a png. -->
     <method name="Export">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
-      <arg name="recipe" type="a(staddb)"/>
+      <arg name="recipe" type="a(sta(ddddtb)db)"/>
       <arg name="file" type="h"/>
       <arg name="path" type="ay"/>
       <arg name="png" type="h"/>
@@ -111,7 +133,7 @@
     </method>
 
     <method name="ExportFiles">
-      <arg name="recipe" type="a(staddb)"/>
+      <arg name="recipe" type="a(sta(ddddtb)db)"/>
       <arg name="inputs" type="aay"/>
       <arg name="outputs" type="aay"/>
       <arg name="options" type="(iib)"/>

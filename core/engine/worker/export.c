@@ -48,7 +48,7 @@ static gboolean export_image(KlRemote *remote, GDBusMethodInvocation *call, GUni
     int fd = kl_unpack_fd(fds, file);
     int png_fd = kl_unpack_fd(fds, png);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, self->filters, &error);
+    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, &self->shared, &error);
     g_autoptr(GBytes) bytes = recipe && fd >= 0 ? kl_worker_read_file(fd, &error) : NULL;
     g_autoptr(KlImage) sample = recipe && fd < 0 ? kl_generate_sample(&error) : NULL;
     KlProgress progress = { self->cancel, report_progress, self, 0, 1 };
@@ -103,7 +103,7 @@ static gboolean export_files(KlRemote *remote, GDBusMethodInvocation *call, GVar
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, self->filters, &error);
+    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, &self->shared, &error);
     g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, &error) : NULL;
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))

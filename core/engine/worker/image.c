@@ -78,7 +78,7 @@ static gboolean measure_filters(KlRemote *remote, GDBusMethodInvocation *call, G
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
     g_autoptr(KlRecipe) recipe =
-        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, self->filters, &error) : NULL;
+        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
     KlDevice *device = recipe ? kl_worker_bench_device(self, backend, &error) : NULL;
     KlBenchOptions options = {
         .runs = runs,

@@ -26,7 +26,7 @@ int kl_read_model_main(const char *path)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlFilterSource) source = kl_filter_source_load_model(path, &error);
+    g_autoptr(KlFilterSource) source = kl_filter_source_read(path, &error);
 
     if (g_error_matches(error, KL_ERROR, KL_ERROR_FILE) && takes_digits(path))
         error->domain = KL_DIGIT_MODEL_ERROR;

@@ -1,4 +1,4 @@
-/* Frames for the preview, each on the device that suits it. */
+/* Frames for the preview, each on the device that suits it, and probes of them. */
 #include "base/error.h"
 #include "compute/slicer.h"
 #include "engine/worker/stand-in.h"
@@ -171,7 +171,7 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
     g_autoptr(KlRecipe) recipe =
-        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, self->filters, &error) : NULL;
+        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
     KlSharedMemory *memory = recipe ? map_frame(self, kl_unpack_fd(fds, fd), &error) : NULL;
 
     if (!memory)
@@ -191,7 +191,30 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
     return TRUE;
 }
 
+/* The lane of the last frame has the image, and can run its filters. */
+static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
+                      gboolean at_point, double x, double y)
+{
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe =
+        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
+    KlProbe found;
+
+    if (!recipe || !kl_worker_ensure_device(self, &error) ||
+        !kl_probe_run(pipeline_on(self, self->last_lane ? self->last_lane : &self->main),
+                      self->image, recipe, at_point ? &(KlPoint){ x, y } : NULL, self->cancel,
+                      &found, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_probe(
+        remote, call,
+        g_variant_new("(@ay)",
+                      g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, &found, sizeof found, 1)));
+    return TRUE;
+}
+
 void kl_worker_handle_render(KlRemoteIface *iface)
 {
     iface->handle_render = render_frame;
+    iface->handle_probe = probe;
 }

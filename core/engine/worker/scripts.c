@@ -1,4 +1,4 @@
-/* The users' filters that a client has shared. */
+/* The users' filters, and the data of values, that a client has shared. */
 #include "engine/worker/worker-private.h"
 #include "scripts/script.h"
 
@@ -12,15 +12,39 @@ static gboolean add_filter(KlRemote *remote, GDBusMethodInvocation *call, GUnixF
 
     if (!filter)
         return kl_worker_fail(self, call, error);
-    g_hash_table_insert(self->filters, g_memdup2(&handle, sizeof handle), (void *)filter);
+    g_hash_table_insert(self->shared.filters, g_memdup2(&handle, sizeof handle), (void *)filter);
     kl_remote_complete_add_filter(remote, call, NULL);
     return TRUE;
 }
 
 static gboolean drop_filter(KlRemote *remote, GDBusMethodInvocation *call, guint64 handle)
 {
-    g_hash_table_remove(KL_WORKER(remote)->filters, &handle);
+    g_hash_table_remove(KL_WORKER(remote)->shared.filters, &handle);
     kl_remote_complete_drop_filter(remote, call);
+    return TRUE;
+}
+
+static gboolean add_data(KlRemote *remote, GDBusMethodInvocation *call, GUnixFDList *fds,
+                         const char *name, GVariant *file)
+{
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = kl_worker_read_file(kl_unpack_fd(fds, file), &error);
+
+    if (!bytes)
+        return kl_worker_fail(self, call, error);
+
+    KlData *data = kl_data_new(bytes, name);
+
+    g_hash_table_replace(self->shared.data, &data->key, data);
+    kl_remote_complete_add_data(remote, call, NULL);
+    return TRUE;
+}
+
+static gboolean drop_data(KlRemote *remote, GDBusMethodInvocation *call, guint64 key)
+{
+    g_hash_table_remove(KL_WORKER(remote)->shared.data, &key);
+    kl_remote_complete_drop_data(remote, call);
     return TRUE;
 }
 
@@ -29,7 +53,7 @@ static gboolean build_filter(KlRemote *remote, GDBusMethodInvocation *call, guin
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
-    const KlFilter *filter = kl_shared_filter_find(self->filters, handle, &error);
+    const KlFilter *filter = kl_shared_filter_find(&self->shared, handle, &error);
 
     if (!filter || !kl_worker_ensure_device(self, &error))
         return kl_worker_fail(self, call, error);
@@ -46,5 +70,7 @@ void kl_worker_handle_scripts(KlRemoteIface *iface)
 {
     iface->handle_add_filter = add_filter;
     iface->handle_drop_filter = drop_filter;
+    iface->handle_add_data = add_data;
+    iface->handle_drop_data = drop_data;
     iface->handle_build_filter = build_filter;
 }

@@ -1,5 +1,6 @@
 /* This uses a POSIX thread, whose end ThreadSanitizer can see. */
 #include "engine/worker/stand-in.h"
+#include "recipe/geometry.h"
 
 #include <pthread.h>
 

@@ -10,7 +10,7 @@ static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
     void *handle = NULL;
     void *shared = NULL;
 
-    g_hash_table_iter_init(&iter, self->filters);
+    g_hash_table_iter_init(&iter, self->shared.filters);
     while (g_hash_table_iter_next(&iter, &handle, &shared)) {
         if (shared == filter)
             return *(guint64 *)handle;

@@ -50,7 +50,7 @@ struct _KlWorker {
     KlTrial trial;
     guint raced_filters; /* a hash of those that the lanes' losses are about */
 
-    GHashTable *filters; /* see kl_shared_filter_find() */
+    KlShared shared;
     KlPulse *pulse;
     KlWatch watch;
     GArray *kernel_times; /* of this call */

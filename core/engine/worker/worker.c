@@ -107,7 +107,9 @@ static void kl_worker_init(KlWorker *self)
 {
     self->next_cancel = g_cancellable_new();
     self->bench_devices = g_hash_table_new(g_str_hash, g_str_equal);
-    self->filters =
+    self->shared.data =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)kl_data_unref);
+    self->shared.filters =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)kl_filter_unref);
     kl_worker_init_watch(self);
 }

@@ -23,11 +23,11 @@ typedef struct {
     GTree *specs; /* by name */
 } Bundle;
 
-/* For each depth, and with or without alpha; a bundled filter keeps an opaque image so. */
-static void add_specs(Bundle *self, const KlMfgProgram *lowered, KlArena *arena)
+/* For each depth, and with or without alpha. */
+static void add_specs(Bundle *self, const KlMfgProgram *lowered, gboolean keeps_alpha, KlArena *arena)
 {
     for (int format = 0; format < 4; format++) {
-        KlPassOptions options = { KL_TARGET_HOST, format & 1 ? 16 : 8, format / 2, format / 2 };
+        KlPassOptions options = { KL_TARGET_HOST, format & 1 ? 16 : 8, format / 2, format / 2 && keeps_alpha };
         const KlMfgProgram *program = kl_mfg_optimise(lowered, &options, arena);
 
         for (int i = 0; i < program->n_tasks * 2; i++) {
@@ -67,7 +67,7 @@ static gboolean add_filter(Bundle *self, const char *path, GError **error)
                            escaped, facts.reads_all, facts.keeps_alpha, facts.scales,
                            facts.lengths);
     if (FIRST_FILTER > 2)
-        add_specs(self, program, arena);
+        add_specs(self, program, facts.keeps_alpha || strstr(text, "alpha=kept"), arena);
     return TRUE;
 }
 

@@ -74,5 +74,6 @@ void kl_mfg_job_values(const KlJob *job, KlValue values[KL_MAX_PARAMS]);
 
 char *kl_mfg_explain(const KlScript *script);
 
+KlPoint kl_mfg_origin(const KlJob *job, KlPoint shown);
 void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan);
 gboolean kl_mfg_run(const KlJob *job, GError **error);

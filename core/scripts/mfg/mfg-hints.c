@@ -80,6 +80,7 @@ void kl_mfg_weigh_hints(KlMfgFilter *self, KlParam *params, KlDiagnostics *diagn
     KlMfgFacts *facts = &self->facts;
 
     weigh_halo(script, diagnostics);
+    script->filter.origin = hints->moves_points && !self->shown ? kl_mfg_origin : NULL;
     *facts = find_facts(&script->filter);
     facts->keeps_alpha = facts->keeps_alpha || trusts_alpha_hint(script, diagnostics);
     facts->scales |= hints->has_drafts || hints->has_lengths;

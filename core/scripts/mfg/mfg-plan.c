@@ -4,6 +4,9 @@
 /* The compiler's operations run in vectors. */
 #define OPERATIONS_PER_COST 3.0
 
+/* If a pixel may read more, the compiler does not know where it comes from. */
+#define MOST_TAPS 1024
+
 void kl_mfg_job_values(const KlJob *job, KlValue values[KL_MAX_PARAMS])
 {
     for (int p = 0; p < job->filter->n_params; p++) {
@@ -78,6 +81,28 @@ static gboolean has_shared_work(const KlMfgProgram *program)
     return FALSE;
 }
 
+/* The middle of what one pixel reads; of a far larger image, unless a length would then be wrong. */
+KlPoint kl_mfg_origin(const KlJob *job, KlPoint shown)
+{
+    const KlMfgFilter *self = (const KlMfgFilter *)job->filter;
+    int zoom = MAX(KL_MFG_PROBED_SIDE / MAX(job->input.width, job->input.height), 1);
+    KlValue values[KL_MAX_PARAMS];
+
+    for (int p = 0; p < job->filter->n_params; p++)
+        zoom = job->filter->params[p].unit == KL_UNIT_PIXELS ? 1 : zoom;
+    kl_mfg_job_values(job, values);
+
+    KlSize size = { job->input.width * zoom, job->input.height * zoom };
+    KlRect pixel = { (int)CLAMP(shown.x * size.width, 0, size.width - 1),
+                     (int)CLAMP(shown.y * size.height, 0, size.height - 1), 1, 1 };
+    KlRect read = kl_mfg_find_input_rect(self->program, size, values, pixel, -1);
+
+    if (read.width == 0 || kl_rect_pixels(read) > MOST_TAPS)
+        return shown;
+    return (KlPoint){ shown.x + (read.x + (read.width - 1) / 2.0 - pixel.x) / size.width,
+                      shown.y + (read.y + (read.height - 1) / 2.0 - pixel.y) / size.height };
+}
+
 void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
 {
     KlMfgFilter *self = (KlMfgFilter *)job->filter;
@@ -86,6 +111,7 @@ void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
     plan->format = self->facts.keeps_alpha ? job->format : kl_format_with_alpha(job->format);
     plan->reads_all = self->facts.reads_all;
     plan->cuts_freely = plan->reads_all && !self->shown && !has_shared_work(self->program);
+    plan->effect = job->filter->origin ? KL_EFFECT_WARPS : KL_EFFECT_REPAINTS;
     plan->pacing = KL_PACING_UNSURE;
     plan->coarsest_draft = self->facts.scales ? KL_SCRIPT_DRAFT : 0;
     if (self->is_formula) {
