@@ -38,7 +38,8 @@ static gboolean check_usage(char **files, Options *options, GError **error)
         return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"),
                        name);
     return kl_filter_source_is_path(files[0]) ||
-           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl, .onnx or .cube file"), name);
+           kl_fail(error, KL_ERROR_USAGE, _("%s: Not an .mfg, .mar, .cl, .onnx or .cube file"),
+                   name);
 }
 
 /* Only a driver can judge the body of a kernel. What it finds goes to @diagnostics, and @error is

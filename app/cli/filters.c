@@ -25,7 +25,8 @@ static void add_param(JsonBuilder *json, const KlParam *param)
     static const char *const types[] = {
         [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number", [KL_PARAM_CHOICE] = "choice",
         [KL_PARAM_SWITCH] = "switch",   [KL_PARAM_ANGLE] = "angle",   [KL_PARAM_POINT] = "point",
-        [KL_PARAM_COLOR] = "color", [KL_PARAM_RATIO] = "ratio", [KL_PARAM_CURVE] = "curve", [KL_PARAM_FILE] = "file",
+        [KL_PARAM_COLOR] = "color",     [KL_PARAM_RATIO] = "ratio",   [KL_PARAM_CURVE] = "curve",
+        [KL_PARAM_FILE] = "file",
     };
     static const char *const units[] = { NULL, "pixels", "percent" };
 

@@ -15,5 +15,6 @@ char *kl_text_from_number(double value);
 /* @word as one argument of a shell command, quoted only if it needs to be. Free with g_free(). */
 char *kl_text_shell_word(const char *word);
 
-/* Fails with KL_ERROR_FILE, and says so, if a file's @text looks like UTF-16. It ends with a NUL. */
+/* Fails with KL_ERROR_FILE, and says so, if a file's @text looks like UTF-16. It ends with a NUL.
+ */
 gboolean kl_text_check_not_utf16(const char *text, gsize size_bytes, GError **error);

@@ -4,7 +4,8 @@
 
 static void plan_loading(const KlJob *job, KlFilterPlan *plan)
 {
-    plan->size = (KlSize){ (int)(g_bytes_get_size(job->values[0].data->bytes) / sizeof(KlFloat4)), 1 };
+    plan->size =
+        (KlSize){ (int)(g_bytes_get_size(job->values[0].data->bytes) / sizeof(KlFloat4)), 1 };
     plan->format = KL_FORMAT_FLOAT;
     plan->reads_all = TRUE;
 }
@@ -50,7 +51,8 @@ static void through_curves(const KlCube *cube, double rgb[3])
 }
 
 /* A cell is six tetrahedra about its gray diagonal. The one that holds the colour has the corners
- * on a walk across the cell that takes the axes in the order of how far the colour is along them. */
+ * on a walk across the cell that takes the axes in the order of how far the colour is along them.
+ */
 static void through_grid(const KlCube *cube, double rgb[3])
 {
     const KlFloat4 *corner = (const KlFloat4 *)(cube + 1) + cube->curve_size;

@@ -1,5 +1,5 @@
-/* A colour look-up table, as a .cube file holds one: a curve for each channel, a grid of colours, or
- * the first and then the second. */
+/* A colour look-up table, as a .cube file holds one: a curve for each channel, a grid of colours,
+ * or the first and then the second. */
 #pragma once
 
 #include "builtins/backends.h"

@@ -66,7 +66,8 @@ static inline void map_row(void *restrict out, const void *restrict in, KlFormat
     for (int i = 0; i < 4 * count; i += 4) {
 #pragma GCC unroll 3
         for (int c = 0; c < 3; c++)
-            kl_pixel_set_channel(out, format, i + c,
+            kl_pixel_set_channel(
+                out, format, i + c,
                 tables[(c << kl_format_depth(format)) + kl_pixel_channel(in, format, i + c)]);
         kl_pixel_set_channel(out, format, i + 3, kl_pixel_channel(in, format, i + 3));
     }

@@ -122,8 +122,12 @@ static void clean_axis(const KlJob *job, KlRect rect, int axis, double *clean)
     KlFormat format = job->src->pixels.format;
     gsize count = kl_rect_pixels(rect);
     g_autofree double *memory = g_new0(double, 4 * count);
-    Planes self = { rect,           memory,             clean,
-                    memory + count, memory + 2 * count, memory + 3 * count,
+    Planes self = { rect,
+                    memory,
+                    clean,
+                    memory + count,
+                    memory + 2 * count,
+                    memory + 3 * count,
                     kl_denoise_precision(job, axis) };
 
     for (int k = 0; k < KL_BLOCK; k++) {

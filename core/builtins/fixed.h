@@ -1,5 +1,5 @@
-/* Places with 32 bits of fraction. Unlike floats, they are as fine at the far side of a large image,
- * and the same on every backend. */
+/* Places with 32 bits of fraction. Unlike floats, they are as fine at the far side of a large
+ * image, and the same on every backend. */
 #pragma once
 
 #include <glib.h>

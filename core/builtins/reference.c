@@ -55,7 +55,8 @@ void kl_reference_convolve(const KlJob *job, const double *weights, int radius, 
             for (int k = 0; k < taps; k++)
                 kl_colour_add(&sum, row[i + k], amount > 0 ? -amount * weights[k] : weights[k]);
             if (amount > 0)
-                kl_colour_add(&sum, kl_colour_through(way_in, kl_colour_read(job->src, area.x + i, y)),
+                kl_colour_add(&sum,
+                              kl_colour_through(way_in, kl_colour_read(job->src, area.x + i, y)),
                               1 + amount);
             kl_colour_write(job->dst, area.x + i, y, kl_colour_through(way_out, sum));
         }

@@ -1,5 +1,5 @@
-#include "builtins/scale.h"
 #include "builtins/blur-width.h"
+#include "builtins/scale.h"
 #include "image/image.h"
 
 #include <math.h>

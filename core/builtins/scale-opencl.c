@@ -19,7 +19,8 @@ static Output output_of(const KlJob *job)
     return job->dst->pixels.format == KL_FORMAT_DISPLAY ? FOR_DISPLAY : AS_STORED;
 }
 
-/* The device works out the weights too: the host would take longer for them than it does for all. */
+/* The device works out the weights too: the host would take longer for them than it does for all.
+ */
 gboolean kl_scaling_opencl(const KlScaling *self, const KlJob *job, GError **error)
 {
     KlCl *cl = kl_device_cl(job->device);
@@ -27,8 +28,10 @@ gboolean kl_scaling_opencl(const KlScaling *self, const KlJob *job, GError **err
     int groups = kl_ceil_div(job->area.height, GROUP_ROWS);
     /* The inputs of one group's rows. */
     int span = down.taps + kl_ceil_div((GROUP_ROWS - 1) * down.input, down.output);
-    KlLaunch weigh = { "scale_weights", job->src->pixels.format,
-                       { groups * GROUP_ROWS + job->area.width, 1 }, .is_flat = TRUE,
+    KlLaunch weigh = { "scale_weights",
+                       job->src->pixels.format,
+                       { groups * GROUP_ROWS + job->area.width, 1 },
+                       .is_flat = TRUE,
                        .linear = self->linear };
     KlLaunch scale = { "scale", weigh.format, .linear = self->linear };
     int items = kl_cl_group_limit(cl, &scale, error);

@@ -30,7 +30,8 @@ KlAxis kl_axis_new(int input, int output, KlWeights weights)
     return (KlAxis){ input, output, weights, count_taps(input, output, weights) };
 }
 
-/* The middle of output @i, on a scale where an input is 2 x output long, and an output 2 x input. */
+/* The middle of output @i, on a scale where an input is 2 x output long, and an output 2 x input.
+ */
 static gint64 middle_of(KlAxis self, int i)
 {
     return (gint64)(2 * i + 1) * self.input;

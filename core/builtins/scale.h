@@ -1,5 +1,6 @@
 /* Scaling, for resize and for views and drafts. Along each axis, an output is a weighted sum of a
- * run of inputs. The axes are described in whole numbers, so that all backends agree on the runs. */
+ * run of inputs. The axes are described in whole numbers, so that all backends agree on the runs.
+ */
 #pragma once
 
 #include "builtins/backends.h"

@@ -16,8 +16,10 @@ KlWarp kl_warp_new(KlSize size, KlPoint centre, KlPoint shown, double angle)
     KlWarp self = { .zoom = { (float)zoom.x, (float)zoom.y },
                     .taps = fmin(zoom.x, zoom.y) < 1 ? KL_WARP_MAX_TAPS : 4 };
 
-    set_line(self.across, (KlPoint){ cos(angle) / zoom.x, sin(angle) / zoom.x }, centre, size.width);
-    set_line(self.down, (KlPoint){ -sin(angle) / zoom.y, cos(angle) / zoom.y }, centre, size.height);
+    set_line(self.across, (KlPoint){ cos(angle) / zoom.x, sin(angle) / zoom.x }, centre,
+             size.width);
+    set_line(self.down, (KlPoint){ -sin(angle) / zoom.y, cos(angle) / zoom.y }, centre,
+             size.height);
     return self;
 }
 
@@ -33,8 +35,9 @@ KlRect kl_warp_region(const KlWarp *self, KlRect area)
     int right = kl_rect_right(area) - 1;
     int bottom = kl_rect_bottom(area) - 1;
 
-    return kl_rect_union(kl_rect_union(taps_of(self, area.x, area.y), taps_of(self, right, area.y)),
-                         kl_rect_union(taps_of(self, area.x, bottom), taps_of(self, right, bottom)));
+    return kl_rect_union(
+        kl_rect_union(taps_of(self, area.x, area.y), taps_of(self, right, area.y)),
+        kl_rect_union(taps_of(self, area.x, bottom), taps_of(self, right, bottom)));
 }
 
 /* Where the picture shrinks, the cubic is stretched to match, or fine detail would alias. */

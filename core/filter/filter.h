@@ -27,8 +27,8 @@ typedef enum {
 /* How a window lets people set the filter on the picture itself. */
 typedef enum {
     KL_TOOL_NONE,
-    KL_TOOL_FRAME, /* its parameters are two corners and a ratio */
-    KL_TOOL_LEVEL, /* its parameter is the degrees that would make a line level */
+    KL_TOOL_FRAME,      /* its parameters are two corners and a ratio */
+    KL_TOOL_LEVEL,      /* its parameter is the degrees that would make a line level */
     KL_TOOL_EYEDROPPER, /* no filter names this: every colour has it */
 } KlTool;
 

@@ -12,7 +12,8 @@
 static KlRecipe *on_small_copy(const KlRecipe *recipe, KlSize source)
 {
     double scale = fmin(SAMPLED_SIDE / MAX(source.width, source.height), 1);
-    g_auto(KlStep) shrink = kl_step_new_with(kl_filter_find("resize", NULL), "method=nearest", source);
+    g_auto(KlStep) shrink =
+        kl_step_new_with(kl_filter_find("resize", NULL), "method=nearest", source);
     KlRecipe *small = kl_recipe_new();
 
     *kl_step_value(&shrink, 0) = 100 * scale;

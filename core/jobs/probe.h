@@ -6,7 +6,7 @@
 #define KL_HISTOGRAM_BINS 256
 
 typedef struct {
-    double colour[3];                     /* from 0 to 1: the mean of a few pixels */
+    double colour[3];                      /* from 0 to 1: the mean of a few pixels */
     float histogram[3][KL_HISTOGRAM_BINS]; /* of red, green and blue, weighted by alpha */
 } KlProbe;
 

@@ -59,16 +59,19 @@ static gboolean works_on_detail(const KlFilter *filter)
 }
 
 /* On @small, what the step that the window would add does to a @photo of that size. */
-static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage *small, KlSize photo,
-                                 KlSize bounds, GError **error)
+static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage *small,
+                                 KlSize photo, KlSize bounds, GError **error)
 {
     g_auto(KlStep) step =
         kl_step_new_with(filter, filter->sample ? filter->sample : filter->start, photo);
     KlStep scaled = kl_step_in_pixels(&step, photo, (double)small->pixels.rect.width / photo.width);
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
-    KlStep middle = { &kl_filter_crop, { { { 0.5 - 0.5 / DETAIL_ZOOM, 0.5 - 0.5 / DETAIL_ZOOM } },
-                      { { 0.5 + 0.5 / DETAIL_ZOOM, 0.5 + 0.5 / DETAIL_ZOOM } } }, 1, TRUE };
+    KlStep middle = { &kl_filter_crop,
+                      { { { 0.5 - 0.5 / DETAIL_ZOOM, 0.5 - 0.5 / DETAIL_ZOOM } },
+                        { { 0.5 + 0.5 / DETAIL_ZOOM, 0.5 + 0.5 / DETAIL_ZOOM } } },
+                      1,
+                      TRUE };
 
     /* What a model adds would not show at this size, and is not worth its loading. */
     if (kl_step_outline(&step).cost < KL_DEAR_COST)

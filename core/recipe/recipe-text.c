@@ -117,8 +117,8 @@ static gsize id_length(const char *text)
     }
 }
 
-/* A choice's text or a path may hold commas. If @value and the pieces of @rest before the next setting are
- * such a text, this sets it and returns how many of @rest it took. */
+/* A choice's text or a path may hold commas. If @value and the pieces of @rest before the next
+ * setting are such a text, this sets it and returns how many of @rest it took. */
 static int set_with_commas(KlStep *step, const char *name, const char *value, char **rest)
 {
     g_autoptr(GString) text = g_string_new(value);
@@ -209,7 +209,7 @@ char *kl_step_format(const KlStep *self)
         append_setting(text, filter->params[i].id, &filter->params[i], self->values[i]);
     if (self->opacity != 1)
         append_setting(text, opacity_name(filter), &kl_param_opacity,
- (KlValue){ { self->opacity } });
+                       (KlValue){ { self->opacity } });
     return g_string_free(g_string_prepend(text, filter->id), FALSE);
 }
 

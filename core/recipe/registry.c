@@ -10,10 +10,11 @@
 extern const KlFilter kl_filter_upscale;
 
 static const KlFilter *const built_in[] = {
-    &kl_filter_gaussian_blur, &kl_filter_box_blur, &kl_filter_sharpen, &kl_filter_denoise,
-    &kl_filter_lens_blur, &kl_filter_motion_blur, &kl_filter_zoom_blur, &kl_filter_median,
-    &kl_filter_grayscale, &kl_filter_curves, &kl_filter_picture, &kl_filter_crop,
-    &kl_filter_straighten, &kl_filter_rotate, &kl_filter_flip, &kl_filter_resize, &kl_filter_upscale,
+    &kl_filter_gaussian_blur, &kl_filter_box_blur,    &kl_filter_sharpen,   &kl_filter_denoise,
+    &kl_filter_lens_blur,     &kl_filter_motion_blur, &kl_filter_zoom_blur, &kl_filter_median,
+    &kl_filter_grayscale,     &kl_filter_curves,      &kl_filter_picture,   &kl_filter_crop,
+    &kl_filter_straighten,    &kl_filter_rotate,      &kl_filter_flip,      &kl_filter_resize,
+    &kl_filter_upscale,
 };
 
 static void *list_filters(void *unused)

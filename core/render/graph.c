@@ -198,8 +198,10 @@ KlGraph *kl_graph_new(const KlRecipe *recipe, const KlPixels *source, const KlGr
     *first = (KlNode){ .plan = { kl_rect_size(source->rect), source->format },
                        .inputs = g_ptr_array_new(),
                        .scale = 1 };
-    *self = (KlGraph){ given.device, g_ptr_array_new_with_free_func(free_node), g_ptr_array_new(),
-                       first, 1, given.profile };
+    *self = (KlGraph){
+        given.device, g_ptr_array_new_with_free_func(free_node), g_ptr_array_new(), first, 1,
+        given.profile
+    };
     g_ptr_array_add(self->nodes, first);
     if (given.depth_bits == 0)
         given.depth_bits = kl_format_depth(source->format);

@@ -39,7 +39,7 @@ typedef struct {
     GPtrArray *nodes;       /* the source first, and each after its inputs */
     GPtrArray *step_inputs; /* for each step of the recipe, what the steps before it give */
     KlNode *result;
-    double scale; /* of that */
+    double scale;    /* of that */
     GBytes *profile; /* borrowed from the options */
 } KlGraph;
 

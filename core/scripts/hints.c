@@ -287,12 +287,8 @@ static gboolean read_hint(Reader *r)
         const char *key;
         gboolean (*read)(Reader *r);
     } kinds[] = {
-        { "halo", read_halo },
-        { "pixels", read_pixels },
-        { "alpha", read_alpha },
-        { "points", read_points },
-        { "start", read_start },
-        { "sample", read_sample },
+        { "halo", read_halo },         { "pixels", read_pixels }, { "alpha", read_alpha },
+        { "points", read_points },     { "start", read_start },   { "sample", read_sample },
         { "category", read_category },
     };
 
@@ -300,7 +296,8 @@ static gboolean read_hint(Reader *r)
         if (match_word(r, kinds[i].key))
             return match(r, '=') ? kinds[i].read(r) : fail(r, _("Expected “=”"));
     }
-    return fail(r, _("Expected a hint: halo=, pixels=, alpha=, points=, start=, sample= or category="));
+    return fail(
+        r, _("Expected a hint: halo=, pixels=, alpha=, points=, start=, sample= or category="));
 }
 
 /* A line of dashes or stars says nothing. */

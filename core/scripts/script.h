@@ -32,9 +32,9 @@ const KlFilter *kl_script_compile_or_fail(const KlFilterSource *source, GError *
 /* For the MFG filters that come with Kernlens, whose @text is known to be right. */
 const KlFilter *kl_script_compile_bundled(const char *id, const char *text);
 
-/* This and the next are only for filters with code. Has the driver of @device compile the filter now, which its
- * first run would otherwise do. What the driver finds wrong goes to @diagnostics, and to @error as
- * KL_ERROR_PROGRAM. */
+/* This and the next are only for filters with code. Has the driver of @device compile the filter
+ * now, which its first run would otherwise do. What the driver finds wrong goes to @diagnostics,
+ * and to @error as KL_ERROR_PROGRAM. */
 gboolean kl_script_build(const KlFilter *filter, KlDevice *device, KlDiagnostics *diagnostics,
                          GError **error);
 

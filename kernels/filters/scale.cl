@@ -11,6 +11,7 @@
 #define THROUGH_GRID 3
 
 #define GROUP_ROWS 4
+#define CHANNELS (IS_OPAQUE ? 3 : 4)
 
 typedef struct {
     int input, output, weights, taps;
@@ -39,7 +40,7 @@ float weight_of(Axis axis, int i, int j)
     case CUBIC:
         return catmull_rom(x);
     case LANCZOS:
-        return x >= 3.0f ? 0.0f
+        return x >= 3.0f  ? 0.0f
                : x > 0.0f ? sinpi(x) * sinpi(x / 3.0f) * 3.0f / (x * x * M_PI_F * M_PI_F)
                           : 1.0f;
     default:
@@ -89,8 +90,6 @@ uchar4 to_display(float4 colour)
 void write_scaled(__global Pixel *dst, int at, float4 colour, int output,
                   __global const float4 *table)
 {
-    if (IS_OPAQUE)
-        colour.w = WHITE;
     if (output > FOR_DISPLAY)
         colour = to_srgb(colour, table, output == THROUGH_GRID);
     if (output == AS_STORED)
@@ -101,13 +100,14 @@ void write_scaled(__global Pixel *dst, int at, float4 colour, int output,
 
 /* A group makes four rows of so many @columns. Each item reads down a column of the input once, for
  * all four, and leaves the sums in local memory. Then each takes a column of the output. If the
- * inputs are more than the items, they take turns at that. */
+ * inputs are more than the items, they take turns at that. A vector has one channel of the four
+ * rows, so that an opaque image needs only three. */
 __kernel __attribute__((reqd_work_group_size(MAX_GROUP, 1, 1))) void
 scale(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_rect, int4 area,
       __global const float4 *weights, Axis across, Axis down, int span, int columns, int output,
       __global const float4 *table)
 {
-    __local float4 shared[GROUP_ROWS][MAX_GROUP];
+    __local float4 shared[CHANNELS][MAX_GROUP];
     int item = get_local_id(0);
     int left = area.x + get_group_id(0) * columns;
     int right = min(left + columns, area.x + area.z);
@@ -118,39 +118,47 @@ scale(__global const Pixel *src, int4 src_rect, __global Pixel *dst, int4 dst_re
     __global const float4 *row_weights = weights + get_group_id(1) * span;
     __global const float *column_weights =
         (__global const float *)(weights + get_num_groups(1) * span) + left + item - area.x;
-    float4 sums[GROUP_ROWS] = { (float4)0.0f, (float4)0.0f, (float4)0.0f, (float4)0.0f };
+    float4 sums[CHANNELS];
 
+#pragma unroll
+    for (int c = 0; c < CHANNELS; c++)
+        sums[c] = 0.0f;
     for (int start = first_tap(across, left); start < end; start += MAX_GROUP) {
-        float4 parts[GROUP_ROWS] = { (float4)0.0f, (float4)0.0f, (float4)0.0f, (float4)0.0f };
+        float4 parts[4] = { (float4)0.0f, (float4)0.0f, (float4)0.0f, (float4)0.0f };
 
-#pragma unroll 4
+#pragma unroll 9
         for (int j = 0; j < (start + item < end ? span : 0); j++) {
             float4 colour = premultiply(src[nearest(src_rect, start + item, first_row + j)]);
 
-            parts[0] += colour * row_weights[j].x;
-            parts[1] += colour * row_weights[j].y;
-            parts[2] += colour * row_weights[j].z;
-            parts[3] += colour * row_weights[j].w;
+            parts[0] += colour.x * row_weights[j];
+            parts[1] += colour.y * row_weights[j];
+            parts[2] += colour.z * row_weights[j];
+            parts[3] += colour.w * row_weights[j];
         }
 #pragma unroll
-        for (int r = 0; r < GROUP_ROWS; r++)
-            shared[r][item] = IS_OPAQUE ? (float4)(parts[r].xyz, 0.0f) : parts[r];
+        for (int c = 0; c < CHANNELS; c++)
+            shared[c][item] = parts[c];
         barrier(CLK_LOCAL_MEM_FENCE);
 
         int stop = left + item < right ? min(across.taps, start + MAX_GROUP - first) : 0;
 
+#pragma unroll 6
         for (int k = max(start - first, 0); k < stop; k++) {
             float weight = column_weights[k * area.z];
 
 #pragma unroll
-            for (int r = 0; r < GROUP_ROWS; r++)
-                sums[r] += shared[r][first + k - start] * weight;
+            for (int c = 0; c < CHANNELS; c++)
+                sums[c] += shared[c][first + k - start] * weight;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    for (int y = top; left + item < right && y < min(top + GROUP_ROWS, area.y + area.w); y++) {
+        float4 colour =
+            (float4)(sums[0].x, sums[1].x, sums[2].x, IS_OPAQUE ? WHITE : sums[CHANNELS - 1].x);
+
+        write_scaled(dst, index_of(dst_rect, left + item, y), colour, output, table);
 #pragma unroll
-    for (int r = 0; r < GROUP_ROWS; r++) {
-        if (left + item < right && top + r < area.y + area.w)
-            write_scaled(dst, index_of(dst_rect, left + item, top + r), sums[r], output, table);
+        for (int c = 0; c < CHANNELS; c++)
+            sums[c] = sums[c].yzwx;
     }
 }

@@ -20,10 +20,11 @@ __constant float4 axes[3] = {
 };
 
 /* Half the cosines of so many sixteenths of π, as far as a wave's samples need them. */
-__constant float cosines[17] = { 0.5f,         0.49039264f,  0.46193977f,  0.41573481f, 0.35355339f,
-                                 0.27778512f,  0.19134172f,  0.09754516f,  0.0f,        -0.09754516f,
-                                 -0.19134172f, -0.27778512f, -0.35355339f, -0.41573481f,
-                                 -0.46193977f, -0.49039264f, -0.5f };
+__constant float cosines[17] = { 0.5f,         0.49039264f,  0.46193977f,  0.41573481f,
+                                 0.35355339f,  0.27778512f,  0.19134172f,  0.09754516f,
+                                 0.0f,         -0.09754516f, -0.19134172f, -0.27778512f,
+                                 -0.35355339f, -0.41573481f, -0.46193977f, -0.49039264f,
+                                 -0.5f };
 
 /* Sample @n of wave @k. */
 float wave(int k, int n)
@@ -67,7 +68,8 @@ __attribute__((always_inline)) void find_waves(float *block, __global const floa
     float sum = 0.0f;
     float total = 1e-20f;
 
-    EACH_IN_BLOCK(i) {
+    EACH_IN_BLOCK(i)
+    {
         float share = IS_OPAQUE ? 1.0f : cover[PLACE(i, width)];
 
         block[i] = plane[PLACE(i, width)];
@@ -75,7 +77,8 @@ __attribute__((always_inline)) void find_waves(float *block, __global const floa
         total += share;
     }
     sum /= total;
-    EACH_IN_BLOCK(i) {
+    EACH_IN_BLOCK(i)
+    {
         block[i] = (block[i] - sum) * (IS_OPAQUE ? 1.0f : cover[PLACE(i, width)]);
     }
     transform(block, false);
@@ -102,7 +105,8 @@ __kernel void clean_blocks(__global float *planes, int4 rect, int phase, float2 
     find_waves(waves, own + NOISY * size, cover, rect.z);
     if (is_guided)
         find_waves(judged, own + GUIDE * size, cover, rect.z);
-    EACH_IN_BLOCK(i) {
+    EACH_IN_BLOCK(i)
+    {
         float power = (is_guided ? judged[i] * judged[i] : waves[i] * waves[i]) * scale;
         float noise = 1.0f / (1.0f + (is_guided ? power : (power * power) * (power * power)));
 
@@ -111,7 +115,8 @@ __kernel void clean_blocks(__global float *planes, int4 rect, int phase, float2 
     }
     transform(waves, true);
     kept = 1.0f / kept;
-    EACH_IN_BLOCK(i) {
+    EACH_IN_BLOCK(i)
+    {
         own[REMOVED * size + PLACE(i, rect.z)] += waves[i] * kept;
         own[SAY * size + PLACE(i, rect.z)] += kept;
     }

@@ -124,7 +124,9 @@ uint4 weigh_up_to(__local const Cell *square, int side, uint4 limit)
 
         /* Two ninth bits add up within their channel, and share a shift. */
         for (int i = 1; i < side; i += 2)
-            row += (((limits - square[i]) & NINTH_BITS) + ((limits - square[i + 1]) & NINTH_BITS)) >> 8;
+            row +=
+                (((limits - square[i]) & NINTH_BITS) + ((limits - square[i + 1]) & NINTH_BITS)) >>
+                8;
         count += unpack_quarters(row);
     }
     return (uint4)(count.xyz, side * side);

@@ -98,7 +98,8 @@ __kernel void streaks(__global const Pixel *pixels, int4 src_rect, __global Pixe
     int last = first;
     Ray near = start_ray(src, fan, index, first);
     Ray far = start_ray(src, fan, index + 1, first);
-    int2 ends = (int2)((int)(line_at(near.place, from) >> 32), (int)(line_at(near.place, to) >> 32));
+    int2 ends =
+        (int2)((int)(line_at(near.place, from) >> 32), (int)(line_at(near.place, to) >> 32));
 
     if (index >= fan.last_ray || max(ends.x, ends.y) < part.y - 1 ||
         min(ends.x, ends.y) >= part.y + part.w)

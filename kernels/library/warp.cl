@@ -39,7 +39,8 @@ __kernel void warp(__global const Pixel *src, int4 src_rect, __global Pixel *dst
 }
 
 /* Colour x alpha, from 0 to 1. */
-float4 sample_overlay(__global const ushort4 *picture, int4 rect, long2 place, float2 zoom, int taps)
+float4 sample_overlay(__global const ushort4 *picture, int4 rect, long2 place, float2 zoom,
+                      int taps)
 {
     int2 corner = convert_int2(place >> 32);
     float2 fraction = fraction_of(place);

@@ -39,7 +39,8 @@ static char *random_curve(void)
 
     for (int i = 0, count = g_test_rand_int_range(2, 7); i < count; i++)
         g_string_append_printf(text, "%s%.3fx%.3f", i ? "/" : "",
-                               (i + g_test_rand_double_range(0, 0.8)) / count, g_test_rand_double());
+                               (i + g_test_rand_double_range(0, 0.8)) / count,
+                               g_test_rand_double());
     return g_string_free(text, FALSE);
 }
 

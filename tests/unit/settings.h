@@ -3,7 +3,8 @@
 
 #include "support.h"
 
-/* The defaults; but where those would do nothing for want of a curve, a frame or a file, with one. */
+/* The defaults; but where those would do nothing for want of a curve, a frame or a file, with one.
+ */
 KlStep test_usual_step(const KlFilter *filter);
 
 /* Within what can be dragged. */

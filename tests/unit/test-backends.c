@@ -27,7 +27,8 @@ static gboolean has_length(const KlFilter *filter)
 /* Those that cost little more than a copy, and so have the most special cases. */
 static gboolean is_classic(const KlFilter *filter)
 {
-    return IS(&(KlStep){ filter }, "gaussian-blur", "box-blur", "sharpen", "grayscale", "rotate", "flip");
+    return IS(&(KlStep){ filter }, "gaussian-blur", "box-blur", "sharpen", "grayscale", "rotate",
+              "flip");
 }
 
 /* The accuracy that docs/filters.md promises. */
@@ -43,7 +44,8 @@ static double tolerance_of(const KlStep *step, KlFormat format)
         IS(step, "shadows-highlights", "clarity", "dehaze", "bloom", "drop-shadow", "oil-paint",
            "swirl", "perspective", "lens-distortion", "chromatic-aberration"))
         return 32 + fading;
-    if (IS(step, "rotate", "flip", "invert", "threshold", "median", "crop", "curves", "dither", "erode", "dilate"))
+    if (IS(step, "rotate", "flip", "invert", "threshold", "median", "crop", "curves", "dither",
+           "erode", "dilate"))
         return fading;
     return levels * (IS(step, "sharpen") ? ceil(1 + *kl_step_value(step, 1)) : 1) + fading;
 }
@@ -131,9 +133,7 @@ static void check_step(KlDevice *device, const KlStep *step, KlSize size, KlForm
 /* The reference takes every tap, so the widest blurs get only the small images. */
 static gboolean affordable(const KlStep *step, KlSize size)
 {
-    double reach = has_length(step->filter)
-                       ? 4 * *kl_step_value(step, 0)
-                       : 1;
+    double reach = has_length(step->filter) ? 4 * *kl_step_value(step, 0) : 1;
 
     if (IS(step, "lens-blur", "median"))
         return size.width * size.height * reach * reach < 2e6 * (test_is_slow() ? 10 : 1) ||

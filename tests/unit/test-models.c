@@ -1,9 +1,9 @@
 /* Models as filters in the pipeline: however it cuts their work, the result is the same.
  * tests/cli/test_models.py checks what that result is. */
-#include "recipe/geometry.h"
 #include "base/error.h"
 #include "jobs/bench.h"
 #include "nn-support.h"
+#include "recipe/geometry.h"
 #include "scripts/onnx/model-file.h"
 #include "scripts/script.h"
 

@@ -47,8 +47,9 @@ KlRecipe *kl_canvas_tool_recipe(KlCanvasTool *self)
 static void check_step(KlCanvasTool *self)
 {
     const KlRecipe *recipe = kl_document_recipe(self->document);
-    const KlStep *step =
-        self->use.kind && recipe->len == self->n_steps ? kl_recipe_step(recipe, self->use.step) : NULL;
+    const KlStep *step = self->use.kind && recipe->len == self->n_steps
+                             ? kl_recipe_step(recipe, self->use.step)
+                             : NULL;
 
     if (!step || !step->enabled || kl_filter_key(step->filter) != self->filter)
         kl_canvas_tool_put_down(self);

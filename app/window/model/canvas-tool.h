@@ -1,5 +1,5 @@
-/* The tool, if any, with which the user is setting a step on the picture itself. It is put down when
- * its step goes away. Emits "changed". */
+/* The tool, if any, with which the user is setting a step on the picture itself. It is put down
+ * when its step goes away. Emits "changed". */
 #pragma once
 
 #include "window/model/document.h"

@@ -269,7 +269,7 @@ KlPhoto *kl_photo_new(KlDocument *document, KlPreviewPlan *plan, KlBackendChoice
     static const KlPreviewCallbacks callbacks = { on_opened,        on_frame,       on_failed,
                                                   on_notice,        on_gpu_missing, on_thumbnail,
                                                   on_filter_failed, on_fell_back,   set_progress,
-                                                  on_stand_in, on_probed };
+                                                  on_stand_in,      on_probed };
     KlPhoto *self = g_object_new(KL_TYPE_PHOTO, NULL);
 
     self->document = document;

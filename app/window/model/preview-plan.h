@@ -10,7 +10,8 @@
 G_DECLARE_FINAL_TYPE(KlPreviewPlan, kl_preview_plan, KL, PREVIEW_PLAN, GObject)
 
 /* Borrows all three. */
-KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench, KlCanvasTool *tool);
+KlPreviewPlan *kl_preview_plan_new(KlDocument *document, KlWorkbench *workbench,
+                                   KlCanvasTool *tool);
 
 /* What to show. The caller owns it. */
 KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self);

@@ -207,7 +207,8 @@ static void open_model(GFile *file, void *data)
 static void read_codeless_filter(GTask *task, void *file, void *data, GCancellable *cancel)
 {
     GError *error = NULL;
-    const KlFilter *filter = kl_filter_open_file(g_file_peek_path(file), kl_model_reader_open, &error);
+    const KlFilter *filter =
+        kl_filter_open_file(g_file_peek_path(file), kl_model_reader_open, &error);
 
     if (filter)
         g_task_return_pointer(task, (void *)filter, (GDestroyNotify)kl_filter_unref);
@@ -337,7 +338,8 @@ void kl_opener_choose_filter(KlOpener *self)
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Open Filter"), self->window, GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
 
-    kl_chooser_filter(chooser, _("Filters"), (const char *[]){ "mfg", "mar", "cl", "onnx", "cube", NULL });
+    kl_chooser_filter(chooser, _("Filters"),
+                      (const char *[]){ "mfg", "mar", "cl", "onnx", "cube", NULL });
     kl_chooser_run(chooser, open_filter, self);
 }
 

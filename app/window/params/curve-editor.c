@@ -81,7 +81,8 @@ static KlPoint plot_size(KlCurveEditor *self)
 
 static KlPoint to_screen(KlCurveEditor *self, KlPoint point)
 {
-    return (KlPoint){ INSET + point.x * plot_size(self).x, INSET + (1 - point.y) * plot_size(self).y };
+    return (KlPoint){ INSET + point.x * plot_size(self).x,
+                      INSET + (1 - point.y) * plot_size(self).y };
 }
 
 static void edit(KlCurveEditor *self, const KlCurve *curve, int selected)
@@ -109,7 +110,8 @@ static KlCurve with_moved(KlCurve curve, int index, KlPoint to)
 static KlCurve without(KlCurve curve, int index)
 {
     curve.count--;
-    memmove(&curve.points[index], &curve.points[index + 1], (curve.count - index) * sizeof(KlPoint));
+    memmove(&curve.points[index], &curve.points[index + 1],
+            (curve.count - index) * sizeof(KlPoint));
     return curve;
 }
 
@@ -123,7 +125,8 @@ static int insert(KlCurve *curve, KlPoint point)
     if (curve->count == KL_MAX_CURVE_POINTS ||
         (index < curve->count && curve->points[index].x < point.x + LEAST_GAP))
         return MIN(index, curve->count - 1);
-    memmove(&curve->points[index + 1], &curve->points[index], (curve->count++ - index) * sizeof point);
+    memmove(&curve->points[index + 1], &curve->points[index],
+            (curve->count++ - index) * sizeof point);
     curve->points[index] = (KlPoint){ tidy(point.x), tidy(point.y) };
     return index;
 }
@@ -158,7 +161,8 @@ static void remove_point(KlCurveEditor *self, int index)
 static void on_drag_begin(KlCurveEditor *self, double x, double y, GtkGesture *drag)
 {
     KlSpline spline = kl_spline_through(self->curve);
-    KlPoint point = { CLAMP((x - INSET) / plot_size(self).x, 0, 1), 1 - (y - INSET) / plot_size(self).y };
+    KlPoint point = { CLAMP((x - INSET) / plot_size(self).x, 0, 1),
+                      1 - (y - INSET) / plot_size(self).y };
 
     gtk_gesture_set_state(drag, GTK_EVENT_SEQUENCE_CLAIMED);
     gtk_widget_grab_focus(GTK_WIDGET(self));
@@ -186,8 +190,10 @@ static void on_drag_update(KlCurveEditor *self, double dx, double dy)
     KlPoint from = self->grabbed.points[self->held];
     KlPoint to = { from.x + dx / size.x, from.y - dy / size.y };
     double outside = fmax((fabs(to.x - 0.5) - 0.5) * size.x, (fabs(to.y - 0.5) - 0.5) * size.y);
-    gboolean drops = outside > DROP_DISTANCE && self->held > 0 && self->held + 1 < self->grabbed.count;
-    KlCurve curve = drops ? without(self->grabbed, self->held) : with_moved(self->grabbed, self->held, to);
+    gboolean drops =
+        outside > DROP_DISTANCE && self->held > 0 && self->held + 1 < self->grabbed.count;
+    KlCurve curve =
+        drops ? without(self->grabbed, self->held) : with_moved(self->grabbed, self->held, to);
 
     edit(self, &curve, drops ? NONE : self->held);
 }
@@ -215,7 +221,8 @@ static gboolean on_key(KlCurveEditor *self, guint key, guint code, GdkModifierTy
     double step = LEVEL * (keys & GDK_SHIFT_MASK ? COARSE_KEY_LEVELS : 1);
     int index = MAX(self->selected, 0);
     KlPoint from = self->curve.points[index];
-    KlCurve moved = with_moved(self->curve, index, (KlPoint){ from.x + dx * step, from.y + dy * step });
+    KlCurve moved =
+        with_moved(self->curve, index, (KlPoint){ from.x + dx * step, from.y + dy * step });
 
     if (!self->gesture)
         self->gesture = kl_ui_new_gesture();
@@ -297,7 +304,8 @@ static void kl_curve_editor_class_init(KlCurveEditorClass *class)
     kl_signal_new(KL_TYPE_CURVE_EDITOR, "selected", G_TYPE_NONE);
     gtk_widget_class_set_css_name(widget_class, "curve");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("params/curve-editor.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("params/curve-editor.ui"));
     gtk_widget_class_bind_template_callback(widget_class, end_gesture);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_update);

@@ -1,5 +1,6 @@
 /* A curve over a histogram, whose points can be dragged, added and removed, also with the keys.
- * Emits "edited" when the user changes it, and "selected" when the point in hand moves or changes. */
+ * Emits "edited" when the user changes it, and "selected" when the point in hand moves or changes.
+ */
 #pragma once
 
 #include "base/curve.h"

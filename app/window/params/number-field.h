@@ -11,9 +11,9 @@ typedef struct {
     double scale; /* from the value to the number shown, such as 100 for a percentage */
     /* The rest is about the number shown. */
     double step;
-    int decimals;      /* always shown */
-    int more_decimals; /* shown unless they are zeros */
-    gboolean wraps;    /* the two ends mean the same, as for an angle */
+    int decimals;          /* always shown */
+    int more_decimals;     /* shown unless they are zeros */
+    gboolean wraps;        /* the two ends mean the same, as for an angle */
     const char *zero_text; /* shown for 0, which an empty field then means too; or NULL */
 } KlNumberStyle;
 

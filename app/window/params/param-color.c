@@ -17,7 +17,7 @@ static void on_color_set(KlParamRow *self)
 
     gtk_color_chooser_get_rgba(GTK_COLOR_CHOOSER(self->control), &color);
     kl_param_row_edit(self, (KlValue){ { to_8_bits(color.red), to_8_bits(color.green),
-                                        to_8_bits(color.blue), to_8_bits(color.alpha) } });
+                                         to_8_bits(color.blue), to_8_bits(color.alpha) } });
 }
 
 static void on_eyedropper_clicked(KlParamRow *self)
@@ -34,8 +34,9 @@ static void build_color(KlParamRow *self)
 {
     const char *label = gtk_label_get_text(self->label);
 
-    kl_param_row_add_button(self, g_object_new(GTK_TYPE_TOGGLE_BUTTON, "icon-name", "color-select-symbolic", NULL),
-                            _("Pick from the Image"), on_eyedropper_clicked);
+    kl_param_row_add_button(
+        self, g_object_new(GTK_TYPE_TOGGLE_BUTTON, "icon-name", "color-select-symbolic", NULL),
+        _("Pick from the Image"), on_eyedropper_clicked);
     kl_param_row_add_control(self, self->line,
                              g_object_new(GTK_TYPE_COLOR_BUTTON, "use-alpha", TRUE, "modal", TRUE,
                                           "show-editor", TRUE, "title", label, NULL));

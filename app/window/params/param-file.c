@@ -33,7 +33,8 @@ static void on_read(GObject *row, GAsyncResult *result, void *unused)
 static void on_chosen(GFile *file, void *row)
 {
     if (!g_file_peek_path(file)) {
-        kl_ui_tell(GTK_WINDOW(gtk_widget_get_root(row)), _("The picture must be a file on this computer"));
+        kl_ui_tell(GTK_WINDOW(gtk_widget_get_root(row)),
+                   _("The picture must be a file on this computer"));
         return;
     }
 

@@ -91,7 +91,8 @@ static void on_slider_changed(KlParamRow *self)
         value = ends.min;
     else if (number >= gtk_adjustment_get_upper(adjustment))
         value = ends.max;
-    kl_param_row_edit(self, self->value.is_relative ? as_relative(self, value) : (KlValue){ { value } });
+    kl_param_row_edit(self,
+                      self->value.is_relative ? as_relative(self, value) : (KlValue){ { value } });
 }
 
 static void add_slider(KlParamRow *self, double step)
@@ -147,10 +148,15 @@ static void on_unit_clicked(KlParamRow *self)
 
 static void build_length(KlParamRow *self)
 {
-    KlNumberStyle percent = { { self->param->valid.min < 0 ? -100 : 0, 100 }, 1, .step = 0.1,
-                              .decimals = 1, .more_decimals = 3, .zero_text = style_of(self).zero_text };
+    KlNumberStyle percent = { { self->param->valid.min < 0 ? -100 : 0, 100 },
+                              1,
+                              .step = 0.1,
+                              .decimals = 1,
+                              .more_decimals = 3,
+                              .zero_text = style_of(self).zero_text };
 
-    kl_param_row_add_button(self, gtk_button_new(), _("Switch Between Pixels and Percent of the Longer Side"),
+    kl_param_row_add_button(self, gtk_button_new(),
+                            _("Switch Between Pixels and Percent of the Longer Side"),
                             on_unit_clicked);
     gtk_widget_set_css_classes(self->button, (const char *[]){ "flat", "unit", NULL });
     gtk_box_reorder_child_after(self->line, self->button, GTK_WIDGET(self->label));

@@ -27,7 +27,8 @@ static KlSize original(KlParamRow *self)
         divisor = rest;
         rest = next;
     }
-    return (KlSize){ MAX(size.width, size.height) / divisor, MIN(size.width, size.height) / divisor };
+    return (KlSize){ MAX(size.width, size.height) / divisor,
+                     MIN(size.width, size.height) / divisor };
 }
 
 /* With no ratio yet, as the picture is. */
@@ -35,7 +36,8 @@ static gboolean is_upright(KlParamRow *self)
 {
     const double *sides = self->value.numbers;
 
-    return sides[0] != sides[1] ? sides[0] < sides[1] : self->input_size.width < self->input_size.height;
+    return sides[0] != sides[1] ? sides[0] < sides[1]
+                                : self->input_size.width < self->input_size.height;
 }
 
 static KlValue value_of(KlParamRow *self, guint index)
@@ -73,7 +75,9 @@ static void build(KlParamRow *self)
 {
     kl_param_row_add_button(self, gtk_button_new_from_icon_name("object-rotate-right-symbolic"),
                             _("Switch Between Landscape and Portrait"), on_turned);
-    kl_param_row_add_control(self, self->line, gtk_drop_down_new_from_strings((const char *[]){ _("Free"), _("Original"), NULL }));
+    kl_param_row_add_control(
+        self, self->line,
+        gtk_drop_down_new_from_strings((const char *[]){ _("Free"), _("Original"), NULL }));
     g_signal_connect_swapped(self->control, "notify::selected", G_CALLBACK(on_selected), self);
 }
 

@@ -80,8 +80,9 @@ KlCurvePanel *kl_curve_panel_new(const KlModels *models, const KlFilter *filter)
 
     self->models = models;
     for (int i = 0; i < filter->n_params; i++) {
-        GtkWidget *tab = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _(filter->params[i].label), "group",
-                                      gtk_widget_get_first_child(GTK_WIDGET(self->tabs)), "active", i == 0, NULL);
+        GtkWidget *tab = g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", _(filter->params[i].label),
+                                      "group", gtk_widget_get_first_child(GTK_WIDGET(self->tabs)),
+                                      "active", i == 0, NULL);
 
         g_signal_connect_swapped(tab, "clicked", G_CALLBACK(on_tab_clicked), self);
         gtk_box_append(self->tabs, tab);
@@ -95,7 +96,8 @@ static void kl_curve_panel_class_init(KlCurvePanelClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     g_type_ensure(KL_TYPE_CURVE_EDITOR);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("stack/curve-panel.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("stack/curve-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlCurvePanel, tabs);
     gtk_widget_class_bind_template_child(widget_class, KlCurvePanel, editor);
     gtk_widget_class_bind_template_child(widget_class, KlCurvePanel, readout);

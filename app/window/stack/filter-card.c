@@ -143,8 +143,9 @@ static void set_filter(KlFilterCard *self, const KlFilter *filter)
     self->filter = kl_filter_ref(filter);
     show_heading(self);
     gtk_widget_set_visible(GTK_WIDGET(self->tool), filter->tool != KL_TOOL_NONE);
-    gtk_button_set_label(GTK_BUTTON(self->tool),
-                         filter->tool == KL_TOOL_FRAME ? _("Adjust the Frame") : _("Draw Along the Horizon"));
+    gtk_button_set_label(GTK_BUTTON(self->tool), filter->tool == KL_TOOL_FRAME
+                                                     ? _("Adjust the Frame")
+                                                     : _("Draw Along the Horizon"));
     /* Only a built-in filter has curves, and its card is never given another. */
     if (kl_filter_takes(filter, KL_PARAM_CURVE)) {
         self->curves = kl_curve_panel_new(self->models, filter);

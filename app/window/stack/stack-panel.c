@@ -89,8 +89,9 @@ static void on_chosen(KlStackPanel *self, const KlFilter *filter)
 {
     kl_document_add(self->document, filter);
     if (filter->tool)
-        kl_canvas_tool_take(self->models->tool,
-                            (KlToolUse){ filter->tool, kl_document_recipe(self->document)->len - 1 });
+        kl_canvas_tool_take(
+            self->models->tool,
+            (KlToolUse){ filter->tool, kl_document_recipe(self->document)->len - 1 });
 }
 
 static gboolean scroll_to_end(void *adjustment)

@@ -32,7 +32,8 @@ G_DEFINE_FINAL_TYPE(KlCropFrame, kl_crop_frame, KL_TYPE_IMAGE_LAYER)
 
 static KlSize input_size(KlImageLayer *layer)
 {
-    return kl_document_input_size(kl_image_layer_models(layer)->document, kl_image_layer_index(layer));
+    return kl_document_input_size(kl_image_layer_models(layer)->document,
+                                  kl_image_layer_index(layer));
 }
 
 static KlRect kept_rect(KlImageLayer *layer)
@@ -82,12 +83,14 @@ static graphene_rect_t on_screen(KlImageLayer *layer)
     KlRect kept = kept_rect(layer);
     KlPoint size = { input_size(layer).width, input_size(layer).height };
     guint index = kl_image_layer_index(layer);
-    KlPoint a = kl_image_layer_to_screen(layer, index, (KlPoint){ kept.x / size.x, kept.y / size.y });
+    KlPoint a =
+        kl_image_layer_to_screen(layer, index, (KlPoint){ kept.x / size.x, kept.y / size.y });
     KlPoint b = kl_image_layer_to_screen(
         layer, index, (KlPoint){ kl_rect_right(kept) / size.x, kl_rect_bottom(kept) / size.y });
 
     return GRAPHENE_RECT_INIT((float)round(fmin(a.x, b.x)), (float)round(fmin(a.y, b.y)),
-                              (float)fabs(round(b.x) - round(a.x)), (float)fabs(round(b.y) - round(a.y)));
+                              (float)fabs(round(b.x) - round(a.x)),
+                              (float)fabs(round(b.y) - round(a.y)));
 }
 
 /* ---- Dragging ---- */
@@ -110,7 +113,8 @@ static gboolean find_sides(KlImageLayer *layer, KlPoint place, int *across, int 
     *across = find_end(place.x, frame.origin.x, frame.size.width);
     *down = find_end(place.y, frame.origin.y, frame.size.height);
     /* A frame that is all of the picture has nowhere to move to. */
-    return graphene_rect_contains_point(&reach, &GRAPHENE_POINT_INIT((float)place.x, (float)place.y)) &&
+    return graphene_rect_contains_point(&reach,
+                                        &GRAPHENE_POINT_INIT((float)place.x, (float)place.y)) &&
            (*across || *down || !kl_size_equal(kl_rect_size(kept_rect(layer)), input_size(layer)));
 }
 
@@ -241,8 +245,9 @@ static void paint_handle(GtkSnapshot *snapshot, const graphene_rect_t *frame, in
     double x = frame->origin.x + (across + 1) * frame->size.width / 2.0 - across * HANDLE_WIDTH / 2;
     double y = frame->origin.y + (down + 1) * frame->size.height / 2.0 - down * HANDLE_WIDTH / 2;
     float reach = HANDLE_LENGTH + HANDLE_WIDTH;
-    cairo_t *cr = gtk_snapshot_append_cairo(
-        snapshot, &GRAPHENE_RECT_INIT(floorf((float)x) - reach, floorf((float)y) - reach, 2 * reach, 2 * reach));
+    cairo_t *cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(floorf((float)x) - reach,
+                                                                          floorf((float)y) - reach,
+                                                                          2 * reach, 2 * reach));
 
     if (across && down) {
         cairo_move_to(cr, x - across * length, y);
@@ -265,8 +270,8 @@ static void kl_crop_frame_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     g_autofree char *caption = g_strdup_printf("%d × %d", result.width, result.height);
     graphene_rect_t image = kl_image_layer_bounds(layer);
     graphene_rect_t frame = on_screen(layer);
-    graphene_rect_t foot = GRAPHENE_RECT_INIT(frame.origin.x, frame.origin.y + frame.size.height - 52,
-                                              frame.size.width, 52);
+    graphene_rect_t foot = GRAPHENE_RECT_INIT(
+        frame.origin.x, frame.origin.y + frame.size.height - 52, frame.size.width, 52);
     GskRoundedRect outline;
 
     kl_paint_surround(snapshot, &image, &frame);

@@ -84,7 +84,8 @@ static void update(KlImageLayer *self)
     KlImageLayerPrivate *own = private_of(self);
     const KlImageLayerClass *class = KL_IMAGE_LAYER_GET_CLASS(self);
     GtkWidget *widget = GTK_WIDGET(self);
-    gboolean shows = own->image.width > 0 && kl_canvas_tool_get(own->models->tool).kind == class->tool;
+    gboolean shows =
+        own->image.width > 0 && kl_canvas_tool_get(own->models->tool).kind == class->tool;
     gboolean appears = shows && !gtk_widget_get_visible(widget);
 
     own->is_dragging &= shows;
@@ -132,7 +133,8 @@ static void on_drag_begin(KlImageLayer *self, double x, double y, GtkGesture *dr
     end_gesture(self);
     own->start = (KlPoint){ x, y };
     own->is_dragging = !class->begin_drag || class->begin_drag(self, own->start);
-    gtk_gesture_set_state(drag, own->is_dragging ? GTK_EVENT_SEQUENCE_CLAIMED : GTK_EVENT_SEQUENCE_DENIED);
+    gtk_gesture_set_state(drag, own->is_dragging ? GTK_EVENT_SEQUENCE_CLAIMED
+                                                 : GTK_EVENT_SEQUENCE_DENIED);
 }
 
 static void on_drag_update(KlImageLayer *self, double dx, double dy)
@@ -150,7 +152,8 @@ static void on_drag_end(KlImageLayer *self, double dx, double dy)
 
     private_of(self)->is_dragging = FALSE;
     if (was_dragging && KL_IMAGE_LAYER_GET_CLASS(self)->end_drag)
-        KL_IMAGE_LAYER_GET_CLASS(self)->end_drag(self, start, (KlPoint){ start.x + dx, start.y + dy });
+        KL_IMAGE_LAYER_GET_CLASS(self)->end_drag(self, start,
+                                                 (KlPoint){ start.x + dx, start.y + dy });
     end_gesture(self);
 }
 

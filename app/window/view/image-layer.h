@@ -1,5 +1,5 @@
-/* A layer over the image view, which shows while its tool is in use, and knows where the points of a
- * step's input are on the screen. Places on it are in GTK's pixels. */
+/* A layer over the image view, which shows while its tool is in use, and knows where the points of
+ * a step's input are on the screen. Places on it are in GTK's pixels. */
 #pragma once
 
 #include "window/model/models.h"

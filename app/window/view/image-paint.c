@@ -102,12 +102,20 @@ void kl_paint_grid(GtkSnapshot *snapshot, const graphene_rect_t *bounds, int col
     graphene_size_t size = bounds->size;
 
     for (int i = 1; i < columns; i++)
-        paint_hairline(snapshot, GRAPHENE_RECT_INIT(floorf(corner.x + size.width * (float)i / (float)columns), corner.y, 1, size.height), TRUE);
+        paint_hairline(snapshot,
+                       GRAPHENE_RECT_INIT(floorf(corner.x + size.width * (float)i / (float)columns),
+                                          corner.y, 1, size.height),
+                       TRUE);
     for (int j = 1; j < rows; j++)
-        paint_hairline(snapshot, GRAPHENE_RECT_INIT(corner.x, floorf(corner.y + size.height * (float)j / (float)rows), size.width, 1), FALSE);
+        paint_hairline(snapshot,
+                       GRAPHENE_RECT_INIT(corner.x,
+                                          floorf(corner.y + size.height * (float)j / (float)rows),
+                                          size.width, 1),
+                       FALSE);
 }
 
-void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image, const graphene_rect_t *frame)
+void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image,
+                       const graphene_rect_t *frame)
 {
     float left = frame->origin.x - image->origin.x;
     float top = frame->origin.y - image->origin.y;
@@ -116,7 +124,8 @@ void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image, cons
     GskRoundedRect outline;
 
     gsk_rounded_rect_init_from_rect(&outline, image, 0);
-    gtk_snapshot_append_border(snapshot, &outline, widths, (GdkRGBA[]){ shade, shade, shade, shade });
+    gtk_snapshot_append_border(snapshot, &outline, widths,
+                               (GdkRGBA[]){ shade, shade, shade, shade });
 }
 
 void kl_paint_outlined(cairo_t *cr, double width)

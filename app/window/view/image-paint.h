@@ -17,7 +17,8 @@ void kl_paint_caption(GtkSnapshot *snapshot, GtkWidget *widget, const char *text
 void kl_paint_grid(GtkSnapshot *snapshot, const graphene_rect_t *bounds, int columns, int rows);
 
 /* Darkens what @image has outside @frame. */
-void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image, const graphene_rect_t *frame);
+void kl_paint_surround(GtkSnapshot *snapshot, const graphene_rect_t *image,
+                       const graphene_rect_t *frame);
 
 /* Strokes the path in white with a dark edge, which shows on any picture. */
 void kl_paint_outlined(cairo_t *cr, double width);

@@ -55,7 +55,7 @@ static double screen_scale(KlImageView *self)
 static KlPoint middle(KlImageView *self)
 {
     return (KlPoint){ gtk_widget_get_width(GTK_WIDGET(self)) / 2.0,
-                    gtk_widget_get_height(GTK_WIDGET(self)) / 2.0 };
+                      gtk_widget_get_height(GTK_WIDGET(self)) / 2.0 };
 }
 
 static KlLayout current_layout(KlImageView *self)
@@ -87,7 +87,8 @@ static void redraw(KlImageView *self)
     gboolean shown = self->after.texture && !self->peeking;
 
     for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
-        kl_image_layer_place(KL_IMAGE_LAYER(layer), shown ? current_layout(self).placed : (KlRect){ 0 });
+        kl_image_layer_place(KL_IMAGE_LAYER(layer),
+                             shown ? current_layout(self).placed : (KlRect){ 0 });
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -110,7 +111,7 @@ static KlPoint image_point(KlImageView *self, KlPoint point)
     KlRect placed = current_layout(self).placed;
 
     return (KlPoint){ (point.x * screen_scale(self) - placed.x) / placed.width,
-                    (point.y * screen_scale(self) - placed.y) / placed.height };
+                      (point.y * screen_scale(self) - placed.y) / placed.height };
 }
 
 /* Sets the zoom, and puts @held of the image at @point. */

@@ -29,7 +29,8 @@ static void end_drag(KlImageLayer *layer, KlPoint start, KlPoint end)
     KlSize size = kl_document_input_size(models->document, index);
     KlPoint from = kl_image_layer_from_screen(layer, index, start);
     KlPoint to = kl_image_layer_from_screen(layer, index, end);
-    double degrees = atan2((to.y - from.y) * size.height, (to.x - from.x) * size.width) * 180 / G_PI;
+    double degrees =
+        atan2((to.y - from.y) * size.height, (to.x - from.x) * size.width) * 180 / G_PI;
     KlStep step = kl_image_layer_step(layer);
 
     drag(layer, start, start);

@@ -1,4 +1,5 @@
-/* The tool for straightening: a line that is drawn becomes level, or upright if it is nearer that. */
+/* The tool for straightening: a line that is drawn becomes level, or upright if it is nearer that.
+ */
 #pragma once
 
 #include "window/view/image-layer.h"

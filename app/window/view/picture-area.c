@@ -106,6 +106,8 @@ static void show_tool(KlPictureArea *self)
     gtk_label_set_text(self->tool_hint, hints[kind]);
     gtk_button_set_label(self->tool_button, kind == KL_TOOL_EYEDROPPER ? _("Cancel") : _("Done"));
     gtk_widget_set_visible(self->tool_bar, kind != KL_TOOL_NONE);
+    /* Or the bars that float over the picture would cover the frame's handles. */
+    kl_ui_set_css_class(GTK_WIDGET(self->image_view), "inset", kind == KL_TOOL_FRAME);
     /* The tool would take the drags that are meant for the line. */
     if (kind != KL_TOOL_NONE)
         gtk_toggle_button_set_active(self->split_button, FALSE);
@@ -173,7 +175,8 @@ static void kl_picture_area_init(KlPictureArea *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     /* Unlike Enter, Escape ends the tool wherever the focus is. */
     gtk_shortcut_controller_set_scope(keys, GTK_SHORTCUT_SCOPE_GLOBAL);
-    gtk_shortcut_controller_add_shortcut(keys, gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
-                                                                gtk_callback_action_new(on_tool_key, NULL, NULL)));
+    gtk_shortcut_controller_add_shortcut(
+        keys, gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
+                               gtk_callback_action_new(on_tool_key, NULL, NULL)));
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(keys));
 }

@@ -41,7 +41,8 @@ static const KlRecipe *recipe_of(KlPointHandles *self)
 /* One that a later crop has cut off waits at the edge, where it can still be fetched. */
 static KlPoint position_of(KlPointHandles *self, const Handle *handle)
 {
-    const double *value = kl_step_value(kl_recipe_step(recipe_of(self), handle->step), handle->param);
+    const double *value =
+        kl_step_value(kl_recipe_step(recipe_of(self), handle->step), handle->param);
     graphene_rect_t image = kl_image_layer_bounds(KL_IMAGE_LAYER(self));
     KlPoint at = kl_image_layer_to_screen(KL_IMAGE_LAYER(self), handle->step + 1,
                                           (KlPoint){ value[0], value[1] });
@@ -56,7 +57,8 @@ static void move_to(KlPointHandles *self, const Handle *handle, KlPoint position
     KlStep step = *kl_recipe_step(recipe_of(self), handle->step);
     double *value = kl_step_value(&step, handle->param);
     KlPoint point = kl_image_layer_from_screen(layer, handle->step + 1, position);
-    KlPoint next = kl_image_layer_from_screen(layer, handle->step + 1, (KlPoint){ position.x + 1, position.y + 1 });
+    KlPoint next = kl_image_layer_from_screen(layer, handle->step + 1,
+                                              (KlPoint){ position.x + 1, position.y + 1 });
     /* As few decimals as tell the screen's pixels apart. */
     double apart = hypot(next.x - point.x, next.y - point.y) / 2;
     double steps = pow(10, ceil(-log10(fmax(apart, 1e-7))));

@@ -34,7 +34,8 @@ INLINE KlFloat4 through_grid(const KlCube *cube, const KlFloat4 *entries, KlFloa
     int size = cube->grid_size;
     Channels strides = { 1, size, size * size };
     Channels at = locate(&cube->grid, size, &way) * strides;
-    const guint8 *axes = orders[(way[0] > way[1]) | (way[1] > way[2]) << 1 | (way[2] > way[0]) << 2];
+    const guint8 *axes =
+        orders[(way[0] > way[1]) | (way[1] > way[2]) << 1 | (way[2] > way[0]) << 2];
     const KlFloat4 *corner = entries + at[0] + at[1] + at[2];
     KlFloat4 colour = *corner;
 

@@ -107,8 +107,9 @@ INLINE void from_light(KlFormat format, void *restrict row, const float *restric
     for (int x = 0; x < count; x++) {
         float alpha = sums[3 * pitch + x];
         float factor = kl_format_is_opaque(format) ? share : 1 / (alpha + LEAST_ALPHA);
-        guint32 levels[4] = { [3] = (int)(kl_format_is_opaque(format) ? max
-                                                                      : alpha * share * max + 0.5f) };
+        guint32 levels[4] = {
+            [3] = (int)(kl_format_is_opaque(format) ? max : alpha * share * max + 0.5f)
+        };
 
         UNROLLED
         for (int c = 0; c < 3; c++) {
@@ -146,9 +147,11 @@ static void gather_block(const Work *self, int channels, int top, int rows)
 
     for (int c = 0; c < channels; c++) {
         for (int k = 0; k < self->ring_rows; k++)
-            light[k] = self->ring + (c * self->ring_rows + (top + k) % self->ring_rows) * self->pitch;
+            light[k] =
+                self->ring + (c * self->ring_rows + (top + k) % self->ring_rows) * self->pitch;
         for (int j = 0; j < rows; j++)
-            gather(self, light + self->aperture->radius + j, self->sums + (4 * j + c) * self->pitch);
+            gather(self, light + self->aperture->radius + j,
+                   self->sums + (4 * j + c) * self->pitch);
     }
 }
 
@@ -180,7 +183,8 @@ void FOR_THIS_SET(kl_lens_blur_tile)(const KlJob *job, KlRect tile, const void *
     const KlAperture *aperture = data;
     int margin = kl_round_up(aperture->radius, LINE_FLOATS);
     /* An odd number of cache lines, so that rows do not compete for places in the cache. */
-    int pitch = kl_round_up(MIN(tile.width, STRIP_PIXELS) + 2 * margin + RUN, LINE_FLOATS) | LINE_FLOATS;
+    int pitch =
+        kl_round_up(MIN(tile.width, STRIP_PIXELS) + 2 * margin + RUN, LINE_FLOATS) | LINE_FLOATS;
     Work self = { aperture, tile, pitch, 2 * aperture->radius + BLOCK_ROWS };
     gsize size_bytes = sizeof(float) * pitch * (2 + 4 * (BLOCK_ROWS + self.ring_rows));
 

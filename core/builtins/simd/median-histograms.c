@@ -206,8 +206,9 @@ INLINE void filter_row(KlFormat format, const KlJob *job, Square *square, KlRect
 
             memcpy(out, kl_pixels_at(src, row.x + i, row.y), kl_format_pixel_bytes(format));
             for (int c = 0; c < 3; c++)
-                kl_pixel_set_channel(out, format, c, find_value(square->bins[c], (square->total + 1) / 2,
-                                                kl_format_depth(format)));
+                kl_pixel_set_channel(
+                    out, format, c,
+                    find_value(square->bins[c], (square->total + 1) / 2, kl_format_depth(format)));
         }
         if (i >= 0)
             add_column(square, format, left + i, -1);
@@ -220,7 +221,8 @@ static void filter_others(const KlJob *job, KlRect tile)
     /* The odd size keeps a gray pixel's three bins from competing for one place in the cache. */
     gsize tree = (2 << kl_format_depth(src->format)) + 80;
     g_autofree int *bins = g_new0(int, 3 * tree);
-    Square square = { .side = 2 * kl_median_radius(job) + 1, src->rect.width - 1,
+    Square square = { .side = 2 * kl_median_radius(job) + 1,
+                      src->rect.width - 1,
                       .bins = { bins, bins + tree, bins + 2 * tree } };
 
     for (KlRect row = tile; row.y < kl_rect_bottom(tile) && !kl_job_cancelled(job); row.y++) {

@@ -1,4 +1,5 @@
-/* One pixel at a time, a lane to a channel: for filters whose neighbours in a row read far apart. */
+/* One pixel at a time, a lane to a channel: for filters whose neighbours in a row read far apart.
+ */
 #pragma once
 
 #include "builtins/simd/block.h"

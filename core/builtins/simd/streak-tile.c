@@ -106,8 +106,8 @@ INLINE void add_up(KlFormat format, Sum *totals, const KlFan *fan, Grid src, int
                               CLAMP(i - src.rect.x, 0, src.rect.width - 1) * src.step_bytes;
         int share = (int)((guint32)inside >> (32 - KL_SAMPLE_BITS));
 
-        total += sample_between(pixel, inside < last ? pixel + src.across_bytes : pixel, share,
-                                format);
+        total +=
+            sample_between(pixel, inside < last ? pixel + src.across_bytes : pixel, share, format);
         totals[i + 1] = total;
     }
 }

@@ -58,7 +58,8 @@ INLINE KlFloat4 sample(KlFormat format, const KlWarp *warp, const KlPixels *pict
 
         UNROLLED
         for (int i = 0; i < taps; i++)
-            row += load_pixel(pixels + across.offsets_bytes[i], format) * across.weights[i / 4][i % 4];
+            row +=
+                load_pixel(pixels + across.offsets_bytes[i], format) * across.weights[i / 4][i % 4];
         sum += row * down.weights[j / 4][j % 4];
     }
     return taps == 4 ? sum : sum / (across.total * down.total);
@@ -80,8 +81,9 @@ INLINE void warp_piece(KlFormat format, const KlJob *job, KlWarp warp, KlRect pi
 /* From 0 to 1. */
 static KlFloat4 sample_overlay(const KlWarp *warp, const KlPixels *picture, int x, int y)
 {
-    KlFloat4 top = warp->taps == 4 ? sample(KL_FORMAT_ALPHA16, warp, picture, x, y, 4)
-                                   : sample(KL_FORMAT_ALPHA16, warp, picture, x, y, KL_WARP_MAX_TAPS);
+    KlFloat4 top = warp->taps == 4
+                       ? sample(KL_FORMAT_ALPHA16, warp, picture, x, y, 4)
+                       : sample(KL_FORMAT_ALPHA16, warp, picture, x, y, KL_WARP_MAX_TAPS);
 
     return clamp_channels(top, CLAMP(top[3], 0, G_MAXUINT16)) * (1.0f / G_MAXUINT16);
 }
@@ -96,7 +98,8 @@ INLINE void overlay_piece(KlFormat format, const KlJob *job, const KlWarp *warp,
         kl_row_read(out, &job->src->pixels, piece.x, y, piece.width);
         for (int x = piece.x; x < kl_rect_right(piece); x++, out += kl_format_pixel_bytes(format)) {
             float cover =
-                kl_warp_cover(kl_warp_place(warp->across, x, y), picture->rect.width, warp->zoom[0]) *
+                kl_warp_cover(kl_warp_place(warp->across, x, y), picture->rect.width,
+                              warp->zoom[0]) *
                 kl_warp_cover(kl_warp_place(warp->down, x, y), picture->rect.height, warp->zoom[1]);
 
             if (cover == 0)

@@ -328,7 +328,7 @@ static void on_probed(KlRemote *remote, GAsyncResult *reply, const GError *error
 
     if (reply) {
         kl_remote_call_probe_finish(remote, &findings, reply, NULL);
-        g_variant_store(findings, &probe);
+        memcpy(&probe, g_variant_get_data(findings), sizeof probe);
     }
     if (!kl_error_is_cancelled(error)) /* else it made way, and is still owed */
         end_probe(self, reply ? &probe : NULL);

@@ -24,10 +24,12 @@ typedef struct {
 } Bundle;
 
 /* For each depth, and with or without alpha. */
-static void add_specs(Bundle *self, const KlMfgProgram *lowered, gboolean keeps_alpha, KlArena *arena)
+static void add_specs(Bundle *self, const KlMfgProgram *lowered, gboolean keeps_alpha,
+                      KlArena *arena)
 {
     for (int format = 0; format < 4; format++) {
-        KlPassOptions options = { KL_TARGET_HOST, format & 1 ? 16 : 8, format / 2, format / 2 && keeps_alpha };
+        KlPassOptions options = { KL_TARGET_HOST, format & 1 ? 16 : 8, format / 2,
+                                  format / 2 && keeps_alpha };
         const KlMfgProgram *program = kl_mfg_optimise(lowered, &options, arena);
 
         for (int i = 0; i < program->n_tasks * 2; i++) {

@@ -53,7 +53,8 @@ static gboolean read_numbers(const Reader *r, const char *text, int count, doubl
     if (valid && !text[strspn(text, BLANKS)])
         return TRUE;
     if (*text == ',')
-        return fail_at(r, _("Numbers take a decimal point, and have only spaces between them"), error);
+        return fail_at(r, _("Numbers take a decimal point, and have only spaces between them"),
+                       error);
 
     g_autofree char *message = g_strdup_printf(
         g_dngettext(GETTEXT_PACKAGE, "Expected %d number", "Expected %d numbers", count), count);
@@ -64,7 +65,8 @@ static gboolean read_numbers(const Reader *r, const char *text, int count, doubl
 static gboolean read_size(Reader *r, const char *text, int which, GError **error)
 {
     int most = which == GRID ? KL_MAX_CUBE_GRID_SIZE : KL_MAX_CUBE_CURVE_SIZE;
-    g_autofree char *wrong = g_strdup_printf(_("The size must be a whole number from 2 to %d"), most);
+    g_autofree char *wrong =
+        g_strdup_printf(_("The size must be a whole number from 2 to %d"), most);
     double size = 0;
 
     if (!read_numbers(r, text, 1, &size, error))

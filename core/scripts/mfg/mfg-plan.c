@@ -81,7 +81,8 @@ static gboolean has_shared_work(const KlMfgProgram *program)
     return FALSE;
 }
 
-/* The middle of what one pixel reads; of a far larger image, unless a length would then be wrong. */
+/* The middle of what one pixel reads; of a far larger image, unless a length would then be wrong.
+ */
 KlPoint kl_mfg_origin(const KlJob *job, KlPoint shown)
 {
     const KlMfgFilter *self = (const KlMfgFilter *)job->filter;
