@@ -7,6 +7,8 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+import oracle
 import pytest
 
 LANGUAGES = re.sub("#.*", "", (Path(__file__).parents[1] / "po/LINGUAS").read_text()).split()
@@ -92,5 +94,22 @@ def cli(programs):
         assert result.returncode == status, result.stderr
         assert "Sanitizer" not in result.stderr
         return result
+
+    return run
+
+
+@pytest.fixture
+def apply(cli):
+    """Runs filters on each of some images, in one command."""
+
+    def run(filters, *images, backend="cpu"):
+        names = [f"{i}.png" for i in range(len(images))]
+        for name, image in zip(names, images, strict=True):
+            oracle.write_png(name, np.ascontiguousarray(image))
+        options = [word for text in filters.split() for word in ("-f", text)]
+        cli("apply", *names, *options, "--backend", backend, "--overwrite", "-o", "out/")
+        results = [oracle.read_png(f"out/{name}") for name in names]
+        assert [result.dtype for result in results] == [image.dtype for image in images]
+        return results if len(images) > 1 else results[0]
 
     return run

@@ -103,6 +103,7 @@ unit_tests = {
   'sources': ['quick'],
   'stacks': ['quick'],
   'streams': ['thorough'],
+  'tools': ['quick'],
   'view-colours': ['quick'],
 }
 unit = {'env': test_env, 'protocol': 'tap', 'timeout': 1800, 'depends': [helper_copy, module_copy, faulty_icd]}
@@ -156,7 +157,7 @@ pytest = find_program('run-pytest')
 driven = {'env': test_env, 'timeout': 1800, 'workdir': meson.current_source_dir()}
 # These start the program hundreds of times, which takes too long under a sanitizer, or with less
 # address space than one needs.
-bulky = 'test_library.py or test_mfg_docs.py or test_compare.py or test_claims.py'
+bulky = 'test_library.py or test_photography.py or test_mfg_docs.py or test_compare.py or test_claims.py'
 foreach name, choice : {
   'cli': [['-m', 'not dataset and not slow', '-k', 'not (@0@)'.format(bulky)], ['cli', 'thorough']],
   'library': [['-m', 'not dataset and not slow', '-k', bulky], 'cli'],

@@ -17,6 +17,18 @@ def noise(width, height, bits=8, alpha=False, seed=1):
     return image.astype(f"uint{bits}")
 
 
+def noise_in_every_format():
+    return [noise(47, 31, bits, alpha) for bits in (8, 16) for alpha in (False, True)]
+
+
+def flat(rgba, width=40, height=30, dtype="uint16"):
+    return np.full((height, width, 4), rgba, dtype)
+
+
+def gray(values):
+    return np.dstack([values, values, values, np.full_like(values, 65535)]).astype("uint16")
+
+
 def write_png(path, image):
     height, width, _ = image.shape
     writer = png.Writer(width, height, greyscale=False, alpha=True, bitdepth=8 * image.itemsize)
@@ -94,8 +106,18 @@ def catmull_rom_matrix(inputs, outputs):
     return matrix(inputs, taps, np.stack([t**0, t, t**2, t**3], 1) @ basis)
 
 
-def resize(values, percent):
+def lanczos_matrix(inputs, outputs):
+    stretch = max(inputs / outputs, 1)
+    centres = (np.arange(outputs)[:, None] + 0.5) * inputs / outputs - 0.5
+    taps = np.floor(centres).astype(int) + np.arange(-int(3 * stretch) - 1, int(3 * stretch) + 3)
+    x = (taps - centres) / stretch
+    weights = np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3)
+    return matrix(inputs, taps, weights / weights.sum(1, keepdims=True))
+
+
+def resize(values, percent, by_area=False):
     method = area_matrix if percent <= 100 else catmull_rom_matrix
+    method = method if by_area else lanczos_matrix
     return separable(values, lambda n: method(n, max(1, int(n * percent / 100 + 0.5))))
 
 
@@ -107,3 +129,9 @@ def worst_error(image, values):
     expected = np.dstack([colour * alpha.clip(0, top), alpha.clip(0, top)])
     assert image.shape == expected.shape
     return np.abs(premultiplied(image).round() - expected.round()).max()
+
+
+def psnr(image, values):
+    """Of the colours, in dB."""
+    error = image[..., :3].astype(float) - values[..., :3]
+    return 10 * np.log10(float(np.iinfo(image.dtype).max) ** 2 / max(np.mean(error**2), 1e-30))

@@ -183,9 +183,10 @@ static void choose_texts(Export *self, KlSize size, int orientation, KlParts *le
     g_autoptr(GBytes) iptc = kl_iptc_for_export(metadata->iptc, encoding->keep, left_out);
     gboolean holds_iptc = self->codec->holds_iptc || encoding->keep == KL_KEEP_ALL;
     gsize max_bytes = self->codec->max_xmp_bytes ? self->codec->max_xmp_bytes : G_MAXSIZE;
-    KlXmpExport xmp = { metadata->xmp,  self->more_xmp, holds_iptc ? NULL : iptc,
-                        encoding->keep, size,           orientation,
-                        max_bytes };
+    KlXmpExport xmp = {
+        metadata->xmp, self->more_xmp, holds_iptc ? NULL : iptc, encoding->keep, size,
+        orientation,   max_bytes,      metadata->reframed
+    };
 
     encoding->xmp = kl_xmp_for_export(&xmp, left_out);
     encoding->iptc = holds_iptc ? g_steal_pointer(&iptc) : NULL;

@@ -58,6 +58,7 @@ typedef struct {
 
     /* What has happened to them since. */
     gboolean transposed;
+    gboolean reframed;      /* by a filter that cut or bent the picture */
     gboolean recoloured;    /* by a filter that did more than move them */
     gboolean may_be_opaque; /* they have alpha only in case a filter has added some */
 } KlMetadata;

@@ -92,6 +92,9 @@ static void note_changes(Result *self, const KlGraph *graph, KlMetadata *metadat
         if (node->is_constant)
             continue;
         metadata->transposed ^= node->plan.turn.transpose;
+        metadata->reframed |= node->step.filter->origin &&
+                              (node->plan.effect == KL_EFFECT_WARPS ||
+                               !kl_size_equal(node->plan.size, kl_node_input(node, 0)->plan.size));
         self->recolours |= node->plan.effect != KL_EFFECT_MOVES;
         self->keeps_shape &= !kl_orientation_turns(node->plan.turn) &&
                              kl_format_is_opaque(kl_step_outline(&node->step).format) &&

@@ -15,6 +15,8 @@ CASES = [
     ("flip:axis=vertical", np.flipud, 0, 0),
     ("resize:percent=37.5", lambda v: oracle.resize(v, 37.5), 1, 2),
     ("resize:percent=230", lambda v: oracle.resize(v, 230), 1, 2),
+    ("resize:percent=37.5,method=area", lambda v: oracle.resize(v, 37.5, by_area=True), 1, 2),
+    ("resize:percent=230,method=area", lambda v: oracle.resize(v, 230, by_area=True), 1, 2),
     ("grayscale:opacity=0.25", lambda v: oracle.grayscale(v) / 4 + v * 0.75, 1, 2),
 ]
 

@@ -7,10 +7,23 @@ import library_oracle
 import numpy as np
 import oracle
 import pytest
+from oracle import flat, gray, noise_in_every_format
 
 FOLDER = Path(__file__).parents[2] / "data/filters"
 FILTERS = sorted(path.stem for path in FOLDER.glob("*.mfg"))
-PATTERNS = {"grain", "halftone", "vignette"}  # these draw on a flat image
+PATTERNS = {"grain", "halftone", "vignette", "dither"}  # these draw on a flat image
+REPAINTS = {"edges", "emboss", "bloom"}  # and these change its colour, as the colour filters do
+CHANGES_ALPHA = {"fill", "erase", "color-to-alpha", "drop-shadow"}
+
+# In levels of 16 bits, half of which is rounding. Some sum many floats, or have a float for a place.
+TOLERANCES = {
+    "oil-paint": 1,
+    "dehaze": 1.5,
+    "exposure": 1.5,
+    "swirl": 2,
+    "perspective": 2,
+    "lens-distortion": 2,
+}
 
 FORMULAS = [
     ("invert", {}),
@@ -32,15 +45,34 @@ FORMULAS = [
     ("pixelate", {"size": 5.25}),
     ("two-pass-blur", {"width": 2}),
     ("two-pass-blur", {"width": 100}),
-    ("median", {"radius": 1}),
-    ("median", {"radius": 4}),
-    ("median", {"radius": 10}),
     ("bilateral", {"radius": 4, "tolerance": 40}),
     ("edges", {"width": 1, "amount": 1, "paper": 0}),
     ("edges", {"width": 3, "amount": 2, "paper": 1}),
     ("emboss", {"width": 1, "depth": 0.5, "light": 0.6, "colors": 0}),
     ("emboss", {"width": 2, "depth": 1, "light": -2, "colors": 1}),
     ("oil-paint", {"size": 3}),
+    ("exposure", {"stops": 1.5}),
+    ("exposure", {"stops": -5}),
+    ("fill", {"color": "#20408060"}),
+    ("erase", {}),
+    ("shadows-highlights", {"shadows": 80, "highlights": -60, "radius": 1}),
+    ("clarity", {"amount": 70, "radius": 2}),
+    ("clarity", {"amount": -70, "radius": 1}),
+    ("dehaze", {"amount": 60, "radius": 1, "haze": "#d0e0ff"}),
+    ("vibrance", {"amount": 80}),
+    ("vibrance", {"amount": -100}),
+    ("black-and-white", dict(reds=10, yellows=120, greens=-30, cyans=70, blues=45, magentas=90)),
+    ("split-toning", {"shadows": "#0040c0", "highlights": "#ffc020", "balance": 20, "amount": 70}),
+    ("color-to-alpha", {"color": "#e0c040"}),
+    ("bloom", {"amount": 150, "threshold": 40, "radius": 5}),
+    ("drop-shadow", {"distance": 5, "angle": 2, "softness": 4, "color": "#102040c0"}),
+    ("erode", {"radius": 2}),
+    ("dilate", {"radius": 3}),
+    ("lens-distortion", {"amount": 70}),
+    ("lens-distortion", {"amount": -100}),
+    ("perspective", {"vertical": 60, "horizontal": -25}),
+    ("swirl", {"degrees": 250, "size": 120}),
+    ("chromatic-aberration", {"red": 2.5, "blue": -1}),
 ]
 
 NEUTRAL = [
@@ -52,42 +84,22 @@ NEUTRAL = [
     "vignette:amount=0",
     "grain:amount=0",
     "pixelate:size=1",
-    "motion-blur:size=1",
+    "motion-blur:size=1,angle=1",
     "zoom-blur:amount=0",
     "lens-blur:radius=0",
     "median:radius=0",
+    "denoise:amount=0",
+    "bloom:amount=0",
+    "erode:radius=0",
+    "dilate:radius=0",
+    "split-toning:amount=0",
+    "swirl:degrees=0",
+    "chromatic-aberration:red=0,blue=0",
+    "drop-shadow:color=#00000000",
+    "picture:file=",
     "bilateral:radius=0",
     "emboss:depth=0,colors=1",
 ]
-
-
-@pytest.fixture
-def apply(cli):
-    """Runs filters on each of some images, in one command."""
-
-    def run(filters, *images):
-        names = [f"{i}.png" for i in range(len(images))]
-        for name, image in zip(names, images, strict=True):
-            oracle.write_png(name, np.ascontiguousarray(image))
-        options = [word for text in filters.split() for word in ("-f", text)]
-        cli("apply", *names, *options, "--backend", "cpu", "--overwrite", "-o", "out/")
-        results = [oracle.read_png(f"out/{name}") for name in names]
-        assert [result.dtype for result in results] == [image.dtype for image in images]
-        return results if len(images) > 1 else results[0]
-
-    return run
-
-
-def noise_in_every_format():
-    return [oracle.noise(47, 31, bits, alpha) for bits in (8, 16) for alpha in (False, True)]
-
-
-def flat(rgba, width=40, height=30, dtype="uint16"):
-    return np.full((height, width, 4), rgba, dtype)
-
-
-def gray(values):
-    return np.dstack([values, values, values, np.full_like(values, 65535)]).astype("uint16")
 
 
 def has_hint(name, hint):
@@ -118,10 +130,10 @@ def test_formula(apply, name, values):
         span = 256 if image.itemsize == 1 else 1
         lowest = result.astype(float) * span
         error = np.maximum(lowest - expected, expected - (lowest + span - 1))
-        if not has_hint(name, "halo=0"):
-            error[expected[..., 3] < 0.5, :3] = 0
-        # Half a level is rounding. The bilateral blur's second pass magnifies that of its first.
-        assert error.max() < (3 if name == "bilateral" else 0.75)
+        error[(expected[..., 3] < 0.5) | (result[..., 3] == 0), :3] = 0
+        if has_hint(name, "halo=all"):  # where alpha is nearly nothing, colour means little
+            error[..., :3] *= expected[..., 3:] / 65535
+        assert error.max() < TOLERANCES.get(name, 0.75)
 
 
 @pytest.mark.parametrize("text", NEUTRAL)
@@ -133,7 +145,7 @@ def test_neutral_settings_change_nothing(apply, text):
         assert np.array_equal(result[..., 3], image[..., 3])
 
 
-@pytest.mark.parametrize("name", sorted(set(FILTERS) - PATTERNS))
+@pytest.mark.parametrize("name", sorted(set(FILTERS) - PATTERNS - CHANGES_ALPHA))
 def test_flat_stays_flat(apply, name):
     images = [
         flat([65535, 12345, 1, 65535]),
@@ -141,12 +153,23 @@ def test_flat_stays_flat(apply, name):
         flat([255, 99, 1, 3], dtype="uint8"),
     ]
     for image, result in zip(images, apply(name, *images), strict=True):
-        changes_colour = has_hint(name, "category=color") or name in ("edges", "emboss")
+        changes_colour = has_hint(name, "category=color") or name in REPAINTS
         assert (result == (result[0, 0] if changes_colour else image)).all()
         assert np.array_equal(result[..., 3], image[..., 3])
 
 
-@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        *FILTERS,
+        "median",
+        "lens-blur",
+        "motion-blur:angle=1",
+        "zoom-blur",
+        "denoise",
+        "straighten:degrees=9",
+    ],
+)
 def test_transparent_pixels_lend_no_colour(apply, name):
     image = oracle.noise(47, 31, 16, alpha=True)
     image[8:20, 10:30, 3] = 0
@@ -158,7 +181,9 @@ def test_transparent_pixels_lend_no_colour(apply, name):
     assert np.array_equal(oracle.premultiplied(first), oracle.premultiplied(second))
 
 
-@pytest.mark.parametrize("name", sorted(set(FILTERS) - {"posterize", "threshold"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(FILTERS) - {"posterize", "threshold", "dither", "fill", "erase"})
+)
 def test_low_bytes_matter(apply, name):
     coarse = oracle.noise(47, 31, 16) // 4 + 24000 & 0xFF00
     coarse[..., 3] = 65535
@@ -182,49 +207,50 @@ def test_white_balance_makes_the_neutral_colour_gray(apply):
     assert result[0, 0, 0] == pytest.approx(library_oracle.luma(cast[0, 0])[0], rel=0.02)
 
 
-@pytest.mark.parametrize(("x", "y"), [(1, 0), (0, 1), (1, 1), (-1, 1)])
-def test_motion_blur_is_the_mean_along_a_line(apply, x, y):
-    image = oracle.noise(80, 70, 16, alpha=True)
-    result = apply(f"motion-blur:size={49 * np.hypot(x, y)},angle={np.arctan2(y, x)}", image)
-
-    values = oracle.premultiplied(image)
-    line = np.mean([library_oracle.shifted(values, i * x, i * y) for i in range(-24, 25)], 0)
-    assert oracle.worst_error(result[24:-24, 24:-24], line[24:-24, 24:-24]) <= 1
+@pytest.mark.parametrize(("radius", "tolerance"), [(10, 25), (6, 60), (20, 10), (40, 25)])
+def test_bilateral_is_within_40_db_on_a_photograph(apply, data, radius, tolerance):
+    image = oracle.read(data / "photos/astronaut.png")[70:150, 170:270]
+    result = apply(f"bilateral:radius={radius},tolerance={tolerance}", image)
+    assert oracle.psnr(result, library_oracle.bilateral(image / 255, radius, tolerance) * 255) > 40
 
 
-def test_zoom_blur_averages_toward_the_center(apply):
-    y, x = np.mgrid[:101, :201]
-    ramps = np.dstack([x * 300, y * 300, x % 2 * 60000, x * 0 + 65535]).astype("uint16")
-    result = apply("zoom-blur:amount=30,center=0.25x0.8", ramps) / 300
-
-    # The mean of a ramp is its value halfway along the streak; stripes across it vanish.
-    assert np.abs(result[..., 0] - (x + (50 - x) * 0.15)).max() < 1.5
-    assert np.abs(result[..., 1] - (y + (80 - y) * 0.15)).max() < 1.5
-    assert np.abs(result[:, 150:, 2] - 100).mean() < 25
+def test_oil_paint_draws_no_ghosts_beside_an_edge(apply):
+    ramp = np.tile(np.where(np.arange(160) < 80, 10000, 40000) + np.arange(160) * 40, (8, 1))
+    rise = np.diff(apply("oil-paint", gray(ramp))[4, :, 0].astype(int))
+    assert rise.argmax() == 79 and rise[79] > 29000
+    assert np.abs(np.diff(rise[:78])).max() < 12 > np.abs(np.diff(rise[81:])).max()
 
 
-@pytest.mark.parametrize(("shape", "height"), [("Circle", 1), ("Hexagon", np.sqrt(3) / 2)])
-@pytest.mark.parametrize(("glow", "power"), [(0, 2), (1, 4)])
-def test_lens_blur_spreads_a_light_over_the_aperture(apply, shape, height, glow, power):
-    y, x = np.mgrid[-40:41, -40:41]
-    lamp = np.hypot(x, y) < 2.5
-    result = apply(f"lens-blur:radius=24,shape={shape},glow={glow}", gray(lamp * 65535))
-
-    light = (result[..., 0] / 65535) ** power
-    assert light.sum() == pytest.approx(lamp.sum(), rel=0.001)
-    assert (light[np.hypot(x, y) < 18] > light.max() / 4).all()
-    assert (light[np.hypot(x, y) > 32] == 0).all()
-    # Mean squared distance: r²/2 in a disc, 5r²/12 in a hexagon, and a little for the softening.
-    spread = (light * (x**2 + y**2)).sum() / light.sum()
-    assert spread == pytest.approx(24**2 * (1 / 2 if height == 1 else 5 / 12) + 14, rel=0.04)
+def test_shadows_and_highlights_leave_no_halo(apply):
+    edge = gray(np.tile(np.where(np.arange(400) < 200, 8000, 54000), (4, 1)))
+    result = apply("shadows-highlights:shadows=100,highlights=-100", edge)[0, :, 0] / 257
+    assert result[0] > 60 and result[-1] < 180
+    assert np.ptp(result[:200]) < 3 > np.ptp(result[200:])
 
 
-def test_median_removes_specks_and_keeps_an_edge(apply):
-    clean = gray(np.tile(np.where(np.arange(60) < 30, 10001, 50003), (40, 1)))
-    specked = clean.copy()
-    specked[3::7, 2:24:5, :3] = 65535
-    specked[5::7, 37::5, :3] = 0
-    assert np.array_equal(apply("median:radius=2", specked), clean)
+def test_auto_levels(apply):
+    ramp = np.tile(np.arange(60, 188), (64, 1))
+    image = np.dstack([ramp, ramp + 20, ramp - 30, ramp * 0 + 255]).astype("uint8")
+    image[0, 0], image[1, :8] = [255, 255, 255, 255], 0  # a speck, and some that are hidden
+    together, apart = (apply(f"auto-levels:channels={on}", image)[9] for on in (0, 1))
+
+    assert np.abs(together[:, :3] - (image[9, :, :3] - 30.0) * 255 / 177).max() <= 1
+    assert np.abs(apart[:, :3] - np.linspace(0, 255, 128)[:, None]).max() <= 1
+
+
+@pytest.mark.parametrize("pattern", ["Ordered", "Scattered"])
+def test_dither_keeps_the_tone_of_an_area(apply, pattern):
+    image = flat([65535, 20000, 40000, 65535], 96, 96)
+    result = apply(f"dither:levels=3,size=2,pattern={pattern}", image)
+    assert set(result.ravel()) == {0, 32768, 65535}
+    assert np.array_equal(result[::2, ::2], result[1::2, 1::2])
+    assert np.abs(result.reshape(3, 32, 3, 32, 4).mean((1, 3)) - image[0, 0]).max() < 3 * 257
+
+
+def test_color_to_alpha_has_a_range(apply):
+    result = apply("color-to-alpha:tolerance=20,solid=60", gray(np.array([[9, 6, 3]]) * 6553.5))
+    assert np.abs(result[0, :, 3] - np.array([0, 32768, 65535])).max() <= 2
+    assert result[0, 2, 0] == 19660
 
 
 def test_grain(apply):
@@ -270,7 +296,7 @@ def test_halftone_in_color_prints_each_ink_by_itself(apply):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("name", sorted(set(FILTERS) - CHANGES_ALPHA - {"exposure", "auto-levels"}))
 def test_defaults_show_on_a_large_photograph(cli, data, name):
     photo = data / "photos/sunset-pier.jpg"
     shrink = ["-f", "resize:percent=25", "--backend", "cpu", "-o"]

@@ -137,7 +137,7 @@ def test_alpha_and_depth_are_kept_and_enlarged(cli, backend):
     oracle.write_png("in.png", image)
     net.save("twice.onnx", net.resize("x", 2.0))
     results = []
-    for step in tint(), "twice.onnx", "resize:percent=200":
+    for step in tint(), "twice.onnx", "resize:percent=200,method=area":
         cli("apply", "in.png", "--overwrite", "-o", "out.png", "-f", step, "--backend", backend)
         results.append(oracle.read_png("out.png") / 65535)
     shows = image[..., 3:] > 0
@@ -234,7 +234,7 @@ def test_fitting(cli, apply):
     photo(64, 32)
     tint("fixed.onnx", (1, 3, 8, 16))
     assert parameters(cli, "fixed.onnx")["mode"] == "tile"
-    small = apply("resize:percent=25", tint())
+    small = apply("resize:percent=25,method=area", tint())
     fitted = apply("fixed.onnx:mode=fit")
     assert np.array_equal(fitted, apply("m.onnx:mode=fit,size=16"))
     assert fitted.shape == (32, 64, 4)
@@ -264,7 +264,7 @@ def test_statistics_come_from_one_reduced_pass(apply, build, backend):
     Image.fromarray((ramp + photo(1000, 640) * 35).astype(np.uint8)).save(
         "in.png", compress_level=0
     )
-    x, small = apply()[..., :3], apply("resize:percent=10")[..., :3]
+    x, small = apply()[..., :3], apply("resize:percent=10,method=area")[..., :3]
     net = Network()
     net.save("m.onnx", build(net))
     for settings, seen in (":size=100", small), ("", x):

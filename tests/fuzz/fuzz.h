@@ -7,6 +7,7 @@
 void fuzz_arguments(GBytes *input);
 void fuzz_bmp(GBytes *input);
 void fuzz_codecs(GBytes *input);
+void fuzz_cube(GBytes *input);
 void fuzz_idx(GBytes *input);
 void fuzz_mfg(GBytes *input);
 void fuzz_onnx(GBytes *input);

@@ -20,6 +20,7 @@ BRIEF_RUNS = {
     "arguments": 3000,
     "bmp": 5000,
     "codecs": 1500,
+    "cube": 5000,
     "idx": 3000,
     "mfg": 2000,
     "onnx": 5000,

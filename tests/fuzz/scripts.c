@@ -1,6 +1,7 @@
-/* Users' filters: MFG, plain OpenCL, and packages. */
+/* Users' filters: MFG, plain OpenCL, packages and colour tables. */
 #include "fuzz.h"
 #include "render/pipeline.h"
+#include "scripts/cube/cube-file.h"
 #include "scripts/opencl/cl-script.h"
 #include "scripts/package.h"
 
@@ -58,6 +59,10 @@ static const KlFilter *compile(KlFilterSource *source)
     fuzz_check_text(filter->summary);
     for (int i = 0; i < filter->n_params; i++)
         check_param(&filter->params[i]);
+
+    g_auto(KlStep) start = kl_step_new_with(filter, filter->start, KL_USUAL_PHOTO);
+
+    g_assert_cmpfloat(start.opacity, ==, 1);
     return filter;
 }
 
@@ -159,4 +164,17 @@ void fuzz_package(GBytes *input)
 
     if (filter)
         run(filter, KL_FORMAT_ALPHA8);
+}
+
+void fuzz_cube(GBytes *input)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlFilterSource) source = kl_cube_source_new("fuzz.cube", input, &error);
+
+    if (!fuzz_check(source != NULL, error))
+        return;
+
+    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(source, NULL);
+
+    run(filter, g_bytes_get_size(input) % 2 ? KL_FORMAT_ALPHA8 : KL_FORMAT_ALPHA16);
 }

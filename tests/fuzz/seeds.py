@@ -32,7 +32,10 @@ SETTINGS = {
     "sharpen": {"width": 2, "amount": 0.1},
     "rotate": {"angle": 270},
     "flip": {"axis": "vertical"},
-    "resize": {"percent": 33.3},
+    "resize": {"percent": 33.3, "width": "20%"},
+    "crop": {"from": "0.1x0.2", "ratio": "4x5"},
+    "curves": {"points": "0x0/0.25x0.2/1x1"},
+    "picture": {"file": "kernlens/filters/widgets.mfg"},
     "widgets": {"count": -2, "mode": "a, b", "on": "true", "turn": 3.1416, "step-opacity": 0.5},
     "kernlens/filters/widgets.mfg": {"at": "0.5x1", "tint": "#10203040", "opacity": 2},
 }
@@ -98,6 +101,13 @@ def opencl():
         # Macros that grow to the limit would take all the time.
         if (b"#" in code or b"kernel" in code) and b"A(A(" not in code:
             yield code + b"\nkernel void k(" + ports + b", int r) {}\n"
+
+
+def cube():
+    curve, grid = "0 0 0\n1 .5 1\n", "".join(f"{i & 1} {i >> 1 & 1} {i >> 2}\r\n" for i in range(8))
+    yield f'TITLE "A"\nLUT_1D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 1\n{curve}'
+    yield f"# B\nLUT_3D_SIZE 2\nLUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE\n{grid}"
+    yield f"LUT_1D_SIZE 2\nLUT_1D_INPUT_RANGE 0 1\nLUT_3D_SIZE 2\n{curve}{grid}"
 
 
 def package():
@@ -306,6 +316,7 @@ TARGETS = {
     "arguments": (arguments, ["core/base/param.c", "core/recipe/recipe-text.c"]),
     "bmp": (bmp, ["core/codecs/bmp/*.c"]),
     "codecs": (codecs, ["core/codecs/*.c", "core/codecs/*/*.c"]),
+    "cube": (cube, ["core/scripts/cube/cube-file.c"]),
     "idx": (idx, []),
     "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),

@@ -17,7 +17,7 @@ def result_u8 |x, y| { input_u8(x, y) }
 @pytest.fixture
 def press(programs, tmp_path):
     """Types a line, and returns the arguments that the program would then get."""
-    for name in ["My Photo.JPG", "my look.json", "a dir/it's $(fine).mfg", "notes.txt"]:
+    for name in ["My Photo.JPG", "my look.json", "q dir/it's $(fine).mfg", "notes.txt"]:
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(FILTER)
     own = tmp_path / ".data/kernlens/filters"
@@ -65,10 +65,10 @@ def press(programs, tmp_path):
         ("apply -f sof\t:t\tv\t", "Soft Glow:tone=Very Dark"),
         ("apply -f 'Soft Glow:tone=V\t", "Soft Glow:tone=Very Dark"),
         ("apply -f 노\t", "노을"),
-        ("apply -f a\t\t:to\t", "a dir/it's $(fine).mfg:tone="),
-        ('apply -f "a dir/i\t', "a dir/it's $(fine).mfg"),
-        ("apply -f 'a dir/i\t", "a dir/it's $(fine).mfg"),
-        ("apply -f ~/a\t\t:tone=L\t", "{home}/a dir/it's $(fine).mfg:tone=Light"),
+        ("apply -f q\t\t:to\t", "q dir/it's $(fine).mfg:tone="),
+        ('apply -f "q dir/i\t', "q dir/it's $(fine).mfg"),
+        ("apply -f 'q dir/i\t", "q dir/it's $(fine).mfg"),
+        ("apply -f ~/q\t\t:tone=L\t", "{home}/q dir/it's $(fine).mfg:tone=Light"),
         ("classify --input-range m\t", "mnist"),
         ("filters vig\t", "vignette"),
     ],

@@ -45,14 +45,49 @@ static void test_by_hand(const TestBackend *backend, const void *data)
         { "flip:axis=vertical", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 4, 5, 6, 1, 2, 3 } },
         { "flip:opacity=0.25", { 2, 1 }, { 2, 1 }, { 0, 200 }, { 50, 150 } },
         /* 3 x 50% rounds up to 2: (0 + 90/2) / 1.5, (90/2 + 30) / 1.5. */
-        { "resize", { 3, 1 }, { 2, 1 }, { 0, 90, 30 }, { 30, 50 } },
+        { "resize:method=area", { 3, 1 }, { 2, 1 }, { 0, 90, 30 }, { 30, 50 } },
         { "resize:percent=1", { 2, 2 }, { 1, 1 }, { 10, 20, 30, 60 }, { 30 } },
         /* A quarter off centre, Catmull-Rom weighs -9, 111, 29, -3 in 128ths. */
-        { "resize:percent=200",
+        { "resize:percent=200,method=area",
           { 2, 1 },
           { 4, 2 },
           { 64, 192 },
           { 55, 90, 166, 201, 55, 90, 166, 201 } },
+        /* Halved, Lanczos weighs 0.4464, 0.1355, -0.0666 and -0.0340 on each side, and more beyond.
+         */
+        { "resize",
+          { 8, 1 },
+          { 4, 1 },
+          { 100, 100, 100, 200, 100, 100, 100, 100 },
+          { 93, 145, 114, 97 } },
+        { "resize:width=2,method=nearest", { 6, 1 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 2, 5 } },
+        { "resize:long-side=9", { 2, 1 }, { 2, 1 }, { 1, 2 }, { 1, 2 } },
+        { "resize:height=2,width=9,enlarge=on,method=nearest",
+          { 2, 1 },
+          { 4, 2 },
+          { 1, 2 },
+          { 1, 1, 2, 2, 1, 1, 2, 2 } },
+        /* Half of white's light is 0.7354 of its value. */
+        { "resize:linear=on,method=area", { 2, 1 }, { 1, 1 }, { 0, 255 }, { 188 } },
+        { "median:radius=1", { 6, 1 }, { 6, 1 }, { 9, 0, 7, 200, 8, 8 }, { 9, 7, 7, 8, 8, 8 } },
+        { "median:radius=3", { 5, 1 }, { 5, 1 }, { 1, 50, 40, 30, 99 }, { 1, 30, 40, 50, 99 } },
+        /* The aperture is a cross: 200 x the root of 3/5 and of 1/5, and then their roots. */
+        { "lens-blur:radius=1,glow=off", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 89, 155, 89 } },
+        { "lens-blur:radius=1", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 134, 176, 134 } },
+        /* A length of 4 takes half of each end. */
+        { "motion-blur:size=4", { 7, 1 }, { 7, 1 }, { 0, 0, 0, 80 }, { 0, 10, 20, 20, 20, 10 } },
+        { "motion-blur:size=3,angle=1.5708", { 1, 3 }, { 1, 3 }, { 0, 90 }, { 30, 30, 30 } },
+        /* Pixel n has itself and (n + 1/2) / 2 before it: 210 x (1 / 2.25, 1 / 2.75, 1 / 3.25, 0.75
+           / 3.75, 0.25 / 4.25). */
+        { "zoom-blur:amount=50,center=0x0",
+          { 7, 1 },
+          { 7, 1 },
+          { 0, 0, 210 },
+          { 0, 0, 93, 76, 65, 42, 12 } },
+        { "crop:from=1x1,to=0.3x0.5", { 3, 2 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 5, 6 } },
+        { "crop:ratio=1x1", { 4, 2 }, { 2, 2 }, { 1, 2, 3, 4, 5, 6, 7, 8 }, { 2, 3, 6, 7 } },
+        /* Two points make a line, and it is level beyond them. */
+        { "curves:points=0.2x1/0.6x0.2", { 3, 1 }, { 3, 1 }, { 0, 102, 200 }, { 255, 153, 51 } },
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -108,6 +143,16 @@ static void assert_stays_flat(const TestBackend *backend, const char *filters)
 
 static void test_flat_stays_flat(const TestBackend *backend, const void *data)
 {
+    static const char *const others[] = {
+        "median",
+        "lens-blur",
+        "lens-blur:radius=70,glow=off",
+        "motion-blur:angle=0.4",
+        "zoom-blur:amount=37",
+        "denoise",
+        "straighten:degrees=3",
+        "resize:percent=61,linear=on",
+    };
     /* The reference takes too long at the far end, where it does nothing new. */
     int last = backend->backend.kind == KL_BACKEND_REFERENCE ? 100 : 1000;
 
@@ -125,6 +170,8 @@ static void test_flat_stays_flat(const TestBackend *backend, const void *data)
     assert_stays_flat(backend, "resize:percent=37");
     assert_stays_flat(backend, "resize:percent=313");
     assert_stays_flat(backend, "box-blur:opacity=0.3");
+    for (guint i = 0; i < G_N_ELEMENTS(others); i++)
+        assert_stays_flat(backend, others[i]);
 }
 
 static void test_dot_is_symmetric(const TestBackend *backend, const void *data)

@@ -171,6 +171,8 @@ static void test_hints(void)
 /* A user's copy is weighed in full, where the bundled one relies on the build. */
 static void test_bundled(void)
 {
+    static const char *const adding_alpha[] = { "color-to-alpha", "erase", "fill", NULL };
+
     for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++) {
         const KlFilter *ours = kl_filter_find(bundled->id, NULL);
         g_autoptr(KlFilterSource) source = kl_filter_source_new("copy.mfg", bundled->text);
@@ -178,8 +180,9 @@ static void test_bundled(void)
         g_autoptr(KlFilterRef) copy = kl_script_compile(source, diagnostics);
 
         g_assert_cmpint(diagnostics->len, ==, 0);
-        g_assert_false(test_adds_alpha(ours) || !test_has_drafts(ours) || test_adds_alpha(copy) ||
-                       !test_has_drafts(copy));
+        g_assert_true(test_has_drafts(ours) && test_has_drafts(copy));
+        g_assert_cmpint(test_adds_alpha(ours), ==, g_strv_contains(adding_alpha, bundled->id));
+        g_assert_cmpint(test_adds_alpha(copy), ==, test_adds_alpha(ours));
         g_assert_cmpint(test_outline(ours).reads_all, ==, test_outline(copy).reads_all);
         for (int p = 0; p < ours->n_params; p++)
             g_assert_cmpint(ours->params[p].unit, ==, copy->params[p].unit);

@@ -177,7 +177,8 @@ static gboolean is_interpreted(KlDevice *device, const KlFilter *filter, KlForma
     g_autoptr(KlImage) image = test_random_image((KlSize){ 90, 4 }, format);
     g_autoptr(KlRecipe) recipe = test_mfg_recipe(filter, NULL);
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
-    g_autoptr(KlImage) out = kl_image_new(90, 4, format, NULL);
+    g_autoptr(KlImage) out =
+        kl_image_new(90, 4, test_adds_alpha(filter) ? kl_format_with_alpha(format) : format, NULL);
     KlCost cost;
 
     g_assert_true(kl_pipeline_render(pipeline, recipe, &out->pixels, NULL, &cost, NULL));

@@ -10,6 +10,9 @@ static const KlChoice awkward[] = {
 static const KlParam toggle = { "on", .type = KL_PARAM_SWITCH, .valid = { 0, 1 } };
 static const KlParam angle = { "to", .type = KL_PARAM_ANGLE, .valid = { -G_PI, G_PI } };
 static const KlParam point = { "at", .type = KL_PARAM_POINT, .valid = { 0, 1 } };
+static const KlParam ratio = { "ratio", .type = KL_PARAM_RATIO };
+static const KlParam curve = { "points", .type = KL_PARAM_CURVE };
+static const KlParam length = { "width", .unit = KL_UNIT_PIXELS, .valid = { 1, 50 } };
 static const KlParam color = { "tint", .type = KL_PARAM_COLOR, .valid = { 0, 1 } };
 static const KlParam choice = { "mode", .type = KL_PARAM_CHOICE, .valid = { 0, 8 },
                                 .choices = awkward };
@@ -31,6 +34,8 @@ static void test_values(void)
         { &color, "#FF3300", "#ff3300", { 1, 0.2, 0, 1 } },
         { &color, "#00000033", "#00000033", { 0, 0, 0, 0.2 } },
         { &color, "0.5x0x1x1", "0.5x0x1x1", { 0.5, 0, 1, 1 } },
+        { &ratio, " 4 : 5", "4x5", { 4, 5 } },
+        { &ratio, "Free", "free", { 0 } },
         { &choice, "1", "1", { 0 } },
         { &choice, "a,b", "001", { 1 } },
         { &choice, "JA", "Ja", { 2 } },
@@ -65,19 +70,17 @@ static void test_wrong_values(void)
         const KlParam *param;
         const char *typed;
     } cases[] = {
-        { &toggle, "2" },
-        { &angle, "90" },
-        { &angle, "nan" },
-        { &point, "0.5" },
-        { &point, "0.5x2" },
-        { &point, "0x0x0" },
-        { &point, "0.5x" },
-        { &color, "#fff" },
-        { &color, "#gg0000" },
-        { &color, "1x1x1" },
-        { &choice, "9" },
-        { &choice, "1.5" },
-        { kl_filter_find("rotate", NULL)->params, "0" },
+        { &toggle, "2" },      { &angle, "90" },
+        { &angle, "nan" },     { &point, "0.5" },
+        { &point, "0.5x2" },   { &point, "0x0x0" },
+        { &point, "0.5x" },    { &color, "#fff" },
+        { &color, "#gg0000" }, { &color, "1x1x1" },
+        { &ratio, "4x0" },     { &curve, "0x0" },
+        { &curve, "" },        { &curve, "0x0/0.5x0.1/0.5x0.2" },
+        { &curve, "0x0/1x2" }, { &length, "101%" },
+        { &length, "-1%" },    { &length, "%" },
+        { &angle, "1%" },      { &choice, "9" },
+        { &choice, "1.5" },    { kl_filter_find("rotate", NULL)->params, "0" },
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -309,7 +309,7 @@ static void kl_editor_pane_init(KlEditorPane *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     kl_ui_set_accessible_name(gtk_widget_get_last_child(self->save), _("More Ways to Save"));
-    kl_ui_set_accessible_name(GTK_WIDGET(self->pictures), _("Picture"));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->pictures), C_("what the editor shows", "Picture"));
     show_tensors(self);
     gtk_text_buffer_set_enable_undo(gtk_text_view_get_buffer(GTK_TEXT_VIEW(self->opencl_view)),
                                     FALSE);

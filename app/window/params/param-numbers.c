@@ -154,9 +154,11 @@ static void build_length(KlParamRow *self)
                               .decimals = 1,
                               .more_decimals = 3,
                               .zero_text = style_of(self).zero_text };
+    GtkWidget *button = gtk_button_new();
 
-    kl_param_row_add_button(self, gtk_button_new(),
-                            _("Switch Between Pixels and Percent of the Longer Side"),
+    /* A label of the button's own would be all that a screen reader says. */
+    gtk_button_set_child(GTK_BUTTON(button), gtk_label_new(NULL));
+    kl_param_row_add_button(self, button, _("Switch Between Pixels and Percent of the Longer Side"),
                             on_unit_clicked);
     gtk_widget_set_css_classes(self->button, (const char *[]){ "flat", "unit", NULL });
     gtk_box_reorder_child_after(self->line, self->button, GTK_WIDGET(self->label));
@@ -173,8 +175,8 @@ static void show_length(KlParamRow *self)
         kl_number_field_set_value(self->fields[1], *self->value.numbers);
     gtk_widget_set_visible(GTK_WIDGET(self->fields[0]), !is_relative);
     gtk_widget_set_visible(GTK_WIDGET(self->fields[1]), is_relative);
-    if (g_strcmp0(gtk_button_get_label(GTK_BUTTON(self->button)), is_relative ? "%" : _("px")) != 0)
-        gtk_button_set_label(GTK_BUTTON(self->button), is_relative ? "%" : _("px"));
+    gtk_label_set_text(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(self->button))),
+                       is_relative ? "%" : _("px"));
 }
 
 const KlControls kl_controls_length = { build_length, show_length, .draggable = TRUE };

@@ -218,8 +218,11 @@ static double swept_value(KlComparisonView *self)
 
     if (!self->document)
         return gtk_toggle_button_get_active(self->one_image) ? 1 : SHOWN_BATCH;
-    return *kl_step_value(kl_recipe_step(kl_document_recipe(self->document), sweep.step),
-                          sweep.param);
+
+    const KlStep *step = kl_recipe_step(kl_document_recipe(self->document), sweep.step);
+
+    return kl_param_pixels(&step->filter->params[sweep.param], step->values[sweep.param],
+                           kl_document_input_size(self->document, sweep.step));
 }
 
 static void show_figures(void *data)

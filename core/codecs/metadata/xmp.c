@@ -47,6 +47,8 @@ static void note_node(const char *schema, const char *path, const char *value, g
     GArray *properties = self->properties;
     KlXmpVerdict verdict = kl_xmp_judge(schema, path, value);
 
+    if (self->export->reframed && g_str_equal(schema, NS_PANORAMA))
+        verdict = (KlXmpVerdict){ G_MAXINT, KL_PART_OTHER_METADATA };
     if (kl_xmp_is_top_level(path))
         g_array_append_vals(properties, &(Property){ g_strdup(schema), g_strdup(path) }, 1);
     if (properties->len == 0)

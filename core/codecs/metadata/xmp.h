@@ -13,6 +13,7 @@ typedef struct {
     KlSize size; /* this and the next are of the export's stored pixels */
     int orientation;
     gsize max_bytes;
+    gboolean reframed; /* so a panorama's tags would put it in the wrong place */
 } KlXmpExport;
 
 /* The packet to write, or NULL. Adds what it leaves out to @left_out. */

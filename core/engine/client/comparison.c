@@ -310,7 +310,7 @@ void kl_comparison_set_filters(KlComparison *self, const KlRecipe *recipe, int s
         double value = range.min + (range.max - range.min) * i / (KL_SWEEP_POINTS - 1);
 
         self->sweep_values[i] = slider->type == KL_PARAM_INTEGER ? round(value) : value;
-        *kl_step_value(kl_recipe_step(swept, step), param) = self->sweep_values[i];
+        kl_recipe_step(swept, step)->values[param] = (KlValue){ { self->sweep_values[i] } };
         points[i] = kl_pack_recipe(swept);
     }
     set_work(self, kl_pack_recipe(recipe), step >= 0 ? points : NULL);

@@ -56,8 +56,8 @@ static gboolean read_numbers(const Reader *r, const char *text, int count, doubl
         return fail_at(r, _("Numbers take a decimal point, and have only spaces between them"),
                        error);
 
-    g_autofree char *message = g_strdup_printf(
-        g_dngettext(GETTEXT_PACKAGE, "Expected %d number", "Expected %d numbers", count), count);
+    g_autofree char *message =
+        g_strdup_printf(ngettext("Expected %d number", "Expected %d numbers", count), count);
 
     return fail_at(r, message, error);
 }
