@@ -39,6 +39,7 @@ faulty_icd = shared_module('faulty-icd', 'icd/faulty-icd.c',
 
 executable('bench-digits', 'bench/digits.c', dependencies: core)
 executable('bench-mfg', 'bench/mfg.c', dependencies: core)
+executable('gallery-thumbnails', '../docs/gallery/thumbnails.c', dependencies: core)
 bench_server = executable('bench-server', 'bench/server.c', dependencies: core)
 
 support = static_library('test-support',

@@ -2,10 +2,9 @@
 #include "builtins/scale.h"
 #include "builtins/taps.h"
 
-/* The tables are for the job's area. */
 typedef struct {
     const KlScaling *scaling;
-    KlTaps across, down;
+    KlTaps across; /* for the job's area */
 } Tables;
 
 static KlTaps make_taps(KlAxis axis, int start, int count)
@@ -38,10 +37,13 @@ static void scale_tile(const KlJob *job, KlRect tile, const void *data)
     KlRect wanted = kl_scaling_region(tables->scaling, tile);
     KlRect present = kl_rect_intersect(wanted, src->rect);
     KlTaps across = taps_from(&tables->across, tile.x - job->area.x);
-    KlTaps down = taps_from(&tables->down, tile.y - job->area.y);
-    g_autofree const void **rows = g_new(const void *, down.taps);
+    g_auto(KlTaps) down = make_taps(tables->scaling->down, tile.y, tile.height);
+    g_autofree const void **rows = g_new(const void *, 2 * (gsize)down.taps);
     KlFloat4 *columns = kl_scratch_new((wanted.width + tile.width) * sizeof(KlFloat4));
+    KlFloat4 *mixed = columns + (present.x - wanted.x);
     KlFloat4 *row = columns + wanted.width;
+    gboolean in_bytes = tables->scaling->down.weights == KL_WEIGHTS_LANCZOS &&
+                        src->format == KL_FORMAT_OPAQUE8 && down.taps <= KL_MAX_BYTE_ROWS;
     KlColourTable table = colours ? kl_colour_table_in(colours) : (KlColourTable){ 0 };
     float depth_scale = (float)kl_format_max(dst->format) / (float)kl_format_max(src->format);
 
@@ -53,10 +55,16 @@ static void scale_tile(const KlJob *job, KlRect tile, const void *data)
                    tile.width * kl_format_pixel_bytes(dst->format));
             continue;
         }
-        for (int k = 0; k < down.taps; k++)
+
+        int ahead = i + 1 < tile.height ? MIN(down.first[i + 1] - down.first[i], down.taps) : 0;
+
+        for (int k = 0; k < down.taps + ahead; k++)
             rows[k] = kl_pixels_nearest(src, present.x, down.first[i] + k);
-        ops->mix(columns + (present.x - wanted.x), KL_FORMAT_FLOAT, rows, src->format,
-                 kl_taps_weights(&down, i), down.taps, present.width);
+        if (in_bytes)
+            ops->mix_bytes(mixed, rows, kl_taps_weights(&down, i), down.taps, ahead, present.width);
+        else
+            ops->mix(mixed, KL_FORMAT_FLOAT, rows, src->format, kl_taps_weights(&down, i),
+                     down.taps, present.width);
         kl_row_repeat_edges(columns, sizeof *columns, wanted.width, present.x - wanted.x,
                             present.width);
         ops->resample(row, columns, wanted.x, &across, tile.width);
@@ -78,7 +86,7 @@ static void scale_tile_in_linear_light(const KlJob *job, KlRect tile, const void
     KlRect wanted = kl_scaling_region(tables->scaling, tile);
     KlRect present = kl_rect_intersect(wanted, src->rect);
     KlTaps across = taps_from(&tables->across, tile.x - job->area.x);
-    KlTaps down = taps_from(&tables->down, tile.y - job->area.y);
+    g_auto(KlTaps) down = make_taps(tables->scaling->down, tile.y, tile.height);
     g_autofree const void **rows = g_new(const void *, down.taps);
     KlFloat4 *light =
         kl_scratch_new((wanted.width + (gsize)(down.taps + 1) * tile.width) * sizeof(KlFloat4));
@@ -110,8 +118,7 @@ static void scale_tile_in_linear_light(const KlJob *job, KlRect tile, const void
 void kl_scaling_cpu(const KlScaling *self, const KlJob *job)
 {
     g_auto(KlTaps) across = make_taps(self->across, job->area.x, job->area.width);
-    g_auto(KlTaps) down = make_taps(self->down, job->area.y, job->area.height);
 
     kl_job_for_each_tile(job, 0, self->linear ? scale_tile_in_linear_light : scale_tile,
-                         &(Tables){ self, across, down });
+                         &(Tables){ self, across });
 }

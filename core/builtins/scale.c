@@ -49,8 +49,13 @@ static double lanczos(double x)
 {
     if (fabs(x) >= LANCZOS_LOBES)
         return 0;
-    x *= G_PI;
-    return x == 0 ? 1 : sin(x) * sin(x / LANCZOS_LOBES) * LANCZOS_LOBES / (x * x);
+
+    double angle = x * G_PI / LANCZOS_LOBES;
+    double window = x == 0 ? 1 : sin(angle) / angle;
+    double sine = window * angle;
+
+    /* As sin 3a = 3 sin a - 4 sin³ a, one sine does for both. */
+    return window * window * (1 - 4.0 / 3 * sine * sine);
 }
 
 /* Of input @j in output @i, on any scale. Distances are in the larger kind of pixel. */

@@ -2,6 +2,7 @@
 #include "builtins/simd/block.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* ---- Weighted sums of rows ---- */
 
@@ -84,6 +85,90 @@ static void mix(void *dst, KlFormat to, const void *const *rows, KlFormat from,
     }
 }
 
+/* ---- The same for bytes, in fixed point ---- */
+
+enum {
+    WEIGHT_ONE = 1 << 14,
+    BYTE_BLOCKS = 4, /* at a time */
+};
+
+/* What a level becomes in a sum. */
+#define SUM_LEVEL (257.0f * WEIGHT_ONE / 65536)
+
+/* The rows whose weights have one sign. */
+typedef struct {
+    int count;
+    const guint32 *rows[KL_MAX_BYTE_ROWS];
+    guint16 weights[KL_MAX_BYTE_ROWS];
+} Lobes;
+
+INLINE void add_lobes(Shorts sums[BYTE_BLOCKS][2], const Lobes *lobes, int x, int count)
+{
+    for (int k = 0; k < lobes->count; k++) {
+        const guint32 *pixels = lobes->rows[k] + x;
+        guint32 padded[BYTE_BLOCKS * BLOCK_PIXELS];
+
+        if (count < BYTE_BLOCKS * BLOCK_PIXELS)
+            pixels = memcpy(memset(padded, 0, sizeof padded), pixels, count * sizeof *pixels);
+        UNROLLED
+        for (gsize b = 0; b < BYTE_BLOCKS; b++) {
+            Shorts halves[2];
+
+            stretch_bytes(halves, load_ints(pixels + b * BLOCK_PIXELS));
+            sums[b][0] += high_product(halves[0], lobes->weights[k]);
+            sums[b][1] += high_product(halves[1], lobes->weights[k]);
+        }
+    }
+}
+
+INLINE void mix_byte_blocks(float *restrict dst, const Lobes *negative, const Lobes *positive,
+                            int x, int count)
+{
+    Shorts sums[BYTE_BLOCKS][2] = { 0 };
+    gint16 ordered[BYTE_BLOCKS * BLOCK_PIXELS * 4];
+
+    add_lobes(sums, negative, x, count);
+    /* Rounding down takes a half from the average product. */
+    UNROLLED
+    for (int i = 0; i < 2 * BYTE_BLOCKS; i++)
+        sums[i / 2][i % 2] = (gint16)((positive->count - negative->count) / 2) - sums[i / 2][i % 2];
+    add_lobes(sums, positive, x, count);
+    UNROLLED
+    for (gsize b = 0; b < BYTE_BLOCKS; b++)
+        store_added_bytes(ordered + b * BLOCK_PIXELS * 4, sums[b]);
+    for (int i = 0; i < 4 * count; i++)
+        dst[i] = (float)ordered[i] * (1 / SUM_LEVEL);
+}
+
+static void mix_bytes(KlFloat4 *dst, const void *const *rows, const float *weights, int n_rows,
+                      int n_ahead, int count)
+{
+    const int step = BYTE_BLOCKS * BLOCK_PIXELS;
+    Lobes negative = { 0 };
+    Lobes positive = { 0 };
+    double total = 0;
+    int x = 0;
+
+    /* It is their running total that is rounded, so that the weights still add up to one. */
+    for (int k = 0; k < n_rows; k++) {
+        long weight = lrint((total + weights[k]) * WEIGHT_ONE) - lrint(total * WEIGHT_ONE);
+        Lobes *lobes = weight < 0 ? &negative : &positive;
+
+        total += weights[k];
+        lobes->rows[lobes->count] = rows[k];
+        lobes->weights[lobes->count] = labs(weight);
+        lobes->count += weight != 0;
+    }
+    for (; x + step <= count; x += step) {
+        for (int k = n_rows; k < n_rows + n_ahead; k++) {
+            for (int i = 0; i < step; i += 16)
+                fetch_ahead((KlAhead){ rows[k], 4 }, x + i);
+        }
+        mix_byte_blocks((float *)(dst + x), &negative, &positive, x, step);
+    }
+    mix_byte_blocks((float *)(dst + x), &negative, &positive, x, count - x);
+}
+
 /* ---- Weighted sums along a row ---- */
 
 INLINE void resample_with(KlFloat4 *restrict dst, const KlFloat4 *src, int origin,
@@ -94,28 +179,50 @@ INLINE void resample_with(KlFloat4 *restrict dst, const KlFloat4 *src, int origi
 
     for (int i = 0; i < count; i++, weights += n_taps) {
         const KlFloat4 *in = src + (first[i] - origin);
-        KlFloat4 even = { 0 };
-        KlFloat4 odd = { 0 };
+        Floats sums[2] = { 0 };
+        int k = 0;
 
-        for (int k = 0; k + 1 < n_taps; k += 2) {
-            even += in[k] * weights[k];
-            odd += in[k + 1] * weights[k + 1];
+        UNROLLED
+        for (; k + 2 * VECTOR_PIXELS <= n_taps; k += 2 * VECTOR_PIXELS) {
+            Floats pair[2];
+
+            spread_weights(pair, weights + k);
+            sums[0] += (Floats)load_ints(in + k) * pair[0];
+            sums[1] += (Floats)load_ints(in + k + VECTOR_PIXELS) * pair[1];
         }
-        if (n_taps % 2)
-            even += in[n_taps - 1] * weights[n_taps - 1];
-        dst[i] = even + odd;
+
+        KlFloat4 sum = k > 0 ? add_pixels(sums[0] + sums[1]) : (KlFloat4){ 0 };
+
+        for (; k < n_taps; k++)
+            sum += in[k] * weights[k];
+        dst[i] = sum;
     }
 }
 
 static void resample(KlFloat4 *dst, const KlFloat4 *src, int origin, const KlTaps *taps, int count)
 {
-    /* Enlarging makes the most pixels from the fewest taps, so it is worth unrolling. */
-    if (taps->taps == 2)
-        resample_with(dst, src, origin, taps, 2, count);
-    else if (taps->taps == 4)
-        resample_with(dst, src, origin, taps, 4, count);
-    else
+#define UNROLLED_FOR(n)                                                                            \
+    case n:                                                                                        \
+        resample_with(dst, src, origin, taps, n, count);                                           \
+        break
+
+    /* With few taps, a loop costs as much as they do. */
+    switch (taps->taps) {
+        UNROLLED_FOR(2);
+        UNROLLED_FOR(3);
+        UNROLLED_FOR(4);
+        UNROLLED_FOR(5);
+        UNROLLED_FOR(6);
+        UNROLLED_FOR(8);
+        UNROLLED_FOR(10);
+        UNROLLED_FOR(12);
+        UNROLLED_FOR(14);
+        UNROLLED_FOR(16);
+        UNROLLED_FOR(18);
+        UNROLLED_FOR(20);
+    default:
         resample_with(dst, src, origin, taps, taps->taps, count);
+    }
 }
 
 /* ---- Plain loops, which the compiler turns into vectors ---- */
@@ -195,6 +302,7 @@ extern const KlLightOps FOR_THIS_SET(kl_light_ops);
 
 const KlRowOps FOR_THIS_SET(kl_row_ops) = {
     mix,
+    mix_bytes,
     resample,
     unsharp,
     grayscale,

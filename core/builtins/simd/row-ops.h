@@ -116,11 +116,19 @@ typedef struct {
                  int count);
 } KlLightOps;
 
+/* With more rows, mix_bytes() could be half a level off. */
+#define KL_MAX_BYTE_ROWS 48
+
 typedef struct {
     /* @dst = the sum of each of @rows times its weight, converting on the way in and out. Either
      * one format is KL_FORMAT_FLOAT, or both are the same. */
     void (*mix)(void *dst, KlFormat dst_format, const void *const *rows, KlFormat row_format,
                 const float *weights, int n_rows, int count);
+
+    /* The same from KL_FORMAT_OPAQUE8, with weights that add up to one. It works in 16 bits, which
+     * is twice as fast, and about a fiftieth of a level off. @n_ahead more rows are fetched. */
+    void (*mix_bytes)(KlFloat4 *dst, const void *const *rows, const float *weights, int n_rows,
+                      int n_ahead, int count);
 
     /* @dst[i] = the sum of @taps for output i, where input @origin is @src[0]. */
     void (*resample)(KlFloat4 *dst, const KlFloat4 *src, int origin, const KlTaps *taps, int count);

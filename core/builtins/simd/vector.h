@@ -141,6 +141,9 @@ INLINE Floats with_alpha(Floats colour, Floats alpha)
  * - add_bytes() gives (@a + @b) << @shift for each byte, in the order that is quickest.
  *   store_added_bytes() writes two such vectors in the order of the bytes.
  * - times_fraction() gives @v * @weight / 32768, rounded. Neither may be negative.
+ * - stretch_bytes() gives each byte x 257, in the order of add_bytes(). high_product() gives
+ *   @v * @weight / 65536, rounded down, for lanes that have no sign.
+ * - spread_weights() gives each pixel of the two vectors one of @weights.
  * - to_bytes() packs two vectors of numbers from 0 to 255. */
 #ifdef __AVX2__
 
@@ -210,6 +213,25 @@ INLINE void store_added_bytes(void *to, const Shorts sums[2])
 INLINE Shorts times_fraction(Shorts v, gint16 weight)
 {
     return (Shorts)_mm256_mulhrs_epi16((__m256i)v, _mm256_set1_epi16(weight));
+}
+
+INLINE void stretch_bytes(Shorts halves[2], Ints v)
+{
+    halves[0] = (Shorts)_mm256_unpacklo_epi8((__m256i)v, (__m256i)v);
+    halves[1] = (Shorts)_mm256_unpackhi_epi8((__m256i)v, (__m256i)v);
+}
+
+INLINE Shorts high_product(Shorts v, guint16 weight)
+{
+    return (Shorts)_mm256_mulhi_epu16((__m256i)v, _mm256_set1_epi16((gint16)weight));
+}
+
+INLINE void spread_weights(Floats pair[2], const float *weights)
+{
+    __m256 four = _mm256_broadcast_ps((const __m128 *)weights);
+
+    pair[0] = _mm256_permutevar_ps(four, _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1));
+    pair[1] = _mm256_permutevar_ps(four, _mm256_setr_epi32(2, 2, 2, 2, 3, 3, 3, 3));
 }
 
 INLINE Ints to_bytes(Shorts a, Shorts b)
@@ -294,19 +316,34 @@ INLINE void store_added_bytes(void *to, const Shorts sums[2])
     memcpy(to, sums, 2 * sizeof *sums);
 }
 
-/* Compilers know this loop as "multiply and keep the high half", which every vector unit has. The
- * factors are doubled to keep one bit more, for rounding. */
-INLINE Shorts times_fraction(Shorts v, gint16 weight)
+INLINE void stretch_bytes(Shorts halves[2], Ints v)
+{
+    Block16 words = __builtin_convertvector((Block8)v, Block16) * 257;
+
+    memcpy(halves, &words, sizeof words);
+}
+
+/* Compilers know this loop as "multiply and keep the high half", which every vector unit has. */
+INLINE Shorts high_product(Shorts v, guint16 weight)
 {
     guint16 lanes[8];
-    guint16 doubled = 2 * weight;
 
-    v <<= 1;
     memcpy(lanes, &v, sizeof v);
-    _Pragma("GCC unroll 1") for (int i = 0; i < 8; i++) lanes[i] =
-        (guint32)lanes[i] * doubled >> 16;
+    _Pragma("GCC unroll 1") for (int i = 0; i < 8; i++) lanes[i] = (guint32)lanes[i] * weight >> 16;
     memcpy(&v, lanes, sizeof v);
-    return (v + 1) >> 1;
+    return v;
+}
+
+/* The factors are doubled to keep one bit more, for rounding. */
+INLINE Shorts times_fraction(Shorts v, gint16 weight)
+{
+    return (high_product(v << 1, 2 * weight) + 1) >> 1;
+}
+
+INLINE void spread_weights(Floats pair[2], const float *weights)
+{
+    pair[0] = (Floats){ 0 } + weights[0];
+    pair[1] = (Floats){ 0 } + weights[1];
 }
 
 INLINE Ints to_bytes(Shorts a, Shorts b)
