@@ -49,7 +49,7 @@ def median_part(session: Session) -> None:
     rows: dict[int, list[float | None]] = {}
     for radius in sparse(session, [1, 2, 3, 4, 6, 10, 20], range(1, 21)):
         text = f"median:radius={radius}"
-        rows[radius] = race(session, text, peer and peer.median(radius))
+        rows[radius] = race(session, text, peer.median(radius) if peer else None)
         if peer:
             ours = session.ours.result()[radius:-radius, radius:-radius]
             theirs = peer.rows(radius, len(ours) + radius)[:, radius:-radius]
@@ -131,7 +131,7 @@ def resize_row(session: Session) -> list[float | None]:
 def others_part(session: Session) -> None:
     peer, findings, on_gpu = peer_of(session), session.findings, session.on_opencl
     colours = np.ascontiguousarray(session.source[..., :3])
-    rows = {"bilateral": race(session, "bilateral", peer and peer.bilateral(colours, 10))}
+    rows = {"bilateral": race(session, "bilateral", peer.bilateral(colours, 10) if peer else None)}
     lead = ("more than", 1) if on_gpu else ("at least", 2)
     findings.judge("`bilateral`, lead over the peer", rows["bilateral"][2], *lead)
     rows[f"resize:long-side={LONG_SIDE}"] = resize_row(session)

@@ -37,7 +37,8 @@ def through_grid(colour):
 PLAIN = "LUT_3D_SIZE 5\n" + rows(GRID)
 FORMS = {
     "photoshop": (
-        '#Created by: an export\n#Copyright: (C) caf\xe9\nTITLE "a #1.psd"\n\n#LUT size\nLUT_3D_SIZE 5\n\n'
+        '#Created by: an export\n#Copyright: (C) caf\xe9\nTITLE "a #1.psd"\n\n'
+        "#LUT size\nLUT_3D_SIZE 5\n\n"
         "#data domain\nDOMAIN_MIN 0.0 0.0 0.0\nDOMAIN_MAX 1.0 1.0 1.0\n\n#LUT data points\n"
         + rows(GRID),
         through_grid,

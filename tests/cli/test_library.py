@@ -15,7 +15,7 @@ PATTERNS = {"grain", "halftone", "vignette", "dither"}  # these draw on a flat i
 REPAINTS = {"edges", "emboss", "bloom"}  # and these change its colour, as the colour filters do
 CHANGES_ALPHA = {"fill", "erase", "color-to-alpha", "drop-shadow"}
 
-# In levels of 16 bits, half of which is rounding. Some sum many floats, or have a float for a place.
+# In 16-bit levels, half of which is rounding. Some sum many floats, or have a float for a place.
 TOLERANCES = {
     "oil-paint": 1,
     "dehaze": 1.5,

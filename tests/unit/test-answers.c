@@ -14,89 +14,85 @@ static KlImage *gray_image(KlSize size, const int *values)
     return image;
 }
 
+static const struct {
+    const char *filters;
+    KlSize from, to;
+    int input[8], output[8];
+} by_hand[] = {
+    /* (0+0+90)/3, (0+90+30)/3, (90+30+30)/3 */
+    { "box-blur:width=1", { 3, 1 }, { 3, 1 }, { 0, 90, 30 }, { 30, 40, 50 } },
+    /* Of nine pixels, the corner is repeated 4, 2, 2 and 1 times. */
+    { "box-blur:width=1", { 2, 2 }, { 2, 2 }, { 180 }, { 80, 40, 40, 20 } },
+    /* Sigma 1: 0.0044, 0.0540, 0.2420, 0.3989 of 200. */
+    { "gaussian-blur:width=3", { 7, 1 }, { 7, 1 }, { 0, 0, 0, 200 }, { 1, 11, 48, 80, 48, 11, 1 } },
+    /* 100 - 0.5 * 50 * (0.0044, 0.0540, 0.2420), and 150 + 0.5 * 50 * (1 - 0.3989). */
+    { "sharpen:width=3,amount=0.5",
+      { 7, 1 },
+      { 7, 1 },
+      { 100, 100, 100, 150, 100, 100, 100 },
+      { 100, 99, 94, 165, 94, 99, 100 } },
+    { "sharpen:amount=0", { 3, 1 }, { 3, 1 }, { 1, 200, 3 }, { 1, 200, 3 } },
+    { "rotate", { 3, 2 }, { 2, 3 }, { 1, 2, 3, 4, 5, 6 }, { 4, 1, 5, 2, 6, 3 } },
+    { "rotate:angle=180", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 6, 5, 4, 3, 2, 1 } },
+    { "rotate:angle=270", { 3, 2 }, { 2, 3 }, { 1, 2, 3, 4, 5, 6 }, { 3, 6, 2, 5, 1, 4 } },
+    { "flip", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 3, 2, 1, 6, 5, 4 } },
+    { "flip:axis=vertical", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 4, 5, 6, 1, 2, 3 } },
+    { "flip:opacity=0.25", { 2, 1 }, { 2, 1 }, { 0, 200 }, { 50, 150 } },
+    /* 3 x 50% rounds up to 2: (0 + 90/2) / 1.5, (90/2 + 30) / 1.5. */
+    { "resize:method=area", { 3, 1 }, { 2, 1 }, { 0, 90, 30 }, { 30, 50 } },
+    { "resize:percent=1", { 2, 2 }, { 1, 1 }, { 10, 20, 30, 60 }, { 30 } },
+    /* A quarter off centre, Catmull-Rom weighs -9, 111, 29, -3 in 128ths. */
+    { "resize:percent=200,method=area",
+      { 2, 1 },
+      { 4, 2 },
+      { 64, 192 },
+      { 55, 90, 166, 201, 55, 90, 166, 201 } },
+    /* Halved, Lanczos weighs 0.4464, 0.1355, -0.0666 and -0.0340 on each side, and more beyond.
+     */
+    { "resize",
+      { 8, 1 },
+      { 4, 1 },
+      { 100, 100, 100, 200, 100, 100, 100, 100 },
+      { 93, 145, 114, 97 } },
+    { "resize:width=2,method=nearest", { 6, 1 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 2, 5 } },
+    { "resize:long-side=9", { 2, 1 }, { 2, 1 }, { 1, 2 }, { 1, 2 } },
+    { "resize:height=2,width=9,enlarge=on,method=nearest",
+      { 2, 1 },
+      { 4, 2 },
+      { 1, 2 },
+      { 1, 1, 2, 2, 1, 1, 2, 2 } },
+    /* Half of white's light is 0.7354 of its value. */
+    { "resize:linear=on,method=area", { 2, 1 }, { 1, 1 }, { 0, 255 }, { 188 } },
+    { "median:radius=1", { 6, 1 }, { 6, 1 }, { 9, 0, 7, 200, 8, 8 }, { 9, 7, 7, 8, 8, 8 } },
+    { "median:radius=3", { 5, 1 }, { 5, 1 }, { 1, 50, 40, 30, 99 }, { 1, 30, 40, 50, 99 } },
+    /* The aperture is a cross: 200 x the root of 3/5 and of 1/5, and then their roots. */
+    { "lens-blur:radius=1,glow=off", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 89, 155, 89 } },
+    { "lens-blur:radius=1", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 134, 176, 134 } },
+    /* A length of 4 takes half of each end. */
+    { "motion-blur:size=4", { 7, 1 }, { 7, 1 }, { 0, 0, 0, 80 }, { 0, 10, 20, 20, 20, 10 } },
+    { "motion-blur:size=3,angle=1.5708", { 1, 3 }, { 1, 3 }, { 0, 90 }, { 30, 30, 30 } },
+    /* Pixel n has itself and (n + 1/2) / 2 before it: 210 x (1 / 2.25, 1 / 2.75, 1 / 3.25, 0.75
+       / 3.75, 0.25 / 4.25). */
+    { "zoom-blur:amount=50,center=0x0",
+      { 7, 1 },
+      { 7, 1 },
+      { 0, 0, 210 },
+      { 0, 0, 93, 76, 65, 42, 12 } },
+    { "crop:from=1x1,to=0.3x0.5", { 3, 2 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 5, 6 } },
+    { "crop:ratio=1x1", { 4, 2 }, { 2, 2 }, { 1, 2, 3, 4, 5, 6, 7, 8 }, { 2, 3, 6, 7 } },
+    /* Two points make a line, and it is level beyond them. */
+    { "curves:points=0.2x1/0.6x0.2", { 3, 1 }, { 3, 1 }, { 0, 102, 200 }, { 255, 153, 51 } },
+};
+
 static void test_by_hand(const TestBackend *backend, const void *data)
 {
-    static const struct {
-        const char *filters;
-        KlSize from, to;
-        int input[8], output[8];
-    } cases[] = {
-        /* (0+0+90)/3, (0+90+30)/3, (90+30+30)/3 */
-        { "box-blur:width=1", { 3, 1 }, { 3, 1 }, { 0, 90, 30 }, { 30, 40, 50 } },
-        /* Of nine pixels, the corner is repeated 4, 2, 2 and 1 times. */
-        { "box-blur:width=1", { 2, 2 }, { 2, 2 }, { 180 }, { 80, 40, 40, 20 } },
-        /* Sigma 1: 0.0044, 0.0540, 0.2420, 0.3989 of 200. */
-        { "gaussian-blur:width=3",
-          { 7, 1 },
-          { 7, 1 },
-          { 0, 0, 0, 200 },
-          { 1, 11, 48, 80, 48, 11, 1 } },
-        /* 100 - 0.5 * 50 * (0.0044, 0.0540, 0.2420), and 150 + 0.5 * 50 * (1 - 0.3989). */
-        { "sharpen:width=3,amount=0.5",
-          { 7, 1 },
-          { 7, 1 },
-          { 100, 100, 100, 150, 100, 100, 100 },
-          { 100, 99, 94, 165, 94, 99, 100 } },
-        { "sharpen:amount=0", { 3, 1 }, { 3, 1 }, { 1, 200, 3 }, { 1, 200, 3 } },
-        { "rotate", { 3, 2 }, { 2, 3 }, { 1, 2, 3, 4, 5, 6 }, { 4, 1, 5, 2, 6, 3 } },
-        { "rotate:angle=180", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 6, 5, 4, 3, 2, 1 } },
-        { "rotate:angle=270", { 3, 2 }, { 2, 3 }, { 1, 2, 3, 4, 5, 6 }, { 3, 6, 2, 5, 1, 4 } },
-        { "flip", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 3, 2, 1, 6, 5, 4 } },
-        { "flip:axis=vertical", { 3, 2 }, { 3, 2 }, { 1, 2, 3, 4, 5, 6 }, { 4, 5, 6, 1, 2, 3 } },
-        { "flip:opacity=0.25", { 2, 1 }, { 2, 1 }, { 0, 200 }, { 50, 150 } },
-        /* 3 x 50% rounds up to 2: (0 + 90/2) / 1.5, (90/2 + 30) / 1.5. */
-        { "resize:method=area", { 3, 1 }, { 2, 1 }, { 0, 90, 30 }, { 30, 50 } },
-        { "resize:percent=1", { 2, 2 }, { 1, 1 }, { 10, 20, 30, 60 }, { 30 } },
-        /* A quarter off centre, Catmull-Rom weighs -9, 111, 29, -3 in 128ths. */
-        { "resize:percent=200,method=area",
-          { 2, 1 },
-          { 4, 2 },
-          { 64, 192 },
-          { 55, 90, 166, 201, 55, 90, 166, 201 } },
-        /* Halved, Lanczos weighs 0.4464, 0.1355, -0.0666 and -0.0340 on each side, and more beyond.
-         */
-        { "resize",
-          { 8, 1 },
-          { 4, 1 },
-          { 100, 100, 100, 200, 100, 100, 100, 100 },
-          { 93, 145, 114, 97 } },
-        { "resize:width=2,method=nearest", { 6, 1 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 2, 5 } },
-        { "resize:long-side=9", { 2, 1 }, { 2, 1 }, { 1, 2 }, { 1, 2 } },
-        { "resize:height=2,width=9,enlarge=on,method=nearest",
-          { 2, 1 },
-          { 4, 2 },
-          { 1, 2 },
-          { 1, 1, 2, 2, 1, 1, 2, 2 } },
-        /* Half of white's light is 0.7354 of its value. */
-        { "resize:linear=on,method=area", { 2, 1 }, { 1, 1 }, { 0, 255 }, { 188 } },
-        { "median:radius=1", { 6, 1 }, { 6, 1 }, { 9, 0, 7, 200, 8, 8 }, { 9, 7, 7, 8, 8, 8 } },
-        { "median:radius=3", { 5, 1 }, { 5, 1 }, { 1, 50, 40, 30, 99 }, { 1, 30, 40, 50, 99 } },
-        /* The aperture is a cross: 200 x the root of 3/5 and of 1/5, and then their roots. */
-        { "lens-blur:radius=1,glow=off", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 89, 155, 89 } },
-        { "lens-blur:radius=1", { 3, 1 }, { 3, 1 }, { 0, 200 }, { 134, 176, 134 } },
-        /* A length of 4 takes half of each end. */
-        { "motion-blur:size=4", { 7, 1 }, { 7, 1 }, { 0, 0, 0, 80 }, { 0, 10, 20, 20, 20, 10 } },
-        { "motion-blur:size=3,angle=1.5708", { 1, 3 }, { 1, 3 }, { 0, 90 }, { 30, 30, 30 } },
-        /* Pixel n has itself and (n + 1/2) / 2 before it: 210 x (1 / 2.25, 1 / 2.75, 1 / 3.25, 0.75
-           / 3.75, 0.25 / 4.25). */
-        { "zoom-blur:amount=50,center=0x0",
-          { 7, 1 },
-          { 7, 1 },
-          { 0, 0, 210 },
-          { 0, 0, 93, 76, 65, 42, 12 } },
-        { "crop:from=1x1,to=0.3x0.5", { 3, 2 }, { 2, 1 }, { 1, 2, 3, 4, 5, 6 }, { 5, 6 } },
-        { "crop:ratio=1x1", { 4, 2 }, { 2, 2 }, { 1, 2, 3, 4, 5, 6, 7, 8 }, { 2, 3, 6, 7 } },
-        /* Two points make a line, and it is level beyond them. */
-        { "curves:points=0.2x1/0.6x0.2", { 3, 1 }, { 3, 1 }, { 0, 102, 200 }, { 255, 153, 51 } },
-    };
+    for (guint i = 0; i < G_N_ELEMENTS(by_hand); i++) {
+        g_autoptr(KlImage) input = gray_image(by_hand[i].from, by_hand[i].input);
+        g_autoptr(KlImage) expected = gray_image(by_hand[i].to, by_hand[i].output);
+        g_autoptr(KlImage) result = test_apply(test_device(backend), input, by_hand[i].filters);
 
-    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(KlImage) input = gray_image(cases[i].from, cases[i].input);
-        g_autoptr(KlImage) expected = gray_image(cases[i].to, cases[i].output);
-        g_autoptr(KlImage) result = test_apply(test_device(backend), input, cases[i].filters);
-
-        g_assert_true(kl_size_equal(kl_image_size(result), cases[i].to));
-        test_assert_close(&result->pixels, &expected->pixels, 0, cases[i].filters);
+        g_assert_true(kl_size_equal(kl_image_size(result), by_hand[i].to));
+        test_assert_close(&result->pixels, &expected->pixels, 0, by_hand[i].filters);
     }
 }
 

@@ -1,4 +1,4 @@
-"""Setting filters on the picture itself: crop, straighten, the eyedropper; and curves and lengths."""
+"""Tools on the picture, and the controls of curves, ratios, lengths and files."""
 
 import json
 from pathlib import Path
@@ -95,7 +95,7 @@ def test_a_frame_keeps_its_ratio_under_a_later_turn(start):
 
 def test_ratios(start):
     window = start("photo.png", "-f", "crop:ratio=2.35x1")
-    window.wait_for_text("2.35∶1")
+    window.wait_for_text("2.35\N{RATIO}1")
     window.click("Switch Between Landscape and Portrait")
     window.wait_for_text("→ 170 × 400")
     window.open_popover("Ratio", "Original", "combo box")
@@ -159,9 +159,9 @@ def test_a_length_starts_to_suit_the_photo_and_can_be_relative(start):
     add(window, "Pixelate")
     window.wait_for_value("Size", 12)
     window.click("Switch Between Pixels and Percent of the Longer Side")
-    window.wait_for_value("Size", 2)
-    window.enter("Size", "5")
-    assert saved(window)[1]["size"] == "5%"
+    wait_for(lambda: window.texts().count("%") == 3, "the unit to change")
+    xdotool("key", "Tab", "Up")
+    assert saved(window)[1]["size"] == "2.1%"
 
 
 def test_a_picture_and_a_table(start):

@@ -24,7 +24,7 @@ static void on_read(GObject *row, GAsyncResult *result, void *unused)
     GtkRoot *window = gtk_widget_get_root(GTK_WIDGET(row));
 
     if (window && data)
-        kl_param_row_edit(KL_PARAM_ROW(row), (KlValue){ .data = data });
+        kl_param_row_edit((KlParamRow *)row, (KlValue){ .data = data });
     else if (window)
         kl_ui_show_open_error(GTK_WINDOW(window), name, error);
 }

@@ -241,7 +241,7 @@ static gboolean nudge(KlImageLayer *layer, KlPoint move)
 /* They lie inside the frame, so that they show where that is at the edge of the view. */
 static void paint_handle(GtkSnapshot *snapshot, const graphene_rect_t *frame, int across, int down)
 {
-    double length = fmin(HANDLE_LENGTH, fmin(frame->size.width, frame->size.height) / 4);
+    double length = fmin(HANDLE_LENGTH, fminf(frame->size.width, frame->size.height) / 4.0);
     double x = frame->origin.x + (across + 1) * frame->size.width / 2.0 - across * HANDLE_WIDTH / 2;
     double y = frame->origin.y + (down + 1) * frame->size.height / 2.0 - down * HANDLE_WIDTH / 2;
     float reach = HANDLE_LENGTH + HANDLE_WIDTH;

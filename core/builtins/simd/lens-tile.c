@@ -115,6 +115,7 @@ INLINE void from_light(KlFormat format, void *restrict row, const float *restric
         for (int c = 0; c < 3; c++) {
             float root = sqrtf(sums[c * pitch + x] * factor);
 
+            /* NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and this vectorises */
             levels[c] = (int)((glows ? sqrtf(root) : root) * max + 0.5f);
         }
         if (kl_format_depth(format) == 8)
