@@ -58,14 +58,14 @@ Sum sample_at(Source src, Line ray, int step)
            weighted(src, step, before + 1) * share;
 }
 
-Ray start_ray(Source src, Fan fan, int index, int step)
+void start_ray(Ray *ray, Source src, Fan fan, int index, int step)
 {
     Line place = { fan.middle.at_zero + fan.gap.at_zero * index,
                    fan.middle.per_step + fan.gap.per_step * index };
-    Sum sample = sample_at(src, place, step);
-    Ray ray = { place, (Sum)0, sample, sample };
 
-    return ray;
+    ray->place = place;
+    ray->sum = (Sum)0;
+    ray->at_first = ray->at_last = sample_at(src, place, step);
 }
 
 void move_last(Ray *ray, Source src, int step)
@@ -96,8 +96,11 @@ __kernel void streaks(__global const Pixel *pixels, int4 src_rect, __global Pixe
     int to = min(from + steps, part.x + part.z);
     int first = (int)(line_at(fan.start, from) >> 32);
     int last = first;
-    Ray near = start_ray(src, fan, index, first);
-    Ray far = start_ray(src, fan, index + 1, first);
+    Ray near, far;
+
+    start_ray(&near, src, fan, index, first);
+    start_ray(&far, src, fan, index + 1, first);
+
     int2 ends =
         (int2)((int)(line_at(near.place, from) >> 32), (int)(line_at(near.place, to) >> 32));
 
