@@ -5,7 +5,6 @@
 /* As in kernels/library/median.cl. */
 enum {
     TILE_WIDTH = 32,
-    TILE_HEIGHT = 8,
     NETWORK_ROWS = 4,
 };
 
@@ -88,11 +87,14 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     }
 
     int items = kl_cl_group_limit(cl, &launch, error);
+    int tile_width = MIN(items, TILE_WIDTH);
 
+    if (items == 0)
+        return FALSE;
     launch.group = (KlSize){ items, 1 };
-    launch.items = (KlSize){ kl_ceil_div(job->area.width, TILE_WIDTH) * items,
-                             kl_ceil_div(job->area.height, TILE_HEIGHT) };
-    return items && kl_cl_run(cl, &launch, error, KL_ARG_JOB(job), KL_ARG(radius));
+    launch.items = (KlSize){ kl_ceil_div(job->area.width, tile_width) * items,
+                             kl_ceil_div(job->area.height, items / tile_width) };
+    return kl_cl_run(cl, &launch, error, KL_ARG_JOB(job), KL_ARG(radius));
 }
 
 static gboolean run(const KlJob *job, GError **error)

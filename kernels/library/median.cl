@@ -37,8 +37,11 @@ void sort(uint3 *v, int count)
 __attribute__((always_inline)) uint3 select_median(uint3 rows[][MAX_SIDE], int side)
 {
     uint3 diagonal[MAX_SIDE];
-    uint3 finalists[3] = { (uint3)0, (uint3)0, (uint3)WHITE };
+    uint3 finalists[3];
 
+    /* Mesa 22.3 gets these wrong as an initialiser. */
+    finalists[0] = 0;
+    finalists[2] = WHITE;
 #pragma unroll
     for (int i = 0; i < side; i++) {
         uint3 column[MAX_SIDE];
@@ -102,8 +105,8 @@ __kernel void median_of_25(__global const Pixel *src, int4 src_rect, __global Pi
  * bit. A work-item needs no memory of its own for that, and all take the same steps. */
 
 #define MAX_RADIUS 20
-#define TILE_WIDTH 32
-#define TILE_HEIGHT 8
+#define TILE_WIDTH (MAX_GROUP < 32 ? MAX_GROUP : 32)
+#define TILE_HEIGHT (MAX_GROUP / TILE_WIDTH)
 #define PITCH (TILE_WIDTH + 2 * MAX_RADIUS)
 
 #if FORMAT == OPAQUE8
@@ -168,19 +171,18 @@ median_by_bits(__global const Pixel *src, int4 src_rect, __global Pixel *dst, in
         tile[i / width * PITCH + i % width] =
             to_cell(src[nearest(src_rect, left - radius + i % width, top - radius + i / width)]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int i = get_local_id(0); i < TILE_WIDTH * TILE_HEIGHT; i += MAX_GROUP) {
-        int x = i % TILE_WIDTH;
-        int y = i / TILE_WIDTH;
-        uint4 median = 0;
 
-        if (!within(area, left + x, top + y))
-            continue;
-        for (uint bit = WHITE / 2 + 1; bit > 0; bit /= 2) {
-            uint4 below = weigh_up_to(tile + y * PITCH + x, 2 * radius + 1, median + bit - 1);
+    int x = get_local_id(0) % TILE_WIDTH;
+    int y = get_local_id(0) / TILE_WIDTH;
+    uint4 median = 0;
 
-            median |= as_uint4(2 * below < below.w) & bit;
-        }
-        median.w = src[index_of(src_rect, left + x, top + y)].w;
-        dst[index_of(dst_rect, left + x, top + y)] = to_pixel(median);
+    if (!within(area, left + x, top + y))
+        return;
+    for (uint bit = WHITE / 2 + 1; bit > 0; bit /= 2) {
+        uint4 below = weigh_up_to(tile + y * PITCH + x, 2 * radius + 1, median + bit - 1);
+
+        median |= as_uint4(2 * below < below.w) & bit;
     }
+    median.w = src[index_of(src_rect, left + x, top + y)].w;
+    dst[index_of(dst_rect, left + x, top + y)] = to_pixel(median);
 }
