@@ -48,7 +48,12 @@ def saved(window, name="saved.json"):
 
 def frame(window):
     """Its corners, in pixels of the photo."""
-    names = {"From X": WIDTH, "From Y": HEIGHT, "To X": WIDTH, "To Y": HEIGHT}
+    names = {
+        "Corner X": WIDTH,
+        "Corner Y": HEIGHT,
+        "Opposite Corner X": WIDTH,
+        "Opposite Corner Y": HEIGHT,
+    }
     return [window.value(name) * length / 100 for name, length in names.items()]
 
 
