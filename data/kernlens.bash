@@ -49,9 +49,9 @@ _kernlens_query() {
   "$cli" "$@" --json 2>/dev/null | sed -En "s/^$key : \"(.*)\",?$/\1/p" | sed -E 's/\\(.)/\1/g'
 }
 
-# _kernlens_values ID PARAMETER
+# _kernlens_values ID PARAMETER [--masks]
 _kernlens_values() {
-  "$cli" filters "$1" --json 2>/dev/null | awk -v id="\"$2\"," '
+  "$cli" filters "$1" "${@:3}" --json 2>/dev/null | awk -v id="\"$2\"," '
     $1 == "\"id\"" { mine = $3 == id }
     mine && $1 == "\"type\"" && $3 ~ /switch/ { print "true\nfalse" }
     $1 ~ /^]/ { inside = 0 }
@@ -59,20 +59,22 @@ _kernlens_values() {
     mine && $1 == "\"choices\"" { inside = 1 }'
 }
 
+# _kernlens_filter_ids TYPED [--masks]
 _kernlens_filter_ids() {
-  local path
-  _kernlens_query ' {6}"id"' filters
+  local path kinds='mfg|mar|cl|onnx|cube'
+  _kernlens_query ' {6}"id"' filters "${@:2}"
+  [[ -z ${2-} ]] || kinds+='|png|jp?(e)g|bmp|tif?(f)|webp'
   [[ $1 ]] || return 0
   compgen -f -- "$1" | while IFS= read -r path; do
     if [[ -d ${path/#\~/$HOME} ]]; then
       printf '%s/\n' "$path"
-    elif [[ ${path,,} == *.@(mfg|mar|cl|onnx|cube) ]]; then
+    elif [[ ${path,,} == *.@($kinds) ]]; then
       printf '%s\n' "$path"
     fi
   done
 }
 
-# ID[:name=value,...]
+# ID[:name=value,...]; with --masks, that of a mask.
 _kernlens_filter() {
   local typed id setting before name
   typed=$(_kernlens_unquote "$cur")
@@ -82,13 +84,13 @@ _kernlens_filter() {
   before=${typed%"$setting"}
   compopt -o nospace
   if [[ $typed != *:* ]]; then
-    _kernlens_offer < <(_kernlens_filter_ids "$typed")
+    _kernlens_offer < <(_kernlens_filter_ids "$typed" "$@")
   elif [[ $setting == *=* ]]; then
-    _kernlens_offer < <(_kernlens_values "$id" "${setting%%=*}" | while IFS= read -r name; do
+    _kernlens_offer < <(_kernlens_values "$id" "${setting%%=*}" "$@" | while IFS= read -r name; do
       printf '%s\n' "$before${setting%%=*}=$name"
     done)
   else
-    _kernlens_offer < <({ _kernlens_query ' {10}"id"' filters "$id" && echo opacity; } |
+    _kernlens_offer < <({ _kernlens_query ' {10}"id"' filters "$id" "$@" && echo opacity; } |
       while IFS= read -r name; do
         [[ $before == *[:,]"$name="* ]] || printf '%s\n' "$before$name="
       done)
@@ -108,6 +110,11 @@ _kernlens_backend() {
 _kernlens_option_value() {
   case $prev in
     -f | --filter) _kernlens_filter ;;
+    --mask) _kernlens_filter --masks ;;
+    --blend)
+      _kernlens_offer_words normal darken multiply color-burn lighten screen color-dodge overlay \
+        soft-light hard-light difference exclusion hue saturation color luminosity
+      ;;
     -b | --backend) _kernlens_backend ;;
     -r | --recipe) _filedir json ;;
     -m | --model) _filedir onnx ;;

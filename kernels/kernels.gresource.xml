@@ -14,9 +14,11 @@
     <file>filters/point.cl</file>
     <file>filters/scale.cl</file>
     <file>layouts/convert.cl</file>
+    <file>library/blend.cl</file>
     <file>library/colors.cl</file>
     <file>library/denoise.cl</file>
     <file>library/lens-blur.cl</file>
+    <file>library/masks.cl</file>
     <file>library/median.cl</file>
     <file>library/streaks.cl</file>
     <file>library/warp.cl</file>

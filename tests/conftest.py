@@ -106,7 +106,9 @@ def apply(cli):
         names = [f"{i}.png" for i in range(len(images))]
         for name, image in zip(names, images, strict=True):
             oracle.write_png(name, np.ascontiguousarray(image))
-        options = [word for text in filters.split() for word in ("-f", text)]
+        options = [
+            text if text.startswith("--") else f"--filter={text}" for text in filters.split()
+        ]
         cli("apply", *names, *options, "--backend", backend, "--overwrite", "-o", "out/")
         results = [oracle.read_png(f"out/{name}") for name in names]
         assert [result.dtype for result in results] == [image.dtype for image in images]

@@ -77,6 +77,7 @@ unit_tests = {
   'linear': [],
   'faults': [],
   'files': ['quick'],
+  'masks': ['quick'],
   'mfg-errors': ['quick'],
   'mfg-expressions': ['quick'],
   'mfg-filters': ['quick'],
@@ -88,6 +89,7 @@ unit_tests = {
   'mfg-random': [],
   'mfg-running': ['thorough'],
   'mfg-tensors': ['quick'],
+  'mixing': ['thorough'],
   'models': ['quick'],
   'nn-backends': ['thorough'],
   'nn-files': ['quick'],
@@ -129,15 +131,16 @@ foreach suite, paths : {
       suite: [suite, 'part'], kwargs: unit)
   endforeach
 endforeach
-test('nn-backends/tiny', programs['nn-backends'], args: ['--run-prefix', '/tiny'],
-  suite: ['brief', 'part'], kwargs: unit)
+foreach name : ['mixing', 'nn-backends']
+  test(name + '/tiny', programs[name], args: ['--run-prefix', '/tiny'], suite: ['brief', 'part'], kwargs: unit)
+endforeach
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
 foreach name : ['engine', 'faults', 'mfg-running', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
-foreach name : ['backends', 'digits-input', 'linear', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
+foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 # Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.
@@ -149,7 +152,7 @@ endforeach
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
 # llvmpipe cuts an item's loops short between 60,000 and 70,000 turns, which rules out mfg-running.
 rusticl = find_program('run-rusticl')
-foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mixing', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
   test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
     kwargs: unit + {'protocol': 'exitcode'})
 endforeach
@@ -179,7 +182,7 @@ if get_option('window')
 endif
 
 add_test_setup('default', exclude_suites: ['oclgrind', 'part', 'rusticl', 'slow', 'threads'], is_default: true)
-add_test_setup('slow', env: {'KERNLENS_SLOW': '1'}, timeout_multiplier: 2)
+add_test_setup('slow', env: {'KERNLENS_SLOW': '1'}, timeout_multiplier: 4)
 add_test_setup('threads', env: {
   'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
 })

@@ -279,7 +279,6 @@ static int run(char ***argv)
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
           N_("A file, a folder, a pattern such as out/{name}.jpg, or - for standard output"),
           N_("OUTPUT") },
-        KL_OPTION_FILTER(&options.filters),
         KL_OPTION_RECIPE(&options.recipe_path),
         KL_OPTION_ALLOW_NATIVE(&options.allow_native),
         KL_OPTION_BACKEND(&options.backend_name),
@@ -300,7 +299,7 @@ static int run(char ***argv)
     };
     g_autoptr(GError) error = NULL;
 
-    if (!kl_cli_parse(&kl_command_apply, entries, argv, &error))
+    if (!kl_cli_parse_with_filters(&kl_command_apply, entries, argv, &options.filters, &error))
         return kl_cli_fail(error);
     return plan_and_apply(&options, *argv + 1);
 }

@@ -311,7 +311,6 @@ static int run(char ***argv)
     const GOptionEntry entries[] = {
         { "size", 0, 0, G_OPTION_ARG_STRING, &size, N_("Use a generated image of this size"),
           "WxH" },
-        KL_OPTION_FILTER(&filters),
         KL_OPTION_RECIPE(&recipe_path),
         KL_OPTION_ALLOW_NATIVE(&allow_native),
         { "backend", 'b', 0, G_OPTION_ARG_STRING_ARRAY, &backend_names,
@@ -326,7 +325,7 @@ static int run(char ***argv)
     };
     g_autoptr(GError) error = NULL;
 
-    if (!kl_cli_parse(&kl_command_bench, entries, argv, &error) ||
+    if (!kl_cli_parse_with_filters(&kl_command_bench, entries, argv, &filters, &error) ||
         (view && !parse_size("--view", view, MAX_VIEW_SIDE, &session.view, &error)))
         return kl_cli_fail(error);
     if (session.runs < 1 || session.runs > MAX_RUNS) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/stderr.h"
+#include "recipe/arguments.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -10,18 +11,29 @@
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
                       GError **error)
 {
+    return kl_cli_parse_with_filters(command, entries, argv, NULL, error);
+}
+
+gboolean kl_cli_parse_with_filters(const KlCommand *command, const GOptionEntry *entries,
+                                   char ***argv, GStrv *filters, GError **error)
+{
     g_autoptr(GOptionContext) context =
         g_option_context_new(command->arguments ? _(command->arguments) : NULL);
     g_autofree char *name = g_strconcat("kernlens-cli ", command->name, NULL);
     g_autofree char *examples = g_strconcat(_("Examples:"), "\n", command->examples, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autoptr(GError) cause = NULL;
 
     g_set_prgname(name);
+    if (filters)
+        kl_arguments_add_options(context, words);
     g_option_context_set_summary(context, _(command->summary));
     g_option_context_set_description(context, examples);
     g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
     if (!g_option_context_parse_strv(context, argv, &cause))
         return kl_fail(error, KL_ERROR_USAGE, _("%s. See “%s --help”"), cause->message, name);
+    if (filters)
+        *filters = g_strv_builder_end(words);
 
     /* GLib leaves the "--" in if a name that starts with a dash follows it. */
     for (char **word = *argv; *word; word++) {
@@ -54,7 +66,7 @@ void kl_cli_say_of(const char *path, const char *message)
 KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
                              GError **error)
 {
-    g_autoptr(KlRecipe) recipe = kl_recipe_from_arguments(path, NULL, NULL, error);
+    g_autoptr(KlRecipe) recipe = path ? kl_recipe_load(path, NULL, error) : kl_recipe_new();
     const KlFilter *native = recipe && !allow_native ? kl_recipe_opencl_filter(recipe) : NULL;
 
     if (native) {
@@ -67,7 +79,7 @@ KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean al
         return NULL;
     }
 
-    g_autoptr(KlRecipe) more = recipe ? kl_recipe_from_arguments(NULL, filters, NULL, error) : NULL;
+    g_autoptr(KlRecipe) more = recipe ? kl_recipe_from_arguments(filters, NULL, error) : NULL;
 
     for (guint i = 0; more && i < more->len; i++)
         kl_recipe_append(recipe, kl_recipe_step(more, i));

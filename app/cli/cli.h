@@ -25,6 +25,10 @@ extern const KlCommand kl_command_apply, kl_command_bench, kl_command_classify, 
 gboolean kl_cli_parse(const KlCommand *command, const GOptionEntry *entries, char ***argv,
                       GError **error);
 
+/* The same with -f, --mask and --blend, whose words go to @filters; see recipe/arguments.h. */
+gboolean kl_cli_parse_with_filters(const KlCommand *command, const GOptionEntry *entries,
+                                   char ***argv, GStrv *filters, GError **error);
+
 /* Prints a line to standard error, after the program's name. */
 void kl_cli_say(const char *message);
 
@@ -34,8 +38,8 @@ void kl_cli_say_of(const char *path, const char *message);
 /* Says @error, and returns the exit status for it. */
 int kl_cli_fail(const GError *error);
 
-/* The recipe file at @path, then each of @filters; either may be NULL. A recipe may come from
- * anyone, so the native code that it names runs only with @allow_native. */
+/* The recipe file at @path, which may be NULL, and then the words of @filters. A recipe may come
+ * from anyone, so the native code that it names runs only with @allow_native. */
 KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
                              GError **error);
 
@@ -49,12 +53,6 @@ void kl_json_add_boolean(JsonBuilder *json, const char *name, gboolean value);
 void kl_json_add_number(JsonBuilder *json, const char *name, double value);
 
 /* Options that several commands have. */
-#define KL_OPTION_FILTER(strv)                                                                     \
-    {                                                                                              \
-        "filter", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, strv,                                       \
-            N_("Add a filter, as ID[:name=value,...], where ID may be a file; may be repeated"),   \
-            N_("FILTER")                                                                           \
-    }
 #define KL_OPTION_RECIPE(path)                                                                     \
     {                                                                                              \
         "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \

@@ -23,10 +23,12 @@ static void add_default(JsonBuilder *json, const KlParam *param)
 static void add_param(JsonBuilder *json, const KlParam *param)
 {
     static const char *const types[] = {
-        [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number", [KL_PARAM_CHOICE] = "choice",
-        [KL_PARAM_SWITCH] = "switch",   [KL_PARAM_ANGLE] = "angle",   [KL_PARAM_POINT] = "point",
-        [KL_PARAM_COLOR] = "color",     [KL_PARAM_RATIO] = "ratio",   [KL_PARAM_CURVE] = "curve",
-        [KL_PARAM_FILE] = "file",
+        [KL_PARAM_INTEGER] = "integer", [KL_PARAM_NUMBER] = "number",
+        [KL_PARAM_CHOICE] = "choice",   [KL_PARAM_SWITCH] = "switch",
+        [KL_PARAM_ANGLE] = "angle",     [KL_PARAM_POINT] = "point",
+        [KL_PARAM_COLOR] = "color",     [KL_PARAM_RATIO] = "ratio",
+        [KL_PARAM_CURVE] = "curve",     [KL_PARAM_FILE] = "file",
+        [KL_PARAM_STROKES] = "strokes",
     };
     static const char *const units[] = { NULL, "pixels", "percent" };
 
@@ -57,6 +59,7 @@ static void add_param(JsonBuilder *json, const KlParam *param)
 typedef struct {
     const KlFilter *filter;
     char *id;
+    gboolean is_mask;
 } Entry;
 
 static void clear_entry(void *data)
@@ -65,6 +68,24 @@ static void clear_entry(void *data)
 
     kl_filter_unref(entry->filter);
     g_free(entry->id);
+}
+
+/* Its own, and then those that every mask has; or NULL after the last. */
+static const KlParam *param_at(const Entry *entry, int index)
+{
+    const KlFilter *filter = entry->filter;
+    KlStep mask = kl_step_new(filter);
+
+    if (index < filter->n_params)
+        return &filter->params[index];
+    index -= filter->n_params;
+    for (int i = 0; entry->is_mask && i < KL_N_MASK_SETTINGS; i++) {
+        g_autofree char *name = kl_mask_setting_name(&mask, i);
+
+        if (g_str_equal(name, kl_mask_settings[i].id) && index-- == 0)
+            return &kl_mask_settings[i];
+    }
+    return NULL;
 }
 
 /* Nothing here is translated, as scripts read it. */
@@ -87,8 +108,8 @@ static void print_json(const GArray *entries)
             kl_json_add_string(json, "path", path);
         kl_json_add_boolean(json, "needs_opencl", kl_filter_is_native(filter));
         json_builder_begin_array(json_builder_set_member_name(json, "params"));
-        for (int p = 0; p < filter->n_params; p++)
-            add_param(json, &filter->params[p]);
+        for (int p = 0; param_at(entry, p); p++)
+            add_param(json, param_at(entry, p));
         json_builder_end_object(json_builder_end_array(json));
     }
     kl_cli_print_json(json_builder_end_object(json_builder_end_array(json)));
@@ -101,8 +122,8 @@ static void print_entry(const Entry *entry)
     /* A user's own words are not looked up among ours. */
     g_print("%-19s %s\n", entry->id,
             kl_filter_is_users(filter) ? filter->summary : _(filter->summary));
-    for (int i = 0; i < filter->n_params; i++) {
-        const KlParam *param = &filter->params[i];
+    for (int i = 0; param_at(entry, i); i++) {
+        const KlParam *param = param_at(entry, i);
         g_autofree char *valid = kl_param_describe_valid(param);
         g_autofree char *initial = kl_param_format(param, kl_param_initial(param));
 
@@ -119,7 +140,7 @@ static void print_entry(const Entry *entry)
 /* Takes @filter. */
 static void add_entry(GArray *entries, const KlFilter *filter, const char *id)
 {
-    Entry entry = { filter, g_filename_display_name(id) };
+    Entry entry = { filter, g_filename_display_name(id), kl_mask_find(id) == filter };
 
     g_array_append_val(entries, entry);
 }
@@ -155,10 +176,21 @@ static void add_all(GArray *entries)
     }
 }
 
+static void add_masks(GArray *entries)
+{
+    for (const KlFilter *const *mask = kl_masks(); *mask; mask++)
+        add_entry(entries, kl_filter_ref(*mask), (*mask)->id);
+}
+
 static int run(char ***argv)
 {
     gboolean json = FALSE;
-    const GOptionEntry options[] = { KL_OPTION_JSON(&json), G_OPTION_ENTRY_NULL };
+    gboolean masks = FALSE;
+    const GOptionEntry options[] = {
+        { "masks", 0, 0, G_OPTION_ARG_NONE, &masks, N_("List the kinds of mask instead") },
+        KL_OPTION_JSON(&json),
+        G_OPTION_ENTRY_NULL,
+    };
     g_autoptr(GError) error = NULL;
 
     if (!kl_cli_parse(&kl_command_filters, options, argv, &error))
@@ -170,13 +202,17 @@ static int run(char ***argv)
 
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     const char *id = (*argv)[1];
-    const KlFilter *named = id ? kl_filter_open(id, NULL, NULL, &error) : NULL;
+    const KlFilter *named = id && masks ? kl_mask_find(id) : NULL;
 
+    if (id)
+        named = named ? kl_filter_ref(named) : kl_filter_open(id, NULL, NULL, &error);
     g_array_set_clear_func(entries, clear_entry);
     if (error)
         return kl_cli_fail(error);
     if (named)
         add_entry(entries, named, kl_filter_is_users(named) ? id : named->id);
+    else if (masks)
+        add_masks(entries);
     else
         add_all(entries);
     if (json)
@@ -192,6 +228,7 @@ const KlCommand kl_command_filters = {
     .summary = N_("List the filters and their parameters"),
     .examples = "  kernlens-cli filters sharpen\n"
                 "  kernlens-cli filters glow.mfg\n"
+                "  kernlens-cli filters --masks\n"
                 "  kernlens-cli filters --json\n",
     .run = run,
 };

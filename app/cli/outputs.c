@@ -103,8 +103,9 @@ gboolean kl_outputs_check(char *const *inputs, char *const *outputs, gboolean in
     return TRUE;
 }
 
-gboolean kl_outputs_spare_filters(const KlRecipe *recipe, char *const *outputs, GError **error)
+gboolean kl_outputs_spare_filters(const KlRecipe *given, char *const *outputs, GError **error)
 {
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(given);
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
 
     for (guint i = 0; i < recipe->len; i++) {

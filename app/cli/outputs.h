@@ -15,8 +15,8 @@ char **kl_outputs_plan(char *const *inputs, const char *output, const KlCodec *c
 gboolean kl_outputs_check(char *const *inputs, char *const *outputs, gboolean in_place,
                           GError **error);
 
-/* The pictures that the filters of @recipe load are inputs too. */
-gboolean kl_outputs_spare_filters(const KlRecipe *recipe, char *const *outputs, GError **error);
+/* The pictures that the @given filters and masks load are inputs too. */
+gboolean kl_outputs_spare_filters(const KlRecipe *given, char *const *outputs, GError **error);
 
 /* Whether @output names more than a file, so that missing folders should be made for it. */
 gboolean kl_outputs_is_batch(const char *output);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/client/model-reader.h"
+#include "recipe/arguments.h"
 #include "window/model/settings.h"
 #include "window/window.h"
 
@@ -22,26 +23,30 @@ typedef struct {
 static gboolean read_filters(KlStartup *startup, const char *recipe, char *const *filters,
                              GError **error)
 {
-    startup->recipe = kl_recipe_from_arguments(recipe, NULL, kl_model_reader_open, error);
-    if (!startup->recipe)
+    g_autoptr(KlRecipe) own = kl_recipe_new();
+
+    startup->recipe =
+        recipe ? kl_recipe_load(recipe, kl_model_reader_open, error) : kl_recipe_new();
+    if (recipe && !startup->recipe)
         return FALSE;
     startup->n_foreign = startup->recipe->len;
-    for (; filters && *filters; filters++) {
+    for (char *const *word = filters; *word; word++) {
         g_autoptr(GError) cause = NULL;
-        g_auto(KlStep) step = { 0 };
 
-        if (kl_step_parse(*filters, kl_model_reader_open, &step, &cause)) {
-            kl_recipe_append(startup->recipe, &step);
-        } else if (g_error_matches(cause, KL_ERROR, KL_ERROR_PROGRAM) &&
-                   kl_filter_source_is_path(*filters) && !startup->broken_path) {
-            /* The editor can show one file, which has no parameters yet to take values. */
-            startup->broken_path = g_strdup(*filters);
-            startup->broken_index = startup->recipe->len;
-        } else {
+        if (kl_arguments_read_word(own, *word, kl_model_reader_open, &cause))
+            continue;
+        /* The editor can show one file, which has no step yet to take values or masks. */
+        if (!g_error_matches(cause, KL_ERROR, KL_ERROR_PROGRAM) ||
+            !kl_filter_source_is_path(*word) || startup->broken_path ||
+            kl_arguments_is_addition(*word) || (word[1] && kl_arguments_is_addition(word[1]))) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return FALSE;
         }
+        startup->broken_path = g_strdup(*word);
+        startup->broken_index = startup->n_foreign + own->len;
     }
+    for (guint i = 0; i < own->len; i++)
+        kl_recipe_append(startup->recipe, kl_recipe_step(own, i));
     return TRUE;
 }
 
@@ -51,13 +56,11 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_auto(GStrv) words = g_strdupv(argv);
     g_auto(GStrv) files = NULL;
-    g_auto(GStrv) filters = NULL;
+    g_autoptr(GStrvBuilder) filter_words = g_strv_builder_new();
     g_autofree char *recipe = NULL;
     g_autofree char *backend = NULL;
     g_autoptr(GError) cause = NULL;
     const GOptionEntry entries[] = {
-        { "filter", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &filters,
-          N_("Add a filter, as ID[:name=value,...]; may be repeated"), N_("FILTER") },
         { "recipe", 'r', 0, G_OPTION_ARG_FILENAME, &recipe,
           N_("Start with the filters of a recipe file"), N_("FILE") },
         { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend,
@@ -70,6 +73,7 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     };
 
     g_option_context_set_summary(context, _("Filter images live, on the CPU and the GPU"));
+    kl_arguments_add_options(context, filter_words);
     g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
     if (!g_option_context_parse_strv(context, &words, &cause))
         return kl_fail(error, KL_ERROR_USAGE, _("%s. See “%s --help”"), cause->message, "kernlens");
@@ -84,7 +88,8 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     startup->has_backend = backend != NULL;
     startup->files = g_ptr_array_new_with_free_func(g_object_unref);
 
-    gboolean names_filters = recipe || filters;
+    g_auto(GStrv) filters = g_strv_builder_end(filter_words);
+    gboolean names_filters = recipe || *filters;
 
     for (char **file = files; file && *file; file++) {
         g_ptr_array_add(startup->files, g_file_new_for_commandline_arg(*file));

@@ -16,6 +16,8 @@
     <file>stack/filter-card.ui</file>
     <file>stack/filter-selector.ui</file>
     <file>stack/filter-tile.ui</file>
+    <file>stack/mask-panel.ui</file>
+    <file>stack/mix-panel.ui</file>
     <file>stack/stack-panel.ui</file>
     <file>timings/comparison-view.ui</file>
     <file>timings/kernel-times.ui</file>

@@ -8,17 +8,23 @@
 /* JSON-GLib recurses into each list and object with no limit, until the stack overflows. It also
  * has comments and two kinds of quotes, so the sure bound on the depth is the number of all. */
 enum {
-    MAX_BRACKETS = 4096
+    MAX_BRACKETS = 4096,
+    MAX_COMMAS = 1 << 19, /* each value takes it some hundred bytes */
 };
 
 static gboolean check_limits(const char *text, gsize size_bytes, GError **error)
 {
     int brackets = 0;
+    int commas = 0;
 
     if (size_bytes > KL_MAX_JSON_BYTES)
         return kl_file_fail_too_large(KL_MAX_JSON_BYTES, error);
-    for (gsize i = 0; i < size_bytes; i++)
+    for (gsize i = 0; i < size_bytes; i++) {
         brackets += text[i] == '[' || text[i] == '{';
+        commas += text[i] == ',';
+    }
+    if (commas > MAX_COMMAS)
+        return kl_fail(error, KL_ERROR_TOO_LARGE, _("It has more than %d values"), MAX_COMMAS);
     return brackets <= MAX_BRACKETS ||
            kl_fail(error, KL_ERROR_TOO_LARGE, _("It has more than %d lists and objects"),
                    MAX_BRACKETS);

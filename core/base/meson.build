@@ -10,6 +10,7 @@ core_sources += files(
   'json.c',
   'mapping.c',
   'memory.c',
+  'painting.c',
   'parallel.c',
   'param.c',
   'path.c',

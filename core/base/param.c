@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/painting.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -13,6 +14,9 @@
 
 #define RATIO_SIDES ((KlRange){ 0.001, 65535 })
 #define NO_RATIO "free"
+
+/* Of a wrong value, in the message. Strokes can fill pages. */
+#define MAX_QUOTED_BYTES 400
 
 /* A curve between closer points would be steeper than a 16-bit picture can show. */
 #define LEAST_CURVE_GAP 1e-6
@@ -100,8 +104,13 @@ static gboolean parse_angle(const KlParam *self, const char *text, double *value
     return TRUE;
 }
 
-/* Such as 0.5x0.25. It is split first, or strtod() would read 0x1 as one hexadecimal number. */
-static gboolean parse_numbers(const char *text, int count, KlRange range, double *value)
+double kl_round_within(double number, double steps, KlRange range)
+{
+    return fmin(fmax(round(number * steps) / steps, range.min), range.max) + 0.0;
+}
+
+/* It is split first, or strtod() would read 0x1 as one hexadecimal number. */
+gboolean kl_numbers_parse(const char *text, int count, KlRange range, double *value)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
     gboolean valid = (int)g_strv_length(parts) == count;
@@ -113,14 +122,14 @@ static gboolean parse_numbers(const char *text, int count, KlRange range, double
 
 static gboolean parse_fractions(const char *text, int count, double *value)
 {
-    return parse_numbers(text, count, (KlRange){ 0, 1 }, value);
+    return kl_numbers_parse(text, count, (KlRange){ 0, 1 }, value);
 }
 
 static gboolean parse_ratio(const char *text, double *value)
 {
     g_autofree char *sides = g_strdelimit(g_strdup(text), ":", 'x');
 
-    return kl_name_matches(text, NO_RATIO) || parse_numbers(sides, 2, RATIO_SIDES, value);
+    return kl_name_matches(text, NO_RATIO) || kl_numbers_parse(sides, 2, RATIO_SIDES, value);
 }
 
 static int compare_points(const void *a, const void *b)
@@ -192,13 +201,15 @@ static gboolean parse(const KlParam *self, const char *text, KlValue *value)
     case KL_PARAM_ANGLE:
         return parse_angle(self, text, value->numbers);
     case KL_PARAM_POINT:
-        return parse_fractions(text, 2, value->numbers);
+        return kl_numbers_parse(text, 2, kl_param_point_range(self), value->numbers);
     case KL_PARAM_COLOR:
         return parse_hex_color(text, value->numbers) || parse_fractions(text, 4, value->numbers);
     case KL_PARAM_RATIO:
         return parse_ratio(text, value->numbers);
     case KL_PARAM_CURVE:
         return parse_curve(text, value);
+    case KL_PARAM_STROKES:
+        return kl_painting_parse(text, &value->data);
     default:
         return parse_quantity(self, text, value);
     }
@@ -237,7 +248,8 @@ gboolean kl_param_parse(const KlParam *self, const char *text, KlValue *value, G
     }
 
     g_autofree char *valid = kl_param_describe_valid(self);
-    g_autofree char *typed = g_utf8_make_valid(text, -1);
+    g_autofree char *quoted = g_strndup(text, MAX_QUOTED_BYTES);
+    g_autofree char *typed = g_utf8_make_valid(quoted, -1);
 
     /* Translators: such as "width cannot be “0”. Valid: a whole number from 1 to 1000". */
     return kl_fail(error, KL_ERROR_USAGE, _("%s cannot be “%s”. Valid: %s"), self->id, typed,
@@ -261,7 +273,7 @@ static char *format_choice(const KlParam *self, int index)
     }
 }
 
-static char *format_numbers(const double *value, int count)
+char *kl_numbers_format(const double *value, int count)
 {
     GString *text = g_string_new(NULL);
 
@@ -281,7 +293,7 @@ static char *format_color(const double *value)
         int level = (int)lround(value[i] * 255);
 
         if (level / 255.0 != value[i])
-            return format_numbers(value, 4);
+            return kl_numbers_format(value, 4);
         g_string_append_printf(text, "%02x", level);
     }
     return g_strdup(text->str);
@@ -293,7 +305,7 @@ static char *format_curve(KlCurve curve)
 
     for (int i = 0; i < curve.count; i++) {
         g_autofree char *point =
-            format_numbers((double[]){ curve.points[i].x, curve.points[i].y }, 2);
+            kl_numbers_format((double[]){ curve.points[i].x, curve.points[i].y }, 2);
 
         g_string_append_printf(text, "%s%s", i ? "/" : "", point);
     }
@@ -302,7 +314,7 @@ static char *format_curve(KlCurve curve)
 
 char *kl_param_format(const KlParam *self, KlValue value)
 {
-    g_autofree char *numbers = format_numbers(value.numbers, kl_param_count_values(self));
+    g_autofree char *numbers = kl_numbers_format(value.numbers, kl_param_count_values(self));
 
     switch (self->type) {
     case KL_PARAM_CHOICE:
@@ -315,6 +327,8 @@ char *kl_param_format(const KlParam *self, KlValue value)
         return g_strdup(*value.numbers > 0 ? numbers : NO_RATIO);
     case KL_PARAM_CURVE:
         return format_curve(kl_curve_from_data(value.data));
+    case KL_PARAM_STROKES:
+        return kl_painting_format(value.data);
     case KL_PARAM_FILE:
         return kl_path_escape(value.data ? value.data->name : "", ",");
     default:
@@ -351,7 +365,9 @@ static char *describe(const KlParam *self)
     case KL_PARAM_ANGLE:
         return g_strdup_printf(_("an angle in radians from %g to %g"), -TYPED_PI, TYPED_PI);
     case KL_PARAM_POINT:
-        return g_strdup(_("a point such as 0.5x0.25, from 0x0 to 1x1"));
+        return g_strdup(self->valid.max > 1
+                            ? _("a point such as 0.5x0.25, where 1x1 is the far corner")
+                            : _("a point such as 0.5x0.25, from 0x0 to 1x1"));
     case KL_PARAM_COLOR:
         return g_strdup(_("a color as #rrggbb or #rrggbbaa"));
     case KL_PARAM_RATIO:
@@ -362,6 +378,11 @@ static char *describe(const KlParam *self)
                                KL_MAX_CURVE_POINTS);
     case KL_PARAM_FILE:
         return g_strdup(_("the path of a picture"));
+    case KL_PARAM_STROKES:
+        /* Translators: “paint” is typed in English. */
+        return g_strdup_printf(
+            _("strokes such as paint/0.05x0.5/0.1x0.2/0.9x0.2, with up to %d points"),
+            KL_MAX_BRUSH_POINTS);
     default:
         return g_strdup_printf(_("a number from %g to %g"), self->valid.min, self->valid.max);
     }

@@ -11,14 +11,15 @@
 typedef enum {
     KL_PARAM_INTEGER,
     KL_PARAM_NUMBER,
-    KL_PARAM_CHOICE, /* its value is an index into the choices */
-    KL_PARAM_SWITCH, /* 0 or 1 */
-    KL_PARAM_ANGLE,  /* radians from -π to π: 0 points right, and more turns clockwise */
-    KL_PARAM_POINT,  /* two values: x and y, each from 0 to 1 across the image */
-    KL_PARAM_COLOR,  /* four values: red, green, blue and alpha, each from 0 to 1 */
-    KL_PARAM_RATIO,  /* two values: a width and a height; or zeros for any proportions */
-    KL_PARAM_CURVE,  /* its data is a KlCurve's */
-    KL_PARAM_FILE,   /* its data is a picture's file, named by its absolute path; or NULL */
+    KL_PARAM_CHOICE,  /* its value is an index into the choices */
+    KL_PARAM_SWITCH,  /* 0 or 1 */
+    KL_PARAM_ANGLE,   /* radians from -π to π: 0 points right, and more turns clockwise */
+    KL_PARAM_POINT,   /* two values: x and y, each from 0 to 1 across the image; see valid */
+    KL_PARAM_COLOR,   /* four values: red, green, blue and alpha, each from 0 to 1 */
+    KL_PARAM_RATIO,   /* two values: a width and a height; or zeros for any proportions */
+    KL_PARAM_CURVE,   /* its data is a KlCurve's */
+    KL_PARAM_FILE,    /* its data is a picture's file, named by its absolute path; or NULL */
+    KL_PARAM_STROKES, /* its data is that of base/painting.h */
 } KlParamType;
 
 typedef enum {
@@ -31,6 +32,9 @@ typedef struct {
     double min, max;
 } KlRange;
 
+/* The nearest multiple of 1 / @steps, or else that end of the @range. Never minus zero. */
+double kl_round_within(double number, double steps, KlRange range);
+
 typedef struct {
     const char *id;
     const char *label; /* untranslated */
@@ -41,11 +45,12 @@ typedef struct {
     const char *label; /* untranslated */
     KlParamType type;
     KlUnit unit;
-    KlRange valid;  /* what can be typed */
+    KlRange valid;  /* what can be typed. A point may always be anywhere in the image */
     KlRange slider; /* what can be dragged */
     double initial[KL_MAX_PARAM_VALUES];
     const KlChoice *choices; /* ends with a NULL id */
     gboolean is_optional;    /* zero leaves it out */
+    gboolean needs_mask;     /* a switch that is neither shown nor written where there is none */
 } KlParam;
 
 static inline int kl_param_count_values(const KlParam *self)
@@ -53,6 +58,12 @@ static inline int kl_param_count_values(const KlParam *self)
     if (self->type == KL_PARAM_POINT || self->type == KL_PARAM_RATIO)
         return 2;
     return self->type == KL_PARAM_COLOR ? 4 : 1;
+}
+
+/* Of each coordinate of a point. */
+static inline KlRange kl_param_point_range(const KlParam *self)
+{
+    return (KlRange){ MIN(self->valid.min, 0), MAX(self->valid.max, 1) };
 }
 
 static inline gsize kl_param_value_bytes(const KlParam *self)
@@ -100,6 +111,10 @@ char *kl_param_format(const KlParam *self, KlValue value);
 
 /* Such as "a whole number from 1 to 1000", translated. Free with g_free(). */
 char *kl_param_describe_valid(const KlParam *self);
+
+/* @count numbers such as 0.5x0.25, each within @range; and the reverse. Free with g_free(). */
+gboolean kl_numbers_parse(const char *text, int count, KlRange range, double *value);
+char *kl_numbers_format(const double *value, int count);
 
 /* Whether a user who typed @text meant the name @id: letter case and outer spaces don't matter. */
 gboolean kl_name_matches(const char *text, const char *id);

@@ -59,6 +59,11 @@ static inline int kl_rect_bottom(KlRect rect)
     return rect.y + rect.height;
 }
 
+static inline gboolean kl_rect_is_empty(KlRect rect)
+{
+    return rect.width <= 0 || rect.height <= 0;
+}
+
 static inline gboolean kl_rect_contains(KlRect outer, KlRect inner)
 {
     return inner.x >= outer.x && kl_rect_right(inner) <= kl_rect_right(outer) &&

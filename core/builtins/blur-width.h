@@ -17,3 +17,9 @@
     {                                                                                              \
         .id = "linear", .label = N_("Linear Light"), .type = KL_PARAM_SWITCH                       \
     }
+
+#define KL_PARAM_BLUR_VARY                                                                         \
+    {                                                                                              \
+        .id = "vary", .label = N_("Mask Sets the Strength"), .type = KL_PARAM_SWITCH,              \
+        .needs_mask = TRUE                                                                         \
+    }

@@ -31,6 +31,7 @@ static gboolean is_linear(const KlJob *job)
 static void plan(const KlJob *job, KlFilterPlan *plan)
 {
     kl_plan_halo(job, plan, radius_of(job));
+    plan->averages = TRUE;
 }
 
 static void run_reference(const KlJob *job)

@@ -11,10 +11,7 @@ extern const KlFilter kl_filter_gaussian_blur, kl_filter_box_blur, kl_filter_sha
 /* What the values of a KL_TOOL_FRAME keep of an input of that size. */
 KlRect kl_frame_rect(const KlValue *values, KlSize input);
 
-/* The rest are for graphs, and not for users. */
-
-/* Mixes its input, on top, with a further input under it. Its value is the top's opacity. */
-extern const KlFilter kl_filter_blend;
+/* The rest are for graphs, and not for users. See also blend.h and masks/masks.h. */
 
 /* From 8 bits to 16, or back. */
 extern const KlFilter kl_filter_depth;

@@ -6,6 +6,7 @@
 enum {
     WIDTH,
     LINEAR = 1, /* of the blur */
+    VARY,
     AMOUNT = 1, /* of sharpen */
 };
 
@@ -30,6 +31,8 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     KlGaussian gaussian = gaussian_for(job);
 
     kl_plan_halo(job, plan, kl_gaussian_halo(&gaussian));
+    plan->averages = job->filter != &kl_filter_sharpen;
+    plan->varies = plan->averages && kl_job_number(job, VARY) != 0;
 }
 
 static void run_reference(const KlJob *job)
@@ -64,7 +67,7 @@ const KlFilter kl_filter_gaussian_blur = {
     .start = "width=1%",
     .summary = N_("Softens smoothly and evenly in all directions"),
     .category = KL_CATEGORY_BLUR,
-    KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
+    KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR, KL_PARAM_BLUR_VARY),
     .plan = plan,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "builtins/lens-blur.h"
 
+#include "builtins/blur-width.h"
 #include "builtins/reference.h"
 
 #include <glib/gi18n-lib.h>
@@ -9,6 +10,7 @@ enum {
     RADIUS,
     SHAPE,
     GLOW,
+    VARY,
 };
 
 enum {
@@ -46,6 +48,8 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     kl_plan_halo(job, plan, (int)kl_job_number(job, RADIUS));
     plan->cost = KL_USUAL_COST + 4 * kl_job_number(job, RADIUS);
     plan->coarsest_draft = 0.25;
+    plan->averages = TRUE;
+    plan->varies = kl_job_number(job, VARY) != 0;
 }
 
 static KlColour light_of(KlColour colour, gboolean glows)
@@ -154,7 +158,8 @@ const KlFilter kl_filter_lens_blur = {
                 .label = N_("Bright Highlights"),
                 .type = KL_PARAM_SWITCH,
                 .valid = { 0, 1 },
-                .initial = { 1 } }),
+                .initial = { 1 } },
+              KL_PARAM_BLUR_VARY),
     .start = "radius=1%",
     .plan = plan,
     .run = run,

@@ -43,6 +43,7 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     plan->region.x = job->area.x - across;
     plan->region.width = job->area.width + 2 * across;
     plan->cost = 2 * KL_USUAL_COST;
+    plan->averages = TRUE;
 }
 
 static gboolean run(const KlJob *job, GError **error)

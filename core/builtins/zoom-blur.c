@@ -57,6 +57,7 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     kl_plan_halo(job, plan, (int)(job->input.height * (1 - kept) / 4));
     plan->region = kl_rect_grow(kl_rect_union(area, drawn_in), 6);
     plan->cost = 6 * KL_USUAL_COST;
+    plan->averages = TRUE;
     plan->coarsest_draft = 0.25;
 }
 

@@ -7,6 +7,7 @@ static const KlChoice categories[KL_N_CATEGORIES] = {
     [KL_CATEGORY_COLOR] = { "color", N_("Color") },
     [KL_CATEGORY_EFFECT] = { "effect", N_("Effects") },
     [KL_CATEGORY_GEOMETRY] = { "geometry", N_("Geometry") },
+    [KL_CATEGORY_MASK] = { "mask", N_("Part of the Image") },
     [KL_CATEGORY_USER] = { "user", N_("Your Filters") },
 };
 
@@ -49,6 +50,7 @@ KlFilterPlan kl_job_plan(const KlJob *job)
     if (job->filter->plan)
         job->filter->plan(job, &plan);
     plan.region = kl_rect_intersect(plan.region, kl_rect_of(job->input));
+    plan.support = kl_rect_intersect(plan.support, kl_rect_of(job->input));
     return plan;
 }
 

@@ -11,6 +11,7 @@ typedef enum {
     KL_CATEGORY_COLOR,
     KL_CATEGORY_EFFECT,
     KL_CATEGORY_GEOMETRY,
+    KL_CATEGORY_MASK,
     KL_CATEGORY_USER, /* every filter from a user's file */
     KL_N_CATEGORIES,
 } KlCategory;
@@ -30,6 +31,9 @@ typedef enum {
     KL_TOOL_FRAME,      /* its parameters are two corners and a ratio */
     KL_TOOL_LEVEL,      /* its parameter is the degrees that would make a line level */
     KL_TOOL_EYEDROPPER, /* no filter names this: every colour has it */
+    KL_TOOL_SHAPE,      /* a mask's parameters start with two corners and an angle */
+    KL_TOOL_GRADIENT,   /* they are two points */
+    KL_TOOL_BRUSH,      /* it has strokes */
 } KlTool;
 
 /* The parameters of KL_TOOL_FRAME. */
@@ -63,6 +67,10 @@ typedef struct {
     KlEffect effect;
     gboolean is_exact; /* every value in it is one of the input's, so nothing is rounded */
 
+    /* Under a mask. */
+    gboolean averages; /* it is a mean of pixels weighted by alpha, so a mask can weigh them too */
+    gboolean varies;   /* the mask scales its first value, a length, instead of fading it */
+
     /* What it needs. Further inputs only count in a plan with a device and no area. */
     KlRect region;           /* of the input, for the job's area; it may reach outside the image */
     gboolean reads_all;      /* any area needs all of the input, so cutting repeats work */
@@ -72,13 +80,15 @@ typedef struct {
     int n_pictures;
     const KlFilter *loader; /* makes a further input of @loaded and the photo's profile; or NULL */
     KlValue loaded;
-    gboolean minds_gray;   /* it looks at the job's began_gray */
+    gboolean minds_gray;      /* it looks at the job's began_gray */
+    gboolean needs_no_pixels; /* it draws a mask, which is zero outside the @support */
+    KlRect support;
     gboolean needs_opencl; /* the other backends cannot run it */
 
     /* What it takes. */
     double cost; /* about how many simple operations for each pixel of the result */
     KlPacing pacing;
-    gboolean works_in_place;     /* its result may overwrite its first input */
+    gboolean works_in_place;     /* its result may overwrite its second input */
     int least_band_rows;         /* a thinner band would mostly repeat work */
     double coarsest_draft;       /* as a share of the view's resolution; 0 if it has no drafts */
     const KlMfgProgram *formula; /* the same work, for fusing with its neighbours; or NULL */

@@ -31,8 +31,9 @@ typedef struct {
     KlFormat format;       /* of the input */
     KlRect area;
     const KlBuffer *src, *dst;
-    const KlBuffer *const *others; /* the further inputs, in the plan's order */
-    gboolean began_gray;           /* the photo was gray, or an earlier step made it so */
+    /* The further inputs, in the plan's order. One that a mask hides all of is empty. */
+    const KlBuffer *const *others;
+    gboolean began_gray; /* the photo was gray, or an earlier step made it so */
 
     /* The rest is optional. */
     GCancellable *cancel; /* once set, the result is thrown away */

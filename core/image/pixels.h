@@ -13,6 +13,7 @@ typedef enum {
     KL_FORMAT_ALPHA16,
     KL_FORMAT_DISPLAY, /* blue, green, red, alpha; 8 bits, premultiplied: what GTK draws as it is */
     KL_FORMAT_FLOAT,   /* working rows: colour x alpha, and alpha, all on the image's own scale */
+    KL_FORMAT_MASK,    /* one channel of 16 bits. Outside the rectangle, it is zero */
 } KlFormat;
 
 static inline KlFormat kl_format_for(int depth_bits, gboolean opaque)
@@ -34,6 +35,7 @@ static inline KlFormatInfo kl_format_info(KlFormat format)
         [KL_FORMAT_OPAQUE8] = { 8, 4, TRUE },   [KL_FORMAT_ALPHA8] = { 8, 4 },
         [KL_FORMAT_OPAQUE16] = { 16, 8, TRUE }, [KL_FORMAT_ALPHA16] = { 16, 8 },
         [KL_FORMAT_DISPLAY] = { 8, 4 },         [KL_FORMAT_FLOAT] = { 8, 16 },
+        [KL_FORMAT_MASK] = { 16, 2, TRUE },
     };
 
     return formats[format];

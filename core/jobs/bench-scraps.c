@@ -119,12 +119,12 @@ gboolean kl_bench_scraps(const KlGraph *graph, KlImage *image, const KlRecipe *r
 {
     for (guint i = 0; i < recipe->len; i++) {
         KlPixels shape = kl_node_shape(graph->step_inputs->pdata[i]);
-        KlStep step = kl_step_in_pixels(kl_recipe_step(recipe, i), kl_rect_size(shape.rect), 1);
+        const KlStep *step = kl_recipe_step(recipe, i);
         g_autoptr(KlRecipe) alone = kl_recipe_new();
         Scraps self = { graph->device, image, options, alone };
 
-        kl_recipe_append(alone, &step);
-        if (step.enabled && step.opacity > 0 && !time_step(&self, shape, result, error))
+        kl_recipe_append_in_pixels(alone, step, kl_rect_size(shape.rect), 1);
+        if (step->enabled && step->opacity > 0 && !time_step(&self, shape, result, error))
             return FALSE;
     }
     return TRUE;

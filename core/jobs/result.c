@@ -89,7 +89,7 @@ static void note_changes(Result *self, const KlGraph *graph, KlMetadata *metadat
     for (guint i = 1; i < graph->nodes->len; i++) {
         const KlNode *node = graph->nodes->pdata[i];
 
-        if (node->is_constant)
+        if (node->is_constant || node->is_inner)
             continue;
         metadata->transposed ^= node->plan.turn.transpose;
         metadata->reframed |= node->step.filter->origin &&

@@ -1,6 +1,7 @@
 #include "jobs/thumbnails.h"
 
 #include "builtins/builtins.h"
+#include "recipe/presets.h"
 #include "render/pipeline.h"
 
 /* A filter that works on detail shows the middle of the picture, so many times as large. */
@@ -62,9 +63,10 @@ static gboolean works_on_detail(const KlFilter *filter)
 static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage *small,
                                  KlSize photo, KlSize bounds, GError **error)
 {
+    const KlPreset *preset = kl_preset_of(filter);
     g_auto(KlStep) step =
-        kl_step_new_with(filter, filter->sample ? filter->sample : filter->start, photo);
-    KlStep scaled = kl_step_in_pixels(&step, photo, (double)small->pixels.rect.width / photo.width);
+        preset ? kl_preset_step(preset, NULL, photo)
+               : kl_step_new_with(filter, filter->sample ? filter->sample : filter->start, photo);
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
     KlStep middle = { &kl_filter_crop,
@@ -75,7 +77,8 @@ static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage 
 
     /* What a model adds would not show at this size, and is not worth its loading. */
     if (kl_step_outline(&step).cost < KL_DEAR_COST)
-        kl_recipe_append(recipe, &scaled);
+        kl_recipe_append_in_pixels(recipe, &step, photo,
+                                   (double)small->pixels.rect.width / photo.width);
     if (works_on_detail(filter))
         kl_recipe_append(recipe, &middle);
     return render_fitted(pipeline, recipe, bounds, error);
@@ -92,7 +95,7 @@ GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
 
     if (!small)
         return NULL;
-    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
+    for (const KlFilter *const *filter = kl_offers(); *filter; filter++) {
         KlImage *thumbnail =
             render_thumbnail(cpu, *filter, works_on_detail(*filter) ? larger : small,
                              kl_image_size(image), bounds, error);

@@ -6,5 +6,6 @@
 /* @image itself in KL_FORMAT_DISPLAY, within @bounds. Runs on the CPU. */
 KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error);
 
-/* One KlImage in KL_FORMAT_DISPLAY for each of kl_filters, each within @bounds. Runs on the CPU. */
+/* One KlImage in KL_FORMAT_DISPLAY for each of kl_offers(), each within @bounds. Runs on the CPU.
+ */
 GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error);

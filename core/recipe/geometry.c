@@ -13,21 +13,29 @@ enum {
 #define NUDGE 0.01
 #define CLOSE_ENOUGH 5e-5
 
+KlStep kl_step_geometry(const KlStep *self)
+{
+    KlFilterPlan plan = kl_step_outline(self);
+    KlStep resize = kl_step_new(&kl_filter_resize);
+
+    if (plan.effect >= KL_EFFECT_MOVES)
+        return *self;
+    if (kl_size_equal(plan.size, KL_USUAL_PHOTO))
+        return (KlStep){ 0 };
+    *kl_step_value(&resize, 0) = 100.0 * plan.size.width / KL_USUAL_PHOTO.width;
+    resize.enabled = self->enabled;
+    return resize;
+}
+
 KlRecipe *kl_recipe_geometry(const KlRecipe *self)
 {
     KlRecipe *geometry = kl_recipe_new();
 
     for (guint i = 0; i < self->len; i++) {
-        const KlStep *step = kl_recipe_step(self, i);
-        KlFilterPlan plan = kl_step_outline(step);
-        KlStep resize = kl_step_new(&kl_filter_resize);
+        KlStep step = kl_step_geometry(kl_recipe_step(self, i));
 
-        *kl_step_value(&resize, 0) = 100.0 * plan.size.width / KL_USUAL_PHOTO.width;
-        resize.enabled = step->enabled;
-        if (plan.effect >= KL_EFFECT_MOVES)
-            kl_recipe_append(geometry, step);
-        else if (!kl_size_equal(plan.size, KL_USUAL_PHOTO))
-            kl_recipe_append(geometry, &resize);
+        if (step.filter)
+            kl_recipe_append(geometry, &step);
     }
     return geometry;
 }
@@ -43,10 +51,10 @@ KlSize kl_recipe_input_size(const KlRecipe *self, guint index, KlSize source)
     return source;
 }
 
-/* A step that is faded moves what shows more. */
+/* A step that is faded moves what shows more, and one with a mask mostly nothing. */
 static gboolean prevails(const KlStep *step)
 {
-    return step->enabled && step->opacity >= 0.5;
+    return step->enabled && step->opacity >= 0.5 && !step->masks;
 }
 
 /* Takes @point through step @index by @way. */

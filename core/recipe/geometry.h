@@ -8,6 +8,9 @@
  * enlarges becomes a plain resize. */
 KlRecipe *kl_recipe_geometry(const KlRecipe *self);
 
+/* The same of one step, which it borrows. It has no filter if nothing moves. */
+KlStep kl_step_geometry(const KlStep *self);
+
 /* Of the input of step @index; or with the recipe's length, of its result. */
 KlSize kl_recipe_input_size(const KlRecipe *self, guint index, KlSize source);
 

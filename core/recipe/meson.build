@@ -1,5 +1,8 @@
 core_sources += files(
+  'arguments.c',
   'geometry.c',
+  'mask-places.c',
+  'presets.c',
   'recipe-json.c',
   'recipe-text.c',
   'recipe.c',

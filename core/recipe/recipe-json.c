@@ -9,8 +9,10 @@
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 
+/* A recipe is written in the oldest version that can hold it. */
 enum {
-    FORMAT_VERSION = 1
+    PLAIN_VERSION = 1,
+    FORMAT_VERSION = 2, /* has masks and blend modes */
 };
 
 /* A string as it is, and anything else as JSON. Free with g_free(). */
@@ -43,6 +45,7 @@ static JsonNode *find_member(JsonNode *node, const char *name)
 typedef struct {
     KlStep *step;
     const char *folder;
+    KlModelOpener open_model;
 } Reading;
 
 typedef gboolean (*MemberFunc)(Reading to, const char *key, JsonNode *value, GError **error);
@@ -68,6 +71,31 @@ static gboolean read_setting(Reading to, const char *key, JsonNode *value, GErro
     return kl_step_set(to.step, key, text, to.folder, error);
 }
 
+static gboolean read_step(Reading to, JsonNode *node, gboolean is_mask, GError **error);
+
+static gboolean read_masks(Reading to, JsonNode *value, GError **error)
+{
+    if (!JSON_NODE_HOLDS_ARRAY(value))
+        return kl_fail(error, KL_ERROR_FILE, _("“masks” must be a list"));
+    for (guint i = 0; i < json_array_get_length(json_node_get_array(value)); i++) {
+        g_auto(KlStep) mask = { 0 };
+        g_autoptr(GError) cause = NULL;
+
+        if (!read_step((Reading){ &mask, to.folder, to.open_model },
+                       json_array_get_element(json_node_get_array(value), i), TRUE, &cause) ||
+            !kl_step_add_mask(to.step, &mask, &cause))
+            return kl_fail(error, KL_ERROR_FILE, _("Mask %u: %s"), i + 1, cause->message);
+    }
+    return TRUE;
+}
+
+static gboolean read_blend(KlStep *step, JsonNode *value, GError **error)
+{
+    g_autofree char *text = node_text(value);
+
+    return kl_step_set_blend(step, text, error);
+}
+
 static gboolean read_step_member(Reading to, const char *key, JsonNode *value, GError **error)
 {
     if (kl_name_matches(key, "id"))
@@ -79,6 +107,13 @@ static gboolean read_step_member(Reading to, const char *key, JsonNode *value, G
             return kl_fail(error, KL_ERROR_FILE, _("“params” must be an object"));
         return read_members(to, value, read_setting, error);
     }
+    if (to.step->is_mask)
+        return kl_fail(error, KL_ERROR_FILE, _("There is no key “%s”. Choose from: %s"), key,
+                       "id, params, opacity");
+    if (kl_name_matches(key, "masks"))
+        return read_masks(to, value, error);
+    if (kl_name_matches(key, "blend"))
+        return read_blend(to.step, value, error);
     if (kl_name_matches(key, "enabled")) {
         if (json_node_get_value_type(value) != G_TYPE_BOOLEAN)
             return kl_fail(error, KL_ERROR_FILE, _("“enabled” must be true or false"));
@@ -86,38 +121,27 @@ static gboolean read_step_member(Reading to, const char *key, JsonNode *value, G
         return TRUE;
     }
     return kl_fail(error, KL_ERROR_FILE, _("There is no key “%s”. Choose from: %s"), key,
-                   "id, params, enabled, opacity");
+                   "id, params, enabled, opacity, blend, masks");
 }
 
-static const KlFilter *open_filter(JsonNode *id, const char *folder, KlModelOpener open_model,
-                                   GError **error)
-{
-    g_autofree char *text = node_text(id);
-    g_autofree char *path = kl_path_unescape(text);
-
-    return kl_filter_open(path, folder, open_model, error);
-}
-
-static gboolean read_step(KlRecipe *self, JsonNode *node, const char *folder,
-                          KlModelOpener open_model, GError **error)
+/* The caller must release the step, even after a failure. */
+static gboolean read_step(Reading to, JsonNode *node, gboolean is_mask, GError **error)
 {
     JsonNode *id = find_member(node, "id");
 
     if (!id)
         return kl_fail(error, KL_ERROR_FILE, _("It must be an object with an “id”"));
 
-    const KlFilter *filter = open_filter(id, folder, open_model, error);
+    g_autofree char *text = node_text(id);
+    g_autofree char *path = kl_path_unescape(text);
+    const KlFilter *filter = is_mask ? NULL : kl_filter_open(path, to.folder, to.open_model, error);
 
-    if (!filter)
-        return FALSE;
-
-    g_auto(KlStep) step = kl_step_new(filter);
-
-    if (!read_members((Reading){ &step, folder }, node, read_step_member, error) ||
-        !kl_step_check_named(&step, error))
-        return FALSE;
-    kl_recipe_append(self, &step);
-    return TRUE;
+    if (is_mask)
+        *to.step = kl_mask_open(path, to.folder, to.open_model, error);
+    else if (filter)
+        *to.step = kl_step_new(filter);
+    return to.step->filter && read_members(to, node, read_step_member, error) &&
+           kl_step_check_named(to.step, error);
 }
 
 static gboolean check_version(JsonNode *version, GError **error)
@@ -128,7 +152,7 @@ static gboolean check_version(JsonNode *version, GError **error)
     if (number > FORMAT_VERSION)
         return kl_fail(error, KL_ERROR_FILE,
                        _("The recipe has version %s, so it needs a newer Kernlens"), text);
-    return number == FORMAT_VERSION ||
+    return number == PLAIN_VERSION || number == FORMAT_VERSION ||
            kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
 }
 
@@ -157,10 +181,14 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
     JsonArray *steps = json_node_get_array(filters);
 
     for (guint i = 0; i < json_array_get_length(steps); i++) {
-        if (!read_step(self, json_array_get_element(steps, i), folder, open_model, &cause)) {
+        g_auto(KlStep) step = { 0 };
+
+        if (!read_step((Reading){ &step, folder, open_model }, json_array_get_element(steps, i),
+                       FALSE, &cause)) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
             return NULL;
         }
+        kl_recipe_append(self, &step);
     }
     return g_steal_pointer(&self);
 }
@@ -226,7 +254,8 @@ static void append_string(GString *json, const char *text)
 }
 
 /* JSON-GLib would print 0.3 with 17 digits. */
-static void append_member(GString *json, const KlParam *param, KlValue value, const char *folder)
+static void append_member(GString *json, const char *name, const KlParam *param, KlValue value,
+                          const char *folder)
 {
     g_autofree char *text = param->type == KL_PARAM_FILE && value.data
                                 ? written_path(value.data->name, folder)
@@ -235,7 +264,9 @@ static void append_member(GString *json, const KlParam *param, KlValue value, co
                         ? g_regex_match_simple("^(0|[1-9][0-9]{0,8})$", text, 0, 0)
                         : param->type <= KL_PARAM_ANGLE && !value.is_relative;
 
-    append_string(json, param->id);
+    if (json->str[json->len - 1] != '{')
+        g_string_append(json, ", ");
+    append_string(json, name);
     g_string_append(json, ": ");
     if (bare)
         g_string_append(json, text);
@@ -243,30 +274,62 @@ static void append_member(GString *json, const KlParam *param, KlValue value, co
         append_string(json, text);
 }
 
+static void append_params(GString *json, const KlStep *step, const char *folder)
+{
+    const KlParam *params = step->filter->params;
+
+    g_string_append(json, ", \"params\": {");
+    for (int i = 0; i < step->filter->n_params; i++) {
+        if (kl_step_tells_param(step, i))
+            append_member(json, params[i].id, &params[i], step->values[i], folder);
+    }
+    for (int i = 0; i < KL_N_MASK_SETTINGS; i++) {
+        g_autofree char *name = kl_mask_setting_name(step, i);
+
+        if (*step->settings[i].numbers != 0)
+            append_member(json, name, &kl_mask_settings[i], step->settings[i], folder);
+    }
+    g_string_append_c(json, '}');
+}
+
+static void append_step(GString *json, const KlStep *step, const char *folder)
+{
+    g_autofree char *id = kl_filter_is_users(step->filter) ? written_path(step->filter->id, folder)
+                                                           : g_strdup(step->filter->id);
+
+    g_string_append(json, "{\"id\": ");
+    append_string(json, id);
+    append_params(json, step, folder);
+    if (!step->enabled)
+        g_string_append(json, ", \"enabled\": false");
+    if (step->opacity != 1)
+        append_member(json, "opacity", &kl_param_opacity, (KlValue){ { step->opacity } }, folder);
+    if (step->blend != KL_BLEND_NORMAL)
+        append_member(json, "blend", &kl_param_blend, (KlValue){ { step->blend } }, folder);
+    for (guint i = 0; i < kl_step_count_masks(step); i++) {
+        g_string_append(json, i ? ",\n      " : ", \"masks\": [\n      ");
+        append_step(json, kl_recipe_step(step->masks, i), folder);
+    }
+    g_string_append(json, step->masks ? "\n    ]}" : "}");
+}
+
+static int version_for(const KlRecipe *self)
+{
+    for (guint i = 0; i < self->len; i++) {
+        if (kl_recipe_step(self, i)->masks || kl_recipe_step(self, i)->blend != KL_BLEND_NORMAL)
+            return FORMAT_VERSION;
+    }
+    return PLAIN_VERSION;
+}
+
 char *kl_recipe_to_json(const KlRecipe *self, const char *folder)
 {
     GString *json = g_string_new(NULL);
 
-    g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", FORMAT_VERSION);
+    g_string_printf(json, "{\n  \"version\": %d,\n  \"filters\": [", version_for(self));
     for (guint i = 0; i < self->len; i++) {
-        const KlStep *step = kl_recipe_step(self, i);
-        g_autofree char *id = kl_filter_is_users(step->filter)
-                                  ? written_path(step->filter->id, folder)
-                                  : g_strdup(step->filter->id);
-
-        g_string_append_printf(json, "%s\n    {\"id\": ", i ? "," : "");
-        append_string(json, id);
-        g_string_append(json, ", \"params\": {");
-        for (int p = 0; p < step->filter->n_params; p++) {
-            g_string_append(json, p ? ", " : "");
-            append_member(json, &step->filter->params[p], step->values[p], folder);
-        }
-        g_string_append(json, step->enabled ? "}" : "}, \"enabled\": false");
-        if (step->opacity != 1) {
-            g_string_append(json, ", ");
-            append_member(json, &kl_param_opacity, (KlValue){ { step->opacity } }, folder);
-        }
-        g_string_append_c(json, '}');
+        g_string_append(json, i ? ",\n    " : "\n    ");
+        append_step(json, kl_recipe_step(self, i), folder);
     }
     g_string_append(json, "\n  ]\n}\n");
     return g_string_free(json, FALSE);

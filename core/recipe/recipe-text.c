@@ -1,12 +1,15 @@
-/* Recipes as the words of a command line. */
+/* A step or a mask as text: ID[:name=value,...]. */
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
+#include "builtins/masks/masks.h"
+#include "codecs/codec.h"
 #include "recipe/recipe.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
+
+#define MASK_PREFIX "mask-"
 
 /* The place of @name among the parameters of @filter; n_params for the opacity; or else -1. */
 static int find_setting(const KlFilter *filter, const char *name)
@@ -30,6 +33,25 @@ static const char *opacity_name(const KlFilter *filter)
     gboolean taken = find_setting(filter, kl_param_opacity.id) < filter->n_params;
 
     return taken ? KL_STEP_OPACITY : kl_param_opacity.id;
+}
+
+char *kl_mask_setting_name(const KlStep *self, int index)
+{
+    const char *id = kl_mask_settings[index].id;
+
+    return g_strconcat(find_setting(self->filter, id) >= 0 ? MASK_PREFIX : "", id, NULL);
+}
+
+/* Or -1. */
+static int find_mask_setting(const KlStep *self, const char *name)
+{
+    for (int i = 0; self->is_mask && i < KL_N_MASK_SETTINGS; i++) {
+        g_autofree char *prefixed = g_strconcat(MASK_PREFIX, kl_mask_settings[i].id, NULL);
+
+        if (kl_name_matches(name, kl_mask_settings[i].id) || kl_name_matches(name, prefixed))
+            return i;
+    }
+    return -1;
 }
 
 static gboolean set_param(KlStep *self, int index, const char *text, const char *folder,
@@ -63,6 +85,9 @@ static gboolean set_value(KlStep *self, const char *name, const char *text, cons
     }
     if (index >= 0)
         return set_param(self, index, text, folder, error);
+    index = find_mask_setting(self, name);
+    if (index >= 0)
+        return kl_param_parse(&kl_mask_settings[index], text, &self->settings[index], error);
 
     for (int i = filter->n_params; i < filter->n_params + filter->n_idle_params; i++) {
         if (kl_name_matches(name, filter->params[i].id))
@@ -74,6 +99,10 @@ static gboolean set_value(KlStep *self, const char *name, const char *text, cons
 
     for (int i = 0; i < filter->n_params; i++)
         g_string_append_printf(known, "%s, ", filter->params[i].id);
+    for (int i = 0; self->is_mask && i < KL_N_MASK_SETTINGS; i++) {
+        if (find_setting(filter, kl_mask_settings[i].id) < 0)
+            g_string_append_printf(known, "%s, ", kl_mask_settings[i].id);
+    }
     g_string_append(known, opacity_name(filter));
     return kl_fail(error, KL_ERROR_USAGE, _("There is no parameter “%s”. Choose from: %s"), typed,
                    known->str);
@@ -88,6 +117,16 @@ gboolean kl_step_set(KlStep *self, const char *name, const char *text, const cha
     return FALSE;
 }
 
+gboolean kl_step_set_blend(KlStep *self, const char *text, GError **error)
+{
+    KlValue mode;
+
+    if (!kl_param_parse(&kl_param_blend, text, &mode, error))
+        return FALSE;
+    self->blend = (KlBlendMode)*mode.numbers;
+    return TRUE;
+}
+
 gboolean kl_step_check_named(const KlStep *self, GError **error)
 {
     for (int i = 0; !self->names_file && i < self->filter->n_params; i++) {
@@ -98,8 +137,13 @@ gboolean kl_step_check_named(const KlStep *self, GError **error)
     return TRUE;
 }
 
+static gboolean names_picture(const char *id)
+{
+    return kl_codec_for_path(id, NULL) != NULL;
+}
+
 /* Where the ID of ID[:name=value,...] ends. A path may hold colons, and so may a choice's text. */
-static gsize id_length(const char *text)
+static gsize id_length(const char *text, gboolean of_mask)
 {
     gsize length = strcspn(text, ":");
     gboolean found = FALSE;
@@ -107,7 +151,7 @@ static gsize id_length(const char *text)
     for (gsize end = length;; end += 1 + strcspn(text + end + 1, ":")) {
         g_autofree char *id = g_strndup(text, end);
 
-        if (kl_filter_source_is_path(id) &&
+        if ((kl_filter_source_is_path(id) || (of_mask && names_picture(id))) &&
             (g_file_test(id, G_FILE_TEST_EXISTS) || !(found || strchr(id, '=')))) {
             length = end;
             found = TRUE;
@@ -157,40 +201,107 @@ static gboolean parse_settings(KlStep *step, const char *text, GError **error)
     return TRUE;
 }
 
-KlStep kl_step_new_with(const KlFilter *filter, const char *settings, KlSize size)
+static void settle_lengths(const KlParam *params, KlValue *values, int count, KlSize size)
+{
+    for (int i = 0; i < count; i++) {
+        double pixels = kl_param_pixels(&params[i], values[i], size);
+        double tenths = round(pixels * 10) / 10;
+
+        if (values[i].is_relative)
+            values[i] = (KlValue){ { CLAMP(fabs(pixels) < 10 ? tenths : round(pixels),
+                                           params[i].valid.min, params[i].valid.max) } };
+    }
+}
+
+static KlStep new_with(const KlFilter *filter, gboolean is_mask, const char *settings, KlSize size)
 {
     KlStep step = kl_step_new(kl_filter_ref(filter));
 
+    step.is_mask = is_mask;
     parse_settings(&step, settings ? settings : "", NULL);
-    for (int i = 0; i < filter->n_params; i++) {
-        const KlParam *param = &filter->params[i];
-        double pixels = kl_param_pixels(param, step.values[i], size);
-        double tenths = round(pixels * 10) / 10;
-
-        if (step.values[i].is_relative)
-            step.values[i] = (KlValue){ { CLAMP(fabs(pixels) < 10 ? tenths : round(pixels),
-                                                param->valid.min, param->valid.max) } };
-    }
+    settle_lengths(filter->params, step.values, filter->n_params, size);
+    settle_lengths(kl_mask_settings, step.settings, KL_N_MASK_SETTINGS, size);
     return step;
+}
+
+KlStep kl_step_new_with(const KlFilter *filter, const char *settings, KlSize size)
+{
+    return new_with(filter, FALSE, settings, size);
+}
+
+KlStep kl_mask_new_with(const KlFilter *filter, const char *settings, KlSize size)
+{
+    return new_with(filter, TRUE, settings, size);
+}
+
+static KlStep open_picture(const char *path, const char *folder, GError **error)
+{
+    KlStep mask = kl_mask_new_with(&kl_mask_image, NULL, KL_USUAL_PHOTO);
+
+    mask.names_file = TRUE;
+    return kl_value_read_file(path, folder, &mask.values[KL_SHAPE_FILE], error) ? mask
+                                                                                : (KlStep){ 0 };
+}
+
+KlStep kl_mask_open(const char *id, const char *folder, KlModelOpener open_model, GError **error)
+{
+    if (kl_mask_find(id))
+        return kl_mask_new_with(kl_mask_find(id), NULL, KL_USUAL_PHOTO);
+    if (names_picture(id))
+        return open_picture(id, folder, error);
+
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(KlFilterRef) filter = kl_filter_open(id, folder, open_model, &cause);
+
+    if (filter)
+        return kl_mask_new_with(filter, NULL, KL_USUAL_PHOTO);
+    if (!g_error_matches(cause, KL_ERROR, KL_ERROR_USAGE) || kl_filter_source_is_path(id)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return (KlStep){ 0 };
+    }
+
+    g_autofree char *typed = g_utf8_make_valid(id, -1);
+    g_autoptr(GString) known = g_string_new(NULL);
+
+    for (const KlFilter *const *mask = kl_masks(); *mask; mask++)
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", (*mask)->id);
+    g_set_error(error, KL_ERROR, KL_ERROR_USAGE,
+                _("There is no mask “%s”. Name a picture, a filter, or one of: %s"), typed,
+                known->str);
+    return (KlStep){ 0 };
+}
+
+/* Takes @opened. @rest is what follows its ID. */
+static gboolean finish_parsing(KlStep opened, const char *rest, KlStep *step, GError **error)
+{
+    g_auto(KlStep) parsed = opened;
+
+    if (!parsed.filter || (*rest && !parse_settings(&parsed, rest + 1, error)) ||
+        !kl_step_check_named(&parsed, error))
+        return FALSE;
+    *step = kl_step_hold(&parsed);
+    return TRUE;
 }
 
 gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step, GError **error)
 {
-    gsize length = id_length(text);
-    g_autofree char *id = g_strndup(text, length);
+    g_autofree char *id = g_strndup(text, id_length(text, FALSE));
     const KlFilter *filter = kl_filter_open(id, NULL, open_model, error);
 
-    if (!filter)
-        return FALSE;
+    return filter && finish_parsing(kl_step_new(filter), text + strlen(id), step, error);
+}
 
-    g_auto(KlStep) parsed = kl_step_new(filter);
+gboolean kl_mask_parse(const char *text, KlModelOpener open_model, KlStep *mask, GError **error)
+{
+    g_autofree char *id = g_strndup(text, id_length(text, TRUE));
 
-    if ((text[length] && !parse_settings(&parsed, text + length + 1, error)) ||
-        !kl_step_check_named(&parsed, error))
-        return FALSE;
-    *step = parsed;
-    kl_step_hold(step);
-    return TRUE;
+    return finish_parsing(kl_mask_open(id, NULL, open_model, error), text + strlen(id), mask,
+                          error);
+}
+
+gboolean kl_step_tells_param(const KlStep *self, int index)
+{
+    return !self->filter->params[index].needs_mask || *kl_step_value(self, index) != 0;
 }
 
 static void append_setting(GString *text, const char *name, const KlParam *param, KlValue value)
@@ -205,56 +316,18 @@ char *kl_step_format(const KlStep *self)
     const KlFilter *filter = self->filter;
     GString *text = g_string_new(NULL);
 
-    for (int i = 0; i < filter->n_params; i++)
-        append_setting(text, filter->params[i].id, &filter->params[i], self->values[i]);
+    for (int i = 0; i < filter->n_params; i++) {
+        if (kl_step_tells_param(self, i))
+            append_setting(text, filter->params[i].id, &filter->params[i], self->values[i]);
+    }
+    for (int i = 0; i < KL_N_MASK_SETTINGS; i++) {
+        g_autofree char *name = kl_mask_setting_name(self, i);
+
+        if (*self->settings[i].numbers != 0)
+            append_setting(text, name, &kl_mask_settings[i], self->settings[i]);
+    }
     if (self->opacity != 1)
         append_setting(text, opacity_name(filter), &kl_param_opacity,
                        (KlValue){ { self->opacity } });
     return g_string_free(g_string_prepend(text, filter->id), FALSE);
-}
-
-KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, KlModelOpener open_model,
-                                   GError **error)
-{
-    g_autoptr(KlRecipe) self = path ? kl_recipe_load(path, open_model, error) : kl_recipe_new();
-
-    for (; self && filters && *filters; filters++) {
-        g_auto(KlStep) step = { 0 };
-
-        if (!kl_step_parse(*filters, open_model, &step, error))
-            return NULL;
-        kl_recipe_append(self, &step);
-    }
-    return g_steal_pointer(&self);
-}
-
-static void append_word(GString *command, const char *before, const char *word)
-{
-    g_autofree char *quoted = kl_text_shell_word(word);
-
-    g_string_append_printf(command, "%s%s", before, quoted);
-}
-
-/* The command may be pasted in any folder. */
-static void append_step(GString *command, const KlStep *step)
-{
-    g_autofree char *text = kl_step_format(step);
-    g_autofree char *here = g_get_current_dir();
-    gboolean relative = kl_filter_is_users(step->filter) && !g_path_is_absolute(text);
-    g_autofree char *word = g_strconcat(relative ? here : "", relative ? "/" : "", text, NULL);
-
-    append_word(command, " -f ", word);
-}
-
-char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output)
-{
-    GString *command = g_string_new("kernlens-cli apply");
-
-    append_word(command, *input == '-' ? " ./" : " ", input);
-    for (guint i = 0; i < self->len; i++) {
-        if (kl_recipe_step(self, i)->enabled)
-            append_step(command, kl_recipe_step(self, i));
-    }
-    append_word(command, " -o ", output);
-    return g_string_free(command, FALSE);
 }

@@ -1,5 +1,8 @@
 #include "recipe/recipe.h"
 
+#include "base/error.h"
+#include "builtins/masks/masks.h"
+
 #include <glib/gi18n-lib.h>
 
 const KlParam kl_param_opacity = {
@@ -9,6 +12,47 @@ const KlParam kl_param_opacity = {
     .valid = { 0, 1 },
     .slider = { 0, 1 },
     .initial = { 1 },
+};
+
+const KlParam kl_param_blend = {
+    .id = "blend",
+    .label = N_("Blend Mode"),
+    .type = KL_PARAM_CHOICE,
+    .choices = (const KlChoice[]){ { "normal", N_("Normal") },
+                                   { "darken", N_("Darken") },
+                                   { "multiply", N_("Multiply") },
+                                   { "color-burn", N_("Color Burn") },
+                                   { "lighten", N_("Lighten") },
+                                   { "screen", N_("Screen") },
+                                   { "color-dodge", N_("Color Dodge") },
+                                   { "overlay", N_("Overlay") },
+                                   { "soft-light", N_("Soft Light") },
+                                   { "hard-light", N_("Hard Light") },
+                                   { "difference", N_("Difference") },
+                                   { "exclusion", N_("Exclusion") },
+                                   { "hue", N_("Hue") },
+                                   { "saturation", N_("Saturation") },
+                                   { "color", N_("Color") },
+                                   { "luminosity", N_("Luminosity") },
+                                   { NULL } },
+};
+
+const KlParam kl_mask_settings[KL_N_MASK_SETTINGS] = {
+    { .id = "invert", .label = N_("Invert"), .type = KL_PARAM_SWITCH },
+    KL_PARAM_FEATHER,
+    { .id = "snap",
+      .label = N_("Snap to Edges"),
+      .type = KL_PARAM_NUMBER,
+      .unit = KL_UNIT_PIXELS,
+      .valid = { 0, 1000 },
+      .slider = { 0, 300 } },
+    { .id = "combine",
+      .label = N_("Combine"),
+      .type = KL_PARAM_CHOICE,
+      .choices = (const KlChoice[]){ { "add", N_("Add") },
+                                     { "subtract", N_("Subtract") },
+                                     { "intersect", N_("Intersect") },
+                                     { NULL } } },
 };
 
 KlStep kl_step_new(const KlFilter *filter)
@@ -35,16 +79,56 @@ static void carry_value(const KlParam *old, KlValue from, const KlParam *param, 
 
 KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
 {
-    KlStep step = kl_step_new(filter);
+    KlStep step = *self;
 
-    step.opacity = self->opacity;
-    step.enabled = self->enabled;
+    step.filter = filter;
+    for (int i = 0; i < KL_MAX_PARAMS; i++)
+        step.values[i] =
+            i < filter->n_params ? kl_param_initial(&filter->params[i]) : (KlValue){ 0 };
     for (int i = 0; i < filter->n_params; i++) {
         for (int old = 0; old < self->filter->n_params; old++)
             carry_value(&self->filter->params[old], self->values[old], &filter->params[i],
                         &step.values[i]);
     }
     return step;
+}
+
+gboolean kl_step_uses(const KlStep *self, const KlFilter *filter)
+{
+    for (guint i = 0; i < kl_step_count_masks(self); i++) {
+        if (kl_recipe_step(self->masks, i)->filter == filter)
+            return TRUE;
+    }
+    return self->filter == filter;
+}
+
+void kl_step_set_mask(KlStep *self, guint index, const KlStep *mask)
+{
+    g_autoptr(KlRecipe) masks = self->masks ? kl_recipe_copy(self->masks) : kl_recipe_new();
+
+    if (index < masks->len)
+        g_array_remove_index(masks, index);
+    if (mask)
+        kl_recipe_insert(masks, index, mask);
+    g_clear_pointer(&self->masks, g_array_unref);
+    self->masks = masks->len > 0 ? g_steal_pointer(&masks) : NULL;
+}
+
+gboolean kl_step_add_mask(KlStep *self, const KlStep *mask, GError **error)
+{
+    if (kl_step_count_masks(self) == KL_MAX_MASKS)
+        return kl_fail(error, KL_ERROR_USAGE, _("A filter can have at most %d masks"),
+                       KL_MAX_MASKS);
+    kl_step_set_mask(self, kl_step_count_masks(self), mask);
+    return TRUE;
+}
+
+static gboolean mixes_alike(const KlStep *a, const KlStep *b)
+{
+    return a->opacity == b->opacity && a->blend == b->blend &&
+           kl_values_key(0, a->settings, KL_N_MASK_SETTINGS) ==
+               kl_values_key(0, b->settings, KL_N_MASK_SETTINGS) &&
+           (a->masks == b->masks || (a->masks && b->masks && kl_recipe_equal(a->masks, b->masks)));
 }
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b)
@@ -56,16 +140,19 @@ gboolean kl_step_equal(const KlStep *a, const KlStep *b)
         if (first && second && !g_str_equal(first->name, second->name))
             return FALSE;
     }
-    return a->filter == b->filter && a->opacity == b->opacity && a->enabled == b->enabled &&
+    return a->filter == b->filter && mixes_alike(a, b) && a->enabled == b->enabled &&
            kl_values_key(0, a->values, a->filter->n_params) ==
                kl_values_key(0, b->values, b->filter->n_params);
 }
 
-void kl_step_hold(const KlStep *self)
+KlStep kl_step_hold(const KlStep *self)
 {
     kl_filter_ref(self->filter);
     for (int i = 0; i < self->filter->n_params; i++)
         kl_data_ref(self->values[i].data);
+    if (self->masks)
+        g_array_ref(self->masks);
+    return *self;
 }
 
 void kl_step_release(const KlStep *self)
@@ -74,19 +161,26 @@ void kl_step_release(const KlStep *self)
         return;
     for (int i = 0; i < self->filter->n_params; i++)
         kl_data_unref(self->values[i].data);
+    if (self->masks)
+        g_array_unref(self->masks);
     kl_filter_unref(self->filter);
+}
+
+static void convert_lengths(const KlParam *params, KlValue *values, int count, KlSize size,
+                            double scale)
+{
+    for (int i = 0; i < count; i++) {
+        if (params[i].unit == KL_UNIT_PIXELS)
+            values[i] = (KlValue){ { kl_param_pixels(&params[i], values[i], size) * scale } };
+    }
 }
 
 KlStep kl_step_in_pixels(const KlStep *self, KlSize size, double scale)
 {
     KlStep step = *self;
 
-    for (int i = 0; i < step.filter->n_params; i++) {
-        const KlParam *param = &step.filter->params[i];
-
-        if (param->unit == KL_UNIT_PIXELS)
-            step.values[i] = (KlValue){ { kl_param_pixels(param, step.values[i], size) * scale } };
-    }
+    convert_lengths(step.filter->params, step.values, step.filter->n_params, size, scale);
+    convert_lengths(kl_mask_settings, step.settings, KL_N_MASK_SETTINGS, size, scale);
     return step;
 }
 
@@ -124,9 +218,8 @@ KlRecipe *kl_recipe_new(void)
 
 void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step)
 {
-    KlStep copy = *step; /* it may lie in @self, which is about to move */
+    KlStep copy = kl_step_hold(step); /* it may lie in @self, which is about to move */
 
-    kl_step_hold(&copy);
     g_array_insert_val(self, index, copy);
 }
 
@@ -159,12 +252,43 @@ gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
     return a->len == b->len;
 }
 
-const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self)
+KlRecipe *kl_recipe_flatten(const KlRecipe *self)
 {
+    KlRecipe *flat = kl_recipe_new();
+
     for (guint i = 0; i < self->len; i++) {
         const KlStep *step = kl_recipe_step(self, i);
 
-        if (step->enabled && step->opacity > 0 && kl_step_outline(step).needs_opencl)
+        kl_recipe_append(flat, step);
+        for (guint m = 0; m < kl_step_count_masks(step); m++) {
+            kl_recipe_append(flat, kl_recipe_step(step->masks, m));
+            kl_recipe_step(flat, flat->len - 1)->enabled = step->enabled && step->opacity > 0;
+        }
+    }
+    return flat;
+}
+
+void kl_recipe_append_in_pixels(KlRecipe *self, const KlStep *step, KlSize size, double scale)
+{
+    g_autoptr(KlRecipe) masks = step->masks ? kl_recipe_new() : NULL;
+    KlStep converted = kl_step_in_pixels(step, size, scale);
+
+    for (guint m = 0; masks && m < step->masks->len; m++)
+        kl_recipe_append_in_pixels(masks, kl_recipe_step(step->masks, m), size, scale);
+    converted.masks = masks;
+    kl_recipe_append(self, &converted);
+}
+
+/* A mask runs even at an opacity of zero. */
+const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self)
+{
+    g_autoptr(KlRecipe) all = kl_recipe_flatten(self);
+
+    for (guint i = 0; i < all->len; i++) {
+        const KlStep *step = kl_recipe_step(all, i);
+
+        if (step->enabled && (step->opacity > 0 || step->is_mask) &&
+            kl_step_outline(step).needs_opencl)
             return step->filter;
     }
     return NULL;

@@ -1,20 +1,44 @@
 /* A stack of filters with their values: plain data, with no pixels. */
 #pragma once
 
+#include "builtins/blend.h"
 #include "recipe/registry.h"
 #include "recipe/user-filters.h"
 
-/* A step borrows its filter, and the data of its values. A recipe holds references to them. */
+#define KL_MAX_MASKS 32
+
+/* An array of KlStep, in the order that they run. */
+typedef GArray KlRecipe;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipe, g_array_unref)
+
+/* What every mask has besides its filter's parameters. */
+enum {
+    KL_MASK_INVERT,
+    KL_MASK_FEATHER,
+    KL_MASK_SNAP,
+    KL_MASK_COMBINE,
+    KL_N_MASK_SETTINGS,
+};
+
+extern const KlParam kl_mask_settings[KL_N_MASK_SETTINGS];
+
+/* A step borrows its filter, its masks, and the data of its values. A recipe holds references to
+ * them. A mask is a step too, which is always enabled, and has no blend mode or masks. */
 typedef struct {
     const KlFilter *filter;
     KlValue values[KL_MAX_PARAMS]; /* always valid, and zero beyond */
     double opacity;
     gboolean enabled;
     gboolean names_file; /* while it is read: a setting has said which, if only none */
+    KlBlendMode blend;
+    KlRecipe *masks; /* NULL rather than empty. Steps share them, so they never change */
+    gboolean is_mask;
+    KlValue settings[KL_N_MASK_SETTINGS]; /* of a mask */
 } KlStep;
 
-/* The setting that every step has besides its filter's parameters. */
-extern const KlParam kl_param_opacity;
+/* What every step has besides its filter's parameters. */
+extern const KlParam kl_param_opacity, kl_param_blend;
 
 /* Its name that is free even where a filter has a parameter called opacity. */
 #define KL_STEP_OPACITY "step-opacity"
@@ -25,6 +49,33 @@ KlStep kl_step_new(const KlFilter *filter);
 /* With other @settings, as in a KlFilter's start, which are known to be right; or NULL. Their
  * lengths become pixels for an input of @size. The caller must release it. */
 KlStep kl_step_new_with(const KlFilter *filter, const char *settings, KlSize size);
+
+/* The same for a mask. */
+KlStep kl_mask_new_with(const KlFilter *filter, const char *settings, KlSize size);
+
+/* Whether its result is mixed with its input, by an opacity, a blend mode or masks. */
+static inline gboolean kl_step_is_mixed(const KlStep *self)
+{
+    return self->opacity < 1 || self->blend != KL_BLEND_NORMAL || self->masks;
+}
+
+static inline guint kl_step_count_masks(const KlStep *self)
+{
+    return self->masks ? self->masks->len : 0;
+}
+
+/* From what a user typed. Fails as kl_param_parse() does. */
+gboolean kl_step_set_blend(KlStep *self, const char *text, GError **error);
+
+/* Whether @filter is its own, or that of one of its masks. */
+gboolean kl_step_uses(const KlStep *self, const KlFilter *filter);
+
+/* Puts @mask at @index of the masks of @self, which must be held: in the place of another, or at
+ * the end. NULL removes the one that is there. */
+void kl_step_set_mask(KlStep *self, guint index, const KlStep *mask);
+
+/* At the end. Fails with KL_ERROR_USAGE if there would be too many. */
+gboolean kl_step_add_mask(KlStep *self, const KlStep *mask, GError **error);
 
 /* The one to four numbers of parameter @index. */
 static inline double *kl_step_value(const KlStep *self, int index)
@@ -38,13 +89,14 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 
-/* For whoever keeps a step. One with no filter holds nothing. */
-void kl_step_hold(const KlStep *self);
+/* For whoever keeps a step. One with no filter holds nothing. The first returns it. */
+KlStep kl_step_hold(const KlStep *self);
 void kl_step_release(const KlStep *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KlStep, kl_step_release)
 
-/* @self with its lengths in pixels for an input of @size, and then times @scale. */
+/* @self with its lengths in pixels for an input of @size, and then times @scale. Its masks
+ * stay as they are. */
 KlStep kl_step_in_pixels(const KlStep *self, KlSize size, double scale);
 
 /* Its job for all of an image of that size and format, as yet with no device. It borrows @self,
@@ -57,11 +109,11 @@ KlJob kl_step_job(const KlStep *self, KlSize input, KlFormat format);
 /* Its plan for an opaque photo of that size. */
 KlFilterPlan kl_step_outline(const KlStep *self);
 
-/* Whether it may change the size of an image, and so cannot have an opacity. */
+/* Whether it may change the size of an image, and so cannot be mixed with its input. */
 gboolean kl_step_reshapes(const KlStep *self);
 
-/* Sets a parameter, or the opacity, from what a user typed; a file's path starts from @folder, or
- * the current one for NULL. @self must be held. Fails as kl_param_parse() does. */
+/* Sets a parameter, the opacity or a mask's setting from what a user typed; a file's path starts
+ * from @folder, or the current one for NULL. @self must be held. Fails as kl_param_parse() does. */
 gboolean kl_step_set(KlStep *self, const char *name, const char *text, const char *folder,
                      GError **error);
 
@@ -72,13 +124,23 @@ gboolean kl_step_check_named(const KlStep *self, GError **error);
  * is left alone after a failure. A wrong name or value fails with KL_ERROR_USAGE. */
 gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step, GError **error);
 
-/* The reverse; it does not say whether the step is enabled. Free with g_free(). */
+/* The same for a mask, with any ID of kl_mask_open(). */
+gboolean kl_mask_parse(const char *text, KlModelOpener open_model, KlStep *mask, GError **error);
+
+/* A new mask with the filter that @id names: one of kl_masks(), a picture's path, or any ID of
+ * kl_filter_open(). The caller must release it. After a failure it has no filter. */
+KlStep kl_mask_open(const char *id, const char *folder, KlModelOpener open_model, GError **error);
+
+/* Whether parameter @index is worth writing down. */
+gboolean kl_step_tells_param(const KlStep *self, int index);
+
+/* What a mask's setting @index is called: with "mask-" in front if the filter has that name too.
+ * Free with g_free(). */
+char *kl_mask_setting_name(const KlStep *self, int index);
+
+/* The reverse of both parsers. It leaves out the masks, the blend mode, and whether the step is
+ * enabled. Free with g_free(). */
 char *kl_step_format(const KlStep *self);
-
-/* An array of KlStep, in the order that they run. */
-typedef GArray KlRecipe;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipe, g_array_unref)
 
 KlRecipe *kl_recipe_new(void);
 KlRecipe *kl_recipe_copy(const KlRecipe *self);
@@ -92,15 +154,14 @@ static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
     return &g_array_index(self, KlStep, index);
 }
 
+/* Each step, and then its masks, which are enabled if it would run. */
+KlRecipe *kl_recipe_flatten(const KlRecipe *self);
+
+/* Appends kl_step_in_pixels() of @step, and the same of its masks. */
+void kl_recipe_append_in_pixels(KlRecipe *self, const KlStep *step, KlSize size, double scale);
+
 /* The first filter that would run and needs OpenCL, or NULL. */
 const KlFilter *kl_recipe_opencl_filter(const KlRecipe *self);
-
-/* The recipe file at @path, then each of @filters. Either may be NULL. */
-KlRecipe *kl_recipe_from_arguments(const char *path, char *const *filters, KlModelOpener open_model,
-                                   GError **error);
-
-/* A shell command that does the same to @input. Free with g_free(). */
-char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
 
 /* Recipe files, described in docs/command-line.md. The paths in one are relative to @folder, where
  * it lies; NULL is the current one. Reading fails with KL_ERROR_FILE. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "builtins/builtins.h"
+#include "builtins/masks/masks.h"
 #include "mfg/backends/bundle.h"
 #include "scripts/script.h"
 
@@ -17,14 +18,33 @@ static const KlFilter *const built_in[] = {
     &kl_filter_upscale,
 };
 
+static void *compile_bundled(void *unused)
+{
+    GHashTable *filters = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++)
+        g_hash_table_insert(filters, (void *)bundled->id,
+                            (void *)kl_script_compile_bundled(bundled->id, bundled->text));
+    return filters;
+}
+
+const KlFilter *kl_filter_bundled(const char *id)
+{
+    static GOnce once = G_ONCE_INIT;
+
+    return g_hash_table_lookup(g_once(&once, compile_bundled, NULL), id);
+}
+
 static void *list_filters(void *unused)
 {
     GPtrArray *list = g_ptr_array_new_null_terminated(0, NULL, TRUE);
 
     for (guint i = 0; i < G_N_ELEMENTS(built_in); i++)
         g_ptr_array_add(list, (void *)built_in[i]);
-    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++)
-        g_ptr_array_add(list, (void *)kl_script_compile_bundled(bundled->id, bundled->text));
+    for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++) {
+        if (kl_filter_bundled(bundled->id)->category != KL_CATEGORY_MASK)
+            g_ptr_array_add(list, (void *)kl_filter_bundled(bundled->id));
+    }
     return g_ptr_array_free(list, FALSE);
 }
 
@@ -47,4 +67,30 @@ const KlFilter *kl_filter_find(const char *id, GError **error)
     g_set_error(error, KL_ERROR, KL_ERROR_USAGE, _("There is no filter “%s”. Choose from: %s"), id,
                 known->str);
     return NULL;
+}
+
+static void *list_masks(void *unused)
+{
+    const KlFilter *masks[] = {
+        &kl_mask_rectangle,         &kl_mask_ellipse,           &kl_mask_gradient, &kl_mask_brush,
+        kl_filter_bundled("tones"), kl_filter_bundled("color"), &kl_mask_image,    NULL
+    };
+
+    return g_memdup2(masks, sizeof masks);
+}
+
+const KlFilter *const *kl_masks(void)
+{
+    static GOnce once = G_ONCE_INIT;
+
+    return g_once(&once, list_masks, NULL);
+}
+
+const KlFilter *kl_mask_find(const char *id)
+{
+    const KlFilter *const *mask = kl_masks();
+
+    while (*mask && !kl_name_matches(id, (*mask)->id))
+        mask++;
+    return *mask;
 }

@@ -94,7 +94,8 @@ void kl_cache_drop(KlCache *self, const KlNode *node)
 
 static KlKey memo_key(const KlNode *node)
 {
-    return kl_key_mix(kl_node_input(node, 0)->key, kl_filter_key(node->step.filter));
+    return kl_key_mix(node->n_near > 0 ? kl_node_input(node, 0)->key : 0,
+                      kl_filter_key(node->step.filter));
 }
 
 GData **kl_cache_memo(KlCache *self, const KlNode *node, KlShelf shelf)

@@ -1,9 +1,8 @@
-#include "render/graph.h"
-
 #include "base/error.h"
 #include "base/file.h"
-#include "builtins/builtins.h"
+#include "builtins/masks/masks.h"
 #include "image/image.h"
+#include "render/graph-private.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -17,68 +16,10 @@ static void free_node(void *data)
     g_free(node);
 }
 
-KlJob kl_graph_job(const KlGraph *self, const KlNode *node, KlRect area)
-{
-    KlFilterPlan input = node->n_near > 0 ? kl_node_input(node, 0)->plan : (KlFilterPlan){ 0 };
-
-    return (KlJob){ node->step.filter, self->device, node->step.values, input.size, node->plan.size,
-                    input.format,      area };
-}
-
-/* Plans @step for @input, which may be NULL. The node is not yet in the graph. */
-static KlNode *begin_node(KlGraph *self, const KlStep *step, KlNode *input)
-{
-    KlNode *node = g_new0(KlNode, 1);
-
-    *node =
-        (KlNode){ .step = *step, step->filter, .inputs = g_ptr_array_new(), .scale = self->scale };
-    kl_step_hold(step);
-    if (input)
-        g_ptr_array_insert(node->inputs, node->n_near++, input);
-
-    KlJob job = kl_graph_job(self, node, (KlRect){ 0 });
-
-    node->plan = kl_job_plan(&job);
-    node->is_constant = !input;
-    node->is_grayed = node->plan.effect == KL_EFFECT_GRAYS || (input && input->is_grayed);
-    return node;
-}
-
-/* Once it has all its inputs. */
-static KlNode *end_node(KlGraph *self, KlNode *node)
-{
-    const KlStep *step = &node->step;
-
-    node->index = (int)self->nodes->len;
-    node->key = kl_values_key(kl_filter_key(step->filter), step->values, step->filter->n_params);
-    for (guint i = 0; i < node->inputs->len; i++)
-        node->key = kl_key_mix(node->key, kl_node_input(node, (int)i)->key);
-    g_ptr_array_add(self->nodes, node);
-    return node;
-}
-
-static KlStep step_with(const KlFilter *filter, KlValue value)
-{
-    return (KlStep){ filter, { value } };
-}
-
-static KlStep scaling(KlSize size, KlEnlarging enlarging)
-{
-    KlStep step = step_with(&kl_filter_scale, (KlValue){ { size.width, size.height } });
-
-    *kl_step_value(&step, KL_SCALE_ENLARGING) = enlarging;
-    return step;
-}
-
-static KlNode *add_node(KlGraph *self, KlStep step, KlNode *input)
-{
-    return end_node(self, begin_node(self, &step, input));
-}
-
 static void set_depth(KlGraph *self, int depth_bits)
 {
     if (kl_format_depth(self->result->plan.format) != depth_bits)
-        self->result = add_node(self, (KlStep){ &kl_filter_depth }, self->result);
+        self->result = kl_graph_add_node(self, (KlStep){ &kl_filter_depth }, self->result, NULL);
 }
 
 static void shrink(KlGraph *self, double scale)
@@ -87,71 +28,54 @@ static void shrink(KlGraph *self, double scale)
 
     size = (KlSize){ (int)ceil(size.width * scale), (int)ceil(size.height * scale) };
     self->scale = scale;
-    self->result = add_node(self, scaling(size, KL_ENLARGE_CRISPLY), self->result);
-}
-
-static void add_constant(KlGraph *self, KlNode *reader, KlStep step)
-{
-    KlNode *constant = add_node(self, step, NULL);
-
-    constant->owner = reader->owner;
-    g_ptr_array_add(reader->inputs, constant);
-}
-
-static void add_further_inputs(KlGraph *self, KlNode *node)
-{
-    const KlFilterPlan *plan = &node->plan;
-
-    if (plan->overview.width > 0)
-        g_ptr_array_add(node->inputs, add_node(self, scaling(plan->overview, KL_ENLARGE_CUBICALLY),
-                                               kl_node_input(node, 0)));
-    for (int i = 0; i < plan->n_pictures; i++)
-        add_constant(self, node, step_with(&kl_filter_load, plan->pictures[i]));
-    if (plan->loader) {
-        g_autoptr(KlData) profile = self->profile ? kl_data_new(self->profile, "") : NULL;
-
-        add_constant(self, node, (KlStep){ plan->loader, { plan->loaded, { .data = profile } } });
-    }
-}
-
-static void blend_over(KlGraph *self, KlNode *base, double opacity)
-{
-    KlStep step = step_with(&kl_filter_blend, (KlValue){ { opacity } });
-    KlNode *node = begin_node(self, &step, self->result);
-
-    g_ptr_array_insert(node->inputs, node->n_near++, base);
-    self->result = end_node(self, node);
+    self->result =
+        kl_graph_add_node(self, kl_step_scaling(size, KL_ENLARGE_CRISPLY), self->result, NULL);
 }
 
 static gboolean add_step(KlGraph *self, const KlStep *given, GError **error)
 {
-    KlNode *input = self->result;
-    KlSize undrafted = { (int)(input->plan.size.width / self->scale),
-                         (int)(input->plan.size.height / self->scale) };
-    KlStep step = kl_step_in_pixels(given, undrafted, self->scale);
-    KlSize size = kl_step_job(&step, input->plan.size, input->plan.format).output;
+    const KlFilterPlan *input = &self->result->plan;
+    KlStep step = kl_graph_fit_step(self, given);
+    KlSize size = kl_step_job(&step, input->size, input->format).output;
+    KlNode *mask = NULL;
 
     if (!kl_image_check_size(size.width, size.height, error))
         return FALSE;
-    if (step.opacity < 1 && !kl_size_equal(size, input->plan.size))
-        return kl_fail(error, KL_ERROR_USAGE,
-                       _("A filter that changes the size of the image cannot have an opacity"));
+    if (kl_step_is_mixed(&step) && !kl_size_equal(size, input->size))
+        return kl_fail(
+            error, KL_ERROR_USAGE, "%s",
+            step.masks   ? _("A filter that changes the size of the image cannot have a mask")
+            : step.blend ? _("A filter that changes the size of the image cannot have a blend mode")
+                         : _("A filter that changes the size of the image cannot have an opacity"));
     if (step.opacity == 0)
         return TRUE;
-
-    KlNode *node = begin_node(self, &step, input);
-
-    add_further_inputs(self, node);
-    self->result = end_node(self, node);
-    if (step.opacity < 1)
-        blend_over(self, input, step.opacity);
+    if (step.masks && !(mask = kl_graph_add_masks(self, &step, error)))
+        return FALSE;
+    if (kl_step_is_mixed(&step))
+        kl_graph_add_mixed(self, &step, mask);
+    else
+        self->result = kl_graph_add_node(self, step, self->result, NULL);
     return TRUE;
 }
 
 static gboolean rounds(const KlStep *step)
 {
     return step->enabled && step->opacity > 0 &&
-           (step->opacity < 1 || !kl_step_outline(step).is_exact);
+           (kl_step_is_mixed(step) || !kl_step_outline(step).is_exact);
+}
+
+/* The last node of the mask covers all of the image, so it can be a goal. */
+static gboolean end_in_mask(KlGraph *self, const KlStep *step, GError **error)
+{
+    KlNode *mask = kl_graph_add_masks(self, step, error);
+    KlStep whole = {
+        &kl_filter_mask_combine,
+        { [KL_COMBINING_OPACITY] = { { 1 } }, [KL_COMBINING_IS_FIRST] = { { TRUE } } }
+    };
+
+    if (mask)
+        self->result = kl_graph_add_node(self, whole, mask, NULL);
+    return mask != NULL;
 }
 
 /* A picture is rounded to 8 bits only once: from the first step that rounds to the last, it has 16,
@@ -174,6 +98,8 @@ static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions 
             shrink(self, options.draft_scale);
         if (widens && rounds(step))
             set_depth(self, 16);
+        if (options.ends_in_mask && i + 1 == recipe->len)
+            return end_in_mask(self, step, error);
         if (step->enabled && !add_step(self, step, error)) {
             kl_file_prefix_error(error, step->filter->id);
             return FALSE;
@@ -218,15 +144,15 @@ void kl_graph_free(KlGraph *self)
 /* The exact picture shows its pixels, and a draft hides that it has too few. */
 void kl_graph_add_view(KlGraph *self, KlSize size, KlValue colours)
 {
-    KlStep step = scaling(size, self->scale < 1 ? KL_ENLARGE_SMOOTHLY : KL_ENLARGE_CRISPLY);
+    KlStep step = kl_step_scaling(size, self->scale < 1 ? KL_ENLARGE_SMOOTHLY : KL_ENLARGE_CRISPLY);
 
     *kl_step_value(&step, KL_SCALE_FOR_DISPLAY) = TRUE;
 
-    KlNode *view = begin_node(self, &step, self->result);
+    KlNode *view = kl_graph_begin_node(self, &step, self->result);
 
     if (colours.data)
-        add_constant(self, view, step_with(&kl_filter_colour_table, colours));
-    self->result = end_node(self, view);
+        kl_graph_add_constant(self, view, kl_step_with(&kl_filter_colour_table, colours));
+    self->result = kl_graph_end_node(self, view);
 }
 
 const KlNode *kl_graph_find_reader_of_all(const KlGraph *self)

@@ -1,6 +1,6 @@
 /* A recipe worked out for one image. People see a stack; here each step is a node, and so is all
- * else that makes pixels: a step's opacity, a change of depth, a model's overview, a loaded
- * picture, the shrinking for a draft, and the view with its colour table. */
+ * else that makes pixels: a step's masks and blending, a change of depth, a model's overview, a
+ * loaded picture, the shrinking for a draft, and the view with its colour table. */
 #pragma once
 
 #include "recipe/recipe.h"
@@ -16,10 +16,16 @@ struct KlNode {
     /* Of the first @n_near, it reads what lies near its area. The rest it needs whole. */
     GPtrArray *inputs;
     int n_near;
+    KlPixels input; /* the shape that it is planned for, even if it reads nothing */
 
-    KlKey key;            /* equal for nodes with the same pixels, given the same source */
+    /* Nobody needs it outside this: a mask is zero there, or hides it. */
+    KlRect limit;
+
+    KlKey key;            /* equal only for nodes with the same pixels, given the same source */
     gboolean is_constant; /* it does not depend on the source */
     gboolean is_grayed;   /* it, or a step before it, takes the colour away */
+    gboolean is_inner;    /* it only reaches the result through a mask, or as one */
+    gboolean is_passing;  /* it is not worth keeping for the next frame */
     double scale;         /* below 1, it belongs to a draft */
 };
 
@@ -58,11 +64,13 @@ typedef struct {
      * lengths shrink with it. */
     double draft_scale;
     guint first_drafted;
-    GBytes *profile; /* of the source, or NULL */
+    GBytes *profile;       /* of the source, or NULL */
+    gboolean ends_in_mask; /* the result is the mask of the last step, which must have one */
 } KlGraphOptions;
 
 /* @source needs no data, and @options may be NULL. Steps that are off or fully faded get no node.
- * Fails if a result would be too large, or a step that changes the size has an opacity. */
+ * Fails if a result would be too large, or a step that changes the size is mixed with its input.
+ */
 KlGraph *kl_graph_new(const KlRecipe *recipe, const KlPixels *source, const KlGraphOptions *options,
                       GError **error);
 void kl_graph_free(KlGraph *self);

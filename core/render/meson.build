@@ -2,6 +2,8 @@ core_sources += files(
   'bands.c',
   'cache.c',
   'frames.c',
+  'graph-masks.c',
+  'graph-nodes.c',
   'graph.c',
   'pace.c',
   'pipeline.c',

@@ -65,10 +65,11 @@ KlGraph *kl_pipeline_graph(const KlPipeline *self, const KlRecipe *recipe, KlGra
     return kl_graph_new(recipe, &self->source->pixels, &options, error);
 }
 
-gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+static gboolean render_part(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error)
 {
-    KlGraphOptions options = { .depth_bits = kl_format_depth(out->format) };
+    KlGraphOptions options = { .depth_bits = kl_format_depth(out->format),
+                               .ends_in_mask = out->format == KL_FORMAT_MASK };
     g_autoptr(KlGraph) graph = kl_pipeline_graph(self, recipe, options, error);
 
     if (!graph)
@@ -76,7 +77,6 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
 
     KlRender render = { self, graph, graph->result, out };
 
-    kl_cache_trim(self->cache, NULL, KL_SHELF_WHOLE);
     kl_cache_trim(kl_cache_of_device(self->device), graph, KL_SHELF_NONE);
     if (kl_graph_is_empty(graph))
         kl_pixels_copy(out, &self->part, out->rect);
@@ -85,4 +85,17 @@ gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPi
     if (cost)
         *cost = render.cost;
     return TRUE;
+}
+
+gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                            const KlProgress *progress, KlCost *cost, GError **error)
+{
+    kl_cache_trim(self->cache, NULL, KL_SHELF_WHOLE);
+    return render_part(self, recipe, out, progress, cost, error);
+}
+
+gboolean kl_pipeline_peek(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                          GCancellable *cancel, GError **error)
+{
+    return render_part(self, recipe, out, &(KlProgress){ cancel }, NULL, error);
 }

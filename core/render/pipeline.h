@@ -40,6 +40,11 @@ gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GErr
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
+/* The same for a look at a few pixels between two frames, so the frames' overviews stay. An @out of
+ * KL_FORMAT_MASK gets the mask of the last step. */
+gboolean kl_pipeline_peek(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+                          GCancellable *cancel, GError **error);
+
 typedef enum {
     KL_RENDER_EXACT,  /* the export, scaled */
     KL_RENDER_QUICK,  /* the same if it should make the display's next refresh, or else a draft

@@ -11,6 +11,8 @@ enum {
      * little, and no more than the second, and a quarter of the image, if it helps at all. */
     PASSING_BYTES = 24 << 20,
     MOST_PASSING_BYTES = 96 << 20,
+    /* At once: a varied blur's two weighed inputs, two means, and the picture before and after. */
+    MOST_PASSING_NODES = 6,
 };
 
 gboolean kl_render_keeps_source(const KlRender *render)
@@ -44,6 +46,8 @@ gboolean kl_render_fits(const KlRender *render, const KlRoute *route)
         largest = MAX(largest, bytes);
         if (kl_render_passes_on(render, route, i))
             passing = MAX(passing, 2 * bytes);
+        else if (kl_graph_node(route->graph, i)->is_passing)
+            passing = MAX(passing, MOST_PASSING_NODES * bytes);
         else
             total += bytes;
     }

@@ -37,7 +37,10 @@ KlRoute *kl_route_new(const KlGraph *graph, const KlNode *goal, KlRect area, KlC
         const KlNode *node = kl_graph_node(graph, i);
         KlStop *stop = &self->stops[i];
 
-        if (cache && stop->readers > 0) {
+        stop->area = kl_rect_intersect(stop->area, node->limit);
+        if (kl_rect_is_empty(stop->area)) {
+            stop->area = (KlRect){ 0 };
+        } else if (cache && stop->readers > 0) {
             stop->found = kl_cache_find(cache, node, stop->area);
             stop->area =
                 kl_rect_intersect(grow_to_grid(stop->area, MAX((int)(CACHE_GRID * node->scale), 1)),

@@ -58,7 +58,7 @@ static gboolean shares_output(const Run *self, const KlNode *node)
     const KlRender *render = self->render;
     const KlNode *goal = render->goal;
 
-    return goal->plan.works_in_place && node == kl_node_input(goal, 0) && !render->shelf &&
+    return goal->plan.works_in_place && node == kl_node_input(goal, 1) && !render->shelf &&
            self->route->stops[node->index].readers == 1 && !kl_device_cl(self->device);
 }
 
@@ -94,7 +94,7 @@ gboolean kl_render_passes_on(const KlRender *render, const KlRoute *route, int i
 
     const KlNode *next = kl_graph_node(route->graph, index + 1);
 
-    return next->plan.formula && kl_route_runs(route, index + 1);
+    return next->plan.formula && kl_node_input(next, 0) == node && kl_route_runs(route, index + 1);
 }
 
 static void keep_result(Run *self, const KlNode *node, KlBuffer *output)
@@ -103,7 +103,7 @@ static void keep_result(Run *self, const KlNode *node, KlBuffer *output)
     Result *result = &self->results[node->index];
 
     result->buffer = output;
-    if (render->shelf && node != render->goal &&
+    if (render->shelf && node != render->goal && !node->is_passing &&
         !kl_render_passes_on(render, self->route, node->index))
         kl_cache_add(render->pipeline->cache, node, output, render->shelf);
     else
@@ -120,17 +120,28 @@ static void release_inputs(Run *self, const KlNode *node)
     }
 }
 
-/* All but the first. Free with g_free(). */
+static const KlBuffer *near_input(const Run *self, const KlNode *node, int index)
+{
+    static const KlBuffer empty;
+    const KlBuffer *buffer =
+        index < node->n_near ? self->results[kl_node_input(node, index)->index].buffer : NULL;
+
+    return buffer ? buffer : &empty;
+}
+
+/* All but the first near one. Free with g_free(). */
 static const KlBuffer **find_further_inputs(const Run *self, const KlNode *node)
 {
-    const KlBuffer **buffers = g_new0(const KlBuffer *, MAX(node->inputs->len, 1) - 1);
+    int first = MIN(node->n_near, 1);
+    const KlBuffer **buffers = g_new0(const KlBuffer *, node->inputs->len - first);
 
-    for (int i = 1; i < (int)node->inputs->len; i++) {
+    for (int i = first; i < (int)node->inputs->len; i++) {
         const KlNode *input = kl_node_input(node, i);
 
-        buffers[i - 1] = i < node->n_near ? self->results[input->index].buffer
-                                          : kl_cache_find(kl_render_cache_for(self->render, input),
-                                                          input, kl_rect_of(input->plan.size));
+        buffers[i - first] = i < node->n_near
+                                 ? near_input(self, node, i)
+                                 : kl_cache_find(kl_render_cache_for(self->render, input), input,
+                                                 kl_rect_of(input->plan.size));
     }
     return buffers;
 }
@@ -166,7 +177,7 @@ static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode 
 
     if (!output)
         return FALSE;
-    job.src = first->n_near > 0 ? self->results[kl_node_input(first, 0)->index].buffer : NULL;
+    job.src = near_input(self, first, 0);
     job.dst = output;
     job.others = others;
     job.began_gray = first->plan.minds_gray && began_gray(pipeline, first);

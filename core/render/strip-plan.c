@@ -76,14 +76,15 @@ int kl_strip_rows(const KlGraph *graph)
     return rows;
 }
 
-/* A model looks at the source itself, and an OpenCL filter's pixels stay on its device. */
+/* A model looks at the source itself, an OpenCL filter's pixels stay on its device, and a step
+ * cannot be parted from its masks. */
 int kl_strip_find_cut(const KlGraph *graph)
 {
     const KlNode *reader = kl_graph_find_reader_of_all(graph);
     const GPtrArray *inputs = graph->step_inputs;
     guint next = 0;
 
-    if (!reader || has_model(graph) || reader->plan.needs_opencl ||
+    if (!reader || reader->is_inner || has_model(graph) || reader->plan.needs_opencl ||
         kl_format_depth(reader->plan.format) == 8)
         return -1;
     while (next < inputs->len && ((const KlNode *)inputs->pdata[next])->index < reader->index)

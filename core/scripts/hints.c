@@ -228,13 +228,19 @@ static gboolean read_category(Reader *r)
         if (match_word(r, kl_category_id(category)))
             return TRUE;
     }
-    return fail(r, _("The category must be blur, color, effect or geometry"));
+    return fail(r, _("The category must be blur, color, effect, geometry or mask"));
 }
 
 static gboolean read_points(Reader *r)
 {
     r->hints->moves_points = TRUE;
     return match_word(r, "moved") || fail(r, _("The only value for points is “moved”"));
+}
+
+static gboolean read_result(Reader *r)
+{
+    r->hints->averages = TRUE;
+    return match_word(r, "mean") || fail(r, _("The only value for result is “mean”"));
 }
 
 /* setting = NAME "=" VALUE */
@@ -289,15 +295,15 @@ static gboolean read_hint(Reader *r)
     } kinds[] = {
         { "halo", read_halo },         { "pixels", read_pixels }, { "alpha", read_alpha },
         { "points", read_points },     { "start", read_start },   { "sample", read_sample },
-        { "category", read_category },
+        { "category", read_category }, { "result", read_result },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (match_word(r, kinds[i].key))
             return match(r, '=') ? kinds[i].read(r) : fail(r, _("Expected “=”"));
     }
-    return fail(
-        r, _("Expected a hint: halo=, pixels=, alpha=, points=, start=, sample= or category="));
+    return fail(r, _("Expected a hint: halo=, pixels=, alpha=, points=, result=, start=, sample= "
+                     "or category="));
 }
 
 /* A line of dashes or stars says nothing. */

@@ -13,6 +13,7 @@ struct KlHints {
     gboolean has_lengths; /* there is a pixels hint */
     gboolean keeps_alpha;
     gboolean moves_points;
+    gboolean averages;
     const char *start, *sample;   /* as in a KlFilter */
     KlSpan halo_span, alpha_span; /* of the hints' values */
     KlCategory category;

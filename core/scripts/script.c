@@ -179,6 +179,7 @@ void kl_script_plan_by_hints(const KlJob *job, KlFilterPlan *plan)
 
     plan->format = hints->keeps_alpha ? job->format : kl_format_with_alpha(job->format);
     plan->reads_all = !hints->halo;
+    plan->averages = hints->averages;
     plan->pacing = KL_PACING_UNSURE;
     plan->coarsest_draft = hints->has_drafts ? KL_SCRIPT_DRAFT : 0;
 }

@@ -54,6 +54,9 @@ const KlFilter *kl_script_show_tensor(const KlFilter *filter, const char *name);
 /* That name, or NULL for any other filter. */
 const char *kl_script_shown_tensor(const KlFilter *filter);
 
+/* Whether @filter is a model that gives one probability for each pixel of a colour picture. */
+gboolean kl_filter_finds_subject(const KlFilter *filter);
+
 /* For what others keep with a filter until it is freed. */
 GData **kl_script_belongings(const KlFilter *filter);
 

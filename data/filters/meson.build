@@ -37,4 +37,7 @@ bundled_filters = files(
   'erase.mfg',
   'perspective.mfg',
   'lens-distortion.mfg',
+  'tones.mfg',
+  'color.mfg',
+  'snap.mfg',
 )

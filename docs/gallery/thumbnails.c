@@ -3,6 +3,7 @@
  */
 #include "jobs/thumbnails.h"
 #include "image/generate.h"
+#include "recipe/presets.h"
 #include "recipe/registry.h"
 
 #include <stdio.h>
@@ -36,6 +37,6 @@ int main(int argc, char **argv)
     gboolean written = print_image("original", plain);
 
     for (guint i = 0; written && i < thumbnails->len; i++)
-        written = print_image(kl_filters()[i]->id, thumbnails->pdata[i]);
+        written = print_image(kl_offers()[i]->id, thumbnails->pdata[i]);
     return !written;
 }

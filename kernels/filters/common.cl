@@ -107,6 +107,11 @@ bool within(int4 area, int x, int y)
     return x < area.x + area.z && y < area.y + area.w;
 }
 
+bool contains(int4 rect, int x, int y)
+{
+    return x >= rect.x && y >= rect.y && within(rect, x, y);
+}
+
 /* This work-item's pixel, where there is one item for each. */
 int2 own_pixel(int4 area)
 {

@@ -33,17 +33,6 @@ __kernel void copy(__global const Pixel *src, int4 src_rect, __global Pixel *dst
         dst[index_of(dst_rect, at.x, y)] = src[nearest(src_rect, at.x + offset.x, y + offset.y)];
 }
 
-__kernel void blend(__global const Pixel *top, int4 top_rect, __global Pixel *dst, int4 dst_rect,
-                    int4 area, __global const Pixel *base, int4 base_rect, float opacity)
-{
-    int2 at = own_pixel(area);
-
-    if (within(area, at.x, at.y))
-        dst[index_of(dst_rect, at.x, at.y)] =
-            unpremultiply(premultiply(top[index_of(top_rect, at.x, at.y)]) * opacity +
-                          premultiply(base[index_of(base_rect, at.x, at.y)]) * (1.0f - opacity));
-}
-
 /* As in core/builtins/depth.c. */
 #if WHITE == 255
 typedef ushort4 OtherPixel;

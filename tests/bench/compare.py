@@ -25,6 +25,7 @@ from pathlib import Path
 import compiler
 import files
 import filters
+import masks
 import models
 import network
 import photography
@@ -78,6 +79,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "linear": stacks.linear_part,
     "colours": stacks.colours_part,
     "drafts": stacks.drafts_part,
+    "masks": masks.masks_part,
     "files": files.libvips_part,
     "auto-jpg": partial(files.auto_part, count=1, kind="jpg"),
     "auto-png": partial(files.auto_part, count=1, kind="png"),

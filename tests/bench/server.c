@@ -16,6 +16,7 @@
 #include "jobs/export.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
+#include "recipe/arguments.h"
 #include "render/bands.h"
 #include "render/graph.h"
 
@@ -59,15 +60,17 @@ static int number(const char *text)
     return (int)g_ascii_strtoll(text, NULL, 10);
 }
 
-/* A file that is named twice in a row stays the same filter, with its code, as under a slider. */
+/* A filter, and then any masks, each after " --mask=". A file that is named twice in a row stays
+ * the same filter, with its code, as under a slider. */
 static KlRecipe *recipe_of(Server *self, const char *text, GError **error)
 {
-    g_auto(KlStep) opened = { 0 };
+    g_auto(GStrv) words = g_regex_split_simple(" (?=--mask=)", text, 0, 0);
+    g_autoptr(KlRecipe) opened = kl_recipe_from_arguments(words, NULL, error);
 
-    if (!kl_step_parse(text, NULL, &opened, error))
+    if (!opened)
         return NULL;
 
-    KlStep step = kl_step_in_pixels(&opened, self->size, 1);
+    KlStep step = *kl_recipe_step(opened, 0);
     KlRecipe *recipe = kl_recipe_new();
 
     if (!self->filter || !g_str_equal(self->filter->id, step.filter->id)) {
@@ -75,7 +78,7 @@ static KlRecipe *recipe_of(Server *self, const char *text, GError **error)
         self->filter = kl_filter_ref(step.filter);
     }
     step.filter = self->filter;
-    kl_recipe_append(recipe, &step);
+    kl_recipe_append_in_pixels(recipe, &step, self->size, 1);
     return recipe;
 }
 
@@ -438,7 +441,8 @@ static gboolean start(Server *self, char **args, GError **error)
 static gboolean serve(char **args, GError **error)
 {
     g_auto(Server) self = { 0 };
-    char line[4 * PATH_MAX];
+    g_autofree char *line = NULL;
+    size_t room = 0;
 
     if (!start(&self, args, error))
         return FALSE;
@@ -446,7 +450,7 @@ static gboolean serve(char **args, GError **error)
     const KlDeviceInfo *info = kl_device_info(self.device);
 
     printf("%s\t%s", info->is_gpu ? "gpu" : "cpu", info->name);
-    while (putchar('\n') != EOF && fflush(stdout) == 0 && fgets(line, sizeof line, stdin)) {
+    while (putchar('\n') != EOF && fflush(stdout) == 0 && getline(&line, &room, stdin) > 0) {
         if (!obey(&self, g_strchomp(line), error))
             return FALSE;
     }

@@ -24,7 +24,7 @@ LINEAR_LIMITS = {"box-blur": 5, "gaussian-blur": 6}
 
 
 def cli(session: Session, command: str, stack: str, *options: str | Path) -> bytes:
-    filters = [word for text in stack.split() for word in ("-f", text)]
+    filters = [text if text.startswith("--") else f"--filter={text}" for text in stack.split()]
     backend = ["--backend", session.findings.backend]
     return subprocess.check_output([program("kernlens-cli"), command, *filters, *backend, *options])
 

@@ -98,7 +98,7 @@ def test_model(cli, nodes, weights, shape, message):
         ("big", "classify --strokes big", "64.0"),
         ("big.mar", "check big.mar", "64.0"),
         ("big.cl", "check big.cl", "256.0"),
-        ("big.json", "apply a.png -o b.png --recipe big.json", "1.0"),
+        ("big.json", "apply a.png -o b.png --recipe big.json", "16.0"),
     ],
 )
 def test_huge_file(cli, name, arguments, limit):
@@ -108,6 +108,11 @@ def test_huge_file(cli, name, arguments, limit):
     message = refusal(cli, arguments)
     Path(name).unlink()
     assert f"{name}: The file is larger than the limit of {limit}" in message
+
+
+def test_recipe_of_countless_values(cli):
+    Path("r.json").write_text("[" + "1," * 8_000_000 + "1]")
+    assert "more than 524288 values" in refusal(cli, "apply a.png -o b.png --recipe r.json")
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

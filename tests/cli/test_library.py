@@ -10,7 +10,9 @@ import pytest
 from oracle import flat, gray, noise_in_every_format
 
 FOLDER = Path(__file__).parents[2] / "data/filters"
-FILTERS = sorted(path.stem for path in FOLDER.glob("*.mfg"))
+FILTERS = sorted(
+    path.stem for path in FOLDER.glob("*.mfg") if "category=mask" not in path.read_text()
+)
 PATTERNS = {"grain", "halftone", "vignette", "dither"}  # these draw on a flat image
 REPAINTS = {"edges", "emboss", "bloom"}  # and these change its colour, as the colour filters do
 CHANGES_ALPHA = {"fill", "erase", "color-to-alpha", "drop-shadow"}

@@ -73,6 +73,7 @@ def test_ranges_and_orders(apply, backend):
         "range=255": x * gains + 0.25 / 255,
         "range=signed,order=bgr": ((2 * x - 1) * gains[::-1] + 1.25) / 2,
         "range=signed,output-range=1": (2 * x - 1) * gains + 0.25,
+        "range=255,output-range=stretch": (x * gains - (x * gains).min()) / np.ptp(x * gains),
         "range=imagenet": (x - mean) * gains + 0.25 * deviation + mean,
     }.items():
         assert_close(apply(f"m.onnx:{settings}", backend=backend), expected)

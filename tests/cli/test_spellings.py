@@ -85,7 +85,7 @@ def test_line_ends_and_byte_order_mark(cli, mark, end):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"version": 2, "steps": []}', "The recipe has version 2, so it needs a newer Kernlens"),
+        ('{"version": 3, "steps": []}', "The recipe has version 3, so it needs a newer Kernlens"),
         (RECIPE.replace("gain.mfg", "glow"), "Filter 1: There is no filter"),
         (RECIPE.replace("gain.mfg", "gone.mfg"), "Filter 1: gone.mfg: No such file"),
         ("[" * 200000, "It has more than 4096 lists and objects"),

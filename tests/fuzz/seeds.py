@@ -39,6 +39,14 @@ SETTINGS = {
     "widgets": {"count": -2, "mode": "a, b", "on": "true", "turn": 3.1416, "step-opacity": 0.5},
     "kernlens/filters/widgets.mfg": {"at": "0.5x1", "tint": "#10203040", "opacity": 2},
 }
+MASKS = {
+    "rectangle": {"from": "-0.1x0.2", "to": "0.5x1.5", "angle": 1, "invert": "true"},
+    "ellipse": {"feather": "2%", "snap": 3, "combine": "subtract", "opacity": 0.5},
+    "gradient": {"to": "0.5x0.25", "mask-feather": 2},
+    "brush": {"strokes": "paint/0.1x0.5/0x0/1x1x0.5/erase/0.2x0/0.5x0.5"},
+    "tones": {"low": 9},
+    "widgets": {"step-opacity": 0.5},
+}
 TRANSLATED = """\
 @title $TITLE
 @param_i32 mode(DROPDOWN, label=$MODE, items=[$A, "b"])
@@ -64,17 +72,23 @@ def c_strings(text):
         yield joined.encode().decode("unicode_escape").encode("latin-1")
 
 
+def word(name, values):
+    return f"{name}:{','.join(f'{key}={value}' for key, value in values.items())}"
+
+
 def arguments():
-    for name, values in SETTINGS.items():
-        yield f"{name}:{','.join(f'{key}={value}' for key, value in values.items())}"
+    yield from (word(*setting) for setting in SETTINGS.items())
+    yield from (f"invert\n--blend=screen\n--mask={word(*mask)}" for mask in MASKS.items())
     yield "widgets:tint=0.1x0.2x0.3x1,mode=02"
 
 
 def recipe():
     steps = [{"id": name, "params": values} for name, values in SETTINGS.items()]
     steps.append({"id": "file:kernlens/filters/widgets%2Emfg", "enabled": False, "opacity": 0.5})
+    for name, values in MASKS.items():
+        steps.append({"id": "invert", "blend": "hue", "masks": [{"id": name, "params": values}]})
     for step in steps:
-        yield json.dumps({"version": 1, "filters": [step, {"id": "grayscale"}]})
+        yield json.dumps({"version": 1 + ("masks" in step), "filters": [step, {"id": "grayscale"}]})
     yield from examples("docs/*.md", "json")
 
 

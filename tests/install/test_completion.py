@@ -69,6 +69,8 @@ def press(programs, tmp_path):
         ('apply -f "q dir/i\t', "q dir/it's $(fine).mfg"),
         ("apply -f 'q dir/i\t", "q dir/it's $(fine).mfg"),
         ("apply -f ~/q\t\t:tone=L\t", "{home}/q dir/it's $(fine).mfg:tone=Light"),
+        ("apply -f invert --mask ell\t:co\ts\t", "ellipse:combine=subtract"),
+        ("apply -f invert --blend so\t", "soft-light"),
         ("classify --input-range m\t", "mnist"),
         ("filters vig\t", "vignette"),
     ],

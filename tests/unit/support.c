@@ -212,7 +212,7 @@ KlRecipe *test_recipe(const char *filters)
 {
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = g_strsplit(filters, " ", -1);
-    KlRecipe *recipe = kl_recipe_from_arguments(NULL, words, NULL, &error);
+    KlRecipe *recipe = kl_recipe_from_arguments(words, NULL, &error);
 
     g_assert_no_error(error);
     return recipe;
@@ -243,6 +243,16 @@ static char *describe_pixel(const KlPixels *pixels, KlRect at)
                            kl_pixel_channel(pixel, pixels->format, 1),
                            kl_pixel_channel(pixel, pixels->format, 2),
                            kl_pixel_channel(pixel, pixels->format, 3));
+}
+
+double test_mean_difference(const KlImage *a, const KlImage *b)
+{
+    gsize count = kl_pixels_size_bytes(&a->pixels);
+    double sum = 0;
+
+    for (gsize i = 0; i < count; i++)
+        sum += abs(a->pixels.data[i] - b->pixels.data[i]);
+    return sum / (double)count;
 }
 
 void test_assert_close(const KlPixels *actual, const KlPixels *expected, double tolerance,

@@ -3,6 +3,7 @@
 
 #include "codecs/codec.h"
 #include "jobs/result.h"
+#include "recipe/arguments.h"
 
 /* g_test_init(), and the same surroundings for every test. */
 void test_init(int *argc, char ***argv);
@@ -83,6 +84,9 @@ void test_detect_opaque(KlImage *image);
 
 KlImage *test_apply(KlDevice *device, KlImage *image, const char *filters);
 KlImage *test_apply_recipe(KlDevice *device, KlImage *image, const KlRecipe *recipe);
+
+/* Of the bytes of two images of one size and format. */
+double test_mean_difference(const KlImage *a, const KlImage *b);
 
 /* On failure it prints @context and the worst pixel; GLib prints the seed. */
 void test_assert_close(const KlPixels *actual, const KlPixels *expected, double tolerance,

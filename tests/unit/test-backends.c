@@ -248,6 +248,11 @@ static void test_tiled_equals_untiled(const TestBackend *backend, const void *fi
             *kl_step_value(&step, 0) = IS(&step, "lens-blur", "median") ? 1 + f : 3 + 9 * f;
         if (IS(&step, "zoom-blur")) /* or a corner would need more than the device holds */
             *kl_step_value(&step, 0) /= 2;
+        /* So would one pixel of a result that has only a few. */
+        for (int p = 0; p < step.filter->n_params; p++) {
+            if (step.filter->params[p].is_optional && *kl_step_value(&step, p) > 0)
+                *kl_step_value(&step, p) += 40;
+        }
         /* Blended with its input, a corner of a half turn spans the whole image. */
         if (f == 1 && !kl_step_reshapes(&step) && !IS(&step, "rotate"))
             step.opacity = 0.5;

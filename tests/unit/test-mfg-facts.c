@@ -171,10 +171,10 @@ static void test_hints(void)
 /* A user's copy is weighed in full, where the bundled one relies on the build. */
 static void test_bundled(void)
 {
-    static const char *const adding_alpha[] = { "color-to-alpha", "erase", "fill", NULL };
+    static const char *const adding_alpha[] = { "color-to-alpha", "erase", "fill", "snap", NULL };
 
     for (const KlBundledFilter *bundled = kl_bundled_filters; bundled->id; bundled++) {
-        const KlFilter *ours = kl_filter_find(bundled->id, NULL);
+        const KlFilter *ours = kl_filter_bundled(bundled->id);
         g_autoptr(KlFilterSource) source = kl_filter_source_new("copy.mfg", bundled->text);
         g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
         g_autoptr(KlFilterRef) copy = kl_script_compile(source, diagnostics);

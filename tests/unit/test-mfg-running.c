@@ -206,7 +206,7 @@ static void test_when_native(const TestBackend *backend, const void *data)
         g_autoptr(KlFilterRef) copy = test_mfg_compile(bundled->text);
 
         for (KlFormat format = KL_FORMAT_OPAQUE8; format <= KL_FORMAT_ALPHA16; format++)
-            g_assert_false(is_interpreted(device, kl_filter_find(bundled->id, NULL), format));
+            g_assert_false(is_interpreted(device, kl_filter_bundled(bundled->id), format));
         g_assert_false(is_interpreted(device, copy, KL_FORMAT_OPAQUE8));
     }
     g_setenv("KERNLENS_NATIVE", "1", TRUE);

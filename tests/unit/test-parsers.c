@@ -4,7 +4,10 @@
 
 #define EVERYTHING                                                                                 \
     "box-blur:width=7,opacity=0.3 sharpen:width=2,amount=0.1 rotate:angle=270 flip:axis=vertical " \
-    "grayscale resize:percent=33.333333333333336"
+    "grayscale resize:percent=33.333333333333336 invert --blend=color-burn "                       \
+    "--mask=ellipse:from=-0.5x0.1,angle=1,feather=2%,invert=true "                                 \
+    "--mask=tones:feather=3,snap=1%,combine=subtract "                                             \
+    "--mask=brush:strokes=paint/0.1x0.5/0x1/1x0x0.25/erase/0.01x0/0.5x0.5,opacity=0.5"
 
 static void assert_reads_as(const char *json, const char *filters)
 {
@@ -43,6 +46,10 @@ static void test_recipe_as_people_write_it(void)
         "{\"id\": \"rotate\", \"params\": {\"angle\": \"270\"}}]}",
         "rotate:angle=180 rotate:angle=270");
     assert_reads_as("{\"version\": 1, \"filters\": []}", "");
+    assert_reads_as(
+        "{\"version\": 2, \"filters\": [{\"id\": \"flip\", \"Blend\": \"Screen\", \"MASKS\": "
+        "[{\"id\": \"Brush\", \"params\": {\"strokes\": \" Paint / 0.1X0 / 1x1\"}}]}]}",
+        "flip --blend=screen --mask=brush:strokes=paint/0.1x0/1x1");
 }
 
 static void test_recipe_errors(void)
@@ -51,7 +58,7 @@ static void test_recipe_errors(void)
         { "{'version': 1, 'filters': [", "Not valid JSON" },
         { "[]", "Not a recipe" },
         { "{'version': 1}", "Not a recipe" },
-        { "{'version': 2, 'steps': []}", "needs a newer Kernlens" },
+        { "{'version': 3, 'steps': []}", "needs a newer Kernlens" },
         { "{'version': null, 'filters': []}", "not a version" },
         { "{'version': 1, 'filters': [7]}", "Filter 1: It must be an object" },
         { "{'version': 1, 'filters': [{'id': 'flip'}, {'id': 'blur'}]}", "Filter 2: There is no" },
@@ -61,6 +68,13 @@ static void test_recipe_errors(void)
         { "{'version': 1, 'filters': [{'id': 'flip', 'opacity': 50}]}", "from 0 to 1" },
         { "{'version': 1, 'filters': [{'id': 'resize', 'params': {'percent': null}}]}",
           "1 to 800" },
+        { "{'version': 2, 'filters': [{'id': 'flip', 'blend': 'add'}]}", "soft-light" },
+        { "{'version': 2, 'filters': [{'id': 'flip', 'masks': {}}]}", "must be a list" },
+        { "{'version': 2, 'filters': [{'id': 'flip', 'masks': [{'id': 'brush'}, {'id': "
+          "'circle'}]}]}",
+          "Mask 2: There is no mask" },
+        { "{'version': 2, 'filters': [{'id': 'flip', 'masks': [{'id': 'brush', 'masks': []}]}]}",
+          "no key “masks”" },
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {

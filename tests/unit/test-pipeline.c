@@ -109,16 +109,6 @@ static void test_tiny_view(const TestBackend *backend, const void *data)
     }
 }
 
-static double mean_difference(const KlImage *a, const KlImage *b)
-{
-    gsize size = kl_pixels_size_bytes(&a->pixels);
-    double sum = 0;
-
-    for (gsize i = 0; i < size; i++)
-        sum += abs(a->pixels.data[i] - b->pixels.data[i]);
-    return sum / (double)size;
-}
-
 /* A draft looks like the exact frame of the same values, and unlike that of other values. */
 static void test_draft_uses_new_values(const TestBackend *backend, const void *data)
 {
@@ -134,8 +124,8 @@ static void test_draft_uses_new_values(const TestBackend *backend, const void *d
         render_view(pipeline, "gaussian-blur:width=60", &view, KL_RENDER_DRAFT, &frame);
 
     g_assert_true(frame.draft);
-    g_assert_cmpfloat(mean_difference(draft, exact), <, 0.5);
-    g_assert_cmpfloat(mean_difference(draft, old), >, 3);
+    g_assert_cmpfloat(test_mean_difference(draft, exact), <, 0.5);
+    g_assert_cmpfloat(test_mean_difference(draft, old), >, 3);
 }
 
 /* Bars two screen pixels wide are the finest that half the view's resolution can show. They are

@@ -119,7 +119,7 @@ static KlRecipe *parse(const char *id, const char *settings)
 {
     g_autofree char *word = g_strconcat(id, settings, NULL);
     g_autoptr(GError) error = NULL;
-    KlRecipe *recipe = kl_recipe_from_arguments(NULL, (char *[]){ word, NULL }, NULL, &error);
+    KlRecipe *recipe = kl_recipe_from_arguments((char *[]){ word, NULL }, NULL, &error);
 
     g_assert_no_error(error);
     return recipe;

@@ -149,6 +149,12 @@ int main(int argc, char **argv)
     g_test_add_data_func("/strips/upside-down", "flip:axis=vertical box-blur",
                          test_strips_are_the_whole);
     g_test_add_data_func("/strips/turned", "rotate", test_strips_are_the_whole);
+    g_test_add_data_func(
+        "/strips/masks",
+        "gaussian-blur:width=20 --mask=ellipse:feather=90 --mask=tones:high=40,feather=3 "
+        "invert --blend=screen --mask=gradient:to=0.5x0.4",
+        test_strips_are_the_whole);
+    g_test_add_data_func("/legs/masked", "levels %s --mask=gradient invert --mask=%s", test_legs);
     g_test_add_data_func("/legs/alone", "%s", test_legs);
     g_test_add_data_func("/legs/first", "%s levels flip", test_legs);
     g_test_add_data_func("/legs/last", "levels %s:opacity=0.5", test_legs);

@@ -70,12 +70,14 @@ static void test_probes(void)
     g_autoptr(KlRecipe) recipe = test_recipe("flip invert");
     KlProbe probe;
 
-    g_assert_true(
-        kl_probe_run(pipeline, image, recipe, &(KlPoint){ 0.8, 0.5 }, NULL, &probe, NULL));
+    g_assert_true(kl_probe_run(pipeline, image, recipe,
+                               (KlProbeQuestion){ KL_PROBE_COLOUR, { 0.8, 0.5 } }, NULL, &probe,
+                               NULL));
     g_assert_cmpfloat_with_epsilon(probe.colour[0], 25535 / 65535.0, 1e-9);
     g_assert_cmpfloat_with_epsilon(probe.colour[2], 1, 1e-9);
 
-    g_assert_true(kl_probe_run(pipeline, image, recipe, NULL, NULL, &probe, NULL));
+    g_assert_true(kl_probe_run(pipeline, image, recipe, (KlProbeQuestion){ KL_PROBE_HISTOGRAM },
+                               NULL, &probe, NULL));
     g_assert_cmpfloat_with_epsilon(probe.histogram[1][45535 >> 8] / probe.histogram[2][255],
                                    16 / 15000.0, 1e-6);
 }

@@ -112,8 +112,24 @@ class Window:
         x, y, width, height = self.bounds(widget)
         return round(x + width * across), round(y + height * down)
 
+    def move_to(self, x, y):
+        """In two moves, with a frame between them.
+
+        After the first move since a popover closed, GTK 4.8 makes up one in that popover, which
+        would get the click.
+        """
+        xdotool("mousemove", x + 1, y)
+        self.app.get_name()
+        time.sleep(0.03)
+        self.app.get_name()
+        xdotool("mousemove", x, y)
+
+    def click_at(self, x, y, button=1):
+        self.move_to(x, y)
+        xdotool("click", button)
+
     def click(self, name, role=None, index=0):
-        xdotool("mousemove", *self.point(self.find(name, role, index)), "click", 1)
+        self.click_at(*self.point(self.find(name, role, index)))
 
     def activate(self, name, role="push button"):
         """For dialogs and popovers, whose place on the screen is not known."""
@@ -151,7 +167,8 @@ class Window:
         wait_for(opens, f"the popover of {name!r}")
 
     def drag(self, start, end, steps=12, halfway=lambda: None):
-        xdotool("mousemove", *start, "mousedown", 1)
+        self.move_to(*start)
+        xdotool("mousedown", 1)
         for step in range(1, steps + 1):
             x, y = (round(a + (b - a) * step / steps) for a, b in zip(start, end, strict=True))
             xdotool("mousemove", x, y, "sleep", 0.03)
@@ -177,7 +194,8 @@ class Window:
 
         def typed():
             field = self.find(name, "spin button", index)
-            xdotool("mousemove", *self.point(field, 0.2), "click", 1, "key", "ctrl+a")
+            self.click_at(*self.point(field, 0.2))
+            xdotool("key", "ctrl+a")
             xdotool("type", "--", text)
             return soon(lambda: field.get_text() == text, 3)
 

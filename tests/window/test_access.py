@@ -40,7 +40,18 @@ def tab_to(name, window, role=None):
 
 def test_names_in_a_narrow_window(start):
     Path("all.mfg").write_text(WIDGETS)
-    window = start("-f", "all.mfg", "-f", "zoom-blur:opacity=0", "-f", "grain", "--backend", "cpu")
+    window = start(
+        "-f",
+        "all.mfg",
+        "-f",
+        "zoom-blur:opacity=0",
+        "-f",
+        "grain",
+        "--mask",
+        "brush",
+        "--backend",
+        "cpu",
+    )
     xdotool("key", "F4", "F9")
     window.find("Source Code")
     window.wait_for_text("Reference")

@@ -36,7 +36,7 @@ def test_filter_keeps_its_line_ends_and_recipe_its_points(start, decimal_comma):
 def test_refused_recipes_change_nothing(start):
     window = start("photo.png", "-f", "box-blur:width=7")
     for text, message in {
-        '{"version": 2, "filters": []}': "needs a newer Kernlens",
+        '{"version": 3, "filters": []}': "needs a newer Kernlens",
         '{"version": 1, "filters": [{"id": "flip"}, {"id": "gone.mfg"}]}': "gone.mfg: No such file",
     }.items():
         Path("r.json").write_text(text)

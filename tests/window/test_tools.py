@@ -1,49 +1,21 @@
 """Tools on the picture, and the controls of curves, ratios, lengths and files."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from driver import screen, wait_for, xdotool
+from picture import HEIGHT, WIDTH, add, colour_at, on_screen, save_photo, saved_steps
 from PIL import Image
-
-WIDTH, HEIGHT = 600, 400
-ORANGE, BLUE = (200, 120, 40), (20, 60, 180)
 
 
 @pytest.fixture(autouse=True)
 def photo():
-    image = Image.new("RGB", (WIDTH, HEIGHT), ORANGE)
-    image.paste(BLUE, (0, 0, WIDTH // 2, HEIGHT))
-    image.save("photo.png")
-
-
-def on_screen(window, x, y, size=(WIDTH, HEIGHT)):
-    """Of a result of that size, which shows at 100%."""
-    middle = window.point(window.preview)
-    return middle[0] - size[0] // 2 + x, middle[1] - size[1] // 2 + y
-
-
-def colour_at(window, x, y):
-    return tuple(screen(*on_screen(window, x, y), 1, 1)[0, 0])
-
-
-def add(window, name):
-    window.open_popover("Add Filter", "Geometry")
-    xdotool("type", name)
-    wait_for(lambda: "Box Blur" not in window.texts(), "the search")
-    xdotool("key", "Return")
-    window.find(name, "label")
-    wait_for(lambda: "Geometry" not in window.texts(), "the list to close")
-    window.focus()
+    save_photo()
 
 
 def saved(window, name="saved.json"):
-    xdotool("key", "ctrl+s")
-    window.choose_file("Save Recipe", name)
-    wait_for(Path(name).exists, "the recipe")
-    return [step["params"] for step in json.loads(Path(name).read_text())["filters"]]
+    return [step["params"] for step in saved_steps(window, name)]
 
 
 def frame(window):
@@ -122,7 +94,7 @@ def test_the_eyedropper_takes_the_steps_input(start):
     window = start("photo.png", *(word for text in filters for word in ("-f", text)))
     window.click("Pick from the Image")
     window.wait_for_text("Click on the color")
-    xdotool("mousemove", *on_screen(window, 100, 200), "click", 1)
+    window.click_at(*on_screen(window, 100, 200))
 
     wait_for(lambda: np.ptp(colour_at(window, 50, 200)) <= 1, "that half to turn gray")
     assert saved(window)[1]["neutral"] == "#3787d7"
@@ -155,7 +127,7 @@ def test_curves(start):
     assert colour_at(window, 450, 200)[1:] == (135, 215)
     assert saved(window)[1]["red"].count("/") == 2
 
-    xdotool("mousemove", *window.point(editor, 0.5, 0.25), "click", 3)
+    window.click_at(*window.point(editor, 0.5, 0.25), button=3)
     wait_for(lambda: colour_at(window, 450, 200) == (55, 135, 215), "the point to go")
 
 

@@ -41,7 +41,8 @@ static void update(KlActions *self)
 {
     static const char *const of_filters[] = { "open-recipe", "save-recipe", "copy-command",
                                               "add-filter",  "zoom-in",     "zoom-out",
-                                              "zoom-fit",    "zoom-actual", "split" };
+                                              "zoom-fit",    "zoom-actual", "split",
+                                              "show-mask" };
     static const char *const of_editor[] = { "save-filter", "save-filter-as", "go-to-problem" };
     KlDocument *document = self->models->document;
     KlDigitCanvas *canvas = canvas_of(self);
@@ -246,6 +247,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "zoom-fit", zoom_fit, view, "<Control>0" },
         { "zoom-actual", zoom_actual, view, "<Control>1" },
         { "split", kl_picture_area_toggle_split, on->picture, "<Control>b" },
+        { "show-mask", kl_canvas_tool_toggle_any_tint, self->models->tool, "m", AFTER_FIELDS },
         { "show-filters", show_filters, on->pages, "<Alt>1" },
         { "show-digits", show_digits, on->pages, "<Alt>2" },
         { "clear", kl_digit_canvas_clear, canvas_of(self), "Delete|BackSpace", AFTER_FIELDS },

@@ -6,8 +6,33 @@
 
 /* ---- Native code ---- */
 
-static AdwMessageDialog *new_run_question(GtkWindow *window, const KlRecipe *steps)
+/* The held filters of @steps and of their masks, each once. */
+static GPtrArray *find_held(KlDocument *document, const KlRecipe *steps)
 {
+    g_autoptr(KlRecipe) all = kl_recipe_flatten(steps);
+    GPtrArray *held = g_ptr_array_new_with_free_func((GDestroyNotify)kl_filter_unref);
+
+    for (guint i = 0; i < all->len; i++) {
+        const KlFilter *filter = kl_recipe_step(all, i)->filter;
+
+        if (kl_document_is_held(document, filter) && !g_ptr_array_find(held, filter, NULL))
+            g_ptr_array_add(held, (void *)kl_filter_ref(filter));
+    }
+    return held;
+}
+
+static void release_all(KlDocument *document, const KlRecipe *steps)
+{
+    g_autoptr(GPtrArray) held = find_held(document, steps);
+
+    for (guint i = 0; i < held->len; i++)
+        kl_document_set_held(document, held->pdata[i], FALSE);
+}
+
+static AdwMessageDialog *new_run_question(GtkWindow *window, KlDocument *document,
+                                          const KlRecipe *steps)
+{
+    g_autoptr(GPtrArray) held = find_held(document, steps);
     AdwMessageDialog *dialog =
         ADW_MESSAGE_DIALOG(adw_message_dialog_new(window, _("Run OpenCL Code?"), NULL));
     g_autoptr(GString) body = g_string_new(
@@ -15,8 +40,9 @@ static AdwMessageDialog *new_run_question(GtkWindow *window, const KlRecipe *ste
           "only if you trust where it came from."));
 
     g_string_append_c(body, '\n');
-    for (guint i = 0; i < steps->len; i++) {
-        g_autofree char *path = g_canonicalize_filename(kl_recipe_step(steps, i)->filter->id, NULL);
+    for (guint i = 0; i < held->len; i++) {
+        g_autofree char *path =
+            g_canonicalize_filename(((const KlFilter *)held->pdata[i])->id, NULL);
         g_autofree char *name = g_filename_display_name(path);
 
         g_string_append_printf(body, "\n%s", name);
@@ -27,32 +53,33 @@ static AdwMessageDialog *new_run_question(GtkWindow *window, const KlRecipe *ste
     return dialog;
 }
 
+static KlRecipe *find_waiting(KlDocument *document)
+{
+    const KlRecipe *recipe = kl_document_recipe(document);
+    KlRecipe *waiting = kl_recipe_new();
+
+    for (guint i = 0; i < recipe->len; i++) {
+        if (kl_document_awaits_consent(document, i))
+            kl_recipe_append(waiting, kl_recipe_step(recipe, i));
+    }
+    return waiting;
+}
+
 static void on_recipe_approved(KlDocument *document)
 {
-    for (guint i = 0; i < kl_document_recipe(document)->len; i++) {
-        if (kl_document_awaits_consent(document, i))
-            kl_document_set_held(document, kl_recipe_step(kl_document_recipe(document), i)->filter,
-                                 FALSE);
-    }
+    g_autoptr(KlRecipe) waiting = find_waiting(document);
+
+    release_all(document, waiting);
 }
 
 GtkWidget *kl_consent_ask_to_run(GtkWindow *window, KlDocument *document)
 {
-    const KlRecipe *recipe = kl_document_recipe(document);
-    g_autoptr(KlRecipe) waiting = kl_recipe_new();
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(KlRecipe) waiting = find_waiting(document);
 
-    for (guint i = 0; i < recipe->len; i++) {
-        const KlStep *step = kl_recipe_step(recipe, i);
-
-        if (kl_document_awaits_consent(document, i) &&
-            g_hash_table_add(listed, (void *)step->filter))
-            kl_recipe_append(waiting, step);
-    }
     if (waiting->len == 0)
         return NULL;
 
-    AdwMessageDialog *dialog = new_run_question(window, waiting);
+    AdwMessageDialog *dialog = new_run_question(window, document, waiting);
 
     kl_follow(dialog, "response::run", on_recipe_approved, document);
     gtk_window_present(GTK_WINDOW(dialog));
@@ -62,11 +89,12 @@ GtkWidget *kl_consent_ask_to_run(GtkWindow *window, KlDocument *document)
 static void on_step_approved(KlDocument *document, const char *response, GObject *dialog)
 {
     guint index = GPOINTER_TO_UINT(g_object_get_data(dialog, "step"));
-    KlStep step = *kl_recipe_step(kl_document_recipe(document), index);
+    g_autoptr(KlRecipe) steps = kl_recipe_new();
 
-    step.enabled = TRUE;
-    kl_document_set_held(document, step.filter, FALSE);
-    kl_document_set_step(document, index, &step, 0);
+    kl_recipe_append(steps, kl_recipe_step(kl_document_recipe(document), index));
+    kl_recipe_step(steps, 0)->enabled = TRUE;
+    release_all(document, steps);
+    kl_document_set_step(document, index, kl_recipe_step(steps, 0), 0);
 }
 
 void kl_consent_ask_to_switch_on(GtkWindow *window, KlDocument *document, guint index)
@@ -75,7 +103,7 @@ void kl_consent_ask_to_switch_on(GtkWindow *window, KlDocument *document, guint 
 
     kl_recipe_append(steps, kl_recipe_step(kl_document_recipe(document), index));
 
-    AdwMessageDialog *dialog = new_run_question(window, steps);
+    AdwMessageDialog *dialog = new_run_question(window, document, steps);
 
     g_object_set_data(G_OBJECT(dialog), "step", GUINT_TO_POINTER(index));
     kl_follow(dialog, "response::run", on_step_approved, document);

@@ -210,7 +210,7 @@ static void explain_mismatch(KlFilterSaver *self, KlEditSession *session, const 
 gboolean kl_filter_saver_ask_about_files(KlFilterSaver *self, const char *action,
                                          gboolean enabled_only)
 {
-    const KlRecipe *recipe = kl_document_recipe(self->models->document);
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(kl_document_recipe(self->models->document));
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);

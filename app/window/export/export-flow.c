@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "recipe/arguments.h"
 #include "render/graph.h"
 #include "window/choosers.h"
 #include "window/export/export-dialog.h"

@@ -1,5 +1,6 @@
 #include "window/model/document.h"
 
+#include "recipe/mask-places.h"
 #include "window/model/object.h"
 
 /* One state of the stack. What the user made is kept beside what has become of it, so a value comes
@@ -15,6 +16,7 @@ struct _KlDocument {
     guint current;
     guint gesture; /* that made the current recipe */
     State *exported;
+    State *copied;   /* up to the step whose masks were copied */
     GPtrArray *held; /* of KlFilter */
     KlSize image_size;
     gboolean image_unsaved;
@@ -29,17 +31,45 @@ gboolean kl_document_is_held(KlDocument *self, const KlFilter *filter)
     return g_ptr_array_find(self->held, filter, NULL);
 }
 
+gboolean kl_document_holds_back(KlDocument *self, const KlStep *step)
+{
+    for (guint i = 0; i < self->held->len; i++) {
+        if (kl_step_uses(step, self->held->pdata[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Its masks stay. */
+static void replace_filter(KlRecipe *recipe, const KlRecipe *made, guint index,
+                           const KlFilter *newer)
+{
+    KlStep step = kl_step_with_filter(kl_recipe_step(made, index), newer);
+
+    step.masks = kl_recipe_step(recipe, index)->masks;
+    kl_recipe_replace(recipe, index, &step);
+}
+
 /* Works the recipe of @state out again, with @newer in place of @older. Both may be NULL. */
 static void derive(KlDocument *self, State *state, const KlFilter *older, const KlFilter *newer)
 {
     for (guint i = 0; i < state->made->len; i++) {
         const KlStep *made = kl_recipe_step(state->made, i);
-        KlStep step = *kl_recipe_step(state->recipe, i);
 
-        if (step.filter == older)
-            step = kl_step_with_filter(made, newer);
-        step.enabled = made->enabled && !kl_document_is_held(self, step.filter);
-        kl_recipe_replace(state->recipe, i, &step);
+        if (kl_recipe_step(state->recipe, i)->filter == older)
+            replace_filter(state->recipe, state->made, i, newer);
+
+        KlStep *step = kl_recipe_step(state->recipe, i);
+
+        for (guint m = 0; m < kl_step_count_masks(step); m++) {
+            if (kl_recipe_step(step->masks, m)->filter != older)
+                continue;
+
+            KlStep mask = kl_step_with_filter(kl_recipe_step(made->masks, m), newer);
+
+            kl_step_set_mask(step, m, &mask);
+        }
+        step->enabled = made->enabled && !kl_document_holds_back(self, step);
     }
 }
 
@@ -108,13 +138,15 @@ static void go_to(KlDocument *self, guint index, guint gesture)
     g_signal_emit(self, changed_signal, 0);
 }
 
-static void commit(KlDocument *self, const KlRecipe *recipe, guint gesture)
+static void commit(KlDocument *self, const KlRecipe *wanted, guint gesture)
 {
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(wanted);
     gboolean continues = gesture && gesture == self->gesture;
     guint kept = continues ? self->current : self->current + 1;
 
     if (kl_recipe_equal(recipe, kl_document_recipe(self)))
         return;
+    kl_recipe_keep_masks_in_place(recipe, kl_document_recipe(self), self->image_size);
 
     State *state = state_new(self, recipe);
 
@@ -138,7 +170,8 @@ void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, gui
 {
     g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
 
-    if (step->enabled && kl_document_is_held(self, step->filter)) {
+    if (step->enabled && !kl_recipe_step(recipe, index)->enabled &&
+        kl_document_holds_back(self, step)) {
         g_signal_emit(self, changed_signal, 0); /* its switch goes back */
         g_signal_emit(self, consent_needed_signal, 0, index);
         return;
@@ -153,6 +186,14 @@ void kl_document_insert(KlDocument *self, guint index, const KlFilter *filter)
     g_auto(KlStep) step = kl_document_new_step(self, MIN(index, recipe->len), filter);
 
     kl_recipe_insert(recipe, MIN(index, recipe->len), &step);
+    commit(self, recipe, 0);
+}
+
+void kl_document_append(KlDocument *self, const KlStep *step)
+{
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
+
+    kl_recipe_append(recipe, step);
     commit(self, recipe, 0);
 }
 
@@ -177,6 +218,47 @@ void kl_document_move(KlDocument *self, guint from, guint to)
     commit(self, recipe, 0);
 }
 
+void kl_document_set_mask(KlDocument *self, guint index, guint place, const KlStep *mask,
+                          guint gesture)
+{
+    g_auto(KlStep) step = kl_step_hold(kl_recipe_step(kl_document_recipe(self), index));
+
+    kl_step_set_mask(&step, place, mask);
+    kl_document_set_step(self, index, &step, gesture);
+}
+
+void kl_document_copy_masks(KlDocument *self, guint index)
+{
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(self));
+
+    g_clear_pointer(&self->copied, state_free);
+    self->copied = state_new(self, g_array_set_size(recipe, index + 1));
+    g_signal_emit(self, changed_signal, 0);
+}
+
+static const KlStep *copied_step(KlDocument *self)
+{
+    return kl_recipe_step(self->copied->recipe, self->copied->recipe->len - 1);
+}
+
+guint kl_document_count_copied_masks(KlDocument *self)
+{
+    return self->copied ? kl_step_count_masks(copied_step(self)) : 0;
+}
+
+void kl_document_paste_masks(KlDocument *self, guint index)
+{
+    KlStage from = { self->copied->recipe, self->copied->recipe->len - 1 };
+    KlStage to = { kl_document_recipe(self), index };
+    g_autoptr(KlRecipe) masks =
+        kl_masks_carry(copied_step(self)->masks, from, to, self->image_size);
+    g_auto(KlStep) step = kl_step_hold(kl_recipe_step(to.recipe, index));
+
+    for (guint i = 0; i < masks->len; i++)
+        kl_step_add_mask(&step, kl_recipe_step(masks, i), NULL);
+    kl_document_set_step(self, index, &step, 0);
+}
+
 static void derive_all(KlDocument *self, const KlFilter *older, const KlFilter *newer)
 {
     g_autoptr(KlRecipe) before = kl_recipe_copy(kl_document_recipe(self));
@@ -184,6 +266,8 @@ static void derive_all(KlDocument *self, const KlFilter *older, const KlFilter *
     for (guint i = 0; i < self->history->len; i++)
         derive(self, self->history->pdata[i], older, newer);
     derive(self, self->exported, older, newer);
+    if (self->copied)
+        derive(self, self->copied, older, newer);
     if (!kl_recipe_equal(before, kl_document_recipe(self)))
         g_signal_emit(self, changed_signal, 0);
 }
@@ -268,6 +352,7 @@ static void kl_document_finalize(GObject *object)
     g_ptr_array_unref(self->history);
     g_ptr_array_unref(self->held);
     state_free(self->exported);
+    g_clear_pointer(&self->copied, state_free);
     G_OBJECT_CLASS(kl_document_parent_class)->finalize(object);
 }
 

@@ -1,4 +1,5 @@
-/* The stack of filters that the user is editing, with its undo history. Emits "changed". */
+/* The stack of filters that the user is editing, with its undo history. Masks stay on their part of
+ * the image through any change. Emits "changed". */
 #pragma once
 
 #include "recipe/geometry.h"
@@ -26,11 +27,21 @@ KlStep kl_document_new_step(KlDocument *self, guint index, const KlFilter *filte
 void kl_document_set_step(KlDocument *self, guint index, const KlStep *step, guint gesture);
 
 void kl_document_set_recipe(KlDocument *self, const KlRecipe *recipe);
+void kl_document_append(KlDocument *self, const KlStep *step);
 void kl_document_add(KlDocument *self, const KlFilter *filter);
 /* An @index beyond the last step is the end. */
 void kl_document_insert(KlDocument *self, guint index, const KlFilter *filter);
 void kl_document_remove(KlDocument *self, guint index);
 void kl_document_move(KlDocument *self, guint from, guint to);
+
+/* kl_step_set_mask() for step @index. */
+void kl_document_set_mask(KlDocument *self, guint index, guint place, const KlStep *mask,
+                          guint gesture);
+
+/* Pasting adds what was copied last to the masks of step @index. */
+void kl_document_copy_masks(KlDocument *self, guint index);
+guint kl_document_count_copied_masks(KlDocument *self);
+void kl_document_paste_masks(KlDocument *self, guint index);
 
 /* Puts a new version of a filter into every state of the history. There is nothing to undo. */
 void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const KlFilter *newer);
@@ -40,7 +51,10 @@ void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const K
 void kl_document_set_held(KlDocument *self, const KlFilter *filter, gboolean held);
 gboolean kl_document_is_held(KlDocument *self, const KlFilter *filter);
 
-/* Whether step @index is off only because its filter is held. */
+/* Whether the filter of @step is held, or that of one of its masks. */
+gboolean kl_document_holds_back(KlDocument *self, const KlStep *step);
+
+/* Whether step @index is off only for that. */
 gboolean kl_document_awaits_consent(KlDocument *self, guint index);
 
 gboolean kl_document_can_undo(KlDocument *self);

@@ -129,9 +129,9 @@ void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds)
     self->has_thumbnails = TRUE;
 }
 
-void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, const KlPoint *point)
+void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question)
 {
-    kl_preview_probe(self->preview, recipe, point);
+    kl_preview_probe(self->preview, recipe, question);
 }
 
 static void on_backend_changed(KlPhoto *self)

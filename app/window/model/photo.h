@@ -50,7 +50,7 @@ typedef struct {
 } KlOpenFailure;
 
 typedef struct {
-    int index; /* in kl_filters() */
+    int index; /* in kl_offers() */
     KlSize size;
     GBytes *pixels;
 } KlThumbnail;
@@ -73,7 +73,7 @@ void kl_photo_set_view(KlPhoto *self, const KlView *view, gboolean before);
 void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds);
 
 /* See kl_preview_probe(). */
-void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, const KlPoint *point);
+void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question);
 
 /* Whether a frame has shown all of the document's result, and no transparency. */
 gboolean kl_photo_result_is_opaque(KlPhoto *self);

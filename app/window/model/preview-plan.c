@@ -10,6 +10,7 @@ struct _KlPreviewPlan {
     KlCanvasTool *tool;
     KlRecipe *failed;
     GPtrArray *messages;           /* one for each failed step */
+    GPtrArray *culprits;           /* the same: its filter, or that of a mask */
     const KlFilter *tensor_filter; /* whose tensor is shown */
     const KlFilter *tensor_view;   /* the same, compiled to show it */
 };
@@ -25,14 +26,17 @@ KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self)
 
     for (guint i = 0; i < recipe->len; i++) {
         KlStep step = *kl_recipe_step(recipe, i);
+        KlStep made = *kl_recipe_step(kl_document_recipe(self->document), i);
         gboolean is_last = step.filter == self->tensor_filter;
 
-        step.enabled = step.enabled || is_last;
-        if (kl_preview_plan_failure(self, &step))
+        made.enabled = step.enabled = step.enabled || is_last;
+        if (kl_preview_plan_failure(self, &made))
             continue;
         if (is_last) {
             step.filter = self->tensor_view;
             step.opacity = 1;
+            step.blend = KL_BLEND_NORMAL;
+            step.masks = NULL;
         }
         kl_recipe_append(shown, &step);
         if (is_last)
@@ -83,7 +87,8 @@ void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlFilter *filter, co
     if (filter == self->tensor_view)
         filter = self->tensor_filter;
     for (guint i = 0; i < recipe->len; i++) {
-        if (kl_recipe_step(recipe, i)->filter == filter) {
+        if (kl_step_uses(kl_recipe_step(recipe, i), filter)) {
+            g_ptr_array_add(self->culprits, (void *)filter);
             kl_recipe_append(self->failed, kl_recipe_step(recipe, i));
             g_ptr_array_add(self->messages, g_strdup(message));
         }
@@ -95,20 +100,29 @@ void kl_preview_plan_forget_failures(KlPreviewPlan *self)
 {
     g_array_set_size(self->failed, 0);
     g_ptr_array_set_size(self->messages, 0);
+    g_ptr_array_set_size(self->culprits, 0);
     update(self);
 }
 
-const char *kl_preview_plan_failure(KlPreviewPlan *self, const KlStep *step)
+/* With no @culprit, any will do. A mask's fault has nothing to do with its step's values, but
+ * trying again does no harm. */
+static const char *find_failure(KlPreviewPlan *self, const KlStep *step, const KlFilter *culprit)
 {
     for (guint i = 0; i < self->failed->len && step->enabled; i++) {
         KlStep failed = *kl_recipe_step(self->failed, i);
 
         failed.enabled = TRUE;
         failed.opacity = step->opacity;
-        if (kl_step_equal(&failed, step))
+        failed.blend = step->blend;
+        if (kl_step_equal(&failed, step) && (!culprit || culprit == self->culprits->pdata[i]))
             return self->messages->pdata[i];
     }
     return NULL;
+}
+
+const char *kl_preview_plan_failure(KlPreviewPlan *self, const KlStep *step)
+{
+    return find_failure(self, step, NULL);
 }
 
 const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filter)
@@ -116,10 +130,8 @@ const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filt
     const KlRecipe *recipe = kl_document_recipe(self->document);
     const char *failure = NULL;
 
-    for (guint i = 0; i < recipe->len && !failure; i++) {
-        if (kl_recipe_step(recipe, i)->filter == filter)
-            failure = kl_preview_plan_failure(self, kl_recipe_step(recipe, i));
-    }
+    for (guint i = 0; i < recipe->len && !failure; i++)
+        failure = find_failure(self, kl_recipe_step(recipe, i), filter);
     return failure;
 }
 
@@ -145,6 +157,7 @@ static void kl_preview_plan_finalize(GObject *object)
     set_tensor(self, NULL, NULL);
     g_array_unref(self->failed);
     g_ptr_array_unref(self->messages);
+    g_ptr_array_unref(self->culprits);
     G_OBJECT_CLASS(kl_preview_plan_parent_class)->finalize(object);
 }
 
@@ -157,5 +170,6 @@ static void kl_preview_plan_class_init(KlPreviewPlanClass *class)
 static void kl_preview_plan_init(KlPreviewPlan *self)
 {
     self->failed = kl_recipe_new();
+    self->culprits = g_ptr_array_new();
     self->messages = g_ptr_array_new_with_free_func(g_free);
 }

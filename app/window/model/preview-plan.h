@@ -19,12 +19,12 @@ KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self);
 /* The name of the tensor that is shown, or NULL. */
 const char *kl_preview_plan_tensor(KlPreviewPlan *self);
 
-/* Leaves out the steps that have @filter, until their values change. */
+/* Leaves out the steps that have @filter, also as a mask, until their values change. */
 void kl_preview_plan_add_failure(KlPreviewPlan *self, const KlFilter *filter, const char *message);
 
 /* A filter that had to be stopped may do better with another image, device or tensor. */
 void kl_preview_plan_forget_failures(KlPreviewPlan *self);
 
-/* Why @step is left out, or any step of @filter; or NULL. */
+/* Why @step is left out, or any step because of @filter; or NULL. */
 const char *kl_preview_plan_failure(KlPreviewPlan *self, const KlStep *step);
 const char *kl_preview_plan_failure_of(KlPreviewPlan *self, const KlFilter *filter);

@@ -1,19 +1,23 @@
 #include "window/model/probes.h"
 
+#include "builtins/builtins.h"
 #include "window/model/object.h"
 
 #include <math.h>
 
-typedef struct {
-    KlRecipe *before; /* what it was asked for; NULL if it is outdated */
-    gboolean is_known;
-    KlProbe probe;
-} Histogram;
+/* In 8-bit levels, to either side of a tone that is picked. */
+#define PICKED_TONES 20
 
 typedef struct {
-    KlToolUse use; /* of no kind, for a histogram */
+    KlRecipe *recipe; /* what it was asked for; NULL if it is outdated */
+    gboolean is_known;
+    KlProbe probe;
+} Finding;
+
+typedef struct {
+    KlProbeQuestion what;
+    KlToolUse use; /* only a colour's has a kind */
     KlKey filter;
-    KlPoint point;
 } Question;
 
 struct _KlProbes {
@@ -22,8 +26,8 @@ struct _KlProbes {
     KlPreviewPlan *plan;
     KlPhoto *photo;
 
-    GArray *histograms; /* by the index of the step */
-    Question pick;      /* that waits, if it has a kind */
+    GArray *findings; /* for each step, its histogram and its mask */
+    Question pick;    /* that waits, if it has a kind */
     Question asked;
     gboolean is_asking;
     guint idle;
@@ -31,16 +35,28 @@ struct _KlProbes {
 
 G_DEFINE_FINAL_TYPE(KlProbes, kl_probes, G_TYPE_OBJECT)
 
-static Histogram *histogram_at(KlProbes *self, guint index)
+static Finding *finding_at(KlProbes *self, guint step, KlProbeKind kind)
 {
-    if (index >= self->histograms->len)
-        g_array_set_size(self->histograms, index + 1);
-    return &g_array_index(self->histograms, Histogram, index);
+    guint index = 2 * step + (kind == KL_PROBE_MASK);
+
+    if (index >= self->findings->len)
+        g_array_set_size(self->findings, index + 1);
+    return &g_array_index(self->findings, Finding, index);
+}
+
+static const KlProbe *if_known(const Finding *finding)
+{
+    return finding->is_known ? &finding->probe : NULL;
 }
 
 const KlProbe *kl_probes_histogram(KlProbes *self, guint index)
 {
-    return histogram_at(self, index)->is_known ? &histogram_at(self, index)->probe : NULL;
+    return if_known(finding_at(self, index, KL_PROBE_HISTOGRAM));
+}
+
+const KlProbe *kl_probes_mask(KlProbes *self, guint index)
+{
+    return if_known(finding_at(self, index, KL_PROBE_MASK));
 }
 
 static KlRecipe *steps_before(KlProbes *self, guint index)
@@ -55,13 +71,28 @@ static KlRecipe *steps_before(KlProbes *self, guint index)
     return before;
 }
 
-static void ask(KlProbes *self, Question question)
+static void ask(KlProbes *self, const KlRecipe *recipe, Question question)
 {
-    g_autoptr(KlRecipe) before = steps_before(self, question.use.step);
-
     self->asked = question;
     self->is_asking = TRUE;
-    kl_photo_probe(self->photo, before, question.use.kind ? &question.point : NULL);
+    kl_photo_probe(self->photo, recipe, question.what);
+}
+
+/* A step's own sliders make no difference to its masks, so any filter can stand for its own. */
+static void refresh(KlProbes *self, guint index, KlProbeKind kind)
+{
+    g_autoptr(KlRecipe) recipe = steps_before(self, index);
+    Finding *finding = finding_at(self, index, kind);
+    KlStep masked = kl_step_new(&kl_filter_grayscale);
+
+    masked.masks = kl_recipe_step(kl_document_recipe(self->document), index)->masks;
+    if (kind == KL_PROBE_MASK)
+        kl_recipe_append(recipe, &masked);
+    if (self->is_asking || (finding->recipe && kl_recipe_equal(finding->recipe, recipe)))
+        return;
+    g_clear_pointer(&finding->recipe, g_array_unref);
+    finding->recipe = g_array_ref(recipe);
+    ask(self, recipe, (Question){ { kind }, .use.step = index });
 }
 
 static void ask_next(void *data)
@@ -71,21 +102,18 @@ static void ask_next(void *data)
 
     self->idle = 0;
     if (self->pick.use.kind && !self->is_asking) {
-        ask(self, self->pick);
+        g_autoptr(KlRecipe) before = steps_before(self, self->pick.use.step);
+
+        ask(self, before, self->pick);
         self->pick = (Question){ 0 };
     }
     for (guint i = 0; i < recipe->len && !self->is_asking; i++) {
-        if (!kl_filter_takes(kl_recipe_step(recipe, i)->filter, KL_PARAM_CURVE))
-            continue;
+        const KlStep *step = kl_recipe_step(recipe, i);
 
-        g_autoptr(KlRecipe) before = steps_before(self, i);
-        Histogram *histogram = histogram_at(self, i);
-
-        if (histogram->before && kl_recipe_equal(histogram->before, before))
-            continue;
-        g_clear_pointer(&histogram->before, g_array_unref);
-        histogram->before = g_steal_pointer(&before);
-        ask(self, (Question){ .use.step = i });
+        if (kl_filter_takes(step->filter, KL_PARAM_CURVE))
+            refresh(self, i, KL_PROBE_HISTOGRAM);
+        if (step->masks && step->enabled && !kl_preview_plan_failure(self->plan, step))
+            refresh(self, i, KL_PROBE_MASK);
     }
 }
 
@@ -97,27 +125,31 @@ static void ask_soon(KlProbes *self)
 
 void kl_probes_pick(KlProbes *self, KlToolUse use, KlPoint point)
 {
-    const KlStep *step = kl_recipe_step(kl_document_recipe(self->document), use.step);
+    const KlStep *subject = kl_tool_find_subject(use, kl_document_recipe(self->document));
 
-    self->pick = (Question){ use, kl_filter_key(step->filter), point };
+    self->pick = (Question){ { KL_PROBE_COLOUR, point }, use, kl_filter_key(subject->filter) };
     ask_soon(self);
 }
 
 /* In 8 bits, like a colour from the dialog. */
-static void set_colour(KlProbes *self, const KlProbe *probe)
+static void set_picked(KlProbes *self, const double colour[3])
 {
-    const KlRecipe *recipe = kl_document_recipe(self->document);
     KlToolUse use = self->asked.use;
+    const KlStep *subject = kl_tool_find_subject(use, kl_document_recipe(self->document));
 
-    if (use.step >= recipe->len ||
-        kl_filter_key(kl_recipe_step(recipe, use.step)->filter) != self->asked.filter)
+    if (!subject || kl_filter_key(subject->filter) != self->asked.filter)
         return;
 
-    KlStep step = *kl_recipe_step(recipe, use.step);
+    KlStep step = *subject;
+    double tone = round(255 * (0.2126 * colour[0] + 0.7152 * colour[1] + 0.0722 * colour[2]));
 
-    for (int c = 0; c < 3; c++)
-        kl_step_value(&step, use.param)[c] = round(probe->colour[c] * 255) / 255;
-    kl_document_set_step(self->document, use.step, &step, 0);
+    if (use.param == KL_PICK_TONES) {
+        *kl_step_value(&step, 0) = fmax(tone - PICKED_TONES, 0);
+        *kl_step_value(&step, 1) = fmin(tone + PICKED_TONES, 255);
+    }
+    for (int c = 0; c < 3 && use.param != KL_PICK_TONES; c++)
+        kl_step_value(&step, use.param)[c] = round(colour[c] * 255) / 255;
+    kl_tool_set_subject(use, self->document, &step, 0);
 }
 
 static void on_probed(KlProbes *self, const KlProbe *probe)
@@ -125,17 +157,19 @@ static void on_probed(KlProbes *self, const KlProbe *probe)
     self->is_asking = FALSE;
     ask_soon(self);
     if (probe && self->asked.use.kind) {
-        set_colour(self, probe);
+        set_picked(self, probe->colour);
     } else if (probe) {
-        histogram_at(self, self->asked.use.step)->probe = *probe;
-        histogram_at(self, self->asked.use.step)->is_known = TRUE;
+        Finding *finding = finding_at(self, self->asked.use.step, self->asked.what.kind);
+
+        finding->probe = *probe;
+        finding->is_known = TRUE;
         g_signal_emit_by_name(self, "changed");
     }
 }
 
 static void on_opened(KlProbes *self)
 {
-    g_array_set_size(self->histograms, 0);
+    g_array_set_size(self->findings, 0);
     g_signal_emit_by_name(self, "changed");
     ask_soon(self);
 }
@@ -153,15 +187,15 @@ KlProbes *kl_probes_new(KlDocument *document, KlPreviewPlan *plan, KlPhoto *phot
     return self;
 }
 
-static void clear_histogram(void *histogram)
+static void clear_finding(void *finding)
 {
-    g_clear_pointer(&((Histogram *)histogram)->before, g_array_unref);
+    g_clear_pointer(&((Finding *)finding)->recipe, g_array_unref);
 }
 
 static void kl_probes_finalize(GObject *object)
 {
     g_clear_handle_id(&KL_PROBES(object)->idle, g_source_remove);
-    g_array_unref(KL_PROBES(object)->histograms);
+    g_array_unref(KL_PROBES(object)->findings);
     G_OBJECT_CLASS(kl_probes_parent_class)->finalize(object);
 }
 
@@ -173,6 +207,6 @@ static void kl_probes_class_init(KlProbesClass *class)
 
 static void kl_probes_init(KlProbes *self)
 {
-    self->histograms = g_array_new(FALSE, TRUE, sizeof(Histogram));
-    g_array_set_clear_func(self->histograms, clear_histogram);
+    self->findings = g_array_new(FALSE, TRUE, sizeof(Finding));
+    g_array_set_clear_func(self->findings, clear_finding);
 }

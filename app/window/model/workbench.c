@@ -169,7 +169,7 @@ static KlPlace first_step_of(const Entry *entry)
     const KlRecipe *recipe = kl_document_recipe(entry->workbench->document);
 
     for (guint i = 0; i < recipe->len; i++) {
-        if (kl_recipe_step(recipe, i)->filter == entry->filter)
+        if (kl_step_uses(kl_recipe_step(recipe, i), entry->filter))
             return (KlPlace){ i, entry->filter };
     }
     return KL_PLACE_LAST;
@@ -211,9 +211,15 @@ static const KlFilter *adopt(KlWorkbench *self, const KlFilter *filter, gboolean
 
 static void adopt_all(KlWorkbench *self, guint n_foreign)
 {
-    for (guint i = 0; i < kl_document_recipe(self->document)->len; i++) {
-        const KlFilter *filter = kl_recipe_step(kl_document_recipe(self->document), i)->filter;
-        const KlFilter *ours = is_users(filter) ? adopt(self, filter, i < n_foreign) : filter;
+    g_autoptr(KlRecipe) all = kl_recipe_flatten(kl_document_recipe(self->document));
+
+    for (guint i = 0, n_steps = 0; i < all->len; i++) {
+        const KlFilter *filter = kl_recipe_step(all, i)->filter;
+
+        n_steps += !kl_recipe_step(all, i)->is_mask;
+
+        const KlFilter *ours =
+            is_users(filter) ? adopt(self, filter, n_steps <= n_foreign) : filter;
 
         if (ours != filter)
             kl_document_replace_filter(self->document, filter, ours);
@@ -227,9 +233,11 @@ static void on_document_changed(KlWorkbench *self)
 
 void kl_workbench_use_recipe(KlWorkbench *self, const KlRecipe *recipe)
 {
-    for (guint i = 0; i < recipe->len; i++) {
-        if (is_users(kl_recipe_step(recipe, i)->filter))
-            adopt(self, kl_recipe_step(recipe, i)->filter, TRUE);
+    g_autoptr(KlRecipe) all = kl_recipe_flatten(recipe);
+
+    for (guint i = 0; i < all->len; i++) {
+        if (is_users(kl_recipe_step(all, i)->filter))
+            adopt(self, kl_recipe_step(all, i)->filter, TRUE);
     }
     kl_document_set_recipe(self->document, recipe);
 }

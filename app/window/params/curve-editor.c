@@ -1,5 +1,6 @@
 #include "window/params/curve-editor.h"
 
+#include "base/param.h"
 #include "window/ui.h"
 
 #include <math.h>
@@ -93,7 +94,7 @@ static void edit(KlCurveEditor *self, const KlCurve *curve, int selected)
 
 static double tidy(double value)
 {
-    return round(CLAMP(value, 0, 1) * 1000) / 1000;
+    return kl_round_within(value, 1000, (KlRange){ 0, 1 });
 }
 
 /* It stays between its neighbours. */

@@ -8,7 +8,7 @@
 /* A recipe holds a colour as #rrggbbaa, and must give the same picture. */
 static double to_8_bits(float channel)
 {
-    return round(CLAMP(channel, 0, 1) * 255.0) / 255;
+    return kl_round_within(channel, 255, (KlRange){ 0, 1 });
 }
 
 static void on_color_set(KlParamRow *self)

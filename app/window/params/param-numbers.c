@@ -76,7 +76,8 @@ static KlValue as_relative(KlParamRow *self, double pixels)
     double percent = 100 * pixels / MAX(self->input_size.width, self->input_size.height);
     double steps = percent != 0 ? pow(10, 2 - floor(log10(fabs(percent)))) : 1;
 
-    return (KlValue){ { CLAMP(round(percent * steps) / steps, -100, 100) }, .is_relative = TRUE };
+    return (KlValue){ { kl_round_within(percent, steps, (KlRange){ -100, 100 }) },
+                      .is_relative = TRUE };
 }
 
 static void on_slider_changed(KlParamRow *self)

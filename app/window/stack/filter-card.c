@@ -2,6 +2,7 @@
 
 #include "window/params/param-row.h"
 #include "window/stack/curve-panel.h"
+#include "window/stack/mix-panel.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -16,6 +17,7 @@ struct _KlFilterCard {
     KlCurvePanel *curves;            /* or NULL */
     GtkToggleButton *tool;
     KlParamRow *opacity;
+    KlMixPanel *mix;
 
     const KlModels *models;
     KlDocument *document; /* NULL once it is retired */
@@ -30,12 +32,13 @@ static KlStep current_step(KlFilterCard *self)
     return *kl_recipe_step(kl_document_recipe(self->document), self->index);
 }
 
-/* The caller must release it. */
+/* It keeps its masks. The caller must release it. */
 static KlStep reset_step(KlFilterCard *self)
 {
     KlStep step = kl_document_new_step(self->document, self->index, self->filter);
 
     step.enabled = current_step(self).enabled;
+    step.masks = current_step(self).masks ? g_array_ref(current_step(self).masks) : NULL;
     return step;
 }
 
@@ -64,9 +67,7 @@ static void on_edited(KlFilterCard *self, KlParamRow *row)
 
 static gboolean is_using(KlFilterCard *self, KlTool kind, int param)
 {
-    KlToolUse use = kl_canvas_tool_get(self->models->tool);
-
-    return use.kind == kind && use.step == self->index && use.param == param;
+    return kl_canvas_tool_is(self->models->tool, (KlToolUse){ kind, self->index, param });
 }
 
 static void show_tools(KlFilterCard *self)
@@ -80,10 +81,7 @@ static void show_tools(KlFilterCard *self)
 
 static void toggle_tool(KlFilterCard *self, KlTool kind, int param)
 {
-    if (is_using(self, kind, param))
-        kl_canvas_tool_put_down(self->models->tool);
-    else
-        kl_canvas_tool_take(self->models->tool, (KlToolUse){ kind, self->index, param });
+    kl_canvas_tool_toggle(self->models->tool, (KlToolUse){ kind, self->index, param });
 }
 
 static void on_tool_clicked(KlFilterCard *self)
@@ -174,6 +172,8 @@ static void show_values(KlFilterCard *self, const KlStep *step)
         kl_param_row_set_value(self->rows[i], step->values[i]);
         gtk_widget_set_sensitive(GTK_WIDGET(self->rows[i]),
                                  !filter->ignores || !filter->ignores(step->values, i));
+        gtk_widget_set_visible(GTK_WIDGET(self->rows[i]),
+                               step->masks || !filter->params[i].needs_mask);
     }
     kl_param_row_set_value(self->opacity, (KlValue){ { step->opacity } });
     show_tools(self);
@@ -196,6 +196,9 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
     gtk_widget_set_visible(GTK_WIDGET(self->opacity), !kl_step_reshapes(&step) || step.opacity < 1);
+    gtk_widget_set_visible(GTK_WIDGET(self->mix),
+                           !kl_step_reshapes(&step) || step.masks || step.blend);
+    kl_mix_panel_show(self->mix, index);
     gtk_switch_set_active(self->enabled, step.enabled);
     /* A field that is disabled with the focus in it never learns that it has lost it. */
     if (!step.enabled && kl_ui_has_focus_within(GTK_WIDGET(self->settings)))
@@ -210,6 +213,7 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
 void kl_filter_card_retire(KlFilterCard *self)
 {
     self->document = NULL;
+    kl_mix_panel_retire(self->mix);
 }
 
 static void on_switched(KlFilterCard *self)
@@ -272,6 +276,8 @@ KlFilterCard *kl_filter_card_new(const KlModels *models)
 
     self->models = models;
     self->document = models->document;
+    self->mix = kl_mix_panel_new(models);
+    gtk_box_append(self->settings, GTK_WIDGET(self->mix));
     kl_follow(models->tool, "changed", show_tools, self);
     return self;
 }

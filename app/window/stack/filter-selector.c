@@ -1,5 +1,6 @@
 #include "window/stack/filter-selector.h"
 
+#include "recipe/presets.h"
 #include "window/ui.h"
 
 enum {
@@ -16,7 +17,7 @@ struct _KlFilterSelector {
 
     GtkWidget *headings[KL_N_CATEGORIES];
     GtkFlowBox *boxes[KL_N_CATEGORIES];
-    GPtrArray *tiles;       /* of kl_filters(), in its order */
+    GPtrArray *tiles;       /* of kl_offers(), in its order */
     KlFilterFolder *folder; /* only while it shows */
     KlFilterTile *best_match;
 };
@@ -190,7 +191,7 @@ static void kl_filter_selector_init(KlFilterSelector *self)
     self->tiles = g_ptr_array_new();
     for (int position = 0; position < KL_N_CATEGORIES; position++)
         add_category(self, category_at(position));
-    for (const KlFilter *const *filter = kl_filters(); *filter; filter++) {
+    for (const KlFilter *const *filter = kl_offers(); *filter; filter++) {
         KlFilterTile *tile = add_tile(self, (*filter)->category);
 
         kl_filter_tile_show_filter(tile, *filter);

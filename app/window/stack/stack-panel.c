@@ -1,6 +1,8 @@
 #include "window/stack/stack-panel.h"
 
+#include "recipe/presets.h"
 #include "window/stack/filter-card.h"
+#include "window/stack/filter-folder.h"
 #include "window/stack/filter-selector.h"
 #include "window/ui.h"
 
@@ -15,6 +17,8 @@ struct _KlStackPanel {
     const KlModels *models;
     KlDocument *document;
     KlPhoto *photo;
+    const KlPreset *preset; /* that waits for the @folder to be read */
+    KlFilterFolder *folder;
     gboolean just_added; /* so scroll to the end once the new card has its size */
 };
 
@@ -85,8 +89,47 @@ static void show_document(KlStackPanel *self)
     self->just_added = n_new == 1 && newest == previous && recipe->len > 1;
 }
 
+static void add_preset(KlStackPanel *self, const KlFilter *model)
+{
+    guint index = kl_document_recipe(self->document)->len;
+    g_auto(KlStep) step =
+        kl_preset_step(self->preset, model, kl_document_input_size(self->document, index));
+
+    kl_document_append(self->document, &step);
+    kl_canvas_tool_take(self->models->tool,
+                        kl_tool_for_mask(kl_recipe_step(step.masks, 0)->filter, index, 0));
+}
+
+static void on_folder_read(const GArray *entries, void *data)
+{
+    KlStackPanel *self = data;
+    const KlFilter *model = NULL;
+
+    for (guint i = entries->len; i-- > 0;) {
+        const KlFilter *filter = g_array_index(entries, KlFolderEntry, i).filter;
+
+        model = filter && kl_filter_finds_subject(filter) ? filter : model;
+    }
+    g_clear_pointer(&self->folder, kl_filter_folder_free);
+    add_preset(self, model);
+}
+
+static void choose_preset(KlStackPanel *self, const KlPreset *preset)
+{
+    g_clear_pointer(&self->folder, kl_filter_folder_free);
+    self->preset = preset;
+    if (preset->spares_subject)
+        self->folder = kl_filter_folder_new(on_folder_read, self);
+    else
+        add_preset(self, NULL);
+}
+
 static void on_chosen(KlStackPanel *self, const KlFilter *filter)
 {
+    if (kl_preset_of(filter)) {
+        choose_preset(self, kl_preset_of(filter));
+        return;
+    }
     kl_document_add(self->document, filter);
     if (filter->tool)
         kl_canvas_tool_take(
@@ -140,10 +183,17 @@ void kl_stack_panel_open_selector(KlStackPanel *self)
     gtk_menu_button_popup(self->add_button);
 }
 
+static void kl_stack_panel_dispose(GObject *object)
+{
+    g_clear_pointer(&KL_STACK_PANEL(object)->folder, kl_filter_folder_free);
+    G_OBJECT_CLASS(kl_stack_panel_parent_class)->dispose(object);
+}
+
 static void kl_stack_panel_class_init(KlStackPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    G_OBJECT_CLASS(class)->dispose = kl_stack_panel_dispose;
     g_type_ensure(KL_TYPE_FILTER_SELECTOR);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/stack-panel.ui"));

@@ -102,8 +102,9 @@ static GtkWidget *show_times(KlKernelTimes *self, const KlFilter *filter, const 
     return previous;
 }
 
-void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *recipe, const KlFrame *frame)
+void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *stack, const KlFrame *frame)
 {
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(stack);
     GArray **last = &self->last[frame->info.draft ? 1 : 0];
     GArray *times = new_times();
     GtkWidget *item = NULL;

@@ -30,17 +30,11 @@ struct _KlCropFrame {
 
 G_DEFINE_FINAL_TYPE(KlCropFrame, kl_crop_frame, KL_TYPE_IMAGE_LAYER)
 
-static KlSize input_size(KlImageLayer *layer)
-{
-    return kl_document_input_size(kl_image_layer_models(layer)->document,
-                                  kl_image_layer_index(layer));
-}
-
 static KlRect kept_rect(KlImageLayer *layer)
 {
     KlStep step = kl_image_layer_step(layer);
 
-    return kl_frame_rect(step.values, input_size(layer));
+    return kl_frame_rect(step.values, kl_image_layer_input_size(layer));
 }
 
 static void get_spans(KlImageLayer *layer, Span spans[2])
@@ -49,8 +43,10 @@ static void get_spans(KlImageLayer *layer, Span spans[2])
     const double *ratio = kl_step_value(&step, KL_FRAME_RATIO);
     KlRect kept = kept_rect(layer);
 
-    spans[0] = (Span){ kept.x, kl_rect_right(kept), input_size(layer).width, ratio[0] };
-    spans[1] = (Span){ kept.y, kl_rect_bottom(kept), input_size(layer).height, ratio[1] };
+    spans[0] =
+        (Span){ kept.x, kl_rect_right(kept), kl_image_layer_input_size(layer).width, ratio[0] };
+    spans[1] =
+        (Span){ kept.y, kl_rect_bottom(kept), kl_image_layer_input_size(layer).height, ratio[1] };
 }
 
 static void set_spans(KlImageLayer *layer, const Span spans[2])
@@ -67,21 +63,22 @@ static void set_spans(KlImageLayer *layer, const Span spans[2])
         kl_step_value(&step, KL_FRAME_FROM)[axis] = round(start / span.limit * steps) / steps + 0.0;
         kl_step_value(&step, KL_FRAME_TO)[axis] = round(end / span.limit * steps) / steps;
     }
-    kl_image_layer_set_step(layer, kl_image_layer_index(layer), &step);
+    kl_image_layer_set_own_step(layer, &step);
 }
 
 static void to_input(KlImageLayer *layer, KlPoint place, double at[2])
 {
-    KlPoint point = kl_image_layer_from_screen(layer, kl_image_layer_index(layer), place);
+    KlPoint point = kl_image_layer_to_input(layer, place);
 
-    at[0] = point.x * input_size(layer).width;
-    at[1] = point.y * input_size(layer).height;
+    at[0] = point.x;
+    at[1] = point.y;
 }
 
 static graphene_rect_t on_screen(KlImageLayer *layer)
 {
     KlRect kept = kept_rect(layer);
-    KlPoint size = { input_size(layer).width, input_size(layer).height };
+    KlPoint size = { kl_image_layer_input_size(layer).width,
+                     kl_image_layer_input_size(layer).height };
     guint index = kl_image_layer_index(layer);
     KlPoint a =
         kl_image_layer_to_screen(layer, index, (KlPoint){ kept.x / size.x, kept.y / size.y });
@@ -115,7 +112,8 @@ static gboolean find_sides(KlImageLayer *layer, KlPoint place, int *across, int 
     /* A frame that is all of the picture has nowhere to move to. */
     return graphene_rect_contains_point(&reach,
                                         &GRAPHENE_POINT_INIT((float)place.x, (float)place.y)) &&
-           (*across || *down || !kl_size_equal(kl_rect_size(kept_rect(layer)), input_size(layer)));
+           (*across || *down ||
+            !kl_size_equal(kl_rect_size(kept_rect(layer)), kl_image_layer_input_size(layer)));
 }
 
 static void on_motion(KlImageLayer *layer, double x, double y)

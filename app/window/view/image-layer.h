@@ -12,7 +12,7 @@ G_DECLARE_DERIVABLE_TYPE(KlImageLayer, kl_image_layer, KL, IMAGE_LAYER, GtkWidge
 /* All the functions are optional. */
 struct _KlImageLayerClass {
     GtkWidgetClass parent;
-    KlTool tool;
+    KlTool tool, other_tool; /* the second may be none */
     const char *cursor;
 
     void (*update)(KlImageLayer *self); /* the document has changed */
@@ -38,9 +38,26 @@ graphene_rect_t kl_image_layer_bounds(KlImageLayer *self);
 KlPoint kl_image_layer_to_screen(KlImageLayer *self, guint index, KlPoint point);
 KlPoint kl_image_layer_from_screen(KlImageLayer *self, guint index, KlPoint place);
 
-/* The step that the tool is for. */
+/* The step that the tool is for, and the size of its input. */
 guint kl_image_layer_index(KlImageLayer *self);
+KlSize kl_image_layer_input_size(KlImageLayer *self);
+
+/* From the screen to the pixels of that input. */
+KlPoint kl_image_layer_to_input(KlImageLayer *self, KlPoint place);
+
+/* That step itself, or its mask if the tool is for that. */
 KlStep kl_image_layer_step(KlImageLayer *self);
 
-/* Sets step @index. All that one drag or one held key sets is undone together. */
+/* From the pixels of that input to the screen, as it is around @place of them. */
+cairo_matrix_t kl_image_layer_matrix(KlImageLayer *self, KlPoint place);
+
+/* A new child to take hold of. The caller places it, and unparents it. */
+GtkWidget *kl_image_layer_add_ring(KlImageLayer *self);
+
+/* What a drag is being told of just now. */
+GdkEvent *kl_image_layer_event(KlImageLayer *self);
+
+/* Set step @index, or what kl_image_layer_step() gives. All that one drag or one held key sets is
+ * undone together. */
 void kl_image_layer_set_step(KlImageLayer *self, guint index, const KlStep *step);
+void kl_image_layer_set_own_step(KlImageLayer *self, const KlStep *step);

@@ -1,11 +1,13 @@
 #include "window/view/image-view.h"
 
 #include "window/ui.h"
+#include "window/view/brush-layer.h"
 #include "window/view/crop-frame.h"
 #include "window/view/eyedropper.h"
 #include "window/view/image-paint.h"
 #include "window/view/level-line.h"
 #include "window/view/point-handles.h"
+#include "window/view/shape-handles.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -419,10 +421,12 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     widget_class->size_allocate = kl_image_view_size_allocate;
     gtk_widget_class_set_css_name(widget_class, "imageview");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+    g_type_ensure(KL_TYPE_BRUSH_LAYER);
     g_type_ensure(KL_TYPE_CROP_FRAME);
     g_type_ensure(KL_TYPE_EYEDROPPER);
     g_type_ensure(KL_TYPE_LEVEL_LINE);
     g_type_ensure(KL_TYPE_POINT_HANDLES);
+    g_type_ensure(KL_TYPE_SHAPE_HANDLES);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("view/image-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);
     gtk_widget_class_bind_template_child(widget_class, KlImageView, handles);

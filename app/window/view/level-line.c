@@ -26,7 +26,7 @@ static void end_drag(KlImageLayer *layer, KlPoint start, KlPoint end)
 {
     const KlModels *models = kl_image_layer_models(layer);
     guint index = kl_image_layer_index(layer);
-    KlSize size = kl_document_input_size(models->document, index);
+    KlSize size = kl_image_layer_input_size(layer);
     KlPoint from = kl_image_layer_from_screen(layer, index, start);
     KlPoint to = kl_image_layer_from_screen(layer, index, end);
     double degrees =
@@ -37,7 +37,7 @@ static void end_drag(KlImageLayer *layer, KlPoint start, KlPoint end)
     if (hypot(end.x - start.x, end.y - start.y) < SHORTEST_LINE)
         return;
     *kl_step_value(&step, 0) = round(remainder(-degrees, 90) * 100) / 100 + 0.0;
-    kl_image_layer_set_step(layer, index, &step);
+    kl_image_layer_set_own_step(layer, &step);
     kl_canvas_tool_put_down(models->tool);
 }
 

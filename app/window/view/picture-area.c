@@ -100,14 +100,18 @@ static void show_tool(KlPictureArea *self)
         [KL_TOOL_FRAME] = _("Drag the frame, its sides or its corners"),
         [KL_TOOL_LEVEL] = _("Drag along something that should be level or upright"),
         [KL_TOOL_EYEDROPPER] = _("Click on the color"),
+        [KL_TOOL_SHAPE] = _("Drag the shape or its rings, or draw a new one"),
+        [KL_TOOL_GRADIENT] = _("Drag from where the filter is full to where it ends"),
+        [KL_TOOL_BRUSH] = _("Paint where the filter should show; hold Ctrl to erase"),
     };
     KlTool kind = kl_canvas_tool_get(self->models->tool).kind;
 
     gtk_label_set_text(self->tool_hint, hints[kind]);
     gtk_button_set_label(self->tool_button, kind == KL_TOOL_EYEDROPPER ? _("Cancel") : _("Done"));
     gtk_widget_set_visible(self->tool_bar, kind != KL_TOOL_NONE);
-    /* Or the bars that float over the picture would cover the frame's handles. */
-    kl_ui_set_css_class(GTK_WIDGET(self->image_view), "inset", kind == KL_TOOL_FRAME);
+    /* Or the bars that float over the picture would cover handles, or what is to be painted. */
+    kl_ui_set_css_class(GTK_WIDGET(self->image_view), "inset",
+                        kind == KL_TOOL_FRAME || kind >= KL_TOOL_SHAPE);
     /* The tool would take the drags that are meant for the line. */
     if (kind != KL_TOOL_NONE)
         gtk_toggle_button_set_active(self->split_button, FALSE);

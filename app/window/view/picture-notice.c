@@ -30,7 +30,7 @@ static void set_notice(KlPictureNotice *self, const char *text, const char *butt
 /* Why the picture does not have the newest text of @step; or NULL, also if the editor says so. */
 static char *describe_trouble(KlPictureNotice *self, const KlStep *step, KlEditSession *session)
 {
-    const char *failure = kl_preview_plan_failure(self->models->plan, step);
+    const char *failure = kl_preview_plan_failure_of(self->models->plan, step->filter);
     const KlEditState *state = session ? kl_edit_session_state(session) : NULL;
     const char *name = state ? state->name : _(step->filter->title);
 
@@ -55,7 +55,7 @@ static char *describe_trouble(KlPictureNotice *self, const KlStep *step, KlEditS
 
 static void update(KlPictureNotice *self)
 {
-    const KlRecipe *recipe = kl_document_recipe(self->models->document);
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(kl_document_recipe(self->models->document));
     const char *tensor = kl_preview_plan_tensor(self->models->plan);
     KlEditSession *edited = kl_workbench_get_edited(self->models->workbench);
     g_autofree char *text = NULL;

@@ -63,8 +63,8 @@ static void move_to(KlPointHandles *self, const Handle *handle, KlPoint position
     double apart = hypot(next.x - point.x, next.y - point.y) / 2;
     double steps = pow(10, ceil(-log10(fmax(apart, 1e-7))));
 
-    value[0] = round(CLAMP(point.x, 0, 1) * steps) / steps;
-    value[1] = round(CLAMP(point.y, 0, 1) * steps) / steps;
+    value[0] = kl_round_within(point.x, steps, (KlRange){ 0, 1 });
+    value[1] = kl_round_within(point.y, steps, (KlRange){ 0, 1 });
     kl_image_layer_set_step(layer, handle->step, &step);
 }
 
@@ -129,10 +129,8 @@ static void show_handle(KlPointHandles *self, guint index, guint step, int param
     g_autofree char *name = kl_ui_name_param(filter, param);
 
     if (index == self->handles->len) {
-        Handle handle = { g_object_new(ADW_TYPE_BIN, "css-name", "ring", "focusable", TRUE, NULL) };
+        Handle handle = { kl_image_layer_add_ring(KL_IMAGE_LAYER(self)) };
 
-        gtk_widget_set_cursor_from_name(handle.ring, "move");
-        gtk_widget_set_parent(handle.ring, GTK_WIDGET(self));
         g_array_append_val(self->handles, handle);
     }
 

@@ -88,3 +88,9 @@ INLINE void fetch_ahead(KlAhead ahead, int x)
 {
     __builtin_prefetch(ahead.pixels + x * ahead.pixel_bytes);
 }
+
+/* Rec. 709's weights in 65536ths. They add up to exactly one. */
+INLINE guint32 luma(guint32 red, guint32 green, guint32 blue)
+{
+    return (red * 13933 + green * 46871 + blue * 4732 + 32768) >> 16;
+}

@@ -47,14 +47,12 @@ INLINE void mix_as(Mix mix, KlFormat to, KlFormat from)
         mix_blocks(&mix, to, from, x, 1, MIN(mix.count - x, BLOCK_PIXELS));
 }
 
-INLINE void mix_pixels(Mix mix, KlFormat to, KlFormat from, KlFormat pixels)
+INLINE void mix_pixels(Mix mix, KlFormat to, KlFormat pixels)
 {
     if (to == KL_FORMAT_FLOAT)
         mix_as(mix, KL_FORMAT_FLOAT, pixels);
-    else if (from == KL_FORMAT_FLOAT)
-        mix_as(mix, pixels, KL_FORMAT_FLOAT);
     else
-        mix_as(mix, pixels, pixels);
+        mix_as(mix, pixels, KL_FORMAT_FLOAT);
 }
 
 /* Each case gets a loop of its own, with the conversions built in. */
@@ -65,21 +63,21 @@ static void mix(void *dst, KlFormat to, const void *const *rows, KlFormat from,
 
     switch (to == KL_FORMAT_FLOAT ? from : to) {
     case KL_FORMAT_OPAQUE8:
-        mix_pixels(job, to, from, KL_FORMAT_OPAQUE8);
+        mix_pixels(job, to, KL_FORMAT_OPAQUE8);
         break;
     case KL_FORMAT_ALPHA8:
-        mix_pixels(job, to, from, KL_FORMAT_ALPHA8);
+        mix_pixels(job, to, KL_FORMAT_ALPHA8);
         break;
     case KL_FORMAT_OPAQUE16:
-        mix_pixels(job, to, from, KL_FORMAT_OPAQUE16);
+        mix_pixels(job, to, KL_FORMAT_OPAQUE16);
         break;
     case KL_FORMAT_ALPHA16:
-        mix_pixels(job, to, from, KL_FORMAT_ALPHA16);
+        mix_pixels(job, to, KL_FORMAT_ALPHA16);
         break;
     case KL_FORMAT_DISPLAY:
         mix_as(job, KL_FORMAT_DISPLAY, KL_FORMAT_FLOAT);
         break;
-    case KL_FORMAT_FLOAT:
+    default:
         mix_as(job, KL_FORMAT_FLOAT, KL_FORMAT_FLOAT);
         break;
     }
@@ -238,12 +236,6 @@ static void unsharp(float *restrict row, const float *restrict blur, float amoun
 
         row[i] += detail * (fabsf(detail) > row[i] * LEAST_DETAIL ? amount : 0);
     }
-}
-
-/* Rec. 709's weights in 65536ths. They add up to exactly one. */
-INLINE guint32 luma(guint32 red, guint32 green, guint32 blue)
-{
-    return (red * 13933 + green * 46871 + blue * 4732 + 32768) >> 16;
 }
 
 static void grayscale8(guint32 *restrict dst, const guint32 *restrict src, int count)

@@ -120,8 +120,8 @@ typedef struct {
 #define KL_MAX_BYTE_ROWS 48
 
 typedef struct {
-    /* @dst = the sum of each of @rows times its weight, converting on the way in and out. Either
-     * one format is KL_FORMAT_FLOAT, or both are the same. */
+    /* @dst = the sum of each of @rows times its weight, converting on the way in and out. At least
+     * one of the formats is KL_FORMAT_FLOAT. */
     void (*mix)(void *dst, KlFormat dst_format, const void *const *rows, KlFormat row_format,
                 const float *weights, int n_rows, int count);
 

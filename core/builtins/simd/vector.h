@@ -38,6 +38,17 @@ typedef gint32 Ints __attribute__((vector_size(16 * VECTOR_PIXELS)));
 typedef guint32 Uints __attribute__((vector_size(16 * VECTOR_PIXELS)));
 typedef gint16 Shorts __attribute__((vector_size(16 * VECTOR_PIXELS)));
 
+/* Unlike fminf() and fmaxf(), these leave a plain loop fit for vectors. */
+INLINE float least_of(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+INLINE float most_of(float a, float b)
+{
+    return a > b ? a : b;
+}
+
 INLINE Ints load_ints(const void *from)
 {
     Ints v;

@@ -33,7 +33,7 @@ void kl_call_end(GObject *remote, GAsyncResult *result, void *data);
 GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe);
 
 /* Only sends those, and has the helper forget some that were not used for a while. */
-void kl_call_share_filters(KlCall *self, const KlRecipe *recipe);
+void kl_call_share_filters(KlCall *self, const KlRecipe *given);
 
 /* @memory may be NULL. */
 GVariant *kl_call_pack_memory(KlCall *self, const KlSharedMemory *memory);

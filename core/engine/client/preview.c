@@ -38,7 +38,7 @@ struct KlPreview {
     gboolean show_before;
     KlSize thumbnail_bounds;
     KlRecipe *probed_recipe; /* or NULL */
-    KlPoint *probed_point;   /* or NULL */
+    KlProbeQuestion question;
 
     /* What is left to do. */
     KlSharedMemory *next_source;
@@ -78,7 +78,6 @@ static void outdate_frames(KlPreview *self)
 static void end_probe(KlPreview *self, const KlProbe *probe)
 {
     g_clear_pointer(&self->probed_recipe, g_array_unref);
-    g_clear_pointer(&self->probed_point, g_free);
     self->callbacks.probed(probe, self->data);
 }
 
@@ -341,10 +340,10 @@ static void on_probed(KlRemote *remote, GAsyncResult *reply, const GError *error
 static void send_probe(KlCall *call, void *data)
 {
     const KlPreview *self = data;
-    KlPoint point = self->probed_point ? *self->probed_point : (KlPoint){ 0 };
+    KlPoint point = self->question.point;
 
     kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, self->probed_recipe),
-                         self->probed_point != NULL, point.x, point.y, KL_REPLY_TO(call));
+                         self->question.kind, point.x, point.y, KL_REPLY_TO(call));
 }
 
 static void send_open(KlCall *call, void *data)
@@ -486,7 +485,6 @@ void kl_preview_free(KlPreview *self)
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->probed_recipe, g_array_unref);
-    g_free(self->probed_point);
     g_async_queue_unref(self->pool);
     g_free(self);
 }
@@ -557,9 +555,9 @@ void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds)
     hurry(self);
 }
 
-void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, const KlPoint *point)
+void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion question)
 {
     self->probed_recipe = kl_recipe_copy(recipe);
-    self->probed_point = g_memdup2(point, sizeof *point);
+    self->question = question;
     pump(self);
 }

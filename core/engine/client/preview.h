@@ -28,7 +28,7 @@ typedef struct {
     void (*notice)(const char *text, void *data);
     /* Under auto, there turned out to be no GPU. */
     void (*gpu_missing)(void *data);
-    /* The thumbnail of kl_filters()[@index]. */
+    /* The thumbnail of kl_offers()[@index]. */
     void (*thumbnail)(int index, KlSize size, GBytes *pixels, void *data);
     /* If given, it is called instead of failed(): @filter crashed, ran too long and was stopped, or
      * could not be built. The same recipe is not tried again; asking for it in another view gets
@@ -75,4 +75,4 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
 void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds);
 
 /* Has kl_probe_run() done once no frame is due. One at a time: wait for the answer. */
-void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, const KlPoint *point);
+void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion question);

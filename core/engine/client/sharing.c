@@ -89,8 +89,9 @@ static void share_data(KlCall *self, const KlRecipe *recipe)
 }
 
 /* There is a connection by now, so these calls go out at once, ahead of @self. */
-void kl_call_share_filters(KlCall *self, const KlRecipe *recipe)
+void kl_call_share_filters(KlCall *self, const KlRecipe *given)
 {
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(given);
     GQueue *filters = &self->sent->filters;
 
     share_data(self, recipe);

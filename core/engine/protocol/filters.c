@@ -13,8 +13,9 @@
 /* Four numbers, the key of its data or 0, and whether it is relative. */
 #define VALUE "(ddddtb)"
 
-/* Id, handle, values, opacity, enabled. */
-#define STEP "(sta" VALUE "db)"
+/* Id, handle, values, opacity, enabled, blend mode, and whether it is a mask. Masks follow their
+ * step, and their settings come before their values. */
+#define STEP "(sta" VALUE "dbib)"
 
 #define KERNEL_TIME "(usd)"
 #define DIAGNOSTIC "(iiiis)"
@@ -98,29 +99,40 @@ void kl_unpack_error(GBytes *bytes, GError **error)
     g_set_error_literal(error, g_quark_from_string(domain), code, message);
 }
 
+static void pack_values(GVariantBuilder *packed, const KlValue *values, int count)
+{
+    for (const KlValue *v = values; v < values + count; v++)
+        g_variant_builder_add(packed, VALUE, v->numbers[0], v->numbers[1], v->numbers[2],
+                              v->numbers[3], v->data ? v->data->key : 0, v->is_relative);
+}
+
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
 {
     GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" STEP));
+    g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
 
-    for (guint i = 0; i < recipe->len; i++) {
-        const KlStep *step = kl_recipe_step(recipe, i);
+    for (guint i = 0; i < flat->len; i++) {
+        const KlStep *step = kl_recipe_step(flat, i);
         guint64 handle = kl_filter_handle(step->filter);
         GVariantBuilder values = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" VALUE));
 
-        for (const KlValue *v = step->values; v < step->values + step->filter->n_params; v++)
-            g_variant_builder_add(&values, VALUE, v->numbers[0], v->numbers[1], v->numbers[2],
-                                  v->numbers[3], v->data ? v->data->key : 0, v->is_relative);
+        pack_values(&values, step->settings, step->is_mask ? KL_N_MASK_SETTINGS : 0);
+        pack_values(&values, step->values, step->filter->n_params);
         g_variant_builder_add(&steps, STEP, handle ? "" : step->filter->id, handle, &values,
-                              step->opacity, step->enabled);
+                              step->opacity, step->enabled || step->is_mask, step->blend,
+                              step->is_mask);
     }
     return g_variant_builder_end(&steps);
 }
 
-static gboolean unpack_values(GVariantIter *packed, GHashTable *data, KlValue *v, GError **error)
+static gboolean unpack_values(GVariantIter *packed, GHashTable *data, KlValue *values, int count,
+                              GError **error)
 {
-    for (KlKey key = 0; g_variant_iter_next(packed, VALUE, &v->numbers[0], &v->numbers[1],
-                                            &v->numbers[2], &v->numbers[3], &key, &v->is_relative);
-         v++) {
+    for (KlValue *v = values; v < values + count; v++) {
+        KlKey key = 0;
+
+        g_variant_iter_next(packed, VALUE, &v->numbers[0], &v->numbers[1], &v->numbers[2],
+                            &v->numbers[3], &key, &v->is_relative);
         v->data = g_hash_table_lookup(data, &key);
         if (key && !v->data)
             return kl_fail(error, KL_ERROR_HELPER, _("The helper did not receive the filter"));
@@ -138,12 +150,21 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **er
         g_autofree char *id = NULL;
         guint64 handle = 0;
 
-        g_variant_get_child(packed, i, STEP, &id, &handle, &values, &step.opacity, &step.enabled);
-        step.filter =
-            handle ? kl_shared_filter_find(shared, handle, error) : kl_filter_find(id, error);
-        if (!step.filter || !unpack_values(values, shared->data, step.values, error))
+        g_variant_get_child(packed, i, STEP, &id, &handle, &values, &step.opacity, &step.enabled,
+                            &step.blend, &step.is_mask);
+        step.filter = step.is_mask ? kl_mask_find(id) : NULL;
+        if (!step.filter)
+            step.filter =
+                handle ? kl_shared_filter_find(shared, handle, error) : kl_filter_find(id, error);
+        if (!step.filter ||
+            !unpack_values(values, shared->data, step.settings,
+                           step.is_mask ? KL_N_MASK_SETTINGS : 0, error) ||
+            !unpack_values(values, shared->data, step.values, step.filter->n_params, error))
             return NULL;
-        kl_recipe_append(recipe, &step);
+        if (step.is_mask)
+            kl_step_add_mask(kl_recipe_step(recipe, recipe->len - 1), &step, NULL);
+        else
+            kl_recipe_append(recipe, &step);
     }
     return g_steal_pointer(&recipe);
 }
@@ -164,14 +185,16 @@ GArray *kl_kernel_times_new(void)
 GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
 {
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KERNEL_TIME));
+    g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
 
     for (guint i = 0; i < times->len; i++) {
         const KlKernelTime *time = &g_array_index(times, KlKernelTime, i);
         guint step = 0;
 
-        while (kl_recipe_step(recipe, step)->filter != time->filter)
+        while (step < flat->len && kl_recipe_step(flat, step)->filter != time->filter)
             step++;
-        g_variant_builder_add(&list, KERNEL_TIME, step, time->kernel, time->elapsed_ms);
+        if (step < flat->len) /* or it is one that the graph has added */
+            g_variant_builder_add(&list, KERNEL_TIME, step, time->kernel, time->elapsed_ms);
     }
     return g_variant_builder_end(&list);
 }
@@ -179,13 +202,14 @@ GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
 GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe)
 {
     GArray *times = kl_kernel_times_new();
+    g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
 
     for (gsize i = 0; i < g_variant_n_children(packed); i++) {
         KlKernelTime time;
         guint step = 0;
 
         g_variant_get_child(packed, i, KERNEL_TIME, &step, &time.kernel, &time.elapsed_ms);
-        time.filter = kl_recipe_step(recipe, step)->filter;
+        time.filter = kl_recipe_step(flat, step)->filter;
         g_array_append_val(times, time);
     }
     return times;

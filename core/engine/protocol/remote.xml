@@ -80,7 +80,7 @@
 
     <method name="Render">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
-      <arg name="recipe" type="a(sta(ddddtb)db)"/>
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="view" type="(iiddd)"/>
       <arg name="mode" type="i"/>
       <arg name="first" type="b"/>
@@ -104,15 +104,15 @@
 
     <!-- Of the recipe's result: the colour at a point, and with none the histogram. -->
     <method name="Probe">
-      <arg name="recipe" type="a(sta(ddddtb)db)"/>
-      <arg name="at_point" type="b"/>
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
+      <arg name="kind" type="i"/>
       <arg name="x" type="d"/>
       <arg name="y" type="d"/>
       <arg name="findings" type="(ay)" direction="out"/>
     </method>
 
     <method name="MeasureFilters">
-      <arg name="recipe" type="a(sta(ddddtb)db)"/>
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="backend" type="s"/>
       <arg name="runs" type="i"/>
       <arg name="check" type="b"/>
@@ -124,7 +124,7 @@
     <!-- With no file, it is the sample. The result goes to the path, unless there is a png. -->
     <method name="Export">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
-      <arg name="recipe" type="a(sta(ddddtb)db)"/>
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="file" type="h"/>
       <arg name="path" type="ay"/>
       <arg name="png" type="h"/>
@@ -133,7 +133,7 @@
     </method>
 
     <method name="ExportFiles">
-      <arg name="recipe" type="a(sta(ddddtb)db)"/>
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="inputs" type="aay"/>
       <arg name="outputs" type="aay"/>
       <arg name="options" type="(iib)"/>

@@ -94,8 +94,9 @@ static KlEstimate estimate_on(Request *request, KlLane *lane)
 }
 
 /* What a lane has lost says nothing about other filters. */
-static void note_filters(KlWorker *self, const KlRecipe *recipe)
+static void note_filters(KlWorker *self, const KlRecipe *given)
 {
+    g_autoptr(KlRecipe) recipe = kl_recipe_flatten(given);
     guint filters = 0;
 
     for (guint i = 0; i < recipe->len; i++) {
@@ -192,8 +193,8 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
 }
 
 /* The lane of the last frame has the image, and can run its filters. */
-static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
-                      gboolean at_point, double x, double y)
+static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps, int kind,
+                      double x, double y)
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
@@ -203,7 +204,7 @@ static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *s
 
     if (!recipe || !kl_worker_ensure_device(self, &error) ||
         !kl_probe_run(pipeline_on(self, self->last_lane ? self->last_lane : &self->main),
-                      self->image, recipe, at_point ? &(KlPoint){ x, y } : NULL, self->cancel,
+                      self->image, recipe, (KlProbeQuestion){ kind, { x, y } }, self->cancel,
                       &found, &error))
         return kl_worker_fail(self, call, error);
     kl_remote_complete_probe(

@@ -116,7 +116,7 @@ static void run_code(const Team *team, Worker *self, int index, int which, KlRec
         team->is_reference ? NULL : team->run->store->variant->natives[index][which];
     KlNativeKernel *kernel = native ? kl_native_kernel(native) : NULL;
 
-    if (area.width <= 0 || area.height <= 0)
+    if (kl_rect_is_empty(area))
         return;
     self->interpreted |=
         native && !kernel && kl_mfg_run_work(team->run, index) >= NOTABLE_SHARE * team->run->work;

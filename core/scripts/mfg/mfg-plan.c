@@ -1,4 +1,5 @@
 #include "codecs/codec.h"
+#include "scripts/hints.h"
 #include "scripts/mfg/mfg-filter.h"
 
 /* The compiler's operations run in vectors. */
@@ -113,6 +114,7 @@ void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
     plan->reads_all = self->facts.reads_all;
     plan->cuts_freely = plan->reads_all && !self->shown && !has_shared_work(self->program);
     plan->effect = job->filter->origin ? KL_EFFECT_WARPS : KL_EFFECT_REPAINTS;
+    plan->averages = self->script.hints->averages;
     plan->pacing = KL_PACING_UNSURE;
     plan->coarsest_draft = self->facts.scales ? KL_SCRIPT_DRAFT : 0;
     if (self->is_formula) {

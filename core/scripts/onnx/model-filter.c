@@ -156,6 +156,18 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
         plan->region = input_rect(job);
 }
 
+gboolean kl_filter_finds_subject(const KlFilter *filter)
+{
+    if (!filter->source || filter->source->language != KL_LANGUAGE_ONNX)
+        return FALSE;
+
+    const KlLayoutOutline *layout = &((const ModelFilter *)filter)->outline.layouts[0];
+    const KlOutputOutline *output = &layout->outputs[0];
+
+    return layout->picture.channels > 1 && output->picture.channels == 1 &&
+           output->is_probability && output->zoom.numerator == 1;
+}
+
 static char *summarise(const KlLayoutOutline *layout)
 {
     const KlOutputOutline *output = &layout->outputs[0];

@@ -168,6 +168,29 @@ static KlPlacement place(const Run *self, const KlCanvasAxis *axis, int start, i
                           (int)lround((start + axis->inset) * axis->scale) };
 }
 
+/* A depth has no unit, so its least value becomes black and its greatest white. */
+static gboolean stretch(KlModelSettings *settings, const KlTensor *output, GError **error)
+{
+    int count = kl_shape_elements(output->shape);
+    g_autofree float *values = g_new(float, count);
+    float least = INFINITY;
+    float most = -INFINITY;
+
+    if (!kl_tensor_read(output, values, count, error))
+        return FALSE;
+    for (int i = 0; i < count; i++) {
+        float value = settings->sigmoid ? 1 / (1 + expf(-values[i])) : values[i];
+
+        least = isfinite(value) && value < least ? value : least;
+        most = isfinite(value) && value > most ? value : most;
+    }
+    for (int c = 0; c < 3; c++) {
+        settings->output_levels.offset[c] = least <= most ? least : 0;
+        settings->output_levels.scale[c] = least < most ? most - least : 1;
+    }
+    return TRUE;
+}
+
 static gboolean run_whole(Run *self, GError **error)
 {
     const KlJob *job = self->job;
@@ -177,7 +200,8 @@ static gboolean run_whole(Run *self, GError **error)
     KlPlacement placements[] = { place(self, x, -x->inset, job->input.width),
                                  place(self, y, -y->inset, job->input.height) };
 
-    if (!outputs)
+    if (!outputs || (self->course.settings.stretches &&
+                     !stretch(&self->course.settings, outputs->pdata[0], error)))
         return FALSE;
     begin_piece(self, "result");
     return kl_model_show(job, job->area, outputs->pdata[0], placements, &self->course.settings,

@@ -12,12 +12,18 @@ typedef enum {
     RANGE_255,
     RANGE_SIGNED,
     RANGE_IMAGENET,
+    RANGE_STRETCH, /* only of an output */
 } Range;
 
 /* Those after the first are in the order of Range. */
 static const KlChoice ranges[] = {
-    { "auto", N_("Automatic") }, { "1", N_("0 to 1") },          { "255", N_("0 to 255") },
-    { "signed", N_("−1 to 1") }, { "imagenet", N_("ImageNet") }, { 0 },
+    { "auto", N_("Automatic") },
+    { "1", N_("0 to 1") },
+    { "255", N_("0 to 255") },
+    { "signed", N_("−1 to 1") },
+    { "imagenet", N_("ImageNet") },
+    { "stretch", N_("Least to Greatest") },
+    { 0 },
 };
 
 /* In the order of KlShow. The last is like the first, but lets a model color a gray picture. */
@@ -163,7 +169,8 @@ static void add_settings(Params *params, const KlOutline *outline)
     add_choice(params, TRUE, "show", _("Show As"), TRANSLATE_ALL(params, shows), 0);
     add(params, any.is_raw,
         (KlParam){ "sigmoid", _("Sigmoid"), KL_PARAM_SWITCH, .valid = { 0, 1 } });
-    add_choice(params, TRUE, "range", _("Input Range"), TRANSLATE_ALL(params, ranges) + 1, RANGE_1);
+    add_choice(params, TRUE, "range", _("Input Range"),
+               translate(params, ranges + 1, RANGE_STRETCH), RANGE_1);
     add_choice(params, any.is_raw, "output-range", _("Output Range"), TRANSLATE_ALL(params, ranges),
                0);
     add_choice(params, any.has_color, "order", _("Color Order"), TRANSLATE_ALL(params, orders), 0);
@@ -277,7 +284,9 @@ KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outli
     self.output_levels =
         levels_of(output_range > 0 ? (Range)(output_range - 1) : usual_output_range(&self, range),
                   self.show == KL_SHOW_COLOR);
-    self.fits = value_of(filter, values, "mode") || self.output->tiling == KL_TILES_NEVER;
+    self.stretches = output_range - 1 == RANGE_STRETCH;
+    self.fits =
+        self.stretches || value_of(filter, values, "mode") || self.output->tiling == KL_TILES_NEVER;
     self.size = value_of(filter, values, "size");
     return self;
 }

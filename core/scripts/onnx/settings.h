@@ -36,6 +36,7 @@ typedef struct {
     const KlOutputOutline *output;
     KlFeed feed;
     KlLevels output_levels;
+    gboolean stretches; /* those are yet to be found, from the output itself */
     KlShow show;
     int channel; /* where only one is shown; it may be beyond those of the chosen output */
     gboolean sigmoid;

@@ -1,0 +1,14 @@
+/* The foot of a card: how its step is mixed with what came before, by a blend mode and by masks. */
+#pragma once
+
+#include "window/model/models.h"
+
+#include <gtk/gtk.h>
+
+#define KL_TYPE_MIX_PANEL (kl_mix_panel_get_type())
+G_DECLARE_FINAL_TYPE(KlMixPanel, kl_mix_panel, KL, MIX_PANEL, GtkBox)
+
+/* Borrows @models. These are as for a card. */
+KlMixPanel *kl_mix_panel_new(const KlModels *models);
+void kl_mix_panel_show(KlMixPanel *self, guint index);
+void kl_mix_panel_retire(KlMixPanel *self);
