@@ -2,13 +2,6 @@
 
 #include "builtins/reference.h"
 
-/* Among the further inputs. */
-enum {
-    TOP,
-    MASK,
-    COVER,
-};
-
 static void plan(const KlJob *job, KlFilterPlan *plan)
 {
     KlTopKind top = (KlTopKind)kl_job_number(job, KL_BLENDING_TOP);
@@ -29,7 +22,8 @@ static KlBlending blending_of(const KlJob *job)
         self.least = (float)(ramp[0] * G_MAXUINT16);
         self.slope = (float)(1 / ((ramp[1] - ramp[0]) * G_MAXUINT16));
     }
-    for (int i = TOP; i <= (self.top == KL_TOP_COVERED_MEAN ? COVER : self.has_mask); i++)
+    for (int i = KL_BLEND_INPUT_TOP;
+         i <= (self.top == KL_TOP_COVERED_MEAN ? KL_BLEND_INPUT_COVER : self.has_mask); i++)
         self.shown = kl_rect_intersect(self.shown, job->others[i]->pixels.rect);
     return self;
 }
@@ -50,7 +44,9 @@ static double share_at(const KlJob *job, const KlBlending *self, int x, int y)
     double share = kl_rect_contains(self->shown, (KlRect){ x, y, 1, 1 });
 
     if (share > 0 && self->has_mask) {
-        double mask = *(const guint16 *)kl_pixels_at(&job->others[MASK]->pixels, x, y) / 65535.0;
+        double mask =
+            *(const guint16 *)kl_pixels_at(&job->others[KL_BLEND_INPUT_MASK]->pixels, x, y) /
+            65535.0;
 
         share = CLAMP((mask - ramp[0]) / (ramp[1] - ramp[0]), 0, 1);
     }
@@ -62,12 +58,12 @@ static KlColour blended_at(const KlJob *job, const KlBlending *self, int x, int 
     double base[4], top[4], cover[4];
 
     read_pixel(job->src, x, y, base);
-    read_pixel(job->others[TOP], x, y, top);
+    read_pixel(job->others[KL_BLEND_INPUT_TOP], x, y, top);
 
     KlColour blended = { { top[0], top[1], top[2], self->top == KL_TOP_OPAQUE_MEAN ? 1 : top[3] } };
 
     if (self->top == KL_TOP_COVERED_MEAN) {
-        read_pixel(job->others[COVER], x, y, cover);
+        read_pixel(job->others[KL_BLEND_INPUT_COVER], x, y, cover);
 
         double lacking = fmax(KL_LEAST_COVER - cover[3], 0);
 
@@ -112,16 +108,17 @@ static gboolean run_opencl(const KlJob *job, GError **error)
     KlBlending self = blending_of(job);
     KlLaunch launch = kl_library_launch(job, "blend.cl", "blend");
     /* The kernel does not read what there is none of. */
-    const KlBuffer *mask = job->others[self.has_mask ? MASK : TOP];
-    const KlBuffer *cover = job->others[self.top == KL_TOP_COVERED_MEAN ? COVER : TOP];
+    const KlBuffer *mask = job->others[self.has_mask ? KL_BLEND_INPUT_MASK : KL_BLEND_INPUT_TOP];
+    const KlBuffer *cover =
+        job->others[self.top == KL_TOP_COVERED_MEAN ? KL_BLEND_INPUT_COVER : KL_BLEND_INPUT_TOP];
 
     if (kl_rect_is_empty(self.shown))
         return kl_job_copy(job, 0, 0, error);
     launch.format = job->dst->pixels.format;
     return kl_cl_run(kl_device_cl(job->device), &launch, error, KL_ARG_JOB(job),
-                     KL_ARG_BUFFER(job->others[TOP]), KL_ARG_BUFFER(mask), KL_ARG_BUFFER(cover),
-                     KL_ARG(self.shown), KL_ARG(self.mode), KL_ARG(self.top), KL_ARG(self.opacity),
-                     KL_ARG(self.least), KL_ARG(self.slope));
+                     KL_ARG_BUFFER(job->others[KL_BLEND_INPUT_TOP]), KL_ARG_BUFFER(mask),
+                     KL_ARG_BUFFER(cover), KL_ARG(self.shown), KL_ARG(self.mode), KL_ARG(self.top),
+                     KL_ARG(self.opacity), KL_ARG(self.least), KL_ARG(self.slope));
 }
 
 static gboolean run(const KlJob *job, GError **error)

@@ -28,6 +28,13 @@ typedef enum {
  * where the mask is not zero. */
 extern const KlFilter kl_filter_blend;
 
+/* Its further inputs. */
+enum {
+    KL_BLEND_INPUT_TOP,
+    KL_BLEND_INPUT_MASK,
+    KL_BLEND_INPUT_COVER,
+};
+
 /* Its values. */
 enum {
     KL_BLENDING_OPACITY,

@@ -224,7 +224,7 @@ static void uncover(const KlJob *job, KlRect run, Planes base, Planes top)
 {
     Planes cover;
 
-    load(cover, job->others[2], run);
+    load(cover, job->others[KL_BLEND_INPUT_COVER], run);
     for (int i = 0; i < RUN; i++) {
         float lacking = most_of(KL_LEAST_COVER - cover[ALPHA][i], 0);
 
@@ -247,7 +247,7 @@ static void blend_run(const KlJob *job, const KlBlending *self, KlRect run, cons
         shares[i] = (ramp > 1 - TINY ? 1 : most_of(ramp, 0)) * self->opacity;
     }
     load(base, job->src, run);
-    load(top, job->others[0], run);
+    load(top, job->others[KL_BLEND_INPUT_TOP], run);
     if (self->top == KL_TOP_COVERED_MEAN)
         uncover(job, run, base, top);
     if (self->mode != KL_BLEND_NORMAL)
@@ -303,7 +303,8 @@ void FOR_THIS_SET(kl_blend_tile)(const KlJob *job, KlRect tile, const void *data
         for (int x = shown.x; shown.height > 0 && x < kl_rect_right(shown); x += RUN) {
             KlRect run = { x, y, MIN(RUN, kl_rect_right(shown) - x), 1 };
             const guint16 *mask =
-                self->has_mask ? kl_pixels_at(&job->others[1]->pixels, x, y) : NULL;
+                self->has_mask ? kl_pixels_at(&job->others[KL_BLEND_INPUT_MASK]->pixels, x, y)
+                               : NULL;
             Content content = mask ? content_under(job, self, mask, run.width) : MIXED;
 
             if (content == JUST_BASE)
@@ -311,7 +312,7 @@ void FOR_THIS_SET(kl_blend_tile)(const KlJob *job, KlRect tile, const void *data
             copy_run(job, job->src, done, y, x);
             done = kl_rect_right(run);
             if (content == JUST_TOP)
-                copy_run(job, job->others[0], x, y, done);
+                copy_run(job, job->others[KL_BLEND_INPUT_TOP], x, y, done);
             else
                 blend_run(job, self, run, mask);
         }

@@ -102,7 +102,7 @@
       <arg name="pictures" type="a(iiay)" direction="out"/>
     </method>
 
-    <!-- Of the recipe's result: the colour at a point, and with none the histogram. -->
+    <!-- Of the recipe's result. The kind is a KlProbeKind, and only a colour has a point. -->
     <method name="Probe">
       <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="kind" type="i"/>
