@@ -1,0 +1,4 @@
+window_sources += files(
+  'actions.c',
+  'peek.c',
+)

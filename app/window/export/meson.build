@@ -1,0 +1,16 @@
+window_sources += files(
+  'batch-dialog.c',
+  'batch-flow.c',
+  'export-dialog.c',
+  'export-flow.c',
+  'export-options.c',
+  'task-bar.c',
+)
+window_data += [
+  'export/batch-dialog.ui',
+  'export/export-dialog.ui',
+  'export/export-options.ui',
+  'export/style.css',
+  'export/offer.ui',
+  'export/task-bar.ui',
+]

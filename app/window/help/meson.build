@@ -1,0 +1,6 @@
+window_sources += files(
+  'help.c',
+)
+window_data += [
+  'help/shortcuts.ui',
+]

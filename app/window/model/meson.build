@@ -1,0 +1,17 @@
+window_sources += files(
+  'backend-choice.c',
+  'backup.c',
+  'canvas-tool.c',
+  'document.c',
+  'edit-session.c',
+  'exports.c',
+  'filter-file.c',
+  'live-compiler.c',
+  'mask-shape.c',
+  'object.c',
+  'photo.c',
+  'preview-plan.c',
+  'probes.c',
+  'settings.c',
+  'workbench.c',
+)

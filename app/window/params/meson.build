@@ -1,0 +1,18 @@
+window_sources += files(
+  'curve-editor.c',
+  'dial.c',
+  'number-field.c',
+  'param-choices.c',
+  'param-color.c',
+  'param-controls.c',
+  'param-file.c',
+  'param-numbers.c',
+  'param-ratio.c',
+  'param-row.c',
+)
+window_data += [
+  'params/curve-editor.ui',
+  'params/dial.ui',
+  'params/param-row.ui',
+  'params/style.css',
+]

@@ -1,0 +1,5 @@
+window_sources += files(
+)
+window_data += [
+  'strip/style.css',
+]
