@@ -5,17 +5,20 @@
 #include <glib/gi18n.h>
 
 GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title,
-                                            const char *accept, GFile *beside)
+                                            GFile *beside)
 {
     GtkFileChooserNative *chooser =
-        gtk_file_chooser_native_new(title, parent, GTK_FILE_CHOOSER_ACTION_OPEN, accept, NULL);
+        gtk_file_chooser_native_new(title, parent, GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
     g_autoptr(GFile) folder = beside ? g_file_get_parent(beside) : NULL;
     g_autoptr(GtkFileFilter) images = gtk_file_filter_new();
     g_autoptr(GtkFileFilter) all = gtk_file_filter_new();
 
     gtk_file_filter_set_name(images, _("Images"));
-    for (const KlCodec *const *codec = kl_codecs; *codec; codec++)
+    for (const KlCodec *const *codec = kl_readable_codecs; *codec; codec++) {
         gtk_file_filter_add_mime_type(images, (*codec)->mime_type);
+        for (const char *const *extension = (*codec)->extensions; *extension; extension++)
+            gtk_file_filter_add_suffix(images, *extension);
+    }
     gtk_file_filter_set_name(all, _("All Files"));
     gtk_file_filter_add_pattern(all, "*");
     gtk_file_chooser_add_filter(GTK_FILE_CHOOSER(chooser), images);

@@ -3,9 +3,9 @@
 
 #include <gtk/gtk.h>
 
-/* One that shows images, in the folder of @beside. That and the label @accept may be NULL. */
+/* One that shows images, in the folder of @beside, which may be NULL. */
 GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title,
-                                            const char *accept, GFile *beside);
+                                            GFile *beside);
 
 /* These make @chooser show only that kind of file. @extensions ends with NULL. */
 void kl_chooser_filter(GtkFileChooserNative *chooser, const char *name,

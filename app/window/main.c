@@ -12,9 +12,6 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* There is a slider to drag from the first moment. */
-static char *const first_filters[] = { "gaussian-blur:width=20", NULL };
-
 typedef struct {
     KlStartup startup;
     gboolean version;
@@ -89,13 +86,13 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     startup->files = g_ptr_array_new_with_free_func(g_object_unref);
 
     g_auto(GStrv) filters = g_strv_builder_end(filter_words);
-    gboolean names_filters = recipe || *filters;
 
+    startup->names_filters = recipe || *filters;
     for (char **file = files; file && *file; file++) {
         g_ptr_array_add(startup->files, g_file_new_for_commandline_arg(*file));
-        names_filters |= kl_filter_source_is_path(*file);
+        startup->names_filters |= kl_filter_source_is_path(*file);
     }
-    return read_filters(startup, recipe, names_filters ? filters : first_filters, error);
+    return read_filters(startup, recipe, filters, error);
 }
 
 int main(int argc, char **argv)

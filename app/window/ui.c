@@ -202,7 +202,18 @@ void kl_ui_tell(GtkWindow *window, const char *text)
 
 void kl_ui_tell_with_detail(GtkWindow *window, const char *text, const char *detail)
 {
-    gtk_widget_activate_action(GTK_WIDGET(window), "win.toast", "(ss)", text, detail ? detail : "");
+    kl_ui_tell_with_button(window, text, detail, "", "");
+}
+
+void kl_ui_tell_with_button(GtkWindow *window, const char *text, const char *detail,
+                            const char *label, const char *action)
+{
+    gtk_widget_activate_action(GTK_WIDGET(window), "win.toast", "(ssss)", text, detail ? detail : "", label, action);
+}
+
+void kl_ui_set_busy(GtkWindow *window, gboolean busy)
+{
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(window), busy ? "progress" : NULL);
 }
 
 void kl_ui_activate(GtkWindow *window, const char *action)
@@ -212,14 +223,18 @@ void kl_ui_activate(GtkWindow *window, const char *action)
 
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
 {
-    /* A toast has room for one line, and a driver's message may have hundreds. */
-    g_autofree char *markup = g_markup_escape_text(text, (gssize)strcspn(text, "\n"));
-
-    adw_toast_overlay_add_toast(overlay, adw_toast_new(markup));
+    adw_toast_overlay_add_toast(overlay, kl_ui_toast_new(text, ""));
 }
 
-void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const char *detail)
+AdwToast *kl_ui_toast_new(const char *text, const char *detail)
 {
+    if (!*detail) {
+        /* A toast has room for one line, and a driver's message may have hundreds. */
+        g_autofree char *markup = g_markup_escape_text(text, (gssize)strcspn(text, "\n"));
+
+        return adw_toast_new(markup);
+    }
+
     AdwToast *toast = adw_toast_new("");
     GtkWidget *lines = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
                                     "margin-top", 3, "margin-bottom", 3, "margin-start", 6, NULL);
@@ -232,5 +247,5 @@ void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const c
                                                 "wrap", TRUE, NULL));
     adw_toast_set_custom_title(toast, lines);
     adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
-    adw_toast_overlay_add_toast(overlay, toast);
+    return toast;
 }

@@ -62,9 +62,16 @@ void kl_ui_show_open_error(GtkWindow *parent, const char *name, const GError *er
 void kl_ui_tell(GtkWindow *window, const char *text);
 void kl_ui_tell_with_detail(GtkWindow *window, const char *text, const char *detail);
 
+/* The same with a button. @action is a detailed name, which has the target too. */
+void kl_ui_tell_with_button(GtkWindow *window, const char *text, const char *detail,
+                            const char *label, const char *action);
+
+/* Shows by the pointer that the window is at work. */
+void kl_ui_set_busy(GtkWindow *window, gboolean busy);
+
 /* For an action that has no target. */
 void kl_ui_activate(GtkWindow *window, const char *action);
 
-/* @text is plain text. */
+/* Both are plain text, and @detail may be empty. */
+AdwToast *kl_ui_toast_new(const char *text, const char *detail);
 void kl_ui_toast(AdwToastOverlay *overlay, const char *text);
-void kl_ui_toast_with_detail(AdwToastOverlay *overlay, const char *text, const char *detail);

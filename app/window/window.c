@@ -87,14 +87,22 @@ static void on_toast(GtkWidget *widget, const char *action, GVariant *target)
     KlWindow *self = KL_WINDOW(widget);
     const char *text = NULL;
     const char *detail = NULL;
+    const char *label = NULL;
+    const char *button_action = NULL;
 
-    g_variant_get(target, "(&s&s)", &text, &detail);
-    if (*detail)
-        kl_ui_toast_with_detail(self->toasts, text, detail);
-    else if (kl_digits_page_is_shown(self->parts.digits))
+    g_variant_get(target, "(&s&s&s&s)", &text, &detail, &label, &button_action);
+    if (!*detail && !*label && kl_digits_page_is_shown(self->parts.digits)) {
         kl_digits_page_toast(self->parts.digits, text);
-    else
-        kl_ui_toast(self->toasts, text);
+        return;
+    }
+
+    AdwToast *toast = kl_ui_toast_new(text, detail);
+
+    if (*label) {
+        adw_toast_set_button_label(toast, label);
+        adw_toast_set_detailed_action_name(toast, button_action);
+    }
+    adw_toast_overlay_add_toast(self->toasts, toast);
 }
 
 static void on_device_gone(GtkWindow *window, const char *text)
@@ -115,9 +123,10 @@ static void keep_size(KlWindow *self)
 
 /* ---- Putting it together ---- */
 
-static void make_models(KlWindow *self, const KlStartup *startup)
+static void make_models(KlWindow *self, const KlStartup *startup, KlRemains *remains)
 {
     KlModels *models = &self->models;
+    const KlRecipe *recipe = remains->recipe ? remains->recipe : startup->recipe;
 
     models->backend = g_object_new(KL_TYPE_BACKEND_CHOICE, NULL);
     kl_follow(models->backend, "notice", kl_ui_tell, self);
@@ -126,13 +135,19 @@ static void make_models(KlWindow *self, const KlStartup *startup)
         kl_backend_choice_set(models->backend, startup->backend);
     else
         kl_backend_choice_recall(models->backend);
-    models->document = kl_document_new(startup->recipe);
-    models->workbench = kl_workbench_new(models->document, startup->n_foreign, models->backend);
+    models->document = kl_document_new(recipe);
+    models->workbench = kl_workbench_new(models->document, remains->recipe ? recipe->len : startup->n_foreign, models->backend);
     models->tool = kl_canvas_tool_new(models->document);
     models->plan = kl_preview_plan_new(models->document, models->workbench, models->tool);
     models->photo = kl_photo_new(models->document, models->plan, models->backend);
+    models->archive = kl_archive_new(g_steal_pointer(&remains->folder));
+    models->keeper = kl_keeper_new(models->document, models->workbench, models->photo, models->archive,
+                                   startup->names_filters || remains->recipe);
     models->probes = kl_probes_new(models->document, models->plan, models->photo);
-    models->exports = kl_exports_new(models->document, models->photo);
+    models->album = g_object_new(KL_TYPE_ALBUM, NULL);
+    models->slide_pictures = kl_slide_pictures_new(models->album, models->archive);
+    models->recovery = kl_recovery_new(models->archive, models->album, models->keeper, models->document);
+    models->exports = kl_exports_new(models->document, models->photo, models->keeper);
     kl_follow(models->workbench, "notify::edited", on_edited, self);
     kl_follow(models->photo, "opened", show_title, self);
     kl_follow(models->photo, "notify::result", show_heading, self);
@@ -149,14 +164,32 @@ static void make_parts(KlWindow *self)
     kl_picture_area_bind(parts->picture, models);
     kl_editor_pane_bind(parts->editor, models);
     kl_status_panel_bind(parts->status, models);
+    kl_filmstrip_bind(parts->strip, models);
     kl_digits_page_bind(parts->digits, models->backend);
     parts->saver = kl_filter_saver_new(window, models);
     parts->editing = kl_editor_flow_new(window, models, parts->saver);
     parts->exporting = kl_export_flow_new(window, models, parts->saver);
     parts->batch = kl_batch_flow_new(window, models);
-    parts->opener = kl_opener_new(window, models, parts->digits, parts->batch);
+    parts->edits = kl_edits_flow_new(window, models, parts->strip, parts->saver);
+    parts->opener = kl_opener_new(window, models, parts->digits);
     self->actions = kl_actions_new(window, models, parts);
     kl_transfer_accept_drops(parts->opener);
+}
+
+static void open_first(KlWindow *self, const GPtrArray *files, const KlRemains *remains)
+{
+    if (files->len > 0 || !remains->photos) {
+        kl_opener_open_files(self->parts.opener, files);
+        return;
+    }
+    if (remains->photos->len > 0) {
+        kl_album_fill(self->models.album, remains->photos, remains->open);
+    } else {
+        if (remains->open)
+            g_ptr_array_add(remains->photos, g_object_ref(remains->open));
+        kl_opener_open_files(self->parts.opener, remains->photos);
+    }
+    kl_ui_tell(GTK_WINDOW(self), _("Kernlens ended unexpectedly. This is where you were"));
 }
 
 void kl_window_start(GtkApplication *application, const KlStartup *startup)
@@ -164,12 +197,15 @@ void kl_window_start(GtkApplication *application, const KlStartup *startup)
     KlWindow *self = g_object_new(KL_TYPE_WINDOW, "application", application, NULL);
     GtkWindow *window = GTK_WINDOW(self);
     const KlActionTargets *parts = &self->parts;
+    g_auto(KlRemains) remains = { 0 };
 
+    kl_remains_claim(&remains, startup->files,
+                     startup->names_filters || g_str_equal(startup->page, "digits"));
     kl_follow(parts->pages, "notify::visible-child", on_page_changed, self);
     adw_view_stack_set_visible_child_name(parts->pages, startup->page);
-    make_models(self, startup);
+    make_models(self, startup, &remains);
     make_parts(self);
-    kl_opener_open_files(parts->opener, startup->files, FALSE);
+    open_first(self, startup->files, &remains);
     kl_stack_panel_bind(parts->stack, &self->models); /* while the image is being read */
     gtk_window_set_focus(window, kl_digits_page_is_shown(parts->digits)
                                      ? GTK_WIDGET(kl_digits_page_get_canvas(parts->digits))
@@ -190,13 +226,19 @@ static void kl_window_dispose(GObject *object)
         g_signal_handlers_disconnect_by_data(self->parts.pages, self);
     g_clear_object(&self->actions);
     g_clear_object(&self->parts.opener);
+    g_clear_object(&self->parts.edits);
     g_clear_object(&self->parts.batch);
     g_clear_object(&self->parts.exporting);
     g_clear_object(&self->parts.editing);
     g_clear_object(&self->parts.saver);
     G_OBJECT_CLASS(kl_window_parent_class)->dispose(object);
     g_clear_object(&self->models.exports);
+    g_clear_object(&self->models.recovery);
+    g_clear_object(&self->models.slide_pictures);
+    g_clear_object(&self->models.album);
     g_clear_object(&self->models.probes);
+    g_clear_object(&self->models.keeper);
+    g_clear_object(&self->models.archive);
     g_clear_object(&self->models.photo);
     g_clear_object(&self->models.plan);
     g_clear_object(&self->models.tool);
@@ -213,10 +255,11 @@ static void kl_window_class_init(KlWindowClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_window_dispose;
-    gtk_widget_class_install_action(widget_class, "win.toast", "(ss)", on_toast);
+    gtk_widget_class_install_action(widget_class, "win.toast", "(ssss)", on_toast);
     g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_DIGITS_PAGE);
     g_type_ensure(KL_TYPE_EDITOR_PANE);
+    g_type_ensure(KL_TYPE_FILMSTRIP);
     g_type_ensure(KL_TYPE_PICTURE_AREA);
     g_type_ensure(KL_TYPE_RECENT_LIST);
     g_type_ensure(KL_TYPE_STACK_PANEL);
@@ -233,6 +276,7 @@ static void kl_window_class_init(KlWindowClass *class)
     BIND_PART(widget_class, picture);
     BIND_PART(widget_class, editor);
     BIND_PART(widget_class, stack);
+    BIND_PART(widget_class, strip);
     BIND_PART(widget_class, status);
     BIND_PART(widget_class, digits);
     gtk_widget_class_bind_template_callback(widget_class, change_form);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <glib/gi18n-lib.h>
 #include <linux/limits.h>
 #include <pthread.h>
@@ -285,6 +286,40 @@ gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GEr
         kl_file_fail_errno(error);
     else if (file && kl_new_file_commit(file, error))
         return TRUE;
+    kl_file_prefix_error(error, path);
+    return FALSE;
+}
+
+gboolean kl_file_keep(const char *path, const void *data, gsize size_bytes, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    int fd = g_mkdir_with_parents(folder, 0700) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd < 0) {
+        kl_file_fail_errno(error);
+        kl_file_prefix_error(error, folder);
+        return FALSE;
+    }
+
+    gboolean written = kl_file_write(path, data, size_bytes, error);
+
+    fsync(fd);
+    close(fd);
+    return written;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    return remove(path);
+}
+
+gboolean kl_folder_remove(const char *path, GError **error)
+{
+    enum { MOST_OPEN_FOLDERS = 8 };
+
+    if (nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT)
+        return TRUE;
+    kl_file_fail_errno(error);
     kl_file_prefix_error(error, path);
     return FALSE;
 }

@@ -14,6 +14,13 @@ GBytes *kl_file_read_regular(const char *path, gsize max_bytes, GError **error);
 /* Through a KlNewFile. An error names the file. */
 gboolean kl_file_write(const char *path, const void *data, gsize size_bytes, GError **error);
 
+/* The same for what Kernlens keeps for the user. It makes the folders, for nobody else to read, and
+ * the file's name is on the disk too when it returns. */
+gboolean kl_file_keep(const char *path, const void *data, gsize size_bytes, GError **error);
+
+/* Removes a folder with all that is in it, and follows no link. One that is missing is no error. */
+gboolean kl_folder_remove(const char *path, GError **error);
+
 /* A temporary file beside its destination. It has no name until the commit where the file system
  * allows that, so even a killed process leaves nothing behind. */
 typedef struct KlNewFile KlNewFile;

@@ -10,6 +10,14 @@
 const KlCodec *const kl_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_webp,
                                      &kl_codec_tiff, &kl_codec_bmp,  NULL };
 
+const KlCodec *const kl_readable_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_webp,
+                                     &kl_codec_tiff, &kl_codec_bmp,  NULL };
+
+gboolean kl_codec_reads_path(const char *path)
+{
+    return kl_codec_for_path(path, NULL) != NULL;
+}
+
 const KlCodec *kl_codec_for_path(const char *path, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);

@@ -51,8 +51,12 @@ struct KlCodec {
 
 extern const KlCodec kl_codec_png, kl_codec_jpeg, kl_codec_webp, kl_codec_tiff, kl_codec_bmp;
 
-/* Ends with NULL. */
+/* The formats that this build writes, and those that it reads. Both end with NULL. */
 extern const KlCodec *const kl_codecs[];
+extern const KlCodec *const kl_readable_codecs[];
+
+/* Whether the extension of @path, in any letter case, is that of a format that this build reads. */
+gboolean kl_codec_reads_path(const char *path);
 
 /* By the extension of @path, in any letter case. Fails with KL_ERROR_USAGE. */
 const KlCodec *kl_codec_for_path(const char *path, GError **error);

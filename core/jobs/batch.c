@@ -48,15 +48,20 @@ struct Run {
     int in_hand, most_in_hand;
 };
 
+static const KlRecipe *recipe_of(const KlBatch *batch, const File *file)
+{
+    return batch->recipes ? batch->recipes->pdata[file->index] : batch->recipe;
+}
+
 /* At worst, it cannot go in strips. Then it takes the source, and beside it either the result or
  * what a decoder needs: to turn an image upright, or for the coefficients of a progressive JPEG.
  * A filter that reads anywhere may have both its ends whole. */
-static gsize need_bytes(const KlBatch *batch, const KlReader *reader)
+static gsize need_bytes(const KlBatch *batch, const File *file)
 {
-    KlPixels source = kl_reader_shape(reader);
+    KlPixels source = kl_reader_shape(file->reader);
     gsize source_bytes = kl_pixels_size_bytes(&source);
     g_autoptr(KlGraph) graph =
-        kl_graph_new(batch->recipe, &source, &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
+        kl_graph_new(recipe_of(batch, file), &source, &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
     KlPixels result = graph ? kl_node_shape(graph->result) : (KlPixels){ 0 };
     const KlNode *whole = graph ? kl_graph_find_reader_of_all(graph) : NULL;
     KlPixels between = whole ? kl_node_shape(whole) : (KlPixels){ 0 };
@@ -74,7 +79,7 @@ static void read_header(const KlBatch *batch, File *file)
 
     file->reader = contents ? kl_reader_new(contents, &file->error) : NULL;
     if (file->reader)
-        file->need_bytes = g_bytes_get_size(contents) + need_bytes(batch, file->reader);
+        file->need_bytes = g_bytes_get_size(contents) + need_bytes(batch, file);
     kl_file_prefix_error(&file->error, input);
 }
 
@@ -115,7 +120,7 @@ static void convert(Run *self, File *file)
     KlExportJob job = {
         g_steal_pointer(&file->reader),
         .input = batch->inputs[file->index],
-        .recipe = batch->recipe,
+        .recipe = recipe_of(batch, file),
         .depth_bits = batch->depth_bits,
         .later_images = self->count - 1 - file->index,
         .path = batch->outputs[file->index],

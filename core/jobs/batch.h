@@ -1,4 +1,4 @@
-/* Takes many files through one recipe. While one image is filtered, other threads decode and encode
+/* Takes many files through a recipe. While one image is filtered, other threads decode and encode
  * others, as far as a budget of memory allows. */
 #pragma once
 
@@ -18,6 +18,7 @@ typedef struct {
     const KlCodec *codec;
     int depth_bits;
     FILE *stream;
+    const GPtrArray *recipes; /* optional: one for each file, in the place of @recipe */
 
     /* For the files and images in hand; one that needs more is done alone. The processor's working
      * space comes on top, once. 0 means a share of the computer's memory. */

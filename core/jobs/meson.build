@@ -3,6 +3,8 @@ core_sources += files(
   'bench-scraps.c',
   'bench.c',
   'clashes.c',
+  'edit-store.c',
+  'estimate.c',
   'export.c',
   'probe.c',
   'processor.c',

@@ -1,8 +1,11 @@
 #include "jobs/thumbnails.h"
 
 #include "builtins/builtins.h"
+#include "recipe/geometry.h"
 #include "recipe/presets.h"
 #include "render/pipeline.h"
+
+#include <math.h>
 
 /* A filter that works on detail shows the middle of the picture, so many times as large. */
 enum {
@@ -24,30 +27,105 @@ static KlImage *render_fitted(KlPipeline *pipeline, const KlRecipe *recipe, KlSi
     return g_steal_pointer(&fitted);
 }
 
-KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
+static KlDevice *cpu_new(void)
 {
-    g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
-    g_autoptr(KlRecipe) nothing = kl_recipe_new();
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
-
-    return render_fitted(pipeline, nothing, bounds, error);
+    return kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
 }
 
-/* Filters run on an image that is already small. */
-static KlImage *shrink(KlDevice *cpu, KlImage *image, KlSize bounds, GError **error)
+/* All of @recipe's result. */
+static KlImage *render_whole(KlImage *image, const KlRecipe *recipe, GError **error)
 {
-    KlView view = { bounds, KL_ZOOM_FIT };
-    KlSize size = kl_rect_size(kl_view_layout(&view, kl_image_size(image)).visible);
+    g_autoptr(KlDevice) cpu = cpu_new();
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
+    g_autoptr(KlGraph) graph = kl_graph_new(recipe, &image->pixels, NULL, error);
+    g_autoptr(KlImage) result =
+        graph ? kl_image_new_like(kl_node_shape(graph->result), error) : NULL;
+
+    if (!result || !kl_pipeline_render(pipeline, recipe, &result->pixels, NULL, NULL, error))
+        return NULL;
+    kl_image_inherit_metadata(result, image);
+    return g_steal_pointer(&result);
+}
+
+static KlSize fit(KlSize size, KlSize bounds)
+{
+    return kl_rect_size(kl_view_layout(&(KlView){ bounds, KL_ZOOM_FIT }, size).visible);
+}
+
+static KlImage *scale_to(KlImage *image, KlSize size, GError **error)
+{
     KlStep step = { &kl_filter_scale, { { { size.width, size.height } } }, 1, TRUE };
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
-    g_autoptr(KlImage) small = kl_image_new(size.width, size.height, image->pixels.format, error);
 
     kl_recipe_append(recipe, &step);
-    if (!small || !kl_pipeline_render(pipeline, recipe, &small->pixels, NULL, NULL, error))
-        return NULL;
-    kl_image_inherit_metadata(small, image);
-    return g_steal_pointer(&small);
+    return render_whole(image, recipe, error);
+}
+
+KlImage *kl_thumbnail_shrink(KlImage *image, KlSize bounds, GError **error)
+{
+    return scale_to(image, fit(kl_image_size(image), bounds), error);
+}
+
+/* What a model adds would not show at this size, and is not worth its loading. */
+static gboolean is_light(const KlStep *step)
+{
+    for (guint i = 0; i < kl_step_count_masks(step); i++) {
+        if (!is_light(kl_recipe_step(step->masks, i)))
+            return FALSE;
+    }
+    return !kl_filter_is_native(step->filter) && kl_step_outline(step).cost < KL_DEAR_COST;
+}
+
+/* What does to @small as @recipe does to a @photo of that size. */
+static KlRecipe *scale_recipe(const KlRecipe *recipe, const KlImage *small, KlSize photo)
+{
+    KlRecipe *scaled = kl_recipe_new();
+
+    for (guint i = 0; i < recipe->len; i++) {
+        KlSize input = kl_recipe_input_size(recipe, i, photo);
+        KlSize shrunk = kl_recipe_input_size(scaled, scaled->len, kl_image_size(small));
+
+        if (is_light(kl_recipe_step(recipe, i)))
+            kl_recipe_append_in_pixels(scaled, kl_recipe_step(recipe, i), input,
+                                       (double)shrunk.width / input.width);
+    }
+    return scaled;
+}
+
+static KlImage *show(KlImage *image, const KlRecipe *recipe, KlSize bounds, GError **error)
+{
+    g_autoptr(KlDevice) cpu = cpu_new();
+    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, image);
+
+    return render_fitted(pipeline, recipe, bounds, error);
+}
+
+KlImage *kl_thumbnail_plain(KlImage *image, KlSize bounds, GError **error)
+{
+    g_autoptr(KlRecipe) nothing = kl_recipe_new();
+
+    return show(image, nothing, bounds, error);
+}
+
+KlImage *kl_thumbnail_of_result(KlImage *small, KlSize photo, const KlRecipe *recipe, KlSize bounds,
+                                GError **error)
+{
+    g_autoptr(KlRecipe) scaled = scale_recipe(recipe, small, photo);
+
+    return show(small, scaled, bounds, error);
+}
+
+/* The result of @recipe, of about that size. */
+static KlImage *small_result(KlImage *image, const KlRecipe *recipe, KlSize bounds, GError **error)
+{
+    KlSize photo = kl_image_size(image);
+    KlSize result = kl_recipe_input_size(recipe, recipe->len, photo);
+    double scale = (double)fit(result, bounds).width / result.width;
+    KlSize wanted = { (int)ceil(photo.width * scale), (int)ceil(photo.height * scale) };
+    g_autoptr(KlImage) small = kl_thumbnail_shrink(image, wanted, error);
+    g_autoptr(KlRecipe) scaled = small ? scale_recipe(recipe, small, photo) : NULL;
+
+    return small ? render_whole(small, scaled, error) : NULL;
 }
 
 static gboolean works_on_detail(const KlFilter *filter)
@@ -60,49 +138,48 @@ static gboolean works_on_detail(const KlFilter *filter)
 }
 
 /* On @small, what the step that the window would add does to a @photo of that size. */
-static KlImage *render_thumbnail(KlDevice *cpu, const KlFilter *filter, KlImage *small,
-                                 KlSize photo, KlSize bounds, GError **error)
+static KlImage *render_offer(const KlFilter *filter, KlImage *small, KlSize photo, KlSize bounds,
+                             GError **error)
 {
     const KlPreset *preset = kl_preset_of(filter);
     g_auto(KlStep) step =
         preset ? kl_preset_step(preset, NULL, photo)
                : kl_step_new_with(filter, filter->sample ? filter->sample : filter->start, photo);
     g_autoptr(KlRecipe) recipe = kl_recipe_new();
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(cpu, small);
     KlStep middle = { &kl_filter_crop,
                       { { { 0.5 - 0.5 / DETAIL_ZOOM, 0.5 - 0.5 / DETAIL_ZOOM } },
                         { { 0.5 + 0.5 / DETAIL_ZOOM, 0.5 + 0.5 / DETAIL_ZOOM } } },
                       1,
                       TRUE };
 
-    /* What a model adds would not show at this size, and is not worth its loading. */
-    if (kl_step_outline(&step).cost < KL_DEAR_COST)
-        kl_recipe_append_in_pixels(recipe, &step, photo,
-                                   (double)small->pixels.rect.width / photo.width);
+    kl_recipe_append(recipe, &step);
     if (works_on_detail(filter))
         kl_recipe_append(recipe, &middle);
-    return render_fitted(pipeline, recipe, bounds, error);
+    return kl_thumbnail_of_result(small, photo, recipe, bounds, error);
 }
 
-GPtrArray *kl_thumbnails_render(KlImage *image, KlSize bounds, GError **error)
+GPtrArray *kl_thumbnails_render(KlImage *image, const KlRecipe *recipe, const GPtrArray *looks,
+                                KlSize bounds, GError **error)
 {
-    g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
     g_autoptr(GPtrArray) thumbnails =
         g_ptr_array_new_with_free_func((GDestroyNotify)kl_image_unref);
-    g_autoptr(KlImage) larger = shrink(
-        cpu, image, (KlSize){ bounds.width * DETAIL_ZOOM, bounds.height * DETAIL_ZOOM }, error);
-    g_autoptr(KlImage) small = larger ? shrink(cpu, larger, bounds, error) : NULL;
+    KlSize photo = kl_recipe_input_size(recipe, recipe->len, kl_image_size(image));
+    g_autoptr(KlImage) larger = small_result(
+        image, recipe, (KlSize){ bounds.width * DETAIL_ZOOM, bounds.height * DETAIL_ZOOM }, error);
+    g_autoptr(KlImage) small = larger ? kl_thumbnail_shrink(larger, bounds, error) : NULL;
+    const KlFilter *const *offers = kl_offers();
+    guint n_offers = g_strv_length((char **)offers);
 
-    if (!small)
-        return NULL;
-    for (const KlFilter *const *filter = kl_offers(); *filter; filter++) {
+    for (guint i = 0; small && i < n_offers + looks->len; i++) {
         KlImage *thumbnail =
-            render_thumbnail(cpu, *filter, works_on_detail(*filter) ? larger : small,
-                             kl_image_size(image), bounds, error);
+            i < n_offers
+                ? render_offer(offers[i], works_on_detail(offers[i]) ? larger : small, photo,
+                               bounds, error)
+                : kl_thumbnail_of_result(larger, photo, looks->pdata[i - n_offers], bounds, error);
 
         if (!thumbnail)
             return NULL;
         g_ptr_array_add(thumbnails, thumbnail);
     }
-    return g_steal_pointer(&thumbnails);
+    return small ? g_steal_pointer(&thumbnails) : NULL;
 }

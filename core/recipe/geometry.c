@@ -112,3 +112,18 @@ KlPoint kl_recipe_destination(const KlRecipe *self, guint index, KlSize source, 
         point = go_through(self, i, source, point, find_destination);
     return point;
 }
+
+KlRecipe *kl_recipe_shrunk_to(const KlRecipe *self, int long_side, KlSize source)
+{
+    KlRecipe *copy = kl_recipe_copy(self);
+    KlSize result = source.width > 0 ? kl_recipe_input_size(self, self->len, source) : source;
+
+    if (long_side == 0 || (result.width > 0 && MAX(result.width, result.height) <= long_side))
+        return copy;
+
+    g_autofree char *setting = g_strdup_printf("long-side=%d", long_side);
+    g_auto(KlStep) step = kl_step_new_with(&kl_filter_resize, setting, KL_USUAL_PHOTO);
+
+    kl_recipe_append(copy, &step);
+    return copy;
+}

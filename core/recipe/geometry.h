@@ -19,3 +19,7 @@ KlPoint kl_recipe_origin(const KlRecipe *self, guint index, KlSize source, KlPoi
 
 /* The reverse. It lies outside the result if a step has cut the point off. */
 KlPoint kl_recipe_destination(const KlRecipe *self, guint index, KlSize source, KlPoint point);
+
+/* A copy whose result has at most @long_side pixels a side, or any size for 0. @source may be
+ * empty, if it is not known. */
+KlRecipe *kl_recipe_shrunk_to(const KlRecipe *self, int long_side, KlSize source);

@@ -46,6 +46,7 @@ typedef struct {
     KlStep *step;
     const char *folder;
     KlModelOpener open_model;
+    KlRecipeShelf *shelf; /* or NULL */
 } Reading;
 
 typedef gboolean (*MemberFunc)(Reading to, const char *key, JsonNode *value, GError **error);
@@ -81,7 +82,7 @@ static gboolean read_masks(Reading to, JsonNode *value, GError **error)
         g_auto(KlStep) mask = { 0 };
         g_autoptr(GError) cause = NULL;
 
-        if (!read_step((Reading){ &mask, to.folder, to.open_model },
+        if (!read_step((Reading){ &mask, to.folder, to.open_model, to.shelf },
                        json_array_get_element(json_node_get_array(value), i), TRUE, &cause) ||
             !kl_step_add_mask(to.step, &mask, &cause))
             return kl_fail(error, KL_ERROR_FILE, _("Mask %u: %s"), i + 1, cause->message);
@@ -124,6 +125,40 @@ static gboolean read_step_member(Reading to, const char *key, JsonNode *value, G
                    "id, params, enabled, opacity, blend, masks");
 }
 
+static gboolean take_from_shelf(Reading to, const char *key)
+{
+    const KlStep *step = to.shelf ? g_hash_table_lookup(to.shelf, key) : NULL;
+
+    if (step)
+        *to.step = kl_step_hold(step);
+    return step != NULL;
+}
+
+static void put_on_shelf(Reading to, const char *key)
+{
+    KlStep held = to.shelf ? kl_step_hold(to.step) : (KlStep){ 0 };
+
+    if (held.filter)
+        g_hash_table_insert(to.shelf, g_strdup(key), g_memdup2(&held, sizeof held));
+}
+
+static gboolean open_step(Reading to, const char *id, gboolean is_mask, GError **error)
+{
+    g_autofree char *key = g_strconcat(is_mask ? "mask " : "filter ", id, NULL);
+
+    if (take_from_shelf(to, key))
+        return TRUE;
+
+    const KlFilter *filter = is_mask ? NULL : kl_filter_open(id, to.folder, to.open_model, error);
+
+    if (is_mask)
+        *to.step = kl_mask_open(id, to.folder, to.open_model, error);
+    else if (filter)
+        *to.step = kl_step_new(filter);
+    put_on_shelf(to, key);
+    return to.step->filter != NULL;
+}
+
 /* The caller must release the step, even after a failure. */
 static gboolean read_step(Reading to, JsonNode *node, gboolean is_mask, GError **error)
 {
@@ -134,14 +169,22 @@ static gboolean read_step(Reading to, JsonNode *node, gboolean is_mask, GError *
 
     g_autofree char *text = node_text(id);
     g_autofree char *path = kl_path_unescape(text);
-    const KlFilter *filter = is_mask ? NULL : kl_filter_open(path, to.folder, to.open_model, error);
 
-    if (is_mask)
-        *to.step = kl_mask_open(path, to.folder, to.open_model, error);
-    else if (filter)
-        *to.step = kl_step_new(filter);
-    return to.step->filter && read_members(to, node, read_step_member, error) &&
+    return open_step(to, path, is_mask, error) && read_members(to, node, read_step_member, error) &&
            kl_step_check_named(to.step, error);
+}
+
+/* Steps that are written alike share their pictures. */
+static gboolean read_top_step(Reading to, JsonNode *node, GError **error)
+{
+    g_autofree char *key = json_to_string(node, FALSE);
+
+    if (take_from_shelf(to, key))
+        return TRUE;
+    if (!read_step(to, node, FALSE, error))
+        return FALSE;
+    put_on_shelf(to, key);
+    return TRUE;
 }
 
 static gboolean check_version(JsonNode *version, GError **error)
@@ -156,12 +199,10 @@ static gboolean check_version(JsonNode *version, GError **error)
            kl_fail(error, KL_ERROR_FILE, _("“%s” is not a version of recipes"), text);
 }
 
-KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder,
-                              KlModelOpener open_model, GError **error)
+/* With a shelf, it goes on past a step that it cannot read. */
+static KlRecipe *read_recipe(Reading with, const char *json, gsize size_bytes, GError **error)
 {
-    g_autoptr(JsonNode) root =
-        kl_json_parse(json, length < 0 ? strlen(json) : (gsize)length, error);
-    g_autoptr(GError) cause = NULL;
+    g_autoptr(JsonNode) root = kl_json_parse(json, size_bytes, error);
 
     if (!root)
         return NULL;
@@ -182,15 +223,46 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
 
     for (guint i = 0; i < json_array_get_length(steps); i++) {
         g_auto(KlStep) step = { 0 };
+        g_autoptr(GError) cause = NULL;
 
-        if (!read_step((Reading){ &step, folder, open_model }, json_array_get_element(steps, i),
-                       FALSE, &cause)) {
-            g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
-            return NULL;
+        with.step = &step;
+        if (read_top_step(with, json_array_get_element(steps, i), &cause)) {
+            kl_recipe_append(self, &step);
+            continue;
         }
-        kl_recipe_append(self, &step);
+        if (error && !*error)
+            g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("Filter %u: %s"), i + 1, cause->message);
+        if (!with.shelf)
+            return NULL;
     }
     return g_steal_pointer(&self);
+}
+
+KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folder,
+                              KlModelOpener open_model, GError **error)
+{
+    return read_recipe((Reading){ NULL, folder, open_model }, json,
+                       length < 0 ? strlen(json) : (gsize)length, error);
+}
+
+static void free_shelved(void *step)
+{
+    kl_step_release(step);
+    g_free(step);
+}
+
+KlRecipeShelf *kl_recipe_shelf_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_shelved);
+}
+
+KlRecipe *kl_recipe_salvage(const char *json, const char *folder, KlModelOpener open_model,
+                            KlRecipeShelf *shelf, GError **lack)
+{
+    KlRecipe *self =
+        read_recipe((Reading){ NULL, folder, open_model, shelf }, json, strlen(json), lack);
+
+    return self ? self : kl_recipe_new();
 }
 
 KlRecipe *kl_recipe_load(const char *path, KlModelOpener open_model, GError **error)

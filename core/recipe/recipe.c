@@ -228,6 +228,12 @@ void kl_recipe_append(KlRecipe *self, const KlStep *step)
     kl_recipe_insert(self, self->len, step);
 }
 
+void kl_recipe_extend(KlRecipe *self, const KlRecipe *more)
+{
+    for (guint i = 0; i < more->len; i++)
+        kl_recipe_append(self, kl_recipe_step(more, i));
+}
+
 void kl_recipe_replace(KlRecipe *self, guint index, const KlStep *step)
 {
     kl_recipe_insert(self, index + 1, step);

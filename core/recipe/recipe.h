@@ -146,6 +146,7 @@ KlRecipe *kl_recipe_new(void);
 KlRecipe *kl_recipe_copy(const KlRecipe *self);
 void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step);
 void kl_recipe_append(KlRecipe *self, const KlStep *step);
+void kl_recipe_extend(KlRecipe *self, const KlRecipe *more);
 void kl_recipe_replace(KlRecipe *self, guint index, const KlStep *step);
 gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b);
 
@@ -169,3 +170,20 @@ KlRecipe *kl_recipe_from_json(const char *json, gssize length, const char *folde
                               KlModelOpener open_model, GError **error);
 char *kl_recipe_to_json(const KlRecipe *self, const char *folder);
 KlRecipe *kl_recipe_load(const char *path, KlModelOpener open_model, GError **error);
+
+/* The filters and pictures that have been read, so that many recipes have one copy of each. */
+typedef GHashTable KlRecipeShelf;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipeShelf, g_hash_table_unref)
+
+KlRecipeShelf *kl_recipe_shelf_new(void);
+
+/* The steps of @json that can be read, if only none. @lack says why the first other one cannot. */
+KlRecipe *kl_recipe_salvage(const char *json, const char *folder, KlModelOpener open_model,
+                            KlRecipeShelf *shelf, GError **lack);
+
+/* For an array that owns recipes. */
+static inline GPtrArray *kl_recipe_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+}

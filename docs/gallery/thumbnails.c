@@ -27,7 +27,9 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(KlImage) sample = kl_generate_sample(&error);
     g_autoptr(KlImage) plain = sample ? kl_thumbnail_plain(sample, bounds, &error) : NULL;
-    g_autoptr(GPtrArray) thumbnails = plain ? kl_thumbnails_render(sample, bounds, &error) : NULL;
+    g_autoptr(KlRecipe) no_steps = kl_recipe_new();
+    g_autoptr(GPtrArray) no_looks = kl_recipe_list_new();
+    g_autoptr(GPtrArray) thumbnails = plain ? kl_thumbnails_render(sample, no_steps, no_looks, bounds, &error) : NULL;
 
     if (!thumbnails) {
         g_printerr("%s\n", error->message);

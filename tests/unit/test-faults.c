@@ -378,8 +378,13 @@ static void test_batch(Fixture *f, const void *data)
     g_assert_true(test_save(image, input, NULL, NULL));
     test_icd_arm();
 
+    g_autoptr(GPtrArray) recipes = g_ptr_array_new();
+
+    g_ptr_array_add(recipes, recipe);
+    g_ptr_array_add(recipes, recipe);
+
     KlBatchExport *export =
-        kl_batch_export_start(&(KlBatchRequest){ inputs, outputs, recipe, opencl }, &callbacks, f);
+        kl_batch_export_start(&(KlBatchRequest){ inputs, outputs, recipes, opencl }, &callbacks, f);
 
     wait_until_done(f);
     kl_batch_export_free(export);

@@ -1,6 +1,7 @@
 #include "window/actions/actions.h"
 
 #include "window/actions/peek.h"
+#include "window/export/show-folder.h"
 #include "window/help/help.h"
 #include "window/open/recent-list.h"
 #include "window/open/transfer.h"
@@ -49,6 +50,7 @@ static void update(KlActions *self)
     gboolean digits = shows_digits(self);
     gboolean exporting = kl_exports_is_running(self->models->exports);
     gboolean has_image = kl_photo_state(self->models->photo)->shape.rect.width > 0;
+    gboolean has_album = !digits && kl_album_count(self->models->album) > 0;
 
     for (guint i = 0; i < G_N_ELEMENTS(of_filters); i++)
         enable(self, of_filters[i], !digits);
@@ -62,7 +64,11 @@ static void update(KlActions *self)
     enable(self, "export", !digits && has_image && !exporting);
     enable(self, "copy-result", !digits && has_image && !exporting);
     enable(self, "cancel-export", exporting);
-    enable(self, "export-several", !digits && !exporting);
+    enable(self, "export-several", has_album && has_image && !exporting);
+    enable(self, "give-filters", has_album);
+    enable(self, "select-all", has_album);
+    enable(self, "previous-photo", has_album && kl_album_can_step(self->models->album, -1));
+    enable(self, "next-photo", has_album && kl_album_can_step(self->models->album, 1));
 }
 
 /* ---- Those that no one part can do alone ---- */
@@ -81,6 +87,31 @@ static void redo(KlActions *self)
         kl_digit_canvas_step(canvas_of(self), 1);
     else
         kl_document_redo(self->models->document);
+}
+
+static void export_several(KlActions *self)
+{
+    g_autoptr(GPtrArray) photos = kl_filmstrip_list_chosen(self->on.strip);
+
+    kl_batch_flow_export(self->on.batch, photos);
+}
+
+static void export_selected(KlActions *self)
+{
+    if (kl_filmstrip_has_several_selected(self->on.strip))
+        export_several(self);
+    else
+        kl_export_flow_export(self->on.exporting);
+}
+
+static void previous_photo(KlAlbum *album)
+{
+    kl_album_step(album, -1);
+}
+
+static void next_photo(KlAlbum *album)
+{
+    kl_album_step(album, 1);
 }
 
 static void show_filters(AdwViewStack *pages)
@@ -224,8 +255,12 @@ static void install(KlActions *self, const Action *actions, guint count)
 static void install_all(KlActions *self, const KlActionTargets *on)
 {
     KlImageView *view = kl_picture_area_get_view(on->picture);
+    KlImageOpener *images = kl_opener_get_images(on->opener);
+    KlAlbum *album = self->models->album;
     const Action actions[] = {
         { "open", kl_opener_choose_image, on->opener, "<Control>o" },
+        { "open-folder", kl_image_opener_choose_folder, images, "<Control><Shift>f" },
+        { "open-pasted", kl_image_opener_open_pasted, images },
         { "open-address", open_address, self, .target_type = "s" },
         { "clear-recent", clear_recent, self },
         { "open-recipe", kl_opener_choose_recipe, on->opener, "<Control><Shift>o" },
@@ -233,11 +268,16 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "open-model", kl_opener_choose_model, on->opener },
         { "paste", kl_transfer_paste, on->opener, "<Control>v", AFTER_FIELDS },
         { "save-recipe", kl_export_flow_save_recipe, on->exporting, "<Control>s", OUTSIDE_EDITOR },
-        { "export", kl_export_flow_export, on->exporting, "<Control>e" },
+        { "export", export_selected, self, "<Control>e" },
         { "copy-result", kl_export_flow_copy_result, on->exporting, "<Control>c", AFTER_FIELDS },
         { "copy-command", kl_export_flow_copy_command, on->exporting, "<Control><Shift>c" },
-        { "export-several", kl_batch_flow_choose_photos, on->batch, "<Control><Shift>e" },
-        { "export-photos", kl_batch_flow_export_paths, on->batch, .target_type = "aay" },
+        { "export-several", export_several, self, "<Control><Shift>e" },
+        { "show-folder", kl_export_show_folder, self->window, .target_type = "s" },
+        { "previous-photo", previous_photo, album, "<Alt>Left|Page_Up", AFTER_FIELDS },
+        { "next-photo", next_photo, album, "<Alt>Right|Page_Down", AFTER_FIELDS },
+        { "select-all", kl_filmstrip_select_all, on->strip, "<Control>a", AFTER_FIELDS },
+        { "give-filters", kl_edits_flow_give_filters, on->edits, "<Control>g" },
+        { "forget-edits", kl_edits_flow_forget_all, on->edits },
         { "cancel-export", kl_exports_cancel, self->models->exports },
         { "undo", undo, self, "<Control>z", OUTSIDE_EDITOR },
         { "redo", redo, self, "<Control><Shift>z|<Control>y", OUTSIDE_EDITOR },
@@ -287,6 +327,8 @@ KlActions *kl_actions_new(GtkWindow *window, const KlModels *models, const KlAct
     kl_follow(models->document, "changed", update, self);
     kl_follow(models->workbench, "notify::edited", update, self);
     kl_follow(models->photo, "opened", update, self);
+    kl_follow(models->album, "notify::position", update, self);
+    kl_follow(kl_album_slides(models->album), "items-changed", update, self);
     kl_follow(models->exports, "notify::running", update, self);
     kl_follow(targets->pages, "notify::visible-child", update, self);
     kl_follow(canvas_of(self), "changed", update, self);

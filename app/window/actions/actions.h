@@ -3,9 +3,11 @@
 
 #include "window/editor/editor-flow.h"
 #include "window/editor/editor-pane.h"
+#include "window/export/batch-flow.h"
 #include "window/export/export-flow.h"
 #include "window/open/opener.h"
 #include "window/stack/stack-panel.h"
+#include "window/strip/edits-flow.h"
 #include "window/view/picture-area.h"
 
 #define KL_TYPE_ACTIONS (kl_actions_get_type())
@@ -19,12 +21,14 @@ typedef struct {
     KlEditorPane *editor;
     KlStackPanel *stack;
     KlStatusPanel *status;
+    KlFilmstrip *strip;
     KlDigitsPage *digits;
     KlOpener *opener;
     KlBatchFlow *batch;
     KlFilterSaver *saver;
     KlEditorFlow *editing;
     KlExportFlow *exporting;
+    KlEditsFlow *edits;
 } KlActionTargets;
 
 /* Adds them and their keys to @window. Borrows all that it gets. */

@@ -86,6 +86,33 @@ GtkWidget *kl_consent_ask_to_run(GtkWindow *window, KlDocument *document)
     return GTK_WIDGET(dialog);
 }
 
+static void on_export_approved(KlDocument *document, const char *response, GObject *dialog)
+{
+    release_all(document, g_object_get_data(dialog, "steps"));
+}
+
+GtkWidget *kl_consent_ask_to_export(GtkWindow *window, KlDocument *document, const KlRecipe *steps)
+{
+    g_autoptr(KlRecipe) waiting = kl_recipe_new();
+
+    for (guint i = 0; i < steps->len; i++) {
+        const KlStep *step = kl_recipe_step(steps, i);
+
+        if (step->enabled && kl_document_holds_back(document, step))
+            kl_recipe_append(waiting, step);
+    }
+    if (waiting->len == 0)
+        return NULL;
+
+    AdwMessageDialog *dialog = new_run_question(window, document, waiting);
+
+    adw_message_dialog_set_response_label(dialog, "close", _("_Cancel"));
+    g_object_set_data_full(G_OBJECT(dialog), "steps", g_steal_pointer(&waiting), (GDestroyNotify)g_array_unref);
+    kl_follow(dialog, "response::run", on_export_approved, document);
+    gtk_window_present(GTK_WINDOW(dialog));
+    return GTK_WIDGET(dialog);
+}
+
 static void on_step_approved(KlDocument *document, const char *response, GObject *dialog)
 {
     guint index = GPOINTER_TO_UINT(g_object_get_data(dialog, "step"));

@@ -10,5 +10,9 @@
 GtkWidget *kl_consent_ask_to_run(GtkWindow *window, KlDocument *document);
 void kl_consent_ask_to_switch_on(GtkWindow *window, KlDocument *document, guint index);
 
-/* About those steps, and then about text that was left behind. */
+/* The same about those of @steps that would run, which need not be the document's. The response
+ * "run" is the consent. */
+GtkWidget *kl_consent_ask_to_export(GtkWindow *window, KlDocument *document, const KlRecipe *steps);
+
+/* About the steps that await consent, and then about text that was left behind. */
 void kl_consent_ask_at_start(GtkWindow *window, KlDocument *document, KlWorkbench *workbench);

@@ -11,17 +11,18 @@
 struct _KlBatchDialog {
     AdwWindow parent;
     GtkWidget *export_button;
-    AdwActionRow *folder_row, *names_row;
+    AdwActionRow *folder_row, *names_row, *unedited_row;
+    GtkSwitch *filters_unedited;
     GtkEditable *suffix;
     KlExportOptions *options;
 
+    const KlModels *models;
     GStrv inputs;
+    GPtrArray *recipes;
     GFile *folder;
 };
 
 G_DEFINE_FINAL_TYPE(KlBatchDialog, kl_batch_dialog, ADW_TYPE_WINDOW)
-
-static guint chosen_signal;
 
 static char *output_for(KlBatchDialog *self, const char *input)
 {
@@ -64,11 +65,18 @@ static void show_names(KlBatchDialog *self)
 static void accept(KlBatchDialog *self)
 {
     g_auto(GStrv) outputs = all_outputs(self);
-    KlBatchRequest request = { self->inputs, outputs,
+    g_autoptr(GPtrArray) recipes = g_ptr_array_new();
+    g_autoptr(KlRecipe) for_unedited = gtk_switch_get_active(self->filters_unedited)
+                                           ? kl_recipe_copy(kl_document_recipe(self->models->document))
+                                           : kl_recipe_new();
+    KlBatchRequest request = { self->inputs, outputs, recipes,
                                .options = kl_export_options_get_encoding(self->options) };
 
+    for (guint i = 0; i < self->recipes->len; i++)
+        g_ptr_array_add(recipes, self->recipes->pdata[i] ? self->recipes->pdata[i] : for_unedited);
     kl_export_options_remember(self->options);
-    g_signal_emit(self, chosen_signal, 0, &request);
+    kl_exports_start_batch(self->models->exports, &request,
+ kl_size_row_get_long_side(kl_export_options_get_size_row(self->options)));
     gtk_window_destroy(GTK_WINDOW(self));
 }
 
@@ -161,7 +169,27 @@ static void on_folder_clicked(KlBatchDialog *self)
     kl_chooser_run(chooser, on_folder_chosen, self);
 }
 
-KlBatchDialog *kl_batch_dialog_new(GtkWindow *parent, char *const *paths)
+/* Where no other photo has edits of its own, the one stack is surely meant for all. */
+static void offer_filters(KlBatchDialog *self)
+{
+    guint unedited = 0;
+
+    for (guint i = 0; i < self->recipes->len; i++)
+        unedited += !self->recipes->pdata[i];
+
+    g_autofree char *title = g_strdup_printf(
+        ngettext("Filter %u Photo With No Edits", "Filter %u Photos With No Edits", unedited), unedited);
+    GFile *open = kl_keeper_file(self->models->keeper);
+    guint others = self->recipes->len - (open && g_file_peek_path(open) && g_strv_contains((const char **)self->inputs, g_file_peek_path(open)));
+
+    adw_preferences_row_set_title(ADW_PREFERENCES_ROW(self->unedited_row), title);
+    gtk_switch_set_active(self->filters_unedited, unedited == others);
+    gtk_widget_set_visible(GTK_WIDGET(self->unedited_row),
+                           unedited > 0 && kl_document_recipe(self->models->document)->len > 0);
+}
+
+KlBatchDialog *kl_batch_dialog_new(GtkWindow *parent, const KlModels *models, char *const *paths,
+                                   GPtrArray *recipes)
 {
     guint count = g_strv_length((char **)paths);
     g_autofree char *title =
@@ -169,11 +197,14 @@ KlBatchDialog *kl_batch_dialog_new(GtkWindow *parent, char *const *paths)
     KlBatchDialog *self =
         g_object_new(KL_TYPE_BATCH_DIALOG, "transient-for", parent, "title", title, NULL);
     g_autoptr(GFile) first = g_file_new_for_path(paths[0]);
-    g_autofree char *folder = g_path_get_dirname(paths[0]);
     g_autofree char *suffix = kl_export_suffix();
 
     self->inputs = g_strdupv((char **)paths);
-    self->folder = g_file_new_for_path(folder);
+    self->models = models;
+    self->recipes = g_ptr_array_ref(recipes);
+    self->folder = kl_export_folder(first);
+    offer_filters(self);
+    kl_size_row_bind(kl_export_options_get_size_row(self->options), models, count);
     gtk_editable_set_text(self->suffix, suffix);
     kl_export_options_recall(self->options, first, NULL);
     g_signal_connect_swapped(self->suffix, "changed", G_CALLBACK(show_names), self);
@@ -188,6 +219,7 @@ static void kl_batch_dialog_finalize(GObject *object)
     KlBatchDialog *self = KL_BATCH_DIALOG(object);
 
     g_strfreev(self->inputs);
+    g_ptr_array_unref(self->recipes);
     g_clear_object(&self->folder);
     G_OBJECT_CLASS(kl_batch_dialog_parent_class)->finalize(object);
 }
@@ -197,7 +229,6 @@ static void kl_batch_dialog_class_init(KlBatchDialogClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_batch_dialog_finalize;
-    chosen_signal = kl_signal_new(KL_TYPE_BATCH_DIALOG, "chosen", G_TYPE_POINTER);
     g_type_ensure(KL_TYPE_EXPORT_OPTIONS);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
     gtk_widget_class_set_template_from_resource(widget_class,
@@ -205,6 +236,8 @@ static void kl_batch_dialog_class_init(KlBatchDialogClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, export_button);
     gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, folder_row);
     gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, names_row);
+    gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, unedited_row);
+    gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, filters_unedited);
     gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, suffix);
     gtk_widget_class_bind_template_child(widget_class, KlBatchDialog, options);
     gtk_widget_class_bind_template_callback(widget_class, on_export_clicked);

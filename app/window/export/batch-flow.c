@@ -1,7 +1,8 @@
 #include "window/export/batch-flow.h"
 
-#include "window/choosers.h"
+#include "window/editor/consent.h"
 #include "window/export/batch-dialog.h"
+#include "window/export/show-folder.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -14,6 +15,7 @@ struct _KlBatchFlow {
     GObject parent;
     GtkWindow *window;
     const KlModels *models;
+    GPtrArray *photos, *recipes; /* until the dialog has them */
 };
 
 G_DEFINE_FINAL_TYPE(KlBatchFlow, kl_batch_flow, G_TYPE_OBJECT)
@@ -31,14 +33,16 @@ static GtkWidget *list_failures(const GPtrArray *failures)
     GtkWidget *list =
         g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", label, "hscrollbar-policy",
                      GTK_POLICY_NEVER, "min-content-height",
-                     MOST_LIST_PIXELS / (failures->len > 2 ? 1 : 2), "width-request", 400, NULL);
+                     MOST_LIST_PIXELS / (failures->len > 2 ? 1 : 2), "width-request", 300, NULL);
 
     gtk_widget_set_css_classes(list, (const char *[]){ "card", "failures", NULL });
     return list;
 }
 
-static void sum_up(KlBatchFlow *self, const KlBatchReport *report, const GError *error)
+static void sum_up(KlBatchFlow *self, const KlExportOutcome *outcome)
 {
+    const KlBatchReport *report = outcome->report;
+    const GError *error = outcome->error;
     int failed = (int)report->failures->len;
     int total = report->total;
     g_autofree char *count =
@@ -57,7 +61,7 @@ static void sum_up(KlBatchFlow *self, const KlBatchReport *report, const GError 
     if (report->notice)
         kl_ui_tell(self->window, report->notice);
     if (report->left_out.kinds || (!error && failed == 0))
-        kl_ui_tell_with_detail(self->window, count, lack);
+        kl_export_tell(self->window, count, lack, outcome->folder);
     if (!error && failed == 0)
         return;
 
@@ -70,58 +74,103 @@ static void sum_up(KlBatchFlow *self, const KlBatchReport *report, const GError 
 static void on_ended(KlBatchFlow *self, const KlExportOutcome *outcome)
 {
     if (outcome->report)
-        sum_up(self, outcome->report, outcome->error);
+        sum_up(self, outcome);
 }
 
-void kl_batch_flow_export_paths(KlBatchFlow *self, GVariant *paths)
+static void free_recipe_or_null(void *recipe)
 {
-    g_auto(GStrv) inputs = g_variant_dup_bytestring_array(paths, NULL);
+    if (recipe)
+        g_array_unref(recipe);
+}
 
-    if (kl_exports_is_running(self->models->exports)) {
-        kl_ui_tell(self->window, _("Another export is still running"));
-        return;
+static void drop_photos(KlBatchFlow *self)
+{
+    g_clear_pointer(&self->photos, g_ptr_array_unref);
+    g_clear_pointer(&self->recipes, g_ptr_array_unref);
+}
+
+static GFile *file_at(KlBatchFlow *self, guint index)
+{
+    return kl_original_file(self->photos->pdata[index]);
+}
+
+static void show_dialog(KlBatchFlow *self)
+{
+    g_autofree const char **paths = g_new0(const char *, self->photos->len + 1);
+
+    for (guint i = 0; i < self->photos->len; i++)
+        paths[i] = g_file_peek_path(file_at(self, i));
+    gtk_window_present(
+        GTK_WINDOW(kl_batch_dialog_new(self->window, self->models, (char **)paths, self->recipes)));
+}
+
+static void on_consent(KlBatchFlow *self, const char *response, GtkWindow *question)
+{
+    if (g_str_equal(response, "run"))
+        show_dialog(self);
+    drop_photos(self);
+}
+
+/* A photo that is gone or locked fails when its turn comes, and does not stop the rest. One that
+ * lacks a step must not go out without it: that may be what hides a face. */
+static gboolean check_stack(KlBatchFlow *self, GFile *file, const GError *trouble)
+{
+    if (!trouble || g_error_matches(trouble, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) ||
+        g_error_matches(trouble, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED))
+        return TRUE;
+
+    g_autofree char *name = kl_ui_file_name(file);
+    g_autofree char *body =
+        g_strdup_printf(_("The edits of “%s” cannot be read. %s"), name, trouble->message);
+
+    kl_ui_show_message(self->window, _("Could Not Export"), body);
+    return FALSE;
+}
+
+static void on_stacks_read(KlStoredStack *stacks, guint count, void *data)
+{
+    KlBatchFlow *self = data;
+    const KlModels *models = self->models;
+    g_autoptr(KlRecipe) steps = kl_recipe_new();
+
+    kl_ui_set_busy(self->window, FALSE);
+    self->recipes = g_ptr_array_new_with_free_func(free_recipe_or_null);
+    for (guint i = 0; i < count; i++) {
+        gboolean is_open = kl_keeper_is_open(models->keeper, file_at(self, i));
+        const KlRecipe *stack = is_open ? kl_document_recipe(models->document) : stacks[i].recipe;
+        KlRecipe *recipe = stack ? kl_workbench_adopt(models->workbench, stack) : NULL;
+
+        g_ptr_array_add(self->recipes, recipe);
+        if (!is_open && !check_stack(self, file_at(self, i), stacks[i].trouble)) {
+            drop_photos(self);
+            return;
+        }
+        if (recipe)
+            kl_recipe_extend(steps, recipe);
     }
 
-    KlBatchDialog *dialog = kl_batch_dialog_new(self->window, inputs);
+    GtkWidget *question = kl_consent_ask_to_export(self->window, models->document, steps);
 
-    kl_ui_activate(self->window, "win.show-filters"); /* where its progress shows */
-    kl_follow(dialog, "chosen", kl_exports_start_batch, self->models->exports);
-    gtk_window_present(GTK_WINDOW(dialog));
+    if (question)
+        kl_follow(question, "response", on_consent, self);
+    else
+        on_consent(self, "run", NULL);
 }
 
-void kl_batch_flow_export_files(KlBatchFlow *self, const GPtrArray *files, gboolean at_once)
+void kl_batch_flow_export(KlBatchFlow *self, GPtrArray *photos)
 {
-    g_autofree const char **names = g_new0(const char *, files->len);
-
-    for (guint i = 0; i < files->len; i++) {
-        names[i] = g_file_peek_path(files->pdata[i]);
-        if (!names[i]) {
+    if (self->photos)
+        return;
+    for (guint i = 0; i < photos->len; i++) {
+        if (!g_file_peek_path(kl_original_file(photos->pdata[i]))) {
             kl_ui_tell(self->window, _("To export several photos, copy them to this computer"));
             return;
         }
     }
-
-    g_autoptr(GVariant) paths =
-        g_variant_ref_sink(g_variant_new_bytestring_array(names, files->len));
-
-    if (at_once)
-        kl_batch_flow_export_paths(self, paths);
-    else
-        kl_exports_offer(self->models->exports, paths);
-}
-
-static void on_photos_chosen(const GPtrArray *files, void *data)
-{
-    kl_batch_flow_export_files(data, files, TRUE);
-}
-
-void kl_batch_flow_choose_photos(KlBatchFlow *self)
-{
-    GtkFileChooserNative *chooser =
-        kl_chooser_for_images(self->window, _("Choose Photos to Export"), _("_Choose"),
-                              kl_photo_state(self->models->photo)->origin.file);
-
-    kl_chooser_run_for_many(chooser, on_photos_chosen, self);
+    self->photos = g_ptr_array_ref(photos);
+    kl_ui_activate(self->window, "win.show-filters"); /* where its progress shows */
+    kl_ui_set_busy(self->window, TRUE);
+    kl_archive_read(self->models->archive, photos, TRUE, on_stacks_read, self);
 }
 
 KlBatchFlow *kl_batch_flow_new(GtkWindow *window, const KlModels *models)
@@ -134,8 +183,15 @@ KlBatchFlow *kl_batch_flow_new(GtkWindow *window, const KlModels *models)
     return self;
 }
 
+static void kl_batch_flow_finalize(GObject *object)
+{
+    drop_photos(KL_BATCH_FLOW(object));
+    G_OBJECT_CLASS(kl_batch_flow_parent_class)->finalize(object);
+}
+
 static void kl_batch_flow_class_init(KlBatchFlowClass *class)
 {
+    G_OBJECT_CLASS(class)->finalize = kl_batch_flow_finalize;
 }
 
 static void kl_batch_flow_init(KlBatchFlow *self)

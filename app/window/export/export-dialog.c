@@ -7,11 +7,9 @@
 
 struct _KlExportDialog {
     AdwWindow parent;
-    AdwWindowTitle *heading;
     GtkWidget *export_button;
     KlExportOptions *options;
 
-    KlSize size; /* of the result */
     GFile *original;
     GFile *folder; /* of the last export */
     char *path;    /* chosen, but perhaps not yet confirmed */
@@ -21,9 +19,9 @@ G_DEFINE_FINAL_TYPE(KlExportDialog, kl_export_dialog, ADW_TYPE_WINDOW)
 
 static guint chosen_signal;
 
-KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self)
+KlExportOptions *kl_export_dialog_get_options(KlExportDialog *self)
 {
-    return kl_export_options_get_encoding(self->options);
+    return self->options;
 }
 
 static void accept(KlExportDialog *self)
@@ -73,14 +71,14 @@ static void on_export_clicked(KlExportDialog *self)
     const KlCodec *codec = kl_export_options_get_codec(self->options);
     g_autoptr(GError) error = NULL;
 
-    if (!kl_codec_check_size(codec, self->size, &error)) {
+    if (!kl_codec_check_size(codec, kl_size_row_get_size(kl_export_options_get_size_row(self->options)), &error)) {
         kl_ui_show_error(GTK_WINDOW(self), _("Could Not Export"), error);
         return;
     }
 
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Export Image"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, _("_Export"), NULL);
-    g_autoptr(GFile) beside = self->original ? g_file_get_parent(self->original) : NULL;
+    g_autoptr(GFile) beside = kl_export_folder(self->original);
     g_autofree char *name = kl_export_name(self->original, NULL, codec);
     g_autofree char *shown_name = g_filename_display_name(name);
 
@@ -91,20 +89,17 @@ static void on_export_clicked(KlExportDialog *self)
     kl_chooser_run(chooser, on_file_chosen, self);
 }
 
-KlExportDialog *kl_export_dialog_new(GtkWindow *parent)
+KlExportDialog *kl_export_dialog_new(GtkWindow *parent, const KlModels *models)
 {
-    return g_object_new(KL_TYPE_EXPORT_DIALOG, "transient-for", parent, NULL);
+    KlExportDialog *self = g_object_new(KL_TYPE_EXPORT_DIALOG, "transient-for", parent, NULL);
+
+    kl_size_row_bind(kl_export_options_get_size_row(self->options), models, 1);
+    return self;
 }
 
 void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlExportFacts *facts)
 {
-    const KlPixels *result = &facts->result;
-    g_autofree char *size =
-        g_strdup_printf(_("%d × %d pixels"), result->rect.width, result->rect.height);
-
     g_set_object(&self->original, original);
-    self->size = kl_rect_size(result->rect);
-    adw_window_title_set_subtitle(self->heading, size);
     kl_export_options_recall(self->options, original, facts);
     gtk_window_present(GTK_WINDOW(self));
     gtk_widget_grab_focus(self->export_button);
@@ -130,7 +125,6 @@ static void kl_export_dialog_class_init(KlExportDialogClass *class)
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("export/export-dialog.ui"));
-    gtk_widget_class_bind_template_child(widget_class, KlExportDialog, heading);
     gtk_widget_class_bind_template_child(widget_class, KlExportDialog, export_button);
     gtk_widget_class_bind_template_child(widget_class, KlExportDialog, options);
     gtk_widget_class_bind_template_callback(widget_class, on_export_clicked);

@@ -7,9 +7,10 @@
 #define KL_TYPE_EXPORT_DIALOG (kl_export_dialog_get_type())
 G_DECLARE_FINAL_TYPE(KlExportDialog, kl_export_dialog, KL, EXPORT_DIALOG, AdwWindow)
 
-KlExportDialog *kl_export_dialog_new(GtkWindow *parent);
+/* Borrows @models. */
+KlExportDialog *kl_export_dialog_new(GtkWindow *parent, const KlModels *models);
 
 /* @original is the open file, or NULL. */
 void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlExportFacts *facts);
 
-KlEncodeOptions kl_export_dialog_get_options(KlExportDialog *self);
+KlExportOptions *kl_export_dialog_get_options(KlExportDialog *self);

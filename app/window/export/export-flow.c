@@ -6,6 +6,7 @@
 #include "render/graph.h"
 #include "window/choosers.h"
 #include "window/export/export-dialog.h"
+#include "window/export/show-folder.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -40,7 +41,7 @@ static void report(KlExportFlow *self, const KlExportOutcome *outcome)
         g_autofree char *message = g_strdup_printf(_("Exported “%s”"), name);
         g_autofree char *lack = kl_parts_say_left_out(outcome->left_out);
 
-        kl_ui_tell_with_detail(self->window, message, lack);
+        kl_export_tell(self->window, message, lack, outcome->folder);
     }
 }
 
@@ -57,7 +58,10 @@ static void on_ended(KlExportFlow *self, const KlExportOutcome *outcome)
 
 static void on_path_chosen(KlExportFlow *self, const char *path)
 {
-    kl_exports_start(self->models->exports, path, kl_export_dialog_get_options(self->dialog));
+    KlExportOptions *options = kl_export_dialog_get_options(self->dialog);
+
+    kl_exports_start(self->models->exports, path, kl_export_options_get_encoding(options),
+ kl_size_row_get_long_side(kl_export_options_get_size_row(options)));
 }
 
 static gboolean on_dialog_cancelled(KlExportFlow *self)
@@ -81,7 +85,7 @@ void kl_export_flow_export(KlExportFlow *self)
     }
     kl_ui_activate(self->window, "win.show-filters"); /* where its progress shows */
     if (!self->dialog) {
-        self->dialog = g_object_ref(kl_export_dialog_new(self->window));
+        self->dialog = g_object_ref(kl_export_dialog_new(self->window, self->models));
         kl_follow(self->dialog, "chosen", on_path_chosen, self);
         kl_follow(self->dialog, "close-request", on_dialog_cancelled, self);
     }
@@ -97,7 +101,7 @@ void kl_export_flow_export(KlExportFlow *self)
 
 void kl_export_flow_copy_result(KlExportFlow *self)
 {
-    kl_exports_start(self->models->exports, NULL, (KlEncodeOptions){ .keep = KL_KEEP_NOTHING });
+    kl_exports_start(self->models->exports, NULL, (KlEncodeOptions){ .keep = KL_KEEP_NOTHING }, 0);
 }
 
 /* ---- The stack ---- */
@@ -176,14 +180,17 @@ static void on_close_response(KlExportFlow *self, const char *response, GtkWindo
     if (g_str_equal(response, "discard")) {
         gtk_window_destroy(self->window);
     } else if (g_str_equal(response, "export")) {
-        self->close_after_export = TRUE;
+        self->close_after_export = kl_exports_is_running(self->models->exports) ||
+                                   kl_album_count(self->models->album) == 0;
         /* An export that was running may have ended while the question was open. */
         if (kl_exports_is_running(self->models->exports))
             return;
-        if (kl_document_has_unexported_changes(self->models->document))
-            kl_export_flow_export(self);
-        else
+        if (!kl_keeper_would_lose(self->models->keeper))
             gtk_window_destroy(self->window);
+        else if (kl_album_count(self->models->album) > 0)
+            kl_ui_activate(self->window, "win.export-several");
+        else
+            kl_export_flow_export(self);
     }
 }
 
@@ -194,7 +201,7 @@ static gboolean on_close_request(KlExportFlow *self)
 
     if (kl_filter_saver_ask_about_text(self->saver, "win.quit", NULL))
         return TRUE;
-    if (!exporting && !kl_document_has_unexported_changes(self->models->document))
+    if (!exporting && !kl_keeper_would_lose(self->models->keeper))
         return FALSE;
     if (!exporting)
         kl_exports_cancel(self->models->exports); /* a copy could not outlive the window anyway */

@@ -7,6 +7,10 @@
 
 #include <glib/gi18n.h>
 
+enum {
+    FORMATS_A_LINE = 4
+};
+
 static const KlParam quality_param = {
     .id = "quality",
     .label = N_("Quality"),
@@ -23,6 +27,7 @@ struct _KlExportOptions {
     GtkListBoxRow *quality_row;
     GtkSwitch *keep_metadata, *keep_location;
     KlParamRow *quality;
+    KlSizeRow *size_row;
 
     const KlCodec *codec;
     int chosen_quality; /* 0 while the original decides */
@@ -33,6 +38,24 @@ struct _KlExportOptions {
 G_DEFINE_FINAL_TYPE(KlExportOptions, kl_export_options, ADW_TYPE_BIN)
 
 static guint changed_signal;
+
+GFile *kl_export_folder(GFile *original)
+{
+    const char *ours[] = { g_get_user_data_dir(), g_get_user_state_dir() };
+
+    for (guint i = 0; original && i < G_N_ELEMENTS(ours); i++) {
+        g_autoptr(GFile) folder = g_file_new_build_filename(ours[i], "kernlens", NULL);
+
+        if (g_file_has_prefix(original, folder))
+            return g_file_new_for_path(g_get_home_dir());
+    }
+    return original ? g_file_get_parent(original) : NULL;
+}
+
+KlSizeRow *kl_export_options_get_size_row(KlExportOptions *self)
+{
+    return self->size_row;
+}
 
 char *kl_export_suffix(void)
 {
@@ -84,7 +107,7 @@ static const char *what_is_lost(KlExportOptions *self)
         return _("Transparency becomes white");
     if (kl_format_depth(facts->result.format) > codec->max_depth)
         return _("16 bits become 8");
-    if (follows && facts->unfiltered && facts->origin.can_copy && facts->origin.codec == codec)
+    if (follows && facts->unfiltered && !kl_size_row_get_long_side(self->size_row) && facts->origin.can_copy && facts->origin.codec == codec)
         return _("Copied with no loss");
     if (follows && self->is_batch)
         return codec->best_is_lossless ? _("Some loss, unless the original has none")
@@ -95,6 +118,17 @@ static const char *what_is_lost(KlExportOptions *self)
         return _("Small, with some loss");
     return !self->is_batch || codec->max_depth == 16 ? _("Keeps every pixel")
                                                      : _("Keeps every pixel, in 8 bits");
+}
+
+static void show_verdict(KlExportOptions *self)
+{
+    if (self->codec)
+        gtk_label_set_text(self->verdict, what_is_lost(self));
+}
+
+static void estimate_size(KlExportOptions *self)
+{
+    kl_size_row_set_format(self->size_row, self->codec, kl_export_options_get_encoding(self));
 }
 
 static void show_metadata(KlExportOptions *self)
@@ -117,12 +151,13 @@ static void show_metadata(KlExportOptions *self)
     adw_action_row_set_subtitle(self->location_row, location);
     gtk_widget_set_sensitive(GTK_WIDGET(self->metadata_row), holds);
     gtk_widget_set_sensitive(GTK_WIDGET(self->location_row), keep >= KL_KEEP_PUBLIC);
+    estimate_size(self);
 }
 
 static void show_format(KlExportOptions *self)
 {
     kl_param_row_set_value(self->quality, (KlValue){ { shown_quality(self) } });
-    gtk_label_set_text(self->verdict, what_is_lost(self));
+    show_verdict(self);
     gtk_widget_set_sensitive(GTK_WIDGET(self->quality_row), self->codec->lossy);
     show_metadata(self);
 }
@@ -132,7 +167,8 @@ static void on_quality_edited(KlExportOptions *self)
     int quality = (int)*kl_param_row_get_value(self->quality).numbers;
 
     self->chosen_quality = quality == usual_quality(self) ? 0 : quality;
-    gtk_label_set_text(self->verdict, what_is_lost(self));
+    show_verdict(self);
+    estimate_size(self);
 }
 
 static const KlCodec *codec_of(GtkWidget *button)
@@ -190,6 +226,7 @@ static void kl_export_options_class_init(KlExportOptionsClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     changed_signal = kl_signal_new(KL_TYPE_EXPORT_OPTIONS, "changed", G_TYPE_NONE);
+    g_type_ensure(KL_TYPE_SIZE_ROW);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("export/export-options.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, verdict);
@@ -199,7 +236,9 @@ static void kl_export_options_class_init(KlExportOptionsClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, keep_metadata);
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, location_row);
     gtk_widget_class_bind_template_child(widget_class, KlExportOptions, keep_location);
+    gtk_widget_class_bind_template_child(widget_class, KlExportOptions, size_row);
     gtk_widget_class_bind_template_callback(widget_class, show_metadata);
+    gtk_widget_class_bind_template_callback(widget_class, show_verdict);
 }
 
 static void kl_export_options_init(KlExportOptions *self)
@@ -213,11 +252,13 @@ static void kl_export_options_init(KlExportOptions *self)
     for (const KlCodec *const *codec = kl_codecs; *codec; codec++) {
         GtkToggleButton *button =
             GTK_TOGGLE_BUTTON(gtk_toggle_button_new_with_label((*codec)->name));
+        int place = (int)(codec - kl_codecs);
 
         g_object_set_data(G_OBJECT(button), "codec", (void *)*codec);
         g_signal_connect_swapped(button, "toggled", G_CALLBACK(on_format_toggled), self);
         gtk_toggle_button_set_group(button, first);
-        gtk_box_append(GTK_BOX(self->formats), GTK_WIDGET(button));
+        gtk_grid_attach(GTK_GRID(self->formats), GTK_WIDGET(button), place % FORMATS_A_LINE,
+ place / FORMATS_A_LINE, 1, 1);
         first = first ? first : button;
     }
     gtk_toggle_button_set_active(first, TRUE);

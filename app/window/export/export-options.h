@@ -1,10 +1,8 @@
-/* The rows for the format, the quality and the metadata, which both export dialogs have. Emits
+/* The rows for the format, the quality, the size and the metadata, which both export dialogs have. Emits
  * "changed" when the format does. */
 #pragma once
 
-#include "codecs/codec.h"
-
-#include <adwaita.h>
+#include "window/export/size-row.h"
 
 #define KL_TYPE_EXPORT_OPTIONS (kl_export_options_get_type())
 G_DECLARE_FINAL_TYPE(KlExportOptions, kl_export_options, KL, EXPORT_OPTIONS, AdwBin)
@@ -19,10 +17,15 @@ typedef struct {
 /* Shows the choices of the last export; before the first, the format of @original, which may be
  * NULL. @facts is NULL for several photos. */
 void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlExportFacts *facts);
+KlSizeRow *kl_export_options_get_size_row(KlExportOptions *self);
 void kl_export_options_remember(KlExportOptions *self);
 
 const KlCodec *kl_export_options_get_codec(KlExportOptions *self);
 KlEncodeOptions kl_export_options_get_encoding(KlExportOptions *self);
+
+/* Where the result of @original is to go at first: beside it, but not among Kernlens's own files.
+ * NULL for NULL. */
+GFile *kl_export_folder(GFile *original);
 
 /* What is added to a result's name: "-filtered", translated. Free with g_free(). */
 char *kl_export_suffix(void);

@@ -1,26 +1,20 @@
 #include "window/model/backup.h"
 
 #include "base/file.h"
+#include "window/model/own-folder.h"
 
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <sys/file.h>
+#define KIND "unsaved"
 
 /* The path, the text, the saved text, whether there is a file, and the files of a package. */
 #define BACKUP_TYPE "(ayssba{say})"
 
 struct KlBackup {
-    char *folder, *path;
-    int lock;            /* the folder; the kernel lets go of it however the process ends */
+    KlOwnFolder *folder;
+    char *path;
     GThreadPool *writer; /* one thread, so that writes keep their order */
     int n_waiting;       /* atomic; of the texts that it has yet to look at */
     GError *failure;     /* atomic */
 };
-
-static char *backups_folder(void)
-{
-    return g_build_filename(g_get_user_state_dir(), "kernlens", "unsaved", NULL);
-}
 
 static void write_in_thread(void *contents, void *data)
 {
@@ -35,39 +29,20 @@ static void write_in_thread(void *contents, void *data)
         error = NULL;
 }
 
-/* NULL, with errno set, if @folder cannot be locked. */
-static KlBackup *lock_folder(const char *folder, int flags)
+static KlBackup *backup_in(KlOwnFolder *folder)
 {
-    int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (lock < 0)
-        return NULL;
-    if (flock(lock, LOCK_EX | flags) != 0) {
-        close(lock);
-        return NULL;
-    }
-
     KlBackup *self = g_new(KlBackup, 1);
 
-    *self = (KlBackup){ g_strdup(folder), g_build_filename(folder, "text", NULL), lock,
+    *self = (KlBackup){ folder, g_build_filename(folder->path, "text", NULL),
                         g_thread_pool_new(write_in_thread, self, 1, FALSE, NULL) };
     return self;
 }
 
 KlBackup *kl_backup_new(GError **error)
 {
-    g_autofree char *parent = backups_folder();
-    g_autofree char *folder = g_build_filename(parent, "XXXXXX", NULL);
-    /* It waits for the lock: a window that is starting may be looking inside. */
-    KlBackup *self = g_mkdir_with_parents(parent, 0700) == 0 && g_mkdtemp(folder)
-                         ? lock_folder(folder, 0)
-                         : NULL;
+    KlOwnFolder *folder = kl_own_folder_new(KIND, error);
 
-    if (!self) {
-        kl_file_fail_errno(error);
-        kl_file_prefix_error(error, parent);
-    }
-    return self;
+    return folder ? backup_in(folder) : NULL;
 }
 
 gboolean kl_backup_write(KlBackup *self, const KlUnsavedText *text, GError **error)
@@ -127,16 +102,14 @@ static gboolean read_text(KlBackup *self, KlUnsavedText *text)
 
 KlBackup *kl_backup_claim(KlUnsavedText *text)
 {
-    g_autofree char *parent = backups_folder();
-    g_autoptr(GDir) entries = g_dir_open(parent, 0, NULL);
+    g_autoptr(GPtrArray) folders = kl_own_folder_claim_all(KIND);
 
-    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *folder = g_build_filename(parent, name, NULL);
-        KlBackup *self = lock_folder(folder, LOCK_NB);
+    while (folders->len > 0) {
+        KlBackup *self = backup_in(g_ptr_array_steal_index(folders, 0));
 
-        if (self && read_text(self, text))
+        if (read_text(self, text))
             return self;
-        g_clear_pointer(&self, kl_backup_free);
+        kl_backup_free(self);
     }
     return NULL;
 }
@@ -150,13 +123,8 @@ void kl_unsaved_text_clear(KlUnsavedText *self)
 static void close_backup(KlBackup *self, gboolean discard)
 {
     g_thread_pool_free(self->writer, FALSE, TRUE);
-    if (discard) {
-        g_remove(self->path);
-        g_remove(self->folder);
-    }
-    close(self->lock);
+    (discard ? kl_own_folder_discard : kl_own_folder_free)(self->folder);
     g_clear_error(&self->failure);
-    g_free(self->folder);
     g_free(self->path);
     g_free(self);
 }

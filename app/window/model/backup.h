@@ -1,5 +1,4 @@
-/* A copy of unsaved text in the user's state folder, for when the window is killed. Each is a
- * folder that its owner keeps locked, so one that can be locked was left behind. */
+/* A copy of unsaved text in the user's state folder, for when the window is killed. */
 #pragma once
 
 #include "scripts/source.h"

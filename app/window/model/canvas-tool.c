@@ -209,6 +209,7 @@ KlCanvasTool *kl_canvas_tool_new(KlDocument *document)
     KlCanvasTool *self = g_object_new(KL_TYPE_CANVAS_TOOL, NULL);
 
     self->document = document;
+    kl_follow(document, "restarted", kl_canvas_tool_put_down, self);
     kl_follow(document, "changed", check_marks, self);
     return self;
 }

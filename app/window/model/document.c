@@ -13,7 +13,7 @@ typedef struct {
 struct _KlDocument {
     GObject parent;
     GPtrArray *history; /* of State, the oldest first */
-    guint current;
+    guint current, revision;
     guint gesture; /* that made the current recipe */
     State *exported;
     State *copied;   /* up to the step whose masks were copied */
@@ -24,7 +24,7 @@ struct _KlDocument {
 
 G_DEFINE_FINAL_TYPE(KlDocument, kl_document, G_TYPE_OBJECT)
 
-static guint changed_signal, consent_needed_signal;
+static guint changed_signal, restarted_signal, consent_needed_signal;
 
 gboolean kl_document_is_held(KlDocument *self, const KlFilter *filter)
 {
@@ -110,6 +110,27 @@ const KlRecipe *kl_document_recipe(KlDocument *self)
     return recipe_at(self, self->current);
 }
 
+void kl_document_restart(KlDocument *self, const KlRecipe *earlier, const KlRecipe *recipe)
+{
+    State *state =
+        recipe ? state_new(self, recipe) : g_ptr_array_steal_index(self->history, self->current);
+
+    g_ptr_array_set_size(self->history, 0);
+    if (earlier && !kl_recipe_equal(earlier, state->made))
+        g_ptr_array_add(self->history, state_new(self, earlier));
+    g_ptr_array_add(self->history, state);
+    self->current = self->history->len - 1;
+    self->gesture = 0;
+    kl_document_mark_exported(self, state->made);
+    g_signal_emit(self, restarted_signal, 0);
+    g_signal_emit(self, changed_signal, 0);
+}
+
+guint kl_document_revision(KlDocument *self)
+{
+    return self->revision;
+}
+
 KlSize kl_document_image_size(KlDocument *self)
 {
     return self->image_size;
@@ -135,6 +156,7 @@ static void go_to(KlDocument *self, guint index, guint gesture)
 {
     self->current = index;
     self->gesture = gesture;
+    self->revision++;
     g_signal_emit(self, changed_signal, 0);
 }
 
@@ -327,9 +349,9 @@ void kl_document_redo(KlDocument *self)
         go_to(self, self->current + 1, 0);
 }
 
-void kl_document_set_image_unsaved(KlDocument *self, gboolean unsaved)
+void kl_document_mark_unexported(KlDocument *self)
 {
-    self->image_unsaved = unsaved;
+    self->image_unsaved = TRUE;
 }
 
 void kl_document_mark_exported(KlDocument *self, const KlRecipe *recipe)
@@ -360,6 +382,7 @@ static void kl_document_class_init(KlDocumentClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = kl_document_finalize;
     changed_signal = kl_signal_new(KL_TYPE_DOCUMENT, "changed", G_TYPE_NONE);
+    restarted_signal = kl_signal_new(KL_TYPE_DOCUMENT, "restarted", G_TYPE_NONE);
     consent_needed_signal = kl_signal_new(KL_TYPE_DOCUMENT, "consent-needed", G_TYPE_UINT);
 }
 

@@ -12,6 +12,13 @@ KlDocument *kl_document_new(const KlRecipe *recipe);
 /* Valid until the next change. */
 const KlRecipe *kl_document_recipe(KlDocument *self);
 
+/* Begins the history anew with @recipe, or with the current one for NULL. Undo then leads to
+ * @earlier, unless that is NULL. Emits "restarted" before "changed". */
+void kl_document_restart(KlDocument *self, const KlRecipe *earlier, const KlRecipe *recipe);
+
+/* It grows with each change that the user makes or undoes. */
+guint kl_document_revision(KlDocument *self);
+
 /* Of the image that the stack is for. Setting it emits "changed". */
 KlSize kl_document_image_size(KlDocument *self);
 void kl_document_set_image_size(KlDocument *self, KlSize size);
@@ -62,8 +69,8 @@ gboolean kl_document_can_redo(KlDocument *self);
 void kl_document_undo(KlDocument *self);
 void kl_document_redo(KlDocument *self);
 
-/* Notes that the image itself is in no file, as after a paste; or that it is. */
-void kl_document_set_image_unsaved(KlDocument *self, gboolean unsaved);
+/* Notes that the result is in no file even if nothing changes, as after a paste. */
+void kl_document_mark_unexported(KlDocument *self);
 
 /* Notes that the result of @recipe is in a file. */
 void kl_document_mark_exported(KlDocument *self, const KlRecipe *recipe);

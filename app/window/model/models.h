@@ -4,6 +4,8 @@
 
 #include "window/model/exports.h"
 #include "window/model/probes.h"
+#include "window/model/recovery.h"
+#include "window/model/slide-pictures.h"
 
 typedef struct {
     KlBackendChoice *backend;
@@ -12,6 +14,11 @@ typedef struct {
     KlCanvasTool *tool;
     KlPreviewPlan *plan;
     KlPhoto *photo;
+    KlArchive *archive;
+    KlKeeper *keeper;
     KlProbes *probes;
+    KlAlbum *album;
+    KlSlidePictures *slide_pictures;
+    KlRecovery *recovery;
     KlExports *exports;
 } KlModels;

@@ -15,7 +15,6 @@ struct _KlPhoto {
 
     KlPhotoState state;
     KlOrigin next_origin;
-    gboolean has_thumbnails;
 
     KlView view;
     gboolean wants_before;
@@ -122,11 +121,9 @@ void kl_photo_set_view(KlPhoto *self, const KlView *view, gboolean before)
     request_frames(self, TRUE);
 }
 
-void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds)
+void kl_photo_request_thumbnails(KlPhoto *self, const GPtrArray *looks, KlSize bounds)
 {
-    if (!self->has_thumbnails)
-        kl_preview_request_thumbnails(self->preview, bounds);
-    self->has_thumbnails = TRUE;
+    kl_preview_request_thumbnails(self->preview, kl_document_recipe(self->document), looks, bounds);
 }
 
 void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question)
@@ -171,12 +168,10 @@ static void on_opened(const KlPixels *shape, const GError *error, void *data)
         origin_clear(&origin);
         return;
     }
-    /* A pasted image is in no file, so closing would lose it even with no filter changed. */
-    kl_document_set_image_unsaved(self->document, origin.pasted);
     origin_clear(&self->state.origin);
     self->state.origin = origin;
     self->state.shape = *shape;
-    self->has_thumbnails = self->all_opaque = FALSE;
+    self->all_opaque = FALSE;
     set_result(self, kl_rect_size(shape->rect));
     set_progress(KL_NO_PROGRESS, self);
     set_frame_due(self, self->requested != NULL);

@@ -50,7 +50,7 @@ typedef struct {
 } KlOpenFailure;
 
 typedef struct {
-    int index; /* in kl_offers() */
+    int index; /* in kl_offers(), and beyond those in the looks */
     KlSize size;
     GBytes *pixels;
 } KlThumbnail;
@@ -69,8 +69,8 @@ void kl_photo_open(KlPhoto *self, KlSharedMemory *source, GFile *file, const cha
 /* Which frames are wanted from now on; with @before, of the image without its filters too. */
 void kl_photo_set_view(KlPhoto *self, const KlView *view, gboolean before);
 
-/* Does nothing if they were made for this image already. */
-void kl_photo_request_thumbnails(KlPhoto *self, KlSize bounds);
+/* Of each offer, and of each recipe in @looks, on the document's result. */
+void kl_photo_request_thumbnails(KlPhoto *self, const GPtrArray *looks, KlSize bounds);
 
 /* See kl_preview_probe(). */
 void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question);

@@ -231,15 +231,21 @@ static void on_document_changed(KlWorkbench *self)
     adopt_all(self, 0);
 }
 
-void kl_workbench_use_recipe(KlWorkbench *self, const KlRecipe *recipe)
+KlRecipe *kl_workbench_adopt(KlWorkbench *self, const KlRecipe *recipe)
 {
-    g_autoptr(KlRecipe) all = kl_recipe_flatten(recipe);
+    KlRecipe *ours = kl_recipe_new();
 
-    for (guint i = 0; i < all->len; i++) {
-        if (is_users(kl_recipe_step(all, i)->filter))
-            adopt(self, kl_recipe_step(all, i)->filter, TRUE);
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *given = kl_recipe_step(recipe, i);
+        const KlFilter *filter =
+            is_users(given->filter) ? adopt(self, given->filter, TRUE) : given->filter;
+        KlStep step = filter == given->filter ? *given : kl_step_with_filter(given, filter);
+        g_autoptr(KlRecipe) masks = given->masks ? kl_workbench_adopt(self, given->masks) : NULL;
+
+        step.masks = masks;
+        kl_recipe_append(ours, &step);
     }
-    kl_document_set_recipe(self->document, recipe);
+    return ours;
 }
 
 /* ---- Sessions ---- */

@@ -58,5 +58,6 @@ KlPlace kl_workbench_vacate(KlWorkbench *self, KlEditSession *session);
 /* Whether the filter is in the stack, or will be once it compiles. */
 gboolean kl_workbench_is_placed(KlWorkbench *self, KlEditSession *session);
 
-/* Makes @recipe the document's, and holds the .cl filters that are new to this window. */
-void kl_workbench_use_recipe(KlWorkbench *self, const KlRecipe *recipe);
+/* A copy of a @recipe from a file, with this window's versions of the user's filters. The document
+ * holds the .cl filters that are new to it. */
+KlRecipe *kl_workbench_adopt(KlWorkbench *self, const KlRecipe *recipe);

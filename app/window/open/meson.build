@@ -1,5 +1,7 @@
 window_sources += files(
+  'image-opener.c',
   'opener.c',
+  'photo-list.c',
   'recent-list.c',
   'transfer.c',
 )

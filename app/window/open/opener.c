@@ -9,7 +9,6 @@
 #include "scripts/script.h"
 #include "window/choosers.h"
 #include "window/editor/consent.h"
-#include "window/open/recent-list.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -19,9 +18,9 @@ struct _KlOpener {
     GtkWindow *window;
     const KlModels *models;
     KlDigitsPage *digits;
-    KlBatchFlow *batch;
-    GCancellable *reading;  /* of the newest image */
-    GCancellable *lifetime; /* for all else */
+    KlImageOpener *images;
+    GPtrArray *others; /* of GFile, which are to open after an image */
+    GCancellable *lifetime;
 };
 
 G_DEFINE_FINAL_TYPE(KlOpener, kl_opener, G_TYPE_OBJECT)
@@ -31,85 +30,9 @@ GtkWindow *kl_opener_get_window(KlOpener *self)
     return self->window;
 }
 
-static void set_busy(KlOpener *self, gboolean busy)
+KlImageOpener *kl_opener_get_images(KlOpener *self)
 {
-    gtk_widget_set_cursor_from_name(GTK_WIDGET(self->window), busy ? "progress" : NULL);
-}
-
-/* ---- Images ---- */
-
-GCancellable *kl_opener_start_reading(KlOpener *self)
-{
-    g_cancellable_cancel(self->reading);
-    g_clear_object(&self->reading);
-    self->reading = g_cancellable_new();
-    return self->reading;
-}
-
-static void never_stay_empty(KlOpener *self)
-{
-    const KlPhotoState *photo = kl_photo_state(self->models->photo);
-
-    if (!photo->origin.name && !photo->opening)
-        kl_photo_open(self->models->photo, NULL, NULL, _("Sample"));
-}
-
-static void report(KlOpener *self, const char *name, const GError *error)
-{
-    kl_ui_show_open_error(self->window, name, error);
-    never_stay_empty(self);
-}
-
-static void open_image(KlOpener *self, GBytes *bytes, GFile *file, const char *name)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(KlSharedMemory) source = kl_shared_memory_new_sealed(bytes, &error);
-
-    if (!source)
-        report(self, name, error);
-    else if (kl_digits_page_is_shown(self->digits))
-        kl_digits_page_open_picture(self->digits, source, name);
-    else
-        kl_photo_open(self->models->photo, source, file, name);
-}
-
-static void on_opening_changed(KlOpener *self)
-{
-    set_busy(self, kl_photo_state(self->models->photo)->opening);
-}
-
-static void on_opened(KlOpener *self, KlPhoto *photo)
-{
-    if (kl_photo_state(photo)->origin.file)
-        kl_recent_add(kl_photo_state(photo)->origin.file);
-}
-
-static void on_open_failed(KlOpener *self, const KlOpenFailure *failure)
-{
-    if (failure->origin->is_sample)
-        kl_ui_show_error(self->window, _("Could Not Start"), failure->error);
-    else
-        report(self, failure->origin->name, failure->error);
-}
-
-void kl_opener_open_bytes(KlOpener *self, GBytes *bytes, const char *name, const GError *error)
-{
-    if (error)
-        report(self, name, error);
-    else
-        open_image(self, bytes, NULL, name);
-}
-
-static void on_image_read(GObject *file, GAsyncResult *result, void *data)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = g_file_load_bytes_finish(G_FILE(file), result, NULL, &error);
-    g_autofree char *name = kl_ui_file_name(G_FILE(file));
-
-    if (bytes)
-        open_image(data, bytes, G_FILE(file), name);
-    else if (!kl_error_is_cancelled(error))
-        report(data, name, error);
+    return self->images;
 }
 
 /* ---- Recipes, models and filters ---- */
@@ -157,11 +80,13 @@ static void on_recipe_read(GObject *file, GAsyncResult *result, void *data)
     KlOpener *self = data;
 
     if (recipe) {
+        g_autoptr(KlRecipe) ours = kl_workbench_adopt(self->models->workbench, recipe);
+
         kl_ui_activate(self->window, "win.show-filters");
-        kl_workbench_use_recipe(self->models->workbench, recipe);
+        kl_document_set_recipe(self->models->document, ours);
         kl_consent_ask_to_run(self->window, self->models->document);
     } else if (!kl_error_is_cancelled(error)) {
-        report(self, name, error);
+        kl_image_opener_report(self->images, name, error);
     }
 }
 
@@ -195,7 +120,7 @@ static void on_model_read(GObject *file, GAsyncResult *result, void *data)
         kl_digits_page_open_model(self->digits, model, folder ? g_file_peek_path(folder) : NULL,
                                   name);
     } else if (!kl_error_is_cancelled(error)) {
-        report(self, name, error);
+        kl_image_opener_report(self->images, name, error);
     }
 }
 
@@ -225,14 +150,14 @@ static void on_codeless_filter_read(GObject *file, GAsyncResult *result, void *d
 
     if (kl_error_is_cancelled(error))
         return;
-    set_busy(self, FALSE);
+    kl_ui_set_busy(self->window, FALSE);
     if (filter) {
         kl_ui_activate(self->window, "win.show-filters");
         kl_document_insert(self->models->document, G_MAXUINT, filter);
     } else if (error->domain == KL_DIGIT_MODEL_ERROR) {
         open_model(G_FILE(file), self);
     } else {
-        report(self, name, error);
+        kl_image_opener_report(self->images, name, error);
     }
 }
 
@@ -257,7 +182,7 @@ static void open_filter(GFile *file, void *data)
     if (!path) {
         kl_ui_tell(KL_OPENER(data)->window, _("A filter must be a file on this computer"));
     } else if (kl_filter_source_has_no_code(path)) {
-        set_busy(data, TRUE);
+        kl_ui_set_busy(KL_OPENER(data)->window, TRUE);
         read_on_thread(data, file, read_codeless_filter, on_codeless_filter_read);
     } else {
         kl_opener_add_filter(data, path, G_MAXUINT);
@@ -266,71 +191,65 @@ static void open_filter(GFile *file, void *data)
 
 /* ---- Files of any kind ---- */
 
-static void open_file(KlOpener *self, GFile *file)
+static gboolean is_recipe(const char *name)
 {
-    g_autofree char *name = g_file_get_basename(file);
+    return kl_path_has_extension(name, "json");
+}
 
-    if (kl_path_has_extension(name, "json")) {
-        open_recipe(file, self);
-    } else if (kl_filter_source_is_model(name) && kl_digits_page_is_shown(self->digits)) {
-        open_model(file, self);
-    } else if (kl_filter_source_is_path(name)) {
-        open_filter(file, self);
-    } else {
-        g_file_load_bytes_async(file, kl_opener_start_reading(self), on_image_read, self);
+static void open_others(KlOpener *self)
+{
+    while (self->others->len > 0) {
+        g_autoptr(GFile) file = g_ptr_array_steal_index(self->others, 0);
+        g_autofree char *name = g_file_get_basename(file);
+
+        if (is_recipe(name))
+            open_recipe(file, self);
+        else if (kl_filter_source_is_model(name) && kl_digits_page_is_shown(self->digits))
+            open_model(file, self);
+        else
+            open_filter(file, self);
     }
 }
 
-static void on_image_chosen(GFile *file, void *data)
+void kl_opener_open_files(KlOpener *self, const GPtrArray *files)
 {
-    open_file(data, file);
+    g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(g_object_unref);
+
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *name = g_file_get_basename(files->pdata[i]);
+
+        g_ptr_array_add(is_recipe(name) || kl_filter_source_is_path(name) ? self->others : photos,
+                        g_object_ref(files->pdata[i]));
+    }
+    if (photos->len > 0)
+        kl_image_opener_open(self->images, photos);
+    if (photos->len == 0 || kl_digits_page_is_shown(self->digits))
+        kl_image_opener_fill_void(self->images);
+    /* Else they wait, so as not to change the photo that is about to go. */
+    if (photos->len == 0 || kl_digits_page_is_shown(self->digits) ||
+        !kl_keeper_has_photo(self->models->keeper))
+        open_others(self);
 }
 
 void kl_opener_open_address(KlOpener *self, GVariant *uri)
 {
-    g_autoptr(GFile) file = g_file_new_for_uri(g_variant_get_string(uri, NULL));
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_object_unref);
 
-    open_file(self, file);
+    g_ptr_array_add(files, g_file_new_for_uri(g_variant_get_string(uri, NULL)));
+    kl_opener_open_files(self, files);
 }
 
-static gboolean is_photo(GFile *file)
+static void on_images_chosen(const GPtrArray *files, void *data)
 {
-    g_autofree char *name = g_file_get_basename(file);
-
-    return !kl_path_has_extension(name, "json") && !kl_filter_source_is_path(name);
-}
-
-void kl_opener_open_files(KlOpener *self, const GPtrArray *files, gboolean dropped)
-{
-    g_autoptr(GPtrArray) photos = g_ptr_array_new();
-
-    for (guint i = 0; i < files->len; i++) {
-        if (is_photo(files->pdata[i]))
-            g_ptr_array_add(photos, files->pdata[i]);
-    }
-
-    gboolean several = photos->len > 1 && !kl_digits_page_is_shown(self->digits);
-
-    if (photos->len > 0 && !(several && dropped))
-        open_file(self, photos->pdata[0]);
-    for (guint i = 0; i < files->len; i++) {
-        if (!is_photo(files->pdata[i]))
-            open_file(self, files->pdata[i]);
-    }
-    if (photos->len == 0 || kl_digits_page_is_shown(self->digits))
-        never_stay_empty(self);
-    if (several)
-        kl_batch_flow_export_files(self->batch, photos, dropped);
-    else if (photos->len > 1)
-        kl_ui_tell(self->window, _("Only the first image was opened"));
+    kl_opener_open_files(data, files);
 }
 
 void kl_opener_choose_image(KlOpener *self)
 {
     GFile *open = kl_photo_state(self->models->photo)->origin.file;
 
-    kl_chooser_run(kl_chooser_for_images(self->window, _("Open Image"), NULL, open),
-                   on_image_chosen, self);
+    kl_chooser_run_for_many(kl_chooser_for_images(self->window, _("Open Image"), open),
+                            on_images_chosen, self);
 }
 
 void kl_opener_choose_filter(KlOpener *self)
@@ -363,18 +282,15 @@ void kl_opener_choose_recipe(KlOpener *self)
 
 /* ---- The object ---- */
 
-KlOpener *kl_opener_new(GtkWindow *window, const KlModels *models, KlDigitsPage *digits,
-                        KlBatchFlow *batch)
+KlOpener *kl_opener_new(GtkWindow *window, const KlModels *models, KlDigitsPage *digits)
 {
     KlOpener *self = g_object_new(KL_TYPE_OPENER, NULL);
 
     self->window = window;
     self->models = models;
     self->digits = digits;
-    self->batch = batch;
-    kl_follow(models->photo, "notify::opening", on_opening_changed, self);
-    kl_follow(models->photo, "opened", on_opened, self);
-    kl_follow(models->photo, "open-failed", on_open_failed, self);
+    self->images = kl_image_opener_new(window, models, digits);
+    kl_follow(self->images, "ended", open_others, self);
     return self;
 }
 
@@ -382,9 +298,9 @@ static void kl_opener_finalize(GObject *object)
 {
     KlOpener *self = KL_OPENER(object);
 
-    g_cancellable_cancel(self->reading);
     g_cancellable_cancel(self->lifetime);
-    g_clear_object(&self->reading);
+    g_clear_object(&self->images);
+    g_ptr_array_unref(self->others);
     g_clear_object(&self->lifetime);
     G_OBJECT_CLASS(kl_opener_parent_class)->finalize(object);
 }
@@ -396,5 +312,6 @@ static void kl_opener_class_init(KlOpenerClass *class)
 
 static void kl_opener_init(KlOpener *self)
 {
+    self->others = g_ptr_array_new_with_free_func(g_object_unref);
     self->lifetime = g_cancellable_new();
 }

@@ -19,7 +19,7 @@ static GStrv wanted_mime_types(void)
 {
     g_autoptr(GStrvBuilder) types = g_strv_builder_new();
 
-    for (const KlCodec *const *codec = kl_codecs; *codec; codec++)
+    for (const KlCodec *const *codec = kl_readable_codecs; *codec; codec++)
         g_strv_builder_add(types, (*codec)->mime_type);
     g_strv_builder_add(types, URI_LIST);
     return g_strv_builder_end(types);
@@ -33,7 +33,7 @@ static void open_uri_list(KlOpener *opener, GBytes *list)
 
     for (char **uri = uris; *uri; uri++)
         g_ptr_array_add(files, g_file_new_for_uri(*uri));
-    kl_opener_open_files(opener, files, TRUE);
+    kl_opener_open_files(opener, files);
 }
 
 /* Ends @transfer, with either @bytes or @error. */
@@ -49,7 +49,7 @@ static void finish_transfer(Transfer *transfer, GBytes *bytes, const GError *err
     } else if (bytes && transfer->is_uri_list) {
         open_uri_list(transfer->opener, bytes);
     } else {
-        kl_opener_open_bytes(transfer->opener, bytes, name, error);
+        kl_image_opener_open_bytes(kl_opener_get_images(transfer->opener), bytes, name, error);
     }
     if (transfer->drop)
         gdk_drop_finish(transfer->drop, bytes ? GDK_ACTION_COPY : 0);
@@ -90,7 +90,7 @@ static void on_transfer_started(GObject *offer, GAsyncResult *result, void *data
 
 static Transfer *transfer_new(KlOpener *opener, GdkDrop *drop)
 {
-    Transfer transfer = { opener, g_object_ref(kl_opener_start_reading(opener)),
+    Transfer transfer = { opener, g_object_ref(kl_image_opener_start_reading(kl_opener_get_images(opener))),
                           drop ? g_object_ref(drop) : NULL };
 
     return g_memdup2(&transfer, sizeof transfer);

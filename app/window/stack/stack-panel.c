@@ -155,9 +155,10 @@ static void on_extent_changed(KlStackPanel *self, GtkAdjustment *adjustment)
 static void on_selector_shown(KlStackPanel *self)
 {
     int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
+    g_autoptr(GPtrArray) looks = kl_recipe_list_new();
 
     kl_photo_request_thumbnails(
-        self->photo, (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
+        self->photo, looks, (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
 }
 
 static void on_thumbnail(KlStackPanel *self, const KlThumbnail *thumbnail)

@@ -1,5 +1,10 @@
 window_sources += files(
+  'edits-flow.c',
+  'filmstrip.c',
+  'slide-view.c',
 )
 window_data += [
+  'strip/filmstrip.ui',
+  'strip/slide-view.ui',
   'strip/style.css',
 ]

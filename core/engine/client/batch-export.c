@@ -13,7 +13,7 @@ struct KlBatchExport {
 
     /* The request, in case the CPU has to take it over. */
     char **inputs, **outputs;
-    KlRecipe *recipe;
+    GPtrArray *recipes;
     KlEncodeOptions options;
     int first; /* of the files that this helper was given */
 };
@@ -35,7 +35,11 @@ static gboolean bars_cpu(void *data)
 {
     const KlBatchExport *self = data;
 
-    return self->stopping || kl_recipe_opencl_filter(self->recipe) || !can_repeat(self);
+    for (guint i = self->first; i < self->recipes->len; i++) {
+        if (kl_recipe_opencl_filter(self->recipes->pdata[i]))
+            return TRUE;
+    }
+    return self->stopping || !can_repeat(self);
 }
 
 static void finish(const GError *error, void *data)
@@ -89,8 +93,10 @@ static void on_fell_back(const char *notice, void *data)
 static void send_files(KlCall *call, void *data)
 {
     const KlBatchExport *self = data;
+    GVariant *recipes = kl_call_pack_recipes(call, (KlRecipe **)self->recipes->pdata + self->first,
+                                             self->recipes->len - self->first);
 
-    kl_remote_call_export_files(call->remote, kl_call_pack_recipe(call, self->recipe),
+    kl_remote_call_export_files(call->remote, recipes,
                                 (const char *const *)self->inputs + self->first,
                                 (const char *const *)self->outputs + self->first,
                                 kl_pack_options(self->options), KL_REPLY_TO(call));
@@ -125,7 +131,7 @@ KlBatchExport *kl_batch_export_start(const KlBatchRequest *request,
                     .failures = g_ptr_array_new_with_free_func(g_free) },
         .inputs = g_strdupv((char **)request->inputs),
         .outputs = g_strdupv((char **)request->outputs),
-        .recipe = kl_recipe_copy(request->recipe),
+        .recipes = g_ptr_array_ref(request->recipes),
         .options = request->options,
     };
     start(self);
@@ -146,6 +152,6 @@ void kl_batch_export_free(KlBatchExport *self)
     g_free(self->report.notice);
     g_strfreev(self->inputs);
     g_strfreev(self->outputs);
-    g_array_unref(self->recipe);
+    g_ptr_array_unref(self->recipes);
     g_free(self);
 }

@@ -1,4 +1,4 @@
-/* Takes a list of files through a recipe, in a helper of its own. Use it on the main thread. */
+/* Takes a list of files each through its recipe, in a helper of its own. Use it on the main thread. */
 #pragma once
 
 #include "codecs/codec.h"
@@ -8,7 +8,7 @@ typedef struct {
     /* As in KlBatch. If a driver crashes, the CPU goes on and may do a few files again; so if any
      * output is its own input, the batch ends there instead. */
     char *const *inputs, *const *outputs;
-    const KlRecipe *recipe;
+    GPtrArray *recipes; /* one for each; it keeps a reference, so they must not change */
     KlBackend backend;
     KlEncodeOptions options;
 } KlBatchRequest;

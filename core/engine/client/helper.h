@@ -32,6 +32,9 @@ void kl_call_end(GObject *remote, GAsyncResult *result, void *data);
 /* Packs @recipe, after sending the users' filters and the values' data that the helper lacks. */
 GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe);
 
+/* The same for @count recipes. */
+GVariant *kl_call_pack_recipes(KlCall *self, KlRecipe *const *recipes, guint count);
+
 /* Only sends those, and has the helper forget some that were not used for a while. */
 void kl_call_share_filters(KlCall *self, const KlRecipe *given);
 

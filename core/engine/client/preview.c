@@ -37,6 +37,7 @@ struct KlPreview {
     KlView view;
     gboolean show_before;
     KlSize thumbnail_bounds;
+    GPtrArray *thumbnail_recipes; /* the looks, and last the stack */
     KlRecipe *probed_recipe; /* or NULL */
     KlProbeQuestion question;
 
@@ -159,7 +160,7 @@ static gboolean on_lost(const GError *death, const KlFilter *culprit, void *data
         self->next_source = g_steal_pointer(&self->memory);
         self->open_due = TRUE;
     }
-    self->thumbnails_due |= self->activity == MAKING_THUMBNAILS;
+    self->thumbnails_due |= self->activity == MAKING_THUMBNAILS && !death; /* not to die again */
     if (self->activity == PROBING)
         end_probe(self, NULL);
     end_activity(self);
@@ -308,7 +309,7 @@ static void on_thumbnails(KlRemote *remote, GAsyncResult *reply, const GError *e
 
     if (reply)
         kl_remote_call_thumbnails_finish(remote, &list, reply, NULL);
-    for (gsize i = 0; list && i < g_variant_n_children(list); i++) {
+    for (gsize i = 0; list && !self->thumbnails_due && i < g_variant_n_children(list); i++) {
         g_autoptr(GVariant) packed = g_variant_get_child_value(list, i);
         KlSize size;
         g_autoptr(GBytes) pixels = kl_unpack_picture(packed, &size);
@@ -364,9 +365,11 @@ static void send_render(KlCall *call, void *data)
 
 static void send_thumbnails(KlCall *call, void *data)
 {
-    KlSize bounds = ((KlPreview *)data)->thumbnail_bounds;
+    const KlPreview *self = data;
+    const GPtrArray *recipes = self->thumbnail_recipes;
 
-    kl_remote_call_thumbnails(call->remote, bounds.width, bounds.height, KL_REPLY_TO(call));
+    kl_remote_call_thumbnails(call->remote, kl_call_pack_recipes(call, (KlRecipe **)recipes->pdata, recipes->len),
+      self->thumbnail_bounds.width, self->thumbnail_bounds.height, KL_REPLY_TO(call));
 }
 
 static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, KlRenderMode mode)
@@ -474,6 +477,7 @@ KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks
     self->automatic = backend.kind == KL_BACKEND_AUTO;
     self->supervisor = kl_supervisor_new(backend, &client, self, audience);
     self->pool = kl_frame_pool_new();
+    self->thumbnail_recipes = kl_recipe_list_new();
     return self;
 }
 
@@ -485,6 +489,7 @@ void kl_preview_free(KlPreview *self)
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->probed_recipe, g_array_unref);
+    g_ptr_array_unref(self->thumbnail_recipes);
     g_async_queue_unref(self->pool);
     g_free(self);
 }
@@ -548,8 +553,11 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
         hurry(self);
 }
 
-void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds)
+void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks, KlSize bounds)
 {
+    g_ptr_array_set_size(self->thumbnail_recipes, 0);
+    for (guint i = 0; i <= looks->len; i++)
+        g_ptr_array_add(self->thumbnail_recipes, kl_recipe_copy(i < looks->len ? looks->pdata[i] : recipe));
     self->thumbnail_bounds = bounds;
     self->thumbnails_due = TRUE;
     hurry(self);

@@ -28,7 +28,7 @@ typedef struct {
     void (*notice)(const char *text, void *data);
     /* Under auto, there turned out to be no GPU. */
     void (*gpu_missing)(void *data);
-    /* The thumbnail of kl_offers()[@index]. */
+    /* One of kl_thumbnails_render(). */
     void (*thumbnail)(int index, KlSize size, GBytes *pixels, void *data);
     /* If given, it is called instead of failed(): @filter crashed, ran too long and was stopped, or
      * could not be built. The same recipe is not tried again; asking for it in another view gets
@@ -72,7 +72,8 @@ KlBackend kl_preview_backend(const KlPreview *self);
 void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *view,
                         gboolean before);
 
-void kl_preview_request_thumbnails(KlPreview *self, KlSize bounds);
+/* Borrows @recipe and @looks only until it returns. */
+void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks, KlSize bounds);
 
 /* Has kl_probe_run() done once no frame is due. One at a time: wait for the answer. */
 void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion question);

@@ -115,3 +115,16 @@ GVariant *kl_call_pack_recipe(KlCall *self, const KlRecipe *recipe)
     kl_call_share_filters(self, recipe);
     return kl_pack_recipe(recipe);
 }
+
+GVariant *kl_call_pack_recipes(KlCall *self, KlRecipe *const *recipes, guint count)
+{
+    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa" KL_STEP_TYPE));
+    g_autoptr(KlRecipe) all = kl_recipe_new();
+
+    for (guint i = 0; i < count; i++) {
+        kl_recipe_extend(all, recipes[i]);
+        g_variant_builder_add_value(&list, kl_pack_recipe(recipes[i]));
+    }
+    kl_call_share_filters(self, all);
+    return g_variant_builder_end(&list);
+}

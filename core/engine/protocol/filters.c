@@ -10,13 +10,6 @@
 #define SOURCE_TYPE G_VARIANT_TYPE("(iayaya(ayay)bms)")
 #define SOURCE_FILE "(^ay@ay)"
 
-/* Four numbers, the key of its data or 0, and whether it is relative. */
-#define VALUE "(ddddtb)"
-
-/* Id, handle, values, opacity, enabled, blend mode, and whether it is a mask. Masks follow their
- * step, and their settings come before their values. */
-#define STEP "(sta" VALUE "dbib)"
-
 #define KERNEL_TIME "(usd)"
 #define DIAGNOSTIC "(iiiis)"
 #define ERROR "(sis)"
@@ -102,23 +95,23 @@ void kl_unpack_error(GBytes *bytes, GError **error)
 static void pack_values(GVariantBuilder *packed, const KlValue *values, int count)
 {
     for (const KlValue *v = values; v < values + count; v++)
-        g_variant_builder_add(packed, VALUE, v->numbers[0], v->numbers[1], v->numbers[2],
+        g_variant_builder_add(packed, KL_VALUE_TYPE, v->numbers[0], v->numbers[1], v->numbers[2],
                               v->numbers[3], v->data ? v->data->key : 0, v->is_relative);
 }
 
 GVariant *kl_pack_recipe(const KlRecipe *recipe)
 {
-    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" STEP));
+    GVariantBuilder steps = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KL_STEP_TYPE));
     g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
 
     for (guint i = 0; i < flat->len; i++) {
         const KlStep *step = kl_recipe_step(flat, i);
         guint64 handle = kl_filter_handle(step->filter);
-        GVariantBuilder values = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" VALUE));
+        GVariantBuilder values = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KL_VALUE_TYPE));
 
         pack_values(&values, step->settings, step->is_mask ? KL_N_MASK_SETTINGS : 0);
         pack_values(&values, step->values, step->filter->n_params);
-        g_variant_builder_add(&steps, STEP, handle ? "" : step->filter->id, handle, &values,
+        g_variant_builder_add(&steps, KL_STEP_TYPE, handle ? "" : step->filter->id, handle, &values,
                               step->opacity, step->enabled || step->is_mask, step->blend,
                               step->is_mask);
     }
@@ -131,7 +124,7 @@ static gboolean unpack_values(GVariantIter *packed, GHashTable *data, KlValue *v
     for (KlValue *v = values; v < values + count; v++) {
         KlKey key = 0;
 
-        g_variant_iter_next(packed, VALUE, &v->numbers[0], &v->numbers[1], &v->numbers[2],
+        g_variant_iter_next(packed, KL_VALUE_TYPE, &v->numbers[0], &v->numbers[1], &v->numbers[2],
                             &v->numbers[3], &key, &v->is_relative);
         v->data = g_hash_table_lookup(data, &key);
         if (key && !v->data)
@@ -150,7 +143,7 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **er
         g_autofree char *id = NULL;
         guint64 handle = 0;
 
-        g_variant_get_child(packed, i, STEP, &id, &handle, &values, &step.opacity, &step.enabled,
+        g_variant_get_child(packed, i, KL_STEP_TYPE, &id, &handle, &values, &step.opacity, &step.enabled,
                             &step.blend, &step.is_mask);
         step.filter = step.is_mask ? kl_mask_find(id) : NULL;
         if (!step.filter)
@@ -241,4 +234,19 @@ KlDiagnostics *kl_unpack_diagnostics(GVariant *packed)
         g_array_append_val(diagnostics, each);
     }
     return diagnostics;
+}
+
+GPtrArray *kl_unpack_recipes(GVariant *packed, const KlShared *shared, GError **error)
+{
+    g_autoptr(GPtrArray) recipes = kl_recipe_list_new();
+
+    for (gsize i = 0; i < g_variant_n_children(packed); i++) {
+        g_autoptr(GVariant) steps = g_variant_get_child_value(packed, i);
+        KlRecipe *recipe = kl_unpack_recipe(steps, shared, error);
+
+        if (!recipe)
+            return NULL;
+        g_ptr_array_add(recipes, recipe);
+    }
+    return g_steal_pointer(&recipes);
 }

@@ -86,8 +86,18 @@ void kl_unpack_error(GBytes *bytes, GError **error);
 GVariant *kl_pack_fd(GUnixFDList *fds, int fd);
 int kl_unpack_fd(GUnixFDList *fds, GVariant *packed);
 
+/* Four numbers, the key of its data or 0, and whether it is relative. */
+#define KL_VALUE_TYPE "(ddddtb)"
+
+/* Id, handle, values, opacity, enabled, blend mode, and whether it is a mask. Masks follow their
+ * step, and their settings come before their values. */
+#define KL_STEP_TYPE "(sta" KL_VALUE_TYPE "dbib)"
+
 GVariant *kl_pack_recipe(const KlRecipe *recipe);
 KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **error);
+
+/* For a kl_recipe_list_new(). */
+GPtrArray *kl_unpack_recipes(GVariant *packed, const KlShared *shared, GError **error);
 
 /* Each side gives its own copy of the @recipe that ran. */
 GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe);

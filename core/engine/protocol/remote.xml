@@ -97,6 +97,7 @@
     </signal>
 
     <method name="Thumbnails">
+      <arg name="recipes" type="aa(sta(ddddtb)dbib)"/> <!-- the looks, and last the stack -->
       <arg name="width" type="i"/>
       <arg name="height" type="i"/>
       <arg name="pictures" type="a(iiay)" direction="out"/>
@@ -119,7 +120,24 @@
       <arg name="result" type="(dddbdb)" direction="out"/>
     </method>
 
-    <!-- Exports, which need no open image. -->
+    <!-- The size of the file that an export would write. -->
+    <method name="Estimate">
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
+      <arg name="format" type="s"/>
+      <arg name="options" type="(iib)"/>
+      <arg name="size_bytes" type="t" direction="out"/>
+    </method>
+
+    <!-- These need no open image. -->
+
+    <!-- A small picture of a file's result. From then on, the helper lets other processes go first. -->
+    <method name="Glance">
+      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
+      <arg name="path" type="ay"/>
+      <arg name="width" type="i"/>
+      <arg name="height" type="i"/>
+      <arg name="picture" type="(iiay)" direction="out"/>
+    </method>
 
     <!-- With no file, it is the sample. The result goes to the path, unless there is a png. -->
     <method name="Export">
@@ -133,7 +151,7 @@
     </method>
 
     <method name="ExportFiles">
-      <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
+      <arg name="recipes" type="aa(sta(ddddtb)dbib)"/>
       <arg name="inputs" type="aay"/>
       <arg name="outputs" type="aay"/>
       <arg name="options" type="(iib)"/>

@@ -103,19 +103,27 @@ static gboolean export_files(KlRemote *remote, GDBusMethodInvocation *call, GVar
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe = kl_unpack_recipe(steps, &self->shared, &error);
-    g_autoptr(KlProcessor) processor = recipe ? kl_processor_new(self->backend, &error) : NULL;
+    g_autoptr(GPtrArray) recipes = kl_unpack_recipes(steps, &self->shared, &error);
+    g_autoptr(KlProcessor) processor = recipes ? kl_processor_new(self->backend, &error) : NULL;
 
-    if (!processor || !kl_processor_prepare(processor, recipe, &error))
+    for (guint i = 0; processor && !error && i < recipes->len; i++)
+        kl_processor_prepare(processor, recipes->pdata[i], &error);
+    if (error)
         return kl_worker_fail(self, call, error);
     kl_processor_set_watch(processor, &self->watch);
     kl_processor_allow_fallback(processor);
 
     Files files = { self, (int)g_strv_length((char **)inputs) };
     KlBatch batch = {
-        (char *const *)inputs,        (char *const *)outputs,    recipe,
-        kl_unpack_options(options),   .cancel = self->cancel,    .progress = on_files_progress,
-        .finished = on_file_finished, .fell_back = on_fell_back, .data = &files,
+        (char *const *)inputs,
+        (char *const *)outputs,
+        .recipes = recipes,
+        .options = kl_unpack_options(options),
+        .cancel = self->cancel,
+        .progress = on_files_progress,
+        .finished = on_file_finished,
+        .fell_back = on_fell_back,
+        .data = &files,
     };
 
     kl_batch_run(&batch, processor);
@@ -124,8 +132,47 @@ static gboolean export_files(KlRemote *remote, GDBusMethodInvocation *call, GVar
     return TRUE;
 }
 
+/* The patches stay while only the format and its settings change. */
+static gboolean take_specimen(KlWorker *self, const KlRecipe *recipe, GError **error)
+{
+    if (self->specimen_recipe && kl_recipe_equal(recipe, self->specimen_recipe))
+        return TRUE;
+
+    const KlFilter *needy = kl_recipe_opencl_filter(recipe);
+    g_autoptr(KlDevice) device = needy ? kl_device_new_for_filter(needy, error)
+                                       : kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, error);
+    g_autoptr(KlPipeline) pipeline = device ? kl_pipeline_new(device, self->image) : NULL;
+
+    if (!pipeline)
+        return FALSE;
+    kl_pipeline_set_watch(pipeline, &self->watch);
+    if (!kl_specimen_take(&self->specimen, self->image, recipe, pipeline, self->cancel, error))
+        return FALSE;
+    g_clear_pointer(&self->specimen_recipe, g_array_unref);
+    self->specimen_recipe = kl_recipe_copy(recipe);
+    return TRUE;
+}
+
+static gboolean estimate(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
+                         const char *format, GVariant *options)
+{
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlRecipe) recipe = kl_worker_unpack_for_image(self, steps, &error);
+    const KlCodec *codec = recipe ? kl_codec_find(format, &error) : NULL;
+    guint64 size_bytes = 0;
+
+    if (!codec || !take_specimen(self, recipe, &error) ||
+        !kl_specimen_weigh(&self->specimen, codec, kl_unpack_options(options), self->cancel,
+                           &size_bytes, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_estimate(remote, call, size_bytes);
+    return TRUE;
+}
+
 void kl_worker_handle_export(KlRemoteIface *iface)
 {
     iface->handle_export = export_image;
     iface->handle_export_files = export_files;
+    iface->handle_estimate = estimate;
 }

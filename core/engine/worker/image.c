@@ -7,9 +7,14 @@
 #include <glib/gi18n-lib.h>
 #include <malloc.h>
 
-gboolean kl_worker_check_image(const KlWorker *self, GError **error)
+static gboolean check_image(const KlWorker *self, GError **error)
 {
     return self->image || kl_fail(error, KL_ERROR_FILE, _("No image is open"));
+}
+
+KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GError **error)
+{
+    return check_image(self, error) ? kl_unpack_recipe(steps, &self->shared, error) : NULL;
 }
 
 static KlImage *decode(int fd, GError **error)
@@ -26,6 +31,7 @@ static void close_image(KlWorker *self)
     g_clear_pointer(&self->opencl.pipeline, kl_pipeline_free);
     self->main.lost_ms = self->opencl.lost_ms = 0;
     g_clear_pointer(&self->image, kl_image_unref);
+    g_clear_pointer(&self->specimen_recipe, g_array_unref);
     g_queue_clear_full(&self->frames, (GDestroyNotify)kl_shared_memory_unref);
 #ifdef __GLIBC__
     malloc_trim(0);
@@ -53,16 +59,19 @@ static gboolean open_image(KlRemote *remote, GDBusMethodInvocation *call, GUnixF
     return TRUE;
 }
 
-static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, int width,
+static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps, int width,
                                 int height)
 {
     KlWorker *self = KL_WORKER(remote);
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_ARRAY);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) thumbnails = NULL;
+    g_autoptr(GPtrArray) looks =
+        check_image(self, &error) ? kl_unpack_recipes(steps, &self->shared, &error) : NULL;
+    g_autoptr(KlRecipe) stack = looks ? g_ptr_array_steal_index(looks, looks->len - 1) : NULL;
+    g_autoptr(GPtrArray) thumbnails =
+        looks ? kl_thumbnails_render(self->image, stack, looks, (KlSize){ width, height }, &error)
+              : NULL;
 
-    if (kl_worker_check_image(self, &error))
-        thumbnails = kl_thumbnails_render(self->image, (KlSize){ width, height }, &error);
     if (!thumbnails)
         return kl_worker_fail(self, call, error);
     for (guint i = 0; i < thumbnails->len; i++)
@@ -77,8 +86,7 @@ static gboolean measure_filters(KlRemote *remote, GDBusMethodInvocation *call, G
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe =
-        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
+    g_autoptr(KlRecipe) recipe = kl_worker_unpack_for_image(self, steps, &error);
     KlDevice *device = recipe ? kl_worker_bench_device(self, backend, &error) : NULL;
     KlBenchOptions options = {
         .runs = runs,

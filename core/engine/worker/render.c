@@ -171,8 +171,7 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
     static const char *const programs[] = { KL_FILTERS_PROGRAM, NULL };
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe =
-        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
+    g_autoptr(KlRecipe) recipe = kl_worker_unpack_for_image(self, steps, &error);
     KlSharedMemory *memory = recipe ? map_frame(self, kl_unpack_fd(fds, fd), &error) : NULL;
 
     if (!memory)
@@ -198,8 +197,7 @@ static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *s
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
-    g_autoptr(KlRecipe) recipe =
-        kl_worker_check_image(self, &error) ? kl_unpack_recipe(steps, &self->shared, &error) : NULL;
+    g_autoptr(KlRecipe) recipe = kl_worker_unpack_for_image(self, steps, &error);
     KlProbe found;
 
     if (!recipe || !kl_worker_ensure_device(self, &error) ||

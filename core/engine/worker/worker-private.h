@@ -4,6 +4,7 @@
 #include "compute/gpu-start.h"
 #include "engine/protocol/remote.h"
 #include "engine/worker/worker.h"
+#include "jobs/estimate.h"
 
 G_DECLARE_FINAL_TYPE(KlWorker, kl_worker, KL, WORKER, KlRemoteSkeleton)
 
@@ -22,6 +23,14 @@ typedef struct {
     KlDevice *device;
     double limit_ms, start_ms;
 } KlTrial;
+
+/* The last file that was glanced at, as the open photo's is after each change. */
+typedef struct {
+    char *path;
+    gint64 changed_ns;
+    KlImage *small;
+    KlSize size;
+} KlGlimpse;
 
 struct _KlWorker {
     KlRemoteSkeleton parent;
@@ -60,6 +69,10 @@ struct _KlWorker {
     double progress_due_ms; /* when the render that is running may next report */
     double reported;        /* the export's last progress */
 
+    KlSpecimen specimen; /* of the open image's result, for estimates */
+    KlRecipe *specimen_recipe;
+    KlGlimpse glimpse;
+
     KlModel *model;
     KlInputRange range;
     KlInk *ink; /* of the last picture of a digit; NULL if that was blank */
@@ -69,6 +82,7 @@ struct _KlWorker {
 void kl_worker_handle_devices(KlRemoteIface *iface);
 void kl_worker_handle_digits(KlRemoteIface *iface);
 void kl_worker_handle_export(KlRemoteIface *iface);
+void kl_worker_handle_glance(KlRemoteIface *iface);
 void kl_worker_handle_image(KlRemoteIface *iface);
 void kl_worker_handle_render(KlRemoteIface *iface);
 void kl_worker_handle_scripts(KlRemoteIface *iface);
@@ -99,8 +113,8 @@ GVariant *kl_worker_pack_device(const KlDevice *device);
 
 /* image.c */
 
-/* Fails unless an image is open. */
-gboolean kl_worker_check_image(const KlWorker *self, GError **error);
+/* A recipe for the open image. Fails if there is none. */
+KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GError **error);
 
 /* watch.c */
 

@@ -86,6 +86,7 @@ static void remote_init(KlRemoteIface *iface)
     kl_worker_handle_devices(iface);
     kl_worker_handle_digits(iface);
     kl_worker_handle_export(iface);
+    kl_worker_handle_glance(iface);
     kl_worker_handle_image(iface);
     kl_worker_handle_render(iface);
     kl_worker_handle_scripts(iface);
