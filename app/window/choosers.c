@@ -4,8 +4,7 @@
 
 #include <glib/gi18n.h>
 
-GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title,
-                                            GFile *beside)
+GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title, GFile *beside)
 {
     GtkFileChooserNative *chooser =
         gtk_file_chooser_native_new(title, parent, GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);

@@ -4,8 +4,7 @@
 #include <gtk/gtk.h>
 
 /* One that shows images, in the folder of @beside, which may be NULL. */
-GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title,
-                                            GFile *beside);
+GtkFileChooserNative *kl_chooser_for_images(GtkWindow *parent, const char *title, GFile *beside);
 
 /* These make @chooser show only that kind of file. @extensions ends with NULL. */
 void kl_chooser_filter(GtkFileChooserNative *chooser, const char *name,

@@ -208,7 +208,8 @@ void kl_ui_tell_with_detail(GtkWindow *window, const char *text, const char *det
 void kl_ui_tell_with_button(GtkWindow *window, const char *text, const char *detail,
                             const char *label, const char *action)
 {
-    gtk_widget_activate_action(GTK_WIDGET(window), "win.toast", "(ssss)", text, detail ? detail : "", label, action);
+    gtk_widget_activate_action(GTK_WIDGET(window), "win.toast", "(ssss)", text,
+                               detail ? detail : "", label, action);
 }
 
 void kl_ui_set_busy(GtkWindow *window, gboolean busy)

@@ -136,17 +136,19 @@ static void make_models(KlWindow *self, const KlStartup *startup, KlRemains *rem
     else
         kl_backend_choice_recall(models->backend);
     models->document = kl_document_new(recipe);
-    models->workbench = kl_workbench_new(models->document, remains->recipe ? recipe->len : startup->n_foreign, models->backend);
+    models->workbench = kl_workbench_new(
+        models->document, remains->recipe ? recipe->len : startup->n_foreign, models->backend);
     models->tool = kl_canvas_tool_new(models->document);
     models->plan = kl_preview_plan_new(models->document, models->workbench, models->tool);
     models->photo = kl_photo_new(models->document, models->plan, models->backend);
     models->archive = kl_archive_new(g_steal_pointer(&remains->folder));
-    models->keeper = kl_keeper_new(models->document, models->workbench, models->photo, models->archive,
-                                   startup->names_filters || remains->recipe);
+    models->keeper = kl_keeper_new(models->document, models->workbench, models->photo,
+                                   models->archive, startup->names_filters || remains->recipe);
     models->probes = kl_probes_new(models->document, models->plan, models->photo);
     models->album = g_object_new(KL_TYPE_ALBUM, NULL);
     models->slide_pictures = kl_slide_pictures_new(models->album, models->archive);
-    models->recovery = kl_recovery_new(models->archive, models->album, models->keeper, models->document);
+    models->recovery =
+        kl_recovery_new(models->archive, models->album, models->keeper, models->document);
     models->exports = kl_exports_new(models->document, models->photo, models->keeper);
     kl_follow(models->workbench, "notify::edited", on_edited, self);
     kl_follow(models->photo, "opened", show_title, self);

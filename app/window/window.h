@@ -15,8 +15,8 @@ typedef struct {
         *files; /* of GFile; they open on that page, and the filters have the sample otherwise */
     KlRecipe *recipe;
     gboolean names_filters; /* in that or among the files, if only none */
-    guint n_foreign;   /* so many of its first steps came from a recipe file */
-    char *broken_path; /* a filter that belongs in it but does not compile, or NULL */
+    guint n_foreign;        /* so many of its first steps came from a recipe file */
+    char *broken_path;      /* a filter that belongs in it but does not compile, or NULL */
     guint broken_index;
     gboolean has_backend; /* or else the window takes the one that it remembers */
     KlBackend backend;

@@ -315,7 +315,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 gboolean kl_folder_remove(const char *path, GError **error)
 {
-    enum { MOST_OPEN_FOLDERS = 8 };
+    enum {
+        MOST_OPEN_FOLDERS = 8
+    };
 
     if (nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT)
         return TRUE;

@@ -11,7 +11,7 @@ const KlCodec *const kl_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_w
                                      &kl_codec_tiff, &kl_codec_bmp,  NULL };
 
 const KlCodec *const kl_readable_codecs[] = { &kl_codec_png,  &kl_codec_jpeg, &kl_codec_webp,
-                                     &kl_codec_tiff, &kl_codec_bmp,  NULL };
+                                              &kl_codec_tiff, &kl_codec_bmp,  NULL };
 
 gboolean kl_codec_reads_path(const char *path)
 {

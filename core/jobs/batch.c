@@ -60,8 +60,8 @@ static gsize need_bytes(const KlBatch *batch, const File *file)
 {
     KlPixels source = kl_reader_shape(file->reader);
     gsize source_bytes = kl_pixels_size_bytes(&source);
-    g_autoptr(KlGraph) graph =
-        kl_graph_new(recipe_of(batch, file), &source, &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
+    g_autoptr(KlGraph) graph = kl_graph_new(recipe_of(batch, file), &source,
+                                            &(KlGraphOptions){ NULL, batch->depth_bits }, NULL);
     KlPixels result = graph ? kl_node_shape(graph->result) : (KlPixels){ 0 };
     const KlNode *whole = graph ? kl_graph_find_reader_of_all(graph) : NULL;
     KlPixels between = whole ? kl_node_shape(whole) : (KlPixels){ 0 };

@@ -19,7 +19,7 @@ enum {
 
 struct KlOriginal {
     GFile *file;
-    GBytes *contents; /* or NULL */
+    GBytes *contents;  /* or NULL */
     gint64 size_bytes; /* this and the next are found out on first need */
     char *digest;
 };
@@ -198,7 +198,8 @@ gboolean kl_edit_store_read(const char *store, KlOriginal *photo, KlEdits *edits
         return FALSE;
     edits->recipe = g_key_file_get_string(record, GROUP, "Recipe", NULL);
     edits->earlier = g_key_file_get_string(record, GROUP, "Earlier", NULL);
-    return edits->recipe || kl_fail(error, KL_ERROR_FILE, _("This photo’s saved edits are damaged"));
+    return edits->recipe ||
+           kl_fail(error, KL_ERROR_FILE, _("This photo’s saved edits are damaged"));
 }
 
 gboolean kl_edit_store_write(const char *store, KlOriginal *photo, const KlEdits *edits,

@@ -11,8 +11,8 @@ enum {
     CORNER_SIDE = 8,
 };
 
-/* Where patch @index starts along a side of @length. It lies on the blocks of a JPEG original, which
- * compresses better where it is cut as before. */
+/* Where patch @index starts along a side of @length. It lies on the blocks of a JPEG original,
+ * which compresses better where it is cut as before. */
 static int patch_start(int index, int length)
 {
     if (length <= PATCHES_A_SIDE * PATCH_SIDE)
@@ -34,8 +34,9 @@ static gboolean fill(KlImage *patches, KlPipeline *pipeline, const KlRecipe *rec
             KlRect place = kl_rect_intersect((KlRect){ x, y, PATCH_SIDE, PATCH_SIDE }, all);
             KlPixels out = patch->pixels;
 
-            out.rect = (KlRect){ patch_start(x / PATCH_SIDE, result.width),
-                                 patch_start(y / PATCH_SIDE, result.height), place.width, place.height };
+            out.rect =
+                (KlRect){ patch_start(x / PATCH_SIDE, result.width),
+                          patch_start(y / PATCH_SIDE, result.height), place.width, place.height };
             if (!kl_pipeline_peek(pipeline, recipe, &out, cancel, error))
                 return FALSE;
             out.rect = place;
@@ -66,7 +67,8 @@ gboolean kl_specimen_take(KlSpecimen *self, KlImage *source, const KlRecipe *rec
     if (kl_graph_is_empty(graph))
         patches->file = kl_bytes_ref(source->file);
     g_clear_pointer(&self->patches, kl_image_unref);
-    self->share = (double)kl_rect_pixels(patches->pixels.rect) / (double)kl_rect_pixels(result.rect);
+    self->share =
+        (double)kl_rect_pixels(patches->pixels.rect) / (double)kl_rect_pixels(result.rect);
     self->patches = g_steal_pointer(&patches);
     return TRUE;
 }
@@ -94,8 +96,10 @@ static double weigh(KlImage *image, const KlCodec *codec, KlEncodeOptions option
 static double weigh_headers(const KlImage *patches, const KlCodec *codec, KlEncodeOptions options,
                             GError **error)
 {
-    KlRect area = kl_rect_intersect(patches->pixels.rect, (KlRect){ 0, 0, CORNER_SIDE, CORNER_SIDE });
-    g_autoptr(KlImage) corner = kl_image_new(area.width, area.height, patches->pixels.format, error);
+    KlRect area =
+        kl_rect_intersect(patches->pixels.rect, (KlRect){ 0, 0, CORNER_SIDE, CORNER_SIDE });
+    g_autoptr(KlImage) corner =
+        kl_image_new(area.width, area.height, patches->pixels.format, error);
 
     if (!corner)
         return -1;

@@ -29,7 +29,8 @@ int main(int argc, char **argv)
     g_autoptr(KlImage) plain = sample ? kl_thumbnail_plain(sample, bounds, &error) : NULL;
     g_autoptr(KlRecipe) no_steps = kl_recipe_new();
     g_autoptr(GPtrArray) no_looks = kl_recipe_list_new();
-    g_autoptr(GPtrArray) thumbnails = plain ? kl_thumbnails_render(sample, no_steps, no_looks, bounds, &error) : NULL;
+    g_autoptr(GPtrArray) thumbnails =
+        plain ? kl_thumbnails_render(sample, no_steps, no_looks, bounds, &error) : NULL;
 
     if (!thumbnails) {
         g_printerr("%s\n", error->message);

@@ -235,7 +235,8 @@ static void test_thumbnails(void)
     g_autoptr(KlImage) plain = kl_thumbnail_plain(image, (KlSize){ 16, 16 }, NULL);
     g_autoptr(KlRecipe) no_steps = kl_recipe_new();
     g_autoptr(GPtrArray) no_looks = kl_recipe_list_new();
-    g_autoptr(GPtrArray) each = kl_thumbnails_render(image, no_steps, no_looks, (KlSize){ 16, 16 }, NULL);
+    g_autoptr(GPtrArray) each =
+        kl_thumbnails_render(image, no_steps, no_looks, (KlSize){ 16, 16 }, NULL);
 
     assert_is_orange(plain);
     assert_is_orange(each->pdata[0]); /* a blur */

@@ -107,7 +107,8 @@ GtkWidget *kl_consent_ask_to_export(GtkWindow *window, KlDocument *document, con
     AdwMessageDialog *dialog = new_run_question(window, document, waiting);
 
     adw_message_dialog_set_response_label(dialog, "close", _("_Cancel"));
-    g_object_set_data_full(G_OBJECT(dialog), "steps", g_steal_pointer(&waiting), (GDestroyNotify)g_array_unref);
+    g_object_set_data_full(G_OBJECT(dialog), "steps", g_steal_pointer(&waiting),
+                           (GDestroyNotify)g_array_unref);
     kl_follow(dialog, "response::run", on_export_approved, document);
     gtk_window_present(GTK_WINDOW(dialog));
     return GTK_WIDGET(dialog);

@@ -66,17 +66,19 @@ static void accept(KlBatchDialog *self)
 {
     g_auto(GStrv) outputs = all_outputs(self);
     g_autoptr(GPtrArray) recipes = g_ptr_array_new();
-    g_autoptr(KlRecipe) for_unedited = gtk_switch_get_active(self->filters_unedited)
-                                           ? kl_recipe_copy(kl_document_recipe(self->models->document))
-                                           : kl_recipe_new();
+    g_autoptr(KlRecipe) for_unedited =
+        gtk_switch_get_active(self->filters_unedited)
+            ? kl_recipe_copy(kl_document_recipe(self->models->document))
+            : kl_recipe_new();
     KlBatchRequest request = { self->inputs, outputs, recipes,
                                .options = kl_export_options_get_encoding(self->options) };
 
     for (guint i = 0; i < self->recipes->len; i++)
         g_ptr_array_add(recipes, self->recipes->pdata[i] ? self->recipes->pdata[i] : for_unedited);
     kl_export_options_remember(self->options);
-    kl_exports_start_batch(self->models->exports, &request,
- kl_size_row_get_long_side(kl_export_options_get_size_row(self->options)));
+    kl_exports_start_batch(
+        self->models->exports, &request,
+        kl_size_row_get_long_side(kl_export_options_get_size_row(self->options)));
     gtk_window_destroy(GTK_WINDOW(self));
 }
 
@@ -178,9 +180,12 @@ static void offer_filters(KlBatchDialog *self)
         unedited += !self->recipes->pdata[i];
 
     g_autofree char *title = g_strdup_printf(
-        ngettext("Filter %u Photo With No Edits", "Filter %u Photos With No Edits", unedited), unedited);
+        ngettext("Filter %u Photo With No Edits", "Filter %u Photos With No Edits", unedited),
+        unedited);
     GFile *open = kl_keeper_file(self->models->keeper);
-    guint others = self->recipes->len - (open && g_file_peek_path(open) && g_strv_contains((const char **)self->inputs, g_file_peek_path(open)));
+    guint others =
+        self->recipes->len - (open && g_file_peek_path(open) &&
+                              g_strv_contains((const char **)self->inputs, g_file_peek_path(open)));
 
     adw_preferences_row_set_title(ADW_PREFERENCES_ROW(self->unedited_row), title);
     gtk_switch_set_active(self->filters_unedited, unedited == others);

@@ -71,7 +71,8 @@ static void on_export_clicked(KlExportDialog *self)
     const KlCodec *codec = kl_export_options_get_codec(self->options);
     g_autoptr(GError) error = NULL;
 
-    if (!kl_codec_check_size(codec, kl_size_row_get_size(kl_export_options_get_size_row(self->options)), &error)) {
+    if (!kl_codec_check_size(
+            codec, kl_size_row_get_size(kl_export_options_get_size_row(self->options)), &error)) {
         kl_ui_show_error(GTK_WINDOW(self), _("Could Not Export"), error);
         return;
     }

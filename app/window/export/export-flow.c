@@ -61,7 +61,7 @@ static void on_path_chosen(KlExportFlow *self, const char *path)
     KlExportOptions *options = kl_export_dialog_get_options(self->dialog);
 
     kl_exports_start(self->models->exports, path, kl_export_options_get_encoding(options),
- kl_size_row_get_long_side(kl_export_options_get_size_row(options)));
+                     kl_size_row_get_long_side(kl_export_options_get_size_row(options)));
 }
 
 static gboolean on_dialog_cancelled(KlExportFlow *self)

@@ -107,7 +107,8 @@ static const char *what_is_lost(KlExportOptions *self)
         return _("Transparency becomes white");
     if (kl_format_depth(facts->result.format) > codec->max_depth)
         return _("16 bits become 8");
-    if (follows && facts->unfiltered && !kl_size_row_get_long_side(self->size_row) && facts->origin.can_copy && facts->origin.codec == codec)
+    if (follows && facts->unfiltered && !kl_size_row_get_long_side(self->size_row) &&
+        facts->origin.can_copy && facts->origin.codec == codec)
         return _("Copied with no loss");
     if (follows && self->is_batch)
         return codec->best_is_lossless ? _("Some loss, unless the original has none")
@@ -258,7 +259,7 @@ static void kl_export_options_init(KlExportOptions *self)
         g_signal_connect_swapped(button, "toggled", G_CALLBACK(on_format_toggled), self);
         gtk_toggle_button_set_group(button, first);
         gtk_grid_attach(GTK_GRID(self->formats), GTK_WIDGET(button), place % FORMATS_A_LINE,
- place / FORMATS_A_LINE, 1, 1);
+                        place / FORMATS_A_LINE, 1, 1);
         first = first ? first : button;
     }
     gtk_toggle_button_set_active(first, TRUE);

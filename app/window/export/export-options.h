@@ -1,5 +1,5 @@
-/* The rows for the format, the quality, the size and the metadata, which both export dialogs have. Emits
- * "changed" when the format does. */
+/* The rows for the format, the quality, the size and the metadata, which both export dialogs have.
+ * Emits "changed" when the format does. */
 #pragma once
 
 #include "window/export/size-row.h"

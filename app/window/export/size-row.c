@@ -50,7 +50,8 @@ KlSize kl_size_row_get_size(KlSizeRow *self)
 {
     g_autoptr(KlRecipe) recipe = recipe_new(self);
 
-    return kl_recipe_input_size(recipe, recipe->len, kl_document_image_size(self->models->document));
+    return kl_recipe_input_size(recipe, recipe->len,
+                                kl_document_image_size(self->models->document));
 }
 
 static void show_subtitle(KlSizeRow *self, const char *estimate)
@@ -83,7 +84,8 @@ static void on_estimated(guint64 size_bytes, void *data)
 
     g_autofree char *size = format_roughly((double)size_bytes * self->count);
     /* Translators: %s is a size, such as "1.2 MB". */
-    g_autofree char *text = g_strdup_printf(self->count > 1 ? _("About %s in all, going by the open photo") : _("About %s"), size);
+    g_autofree char *text = g_strdup_printf(
+        self->count > 1 ? _("About %s in all, going by the open photo") : _("About %s"), size);
 
     show_subtitle(self, text);
 }

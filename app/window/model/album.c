@@ -24,7 +24,7 @@ static void kl_slide_init(KlSlide *self)
 struct _KlAlbum {
     GObject parent;
     GListStore *list;
-    GHashTable *places;        /* GFile → its index */
+    GHashTable *places; /* GFile → its index */
     int position;
 };
 

@@ -254,7 +254,8 @@ void kl_archive_give(KlArchive *self, GPtrArray *photos, const KlRecipe *recipe,
 
 void kl_archive_write_file(KlArchive *self, const char *path, GBytes *contents)
 {
-    send(self, write_contents, (Errand){ .path = g_strdup(path), .contents = g_bytes_ref(contents) });
+    send(self, write_contents,
+         (Errand){ .path = g_strdup(path), .contents = g_bytes_ref(contents) });
 }
 
 void kl_archive_write_note(KlArchive *self, const char *name, GBytes *contents)

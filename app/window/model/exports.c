@@ -133,8 +133,8 @@ void kl_exports_start(KlExports *self, const char *path, KlEncodeOptions options
     const KlRecipe *stack = kl_document_recipe(self->document);
     g_autoptr(KlRecipe) recipe =
         kl_recipe_shrunk_to(stack, long_side, kl_document_image_size(self->document));
-    KlExportRequest request = { kl_preview_source(preview), recipe,
-                                kl_preview_backend(preview), path, options };
+    KlExportRequest request = { kl_preview_source(preview), recipe, kl_preview_backend(preview),
+                                path, options };
 
     request.options.replaces_source =
         path && photo_path(self) && kl_paths_are_one_file(photo_path(self), path);
@@ -179,7 +179,8 @@ void kl_exports_start_batch(KlExports *self, KlBatchRequest *request, int long_s
     g_autoptr(GPtrArray) recipes = kl_recipe_list_new();
 
     for (guint i = 0; i < request->recipes->len; i++)
-        g_ptr_array_add(recipes, kl_recipe_shrunk_to(request->recipes->pdata[i], long_side, (KlSize){ 0 }));
+        g_ptr_array_add(recipes,
+                        kl_recipe_shrunk_to(request->recipes->pdata[i], long_side, (KlSize){ 0 }));
     request->recipes = recipes;
     request->backend = kl_preview_backend(kl_photo_preview(self->photo));
     if (open && g_strv_contains((const char *const *)request->inputs, open)) {

@@ -1,7 +1,7 @@
 /* The one export that can run at a time: of the photo, to a file or for the clipboard, or of
- * several files. It tells the document and the keeper what has been exported. Has the properties "running",
- * "task", which says what for people, and "progress". Emits "ended" with a KlExportOutcome,
- * and "notice" with a message. */
+ * several files. It tells the document and the keeper what has been exported. Has the properties
+ * "running", "task", which says what for people, and "progress". Emits "ended" with a
+ * KlExportOutcome, and "notice" with a message. */
 #pragma once
 
 #include "engine/client/batch-export.h"

@@ -144,7 +144,8 @@ gboolean kl_keeper_would_lose(KlKeeper *self)
 {
     gboolean is_lasting = kl_archive_is_lasting(self->archive);
 
-    return (kl_document_has_unexported_changes(self->document) && !(self->original && is_lasting)) ||
+    return (kl_document_has_unexported_changes(self->document) &&
+            !(self->original && is_lasting)) ||
            (g_hash_table_size(self->unexported) > 0 && !is_lasting);
 }
 
@@ -187,7 +188,8 @@ static KlOriginal *keep_pasted(KlKeeper *self, const Arrival *arrival)
 /* Returns the signal that says where the stack came from, or 0. */
 static guint take_stack(KlKeeper *self, const KlStoredStack *stored)
 {
-    g_autoptr(KlRecipe) own = stored->recipe ? kl_workbench_adopt(self->workbench, stored->recipe) : NULL;
+    g_autoptr(KlRecipe) own =
+        stored->recipe ? kl_workbench_adopt(self->workbench, stored->recipe) : NULL;
     g_autoptr(KlRecipe) earlier =
         stored->earlier ? kl_workbench_adopt(self->workbench, stored->earlier) : NULL;
     g_autoptr(KlRecipe) nothing = kl_recipe_new();
@@ -221,7 +223,8 @@ static void on_opened(KlKeeper *self)
     if (self->original && is_unexported)
         kl_keeper_set_exported(self, kl_keeper_file(self), FALSE);
     g_clear_pointer(&self->original, kl_original_unref);
-    self->original = origin->pasted ? keep_pasted(self, arrival) : g_steal_pointer(&arrival->original);
+    self->original =
+        origin->pasted ? keep_pasted(self, arrival) : g_steal_pointer(&arrival->original);
 
     guint news = origin->is_sample ? 0 : take_stack(self, &arrival->stack);
 

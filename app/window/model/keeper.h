@@ -1,7 +1,8 @@
 /* Opens each photo with its own stack, and saves that as it changes. A photo that has no edits gets
  * the filters that the user chose last, but they become its own only once they are changed or
  * exported. Emits "settled" when a photo has opened or its stack was put away, "restored" when it
- * has its own stack back, "carried" when it has another's, and "trouble" with the GError of a stack that lacks steps. */
+ * has its own stack back, "carried" when it has another's, and "trouble" with the GError of a stack
+ * that lacks steps. */
 #pragma once
 
 #include "window/model/archive.h"

@@ -42,9 +42,9 @@ KlScribe *kl_scribe_new(void)
     static GSourceFuncs functions = { .dispatch = deliver };
     KlScribe *self = g_new(KlScribe, 1);
 
-    *self = (KlScribe){ g_thread_pool_new(work, self, 1, FALSE, NULL),
-                        g_async_queue_new_full(chore_free),
-                        g_source_new(&functions, sizeof(GSource)) };
+    *self =
+        (KlScribe){ g_thread_pool_new(work, self, 1, FALSE, NULL),
+                    g_async_queue_new_full(chore_free), g_source_new(&functions, sizeof(GSource)) };
     g_source_set_callback(self->news, NULL, self->finished, NULL);
     g_source_attach(self->news, NULL);
     return self;

@@ -15,7 +15,7 @@ struct _KlSlidePictures {
     KlGlancer *glancer;
     int first, last;
     KlSize bounds;
-    KlSlide *busy; /* the one in the making, or NULL */
+    KlSlide *busy;           /* the one in the making, or NULL */
     gboolean is_outdated;    /* its edits have changed since */
     gboolean is_left_behind; /* the view has gone far from it */
 };
@@ -97,7 +97,8 @@ static void on_edits_changed(KlSlidePictures *self, GFile *file)
 void kl_slide_pictures_set_view(KlSlidePictures *self, int first, int last, KlSize bounds)
 {
     for (int i = self->first - KEPT; i <= self->last + KEPT; i++) {
-        KlSlide *slide = i < first - KEPT || i > last + KEPT ? kl_album_slide(self->album, i) : NULL;
+        KlSlide *slide =
+            i < first - KEPT || i > last + KEPT ? kl_album_slide(self->album, i) : NULL;
 
         if (slide) {
             g_clear_pointer(&slide->picture, g_bytes_unref);

@@ -17,7 +17,8 @@ static int compare_names(const void *a, const void *b)
 static gboolean add_folder(GPtrArray *photos, GFile *folder, GCancellable *cancel, GError **error)
 {
     g_autoptr(GFileEnumerator) entries = g_file_enumerate_children(
-        folder, G_FILE_ATTRIBUTE_STANDARD_NAME "," G_FILE_ATTRIBUTE_STANDARD_TYPE, 0, cancel, error);
+        folder, G_FILE_ATTRIBUTE_STANDARD_NAME "," G_FILE_ATTRIBUTE_STANDARD_TYPE, 0, cancel,
+        error);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_object_unref);
     GFileInfo *info = NULL;
     GFile *file = NULL;
@@ -35,7 +36,8 @@ static gboolean add_folder(GPtrArray *photos, GFile *folder, GCancellable *cance
         if (*name == '.' || !kl_codec_reads_path(name) ||
             g_file_info_get_file_type(info) != G_FILE_TYPE_REGULAR)
             continue;
-        g_object_set_data_full(G_OBJECT(file), ORDER, g_utf8_collate_key_for_filename(shown, -1), g_free);
+        g_object_set_data_full(G_OBJECT(file), ORDER, g_utf8_collate_key_for_filename(shown, -1),
+                               g_free);
         g_ptr_array_add(found, g_object_ref(file));
     }
     return FALSE;
@@ -61,7 +63,8 @@ static void list_photos(GTask *task, void *unused, void *data, GCancellable *can
         g_task_return_pointer(task, g_steal_pointer(&photos), (GDestroyNotify)g_ptr_array_unref);
 }
 
-void kl_photo_list_async(GPtrArray *files, GCancellable *cancel, GAsyncReadyCallback done, void *data)
+void kl_photo_list_async(GPtrArray *files, GCancellable *cancel, GAsyncReadyCallback done,
+                         void *data)
 {
     g_autoptr(GTask) task = g_task_new(files->pdata[0], cancel, done, data);
 

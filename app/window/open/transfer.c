@@ -90,7 +90,8 @@ static void on_transfer_started(GObject *offer, GAsyncResult *result, void *data
 
 static Transfer *transfer_new(KlOpener *opener, GdkDrop *drop)
 {
-    Transfer transfer = { opener, g_object_ref(kl_image_opener_start_reading(kl_opener_get_images(opener))),
+    Transfer transfer = { opener,
+                          g_object_ref(kl_image_opener_start_reading(kl_opener_get_images(opener))),
                           drop ? g_object_ref(drop) : NULL };
 
     return g_memdup2(&transfer, sizeof transfer);

@@ -49,7 +49,7 @@ static void on_clicked(KlParamRow *self)
     g_autoptr(GFile) old = self->value.data ? g_file_new_for_path(self->value.data->name) : NULL;
     GtkWindow *window = GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self)));
 
-    kl_chooser_run(kl_chooser_for_images(window, _("Open Picture"), NULL, old), on_chosen, self);
+    kl_chooser_run(kl_chooser_for_images(window, _("Open Picture"), old), on_chosen, self);
 }
 
 static void build(KlParamRow *self)

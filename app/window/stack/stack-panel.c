@@ -158,7 +158,8 @@ static void on_selector_shown(KlStackPanel *self)
     g_autoptr(GPtrArray) looks = kl_recipe_list_new();
 
     kl_photo_request_thumbnails(
-        self->photo, looks, (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
+        self->photo, looks,
+        (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
 }
 
 static void on_thumbnail(KlStackPanel *self, const KlThumbnail *thumbnail)

@@ -31,7 +31,8 @@ static void on_given(KlStoredStack *stacks, guint count, void *data)
     }
 
     g_autofree char *text = g_strdup_printf(
-        ngettext("%u photo has the filters now", "%u photos have the filters now", changed), changed);
+        ngettext("%u photo has the filters now", "%u photos have the filters now", changed),
+        changed);
 
     kl_ui_set_busy(self->window, FALSE);
     if (trouble)
@@ -72,10 +73,11 @@ void kl_edits_flow_give_filters(KlEditsFlow *self)
 
 void kl_edits_flow_forget_all(KlEditsFlow *self)
 {
-    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(
-        self->window, _("Forget All Edits?"),
-        _("The filters of every photo will be deleted for good, and so will the pasted images. Your "
-          "photos, exports, looks and own filters stay.")));
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
+        adw_message_dialog_new(self->window, _("Forget All Edits?"),
+                               _("The filters of every photo will be deleted for good, and so will "
+                                 "the pasted images. Your "
+                                 "photos, exports, looks and own filters stay.")));
 
     adw_message_dialog_add_responses(dialog, "close", _("_Cancel"), "forget", _("_Forget"), NULL);
     adw_message_dialog_set_response_appearance(dialog, "forget", ADW_RESPONSE_DESTRUCTIVE);
@@ -96,13 +98,15 @@ static void on_carried(KlEditsFlow *self)
     if (self->has_told_of_carrying || kl_album_count(self->models->album) == 0)
         return;
     self->has_told_of_carrying = TRUE;
-    kl_ui_tell_with_detail(self->window, _("Your filters have carried over"),
-                           _("They stay with this photo once you change or export it. Undo takes them off."));
+    kl_ui_tell_with_detail(
+        self->window, _("Your filters have carried over"),
+        _("They stay with this photo once you change or export it. Undo takes them off."));
 }
 
 static void on_trouble(KlEditsFlow *self, const GError *trouble)
 {
-    kl_ui_tell_with_detail(self->window, _("Not all of this photo’s edits came back"), trouble->message);
+    kl_ui_tell_with_detail(self->window, _("Not all of this photo’s edits came back"),
+                           trouble->message);
 }
 
 static void on_write_failed(KlEditsFlow *self, const GError *error)
@@ -128,7 +132,8 @@ KlEditsFlow *kl_edits_flow_new(GtkWindow *window, const KlModels *models, KlFilm
     self->strip = strip;
     self->saver = saver;
     on_history_changed(self);
-    kl_follow(gtk_settings_get_default(), "notify::gtk-recent-files-enabled", on_history_changed, self);
+    kl_follow(gtk_settings_get_default(), "notify::gtk-recent-files-enabled", on_history_changed,
+              self);
     kl_follow(models->keeper, "restored", on_restored, self);
     kl_follow(models->keeper, "carried", on_carried, self);
     kl_follow(models->keeper, "trouble", on_trouble, self);

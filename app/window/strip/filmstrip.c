@@ -82,8 +82,9 @@ static void ask_for_pictures(KlFilmstrip *self)
     double right = left + gtk_adjustment_get_page_size(self->scroll);
     int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
 
-    kl_slide_pictures_set_view(self->models->slide_pictures, (int)left / KL_SLIDE_WIDTH, (int)right / KL_SLIDE_WIDTH,
-                               (KlSize){ KL_SLIDE_PICTURE.width * scale, KL_SLIDE_PICTURE.height * scale });
+    kl_slide_pictures_set_view(
+        self->models->slide_pictures, (int)left / KL_SLIDE_WIDTH, (int)right / KL_SLIDE_WIDTH,
+        (KlSize){ KL_SLIDE_PICTURE.width * scale, KL_SLIDE_PICTURE.height * scale });
 }
 
 /* With a neighbour to each side. */
@@ -114,9 +115,11 @@ static void on_extent_changed(KlFilmstrip *self)
 }
 
 /* Most mice have only a wheel that turns up and down. */
-static gboolean on_wheel(KlFilmstrip *self, double across, double down, GtkEventControllerScroll *wheel)
+static gboolean on_wheel(KlFilmstrip *self, double across, double down,
+                         GtkEventControllerScroll *wheel)
 {
-    double step = gtk_event_controller_scroll_get_unit(wheel) == GDK_SCROLL_UNIT_WHEEL ? KL_SLIDE_WIDTH : 1;
+    double step =
+        gtk_event_controller_scroll_get_unit(wheel) == GDK_SCROLL_UNIT_WHEEL ? KL_SLIDE_WIDTH : 1;
 
     gtk_adjustment_set_value(self->scroll, gtk_adjustment_get_value(self->scroll) + down * step);
     return down != 0;
@@ -129,7 +132,8 @@ static void on_position_changed(KlFilmstrip *self)
     KlAlbum *album = self->models->album;
 
     /* Translators: the place of a photo in the filmstrip, as in "3 of 12". */
-    kl_ui_label_printf(self->place, _("%u of %u"), kl_album_position(album) + 1, kl_album_count(album));
+    kl_ui_label_printf(self->place, _("%u of %u"), kl_album_position(album) + 1,
+                       kl_album_count(album));
     if (!kl_filmstrip_has_several_selected(self))
         gtk_selection_model_select_item(self->selection, kl_album_position(album), TRUE);
     scroll_to_current(self);

@@ -20,10 +20,12 @@ static void update(KlSlideView *self)
     const KlSlide *slide = self->slide;
     g_autofree char *name = kl_ui_file_name(slide->file);
     /* Translators: %s is the name of a file. */
-    g_autofree char *label = slide->is_edited ? g_strdup_printf(_("%s, edited"), name) : g_strdup(name);
+    g_autofree char *label =
+        slide->is_edited ? g_strdup_printf(_("%s, edited"), name) : g_strdup(name);
 
     g_clear_object(&self->texture);
-    gtk_image_set_from_icon_name(self->blank, slide->is_fresh && !slide->picture ? "image-missing-symbolic" : NULL);
+    gtk_image_set_from_icon_name(
+        self->blank, slide->is_fresh && !slide->picture ? "image-missing-symbolic" : NULL);
     gtk_widget_set_visible(self->edited, slide->is_edited);
     gtk_widget_set_tooltip_text(widget, label);
     kl_ui_set_accessible_name(widget, label);
@@ -54,8 +56,9 @@ static void draw_picture(KlSlideView *self, GtkSnapshot *snapshot)
 
     if (!self->texture)
         self->texture = kl_ui_texture_new(size, self->slide->picture);
-    gtk_snapshot_append_texture(snapshot, self->texture,
-                                &GRAPHENE_RECT_INIT(left, top, (float)size.width / scale, (float)size.height / scale));
+    gtk_snapshot_append_texture(
+        snapshot, self->texture,
+        &GRAPHENE_RECT_INIT(left, top, (float)size.width / scale, (float)size.height / scale));
 }
 
 static void kl_slide_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
@@ -82,7 +85,8 @@ static void kl_slide_view_class_init(KlSlideViewClass *class)
     widget_class->snapshot = kl_slide_view_snapshot;
     gtk_widget_class_set_css_name(widget_class, "slide");
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_IMG);
-    gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("strip/slide-view.ui"));
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                KL_UI_RESOURCE("strip/slide-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlSlideView, blank);
     gtk_widget_class_bind_template_child(widget_class, KlSlideView, edited);
 }

@@ -1,4 +1,5 @@
-/* Takes a list of files each through its recipe, in a helper of its own. Use it on the main thread. */
+/* Takes a list of files each through its recipe, in a helper of its own. Use it on the main thread.
+ */
 #pragma once
 
 #include "codecs/codec.h"

@@ -77,9 +77,9 @@ KlEstimator *kl_estimator_new(KlSharedMemory *source, KlEstimateFunc done, void 
     static const KlClient client = { .failed = on_failed, .resume = start };
     KlEstimator *self = g_new(KlEstimator, 1);
 
-    *self = (KlEstimator){
-        done, data, kl_supervisor_new((KlBackend){ KL_BACKEND_AUTO }, &client, self, (KlAudience){ 0 })
-    };
+    *self = (KlEstimator){ done, data,
+                           kl_supervisor_new((KlBackend){ KL_BACKEND_AUTO }, &client, self,
+                                             (KlAudience){ 0 }) };
     kl_supervisor_keep_image(self->supervisor, source);
     return self;
 }

@@ -86,9 +86,9 @@ KlGlancer *kl_glancer_new(KlGlanceFunc done, void *data)
     static const KlClient client = { .failed = on_failed };
     KlGlancer *self = g_new(KlGlancer, 1);
 
-    *self = (KlGlancer){
-        done, data, kl_supervisor_new((KlBackend){ KL_BACKEND_CPU }, &client, self, (KlAudience){ 0 })
-    };
+    *self = (KlGlancer){ done, data,
+                         kl_supervisor_new((KlBackend){ KL_BACKEND_CPU }, &client, self,
+                                           (KlAudience){ 0 }) };
     return self;
 }
 

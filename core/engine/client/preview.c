@@ -38,7 +38,7 @@ struct KlPreview {
     gboolean show_before;
     KlSize thumbnail_bounds;
     GPtrArray *thumbnail_recipes; /* the looks, and last the stack */
-    KlRecipe *probed_recipe; /* or NULL */
+    KlRecipe *probed_recipe;      /* or NULL */
     KlProbeQuestion question;
 
     /* What is left to do. */
@@ -368,8 +368,9 @@ static void send_thumbnails(KlCall *call, void *data)
     const KlPreview *self = data;
     const GPtrArray *recipes = self->thumbnail_recipes;
 
-    kl_remote_call_thumbnails(call->remote, kl_call_pack_recipes(call, (KlRecipe **)recipes->pdata, recipes->len),
-      self->thumbnail_bounds.width, self->thumbnail_bounds.height, KL_REPLY_TO(call));
+    kl_remote_call_thumbnails(
+        call->remote, kl_call_pack_recipes(call, (KlRecipe **)recipes->pdata, recipes->len),
+        self->thumbnail_bounds.width, self->thumbnail_bounds.height, KL_REPLY_TO(call));
 }
 
 static void render(KlPreview *self, Activity activity, const KlRecipe *recipe, KlRenderMode mode)
@@ -553,11 +554,13 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
         hurry(self);
 }
 
-void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks, KlSize bounds)
+void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks,
+                                   KlSize bounds)
 {
     g_ptr_array_set_size(self->thumbnail_recipes, 0);
     for (guint i = 0; i <= looks->len; i++)
-        g_ptr_array_add(self->thumbnail_recipes, kl_recipe_copy(i < looks->len ? looks->pdata[i] : recipe));
+        g_ptr_array_add(self->thumbnail_recipes,
+                        kl_recipe_copy(i < looks->len ? looks->pdata[i] : recipe));
     self->thumbnail_bounds = bounds;
     self->thumbnails_due = TRUE;
     hurry(self);

@@ -73,7 +73,8 @@ void kl_preview_request(KlPreview *self, const KlRecipe *recipe, const KlView *v
                         gboolean before);
 
 /* Borrows @recipe and @looks only until it returns. */
-void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks, KlSize bounds);
+void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, const GPtrArray *looks,
+                                   KlSize bounds);
 
 /* Has kl_probe_run() done once no frame is due. One at a time: wait for the answer. */
 void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion question);

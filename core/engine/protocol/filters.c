@@ -143,8 +143,8 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **er
         g_autofree char *id = NULL;
         guint64 handle = 0;
 
-        g_variant_get_child(packed, i, KL_STEP_TYPE, &id, &handle, &values, &step.opacity, &step.enabled,
-                            &step.blend, &step.is_mask);
+        g_variant_get_child(packed, i, KL_STEP_TYPE, &id, &handle, &values, &step.opacity,
+                            &step.enabled, &step.blend, &step.is_mask);
         step.filter = step.is_mask ? kl_mask_find(id) : NULL;
         if (!step.filter)
             step.filter =

@@ -23,7 +23,8 @@ static gboolean look_at(KlGlimpse *self, const char *path, KlSize bounds, GError
     if (!S_ISREG(status.st_mode)) /* a pipe could be read only once */
         return kl_fail(error, KL_ERROR_FILE, _("Not a regular file"));
 
-    gint64 changed_ns = status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec;
+    gint64 changed_ns =
+        status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec;
 
     if (g_strcmp0(path, self->path) == 0 && changed_ns == self->changed_ns)
         return TRUE;

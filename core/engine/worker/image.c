@@ -59,8 +59,8 @@ static gboolean open_image(KlRemote *remote, GDBusMethodInvocation *call, GUnixF
     return TRUE;
 }
 
-static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps, int width,
-                                int height)
+static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps,
+                                int width, int height)
 {
     KlWorker *self = KL_WORKER(remote);
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_ARRAY);

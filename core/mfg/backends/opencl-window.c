@@ -154,7 +154,7 @@ static const char *count_copies(KlCode code)
 
 static char *fill_in(const KlPrinter *self, const char *form)
 {
-    const KlSlide *slide = &self->launch->slide->slide;
+    const KlSlideTask *slide = &self->launch->slide->slide;
     gboolean down = slide->axis == 1;
     const char *const words[][2] = {
         { "$WAY", down ? "down the columns" : "along the rows" },

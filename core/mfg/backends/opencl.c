@@ -99,7 +99,7 @@ KlMfgLaunch *kl_mfg_launch_new(const KlMfgProgram *program, int task)
             self->slide = kl_program_find_task(program, op->index);
     }
     if (self->slide) {
-        const KlSlide *slide = &self->slide->slide;
+        const KlSlideTask *slide = &self->slide->slide;
 
         self->window_items = slide->fold == KL_OP_ADD ? KL_WINDOW_ITEMS / 2 : KL_WINDOW_ITEMS;
         self->terms = kl_program_find_task(program, slide->source);

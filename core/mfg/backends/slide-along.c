@@ -295,7 +295,7 @@ void KL_FOR_SET(kl_slide_along)(const KlMachine *machine, const KlTask *task, Kl
                                 void *scratch)
 {
     const KlMfgTensor *tensors = machine->program->tensors;
-    const KlSlide *slide = &task->slide;
+    const KlSlideTask *slide = &task->slide;
     KlRun run = kl_slide_run(slide, machine->slots);
     Ints *windows = scratch;
     Ints *terms = windows + area.width + LANES;

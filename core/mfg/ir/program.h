@@ -148,14 +148,14 @@ typedef struct {
     int axis;
     int step; /* 1 or -1: the run is at step × from ..< to from the element */
     KlUniform from, to;
-} KlSlide;
+} KlSlideTask;
 
 /* The run of a slide: @length elements, the first being @start from the element itself. */
 typedef struct {
     int start, length;
 } KlRun;
 
-static inline KlRun kl_slide_run(const KlSlide *self, const KlWord *slots)
+static inline KlRun kl_slide_run(const KlSlideTask *self, const KlWord *slots)
 {
     int from = kl_uniform_get(self->from, slots).i;
     int length = MAX(kl_uniform_get(self->to, slots).i - from, 1);
@@ -178,7 +178,7 @@ typedef struct {
     /* From the pass "addresses": code for any element, and perhaps quicker code for those whose
      * reads need no clamps. */
     KlCode anywhere, interior;
-    KlSlide slide;
+    KlSlideTask slide;
     KlUniform printed;
     KlScalar printed_type;
 } KlTask;

@@ -167,7 +167,7 @@ const KlBounds *kl_survey_field(const KlSurvey *self, int tensor, int field)
     return (const KlBounds *)self->fields->pdata[tensor] + field;
 }
 
-KlRange kl_survey_run(const KlSurvey *self, const KlSlide *slide)
+KlRange kl_survey_run(const KlSurvey *self, const KlSlideTask *slide)
 {
     KlRange from = kl_survey_uniform(self, slide->from);
     KlRange run = { from.min, MAX(kl_survey_uniform(self, slide->to).max - 1, from.max) };
@@ -444,7 +444,7 @@ static void set_field(KlSurvey *self, int tensor, int index, KlBounds bounds)
 
 static void survey_slide(KlSurvey *self, const KlTask *task)
 {
-    const KlSlide *slide = &task->slide;
+    const KlSlideTask *slide = &task->slide;
     KlRange length = kl_range_add(kl_survey_uniform(self, slide->to),
                                   kl_range_negate(kl_survey_uniform(self, slide->from)));
     KlBounds zero = kl_bounds_of_word((KlWord){ 0 }, FALSE);

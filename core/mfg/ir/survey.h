@@ -32,7 +32,7 @@ const KlBounds *kl_survey_slot(const KlSurvey *self, int slot);
 const KlBounds *kl_survey_field(const KlSurvey *self, int tensor, int field);
 
 /* Where the run of @slide can lie, from the element that it is for. */
-KlRange kl_survey_run(const KlSurvey *self, const KlSlide *slide);
+KlRange kl_survey_run(const KlSurvey *self, const KlSlideTask *slide);
 
 /* All the positions at which @task may run. */
 void kl_survey_domain(const KlSurvey *self, const KlTask *task, KlRange positions[2]);

@@ -106,7 +106,7 @@ static void add_tasks(KlEdit *edit, Window *self)
 {
     KlCode code = kl_edit_task(edit)->body;
     int axis = self->shift.steps[0][0] == 0;
-    KlSlide slide = { kl_shifts_stage(self->shifts, self->terms, self->count, "terms"), self->fold,
+    KlSlideTask slide = { kl_shifts_stage(self->shifts, self->terms, self->count, "terms"), self->fold,
                       axis, self->shift.steps[axis][0] };
     KlMfgTensor *terms = &edit->program->tensors[slide.source];
 

@@ -44,7 +44,7 @@ static gboolean find_memory(const Kernel *self, int index, cl_mem *memory, GErro
 /* Returns the length of a segment. */
 static int shape_window(Kernel *self)
 {
-    const KlSlide *slide = &self->shape->slide->slide;
+    const KlSlideTask *slide = &self->shape->slide->slide;
     KlRect slice = slide->axis ? kl_rect_transposed(self->slice) : self->slice;
     int longest =
         MAX(MIN_SEGMENT, WINDOWS_PER_SEGMENT * kl_slide_run(slide, self->run->store->slots).length);
