@@ -24,7 +24,6 @@ def desktop(tmp_path_factory):
         GTK_USE_PORTAL="0",
         ADW_DISABLE_PORTAL="1",
         XDG_CONFIG_HOME=str(home),
-        XDG_DATA_HOME=str(home),
         XDG_RUNTIME_DIR=str(home),
     )
     servers = []
@@ -64,6 +63,8 @@ def start(desktop, programs, monkeypatch, tmp_path_factory):
     """Opens a window, and waits for its first exact frame."""
     # A killed window leaves its unsaved text there, for the next one to offer.
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    # The photos of many tests are alike, and each would find the edits of another.
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     xdotool("mousemove", 2500, 1600)  # or a tooltip shows where the last test left the pointer
     windows = []
 
