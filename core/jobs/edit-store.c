@@ -74,17 +74,23 @@ void kl_edits_clear(KlEdits *self)
 
 /* ---- Where a photo's records are ---- */
 
+static gboolean measure(KlOriginal *photo, GError **error)
+{
+    if (photo->size_bytes >= 0)
+        return TRUE;
+
+    g_autoptr(GFileInfo) info =
+        g_file_query_info(photo->file, G_FILE_ATTRIBUTE_STANDARD_SIZE, 0, NULL, error);
+
+    if (info)
+        photo->size_bytes = g_file_info_get_size(info);
+    return info != NULL;
+}
+
 static char *folder_of_size(const char *store, KlOriginal *photo, GError **error)
 {
-    if (photo->size_bytes < 0) {
-        g_autoptr(GFileInfo) info =
-            g_file_query_info(photo->file, G_FILE_ATTRIBUTE_STANDARD_SIZE, 0, NULL, error);
-
-        if (!info)
-            return NULL;
-        photo->size_bytes = g_file_info_get_size(info);
-    }
-    return g_strdup_printf("%s/%" G_GINT64_FORMAT, store, photo->size_bytes);
+    return measure(photo, error) ? g_strdup_printf("%s/%" G_GINT64_FORMAT, store, photo->size_bytes)
+                                 : NULL;
 }
 
 /* MD5 is the quickest that GLib has. A forged twin would only open with the other's filters. */
@@ -137,6 +143,16 @@ static GKeyFile *load_record(const char *path, GError **error)
     return g_steal_pointer(&record);
 }
 
+static gboolean is_twin(GFile *file, const KlOriginal *photo)
+{
+    g_autoptr(KlOriginal) other = kl_original_new(file, NULL);
+    g_autofree char *digest = measure(other, NULL) && other->size_bytes == photo->size_bytes
+                                  ? digest_of(other, NULL)
+                                  : NULL;
+
+    return g_strcmp0(digest, photo->digest) == 0;
+}
+
 /* How well the record at @path suits @photo under a new name. It does not, 0, while its own file is
  * still there. If a folder has moved, the names in it have stayed. */
 static int rate_as_renamed(const char *path, const KlOriginal *photo)
@@ -144,10 +160,8 @@ static int rate_as_renamed(const char *path, const KlOriginal *photo)
     g_autoptr(GKeyFile) record = load_record(path, NULL);
     g_autofree char *address = record ? g_key_file_get_string(record, GROUP, "File", NULL) : NULL;
     g_autoptr(GFile) file = address ? g_file_new_for_uri(address) : NULL;
-    g_autoptr(GFileInfo) info =
-        file ? g_file_query_info(file, G_FILE_ATTRIBUTE_STANDARD_SIZE, 0, NULL, NULL) : NULL;
 
-    if (!file || (info && g_file_info_get_size(info) == photo->size_bytes))
+    if (!file || is_twin(file, photo))
         return 0;
 
     g_autofree char *then = g_file_get_basename(file);
@@ -212,6 +226,8 @@ gboolean kl_edit_store_write(const char *store, KlOriginal *photo, const KlEdits
 
     if (!twins || (old_path && !old))
         return FALSE;
+    if (!edits->recipe)
+        return !old_path || g_remove(old_path) == 0 || kl_file_fail_errno(error);
 
     g_autoptr(GKeyFile) record = g_key_file_new();
     g_autofree char *address = g_file_get_uri(photo->file);

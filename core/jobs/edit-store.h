@@ -39,6 +39,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KlEdits, kl_edits_clear)
 /* Leaves @edits empty for a photo that has none. */
 gboolean kl_edit_store_read(const char *store, KlOriginal *photo, KlEdits *edits, GError **error);
 
-/* Fails rather than replace what a newer Kernlens wrote. */
+/* With no recipe, the photo has no edits any more. Fails rather than replace what a newer Kernlens
+ * wrote. */
 gboolean kl_edit_store_write(const char *store, KlOriginal *photo, const KlEdits *edits,
                              GError **error);

@@ -136,10 +136,12 @@ static gboolean take_from_shelf(Reading to, const char *key)
 
 static void put_on_shelf(Reading to, const char *key)
 {
-    KlStep held = to.shelf ? kl_step_hold(to.step) : (KlStep){ 0 };
+    if (!to.shelf || !to.step->filter)
+        return;
 
-    if (held.filter)
-        g_hash_table_insert(to.shelf, g_strdup(key), g_memdup2(&held, sizeof held));
+    KlStep held = kl_step_hold(to.step);
+
+    g_hash_table_insert(to.shelf, g_strdup(key), g_memdup2(&held, sizeof held));
 }
 
 static gboolean open_step(Reading to, const char *id, gboolean is_mask, GError **error)

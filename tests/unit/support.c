@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <ftw.h>
 #include <stdio.h>
 
 typedef struct {
@@ -53,14 +52,9 @@ void test_assert_contains(const char *text, const char *words)
         g_error("“%s” lacks “%s”", text ? text : "", words);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    return remove(path);
-}
-
 void test_remove_folder(const char *path)
 {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    g_assert_true(kl_folder_remove(path, NULL));
 }
 
 static const GPtrArray *all_backends(void)

@@ -166,6 +166,11 @@ class Window:
         wait_for(lambda: text not in self.texts(), "the last popover to close")
         wait_for(opens, f"the popover of {name!r}")
 
+    def choose_from_menu(self, item, button="Main Menu"):
+        self.open_popover(button, item)
+        self.activate(item, "menu item")
+        wait_for(lambda: item not in self.texts(), "the menu to close")
+
     def drag(self, start, end, steps=12, halfway=lambda: None):
         self.move_to(*start)
         xdotool("mousedown", 1)

@@ -1,4 +1,4 @@
-"""Exporting several photos with the window's stack."""
+"""Exporting several photos at once."""
 
 import os
 from pathlib import Path
@@ -21,6 +21,12 @@ def is_flipped(name):
     return np.array_equal(oracle.read(name), np.fliplr(PHOTO))
 
 
+def ask_to_export(window):
+    window.focus()
+    xdotool("key", "ctrl+shift+e")
+    window.find("Change…")
+
+
 def add_to_names(window, text):
     window.focus("Export . Photos")
     xdotool("key", "alt+n", "ctrl+a", "BackSpace")
@@ -34,8 +40,9 @@ def test_dropped_photos_with_a_bad_one(start):
     Path("bad.png").write_text("no image")
     Path("a-filtered.png").write_text("old")
     window = start("-f", "flip")
-    window.drop(names, (500, 400), until=lambda: window.wait_for_text("Export 4 Photos"))
+    window.drop(names, (500, 400), until=lambda: window.wait_for_text("1 of 4"))
 
+    ask_to_export(window)
     window.activate("Export")
     window.wait_for_text("1 of these files: “a-filtered.png”")
     assert Path("a-filtered.png").read_text() == "old"
@@ -49,7 +56,7 @@ def test_dropped_photos_with_a_bad_one(start):
 def test_clashes_are_refused_and_originals_asked_about(start):
     save("a.png", "a-x.png")
     window = start("a.png", "a-x.png", "-f", "flip")
-    window.activate("Export All…")
+    ask_to_export(window)
     add_to_names(window, "-x")
     window.activate("Export")
     window.wait_for_text("The original “a-x.png” would be overwritten")
@@ -68,7 +75,7 @@ def test_clashes_are_refused_and_originals_asked_about(start):
 def test_two_results_of_one_name_are_refused(start):
     save("a.png", "a.bmp")
     window = start("a.png", "a.bmp")
-    window.activate("Export All…")
+    ask_to_export(window)
     window.activate("Export")
     window.wait_for_text("Several photos would be exported as “a-filtered.png”")
     assert sorted(os.listdir()) == ["a.bmp", "a.png"]
@@ -80,7 +87,7 @@ def test_cancelling_counts_what_was_written(start):
     os.mkfifo("b.png")  # the batch waits here, for as long as the test likes
     save("c.png")
     window = start("a.png", "b.png", "c.png", "-f", "flip")
-    window.activate("Export All…")
+    ask_to_export(window)
     window.activate("Export")
     window.wait_for_text("Exporting photo 2 of 3")
     window.focus()
@@ -96,12 +103,15 @@ def test_cancelling_counts_what_was_written(start):
 
 
 @pytest.mark.slow
-def test_from_the_menu_to_another_folder(start):
-    save("a.png")
-    Path("out").mkdir()
+def test_a_folder_to_another_folder(start):
+    for folder in ("in", "out"):
+        Path(folder).mkdir()
+    save("in/a.png")
     window = start("-f", "flip")
-    xdotool("key", "ctrl+shift+e")
-    window.choose_file("Choose Photos", "a.png")
+    xdotool("key", "ctrl+shift+f")
+    window.choose_file("Open Folder", "in")
+    window.wait_for_text("40 × 30")
+    ask_to_export(window)
     window.activate("JPEG")
     window.activate("Change…")
     window.choose_file("Export to Folder", "out")

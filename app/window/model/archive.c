@@ -6,6 +6,9 @@
 #include "window/model/object.h"
 #include "window/model/scribe.h"
 
+/* What a photo had earlier, if it had no edits. It is read as an empty stack. */
+#define UNEDITED ""
+
 struct _KlArchive {
     GObject parent;
     KlScribe *scribe;
@@ -79,26 +82,26 @@ static void write_stack(void *data)
     kl_edit_store_write(errand->path, errand->photos->pdata[0], &edits, &errand->error);
 }
 
-static gboolean give_to(const Errand *errand, KlOriginal *photo, KlRecipeShelf *shelf,
-                        GError **error)
+/* Returns the new stack, or NULL if it is still the old one. */
+static KlRecipe *give_to(const Errand *errand, KlOriginal *photo, KlRecipeShelf *shelf,
+                         GError **error)
 {
     g_auto(KlEdits) old = { 0 };
 
     if (!kl_edit_store_read(errand->path, photo, &old, error))
-        return FALSE;
+        return NULL;
 
     g_autoptr(KlRecipe) own =
         old.recipe && errand->merge ? parse(errand, old.recipe, shelf, error) : kl_recipe_new();
     g_autoptr(KlRecipe) recipe =
         errand->merge ? errand->merge(own, errand->recipe) : g_array_ref(errand->recipe);
     g_autofree char *json = kl_recipe_to_json(recipe, KL_EDIT_STORE_ROOT);
-    g_autoptr(KlRecipe) nothing = kl_recipe_new();
+    KlEdits edits = { json, old.recipe ? old.recipe : UNEDITED };
 
-    if (*error || g_strcmp0(json, old.recipe) == 0)
-        return !*error;
-    if (!old.recipe)
-        old.recipe = kl_recipe_to_json(nothing, NULL);
-    return kl_edit_store_write(errand->path, photo, &(KlEdits){ json, old.recipe }, error);
+    if (*error || g_strcmp0(json, old.recipe) == 0 ||
+        !kl_edit_store_write(errand->path, photo, &edits, error))
+        return NULL;
+    return g_steal_pointer(&recipe);
 }
 
 static void give_stacks(void *data)
@@ -106,8 +109,27 @@ static void give_stacks(void *data)
     const Errand *errand = data;
     g_autoptr(KlRecipeShelf) shelf = kl_recipe_shelf_new();
 
-    for (guint i = 0; i < errand->photos->len; i++)
-        give_to(errand, errand->photos->pdata[i], shelf, &errand->stacks[i].trouble);
+    for (guint i = 0; i < errand->photos->len; i++) {
+        KlStoredStack *stack = &errand->stacks[i];
+
+        stack->recipe = give_to(errand, errand->photos->pdata[i], shelf, &stack->trouble);
+    }
+}
+
+static void take_stacks_back(void *data)
+{
+    Errand *errand = data;
+
+    for (guint i = 0; !errand->error && i < errand->photos->len; i++) {
+        KlOriginal *photo = errand->photos->pdata[i];
+        g_auto(KlEdits) edits = { 0 };
+
+        if (kl_edit_store_read(errand->path, photo, &edits, NULL) && edits.earlier)
+            kl_edit_store_write(
+                errand->path, photo,
+                &(KlEdits){ g_str_equal(edits.earlier, UNEDITED) ? NULL : edits.earlier },
+                &errand->error);
+    }
 }
 
 static void write_contents(void *data)
@@ -250,6 +272,12 @@ void kl_archive_give(KlArchive *self, GPtrArray *photos, const KlRecipe *recipe,
                    .changes = TRUE,
                    .done = done,
                    .data = data });
+}
+
+void kl_archive_take_back(KlArchive *self, GPtrArray *photos)
+{
+    send(self, take_stacks_back,
+         (Errand){ .path = store_of(self), .photos = g_ptr_array_ref(photos), .changes = TRUE });
 }
 
 void kl_archive_write_file(KlArchive *self, const char *path, GBytes *contents)

@@ -48,9 +48,12 @@ void kl_archive_write(KlArchive *self, KlOriginal *photo, const KlRecipe *recipe
 typedef KlRecipe *(*KlMergeFunc)(const KlRecipe *own, const KlRecipe *given);
 
 /* Changes the stacks of @photos that are not open, and keeps the old ones for Undo. With no @merge,
- * @recipe takes their place. @done gets only their trouble. */
+ * @recipe takes their place. @done gets their trouble, and the new recipe of each that changed. */
 void kl_archive_give(KlArchive *self, GPtrArray *photos, const KlRecipe *recipe, KlMergeFunc merge,
                      KlStacksFunc done, void *data);
+
+/* Undoes that. */
+void kl_archive_take_back(KlArchive *self, GPtrArray *photos);
 
 void kl_archive_write_file(KlArchive *self, const char *path, GBytes *contents);
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 enum {
-    NICENESS = 15,
+    NICENESS = 5,
     /* The small copy is so many times the picture's size, to stay sharp under a crop. */
     ROOM_TO_CROP = 3,
 };
