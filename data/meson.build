@@ -14,4 +14,8 @@ model_resources = gnome.compile_resources('model-resources', 'models.gresource.x
   c_name: 'kl_models',
 )
 
+look_resources = gnome.compile_resources('look-resources', 'looks.gresource.xml',
+  c_name: 'kl_looks',
+)
+
 subdir('filters')

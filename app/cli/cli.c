@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/stderr.h"
 #include "recipe/arguments.h"
+#include "recipe/looks.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -63,19 +64,19 @@ void kl_cli_say_of(const char *path, const char *message)
     kl_cli_say(line);
 }
 
-KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
+KlRecipe *kl_cli_load_recipe(const char *name, char *const *filters, gboolean allow_native,
                              GError **error)
 {
-    g_autoptr(KlRecipe) recipe = path ? kl_recipe_load(path, NULL, error) : kl_recipe_new();
+    g_autoptr(KlRecipe) recipe = name ? kl_recipe_open(name, NULL, error) : kl_recipe_new();
     const KlFilter *native = recipe && !allow_native ? kl_recipe_opencl_filter(recipe) : NULL;
 
     if (native) {
-        g_autofree char *name = g_filename_display_name(native->id);
+        g_autofree char *file = g_filename_display_name(native->id);
 
         g_set_error(error, KL_ERROR, KL_ERROR_USAGE,
                     _("The recipe names the OpenCL filter %s, which can do whatever a program can. "
                       "If you trust it, add --allow-native"),
-                    name);
+                    file);
         return NULL;
     }
 

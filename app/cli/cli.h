@@ -38,9 +38,9 @@ void kl_cli_say_of(const char *path, const char *message);
 /* Says @error, and returns the exit status for it. */
 int kl_cli_fail(const GError *error);
 
-/* The recipe file at @path, which may be NULL, and then the words of @filters. A recipe may come
- * from anyone, so the native code that it names runs only with @allow_native. */
-KlRecipe *kl_cli_load_recipe(const char *path, char *const *filters, gboolean allow_native,
+/* The look or recipe file @name, which may be NULL, and then the words of @filters. A recipe may
+ * come from anyone, so the native code that it names runs only with @allow_native. */
+KlRecipe *kl_cli_load_recipe(const char *name, char *const *filters, gboolean allow_native,
                              GError **error);
 
 /* Prints the finished @json to standard output. */
@@ -56,7 +56,7 @@ void kl_json_add_number(JsonBuilder *json, const char *name, double value);
 #define KL_OPTION_RECIPE(path)                                                                     \
     {                                                                                              \
         "recipe", 'r', 0, G_OPTION_ARG_FILENAME, path,                                             \
-            N_("Start with the filters of a recipe file"), N_("FILE")                              \
+            N_("Start with the filters of a look or a recipe file"), N_("NAME")                    \
     }
 #define KL_OPTION_ALLOW_NATIVE(flag)                                                               \
     {                                                                                              \

@@ -1,6 +1,8 @@
 core_sources += files(
   'arguments.c',
   'geometry.c',
+  'look-steps.c',
+  'looks.c',
   'mask-places.c',
   'presets.c',
   'recipe-json.c',
@@ -9,3 +11,4 @@ core_sources += files(
   'registry.c',
   'user-filters.c',
 )
+core_sources += look_resources
