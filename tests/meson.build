@@ -77,6 +77,7 @@ unit_tests = {
   'engine-scripts': [],
   'estimate': ['quick'],
   'linear': [],
+  'looks': ['quick'],
   'faults': [],
   'files': ['quick'],
   'masks': ['quick'],

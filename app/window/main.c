@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "engine/client/model-reader.h"
 #include "recipe/arguments.h"
+#include "recipe/looks.h"
 #include "window/model/settings.h"
 #include "window/window.h"
 
@@ -23,7 +24,7 @@ static gboolean read_filters(KlStartup *startup, const char *recipe, char *const
     g_autoptr(KlRecipe) own = kl_recipe_new();
 
     startup->recipe =
-        recipe ? kl_recipe_load(recipe, kl_model_reader_open, error) : kl_recipe_new();
+        recipe ? kl_recipe_open(recipe, kl_model_reader_open, error) : kl_recipe_new();
     if (recipe && !startup->recipe)
         return FALSE;
     startup->n_foreign = startup->recipe->len;
@@ -59,7 +60,7 @@ static gboolean parse_arguments(char **argv, Arguments *arguments, GError **erro
     g_autoptr(GError) cause = NULL;
     const GOptionEntry entries[] = {
         { "recipe", 'r', 0, G_OPTION_ARG_FILENAME, &recipe,
-          N_("Start with the filters of a recipe file"), N_("FILE") },
+          N_("Start with the filters of a look or a recipe file"), N_("NAME") },
         { "backend", 'b', 0, G_OPTION_ARG_STRING, &backend,
           N_("auto, reference, cpu, opencl or opencl:N, for this start only"), N_("BACKEND") },
         { "page", 0, 0, G_OPTION_ARG_STRING, &startup->page,

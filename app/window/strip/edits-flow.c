@@ -1,6 +1,7 @@
 #include "window/strip/edits-flow.h"
 
 #include "window/editor/consent.h"
+#include "window/strip/giving.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -9,75 +10,25 @@ struct _KlEditsFlow {
     GObject parent;
     GtkWindow *window;
     const KlModels *models;
-    KlFilmstrip *strip;
-    KlFilterSaver *saver;
+    KlGiving *giving;
     gboolean has_told_of_carrying;
-    gboolean gave_to_open;
 };
 
 G_DEFINE_FINAL_TYPE(KlEditsFlow, kl_edits_flow, G_TYPE_OBJECT)
 
-/* ---- Giving ---- */
-
-static void on_given(KlStoredStack *stacks, guint count, void *data)
-{
-    KlEditsFlow *self = data;
-    const GError *trouble = NULL;
-    guint changed = self->gave_to_open;
-
-    for (guint i = 0; i < count; i++) {
-        changed += !stacks[i].trouble;
-        trouble = trouble ? trouble : stacks[i].trouble;
-    }
-
-    g_autofree char *text = g_strdup_printf(
-        ngettext("%u photo has the filters now", "%u photos have the filters now", changed),
-        changed);
-
-    kl_ui_set_busy(self->window, FALSE);
-    if (trouble)
-        kl_ui_show_message(self->window, text, trouble->message);
-    else
-        kl_ui_tell(self->window, text);
-}
-
-static void give(KlEditsFlow *self, const KlRecipe *recipe, KlMergeFunc merge)
-{
-    const KlModels *models = self->models;
-    g_autoptr(GPtrArray) photos = kl_filmstrip_list_chosen(self->strip);
-
-    self->gave_to_open = FALSE;
-    for (guint i = photos->len; i-- > 0;) {
-        GFile *file = kl_original_file(photos->pdata[i]);
-
-        if (kl_keeper_is_open(models->keeper, file)) {
-            self->gave_to_open = TRUE;
-            g_ptr_array_remove_index(photos, i);
-        } else {
-            kl_keeper_set_exported(models->keeper, file, FALSE);
-        }
-    }
-    if (self->gave_to_open)
-        kl_keeper_confirm(models->keeper);
-    kl_ui_set_busy(self->window, TRUE);
-    kl_archive_give(models->archive, photos, recipe, merge, on_given, self);
-}
-
 void kl_edits_flow_give_filters(KlEditsFlow *self)
 {
-    if (!kl_filter_saver_ask_about_files(self->saver, "win.give-filters", FALSE))
-        give(self, kl_document_recipe(self->models->document), NULL);
+    kl_giving_give_filters(self->giving);
 }
 
 /* ---- Forgetting ---- */
 
 void kl_edits_flow_forget_all(KlEditsFlow *self)
 {
-    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(
-        adw_message_dialog_new(self->window, _("Forget All Edits?"),
-                               _("The filters of every photo will be deleted for good, and so will "
-                                 "the pasted images. Your "
-                                 "photos, exports, looks and own filters stay.")));
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(
+        self->window, _("Forget All Edits?"),
+        _("The filters of every photo will be deleted for good, and so will the pasted images. "
+          "Your photos, exports, looks and own filters stay.")));
 
     adw_message_dialog_add_responses(dialog, "close", _("_Cancel"), "forget", _("_Forget"), NULL);
     adw_message_dialog_set_response_appearance(dialog, "forget", ADW_RESPONSE_DESTRUCTIVE);
@@ -129,8 +80,7 @@ KlEditsFlow *kl_edits_flow_new(GtkWindow *window, const KlModels *models, KlFilm
 
     self->window = window;
     self->models = models;
-    self->strip = strip;
-    self->saver = saver;
+    self->giving = kl_giving_new(window, models, strip, saver);
     on_history_changed(self);
     kl_follow(gtk_settings_get_default(), "notify::gtk-recent-files-enabled", on_history_changed,
               self);

@@ -1,5 +1,6 @@
 #include "window/strip/filmstrip.h"
 
+#include "recipe/looks.h"
 #include "window/strip/slide-view.h"
 #include "window/ui.h"
 
@@ -74,6 +75,25 @@ static void on_selection_changed(KlFilmstrip *self)
         kl_album_step(album, steps);
 }
 
+static void list_looks(GtkMenuButton *button, void *data)
+{
+    GMenu *menu = KL_FILMSTRIP(data)->looks;
+    g_autoptr(GPtrArray) looks = kl_looks_list();
+
+    g_menu_remove_all(menu);
+    for (guint i = 0; i < looks->len; i++) {
+        const KlLook *look = looks->pdata[i];
+        g_autoptr(GString) title = g_string_new(look->title);
+
+        g_string_replace(title, "_", "__", 0); /* a lone one would mark a mnemonic */
+
+        g_autoptr(GMenuItem) item = g_menu_item_new(title->str, NULL);
+
+        g_menu_item_set_action_and_target(item, "giving.look", "s", look->name);
+        g_menu_append_item(menu, item);
+    }
+}
+
 /* ---- Scrolling ---- */
 
 static void ask_for_pictures(KlFilmstrip *self)
@@ -96,6 +116,8 @@ static void scroll_to_current(KlFilmstrip *self)
 
     self->owes_scroll = gtk_adjustment_get_upper(self->scroll) < left + KL_SLIDE_WIDTH;
     gtk_adjustment_clamp_page(self->scroll, left - margin, left + KL_SLIDE_WIDTH + margin);
+    if (!self->owes_scroll)
+        ask_for_pictures(self);
 }
 
 static gboolean pay_scroll(void *data)
@@ -194,4 +216,8 @@ static void kl_filmstrip_class_init(KlFilmstripClass *class)
 static void kl_filmstrip_init(KlFilmstrip *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_menu_button_set_create_popup_func(self->chosen, list_looks, self, NULL);
+    /* GTK 4.8 leaves the focus in a submenu that has closed, and no key would work. */
+    kl_follow(gtk_menu_button_get_popover(self->chosen), "closed", gtk_widget_grab_focus,
+              self->chosen);
 }

@@ -1,6 +1,7 @@
 window_sources += files(
   'edits-flow.c',
   'filmstrip.c',
+  'giving.c',
   'slide-view.c',
 )
 window_data += [
