@@ -141,7 +141,7 @@ static void make_models(KlWindow *self, const KlStartup *startup, KlRemains *rem
     models->tool = kl_canvas_tool_new(models->document);
     models->plan = kl_preview_plan_new(models->document, models->workbench, models->tool);
     models->photo = kl_photo_new(models->document, models->plan, models->backend);
-    models->archive = kl_archive_new(g_steal_pointer(&remains->folder));
+    models->archive = kl_archive_new(g_steal_pointer(&remains->folder), models->workbench);
     models->keeper = kl_keeper_new(models->document, models->workbench, models->photo,
                                    models->archive, startup->names_filters || remains->recipe);
     models->probes = kl_probes_new(models->document, models->plan, models->photo);

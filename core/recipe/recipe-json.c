@@ -144,9 +144,25 @@ static void put_on_shelf(Reading to, const char *key)
     g_hash_table_insert(to.shelf, g_strdup(key), g_memdup2(&held, sizeof held));
 }
 
+static char *key_of(const char *id, const char *folder, gboolean is_mask)
+{
+    g_autofree char *path =
+        kl_filter_source_is_path(id) ? g_canonicalize_filename(id, folder) : NULL;
+
+    return g_strconcat(is_mask ? "mask " : "filter ", path ? path : id, NULL);
+}
+
+void kl_recipe_shelf_add(KlRecipeShelf *self, const KlFilter *filter)
+{
+    KlStep step = kl_step_new(filter);
+    g_autofree char *key = key_of(filter->id, NULL, FALSE);
+
+    put_on_shelf((Reading){ &step, .shelf = self }, key);
+}
+
 static gboolean open_step(Reading to, const char *id, gboolean is_mask, GError **error)
 {
-    g_autofree char *key = g_strconcat(is_mask ? "mask " : "filter ", id, NULL);
+    g_autofree char *key = key_of(id, to.folder, is_mask);
 
     if (take_from_shelf(to, key))
         return TRUE;

@@ -178,6 +178,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlRecipeShelf, g_hash_table_unref)
 
 KlRecipeShelf *kl_recipe_shelf_new(void);
 
+/* A step that names the file of the user's @filter gets that, even if there is no such file. */
+void kl_recipe_shelf_add(KlRecipeShelf *self, const KlFilter *filter);
+
 /* The steps of @json that can be read, if only none. @lack says why the first other one cannot. */
 KlRecipe *kl_recipe_salvage(const char *json, const char *folder, KlModelOpener open_model,
                             KlRecipeShelf *shelf, GError **lack);

@@ -41,10 +41,9 @@ def photo(in_empty_folder):
     Image.new("RGB", (96, 64), PHOTO).save("photo.png")
 
 
-@pytest.fixture(autouse=True)
-def user_folder(desktop, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    return tmp_path / "data/kernlens/filters"
+@pytest.fixture
+def user_folder(start):
+    return Path(os.environ["XDG_DATA_HOME"], "kernlens/filters")
 
 
 def wait_for_colour(window, *colour):

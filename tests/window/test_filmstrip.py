@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from driver import screen, wait_for, xdotool
 from PIL import Image
-from test_editor import LIFT, set_value, wait_for_colour
+from test_editor import LIFT, retype, set_value, wait_for_colour
 from test_kept_edits import records, wait_until_saved
 
 slow = pytest.mark.slow
@@ -79,6 +79,20 @@ def test_a_stack_for_each(start):
         "p3-filtered.png": colour(3),
         "p10-filtered.png": colour(10, 5),
     }
+
+
+@slow
+def test_a_filter_that_has_no_file_yet_stays_with_its_photo(start):
+    save_day(1, 2)
+    window = start("day")
+    xdotool("key", "ctrl+n")
+    retype(window, LIFT)
+    set_value(window, "Lift", 30)
+    window.click("p2.png", "image")
+    wait_for_colour(window, *colour(2, 30))
+    set_value(window, "Lift", 5)
+    window.click("p1.png, edited", "image")
+    wait_for_colour(window, *colour(1, 30))
 
 
 @slow

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from driver import soon, wait_for, xdotool
-from test_editor import LIFT, photo, retype, user_folder, wait_until_gone  # noqa: F401
+from test_editor import LIFT, photo, retype, wait_until_gone  # noqa: F401
 
 slow = pytest.mark.slow
 FORGIVING = {"G_DEBUG": ""}  # GTK warns when it cannot save its recent files

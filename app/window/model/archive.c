@@ -12,6 +12,7 @@
 struct _KlArchive {
     GObject parent;
     KlScribe *scribe;
+    KlWorkbench *workbench;
     KlOwnFolder *folder; /* made on first need */
     gboolean keeps_history, has_failed;
 };
@@ -28,6 +29,7 @@ typedef struct {
     GPtrArray *photos;
     KlRecipe *recipe;
     KlModelOpener open_model;
+    KlRecipeShelf *shelf;
     KlMergeFunc merge;
     gboolean changes;
 
@@ -52,16 +54,16 @@ static const KlFilter *refuse_model(const char *path, GError **error)
     return NULL;
 }
 
-static KlRecipe *parse(const Errand *errand, const char *json, KlRecipeShelf *shelf, GError **lack)
+static KlRecipe *parse(const Errand *errand, const char *json, GError **lack)
 {
-    return json ? kl_recipe_salvage(json, KL_EDIT_STORE_ROOT, errand->open_model, shelf, lack)
+    return json ? kl_recipe_salvage(json, KL_EDIT_STORE_ROOT, errand->open_model, errand->shelf,
+                                    lack)
                 : NULL;
 }
 
 static void read_stacks(void *data)
 {
     const Errand *errand = data;
-    g_autoptr(KlRecipeShelf) shelf = kl_recipe_shelf_new();
 
     for (guint i = 0; errand->path && i < errand->photos->len; i++) {
         KlStoredStack *stack = &errand->stacks[i];
@@ -69,8 +71,8 @@ static void read_stacks(void *data)
 
         if (!kl_edit_store_read(errand->path, errand->photos->pdata[i], &edits, &stack->trouble))
             continue;
-        stack->recipe = parse(errand, edits.recipe, shelf, &stack->trouble);
-        stack->earlier = parse(errand, edits.earlier, shelf, NULL);
+        stack->recipe = parse(errand, edits.recipe, &stack->trouble);
+        stack->earlier = parse(errand, edits.earlier, NULL);
     }
 }
 
@@ -83,8 +85,7 @@ static void write_stack(void *data)
 }
 
 /* Returns the new stack, or NULL if it is still the old one. */
-static KlRecipe *give_to(const Errand *errand, KlOriginal *photo, KlRecipeShelf *shelf,
-                         GError **error)
+static KlRecipe *give_to(const Errand *errand, KlOriginal *photo, GError **error)
 {
     g_auto(KlEdits) old = { 0 };
 
@@ -92,7 +93,7 @@ static KlRecipe *give_to(const Errand *errand, KlOriginal *photo, KlRecipeShelf 
         return NULL;
 
     g_autoptr(KlRecipe) own =
-        old.recipe && errand->merge ? parse(errand, old.recipe, shelf, error) : kl_recipe_new();
+        old.recipe && errand->merge ? parse(errand, old.recipe, error) : kl_recipe_new();
     g_autoptr(KlRecipe) recipe =
         errand->merge ? errand->merge(own, errand->recipe) : g_array_ref(errand->recipe);
     g_autofree char *json = kl_recipe_to_json(recipe, KL_EDIT_STORE_ROOT);
@@ -107,12 +108,11 @@ static KlRecipe *give_to(const Errand *errand, KlOriginal *photo, KlRecipeShelf 
 static void give_stacks(void *data)
 {
     const Errand *errand = data;
-    g_autoptr(KlRecipeShelf) shelf = kl_recipe_shelf_new();
 
     for (guint i = 0; i < errand->photos->len; i++) {
         KlStoredStack *stack = &errand->stacks[i];
 
-        stack->recipe = give_to(errand, errand->photos->pdata[i], shelf, &stack->trouble);
+        stack->recipe = give_to(errand, errand->photos->pdata[i], &stack->trouble);
     }
 }
 
@@ -183,6 +183,7 @@ static void errand_free(void *data)
     g_bytes_unref(errand->contents);
     g_clear_pointer(&errand->photos, g_ptr_array_unref);
     g_clear_pointer(&errand->recipe, g_array_unref);
+    g_clear_pointer(&errand->shelf, g_hash_table_unref);
     g_clear_error(&errand->error);
     g_free(errand);
 }
@@ -207,6 +208,16 @@ static char *in_own_folder(KlArchive *self, const char *name)
     if (!self->folder && !(self->folder = kl_own_folder_new(KL_WINDOW_FOLDERS, &error)))
         fail(self, error);
     return self->folder ? g_build_filename(self->folder->path, name, NULL) : NULL;
+}
+
+static KlRecipeShelf *shelf_new(KlArchive *self)
+{
+    g_autoptr(GPtrArray) filters = kl_workbench_list_fileless(self->workbench);
+    KlRecipeShelf *shelf = kl_recipe_shelf_new();
+
+    for (guint i = 0; i < filters->len; i++)
+        kl_recipe_shelf_add(shelf, filters->pdata[i]);
+    return shelf;
 }
 
 static char *lasting_store(void)
@@ -247,6 +258,7 @@ void kl_archive_read(KlArchive *self, GPtrArray *photos, gboolean with_models, K
          (Errand){ .path = store_of(self),
                    .photos = g_ptr_array_ref(photos),
                    .open_model = with_models ? kl_model_reader_open : refuse_model,
+                   .shelf = shelf_new(self),
                    .done = done,
                    .data = data });
 }
@@ -268,6 +280,7 @@ void kl_archive_give(KlArchive *self, GPtrArray *photos, const KlRecipe *recipe,
                    .photos = g_ptr_array_ref(photos),
                    .recipe = kl_recipe_copy(recipe),
                    .open_model = kl_model_reader_open,
+                   .shelf = shelf_new(self),
                    .merge = merge,
                    .changes = TRUE,
                    .done = done,
@@ -299,11 +312,12 @@ void kl_archive_clear(KlArchive *self)
     send(self, remove_store, (Errand){ .path = lasting_store(), .changes = TRUE });
 }
 
-KlArchive *kl_archive_new(KlOwnFolder *folder)
+KlArchive *kl_archive_new(KlOwnFolder *folder, KlWorkbench *workbench)
 {
     KlArchive *self = g_object_new(KL_TYPE_ARCHIVE, NULL);
 
     self->folder = folder;
+    self->workbench = workbench;
     return self;
 }
 

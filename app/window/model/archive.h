@@ -6,6 +6,7 @@
 
 #include "jobs/edit-store.h"
 #include "window/model/own-folder.h"
+#include "window/model/workbench.h"
 
 #define KL_TYPE_ARCHIVE (kl_archive_get_type())
 G_DECLARE_FINAL_TYPE(KlArchive, kl_archive, KL, ARCHIVE, GObject)
@@ -25,8 +26,9 @@ void kl_stored_stack_clear(KlStoredStack *self);
 /* Gets one for each photo, and may take their parts. */
 typedef void (*KlStacksFunc)(KlStoredStack *stacks, guint count, void *data);
 
-/* Takes the @folder of a window that was killed, or NULL. */
-KlArchive *kl_archive_new(KlOwnFolder *folder);
+/* Takes the @folder of a window that was killed, or NULL. Borrows @workbench, whose filters a stack
+ * may name before they have a file. */
+KlArchive *kl_archive_new(KlOwnFolder *folder, KlWorkbench *workbench);
 
 /* Whether the desktop's file history is on. */
 void kl_archive_set_history(KlArchive *self, gboolean on);

@@ -140,12 +140,23 @@ void kl_keeper_set_exported(KlKeeper *self, GFile *file, gboolean exported)
         g_hash_table_add(self->unexported, g_object_ref(file));
 }
 
+static gboolean has_fileless_filter(KlKeeper *self)
+{
+    g_autoptr(GPtrArray) filters = kl_workbench_list_fileless(self->workbench);
+
+    for (guint i = 0; i < self->seen->len; i++) {
+        if (g_ptr_array_find(filters, kl_recipe_step(self->seen, i)->filter, NULL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean kl_keeper_would_lose(KlKeeper *self)
 {
     gboolean is_lasting = kl_archive_is_lasting(self->archive);
 
     return (kl_document_has_unexported_changes(self->document) &&
-            !(self->original && is_lasting)) ||
+            (!self->original || !is_lasting || has_fileless_filter(self))) ||
            (g_hash_table_size(self->unexported) > 0 && !is_lasting);
 }
 

@@ -262,6 +262,19 @@ KlEditSession *kl_workbench_session_of(KlWorkbench *self, const KlFilter *filter
     return is_users(filter) ? find_session(self, filter->source->path) : NULL;
 }
 
+GPtrArray *kl_workbench_list_fileless(KlWorkbench *self)
+{
+    GPtrArray *filters = g_ptr_array_new_with_free_func((GDestroyNotify)kl_filter_unref);
+
+    for (guint i = 0; i < self->entries->len; i++) {
+        const Entry *entry = self->entries->pdata[i];
+
+        if (entry->filter && !kl_edit_session_state(entry->session)->has_file)
+            g_ptr_array_add(filters, (void *)kl_filter_ref(entry->filter));
+    }
+    return filters;
+}
+
 KlEditSession *kl_workbench_open(KlWorkbench *self, const char *path, GError **error)
 {
     KlEditSession *session = find_session(self, path);

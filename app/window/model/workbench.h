@@ -58,6 +58,9 @@ KlPlace kl_workbench_vacate(KlWorkbench *self, KlEditSession *session);
 /* Whether the filter is in the stack, or will be once it compiles. */
 gboolean kl_workbench_is_placed(KlWorkbench *self, KlEditSession *session);
 
+/* An array of the filters that have never been saved. */
+GPtrArray *kl_workbench_list_fileless(KlWorkbench *self);
+
 /* A copy of a @recipe from a file, with this window's versions of the user's filters. The document
  * holds the .cl filters that are new to it. */
 KlRecipe *kl_workbench_adopt(KlWorkbench *self, const KlRecipe *recipe);

@@ -56,8 +56,10 @@ static void on_carried(KlEditsFlow *self)
 
 static void on_trouble(KlEditsFlow *self, const GError *trouble)
 {
-    kl_ui_tell_with_detail(self->window, _("Not all of this photo’s edits came back"),
-                           trouble->message);
+    g_autofree char *detail =
+        g_strconcat(trouble->message, "\n", _("They are kept until you change its filters."), NULL);
+
+    kl_ui_tell_with_detail(self->window, _("Not all of this photo’s edits came back"), detail);
 }
 
 static void on_write_failed(KlEditsFlow *self, const GError *error)
