@@ -56,6 +56,15 @@ def launch_part(session: Session) -> None:
     )
 
 
+def album_part(session: Session) -> None:
+    command: list[str | Path] = [sys.executable, HERE / "launch", Path(program("kernlens")).parent]
+    report = json.loads(
+        subprocess.check_output([*command, "--album", session.data_file(files.PHOTO)])
+    )
+    session.findings.times["album"] = report
+    print_table("A filmstrip of 1,000 photos", ["", ""], report.items())
+
+
 def front_end_part(session: Session) -> None:
     print("\n### The MFG compiler's front end, in ms\n")
     subprocess.run([program("bench-mfg")], check=True)
@@ -89,13 +98,14 @@ PARTS: dict[str, Callable[[Session], None]] = {
     "streams": streams.streams_part,
     "profile": sizes.profile_part,
     "launch": launch_part,
+    "album": album_part,
     "drawing": partial(own_tables_part, title="Drawing digits", name="bench-digits"),
     "library": partial(own_tables_part, title="Bundled filters", name=str(HERE / "library")),
     "mfg": front_end_part,
     **compiler.PARTS,
 }
 AUTO_PARTS = ("auto-jpg", "auto-png", "batch-jpg", "batch-png")
-SLOW_PARTS = ("batch-png", "size", "streams", "library", "mfg")
+SLOW_PARTS = ("album", "batch-png", "size", "streams", "library", "mfg")
 
 
 def choose_parts(options: argparse.Namespace) -> list[str]:

@@ -1,4 +1,4 @@
-"""Exporting several photos at once."""
+"""Exporting at another size, and several photos at once."""
 
 import os
 from pathlib import Path
@@ -25,6 +25,13 @@ def ask_to_export(window):
     window.focus()
     xdotool("key", "ctrl+shift+e")
     window.find("Change…")
+
+
+def choose_size(window, title, long_side):
+    window.focus(title)
+    xdotool("key", "alt+z")
+    window.wait_for_text("Other")
+    xdotool("sleep", 0.3, "key", *["Down"] * [0, 4096, 2048, 1024].index(long_side), "Return")
 
 
 def add_to_names(window, text):
@@ -69,6 +76,30 @@ def test_clashes_are_refused_and_originals_asked_about(start):
     window.activate("Replace")
     window.wait_for_text("Exported 2 photos")
     assert is_flipped("a.png") and is_flipped("a-x.png")
+
+
+def test_one_at_a_size_with_an_estimate_and_its_folder(start, tmp_path):
+    applications = Path(os.environ["XDG_DATA_HOME"], "applications")
+    applications.mkdir()
+    (applications / "mimeapps.list").write_text(
+        "[Default Applications]\ninode/directory=files.desktop\n"
+    )
+    (applications / "files.desktop").write_text(
+        f"[Desktop Entry]\nType=Application\nName=Files\nExec=ln -s %f {tmp_path}/shown\n"
+    )
+    Path("a 'b'").mkdir()
+    Image.fromarray(oracle.noise(1200, 600)).convert("RGB").save("wide.png")
+    window = start("wide.png")
+    xdotool("key", "ctrl+e")
+    window.wait_for_text("1200 × 600 pixels")
+    choose_size(window, "^Export$", 1024)
+    assert window.wait_for_text("1024 × 512 pixels\nAbout 1.").endswith("MB")
+    window.activate("Save As…")
+    window.choose_file("Export Image", "a 'b'/small.png")
+    window.activate("Show in Folder")
+    wait_for(Path("shown/small.png").exists, "the folder to be shown")
+    assert Image.open("shown/small.png").size == (1024, 512)
+    assert 1e6 < Path("shown/small.png").stat().st_size < 2e6
 
 
 @pytest.mark.slow
