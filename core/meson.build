@@ -16,6 +16,7 @@ core_dependencies = [
   dependency('OpenCL', include_type: 'system'),
   dependency('threads'),
   dependency('zlib', include_type: 'system'),
+  cc.find_library('gif', has_headers: 'gif_lib.h'),
   cc.find_library('m'),
 ]
 
@@ -98,8 +99,8 @@ core_library = static_library('kernlens-core',
   model_resources,
   onnx_messages,
   core_sources,
-  c_args: simd_args,
-  dependencies: core_dependencies,
+  c_args: simd_args + codec_args,
+  dependencies: core_dependencies + codec_headers,
   link_whole: row_ops + tensor_ops + mfg_libraries,
 )
 

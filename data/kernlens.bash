@@ -3,6 +3,9 @@
 # _kernlens(): the programs, and bash-completion's cur, prev, words and cword.
 # shellcheck shell=bash
 
+_kernlens_images='png|jp?(e)g|bmp|tif?(f)|webp|hei[cf]|hif|avif|jxl|gif|p[abgnp]m'
+_kernlens_images+='|dng|3fr|arw|cr[23w]|dcr|erf|iiq|kdc|mef|mos|mrw|nef|nrw|orf|pef|raf|rw[2l]|sr[2fw]'
+
 # Prints a word as the program would get it. Nothing in it is expanded.
 _kernlens_unquote() {
   local word=$1 quote='' plain='' i c
@@ -63,7 +66,7 @@ _kernlens_values() {
 _kernlens_filter_ids() {
   local path kinds='mfg|mar|cl|onnx|cube'
   _kernlens_query ' {6}"id"' filters "${@:2}"
-  [[ -z ${2-} ]] || kinds+='|png|jp?(e)g|bmp|tif?(f)|webp'
+  [[ -z ${2-} ]] || kinds+="|$_kernlens_images"
   [[ $1 ]] || return 0
   compgen -f -- "$1" | while IFS= read -r path; do
     if [[ -d ${path/#\~/$HOME} ]]; then
@@ -119,7 +122,7 @@ _kernlens_option_value() {
     -r | --recipe) _filedir json ;;
     -m | --model) _filedir onnx ;;
     -o | --output | --strokes) _filedir ;;
-    --format) _kernlens_offer_words png jpeg webp tiff bmp ;;
+    --format) _kernlens_offer_words png jpeg webp avif jxl tiff bmp ppm pgm pbm pam pnm ;;
     --depth) _kernlens_offer_words 8 16 ;;
     --emit) _kernlens_offer_words opencl ir ;;
     --after)
@@ -137,10 +140,10 @@ _kernlens_help() {
 }
 
 _kernlens_argument() {
-  local images='png|jp?(e)g|bmp|tif?(f)|webp' filters='mfg|mar|cl|onnx|cube'
+  local filters='mfg|mar|cl|onnx|cube'
   case $command in
-    '') _filedir "@($images|$filters|json)" ;;
-    apply | bench) _filedir "@($images)" ;;
+    '') _filedir "@($_kernlens_images|$filters|json)" ;;
+    apply | bench) _filedir "@($_kernlens_images)" ;;
     check) _filedir "@($filters)" ;;
     filters) _kernlens_offer < <(_kernlens_filter_ids "$(_kernlens_unquote "$cur")") ;;
     infer) _filedir '@(onnx|npy|pb)' ;;

@@ -99,6 +99,7 @@ unit_tests = {
   'opencl-run': ['quick'],
   'opencl-text': ['quick'],
   'parsers': ['quick'],
+  'photos': ['quick'],
   'pipeline': ['thorough'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],

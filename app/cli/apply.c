@@ -283,11 +283,14 @@ static int run(char ***argv)
         KL_OPTION_ALLOW_NATIVE(&options.allow_native),
         KL_OPTION_BACKEND(&options.backend_name),
         { "quality", 'q', 0, G_OPTION_ARG_INT, &options.quality,
-          N_("JPEG and WebP quality, from 1 to 100. The default is 92, or the input’s if that is "
-             "higher. WebP is lossless at 100"),
+          N_("JPEG, WebP, AVIF and JPEG XL quality, from 1 to 100. The default is 92, or the "
+             "input’s if that is "
+             "higher. All but JPEG are lossless at 100"),
           "N" },
         { "format", 0, 0, G_OPTION_ARG_STRING, &options.format,
-          N_("png, jpeg, webp, tiff or bmp, for a folder or standard output"), N_("NAME") },
+          N_("png, jpeg, webp, avif, jxl, tiff, bmp, or a Netpbm kind such as ppm, for a folder or "
+             "standard output"),
+          N_("NAME") },
         { "depth", 0, 0, G_OPTION_ARG_INT, &options.depth_bits,
           N_("The bits of a channel. The default is the input’s"), "8|16" },
         { "keep-location", 0, 0, G_OPTION_ARG_NONE, &options.keep_location,
@@ -307,7 +310,7 @@ static int run(char ***argv)
 const KlCommand kl_command_apply = {
     .name = "apply",
     .arguments = N_("INPUT... -o OUTPUT"),
-    .summary = N_("Filter images, or convert between PNG, JPEG, WebP, TIFF and BMP"),
+    .summary = N_("Filter images, or convert them from one format to another"),
     .examples =
         "  kernlens-cli apply photo.jpg -f gaussian-blur:width=25 -o soft.png\n"
         "  kernlens-cli apply *.jpg -f resize:percent=25 -f sharpen:width=2 -o small/\n"

@@ -26,7 +26,7 @@ static gboolean add_folder(GPtrArray *paths, const char *folder, GError **error)
         gboolean is_file =
             g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_test(path, G_FILE_TEST_EXISTS);
 
-        if (*name != '.' && kl_codec_for_path(name, NULL) && is_file)
+        if (*name != '.' && kl_codec_reads_path(name) && is_file)
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     if (paths->len > first) {

@@ -19,12 +19,23 @@ gboolean kl_outputs_is_batch(const char *output)
     return output && (strstr(output, NAME_FIELD) || is_folder(output));
 }
 
-static char *output_for(const char *input, const char *output, const KlCodec *codec)
+/* If the name of @input is that of a format that is only read, the one to write instead. */
+static const KlCodec *stand_in_for(const char *input)
+{
+    const KlCodec *named = kl_codec_read_from(input);
+
+    return named && !named->encode ? named->stand_in : NULL;
+}
+
+static char *output_for(const char *input, const char *output, const KlCodec *codec,
+                        gboolean has_whole_name)
 {
     if (!output)
         return g_strdup(input);
 
-    g_autofree char *name = kl_path_stem(input);
+    codec = codec ? codec : stand_in_for(input);
+
+    g_autofree char *name = has_whole_name ? g_path_get_basename(input) : kl_path_stem(input);
     g_autofree char *base = codec && codec != kl_codec_for_path(input, NULL)
                                 ? g_strconcat(name, ".", codec->extensions[0], NULL)
                                 : g_path_get_basename(input);
@@ -32,6 +43,28 @@ static char *output_for(const char *input, const char *output, const KlCodec *co
 
     g_string_replace(path, NAME_FIELD, name, 0);
     return is_folder(output) ? g_build_filename(path->str, base, NULL) : g_strdup(path->str);
+}
+
+/* A camera may save each photo twice, as IMG_1.CR2 and IMG_1.JPG. Where their results would have
+ * one name, in any letter case, the raw file's becomes IMG_1.CR2.jpg. */
+static void separate_twins(char *const *inputs, char **outputs, const char *output,
+                           const KlCodec *codec)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (int i = 0; inputs[i]; i++) {
+        if (!g_hash_table_add(seen, g_ascii_strdown(outputs[i], -1)))
+            g_hash_table_add(shared, g_ascii_strdown(outputs[i], -1));
+    }
+    for (int i = 0; inputs[i]; i++) {
+        g_autofree char *key = g_ascii_strdown(outputs[i], -1);
+
+        if (stand_in_for(inputs[i]) && g_hash_table_contains(shared, key)) {
+            g_free(outputs[i]);
+            outputs[i] = output_for(inputs[i], output, codec, TRUE);
+        }
+    }
 }
 
 static gboolean fail_for(GError **error, const char *message, const char *path)
@@ -68,7 +101,7 @@ static gboolean check_outputs(char *const *inputs, char *const *outputs, gboolea
 
 static gboolean check_extension(const char *output, const KlCodec *codec, GError **error)
 {
-    const KlCodec *named = kl_codec_for_path(output, codec ? NULL : error);
+    const KlCodec *named = codec ? kl_codec_read_from(output) : kl_codec_for_path(output, error);
 
     if (codec && named && named != codec)
         return fail_for(error, _("The extension names another format than --format does"), output);
@@ -85,7 +118,8 @@ char **kl_outputs_plan(char *const *inputs, const char *output, const KlCodec *c
     if (output && !is_folder(output) && !check_extension(output, codec, error))
         return NULL;
     for (int i = 0; inputs[i]; i++)
-        outputs[i] = output_for(inputs[i], output, codec);
+        outputs[i] = output_for(inputs[i], output, codec, FALSE);
+    separate_twins(inputs, outputs, output, codec);
     return check_outputs(inputs, outputs, in_place, error) ? g_steal_pointer(&outputs) : NULL;
 }
 

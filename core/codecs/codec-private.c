@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <glib/gi18n-lib.h>
 #include <math.h>
 #include <string.h>
@@ -25,6 +26,27 @@ gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, g
     return kl_fail(error, KL_ERROR_FILE,
                    _("The file ends before the image does: it is too short for %d × %d pixels"),
                    (int)width, (int)height);
+}
+
+gboolean kl_codec_check_loose_claim(gint64 width, gint64 height, gsize file_bytes, GError **error)
+{
+    double doubted = (double)width * (double)height - KL_BELIEVED_PIXELS;
+
+    return kl_codec_check_claim(width, height, doubted / (256 * 256), file_bytes, error);
+}
+
+gboolean kl_codec_fail_invalid(const char *format_name, const char *detail, GError **error)
+{
+    /* Translators: %s is a file format, such as GIF. */
+    g_autofree char *message = g_strdup_printf(_("Invalid %s data"), format_name);
+
+    return detail ? kl_fail(error, KL_ERROR_FILE, "%s: %s", message, detail)
+                  : kl_fail(error, KL_ERROR_FILE, "%s", message);
+}
+
+gboolean kl_codec_fail_memory(GError **error)
+{
+    return kl_fail(error, KL_ERROR_TOO_LARGE, "%s", g_strerror(ENOMEM));
 }
 
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count)

@@ -20,6 +20,9 @@
 struct KlDecoder {
     const guint8 *data;
     gsize size_bytes;
+    int enough_side;  /* or 0. If that is quicker, the image may be smaller, down to this long side
+                       */
+    KlSize full_size; /* the decoder then sets this to that of the real picture, upright */
     KlImage *image;
     int block_rows;             /* a run is a multiple of this; or with 0, all rows */
     const KlProgress *progress; /* of a run; only a slow one need report */
@@ -66,6 +69,20 @@ gboolean kl_codec_fail_truncated(GError **error);
  * file must have the @least_bytes that the best compression would need. */
 gboolean kl_codec_check_claim(gint64 width, gint64 height, double least_bytes, gsize file_bytes,
                               GError **error);
+
+/* The same for a coding that has no best ratio worth the name. */
+gboolean kl_codec_check_loose_claim(gint64 width, gint64 height, gsize file_bytes, GError **error);
+
+/* Fails with the message for a damaged file. @detail is its library's, or NULL. */
+gboolean kl_codec_fail_invalid(const char *format_name, const char *detail, GError **error);
+
+gboolean kl_codec_fail_memory(GError **error);
+
+/* A @value of 0 to @from_max on the scale of 0 to @to_max. Neither is above 65535. */
+static inline guint kl_codec_rescale(guint value, guint from_max, guint to_max)
+{
+    return from_max == to_max ? value : (value * to_max + from_max / 2) / from_max;
+}
 
 /* Rounds @count pixels of 16 bits to 8. */
 void kl_codec_narrow(guint8 *out, const guint16 *pixels, int count);

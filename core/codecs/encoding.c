@@ -143,6 +143,8 @@ static gboolean is_wholly_transparent(const KlPixels *part, void *unused)
 static void note_lost_channels(Export *self)
 {
     KlFormat format = self->encoding.image->pixels.format;
+    int own_bits = self->encoding.image->metadata.sample_bits;
+    int stored_bits = self->codec->max_stored_bits;
 
     if (self->codec == &kl_codec_bmp
             ? kl_rows_all(self->encoding.feed->rows, is_wholly_transparent, NULL)
@@ -150,6 +152,9 @@ static void note_lost_channels(Export *self)
         self->left_out.kinds |= KL_PART_ALPHA;
     if (kl_format_depth(format) > self->codec->max_depth &&
         !(self->left_out.kinds & KL_PART_FLOATS))
+        self->left_out.kinds |= KL_PART_DEPTH;
+    if (stored_bits && kl_format_depth(format) > stored_bits &&
+        (!own_bits || own_bits > stored_bits))
         self->left_out.kinds |= KL_PART_DEPTH;
 }
 
@@ -340,8 +345,14 @@ const KlCodec *kl_codec_for_export(const KlImage *source, const char *path, KlEn
 {
     const KlCodec *own = source->metadata.codec;
 
-    if (own && (options.replaces_source || !kl_codec_for_path(path, NULL)))
-        return own;
+    if (own && options.replaces_source) {
+        if (kl_codec_check_writable(own, error))
+            return own;
+        kl_file_prefix_error(error, path);
+        return NULL;
+    }
+    if (own && !kl_codec_reads_path(path))
+        return kl_codec_following(own);
     return kl_codec_for_path(path, error);
 }
 

@@ -1,16 +1,23 @@
 core_sources += files(
+  'absent.c',
   'bmp/bmp-write.c',
   'bmp/bmp.c',
+  'boxes.c',
   'codec-private.c',
   'codec.c',
   'deflate.c',
   'encoding.c',
+  'gif.c',
+  'heif/heif-items.c',
+  'heif/heif-plain.c',
+  'heif/heif-survey.c',
   'jpeg/jpeg-errors.c',
   'jpeg/jpeg-metadata.c',
   'jpeg/jpeg-segments.c',
   'jpeg/jpeg-trailer.c',
   'jpeg/jpeg-write.c',
   'jpeg/jpeg.c',
+  'library.c',
   'metadata/embedded.c',
   'metadata/exif-export.c',
   'metadata/exif.c',
@@ -20,6 +27,9 @@ core_sources += files(
   'metadata/xmp-read.c',
   'metadata/xmp-rules.c',
   'metadata/xmp.c',
+  'netpbm/netpbm-header.c',
+  'netpbm/netpbm-write.c',
+  'netpbm/netpbm.c',
   'palette.c',
   'png/png-chunks.c',
   'png/png-colour.c',
@@ -27,6 +37,7 @@ core_sources += files(
   'png/png-pixels.c',
   'png/png-text.c',
   'png/png.c',
+  'raw/raw-tags.c',
   'reader.c',
   'signature.c',
   'strips.c',
@@ -39,3 +50,19 @@ core_sources += files(
   'tiff/tiff.c',
   'webp.c',
 )
+
+# These libraries are not linked, but loaded on first need: see library.h.
+codec_args = []
+codec_headers = []
+foreach name, codec : {
+  'heif': ['libheif', '>= 1.15', files('heif/heif-library.c', 'heif/heif-write.c', 'heif/heif.c')],
+  'jxl': ['libjxl', '>= 0.7', files('jxl/jxl-boxes.c', 'jxl/jxl-colour.c', 'jxl/jxl-library.c', 'jxl/jxl-write.c', 'jxl/jxl.c')],
+  'raw': ['libraw_r', '>= 0.20', files('raw/raw.c')],
+}
+  found = dependency(codec[0], version: codec[1], required: get_option(name), include_type: 'system')
+  if found.found()
+    codec_args += '-DKL_HAVE_' + name.to_upper()
+    codec_headers += found.partial_dependency(compile_args: true, includes: true)
+    core_sources += codec[2]
+  endif
+endforeach

@@ -15,6 +15,7 @@ enum {
 struct KlReader {
     GBytes *file;
     const KlCodec *codec;
+    int enough_side; /* see KlDecoder */
     KlImage *header;
     KlDecoder *decoder; /* or NULL */
     int next_row, step_rows;
@@ -54,17 +55,19 @@ static gboolean open_decoder(KlReader *self, GError **error)
     self->next_row = 0;
     self->decoder = g_malloc0(self->codec->decoder_bytes);
     self->decoder->data = g_bytes_get_data(self->file, &self->decoder->size_bytes);
+    self->decoder->enough_side = self->enough_side;
     self->codec->open(self->decoder, &cause);
     return settle(self, cause, error);
 }
 
-KlReader *kl_reader_new(GBytes *file, GError **error)
+static KlReader *new_reader(GBytes *file, int enough_side, GError **error)
 {
     gsize size_bytes = 0;
     const guint8 *data = g_bytes_get_data(file, &size_bytes);
     g_autoptr(KlReader) self = g_new0(KlReader, 1);
 
     self->file = g_bytes_ref(file);
+    self->enough_side = enough_side;
     self->codec = kl_signature_find_codec(data, size_bytes, error);
     if (!self->codec || !open_decoder(self, error))
         return NULL;
@@ -78,6 +81,11 @@ KlReader *kl_reader_new(GBytes *file, GError **error)
     self->step_rows = block_rows ? kl_round_up(kl_rows_usual_step(self->header), block_rows)
                                  : self->header->pixels.rect.height;
     return g_steal_pointer(&self);
+}
+
+KlReader *kl_reader_new(GBytes *file, GError **error)
+{
+    return new_reader(file, 0, error);
 }
 
 void kl_reader_free(KlReader *self)
@@ -199,12 +207,17 @@ KlRows *kl_reader_start(KlReader *self, gboolean keeps_all, const KlProgress *pr
     return turns ? turn_upright(stored) : g_steal_pointer(&stored);
 }
 
-KlImage *kl_image_decode(GBytes *file, GError **error)
+/* Takes @reader, which is NULL after a failure. */
+static KlImage *read_all(KlReader *reader, GError **error)
 {
-    KlReader *reader = kl_reader_new(file, error);
     g_autoptr(KlRows) rows = reader ? kl_reader_start(reader, TRUE, NULL, error) : NULL;
 
     return rows ? kl_rows_load(rows, error) : NULL;
+}
+
+KlImage *kl_image_decode(GBytes *file, GError **error)
+{
+    return read_all(kl_reader_new(file, error), error);
 }
 
 KlPixels kl_image_measure(GBytes *file)
@@ -214,12 +227,23 @@ KlPixels kl_image_measure(GBytes *file)
     return reader ? kl_reader_shape(reader) : (KlPixels){ 0 };
 }
 
-KlImage *kl_image_load(const char *path, GError **error)
+KlImage *kl_image_load_small(const char *path, int long_side, KlSize *full_size, GError **error)
 {
     g_autoptr(GBytes) file = kl_mapping_open(path, error);
-    KlImage *image = file ? kl_image_decode(file, error) : NULL;
+    KlReader *reader = file ? new_reader(file, long_side, error) : NULL;
+
+    if (reader)
+        *full_size = reader->decoder->full_size.width ? reader->decoder->full_size
+                                                      : kl_rect_size(kl_reader_shape(reader).rect);
+
+    KlImage *image = read_all(reader, error);
 
     if (!image)
         kl_file_prefix_error(error, path);
     return image;
+}
+
+KlImage *kl_image_load(const char *path, GError **error)
+{
+    return kl_image_load_small(path, 0, &(KlSize){ 0 }, error);
 }

@@ -1,11 +1,11 @@
 #include "codecs/signature.h"
 
 #include "base/error.h"
+#include "codecs/netpbm/netpbm-header.h"
+#include "codecs/raw/raw-tags.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
-
-#define CAMERA_RAW N_("Camera raw")
 
 /* A ? stands for any byte. */
 #define STARTS(text) text, sizeof(text) - 1
@@ -29,35 +29,35 @@ static const Signature signatures[] = {
     { STARTS("RIFF" ANY4 "WEBP"), .codec = &kl_codec_webp },
     { STARTS("BM"), .codec = &kl_codec_bmp },
 
-    { STARTS("II*\0" ANY4 "CR\x02"), CAMERA_RAW }, /* Canon */
-    { STARTS("II*\0" ANY4 "IIII"), CAMERA_RAW },   /* Phase One */
+    { STARTS("II*\0" ANY4 "CR\x02"), .codec = &kl_codec_raw }, /* Canon */
+    { STARTS("II*\0" ANY4 "IIII"), .codec = &kl_codec_raw },   /* Phase One */
     { STARTS("II*\0"), .codec = &kl_codec_tiff },
     { STARTS("MM\0*"), .codec = &kl_codec_tiff },
     { STARTS("II+\0"), .codec = &kl_codec_tiff }, /* BigTIFF */
     { STARTS("MM\0+"), .codec = &kl_codec_tiff },
 
-    { STARTS(ANY4 "ftypcrx "), CAMERA_RAW }, /* Canon */
-    { STARTS("II" ANY4 "HEAPCCDR"), CAMERA_RAW },
-    { STARTS("IIRO"), CAMERA_RAW }, /* Olympus */
-    { STARTS("IIRS"), CAMERA_RAW },
-    { STARTS("MMOR"), CAMERA_RAW },
-    { STARTS("IIU\0"), CAMERA_RAW }, /* Panasonic */
-    { STARTS("FUJIFILM"), CAMERA_RAW },
-    { STARTS("FOVb"), CAMERA_RAW },  /* Sigma */
-    { STARTS("\0MRM"), CAMERA_RAW }, /* Minolta */
+    { STARTS(ANY4 "ftypcrx "), .codec = &kl_codec_raw }, /* Canon */
+    { STARTS("II" ANY4 "HEAPCCDR"), .codec = &kl_codec_raw },
+    { STARTS("IIRO"), .codec = &kl_codec_raw }, /* Olympus */
+    { STARTS("IIRS"), .codec = &kl_codec_raw },
+    { STARTS("MMOR"), .codec = &kl_codec_raw },
+    { STARTS("IIU\0"), .codec = &kl_codec_raw }, /* Panasonic */
+    { STARTS("FUJIFILM"), .codec = &kl_codec_raw },
+    { STARTS("FOVb"), .codec = &kl_codec_raw },  /* Sigma */
+    { STARTS("\0MRM"), .codec = &kl_codec_raw }, /* Minolta */
 
     /* A general brand may come first, and then the list of others tells. */
-    { STARTS(ANY4 "ftypavi"), "AVIF" },
-    { STARTS(ANY4 "ftypm?f1" ANY4 "avi"), "AVIF" },
-    { STARTS(ANY4 "ftypm?f1" ANY4 ANY4 "avi"), "AVIF" },
-    { STARTS(ANY4 "ftyphe"), "HEIC" },
-    { STARTS(ANY4 "ftypm?f1"), "HEIC (HEIF)" },
+    { STARTS(ANY4 "ftypavi"), .codec = &kl_codec_avif },
+    { STARTS(ANY4 "ftypm?f1" ANY4 "avi"), .codec = &kl_codec_avif },
+    { STARTS(ANY4 "ftypm?f1" ANY4 ANY4 "avi"), .codec = &kl_codec_avif },
+    { STARTS(ANY4 "ftyphe"), .codec = &kl_codec_heic },
+    { STARTS(ANY4 "ftypm?f1"), .codec = &kl_codec_heic },
     { STARTS(ANY4 "ftypqt"), "QuickTime" },
     { STARTS(ANY4 "ftyp"), "MP4" },
 
-    { STARTS("GIF8"), "GIF" },
-    { STARTS("\xff\x0a"), "JPEG XL" },
-    { STARTS("\0\0\0\x0cJXL "), "JPEG XL" },
+    { STARTS("GIF8"), .codec = &kl_codec_gif },
+    { STARTS("\xff\x0a"), .codec = &kl_codec_jxl },
+    { STARTS("\0\0\0\x0cJXL "), .codec = &kl_codec_jxl },
     { STARTS("\0\0\0\x0cjP  "), "JPEG 2000" },
     { STARTS("\xff\x4f\xff\x51"), "JPEG 2000" },
     { STARTS("II\xbc"), "JPEG XR" },
@@ -93,24 +93,16 @@ static const char *text_format(const guint8 *data, gsize size_bytes)
     g_autofree char *text =
         g_ascii_strdown((const char *)data, (gssize)MIN(size_bytes, SEARCHED_BYTES));
 
-    if (text[0] == 'p' && text[1] >= '1' && text[1] <= '7' && g_ascii_isspace(text[2]))
-        return "Netpbm (PBM, PGM, PPM)";
     if (strstr(text, "<html") || strstr(text, "<!doctype html"))
         return "HTML";
     return strstr(text, "<svg") ? "SVG" : NULL;
 }
 
-static gboolean fail_foreign(const char *name, GError **error)
+static void fail_foreign(const char *name, GError **error)
 {
-    /* Translators: %s is a file format, such as HEIC. */
-    return kl_fail(error, KL_ERROR_FILE,
-                   _("%s files are not supported. Kernlens reads PNG, JPEG, WebP, TIFF and BMP"),
-                   _(name));
-}
-
-gboolean kl_signature_fail_camera_raw(GError **error)
-{
-    return fail_foreign(CAMERA_RAW, error);
+    g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                /* Translators: %s is a file format, such as PDF. */
+                _("%s files are not supported. Convert it to PNG, TIFF or JPEG first"), name);
 }
 
 const KlCodec *kl_signature_find_codec(const guint8 *data, gsize size_bytes, GError **error)
@@ -124,15 +116,20 @@ const KlCodec *kl_signature_find_codec(const guint8 *data, gsize size_bytes, GEr
             continue;
         if (!s->codec)
             fail_foreign(s->foreign_name, error);
+        if (s->codec == &kl_codec_tiff && kl_raw_is_disguised_as_tiff(data, size_bytes))
+            return &kl_codec_raw;
         return s->codec;
     }
 
+    const KlCodec *netpbm = kl_netpbm_codec_of(data, size_bytes);
     const char *name = text_format(data, size_bytes);
 
+    if (netpbm)
+        return netpbm;
     if (name)
         fail_foreign(name, error);
     else
         g_set_error_literal(error, KL_ERROR, KL_ERROR_FILE,
-                            _("Not a PNG, JPEG, WebP, TIFF or BMP image"));
+                            _("Not a PNG, JPEG or other image that Kernlens reads"));
     return NULL;
 }

@@ -5,6 +5,3 @@
 
 /* Fails with the format's name, if it is one that we know but do not read. */
 const KlCodec *kl_signature_find_codec(const guint8 *data, gsize size_bytes, GError **error);
-
-/* For a raw file that only its tags tell from a TIFF. */
-gboolean kl_signature_fail_camera_raw(GError **error);

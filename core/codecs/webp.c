@@ -4,7 +4,6 @@
 #include "codecs/metadata/embedded.h"
 #include "codecs/metadata/exif.h"
 
-#include <errno.h>
 #include <glib/gi18n-lib.h>
 #include <string.h>
 #include <webp/decode.h>
@@ -31,16 +30,6 @@ typedef struct {
     WebPIterator frame;
 } Webp;
 
-static gboolean fail_invalid(GError **error)
-{
-    return kl_fail(error, KL_ERROR_FILE, _("Invalid WebP data"));
-}
-
-static gboolean fail_memory(GError **error)
-{
-    return kl_fail(error, KL_ERROR_TOO_LARGE, "%s", g_strerror(ENOMEM));
-}
-
 static gsize length_at(const guint8 *header)
 {
     guint32 length = 0;
@@ -60,7 +49,7 @@ static WebPDemuxer *demux(const guint8 *data, gsize size_bytes, WebPIterator *fr
     if (length_at(data) > size_bytes - RIFF_HEADER_BYTES)
         kl_codec_fail_truncated(error);
     else
-        fail_invalid(error);
+        kl_codec_fail_invalid("WebP", NULL, error);
     return NULL;
 }
 
@@ -85,8 +74,8 @@ static gboolean read_rows(KlDecoder *decoder, const KlPixels *pixels, GError **e
     if (status == VP8_STATUS_NOT_ENOUGH_DATA)
         return kl_codec_fail_truncated(error);
     if (status == VP8_STATUS_OUT_OF_MEMORY)
-        return fail_memory(error);
-    return status == VP8_STATUS_OK || fail_invalid(error);
+        return kl_codec_fail_memory(error);
+    return status == VP8_STATUS_OK || kl_codec_fail_invalid("WebP", NULL, error);
 }
 
 /* @chunk has its header, and is whole. */
@@ -218,7 +207,7 @@ static gboolean compress(const KlEncoding *encoding, WebPMemoryWriter *output, G
         WebPConfigLosslessPreset(&config, LOSSLESS_EFFORT);
     config.exact = lossless; /* the colour under transparent pixels too */
     if (!import_pixels(&picture, encoding, lossless))
-        return fail_memory(error);
+        return kl_codec_fail_memory(error);
 
     gboolean done = WebPEncode(&config, &picture);
 
@@ -229,7 +218,7 @@ static gboolean compress(const KlEncoding *encoding, WebPMemoryWriter *output, G
     if (!done && picture.error_code >= VP8_ENC_ERROR_PARTITION0_OVERFLOW)
         return kl_fail(error, KL_ERROR_TOO_LARGE,
                        _("The image has more detail than WebP holds at this quality"));
-    return done || fail_memory(error);
+    return done || kl_codec_fail_memory(error);
 }
 
 static void append_number(GByteArray *file, guint32 value, int bytes)
@@ -326,6 +315,7 @@ const KlCodec kl_codec_webp = {
     .open = open_file,
     .read = read_rows,
     .close = close_file,
+    .write_bytes_per_pixel = 28,
     .write_ms_per_pixel = 1e-4,
     .encode = encode,
     .copy = copy,

@@ -65,6 +65,16 @@ void kl_image_inherit_metadata(KlImage *self, const KlImage *original)
     kl_metadata_copy(&self->metadata, &original->metadata);
 }
 
+gboolean kl_image_set_cicp(KlImage *self, KlCicp cicp)
+{
+    if (!kl_cicp_is_known(cicp))
+        return FALSE;
+    self->icc_profile = kl_cicp_profile(cicp);
+    if (self->icc_profile && !cicp.is_narrow)
+        self->metadata.cicp = cicp;
+    return TRUE;
+}
+
 char *kl_image_notice(const KlImage *self)
 {
     static const struct {

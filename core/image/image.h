@@ -42,6 +42,9 @@ static inline KlSize kl_image_size(const KlImage *self)
 /* Gives a new image the profile and metadata of @original. */
 void kl_image_inherit_metadata(KlImage *self, const KlImage *original);
 
+/* For readers: gives a new image the colour space of these numbers, if they are known. */
+gboolean kl_image_set_cicp(KlImage *self, KlCicp cicp);
+
 /* What the user should know of how the file was read, with no full stop; or NULL. Free with
  * g_free(). */
 char *kl_image_notice(const KlImage *self);

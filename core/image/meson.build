@@ -1,4 +1,5 @@
 core_sources += files(
+  'cicp.c',
   'image.c',
   'metadata.c',
   'orientation.c',

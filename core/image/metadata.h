@@ -1,6 +1,7 @@
 /* What only an export needs to know of the file that a picture came from. */
 #pragma once
 
+#include "image/cicp.h"
 #include "image/parts.h"
 
 /* Pixels per inch, or zero if unknown. */
@@ -42,7 +43,8 @@ typedef struct {
     GBytes *profile;            /* as it was in the file, so perhaps grey */
     GBytes *png_colour;         /* whole gAMA, cHRM, sRGB and cICP chunks */
     gboolean profile_overruled; /* by cICP */
-    gboolean has_background;    /* a PNG's colour to show it on, in 16 bits */
+    KlCicp cicp; /* that the image's profile was made from, or zeros. It may say more: HDR */
+    gboolean has_background; /* a PNG's colour to show it on, in 16 bits */
     guint16 background[3];
 
     /* How the pixels were stored. The resolution and the chroma are along the file's own axes. */
@@ -52,6 +54,7 @@ typedef struct {
     int quality;        /* of a JPEG, by libjpeg's scale */
     GBytes *palette;    /* RGBA bytes */
     int index_bits;     /* for that; or of a grey pixel, if fewer than 8 */
+    int sample_bits;    /* of a channel, if the format has depths between 8 and 16; or 0 */
     gboolean was_grey, was_lossy, had_alpha;
     gboolean can_copy; /* compressing them again would lose detail, and their codec need not */
     gboolean was_fax, white_was_zero; /* of a TIFF */

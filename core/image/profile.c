@@ -289,6 +289,7 @@ KlRows *kl_rows_to_srgb(KlRows *rows)
     g_clear_pointer(&result->metadata.profile, g_bytes_unref);
     g_clear_pointer(&result->metadata.png_colour, g_bytes_unref);
     g_clear_pointer(&result->metadata.palette, g_bytes_unref);
+    result->metadata.cicp = (KlCicp){ 0 };
     result->metadata.unread.kinds |= KL_PART_PROFILE;
     return kl_rows_new(result,
                        (KlRowMaker){ convert_rows, g_memdup2(&conversion, sizeof conversion),
@@ -311,7 +312,7 @@ void kl_pixels_convert(const KlPixels *self, GBytes *from, GBytes *to)
                         &(Conversion){ transform, NULL, *self, self });
 }
 
-/* ---- CMYK and Lab ---- */
+/* ---- CMYK, Lab and light ---- */
 
 struct KlConverter {
     Transform *transform; /* NULL for plain inks */
@@ -343,6 +344,25 @@ KlConverter *kl_converter_new_lab(KlImage *image)
     g_clear_pointer(&image->metadata.profile, g_bytes_unref);
     image->metadata.unread.kinds |= KL_PART_LAB;
     return self;
+}
+
+KlConverter *kl_converter_new_from_light(GBytes *profile)
+{
+    g_autoptr(GBytes) linear = kl_profile_new_gamma("Linear", &kl_primaries_srgb, 1);
+    g_autoptr(GBytes) rgb =
+        kl_profile_is_grey(profile) ? rgb_from_grey(profile) : g_bytes_ref(profile);
+    g_autoptr(Profile) source = open_bytes(linear);
+    g_autoptr(Profile) target = open_bytes(rgb);
+    KlConverter self = { target ? cmsCreateTransform(source, TYPE_RGBA_FLT, target, TYPE_RGBA_FLT,
+                                                     INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOCACHE)
+                                : NULL };
+
+    return self.transform ? g_memdup2(&self, sizeof self) : NULL;
+}
+
+void kl_converter_run_floats(const KlConverter *self, float *pixels, int count)
+{
+    cmsDoTransform(self->transform, pixels, pixels, count);
 }
 
 void kl_converter_free(KlConverter *self)

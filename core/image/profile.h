@@ -54,3 +54,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlConverter, kl_converter_free)
 /* In place, on any thread. Pixels have four numbers: the amounts of ink, or Lab as ICC encodes it.
  * Red, green and blue replace the first three. */
 void kl_converter_run(const KlConverter *self, guint16 *pixels, int count);
+
+/* ---- For decoders that give light ---- */
+
+/* From linear sRGB, which may go beyond 0 to 1, to the values of an RGB or grey @profile. NULL if
+ * there is no way into that. */
+KlConverter *kl_converter_new_from_light(GBytes *profile);
+
+/* For such a converter: RGBA, in place, on any thread. */
+void kl_converter_run_floats(const KlConverter *self, float *pixels, int count);

@@ -11,7 +11,9 @@ import numpy as np
 import oracle
 import pytest
 import tifffile
+from containers import Item, extent, heif_file
 from image_files import CAMERA, exif_with, png_chunk, wide_profile
+from modern_files import tool
 from PIL import Image
 
 
@@ -35,21 +37,12 @@ def refusals(cli, files, **options):
 def test_other_formats_are_named(cli):
     image = Image.new("RGB", (16, 16))
     named = [
-        ("HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"),
-        ("HEIC", b"\0\0\0\x18ftypmif1\0\0\0\0mif1heic"),
-        ("AVIF", b"\0\0\0\x1cftypavif\0\0\0\0avifmif1"),
-        ("AVIF", b"\0\0\0\x1cftypmif1\0\0\0\0mif1avif"),
-        ("Camera raw", b"\0\0\0\x18ftypcrx \0\0\0\1"),
-        ("Camera raw", b"II*\0\x10\0\0\0CR\2\0"),
-        ("Camera raw", b"FUJIFILMCCD-RAW 0201"),
-        ("JPEG XL", b"\xff\x0a\xfa\x1f"),
-        ("JPEG XL", b"\0\0\0\x0cJXL \r\n\x87\n"),
+        ("MP4", b"\0\0\0\x18ftypisom\0\0\0\0isomavc1"),
         ("Photoshop", b"8BPS\0\1"),
         ("SVG", b"\xef\xbb\xbf<?xml version='1.0'?>\r\n<svg/>"),
         ("HTML", b"<!DOCTYPE html><p>Not found<svg/>"),
-        ("Netpbm", encoded(image, "PPM")),
-        *[(name, encoded(image, name)) for name in ("GIF", "PDF", "ICO")],
-        ("Not a PNG, JPEG, WebP, TIFF or BMP", b"P"),
+        *[(name, encoded(image, name)) for name in ("PDF", "ICO")],
+        ("Not a PNG, JPEG or other image", b"P"),
         ("The file is empty", b""),
     ]
     messages = refusals(cli, {f"{index}.jpg": data for index, (_, data) in enumerate(named)})
@@ -64,8 +57,16 @@ def test_every_kind_of_file_cut_short(cli):
     kinds = [("BMP", {}), ("JPEG", {}), ("JPEG", {"progressive": True}), ("PNG", {})]
     kinds += [("PNG", frames), ("WEBP", frames), ("WEBP", tagged), ("WEBP", {"lossless": True})]
     kinds += [("TIFF", frames), ("TIFF", tagged), ("TIFF", {"compression": "jpeg"})]
-    kinds += [("TIFF", frames | {"compression": "tiff_lzw"})]
+    kinds += [("TIFF", frames | {"compression": "tiff_lzw"}), ("GIF", {}), ("PPM", {})]
     files = {}
+    image.save("whole.png")
+    tool("avifenc", "-s", "10", "whole.png", "whole.avif")
+    tool("cjxl", "whole.png", "bare.jxl")
+    tool("cjxl", "--container=1", "whole.png", "boxed.jxl")
+    for name in "whole.avif", "bare.jxl", "boxed.jxl":
+        whole = Path(name).read_bytes()
+        for length in np.linspace(14, len(whole) - 1, 12).astype(int):
+            files[f"{length}-{name}"] = whole[:length]
     for index, (file_format, options) in enumerate(kinds):
         whole = encoded(image, file_format, **options)
         # Pillow pads pages. PNG and WebP open once they have their first picture.
@@ -105,6 +106,13 @@ def claims(width, height):
     webp = encoded(image, "WEBP", save_all=True, append_images=[image.rotate(90)])
     canvas = b"".join((side - 1).to_bytes(3, "little") for side in (width, height))
     files["webp"] = webp[:24] + canvas + webp[30:]
+    gif, size = encoded(image, "GIF"), struct.pack("<HH", width, height)
+    files["gif-canvas"] = gif[:6] + size + gif[10:]
+    files["gif-frame"] = gif.replace(b",\0\0\0\0\x10\0\x10\0", b",\0\0\0\0" + size)
+    files["ppm"] = b"P6 %d %d 255\n" % (width, height) + bytes(768)
+    files["avif"] = heif_file([Item(b"av01", b"data", [extent(width, height)])])
+    sides = (height - 1) << 3 | 3 << 1 | (width - 1) << 38 | 3 << 36 | 3 << 68
+    files["jxl"] = b"\xff\x0a" + sides.to_bytes(30, "little")
     return files
 
 

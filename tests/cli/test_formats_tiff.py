@@ -161,7 +161,7 @@ def test_camera_raw_is_not_opened_as_its_thumbnail(cli):
         file.write(thumbnail, subifds=1)
         file.write(np.zeros((16, 16), "uint16"), photometric="cfa")
     result = cli("apply", "a.dng", "b.nef", "-o", "{name}.png", status=1)
-    assert result.stderr.count("Camera raw files are not supported") == 2
+    assert result.stderr.count("Camera raw file that is damaged") == 2
 
 
 def test_description_of_the_old_arrangement_is_dropped(cli):

@@ -69,7 +69,7 @@ def test_a_bad_pipe_writes_nothing(pipe, given):
         ("- -o out/", "has no name"),
         ("- --in-place", "has no name"),
         ("a.png a.png -o -", "writes one picture"),
-        ("a.png --format gif -o -", "gif"),
+        ("a.png --format psd -o -", "psd"),
         ("a.png --format png -o out.jpg", "--format"),
         ("a.png --format png --in-place", "--format"),
         ("a.png --depth 12 -o out.png", "8 or 16"),

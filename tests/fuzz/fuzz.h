@@ -7,9 +7,11 @@
 void fuzz_arguments(GBytes *input);
 void fuzz_bmp(GBytes *input);
 void fuzz_codecs(GBytes *input);
+void fuzz_containers(GBytes *input);
 void fuzz_cube(GBytes *input);
 void fuzz_idx(GBytes *input);
 void fuzz_mfg(GBytes *input);
+void fuzz_netpbm(GBytes *input);
 void fuzz_onnx(GBytes *input);
 void fuzz_opencl(GBytes *input);
 void fuzz_package(GBytes *input);

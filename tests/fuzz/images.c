@@ -1,6 +1,16 @@
 /* Image files, with their metadata, in and out again. */
 #include "codecs/codec.h"
+#include "codecs/heif/heif-plain.h"
+#include "codecs/heif/heif-survey.h"
+#include "codecs/jxl/jxl-boxes.h"
+#include "codecs/netpbm/netpbm-header.h"
+#include "codecs/raw/raw-tags.h"
+#include "codecs/signature.h"
 #include "fuzz.h"
+
+#ifdef KL_HAVE_JXL
+#include "codecs/jxl/jxl-library.h"
+#endif
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -64,6 +74,71 @@ void fuzz_bmp(GBytes *input)
                         image->pixels.data, kl_pixels_size_bytes(&image->pixels));
 }
 
+void fuzz_netpbm(GBytes *input)
+{
+    if (!kl_netpbm_codec_of(g_bytes_get_data(input, NULL), g_bytes_get_size(input)))
+        return;
+
+    g_autoptr(KlImage) image = decode(input);
+
+    for (int i = 0; image && i < 2; i++) {
+        g_autoptr(KlImage) again = round_trip(image, i ? &kl_codec_pam : image->metadata.codec,
+                                              (KlEncodeOptions){ .keep = KL_KEEP_PRIVATE }, NULL);
+
+        g_assert_nonnull(again);
+        g_assert_cmpmem(again->pixels.data, kl_pixels_size_bytes(&again->pixels),
+                        image->pixels.data, kl_pixels_size_bytes(&image->pixels));
+    }
+}
+
+/* A crop lies within the picture, and the plain copy has nothing left to turn. */
+static void read_heif(const guint8 *data, gsize size_bytes, KlImage *image)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlHeifItems) items = kl_heif_items_read(data, size_bytes, "HEIC", &error);
+    KlHeifFraming framing;
+
+    if (!fuzz_check(items != NULL, error))
+        return;
+    if (kl_heif_framing(items, items->primary, &framing))
+        g_assert_true(
+            kl_size_equal(kl_rect_size(kl_rect_intersect(framing.shown, kl_rect_of(framing.coded))),
+                          kl_rect_size(framing.shown)));
+    kl_heif_find_thumbnail(items, 1);
+    kl_heif_grey(items, items->primary);
+    kl_heif_survey(items, items->primary, image);
+
+    g_autoptr(GBytes) plain = kl_heif_plain_copy(items);
+    g_autoptr(KlHeifItems) again =
+        kl_heif_items_read(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain), "HEIC", NULL);
+
+    /* A file with a second table of contents may now be read by that. */
+    if (again && !(items->beside.kinds & KL_PART_UNKNOWN))
+        g_assert_null(kl_heif_find_property(again, again->primary, "irot").start);
+}
+
+/* What we read ourselves of the files whose pixels are left to libheif, libjxl and LibRaw. */
+void fuzz_containers(GBytes *input)
+{
+    gsize size_bytes = 0;
+    const guint8 *data = g_bytes_get_data(input, &size_bytes);
+    const KlCodec *codec = kl_signature_find_codec(data, size_bytes, NULL);
+    g_autoptr(KlImage) image = kl_image_new_header(1, 1, KL_FORMAT_OPAQUE8, NULL);
+
+    if (codec == &kl_codec_heic || codec == &kl_codec_avif)
+        read_heif(data, size_bytes, image);
+    else if (codec == &kl_codec_raw)
+        kl_raw_read_tags(data, size_bytes, &image->metadata);
+#ifdef KL_HAVE_JXL
+    else if (codec == &kl_codec_jxl && kl_jxl_load(NULL))
+        kl_jxl_boxes_read(data, size_bytes, image);
+#endif
+
+    g_autofree char *notice = kl_parts_say_left_out(&image->metadata.unread);
+
+    fuzz_check_text(notice ? notice : "");
+}
+
 /* Otherwise libpng would refuse nearly every change. */
 static void mend_png_checksums(guint8 *data, gsize size_bytes)
 {
@@ -89,8 +164,12 @@ void fuzz_codecs(GBytes *input)
     gsize size_bytes = g_bytes_get_size(input);
     guint8 *data = g_memdup2(g_bytes_get_data(input, NULL), size_bytes);
     g_autoptr(GBytes) file = g_bytes_new_take(data, size_bytes);
+    const KlCodec *codec = kl_signature_find_codec(data, size_bytes, NULL);
     gsize n_codecs = 1;
 
+    if (codec == &kl_codec_heic || codec == &kl_codec_avif || codec == &kl_codec_jxl ||
+        codec == &kl_codec_raw)
+        return; /* see fuzz_containers() */
     if (size_bytes > PNG_SIGNATURE_BYTES && memcmp(data, "\x89PNG", 4) == 0)
         mend_png_checksums(data, size_bytes);
     while (kl_codecs[n_codecs])
@@ -106,7 +185,7 @@ void fuzz_codecs(GBytes *input)
     KlEncodeOptions in_place = { .replaces_source = TRUE };
     G_GNUC_UNUSED g_autoptr(KlImage) other =
         round_trip(image, kl_codecs[choice % n_codecs], anew, NULL);
-    g_autoptr(KlImage) same = round_trip(image, image->metadata.codec, in_place, NULL);
+    g_autoptr(KlImage) same = codec->encode ? round_trip(image, codec, in_place, NULL) : NULL;
 
     if (same && (image->file || !image->metadata.was_lossy))
         g_assert_cmpmem(same->pixels.data, kl_pixels_size_bytes(&same->pixels), image->pixels.data,

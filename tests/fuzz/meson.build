@@ -8,7 +8,8 @@ fuzz_targets = static_library('fuzz-targets',
   'recipes.c',
   'scripts.c',
   onnx_messages[1],
-  dependencies: core,
+  c_args: codec_args,
+  dependencies: [core, codec_headers],
   build_by_default: false,
 )
 

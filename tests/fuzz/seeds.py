@@ -5,6 +5,7 @@ import io
 import json
 import re
 import struct
+import sys
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,6 +13,9 @@ from pathlib import Path
 import numpy as np
 from onnx import TensorProto, helper, load_from_string, numpy_helper
 from PIL import Image, ImageCms
+
+sys.path.append(str(Path(__file__).parents[1]))
+from containers import Item, box, extent, heif_file
 
 ROOT = Path(__file__).parents[2]
 ONNX_CASES = Path("/usr/share/libonnx-testdata/data")
@@ -256,7 +260,39 @@ def codecs():
     for mode in "L", "RGB":
         yield with_chunks(picture(mode, "PNG"), gAMA=struct.pack(">I", 55555), cHRM=primaries)
         yield with_chunks(picture(mode, "PNG"), cICP=b"\x0c\x0d\0\1", sRGB=b"\0")
-    yield b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"
+    gif = picture("P", "GIF", transparency=1, comment="by Ann", loop=0, **more_pages)
+    xmp = b"!\xff\x0bXMP DataXMP" + XMP + b"\1" + bytes(range(255, -1, -1)) + b"\0"
+    yield from (gif, gif[:-1] + xmp + b"!\xff\x0bICCRGBG1012\2ab\0;", picture("L", "GIF"))
+
+
+def netpbm():
+    yield from (picture(mode, "PPM") for mode in ("1", "L", "RGB", "I"))
+    yield from (b"P1 3 2 101\n0 1 1\nP1", b"P2\r\n# a\r\n2 1 15 3 #b\n15", b"P3 1 1 999 1 20 300")
+    for depth, kind in (2, b"BLACKANDWHITE_ALPHA"), (4, b"RGB_ALPHA"), (5, b"RGB"):
+        header = b"P7\nWIDTH 2\nHEIGHT 1\nDEPTH %d\nMAXVAL 1\nTUPLTYPE %s\n" % (depth, kind)
+        yield header + b"ENDHDR\n" + b"\1\0" * depth
+
+
+def containers():
+    turns = [box(b"clap", struct.pack(">8i", 4, 1, 3, 1, 1, 2, 0, 1)), box(b"irot", b"\1")]
+    turns += [box(b"imir", b"\1"), box(b"pasp", struct.pack(">II", 4, 3))]
+    colours = [box(b"colr", b"nclx\0\x0c\0\x0d\0\6\x80"), box(b"colr", b"prof", bytes(9))]
+    grid = Item(b"grid", bytes(8), [extent(7, 5), *turns], {"dimg": [2]})
+    items = [
+        Item(b"av01", b"tile", [extent(7, 5), box(b"av1C", b"\x81\0\x1c\0"), *colours]),
+        Item(b"hvc1", b"small", [extent(3, 4)], {"thmb": [1, 5]}),
+        Item(b"hvc1", b"map", [box(b"auxC", bytes(4), b"hdrgainmap")], {"auxl": [5, 1]}),
+        Item(b"tmap", b"hdr", [], {"dimg": [1, 4]}),
+        Item(b"mime", b"<x/>", [], {"cdsc": [5]}, b"application/rdf+xml"),
+    ]
+    yield from (heif_file([grid, *items]), heif_file(items[:1]) + box(b"uuid", b"c2pa"))
+    exif = Image.Exif()
+    exif.update({0x010F: "Maker", 50706: b"\1\4\0\0", 33723: IPTC, 0x8769: {0x927C: b"notes"}})
+    tiff = exif.tobytes()[6:]
+    yield from (tiff, b"FUJIFILM" + exif.tobytes())
+    yield box(b"ftyp", b"crx ") + b"".join(box(name, tiff) for name in (b"CMT1", b"CMT2", b"CMT4"))
+    packed = box(b"brob", b"xml ", b"\x30\0\x10<x/>\3")
+    yield box(b"JXL ", b"\r\n\x87\n") + box(b"Exif", bytes(4), tiff) + packed + box(b"jxlc", b"ab")
 
 
 def packed(contents):
@@ -330,9 +366,11 @@ TARGETS = {
     "arguments": (arguments, ["core/base/param.c", "core/recipe/recipe-text.c"]),
     "bmp": (bmp, ["core/codecs/bmp/*.c"]),
     "codecs": (codecs, ["core/codecs/*.c", "core/codecs/*/*.c"]),
+    "containers": (containers, ["core/codecs/boxes.c", "core/codecs/[hr]*/*.c", "core/*/jxl/*.c"]),
     "cube": (cube, ["core/scripts/cube/cube-file.c"]),
     "idx": (idx, []),
     "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
+    "netpbm": (netpbm, ["core/codecs/netpbm/*.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
     "opencl": (opencl, ["core/scripts/opencl/*.c", "core/scripts/hints.c"]),
     "package": (package, ["core/scripts/package.c"]),

@@ -81,10 +81,14 @@ def test_metadata_names_this_version(prefix, cli):
 def test_desktop_entry_claims_what_the_window_opens(prefix, cli):
     entry = configparser.ConfigParser(interpolation=None)
     entry.read(prefix / f"share/applications/{APP_ID}.desktop")
-    oracle.write_png("a.png", oracle.noise(4, 4))
-    names = [f"b.{extension}" for extension in ("png", "jpg", "bmp", "tif", "webp")]
+    oracle.write_png("a.png", oracle.flat((0, 0, 0, 255), dtype="uint8"))
+    extensions = ["png", "jpg", "bmp", "tif", "webp", "avif", "jxl", "pbm", "pgm", "ppm", "pnm"]
+    names = [f"b.{extension}" for extension in extensions]
     for name in names:
         cli("apply", "a.png", "-o", name)
+    for name in "b.heic", "b.gif", "b.cr2":  # the desktop goes by their names
+        Path(name).write_bytes(b"\0")
+        names.append(name)
     Path("glow.mfg").write_text("def result_u8 |x, y| { input_u8(x, y) }\n")
     Path("glow.mar").write_bytes(b"PK\3\4")
 
@@ -93,6 +97,7 @@ def test_desktop_entry_claims_what_the_window_opens(prefix, cli):
     report = output_of(
         "gio", "info", "-a", "standard::content-type", *names, "glow.mfg", "glow.mar", env=env
     )
-    assert entry["Desktop Entry"]["MimeType"].split(";")[:-1] == re.findall(
-        r"type: (\S+/\S+)", report
-    )
+    # Each maker's raw files are a kind of this one type.
+    assert "image/x-canon-cr2 image/x-dcraw" in Path("/usr/share/mime/subclasses").read_text()
+    types = re.findall(r"type: (\S+/\S+)", report.replace("x-canon-cr2", "x-dcraw"))
+    assert entry["Desktop Entry"]["MimeType"].split(";")[:-1] == types

@@ -1,5 +1,6 @@
 #include "codecs/metadata/exif.h"
 
+#include "codecs/boxes.h"
 #include "codecs/codec-private.h"
 #include "image/profile.h"
 
@@ -118,8 +119,22 @@ void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes)
                                size_bytes - skipped);
 }
 
+void kl_exif_keep_boxed(KlImage *image, const guint8 *data, gsize size_bytes)
+{
+    KlCursor block = { data, size_bytes };
+
+    kl_cursor_skip(&block, kl_cursor_number(&block, 4));
+    if (block.is_overrun)
+        image->metadata.unread.kinds |= KL_PART_UNREAD_METADATA;
+    else
+        kl_exif_keep(image, block.data, block.size_bytes);
+}
+
 void kl_exif_read_orientation(KlImage *image)
 {
+    if (image->metadata.orientation)
+        return;
+
     g_autoptr(KlExif) exif = kl_exif_parse(image->metadata.exif);
     double orientation = kl_ifd_number(exif->main, TIFFTAG_ORIENTATION);
 
@@ -127,19 +142,28 @@ void kl_exif_read_orientation(KlImage *image)
         orientation >= 0 && orientation <= ORIENTATION_LEFTBOT ? (int)orientation : 0;
 }
 
+static const KlOrientation by_tag[] = {
+    [2] = { .mirror_x = TRUE },
+    [3] = { .mirror_x = TRUE, .mirror_y = TRUE },
+    [4] = { .mirror_y = TRUE },
+    [5] = { .transpose = TRUE },
+    [6] = { .transpose = TRUE, .mirror_y = TRUE },
+    [7] = { .transpose = TRUE, .mirror_x = TRUE, .mirror_y = TRUE },
+    [8] = { .transpose = TRUE, .mirror_x = TRUE },
+};
+
 KlOrientation kl_exif_orientation(const KlImage *image)
 {
-    static const KlOrientation by_tag[] = {
-        [2] = { .mirror_x = TRUE },
-        [3] = { .mirror_x = TRUE, .mirror_y = TRUE },
-        [4] = { .mirror_y = TRUE },
-        [5] = { .transpose = TRUE },
-        [6] = { .transpose = TRUE, .mirror_y = TRUE },
-        [7] = { .transpose = TRUE, .mirror_x = TRUE, .mirror_y = TRUE },
-        [8] = { .transpose = TRUE, .mirror_x = TRUE },
-    };
-
     return by_tag[image->metadata.orientation];
+}
+
+int kl_exif_orientation_tag(KlOrientation orientation)
+{
+    int tag = ORIENTATION_LEFTBOT;
+
+    while (tag > ORIENTATION_TOPLEFT && memcmp(&by_tag[tag], &orientation, sizeof orientation) != 0)
+        tag--;
+    return tag;
 }
 
 gboolean kl_exif_says_adobe_rgb(const KlExif *self)

@@ -42,9 +42,16 @@ GBytes *kl_exif_write(KlExif *self, gboolean wide);
 /* For decoders: keeps a file's first EXIF block, which may have the prefix. */
 void kl_exif_keep(KlImage *image, const guint8 *data, gsize size_bytes);
 
-/* Puts the orientation in the metadata of a new image; and gives what that means. */
+/* The same for HEIF and JPEG XL, where the block starts with the offset of its TIFF structure. */
+void kl_exif_keep_boxed(KlImage *image, const guint8 *data, gsize size_bytes);
+
+/* Puts the orientation in the metadata of a new image, unless its decoder has: a format with a
+ * field of its own for that overrules EXIF. */
 void kl_exif_read_orientation(KlImage *image);
+
+/* What that number means, and the reverse. */
 KlOrientation kl_exif_orientation(const KlImage *image);
+int kl_exif_orientation_tag(KlOrientation orientation);
 
 /* Completes the resolution and the profile of a new image from its EXIF data. */
 void kl_exif_apply(KlImage *image);

@@ -189,6 +189,5 @@ void kl_png_read_chunks(KlImage *image, const guint8 *data, gsize size_bytes)
         metadata->index_bits = reader.bits;
     if (colour_chunks->len > 0)
         metadata->png_colour = g_bytes_new(colour_chunks->data, colour_chunks->len);
-    metadata->profile_overruled = kl_png_colour_is_coded(&reader.colour);
-    image->icc_profile = kl_png_colour_profile(&reader.colour);
+    kl_png_colour_apply(&reader.colour, image);
 }

@@ -1,7 +1,7 @@
 /* What PNG's chunks other than iCCP say about colour. */
 #pragma once
 
-#include <glib.h>
+#include "image/image.h"
 
 /* The data of each chunk, or NULL. */
 typedef struct {
@@ -12,8 +12,5 @@ typedef struct {
 gboolean kl_png_colour_take(KlPngColour *self, const char *type, const guint8 *data,
                             gsize size_bytes);
 
-/* Whether there is a cICP chunk that we understand. */
-gboolean kl_png_colour_is_coded(const KlPngColour *self);
-
-/* An RGB profile that says the same, or NULL for sRGB. */
-GBytes *kl_png_colour_profile(const KlPngColour *self);
+/* Gives a new @image the RGB profile that says the same, unless that is sRGB. */
+void kl_png_colour_apply(const KlPngColour *self, KlImage *image);

@@ -1,13 +1,10 @@
 /* TIFF: choosing the page, and judging what it claims. libtiff decompresses its pixels. */
-#include "codecs/signature.h"
 #include "codecs/tiff/tiff-pixels.h"
 #include "codecs/tiff/tiff-survey.h"
 #include "codecs/tiff/tiff-write.h"
 
 enum {
-    PHOTOMETRIC_LINEAR_RAW = 34892,
     MAX_CHECKED_PAGES = 100,
-    MAX_CHECKED_CHILDREN = 8,
 };
 
 /* The page to read. */
@@ -37,31 +34,6 @@ static gboolean is_preview_or_mask(const KlIfd *tags)
     guint64 kind = (guint64)kl_ifd_number(tags, TIFFTAG_SUBFILETYPE);
 
     return (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
-}
-
-static gboolean has_sensor_data(const KlIfd *tags)
-{
-    double photometric = kl_ifd_number(tags, TIFFTAG_PHOTOMETRIC);
-
-    return photometric == PHOTOMETRIC_CFA || photometric == PHOTOMETRIC_LINEAR_RAW;
-}
-
-/* Most raw files are TIFFs whose first page is a thumbnail, with the sensor's data in a child. */
-static gboolean is_camera_raw(const KlIfdFile *bytes, const KlIfd *first)
-{
-    const KlIfdEntry *children = kl_ifd_find(first, TIFFTAG_SUBIFD);
-
-    if (kl_ifd_find(first, TIFFTAG_DNGVERSION) || has_sensor_data(first) ||
-        (children && is_preview_or_mask(first) && kl_ifd_find(first, TIFFTAG_MAKE)))
-        return TRUE;
-    for (guint32 i = 0; children && i < MIN(children->count, MAX_CHECKED_CHILDREN); i++) {
-        g_autoptr(KlIfd) child =
-            kl_ifd_read(bytes, (guint64)kl_ifd_entry_number(children, i), NULL);
-
-        if (has_sensor_data(child))
-            return TRUE;
-    }
-    return FALSE;
 }
 
 /* Whether the file has all the strips or tiles that libtiff's page lists. */
@@ -147,11 +119,7 @@ static gboolean open_page(Page *self, const guint8 *data, gsize size_bytes, GErr
 
     if (!kl_ifd_file_init(&bytes, data, size_bytes))
         return kl_codec_fail_truncated(error);
-
-    g_autoptr(KlIfd) first = kl_ifd_read(&bytes, bytes.first, &self->cut);
-
-    if (is_camera_raw(&bytes, first))
-        return kl_signature_fail_camera_raw(error);
+    g_array_unref(kl_ifd_read(&bytes, bytes.first, &self->cut));
     if (self->cut)
         return kl_codec_fail_truncated(error);
     self->file = kl_tiff_file_open(&bytes, error);

@@ -10,7 +10,8 @@
 
 enum {
     NICENESS = 15,
-    /* The small copy is so many times the picture's size, to stay sharp under a crop. */
+    /* The small copy is so many times the picture's size, to stay sharp under a crop. Half of
+     * that will do, if the file has it ready. */
     ROOM_TO_CROP = 3,
 };
 
@@ -30,14 +31,15 @@ static gboolean look_at(KlGlimpse *self, const char *path, KlSize bounds, GError
         return TRUE;
 
     int side = ROOM_TO_CROP * MAX(bounds.width, bounds.height);
-    g_autoptr(KlImage) image = kl_image_load(path, error);
+    KlSize size = { 0 };
+    g_autoptr(KlImage) image = kl_image_load_small(path, side / 2, &size, error);
     KlImage *small = image ? kl_thumbnail_shrink(image, (KlSize){ side, side }, error) : NULL;
 
     if (!small)
         return FALSE;
     g_free(self->path);
     g_clear_pointer(&self->small, kl_image_unref);
-    *self = (KlGlimpse){ g_strdup(path), changed_ns, small, kl_image_size(image) };
+    *self = (KlGlimpse){ g_strdup(path), changed_ns, small, size };
     return TRUE;
 }
 
