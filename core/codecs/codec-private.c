@@ -37,11 +37,14 @@ gboolean kl_codec_check_loose_claim(gint64 width, gint64 height, gsize file_byte
 
 gboolean kl_codec_fail_invalid(const char *format_name, const char *detail, GError **error)
 {
-    /* Translators: %s is a file format, such as GIF. */
-    g_autofree char *message = g_strdup_printf(_("Invalid %s data"), format_name);
+    if (!detail)
+        /* Translators: %s is a file format, such as GIF. */
+        return kl_fail(error, KL_ERROR_FILE, _("Invalid %s data"), format_name);
 
-    return detail ? kl_fail(error, KL_ERROR_FILE, "%s: %s", message, detail)
-                  : kl_fail(error, KL_ERROR_FILE, "%s", message);
+    g_autofree char *text = g_strstrip(g_strdelimit(g_utf8_make_valid(detail, -1), "\n", ' '));
+
+    /* Translators: a file format such as GIF, and a library's own words. */
+    return kl_fail(error, KL_ERROR_FILE, _("Invalid %s data (%s)"), format_name, text);
 }
 
 gboolean kl_codec_fail_memory(GError **error)

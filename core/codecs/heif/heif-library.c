@@ -30,7 +30,11 @@ gboolean kl_heif_check(struct heif_error status, const char *format_name, GError
         return kl_codec_fail_truncated(error);
     if (status.code == heif_error_Invalid_input || status.code == heif_error_Decoder_plugin_error)
         return kl_codec_fail_invalid(format_name, status.message, error);
+
+    g_autofree char *text =
+        g_strstrip(g_strdelimit(g_utf8_make_valid(status.message, -1), "\n", ' '));
+
     /* Translators: a file format such as HEIC, and the library's own words. */
     return kl_fail(error, KL_ERROR_FILE, _("libheif cannot handle this %s picture: %s"),
-                   format_name, status.message);
+                   format_name, text);
 }

@@ -22,7 +22,7 @@ static void on_error(j_common_ptr jpeg)
         g_set_error(self->error, KL_ERROR, KL_ERROR_FILE, _("Unsupported kind of JPEG (%s)"),
                     message);
     else
-        g_set_error(self->error, KL_ERROR, KL_ERROR_FILE, _("Invalid JPEG data (%s)"), message);
+        kl_codec_fail_invalid("JPEG", message, self->error);
     longjmp(self->escape, 1);
 }
 

@@ -19,8 +19,7 @@ typedef struct {
 
 static void on_error(png_structp png, const char *message)
 {
-    g_set_error(png_get_error_ptr(png), KL_ERROR, KL_ERROR_FILE, _("Invalid PNG data (%s)"),
-                message);
+    kl_codec_fail_invalid("PNG", message, png_get_error_ptr(png));
     png_longjmp(png, 1);
 }
 

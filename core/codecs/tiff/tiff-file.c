@@ -1,8 +1,7 @@
 #include "codecs/tiff/tiff-file.h"
 
-#include "base/error.h"
+#include "codecs/codec-private.h"
 
-#include <glib/gi18n-lib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -134,7 +133,5 @@ int kl_tiff_file_short(const KlTiffFile *self, int tag)
 
 gboolean kl_tiff_file_fail(const KlTiffFile *self, GError **error)
 {
-    if (!self->complaint)
-        return kl_fail(error, KL_ERROR_FILE, _("Invalid TIFF data"));
-    return kl_fail(error, KL_ERROR_FILE, _("Invalid TIFF data (%s)"), self->complaint);
+    return kl_codec_fail_invalid("TIFF", self->complaint, error);
 }

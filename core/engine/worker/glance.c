@@ -10,8 +10,7 @@
 
 enum {
     NICENESS = 15,
-    /* The small copy is so many times the picture's size, to stay sharp under a crop. Half of
-     * that will do, if the file has it ready. */
+    /* The small copy is so many times the picture's size, to stay sharp under a crop. */
     ROOM_TO_CROP = 3,
 };
 
@@ -32,6 +31,7 @@ static gboolean look_at(KlGlimpse *self, const char *path, KlSize bounds, GError
 
     int side = ROOM_TO_CROP * MAX(bounds.width, bounds.height);
     KlSize size = { 0 };
+    /* Half of that will do, if the file has it ready. */
     g_autoptr(KlImage) image = kl_image_load_small(path, side / 2, &size, error);
     KlImage *small = image ? kl_thumbnail_shrink(image, (KlSize){ side, side }, error) : NULL;
 
