@@ -53,6 +53,18 @@ static const KlRecipe *recipe_of(const KlBatch *batch, const File *file)
     return batch->recipes ? batch->recipes->pdata[file->index] : batch->recipe;
 }
 
+/* Some formats' libraries take many times the picture's memory. */
+static gsize coding_bytes(const KlBatch *batch, const File *file, KlRect source, KlRect result)
+{
+    const KlImage *header = kl_reader_header(file->reader);
+    const KlCodec *output = batch->codec ? batch->codec
+                                         : kl_codec_for_export(header, batch->outputs[file->index],
+                                                               batch->options, NULL);
+
+    return kl_rect_pixels(source) * header->metadata.codec->read_bytes_per_pixel +
+           kl_rect_pixels(result) * (output ? output->write_bytes_per_pixel : 0);
+}
+
 /* At worst, it cannot go in strips. Then it takes the source, and beside it either the result or
  * what a decoder needs: to turn an image upright, or for the coefficients of a progressive JPEG.
  * A filter that reads anywhere may have both its ends whole. */
@@ -66,8 +78,11 @@ static gsize need_bytes(const KlBatch *batch, const File *file)
     const KlNode *whole = graph ? kl_graph_find_reader_of_all(graph) : NULL;
     KlPixels between = whole ? kl_node_shape(whole) : (KlPixels){ 0 };
 
-    return MAX(source_bytes + MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result)),
-               2 * kl_pixels_size_bytes(&between));
+    gsize filtering_bytes =
+        MAX(source_bytes + MAX(source_bytes * 3 / 2, kl_pixels_size_bytes(&result)),
+            2 * kl_pixels_size_bytes(&between));
+
+    return MAX(filtering_bytes, coding_bytes(batch, file, source.rect, result.rect));
 }
 
 static void read_header(const KlBatch *batch, File *file)

@@ -139,7 +139,7 @@ gboolean kl_step_check_named(const KlStep *self, GError **error)
 
 static gboolean names_picture(const char *id)
 {
-    return kl_codec_for_path(id, NULL) != NULL;
+    return kl_codec_reads_path(id);
 }
 
 /* Where the ID of ID[:name=value,...] ends. A path may hold colons, and so may a choice's text. */

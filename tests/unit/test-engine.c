@@ -207,7 +207,7 @@ static void test_bad_file_keeps_the_image(Fixture *f, const void *data)
     kl_preview_open(f->preview, file);
     WAIT_UNTIL(f->opens == 2);
     g_assert_error(f->error, KL_ERROR, KL_ERROR_FILE);
-    g_assert_cmpstr(f->error->message, ==, "Not a PNG, JPEG, WebP, TIFF or BMP image");
+    g_assert_cmpstr(f->error->message, ==, "Not a PNG, JPEG or other image that Kernlens reads");
     g_assert_true(kl_preview_source(f->preview) == f->file);
     request(f, "flip", FALSE);
     WAIT_UNTIL(f->settled);

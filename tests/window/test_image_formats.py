@@ -14,7 +14,7 @@ from test_saving import replace
 def test_first_page_of_a_tiff_to_webp(start):
     first, second = (Image.fromarray(oracle.noise(77, 66, seed=seed)) for seed in (1, 2))
     first.save("scan.tif", save_all=True, append_images=[second])
-    first.save("old.gif")
+    first.convert("RGB").save("old.pdf")
     window = start()
 
     def drop(name, text):
@@ -24,7 +24,7 @@ def test_first_page_of_a_tiff_to_webp(start):
     window.export("out.webp", "WebP")
     window.wait_for_text("Left out: the other pages")
     assert (Image.open("out.webp").format, Image.open("out.webp").size) == ("WEBP", (77, 66))
-    drop("old.gif", "GIF files are not supported")
+    drop("old.pdf", "PDF files are not supported")
 
 
 @pytest.mark.parametrize("name", ["scan.tif", pytest.param("renamed.tif", marks=pytest.mark.slow)])

@@ -107,6 +107,9 @@ static const char *what_is_lost(KlExportOptions *self)
         return _("Transparency becomes white");
     if (kl_format_depth(facts->result.format) > codec->max_depth)
         return _("16 bits become 8");
+    if (codec->max_stored_bits && kl_format_depth(facts->result.format) == 16 &&
+        shown_quality(self) == KL_BEST_QUALITY)
+        return _("16 bits become 12");
     if (follows && facts->unfiltered && !kl_size_row_get_long_side(self->size_row) &&
         facts->origin.can_copy && facts->origin.codec == codec)
         return _("Copied with no loss");
@@ -191,7 +194,7 @@ void kl_export_options_recall(KlExportOptions *self, GFile *original, const KlEx
     g_autofree char *extension = g_settings_get_string(kl_settings(), "export-format");
     g_autofree char *name = *extension || !original ? g_strconcat("name.", extension, NULL)
                                                     : g_file_get_basename(original);
-    const KlCodec *named = kl_codec_for_path(name, NULL);
+    const KlCodec *named = kl_codec_following(kl_codec_read_from(name));
     const KlCodec *codec = named || !facts ? named : facts->origin.codec;
     int quality = g_settings_get_int(kl_settings(), "export-quality");
     gboolean chosen = g_settings_get_boolean(kl_settings(), "export-quality-chosen");

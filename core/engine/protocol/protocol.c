@@ -42,9 +42,10 @@ void kl_device_label_clear(KlDeviceLabel *self)
 
 GVariant *kl_pack_origin(const KlMetadata *metadata)
 {
+    const KlCodec *codec = kl_codec_following(metadata->codec);
     int index = 0;
 
-    while (kl_codecs[index] && kl_codecs[index] != metadata->codec)
+    while (kl_codecs[index] && kl_codecs[index] != codec)
         index++;
     return g_variant_new(ORIGIN, index, metadata->quality, metadata->was_lossy, metadata->can_copy);
 }
