@@ -45,28 +45,6 @@ static char *output_for(const char *input, const char *output, const KlCodec *co
     return is_folder(output) ? g_build_filename(path->str, base, NULL) : g_strdup(path->str);
 }
 
-/* A camera may save each photo twice, as IMG_1.CR2 and IMG_1.JPG. Where their results would have
- * one name, in any letter case, the raw file's becomes IMG_1.CR2.jpg. */
-static void separate_twins(char *const *inputs, char **outputs, const char *output,
-                           const KlCodec *codec)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    for (int i = 0; inputs[i]; i++) {
-        if (!g_hash_table_add(seen, g_ascii_strdown(outputs[i], -1)))
-            g_hash_table_add(shared, g_ascii_strdown(outputs[i], -1));
-    }
-    for (int i = 0; inputs[i]; i++) {
-        g_autofree char *key = g_ascii_strdown(outputs[i], -1);
-
-        if (stand_in_for(inputs[i]) && g_hash_table_contains(shared, key)) {
-            g_free(outputs[i]);
-            outputs[i] = output_for(inputs[i], output, codec, TRUE);
-        }
-    }
-}
-
 static gboolean fail_for(GError **error, const char *message, const char *path)
 {
     g_autofree char *name = g_filename_display_name(path);
@@ -119,7 +97,15 @@ char **kl_outputs_plan(char *const *inputs, const char *output, const KlCodec *c
         return NULL;
     for (int i = 0; inputs[i]; i++)
         outputs[i] = output_for(inputs[i], output, codec, FALSE);
-    separate_twins(inputs, outputs, output, codec);
+
+    g_autofree gboolean *is_twin = kl_clashes_find_twins(inputs, outputs);
+
+    for (int i = 0; inputs[i]; i++) {
+        if (is_twin[i]) {
+            g_free(outputs[i]);
+            outputs[i] = output_for(inputs[i], output, codec, TRUE);
+        }
+    }
     return check_outputs(inputs, outputs, in_place, error) ? g_steal_pointer(&outputs) : NULL;
 }
 

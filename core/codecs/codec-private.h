@@ -20,9 +20,10 @@
 struct KlDecoder {
     const guint8 *data;
     gsize size_bytes;
-    int enough_side;  /* or 0. If that is quicker, the image may be smaller, down to this long side
-                       */
-    KlSize full_size; /* the decoder then sets this to that of the real picture, upright */
+    /* Unless this is 0, the image may be smaller if that is quicker, down to this long side. The
+     * decoder then gives the real picture's size too, either way up. */
+    int enough_side;
+    KlSize full_size;
     KlImage *image;
     int block_rows;             /* a run is a multiple of this; or with 0, all rows */
     const KlProgress *progress; /* of a run; only a slow one need report */

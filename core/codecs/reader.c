@@ -227,14 +227,23 @@ KlPixels kl_image_measure(GBytes *file)
     return reader ? kl_reader_shape(reader) : (KlPixels){ 0 };
 }
 
+static KlSize upright_full_size(const KlReader *self)
+{
+    KlSize shown = kl_rect_size(kl_reader_shape(self).rect);
+    KlSize full = self->decoder->full_size.width ? self->decoder->full_size : shown;
+
+    return (full.width > full.height) == (shown.width > shown.height)
+               ? full
+               : (KlSize){ full.height, full.width };
+}
+
 KlImage *kl_image_load_small(const char *path, int long_side, KlSize *full_size, GError **error)
 {
     g_autoptr(GBytes) file = kl_mapping_open(path, error);
     KlReader *reader = file ? new_reader(file, long_side, error) : NULL;
 
     if (reader)
-        *full_size = reader->decoder->full_size.width ? reader->decoder->full_size
-                                                      : kl_rect_size(kl_reader_shape(reader).rect);
+        *full_size = upright_full_size(reader);
 
     KlImage *image = read_all(reader, error);
 

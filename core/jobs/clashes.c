@@ -1,5 +1,7 @@
 #include "jobs/clashes.h"
 
+#include "codecs/codec.h"
+
 #include <linux/magic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -91,4 +93,23 @@ KlClash *kl_clashes_find(char *const *inputs, char *const *outputs)
             clashes[i] = KL_CLASH_OLD_FILE;
     }
     return clashes;
+}
+
+gboolean *kl_clashes_find_twins(char *const *inputs, char *const *outputs)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gboolean *is_twin = g_new0(gboolean, g_strv_length((char **)inputs));
+
+    for (int i = 0; inputs[i]; i++) {
+        if (!g_hash_table_add(seen, g_ascii_strdown(outputs[i], -1)))
+            g_hash_table_add(shared, g_ascii_strdown(outputs[i], -1));
+    }
+    for (int i = 0; inputs[i]; i++) {
+        const KlCodec *codec = kl_codec_read_from(inputs[i]);
+        g_autofree char *key = g_ascii_strdown(outputs[i], -1);
+
+        is_twin[i] = codec && !codec->encode && g_hash_table_contains(shared, key);
+    }
+    return is_twin;
 }

@@ -16,5 +16,10 @@ typedef enum {
  * one. It sees through links and other spellings. Free with g_free(). */
 KlClash *kl_clashes_find(char *const *inputs, char *const *outputs);
 
-/* Likewise. */
+/* A camera may save each photo twice, as IMG_1.CR2 and IMG_1.JPG. This says for each of @inputs
+ * whether it is the one of such a pair whose format is only read, and whose output has the other's
+ * name in any letter case. It should become IMG_1.CR2.jpg. Free with g_free(). */
+gboolean *kl_clashes_find_twins(char *const *inputs, char *const *outputs);
+
+/* It sees through links and other spellings. */
 gboolean kl_paths_are_one_file(const char *a, const char *b);

@@ -146,8 +146,9 @@ static void put_on_shelf(Reading to, const char *key)
 
 static char *key_of(const char *id, const char *folder, gboolean is_mask)
 {
+    g_autofree char *start = folder ? g_canonicalize_filename(folder, NULL) : NULL;
     g_autofree char *path =
-        kl_filter_source_is_path(id) ? g_canonicalize_filename(id, folder) : NULL;
+        kl_filter_source_is_path(id) ? g_canonicalize_filename(id, start) : NULL;
 
     return g_strconcat(is_mask ? "mask " : "filter ", path ? path : id, NULL);
 }

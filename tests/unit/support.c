@@ -46,6 +46,16 @@ void test_skip(const char *reason)
         g_test_skip(reason);
 }
 
+char *test_data_file(const char *name)
+{
+    const char *folder = g_getenv("KERNLENS_TEST_DATA");
+
+    if (folder && *folder)
+        return g_build_filename(folder, name, NULL);
+    test_skip("no test data; see docs/testing.md");
+    return NULL;
+}
+
 void test_assert_contains(const char *text, const char *words)
 {
     if (!text || !strstr(text, words))

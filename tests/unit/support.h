@@ -14,6 +14,9 @@ gboolean test_is_slow(void);
 /* Skips the test; or fails it if KERNLENS_NO_SKIPS is set, as it is in CI. */
 void test_skip(const char *reason);
 
+/* The path of @name in the public test data. Without those it skips the test, and returns NULL. */
+char *test_data_file(const char *name);
+
 /* @text may be NULL, which fails. */
 void test_assert_contains(const char *text, const char *words);
 

@@ -9,23 +9,20 @@ typedef struct {
 } Case;
 
 static const Case cases[] = {
-    { "small-is-exact", "coffee.png", "invert", &kl_codec_jpeg, 0 },
-    { "jpeg", "sunset-pier.jpg", "levels:gamma=1.2", &kl_codec_jpeg, 0.15 },
-    { "png-at-2048", "sunset-pier.jpg", "resize:long-side=2048", &kl_codec_png, 0.15 },
-    { "bmp", "sunset-pier.jpg", "crop:ratio=4x5", &kl_codec_bmp, 0.01 },
+    { "small-is-exact", "photos/coffee.png", "invert", &kl_codec_jpeg, 0 },
+    { "jpeg", "photos/sunset-pier.jpg", "levels:gamma=1.2", &kl_codec_jpeg, 0.15 },
+    { "png-at-2048", "photos/sunset-pier.jpg", "resize:long-side=2048", &kl_codec_png, 0.15 },
+    { "bmp", "photos/sunset-pier.jpg", "crop:ratio=4x5", &kl_codec_bmp, 0.01 },
 };
 
 static void test_estimate(const void *data)
 {
     const Case *self = data;
-    const char *folder = g_getenv("KERNLENS_TEST_DATA");
+    g_autofree char *path = test_data_file(self->photo);
 
-    if (!folder || !*folder) {
-        test_skip("no test data; see docs/testing.md");
+    if (!path)
         return;
-    }
 
-    g_autofree char *path = g_build_filename(folder, "photos", self->photo, NULL);
     g_autoptr(KlImage) photo = kl_image_load(path, NULL);
     g_autoptr(KlRecipe) recipe = test_recipe(self->filters);
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);

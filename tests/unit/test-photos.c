@@ -33,8 +33,8 @@ static void check_small(const char *path, int long_side, KlSize expected)
 {
     KlSize told = { 0 };
     g_autoptr(KlImage) small = kl_image_load_small(path, long_side, &told, NULL);
-    g_autoptr(KlImage) full =
-        kl_image_load_small(path, MAX(expected.width, expected.height) + 1, &(KlSize){ 0 }, NULL);
+    g_autoptr(KlImage) full = kl_image_load_small(
+        path, 2 * MAX(expected.width, expected.height) + 1, &(KlSize){ 0 }, NULL);
 
     g_assert_true(kl_size_equal(kl_image_size(small), expected));
     g_assert_cmpint(told.width, >, expected.width);
@@ -45,19 +45,22 @@ static void check_small(const char *path, int long_side, KlSize expected)
                                        quarter_mean(full, i / 3, i % 3), 0.02);
 }
 
+static void check_small_from_data(const char *name, int long_side, KlSize expected)
+{
+    g_autofree char *path = test_data_file(name);
+
+    if (path && is_built(path))
+        check_small(path, long_side, expected);
+}
+
 static void test_small_heic(void)
 {
-    const char *data = g_getenv("KERNLENS_TEST_DATA");
+    check_small_from_data("formats/modern/iphone-13.HEIC", 200, (KlSize){ 240, 320 });
+}
 
-    if (!data || !*data) {
-        test_skip("no test data; see docs/testing.md");
-        return;
-    }
-
-    g_autofree char *path = g_build_filename(data, "formats/modern/iphone-13.HEIC", NULL);
-
-    if (is_built(path))
-        check_small(path, 200, (KlSize){ 240, 320 });
+static void test_small_jpeg(void)
+{
+    check_small_from_data("formats/exif-orientation/Landscape_6.jpg", 400, (KlSize){ 450, 300 });
 }
 
 static GByteArray *new_tiff(const KlIfd *tags)
@@ -158,6 +161,7 @@ int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
     g_test_add_func("/small/heic", test_small_heic);
+    g_test_add_func("/small/jpeg", test_small_jpeg);
     g_test_add_func("/small/raw", test_small_raw);
     g_test_add_func("/raw/tags-outside-a-tiff", test_tags_outside_a_tiff);
     return g_test_run();

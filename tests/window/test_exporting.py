@@ -113,6 +113,16 @@ def test_two_results_of_one_name_are_refused(start):
 
 
 @pytest.mark.slow
+def test_a_format_that_is_only_read_gives_way_to_its_twin(start):
+    save("a.png", "a.GIF")
+    window = start("a.png", "a.GIF")
+    ask_to_export(window)
+    window.activate("Export")
+    window.wait_for_text("Exported 2 photos")
+    assert sorted(os.listdir()) == ["a-filtered.png", "a.GIF", "a.GIF-filtered.png", "a.png"]
+
+
+@pytest.mark.slow
 def test_cancelling_counts_what_was_written(start):
     save("a.png")
     os.mkfifo("b.png")  # the batch waits here, for as long as the test likes

@@ -1,5 +1,6 @@
 #include "window/export/batch-dialog.h"
 
+#include "base/path.h"
 #include "engine/client/batch-export.h"
 #include "jobs/clashes.h"
 #include "window/choosers.h"
@@ -24,11 +25,12 @@ struct _KlBatchDialog {
 
 G_DEFINE_FINAL_TYPE(KlBatchDialog, kl_batch_dialog, ADW_TYPE_WINDOW)
 
-static char *output_for(KlBatchDialog *self, const char *input)
+static char *output_for(KlBatchDialog *self, const char *input, gboolean has_whole_name)
 {
-    g_autoptr(GFile) file = g_file_new_for_path(input);
-    g_autofree char *name = kl_export_name(file, gtk_editable_get_text(self->suffix),
-                                           kl_export_options_get_codec(self->options));
+    g_autofree char *stem = has_whole_name ? g_path_get_basename(input) : kl_path_stem(input);
+    g_autofree char *name =
+        g_strconcat(stem, gtk_editable_get_text(self->suffix), ".",
+                    kl_export_options_get_codec(self->options)->extensions[0], NULL);
 
     return g_build_filename(g_file_peek_path(self->folder), name, NULL);
 }
@@ -38,7 +40,16 @@ static GStrv all_outputs(KlBatchDialog *self)
     GStrv outputs = g_new0(char *, g_strv_length(self->inputs) + 1);
 
     for (int i = 0; self->inputs[i]; i++)
-        outputs[i] = output_for(self, self->inputs[i]);
+        outputs[i] = output_for(self, self->inputs[i], FALSE);
+
+    g_autofree gboolean *is_twin = kl_clashes_find_twins(self->inputs, outputs);
+
+    for (int i = 0; self->inputs[i]; i++) {
+        if (is_twin[i]) {
+            g_free(outputs[i]);
+            outputs[i] = output_for(self, self->inputs[i], TRUE);
+        }
+    }
     return outputs;
 }
 
@@ -53,7 +64,7 @@ static void show_names(KlBatchDialog *self)
 {
     gboolean valid = !strchr(gtk_editable_get_text(self->suffix), G_DIR_SEPARATOR);
     g_autofree char *folder = kl_ui_folder_name(self->folder);
-    g_autofree char *output = output_for(self, self->inputs[0]);
+    g_autofree char *output = output_for(self, self->inputs[0], FALSE);
     g_autofree char *example = g_filename_display_basename(output);
 
     set_subtitle(self->folder_row, folder);

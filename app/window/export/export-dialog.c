@@ -80,7 +80,7 @@ static void on_export_clicked(KlExportDialog *self)
     GtkFileChooserNative *chooser = gtk_file_chooser_native_new(
         _("Export Image"), GTK_WINDOW(self), GTK_FILE_CHOOSER_ACTION_SAVE, _("_Export"), NULL);
     g_autoptr(GFile) beside = kl_export_folder(self->original);
-    g_autofree char *name = kl_export_name(self->original, NULL, codec);
+    g_autofree char *name = kl_export_name(self->original, codec);
     g_autofree char *shown_name = g_filename_display_name(name);
 
     if (self->folder || beside)

@@ -113,7 +113,7 @@ void kl_export_flow_copy_command(KlExportFlow *self)
 
     GFile *file = kl_photo_state(self->models->photo)->origin.file;
     const char *path = file ? g_file_peek_path(file) : NULL;
-    g_autofree char *output = kl_export_name(file, NULL, &kl_codec_png);
+    g_autofree char *output = kl_export_name(file, &kl_codec_png);
     g_autofree char *command = kl_recipe_to_command(kl_document_recipe(self->models->document),
                                                     path ? path : "INPUT", output);
 

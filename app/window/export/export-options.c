@@ -63,13 +63,13 @@ char *kl_export_suffix(void)
     return g_strconcat("-", _("filtered"), NULL);
 }
 
-char *kl_export_name(GFile *original, const char *suffix, const KlCodec *codec)
+char *kl_export_name(GFile *original, const KlCodec *codec)
 {
     g_autofree char *base = original ? g_file_get_basename(original) : g_strdup(_("image"));
     g_autofree char *stem = kl_path_stem(base);
-    g_autofree char *usual = kl_export_suffix();
+    g_autofree char *suffix = kl_export_suffix();
 
-    return g_strconcat(stem, suffix ? suffix : usual, ".", codec->extensions[0], NULL);
+    return g_strconcat(stem, suffix, ".", codec->extensions[0], NULL);
 }
 
 const KlCodec *kl_export_options_get_codec(KlExportOptions *self)

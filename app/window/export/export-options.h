@@ -31,4 +31,4 @@ GFile *kl_export_folder(GFile *original);
 char *kl_export_suffix(void);
 
 /* Such as "photo-filtered.png"; with that usual @suffix for NULL. Free with g_free(). */
-char *kl_export_name(GFile *original, const char *suffix, const KlCodec *codec);
+char *kl_export_name(GFile *original, const KlCodec *codec);

@@ -155,6 +155,19 @@ static void watch_scans(j_common_ptr common)
     longjmp(self->errors.escape, 1);
 }
 
+/* A block of 8 x 8 can come out as 4 x 4, 2 x 2 or one pixel, for much less work. */
+static void choose_scale(j_decompress_ptr jpeg, KlDecoder *decoder)
+{
+    int long_side = (int)MAX(jpeg->image_width, jpeg->image_height);
+    int divisor = decoder->enough_side ? DCTSIZE : 1;
+
+    while (divisor > 1 && long_side / divisor < decoder->enough_side)
+        divisor /= 2;
+    jpeg->scale_denom = divisor;
+    jpeg_calc_output_dimensions(jpeg);
+    decoder->full_size = (KlSize){ (int)jpeg->image_width, (int)jpeg->image_height };
+}
+
 static gboolean open_file(KlDecoder *decoder, GError **error)
 {
     Jpeg *self = (Jpeg *)decoder;
@@ -173,8 +186,9 @@ static gboolean open_file(KlDecoder *decoder, GError **error)
     jpeg_read_header(jpeg, TRUE);
     if (!check_claim(jpeg, decoder->size_bytes, error))
         return FALSE;
+    choose_scale(jpeg, decoder);
     decoder->image =
-        kl_image_new_header(jpeg->image_width, jpeg->image_height, KL_FORMAT_OPAQUE8, NULL);
+        kl_image_new_header(jpeg->output_width, jpeg->output_height, KL_FORMAT_OPAQUE8, NULL);
     decoder->block_rows = 1;
     kl_jpeg_read_metadata(decoder->image, decoder->data, decoder->size_bytes);
     note_coding(jpeg, &decoder->image->metadata);
