@@ -40,6 +40,8 @@ def filter_texts(source: str) -> Iterator[tuple[str, str]]:
     summary = source.splitlines()[0].lstrip("# ")
     yield "the title of a filter", title
     yield f"what the filter {title} does", '"' + re.sub(r'["\\]', r"\\\g<0>", summary) + '"'
+    for words in re.findall(rf"^# kernlens:.*\bwords=({TEXT})", source, re.MULTILINE):
+        yield f"any words that people may search for the filter {title} by, with ; between", words
     for settings in re.findall(rf'^@param_\w+ \w+\(((?:{TEXT}|[^")])*)\)', source, re.MULTILINE):
         for key, value in re.findall(rf"(label|items)\s*=\s*({TEXT}|\[.*?\])", settings, re.DOTALL):
             for text in re.findall(TEXT, value):

@@ -5,6 +5,7 @@
 
 #define KL_MAX_PARAMS 32
 #define KL_MAX_PARAM_VALUES 4
+#define KL_MAX_PARAM_COLORS 16
 #define KL_MAX_PARAM_FILE_BYTES (256 << 20)
 
 /* Up to KL_PARAM_ANGLE, a value is one number. */
@@ -51,6 +52,8 @@ typedef struct {
     const KlChoice *choices; /* ends with a NULL id */
     gboolean is_optional;    /* zero leaves it out */
     gboolean needs_mask;     /* a switch that is neither shown nor written where there is none */
+    const guint32 *colors;   /* along its slider, evenly spaced, as 0xRRGGBB; or NULL */
+    int n_colors;
 } KlParam;
 
 static inline int kl_param_count_values(const KlParam *self)

@@ -213,6 +213,7 @@ const KlFilter kl_filter_box_blur = {
     .title = N_("Box Blur"),
     .start = "width=0.7%",
     .summary = N_("Averages a square around each pixel"),
+    .words = N_("average;mean"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS(KL_PARAM_BLUR_WIDTH, KL_PARAM_BLUR_LINEAR),
     .plan = plan,

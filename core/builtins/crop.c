@@ -58,6 +58,7 @@ const KlFilter kl_filter_crop = {
     .id = "crop",
     .title = N_("Crop"),
     .summary = N_("Keeps only a rectangle of the image"),
+    .words = N_("trim;cut;aspect ratio;frame"),
     .category = KL_CATEGORY_GEOMETRY,
     KL_PARAMS({ .id = "from", .label = N_("Corner"), .type = KL_PARAM_POINT, .valid = { 0, 1 } },
               { .id = "to",

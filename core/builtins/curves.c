@@ -113,6 +113,7 @@ const KlFilter kl_filter_curves = {
     .id = "curves",
     .title = N_("Curves"),
     .summary = N_("Bends the tones along a curve that you draw"),
+    .words = N_("contrast;tone curve;gamma"),
     .category = KL_CATEGORY_COLOR,
     KL_PARAMS({ .id = "points", .label = N_("All"), .type = KL_PARAM_CURVE },
               { .id = "red", .label = N_("Red"), .type = KL_PARAM_CURVE },

@@ -249,6 +249,7 @@ const KlFilter kl_filter_denoise = {
     .id = "denoise",
     .title = N_("Denoise"),
     .summary = N_("Removes a camera’s noise, and keeps edges and texture"),
+    .words = N_("noise reduction;high ISO;clean"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS({ .id = "amount",
                 .label = N_("Amount"),

@@ -66,6 +66,7 @@ const KlFilter kl_filter_grayscale = {
     .id = "grayscale",
     .title = N_("Grayscale"),
     .summary = N_("Keeps brightness and removes color"),
+    .words = N_("black and white;monochrome;desaturate;B&W;bw"),
     .category = KL_CATEGORY_COLOR,
     .plan = plan,
     .run = run,

@@ -139,6 +139,7 @@ const KlFilter kl_filter_lens_blur = {
     .id = "lens-blur",
     .title = N_("Lens Blur"),
     .summary = N_("Throws the image out of focus, so that lights become discs"),
+    .words = N_("bokeh;defocus;depth of field"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS({ .id = "radius",
                 .label = N_("Radius"),

@@ -108,6 +108,7 @@ const KlFilter kl_filter_median = {
     .id = "median",
     .title = N_("Median"),
     .summary = N_("Removes specks and fine detail, and keeps edges sharp"),
+    .words = N_("despeckle;dust;denoise;noise reduction"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS({ .id = "radius",
                 .label = N_("Radius"),

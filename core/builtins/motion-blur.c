@@ -59,6 +59,7 @@ const KlFilter kl_filter_motion_blur = {
     .id = "motion-blur",
     .title = N_("Motion Blur"),
     .summary = N_("Streaks the image as if the camera had moved"),
+    .words = N_("speed;panning;shake"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS({ .id = "size",
                 .label = N_("Length"),

@@ -68,6 +68,7 @@ const KlFilter kl_filter_picture = {
     .id = "picture",
     .title = N_("Picture"),
     .summary = N_("Lays another picture over this one, as a watermark or a texture"),
+    .words = N_("watermark;logo;overlay;signature"),
     .category = KL_CATEGORY_EFFECT,
     KL_PARAMS({ .id = "file", .label = N_("File"), .type = KL_PARAM_FILE },
               { .id = "at",

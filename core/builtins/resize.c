@@ -84,6 +84,7 @@ const KlFilter kl_filter_resize = {
     .id = "resize",
     .title = N_("Resize"),
     .summary = N_("Makes the image smaller or larger"),
+    .words = N_("scale;shrink;enlarge;resolution"),
     .category = KL_CATEGORY_GEOMETRY,
     KL_PARAMS({ .id = "percent",
                 .label = N_("Size"),

@@ -57,6 +57,7 @@ const KlFilter kl_filter_straighten = {
     .id = "straighten",
     .title = N_("Straighten"),
     .summary = N_("Levels the horizon, and cuts off the empty corners"),
+    .words = N_("level;tilt;rotate"),
     .category = KL_CATEGORY_GEOMETRY,
     KL_PARAMS({ .id = "degrees",
                 .label = N_("Degrees"),

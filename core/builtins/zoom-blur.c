@@ -78,6 +78,7 @@ const KlFilter kl_filter_zoom_blur = {
     .id = "zoom-blur",
     .title = N_("Zoom Blur"),
     .summary = N_("Streaks the image outward from a point"),
+    .words = N_("radial;burst"),
     .category = KL_CATEGORY_BLUR,
     KL_PARAMS({ .id = "amount",
                 .label = N_("Amount"),

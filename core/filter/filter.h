@@ -118,6 +118,7 @@ struct KlFilter {
     /* For the window, and all optional. Settings are written as on the command line. */
     const char *start;  /* what a new step has, instead of the defaults */
     const char *sample; /* what the thumbnail shows, instead of that */
+    const char *words;  /* others that people search for it by, untranslated: "bokeh;defocus" */
     KlTool tool;
     gboolean (*ignores)(const KlValue *values, int param); /* because of the other values */
 

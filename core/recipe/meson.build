@@ -9,6 +9,7 @@ core_sources += files(
   'recipe-text.c',
   'recipe.c',
   'registry.c',
+  'search.c',
   'user-filters.c',
 )
 core_sources += look_resources

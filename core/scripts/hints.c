@@ -286,6 +286,53 @@ static gboolean read_sample(Reader *r)
     return read_settings(r, &r->hints->sample);
 }
 
+/* words = '"' TEXT '"' */
+static gboolean read_words(Reader *r)
+{
+    gboolean is_open = match(r, '"');
+    gsize length = strcspn(r->at, "\"\n");
+
+    if (is_open && length > 0) {
+        r->hints->words = kl_arena_take(r->arena, g_strndup(r->at, length));
+        r->at += length;
+    }
+    return (is_open && match(r, '"')) ||
+           fail(r, _("Expected words in quotes, such as \"glow;halo\""));
+}
+
+/* color = "#" SIX-HEX-DIGITS */
+static gboolean read_color(Reader *r, guint32 *color)
+{
+    if (!match(r, '#') || word_length(r->at) != 6 || strspn(r->at, "0123456789abcdefABCDEF") != 6)
+        return FALSE;
+    *color = (guint32)g_ascii_strtoull(r->at, NULL, 16);
+    r->at = skip_blanks(r->at + 6);
+    return TRUE;
+}
+
+/* colors = NAME ":" color "," color { "," color } */
+static gboolean read_colors(Reader *r)
+{
+    int index = read_param(r);
+
+    if (index < 0)
+        return FALSE;
+
+    guint32 *colors = kl_arena_array(r->arena, guint32, KL_MAX_PARAM_COLORS);
+    int count = 0;
+    gboolean is_right = match(r, ':');
+
+    for (gboolean more = is_right; more; more = is_right && match(r, ','))
+        is_right = count < KL_MAX_PARAM_COLORS && read_color(r, &colors[count++]);
+    if (!is_right || count < 2)
+        return fail(r, kl_arena_printf(r->arena,
+                                       _("Expected 2 to %d colors, as in hue:#0000ff,#ffff00"),
+                                       KL_MAX_PARAM_COLORS));
+    r->params[index].colors = colors;
+    r->params[index].n_colors = count;
+    return TRUE;
+}
+
 /* hint = KEY "=" VALUE */
 static gboolean read_hint(Reader *r)
 {
@@ -295,15 +342,16 @@ static gboolean read_hint(Reader *r)
     } kinds[] = {
         { "halo", read_halo },         { "pixels", read_pixels }, { "alpha", read_alpha },
         { "points", read_points },     { "start", read_start },   { "sample", read_sample },
-        { "category", read_category }, { "result", read_result },
+        { "category", read_category }, { "result", read_result }, { "words", read_words },
+        { "colors", read_colors },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (match_word(r, kinds[i].key))
             return match(r, '=') ? kinds[i].read(r) : fail(r, _("Expected “=”"));
     }
-    return fail(r, _("Expected a hint: halo=, pixels=, alpha=, points=, result=, start=, sample= "
-                     "or category="));
+    return fail(r, _("Expected a hint: halo=, pixels=, alpha=, points=, result=, start=, sample=, "
+                     "words=, colors= or category="));
 }
 
 /* A line of dashes or stars says nothing. */

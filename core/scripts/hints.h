@@ -14,8 +14,8 @@ struct KlHints {
     gboolean keeps_alpha;
     gboolean moves_points;
     gboolean averages;
-    const char *start, *sample;   /* as in a KlFilter */
-    KlSpan halo_span, alpha_span; /* of the hints' values */
+    const char *start, *sample, *words; /* as in a KlFilter */
+    KlSpan halo_span, alpha_span;       /* of the hints' values */
     KlCategory category;
 };
 

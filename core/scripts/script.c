@@ -217,6 +217,7 @@ gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, 
     filter->category = self->is_bundled ? hints->category : KL_CATEGORY_USER;
     filter->start = hints->start;
     filter->sample = hints->sample;
+    filter->words = hints->words;
     filter->params = params;
     filter->n_params = n_params;
     return TRUE;

@@ -144,6 +144,9 @@ static const struct {
     { WITH_RADIUS "// kernlens: halo=r *", "3:22: error", "Expected a number" },
     { WITH_RADIUS "// kernlens: halo=1 halo=2", "3:26: error", "twice" },
     { WITH_RADIUS "// kernlens: hallo=1", "3:14: error", "Expected a hint" },
+    { WITH_RADIUS "// kernlens: words=glow", "3:20: error", "words in quotes" },
+    { WITH_RADIUS "// kernlens: colors=r:#ff0000", "3:30: error", "2 to 16 colors" },
+    { WITH_RADIUS "// kernlens: colors=r:#ff0000,#ff", "3:32: error", "2 to 16 colors" },
     { WITH_RADIUS "// kernlens: alpha=no", "3:20: error", "kept" },
     { WITH_RADIUS "// kernlens: pixels=r", "3:21: warning", "halo=all" },
 };

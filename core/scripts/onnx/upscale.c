@@ -65,6 +65,7 @@ const KlFilter kl_filter_upscale = {
     .id = "upscale",
     .title = N_("Upscale 2×"),
     .summary = N_("Doubles the size with a neural network that keeps edges sharp"),
+    .words = N_("enlarge;super resolution;AI"),
     .category = KL_CATEGORY_GEOMETRY,
     .plan = plan,
     .run = run,
