@@ -9,6 +9,7 @@ window_sources += files(
   'param-numbers.c',
   'param-ratio.c',
   'param-row.c',
+  'slider.c',
 )
 window_data += [
   'params/curve-editor.ui',

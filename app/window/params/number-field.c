@@ -10,7 +10,8 @@
 
 enum {
     FEWEST_CHARS = 4,
-    MOST_CHARS = 11
+    MOST_USUAL_CHARS = 11,
+    MOST_CHARS = 21, /* a sign, ten digits, a point and nine decimals */
 };
 
 struct _KlNumberField {
@@ -20,6 +21,7 @@ struct _KlNumberField {
     KlNumberStyle style;
     double value;
     double zoom; /* from the number shown to the spin button's, which ignores changes below 1e-10 */
+    int usual_chars;
     gboolean showing;
 };
 
@@ -121,7 +123,8 @@ static void on_value_changed(KlNumberField *self)
     g_signal_emit(self, edited_signal, 0);
 }
 
-static int chars_needed(KlNumberField *self)
+/* For either end of the range, so that the field keeps still while a slider is dragged. */
+static int count_usual_chars(KlNumberField *self)
 {
     const KlNumberStyle *style = &self->style;
     g_autofree char *least =
@@ -131,8 +134,18 @@ static int chars_needed(KlNumberField *self)
     int chars = (int)MAX(strlen(least), strlen(most));
 
     if (strchr(least, 'e') || strchr(most, 'e'))
-        return MOST_CHARS;
-    return CLAMP(chars, FEWEST_CHARS, MOST_CHARS);
+        return MOST_USUAL_CHARS;
+    return CLAMP(chars, FEWEST_CHARS, MOST_USUAL_CHARS);
+}
+
+/* Otherwise the text would scroll, and what is left of it would read as another number. */
+static void fit_to_text(KlNumberField *self)
+{
+    GtkEditable *field = GTK_EDITABLE(self->spin);
+    int length = (int)MIN(g_utf8_strlen(gtk_editable_get_text(field), -1), MOST_CHARS);
+
+    gtk_editable_set_width_chars(field, MAX(length, self->usual_chars));
+    gtk_editable_set_max_width_chars(field, MAX(length, self->usual_chars));
 }
 
 KlNumberField *kl_number_field_new(const KlNumberStyle *style, const char *name)
@@ -146,13 +159,15 @@ KlNumberField *kl_number_field_new(const KlNumberStyle *style, const char *name)
 
     self->style = *style;
     self->zoom = zoom;
+    self->usual_chars = count_usual_chars(self);
     self->spin = g_object_new(GTK_TYPE_SPIN_BUTTON, "adjustment", adjustment, "wrap", style->wraps,
-                              "width-chars", chars_needed(self), "max-width-chars",
-                              chars_needed(self), "xalign", 1.0, "valign", GTK_ALIGN_CENTER, NULL);
+                              "xalign", 1.0, "valign", GTK_ALIGN_CENTER, NULL);
     kl_ui_set_accessible_name(GTK_WIDGET(self->spin), name);
     g_signal_connect_swapped(self->spin, "input", G_CALLBACK(on_input), self);
     g_signal_connect_swapped(self->spin, "output", G_CALLBACK(on_output), self);
     g_signal_connect_swapped(self->spin, "value-changed", G_CALLBACK(on_value_changed), self);
+    g_signal_connect_swapped(self->spin, "changed", G_CALLBACK(fit_to_text), self);
+    fit_to_text(self);
     adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->spin));
     return self;
 }

@@ -1,6 +1,7 @@
 /* The controls for numbers, lengths, seeds, angles and points. */
 #include "window/params/dial.h"
 #include "window/params/param-row-private.h"
+#include "window/params/slider.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -80,17 +81,16 @@ static KlValue as_relative(KlParamRow *self, double pixels)
                       .is_relative = TRUE };
 }
 
-static void on_slider_changed(KlParamRow *self)
+static void on_slider_edited(KlParamRow *self)
 {
     KlRange ends = self->param->slider;
-    GtkAdjustment *adjustment = gtk_range_get_adjustment(GTK_RANGE(self->control));
-    double number = gtk_adjustment_get_value(adjustment);
+    double number = kl_slider_get_number(KL_SLIDER(self->control));
     double value = kl_number_field_round(self->fields[0], number / scale_of(self));
 
     /* The ends need not be round numbers. */
-    if (number <= gtk_adjustment_get_lower(adjustment))
+    if (number <= ends.min * scale_of(self))
         value = ends.min;
-    else if (number >= gtk_adjustment_get_upper(adjustment))
+    else if (number >= ends.max * scale_of(self))
         value = ends.max;
     kl_param_row_edit(self,
                       self->value.is_relative ? as_relative(self, value) : (KlValue){ { value } });
@@ -98,17 +98,10 @@ static void on_slider_changed(KlParamRow *self)
 
 static void add_slider(KlParamRow *self, double step)
 {
-    KlRange ends = { self->param->slider.min * scale_of(self),
-                     self->param->slider.max * scale_of(self) };
-    double page = step * ceil((ends.max - ends.min) / step / 10);
-    GtkWidget *slider =
-        gtk_scale_new(GTK_ORIENTATION_HORIZONTAL,
-                      gtk_adjustment_new(ends.min, ends.min, ends.max, step, page, 0));
+    KlSlider *slider = kl_slider_new(self->param, scale_of(self), step);
 
-    /* Filling it from the left would make zero look like half. */
-    gtk_scale_set_has_origin(GTK_SCALE(slider), ends.min >= 0 || ends.max <= 0);
-    g_signal_connect_swapped(slider, "value-changed", G_CALLBACK(on_slider_changed), self);
-    kl_param_row_add_control(self, GTK_BOX(self), slider);
+    g_signal_connect_swapped(slider, "edited", G_CALLBACK(on_slider_edited), self);
+    kl_param_row_add_control(self, GTK_BOX(self), GTK_WIDGET(slider));
 }
 
 static void build_number(KlParamRow *self)
@@ -130,7 +123,7 @@ static void show_number(KlParamRow *self)
 
     kl_number_field_set_value(self->fields[0], number);
     if (self->control)
-        gtk_range_set_value(GTK_RANGE(self->control), number * scale_of(self));
+        kl_slider_set_number(KL_SLIDER(self->control), number * scale_of(self));
 }
 
 const KlControls kl_controls_number = { build_number, show_number, .draggable = TRUE };

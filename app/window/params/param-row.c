@@ -116,6 +116,12 @@ static gboolean same_range(KlRange a, KlRange b)
     return a.min == b.min && a.max == b.max;
 }
 
+static gboolean same_colors(const KlParam *a, const KlParam *b)
+{
+    return a->n_colors == b->n_colors &&
+           (!a->colors || memcmp(a->colors, b->colors, a->n_colors * sizeof *a->colors) == 0);
+}
+
 gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index)
 {
     const KlParam *old = self->param;
@@ -123,6 +129,7 @@ gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index)
 
     if (old->type != param->type || old->unit != param->unit || !g_str_equal(old->id, param->id) ||
         !same_range(old->valid, param->valid) || !same_range(old->slider, param->slider) ||
+        !same_colors(old, param) ||
         !g_str_equal(gtk_label_get_text(self->label), kl_ui_filter_text(filter, param->label)))
         return FALSE;
     /* The ranges say that there are equally many. */
