@@ -2,6 +2,7 @@
 
 #include "builtins/builtins.h"
 #include "recipe/geometry.h"
+#include "recipe/look-steps.h"
 #include "recipe/presets.h"
 #include "render/pipeline.h"
 
@@ -158,28 +159,57 @@ static KlImage *render_offer(const KlFilter *filter, KlImage *small, KlSize phot
     return kl_thumbnail_of_result(small, photo, recipe, bounds, error);
 }
 
+static gboolean add_offers(GPtrArray *thumbnails, KlImage *larger, KlSize photo, KlSize bounds,
+                           GError **error)
+{
+    g_autoptr(KlImage) small = kl_thumbnail_shrink(larger, bounds, error);
+
+    for (const KlFilter *const *offer = kl_offers(); small && *offer; offer++) {
+        KlImage *thumbnail =
+            render_offer(*offer, works_on_detail(*offer) ? larger : small, photo, bounds, error);
+
+        if (!thumbnail)
+            return FALSE;
+        g_ptr_array_add(thumbnails, thumbnail);
+    }
+    return small != NULL;
+}
+
+static gboolean add_looks(GPtrArray *thumbnails, KlImage *larger, KlSize photo,
+                          const GPtrArray *looks, KlSize bounds, GError **error)
+{
+    for (guint i = 0; i < looks->len; i++) {
+        KlImage *thumbnail = kl_thumbnail_of_result(larger, photo, looks->pdata[i], bounds, NULL);
+
+        /* One that cannot run must not cost the others theirs. It says why when it is chosen. */
+        if (!thumbnail)
+            thumbnail = kl_thumbnail_plain(larger, bounds, error);
+        if (!thumbnail)
+            return FALSE;
+        g_ptr_array_add(thumbnails, thumbnail);
+    }
+    return TRUE;
+}
+
 GPtrArray *kl_thumbnails_render(KlImage *image, const KlRecipe *recipe, const GPtrArray *looks,
                                 KlSize bounds, GError **error)
 {
     g_autoptr(GPtrArray) thumbnails =
         g_ptr_array_new_with_free_func((GDestroyNotify)kl_image_unref);
+    KlSize detail = { bounds.width * DETAIL_ZOOM, bounds.height * DETAIL_ZOOM };
     KlSize photo = kl_recipe_input_size(recipe, recipe->len, kl_image_size(image));
-    g_autoptr(KlImage) larger = small_result(
-        image, recipe, (KlSize){ bounds.width * DETAIL_ZOOM, bounds.height * DETAIL_ZOOM }, error);
-    g_autoptr(KlImage) small = larger ? kl_thumbnail_shrink(larger, bounds, error) : NULL;
-    const KlFilter *const *offers = kl_offers();
-    guint n_offers = g_strv_length((char **)offers);
+    g_autoptr(KlImage) larger = small_result(image, recipe, detail, error);
 
-    for (guint i = 0; small && i < n_offers + looks->len; i++) {
-        KlImage *thumbnail =
-            i < n_offers
-                ? render_offer(offers[i], works_on_detail(offers[i]) ? larger : small, photo,
-                               bounds, error)
-                : kl_thumbnail_of_result(larger, photo, looks->pdata[i - n_offers], bounds, error);
+    if (!larger || !add_offers(thumbnails, larger, photo, bounds, error))
+        return NULL;
 
-        if (!thumbnail)
-            return NULL;
-        g_ptr_array_add(thumbnails, thumbnail);
-    }
-    return small ? g_steal_pointer(&thumbnails) : NULL;
+    g_autoptr(KlRecipe) before = kl_recipe_before_look(recipe, looks);
+    g_autoptr(KlImage) plainer = before->len < recipe->len
+                                     ? small_result(image, before, detail, error)
+                                     : kl_image_ref(larger);
+
+    photo = kl_recipe_input_size(before, before->len, kl_image_size(image));
+    if (!plainer || !add_looks(thumbnails, plainer, photo, looks, bounds, error))
+        return NULL;
+    return g_steal_pointer(&thumbnails);
 }

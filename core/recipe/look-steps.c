@@ -8,13 +8,13 @@ static gboolean is_framing(const KlStep *step)
     return step->filter->tool != KL_TOOL_NONE || kl_step_geometry(step).filter;
 }
 
-static gboolean has_drawn_mask(const KlStep *step)
+gboolean kl_step_belongs_to_photo(const KlStep *self)
 {
-    for (guint i = 0; i < kl_step_count_masks(step); i++) {
-        if (kl_recipe_step(step->masks, i)->filter->tool != KL_TOOL_NONE)
+    for (guint i = 0; i < kl_step_count_masks(self); i++) {
+        if (kl_recipe_step(self->masks, i)->filter->tool != KL_TOOL_NONE)
             return TRUE;
     }
-    return FALSE;
+    return is_framing(self);
 }
 
 KlRecipe *kl_recipe_to_look(const KlRecipe *self)
@@ -24,7 +24,7 @@ KlRecipe *kl_recipe_to_look(const KlRecipe *self)
     for (guint i = 0; i < self->len; i++) {
         const KlStep *step = kl_recipe_step(self, i);
 
-        if (!is_framing(step) && !has_drawn_mask(step))
+        if (!kl_step_belongs_to_photo(step))
             kl_recipe_append(look, step);
     }
     return look;

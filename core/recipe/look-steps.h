@@ -1,11 +1,13 @@
-/* Which steps of a stack make its look, and which belong to its photo. Each returns a new recipe.
- */
+/* Which steps of a stack make its look, and which belong to its photo. */
 #pragma once
 
 #include "recipe/recipe.h"
 
-/* What of @self would suit another photo: not its framing, which is every step that moves pixels or
- * changes the size, and no step whose mask was drawn on the picture. */
+/* Whether it would not suit another photo: it is framing, which is any step that moves pixels or
+ * changes the size, or its mask was drawn on the picture. */
+gboolean kl_step_belongs_to_photo(const KlStep *self);
+
+/* Each of these makes a new recipe. The first has all other steps of @self. */
 KlRecipe *kl_recipe_to_look(const KlRecipe *self);
 
 /* The framing and the masked steps of a photo's @own stack, and then @look. Giving it a second time

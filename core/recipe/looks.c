@@ -184,6 +184,13 @@ KlLook *kl_look_find(const char *name, GError **error)
     return NULL;
 }
 
+gboolean kl_look_name_is_bundled(const char *name)
+{
+    g_autoptr(GPtrArray) ours = kl_looks_bundled();
+
+    return find_in(ours, name) != NULL;
+}
+
 /* ---- Contents ---- */
 
 KlRecipe *kl_look_load(const KlLook *self, KlModelOpener open_model, GError **error)

@@ -31,6 +31,9 @@ GPtrArray *kl_looks_list(void);
 /* By its name or its title, in any letter case. Fails with KL_ERROR_USAGE, and lists the names. */
 KlLook *kl_look_find(const char *name, GError **error);
 
+/* Whether a bundled look would answer to @name. It touches no file. */
+gboolean kl_look_name_is_bundled(const char *name);
+
 /* As kl_recipe_load(), so a user's look may name an OpenCL filter. A bundled one never fails. */
 KlRecipe *kl_look_load(const KlLook *self, KlModelOpener open_model, GError **error);
 

@@ -37,6 +37,13 @@ def add(window, name, label=None):
     window.focus()
 
 
+def open_mix(window, index=0):
+    """Shows the opacity, the blend mode and the masks of a card that has them hidden."""
+    before = window.texts().count("Opacity")
+    window.click("Opacity, Blend and Mask", "push button", index)
+    wait_for(lambda: window.texts().count("Opacity") > before, "the opacity")
+
+
 def saved_steps(window, name="saved.json"):
     xdotool("key", "ctrl+s")
     window.choose_file("Save Recipe", name)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driver import wait_for, xdotool
+from picture import open_mix
 from PIL import Image
 
 WIDTH, HEIGHT = 480, 320
@@ -142,7 +143,8 @@ def test_any_range_and_the_times_of_kernels(start):
     saved = json.loads(Path("saved.json").read_text())["filters"][0]["params"]
     assert saved == {"tiny": 1.5e-12, "huge": -2.5e29, "odd": 2.125, "seed": 7}
 
-    window.enter("Opacity", "100", index=1)  # the kernels' result is in the cache
+    open_mix(window, 1)
+    window.enter("Opacity", "100")  # the kernels' result is in the cache
     expect(window, (86, 86, 86))
     assert {"first", "second"} <= set(window.texts())
 
@@ -237,7 +239,7 @@ def test_long_card_scrolls_and_keeps_its_place(start):
 
     def last_shows():
         xdotool("click", "--repeat", 10, "--delay", 10, 5)
-        return window.point(window.find("Opacity", "slider"))[1] < 780
+        return window.point(window.find("Opacity, Blend and Mask"))[1] < 780
 
     wait_for(last_shows, "the end of the card")
     window.enter("P30", "77")

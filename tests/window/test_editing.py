@@ -10,6 +10,7 @@ import numpy as np
 import oracle
 import pytest
 from driver import soon, wait_for, xdotool
+from picture import open_mix
 from PIL import Image
 
 PHOTO = oracle.noise(30, 20).repeat(16, 0).repeat(16, 1)
@@ -85,7 +86,7 @@ def test_helper_killed_in_mid_drag(start):
     (first,) = window.helpers()
     os.remove("photo.png")  # so a new helper has only the bytes that the window kept
 
-    drag_width(window, 0.6, halfway=lambda: os.kill(first, signal.SIGKILL))
+    drag_width(window, 0.85, halfway=lambda: os.kill(first, signal.SIGKILL))
     window.wait_for_text("started again")
     width = window.value("Width")
     assert width > 50
@@ -111,6 +112,7 @@ def test_stack(start):
     wait_for(lambda: shows(window, np.fliplr(np.rot90(PHOTO, -1))), "rotate, then flip")
 
     window.click("Rotate", "check box")
+    open_mix(window)
     window.enter("Opacity", "25")
     wait_for(lambda: shows(window, np.fliplr(PHOTO) / 4 + PHOTO * 0.75), "a faded flip")
 
@@ -186,20 +188,6 @@ def test_export_is_cancelled(start):
     window.activate("Cancel")
     wait_for(lambda: len(window.helpers()) == 1, "the export to end")
     assert os.listdir() == ["photo.png"]
-
-
-def test_closing_asks_first(start):
-    window = start("photo.png", "-f", "box-blur")
-    drag_width(window, 0.5)
-    xdotool("key", "ctrl+q")
-    window.wait_for_text("Export Changes?")
-    window.activate("Cancel")
-    wait_for(lambda: "Export Changes?" not in window.texts())
-
-    window.focus()
-    xdotool("key", "ctrl+q")
-    window.activate("Discard")
-    assert window.process.wait(60) == 0
 
 
 @pytest.mark.slow

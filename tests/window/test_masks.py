@@ -7,7 +7,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driver import wait_for, xdotool
-from picture import BLUE, HEIGHT, ORANGE, WIDTH, add, colour_at, on_screen, save_photo, saved_steps
+from picture import (
+    BLUE,
+    HEIGHT,
+    ORANGE,
+    WIDTH,
+    add,
+    colour_at,
+    on_screen,
+    open_mix,
+    save_photo,
+    saved_steps,
+)
 from PIL import Image
 
 NOT_ORANGE, NOT_BLUE = (55, 135, 215), (235, 195, 75)
@@ -87,6 +98,7 @@ def test_a_model_in_the_folder_finds_the_subject(start, data, tmp_path):
         "photo.png", "-f", "invert:opacity=0", env={"XDG_DATA_HOME": str(tmp_path / "data")}
     )
     add(window, "Blur the Background", "Lens Blur")
+    open_mix(window)
     choose_mask(window, "selfie-segmentation")
     first, second = [mask for step in saved_steps(window) for mask in step["masks"]]
     assert first["id"] == second["id"] and first["id"].endswith("selfie-segmentation.onnx")
@@ -95,6 +107,7 @@ def test_a_model_in_the_folder_finds_the_subject(start, data, tmp_path):
 
 def test_handles_and_keys(start):
     window = start("photo.png", "-f", "invert", "--mask", "rectangle:from=0.25x0.25,to=0.5x0.5")
+    open_mix(window)
     window.click("Edit on the Image")
     window.wait_for_text("Drag the shape")
 
@@ -117,6 +130,7 @@ def test_handles_and_keys(start):
 
 def test_brush_tint_and_undo(start):
     window = start("photo.png", "-f", "invert")
+    open_mix(window)
     choose_mask(window, "Brush")
     window.wait_for_text("Paint where")
     drag(window, (100, 100), (500, 100))
@@ -136,6 +150,7 @@ def test_brush_tint_and_undo(start):
 
 def test_picking_copying_and_blending(start):
     window = start("photo.png", "-f", "invert", "-f", "grayscale:opacity=0.001")
+    open_mix(window)
     choose_mask(window, "Tones")
     window.wait_for_text("Click on the color")
     window.click_at(*on_screen(window, 100, 100))
@@ -148,6 +163,7 @@ def test_picking_copying_and_blending(start):
 
     choose_mask(window, "Copy Masks")
     window.click("Remove Mask")
+    open_mix(window, 1)
     choose_mask(window, "Paste Masks", index=1)
     first, second = saved_steps(window)
     assert first["blend"] == "darken" and "masks" not in first

@@ -136,7 +136,7 @@ def test_a_length_starts_to_suit_the_photo_and_can_be_relative(start):
     add(window, "Pixelate")
     window.wait_for_value("Size", 12)
     window.click("Switch Between Pixels and Percent of the Longer Side")
-    wait_for(lambda: window.texts().count("%") == 3, "the unit to change")
+    wait_for(lambda: "%" in window.texts(), "the unit to change")
     xdotool("key", "Tab", "Up")
     assert saved(window)[1]["size"] == "2.1%"
 

@@ -9,14 +9,13 @@
 
 struct _KlFilterCard {
     GtkBox parent;
-    GtkWidget *handle, *edit;
+    GtkWidget *arrow, *handle, *edit;
     GtkLabel *title;
     GtkSwitch *enabled;
     GtkBox *settings, *params;
     KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params; NULL for a curve */
     KlCurvePanel *curves;            /* or NULL */
     GtkToggleButton *tool;
-    KlParamRow *opacity;
     KlMixPanel *mix;
 
     const KlModels *models;
@@ -58,9 +57,41 @@ static void on_edited(KlFilterCard *self, KlParamRow *row)
         if (row == self->rows[i])
             step.values[i] = kl_param_row_get_value(row);
     }
-    if (row == self->opacity)
-        step.opacity = *kl_param_row_get_value(row).numbers;
     kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
+}
+
+/* ---- Collapsing ---- */
+
+static gboolean is_open(KlFilterCard *self)
+{
+    return gtk_widget_get_visible(GTK_WIDGET(self->settings));
+}
+
+static void show_arrow(KlFilterCard *self)
+{
+    const char *title = gtk_label_get_text(self->title);
+    g_autofree char *name = is_open(self) ? g_strdup_printf(_("Collapse %s"), title)
+                                          : g_strdup_printf(_("Expand %s"), title);
+
+    gtk_button_set_icon_name(GTK_BUTTON(self->arrow),
+                             is_open(self) ? "pan-down-symbolic" : "pan-end-symbolic");
+    gtk_widget_set_tooltip_text(self->arrow, name);
+    kl_ui_set_accessible_name(self->arrow, name);
+    gtk_accessible_update_state(GTK_ACCESSIBLE(self->arrow), GTK_ACCESSIBLE_STATE_EXPANDED,
+                                is_open(self), -1);
+}
+
+void kl_filter_card_set_open(KlFilterCard *self, gboolean open)
+{
+    if (!open && kl_ui_has_focus_within(GTK_WIDGET(self->settings)))
+        gtk_widget_grab_focus(self->arrow);
+    gtk_widget_set_visible(GTK_WIDGET(self->settings), open);
+    show_arrow(self);
+}
+
+static void toggle_open(KlFilterCard *self)
+{
+    kl_filter_card_set_open(self, !is_open(self));
 }
 
 /* ---- Tools ---- */
@@ -131,6 +162,7 @@ static void show_heading(KlFilterCard *self)
     gtk_widget_set_visible(self->edit, kl_filter_has_code(filter));
     gtk_widget_set_tooltip_text(self->edit, edit);
     kl_ui_set_accessible_name(self->edit, edit);
+    show_arrow(self);
 }
 
 static void set_filter(KlFilterCard *self, const KlFilter *filter)
@@ -175,7 +207,6 @@ static void show_values(KlFilterCard *self, const KlStep *step)
         gtk_widget_set_visible(GTK_WIDGET(self->rows[i]),
                                step->masks || !filter->params[i].needs_mask);
     }
-    kl_param_row_set_value(self->opacity, (KlValue){ { step->opacity } });
     show_tools(self);
 }
 
@@ -195,9 +226,8 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     show_values(self, &step);
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
-    gtk_widget_set_visible(GTK_WIDGET(self->opacity), !kl_step_reshapes(&step) || step.opacity < 1);
     gtk_widget_set_visible(GTK_WIDGET(self->mix),
-                           !kl_step_reshapes(&step) || step.masks || step.blend);
+                           !kl_step_reshapes(&step) || kl_step_is_mixed(&step));
     kl_mix_panel_show(self->mix, index);
     gtk_switch_set_active(self->enabled, step.enabled);
     /* A field that is disabled with the focus in it never learns that it has lost it. */
@@ -296,12 +326,14 @@ static void kl_filter_card_class_init(KlFilterCardClass *class)
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/filter-card.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, handle);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, arrow);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, title);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, enabled);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, settings);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, params);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, edit);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, tool);
+    gtk_widget_class_bind_template_callback(widget_class, toggle_open);
     gtk_widget_class_bind_template_callback(widget_class, on_tool_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);
     gtk_widget_class_bind_template_callback(widget_class, on_switched);
@@ -317,9 +349,6 @@ static void kl_filter_card_init(KlFilterCard *self)
 
     gtk_widget_init_template(GTK_WIDGET(self));
     kl_ui_label_cut_to_fit(self->title);
-    self->opacity = kl_param_row_new(&kl_param_opacity, TRUE);
-    g_signal_connect_swapped(self->opacity, "edited", G_CALLBACK(on_edited), self);
-    gtk_box_append(self->settings, GTK_WIDGET(self->opacity));
     gtk_widget_set_cursor_from_name(self->handle, "grab");
     g_signal_connect_swapped(target, "drop", G_CALLBACK(on_drop), self);
     gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(target));

@@ -17,5 +17,8 @@ const KlFilter *kl_filter_card_get_filter(KlFilterCard *self);
  * controls that differ are replaced. */
 void kl_filter_card_show(KlFilterCard *self, guint index);
 
+/* Whether its settings show, as they do at first, or only its heading. */
+void kl_filter_card_set_open(KlFilterCard *self, gboolean open);
+
 /* Its step is gone: from now on the card leaves the document alone. */
 void kl_filter_card_retire(KlFilterCard *self);

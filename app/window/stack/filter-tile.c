@@ -4,16 +4,18 @@
 
 #include <glib/gi18n.h>
 
+#define WARNING_ICON "dialog-warning-symbolic"
+
 struct _KlFilterTile {
     GtkFlowBoxChild parent;
-    GtkWidget *frame, *file;
+    GtkWidget *frame, *file, *delete_button;
     GtkPicture *picture;
     GtkImage *icon;
     GtkLabel *caption, *title;
 
     const KlFilter *filter;
     char *path;
-    char *names, *words; /* to search: what it is called, and that with its summary */
+    KlSearchTerms *terms;
 };
 
 G_DEFINE_FINAL_TYPE(KlFilterTile, kl_filter_tile, GTK_TYPE_FLOW_BOX_CHILD)
@@ -22,8 +24,25 @@ static void forget(KlFilterTile *self)
 {
     g_clear_pointer(&self->filter, kl_filter_unref);
     g_clear_pointer(&self->path, g_free);
-    g_clear_pointer(&self->names, g_free);
-    g_clear_pointer(&self->words, g_free);
+    g_clear_pointer(&self->terms, kl_search_terms_free);
+}
+
+static void show_title(KlFilterTile *self, const char *title, const char *summary)
+{
+    gtk_label_set_text(self->title, title);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self), *summary ? summary : title);
+    kl_ui_set_accessible_name(GTK_WIDGET(self), title);
+}
+
+/* In the place of a thumbnail; or with no @icon, nothing. */
+static void show_icon(KlFilterTile *self, const char *icon, const char *caption, gboolean is_wrong)
+{
+    gtk_image_set_from_icon_name(self->icon, icon);
+    gtk_label_set_text(self->caption, is_wrong ? _("Has Errors") : caption);
+    kl_ui_set_css_class(self->frame, "error", is_wrong);
+    kl_ui_set_css_class(self->file, "dim-label", !is_wrong);
+    gtk_widget_set_visible(self->file, icon != NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->picture), !icon);
 }
 
 /* @name is an id or a file's name. */
@@ -31,15 +50,12 @@ static void show(KlFilterTile *self, const KlFilter *filter, const char *name, c
 {
     const char *title = filter ? kl_ui_filter_text(filter, filter->title) : name;
     const char *summary = filter ? kl_ui_filter_text(filter, filter->summary) : "";
-    const char *tooltip = problem ? problem : *summary ? summary : title;
 
     forget(self);
     self->filter = filter ? kl_filter_ref(filter) : NULL;
-    self->names = g_strjoin(" ", title, name, NULL);
-    self->words = g_strjoin(" ", title, name, summary, NULL);
-    gtk_label_set_text(self->title, title);
-    gtk_widget_set_tooltip_text(GTK_WIDGET(self), tooltip);
-    kl_ui_set_accessible_name(GTK_WIDGET(self), title);
+    self->terms = filter ? kl_search_terms_new_for_filter(filter, name)
+                         : kl_search_terms_new(title, name, "", "");
+    show_title(self, title, problem ? problem : summary);
 }
 
 void kl_filter_tile_show_filter(KlFilterTile *self, const KlFilter *filter)
@@ -50,7 +66,7 @@ void kl_filter_tile_show_filter(KlFilterTile *self, const KlFilter *filter)
 static const char *icon_for(const KlFilter *filter)
 {
     if (!filter)
-        return "dialog-warning-symbolic";
+        return WARNING_ICON;
     if (filter->source->language == KL_LANGUAGE_CUBE)
         return "color-select-symbolic";
     if (!kl_filter_has_code(filter))
@@ -64,11 +80,28 @@ void kl_filter_tile_show_entry(KlFilterTile *self, const KlFolderEntry *entry)
 
     show(self, entry->filter, name, entry->problem);
     self->path = g_strdup(entry->path);
-    gtk_image_set_from_icon_name(self->icon, icon_for(entry->filter));
-    gtk_label_set_text(self->caption, entry->filter ? name : _("Has Errors"));
-    kl_ui_set_css_class(self->frame, "error", !entry->filter);
-    kl_ui_set_css_class(self->file, "dim-label", entry->filter != NULL);
-    gtk_widget_set_visible(self->file, TRUE);
+    show_icon(self, icon_for(entry->filter), name, !entry->filter);
+}
+
+void kl_filter_tile_show_look(KlFilterTile *self, const KlLookEntry *entry)
+{
+    const KlLook *look = entry->look;
+    g_autofree char *summary = g_strjoin(" ", look->summary, _("Looks"), NULL);
+    g_autofree char *deletion = g_strdup_printf(_("Delete “%s”"), look->title);
+
+    forget(self);
+    /* Translators: any words that people may search for looks by, with ; between. */
+    self->terms = kl_search_terms_new(look->title, look->name, _("preset;style"), summary);
+    show_title(self, look->title, entry->problem ? entry->problem : look->summary);
+    show_icon(self, entry->problem ? WARNING_ICON : NULL, "", entry->problem != NULL);
+    gtk_widget_set_visible(self->delete_button, look->path != NULL);
+    gtk_widget_set_tooltip_text(self->delete_button, deletion);
+    kl_ui_set_accessible_name(self->delete_button, deletion);
+}
+
+static void on_delete_clicked(KlFilterTile *self)
+{
+    g_signal_emit_by_name(self, "delete");
 }
 
 void kl_filter_tile_set_thumbnail(KlFilterTile *self, GdkTexture *texture)
@@ -86,19 +119,9 @@ const char *kl_filter_tile_get_path(KlFilterTile *self)
     return self->path;
 }
 
-/* By the starts of words; but some languages put no spaces between theirs. */
-static gboolean has_words(const char *text, const char *query)
-{
-    return g_str_match_string(query, text, TRUE) || (!g_str_is_ascii(query) && strstr(text, query));
-}
-
 KlMatch kl_filter_tile_match(KlFilterTile *self, const char *query)
 {
-    if (kl_name_matches(query, gtk_label_get_text(self->title)))
-        return KL_MATCH_WHOLE_TITLE;
-    if (has_words(self->names, query))
-        return KL_MATCH_NAME;
-    return has_words(self->words, query) ? KL_MATCH_SUMMARY : KL_MATCH_NONE;
+    return kl_search_terms_match(self->terms, query);
 }
 
 static void kl_filter_tile_finalize(GObject *object)
@@ -112,6 +135,7 @@ static void kl_filter_tile_class_init(KlFilterTileClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_filter_tile_finalize;
+    kl_signal_new(KL_TYPE_FILTER_TILE, "delete", G_TYPE_NONE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/filter-tile.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, frame);
@@ -120,6 +144,8 @@ static void kl_filter_tile_class_init(KlFilterTileClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, icon);
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, caption);
     gtk_widget_class_bind_template_child(widget_class, KlFilterTile, title);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterTile, delete_button);
+    gtk_widget_class_bind_template_callback(widget_class, on_delete_clicked);
 }
 
 static void kl_filter_tile_init(KlFilterTile *self)

@@ -4,10 +4,13 @@ window_sources += files(
   'filter-folder.c',
   'filter-selector.c',
   'filter-tile.c',
+  'look-dialogs.c',
+  'look-entries.c',
   'mask-menu.c',
   'mask-panel.c',
   'mix-panel.c',
   'stack-panel.c',
+  'tile-pictures.c',
 )
 window_data += [
   'stack/curve-panel.ui',

@@ -1,14 +1,20 @@
 #include "window/stack/mix-panel.h"
 
 #include "recipe/presets.h"
+#include "window/params/param-row.h"
 #include "window/stack/mask-menu.h"
 #include "window/stack/mask-panel.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 struct _KlMixPanel {
     GtkBox parent;
+    GtkExpander *expander;
+    GtkLabel *summary;
+    GtkBox *controls;
+    KlParamRow *opacity;
     GtkDropDown *blend;
     GtkToggleButton *tint;
     GtkImage *picture;
@@ -17,6 +23,7 @@ struct _KlMixPanel {
 
     const KlModels *models;
     guint index;
+    gboolean has_tool; /* one of its masks is being set on the picture */
 };
 
 G_DEFINE_FINAL_TYPE(KlMixPanel, kl_mix_panel, GTK_TYPE_BOX)
@@ -27,6 +34,15 @@ static KlStep current_step(KlMixPanel *self)
 }
 
 /* ---- Editing ---- */
+
+static void on_opacity_edited(KlMixPanel *self)
+{
+    KlStep step = current_step(self);
+
+    step.opacity = *kl_param_row_get_value(self->opacity).numbers;
+    kl_document_set_step(self->models->document, self->index, &step,
+                         kl_param_row_get_gesture(self->opacity));
+}
 
 static void on_blend_chosen(KlMixPanel *self)
 {
@@ -74,6 +90,43 @@ static void on_action(GtkWidget *widget, const char *action, GVariant *parameter
 static void show_tint(KlMixPanel *self)
 {
     gtk_toggle_button_set_active(self->tint, kl_canvas_tool_tints(self->models->tool, self->index));
+}
+
+/* A mask that is being set on the picture has its settings in sight. */
+static void on_tool_changed(KlMixPanel *self)
+{
+    KlToolUse use = kl_canvas_tool_get(self->models->tool);
+    gboolean is_for_masks = use.kind && use.is_for_mask && use.step == self->index;
+
+    if (is_for_masks && !self->has_tool)
+        gtk_expander_set_expanded(self->expander, TRUE);
+    self->has_tool = is_for_masks;
+    show_tint(self);
+}
+
+static void add_part(GString *text, const char *part)
+{
+    g_string_append_printf(text, "%s%s", text->len ? " · " : "", part);
+}
+
+/* Such as "50% · Multiply · Ellipse". */
+static void show_summary(KlMixPanel *self, const KlStep *step)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint count = kl_step_count_masks(step);
+    const KlFilter *first = count ? kl_recipe_step(step->masks, 0)->filter : NULL;
+    g_autofree char *masks = g_strdup_printf(ngettext("%u mask", "%u masks", count), count);
+
+    if (step->opacity < 1)
+        g_string_printf(text, "%g%%", MIN(round(step->opacity * 1000), 999) / 10);
+    if (step->blend != KL_BLEND_NORMAL)
+        add_part(text, _(kl_param_blend.choices[step->blend].label));
+    if (first)
+        add_part(text, count == 1 ? kl_ui_filter_text(first, first->title) : masks);
+    kl_ui_label_printf(self->summary, "%s", text->len ? text->str : _("Opacity, Blend and Mask"));
+    kl_ui_set_css_class(GTK_WIDGET(self->expander), "in-use", text->len > 0);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(self->expander),
+                                   GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text->str, -1);
 }
 
 static void show_picture(KlMixPanel *self)
@@ -145,6 +198,8 @@ void kl_mix_panel_show(KlMixPanel *self, guint index)
     guint count = kl_step_count_masks(&step);
     guint copied = kl_document_count_copied_masks(self->models->document);
 
+    show_summary(self, &step);
+    kl_param_row_set_value(self->opacity, (KlValue){ { step.opacity } });
     gtk_drop_down_set_selected(self->blend, step.blend);
     gtk_widget_set_visible(GTK_WIDGET(self->tint), count > 0);
     show_masks(self, &step);
@@ -160,6 +215,7 @@ void kl_mix_panel_show(KlMixPanel *self, guint index)
 void kl_mix_panel_retire(KlMixPanel *self)
 {
     g_signal_handlers_disconnect_by_data(self->blend, self);
+    g_signal_handlers_disconnect_by_data(self->opacity, self);
     for (GtkWidget *panel = NULL; (panel = kl_ui_child_after(GTK_WIDGET(self->masks), panel));)
         kl_mask_panel_retire(KL_MASK_PANEL(panel));
 }
@@ -169,8 +225,9 @@ KlMixPanel *kl_mix_panel_new(const KlModels *models)
     KlMixPanel *self = g_object_new(KL_TYPE_MIX_PANEL, NULL);
 
     self->models = models;
+    kl_follow(self->opacity, "edited", on_opacity_edited, self);
     kl_follow(self->blend, "notify::selected", on_blend_chosen, self);
-    kl_follow(models->tool, "changed", show_tint, self);
+    kl_follow(models->tool, "changed", on_tool_changed, self);
     kl_follow(models->probes, "changed", show_picture, self);
     return self;
 }
@@ -180,6 +237,9 @@ static void kl_mix_panel_class_init(KlMixPanelClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("stack/mix-panel.ui"));
+    gtk_widget_class_bind_template_child(widget_class, KlMixPanel, expander);
+    gtk_widget_class_bind_template_child(widget_class, KlMixPanel, summary);
+    gtk_widget_class_bind_template_child(widget_class, KlMixPanel, controls);
     gtk_widget_class_bind_template_child(widget_class, KlMixPanel, blend);
     gtk_widget_class_bind_template_child(widget_class, KlMixPanel, tint);
     gtk_widget_class_bind_template_child(widget_class, KlMixPanel, picture);
@@ -196,6 +256,10 @@ static void kl_mix_panel_init(KlMixPanel *self)
     g_autoptr(GtkStringList) modes = gtk_string_list_new(NULL);
 
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_label_cut_to_fit(self->summary);
+    kl_ui_set_accessible_name(GTK_WIDGET(self->expander), _("Opacity, Blend and Mask"));
+    self->opacity = kl_param_row_new(&kl_param_opacity, TRUE);
+    gtk_box_prepend(self->controls, GTK_WIDGET(self->opacity));
     for (int i = 0; i < KL_N_BLEND_MODES; i++)
         gtk_string_list_append(modes, _(kl_param_blend.choices[i].label));
     kl_ui_set_accessible_name(GTK_WIDGET(self->blend), _(kl_param_blend.label));

@@ -1,4 +1,5 @@
-/* The foot of a card: how its step is mixed with what came before, by a blend mode and by masks. */
+/* The foot of a card: how its step is mixed with what came before, by an opacity, a blend mode and
+ * masks. They lie behind one row, which says what is in use. */
 #pragma once
 
 #include "window/model/models.h"

@@ -1,10 +1,20 @@
 #include "window/stack/stack-panel.h"
 
+#include "recipe/looks.h"
 #include "recipe/presets.h"
+#include "window/editor/consent.h"
 #include "window/stack/filter-card.h"
 #include "window/stack/filter-folder.h"
 #include "window/stack/filter-selector.h"
 #include "window/ui.h"
+
+#include <glib/gi18n.h>
+
+/* What the empty stack offers. */
+#define FIRST_FILTER "gaussian-blur"
+enum {
+    N_FIRST_LOOKS = 4
+};
 
 struct _KlStackPanel {
     GtkBox parent;
@@ -13,16 +23,18 @@ struct _KlStackPanel {
     GtkScrolledWindow *scroller;
     GtkBox *cards;
     GtkWidget *empty;
+    GtkButton *first_filter;
+    GtkGrid *first_looks;
 
     const KlModels *models;
     KlDocument *document;
-    KlPhoto *photo;
     const KlPreset *preset; /* that waits for the @folder to be read */
     KlFilterFolder *folder;
-    gboolean just_added; /* so scroll to the end once the new card has its size */
 };
 
 G_DEFINE_FINAL_TYPE(KlStackPanel, kl_stack_panel, GTK_TYPE_BOX)
+
+/* ---- Cards ---- */
 
 static gboolean has_filter(const KlRecipe *recipe, const KlFilter *filter)
 {
@@ -48,6 +60,26 @@ static GtkWidget *find_card(GtkWidget *first, const KlFilter *filter, const KlRe
             vacant = card;
     }
     return vacant;
+}
+
+static gboolean scroll_to_end(void *adjustment)
+{
+    gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+    return G_SOURCE_REMOVE;
+}
+
+/* New cards have their size only after this frame's layout. */
+static gboolean on_next_frame(GtkWidget *scroller, GdkFrameClock *clock, void *data)
+{
+    GtkAdjustment *adjustment = gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scroller));
+
+    g_idle_add_full(G_PRIORITY_DEFAULT, scroll_to_end, g_object_ref(adjustment), g_object_unref);
+    return G_SOURCE_REMOVE;
+}
+
+static void show_last_card(KlStackPanel *self)
+{
+    gtk_widget_add_tick_callback(GTK_WIDGET(self->scroller), on_next_frame, NULL, NULL);
 }
 
 static GtkWidget *card_after(KlStackPanel *self, GtkWidget *card)
@@ -86,8 +118,22 @@ static void show_document(KlStackPanel *self)
     }
     gtk_widget_set_visible(GTK_WIDGET(self->scroller), recipe->len > 0);
     gtk_widget_set_visible(self->empty, recipe->len == 0);
-    self->just_added = n_new == 1 && newest == previous && recipe->len > 1;
+    if (n_new == 1 && newest == previous && recipe->len > 1)
+        show_last_card(self);
 }
+
+/* Of the cards from @first on. */
+static void set_cards_open(KlStackPanel *self, guint first, gboolean open)
+{
+    guint index = 0;
+
+    for (GtkWidget *card = NULL; (card = card_after(self, card)); index++) {
+        if (index >= first)
+            kl_filter_card_set_open(KL_FILTER_CARD(card), open);
+    }
+}
+
+/* ---- Adding ---- */
 
 static void add_preset(KlStackPanel *self, const KlFilter *model)
 {
@@ -137,46 +183,75 @@ static void on_chosen(KlStackPanel *self, const KlFilter *filter)
             (KlToolUse){ filter->tool, kl_document_recipe(self->document)->len - 1 });
 }
 
-static gboolean scroll_to_end(void *adjustment)
+/* Its cards come collapsed, so that all of it is in sight. */
+static void on_look_chosen(KlStackPanel *self, const KlLookChoice *choice)
 {
-    gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
-    return G_SOURCE_REMOVE;
+    g_autoptr(KlRecipe) look = kl_workbench_adopt(self->models->workbench, choice->look);
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(choice->before);
+
+    kl_recipe_extend(recipe, look);
+    kl_document_set_recipe(self->document, recipe);
+    set_cards_open(self, choice->before->len, look->len == 1);
+    show_last_card(self);
+    kl_consent_ask_to_run(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))), self->document);
 }
 
-/* This comes at the end of a layout, which is too late for that one to move the cards. */
-static void on_extent_changed(KlStackPanel *self, GtkAdjustment *adjustment)
+/* The button goes away with the empty stack, and the keys need somewhere to be. */
+static void on_first_filter_clicked(KlStackPanel *self)
 {
-    if (self->just_added)
-        g_idle_add_full(G_PRIORITY_DEFAULT, scroll_to_end, g_object_ref(adjustment),
-                        g_object_unref);
-    self->just_added = FALSE;
+    gtk_widget_grab_focus(GTK_WIDGET(self->add_button));
+    on_chosen(self, kl_filter_find(FIRST_FILTER, NULL));
 }
 
-static void on_selector_shown(KlStackPanel *self)
+static void on_first_look_clicked(KlStackPanel *self, GObject *button)
 {
-    int scale = gtk_widget_get_scale_factor(GTK_WIDGET(self));
-    g_autoptr(GPtrArray) looks = kl_recipe_list_new();
+    g_autoptr(KlRecipe) look = kl_look_load(g_object_get_data(button, "look"), NULL, NULL);
+    g_autoptr(KlRecipe) nothing = kl_recipe_new();
 
-    kl_photo_request_thumbnails(
-        self->photo, looks,
-        (KlSize){ KL_THUMBNAIL_SIZE.width * scale, KL_THUMBNAIL_SIZE.height * scale });
+    gtk_widget_grab_focus(GTK_WIDGET(self->add_button));
+    on_look_chosen(self, &(KlLookChoice){ nothing, look });
 }
 
-static void on_thumbnail(KlStackPanel *self, const KlThumbnail *thumbnail)
+static void add_first_offers(KlStackPanel *self)
 {
-    g_autoptr(GdkTexture) texture = kl_ui_texture_new(thumbnail->size, thumbnail->pixels);
+    const KlFilter *filter = kl_filter_find(FIRST_FILTER, NULL);
+    g_autoptr(GPtrArray) looks = kl_looks_bundled();
 
-    kl_filter_selector_set_thumbnail(self->selector, thumbnail->index, texture);
+    gtk_button_set_label(self->first_filter, _(filter->title));
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->first_filter), _(filter->summary));
+    for (int i = 0; i < N_FIRST_LOOKS; i++) {
+        const KlLook *look = looks->pdata[i];
+        GtkWidget *button = gtk_button_new_with_label(look->title);
+
+        gtk_label_set_ellipsize(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(button))),
+                                PANGO_ELLIPSIZE_END);
+        gtk_widget_set_tooltip_text(button, look->summary);
+        g_object_set_data_full(G_OBJECT(button), "look", kl_look_copy(look),
+                               (GDestroyNotify)kl_look_free);
+        kl_follow(button, "clicked", on_first_look_clicked, self);
+        gtk_grid_attach(self->first_looks, button, i % 2, i / 2, 1, 1);
+    }
+}
+
+/* ---- The panel ---- */
+
+static void on_action(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    KlStackPanel *self = KL_STACK_PANEL(widget);
+    g_autoptr(KlRecipe) nothing = kl_recipe_new();
+
+    if (g_str_equal(action, "stack.remove-all"))
+        kl_document_set_recipe(self->document, nothing);
+    else
+        set_cards_open(self, 0, g_str_equal(action, "stack.expand-all"));
 }
 
 void kl_stack_panel_bind(KlStackPanel *self, const KlModels *models)
 {
     self->models = models;
     self->document = models->document;
-    self->photo = models->photo;
     kl_follow(self->document, "changed", show_document, self);
-    kl_follow(self->photo, "thumbnail", on_thumbnail, self);
-    kl_follow(self->selector, "show", on_selector_shown, self);
+    kl_filter_selector_bind(self->selector, models);
     show_document(self);
 }
 
@@ -204,12 +279,18 @@ static void kl_stack_panel_class_init(KlStackPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, scroller);
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, cards);
     gtk_widget_class_bind_template_child(widget_class, KlStackPanel, empty);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, first_filter);
+    gtk_widget_class_bind_template_child(widget_class, KlStackPanel, first_looks);
     gtk_widget_class_bind_template_callback(widget_class, on_chosen);
+    gtk_widget_class_bind_template_callback(widget_class, on_look_chosen);
+    gtk_widget_class_bind_template_callback(widget_class, on_first_filter_clicked);
+    gtk_widget_class_install_action(widget_class, "stack.collapse-all", NULL, on_action);
+    gtk_widget_class_install_action(widget_class, "stack.expand-all", NULL, on_action);
+    gtk_widget_class_install_action(widget_class, "stack.remove-all", NULL, on_action);
 }
 
 static void kl_stack_panel_init(KlStackPanel *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    g_signal_connect_object(gtk_scrolled_window_get_vadjustment(self->scroller), "changed",
-                            G_CALLBACK(on_extent_changed), self, G_CONNECT_SWAPPED);
+    add_first_offers(self);
 }
