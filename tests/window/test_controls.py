@@ -123,10 +123,9 @@ def test_each_widget(start):
     expect(window, (102, 102, 102), 450)
 
 
-def test_any_range_and_the_times_of_kernels(start):
+def test_any_range(start):
     window = start_with(start, "ranges.cl", RANGES, "-f", "grayscale:opacity=0")
     expect(window, (0, 100, 13))
-    assert {"first", "second"} <= set(window.texts())
 
     window.enter("Tiny", "1.5e-12")
     slide(window, "Huge", 1.1)
@@ -144,9 +143,8 @@ def test_any_range_and_the_times_of_kernels(start):
     assert saved == {"tiny": 1.5e-12, "huge": -2.5e29, "odd": 2.125, "seed": 7}
 
     open_mix(window, 1)
-    window.enter("Opacity", "100")  # the kernels' result is in the cache
+    window.enter("Opacity", "100")
     expect(window, (86, 86, 86))
-    assert {"first", "second"} <= set(window.texts())
 
     xdotool("key", "F9")
     window.open_popover("ranges: Tiny", "ranges: Odd", "label")

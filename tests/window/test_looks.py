@@ -38,8 +38,8 @@ def choose(window, text, title):
 
 def count_in_selector(window, colour):
     """How many pixels have that colour in the first row of tiles, which hides the photo."""
-    x, _, width, _ = window.bounds(window.preview)
-    return (np.abs(screen(x + width - 210, 170, 400, 80).astype(int) - colour).max(2) < 4).sum()
+    x, y = window.point(window.find("Add Filter", "push button"), 1, 1)
+    return (np.abs(screen(x - 500, y + 80, 480, 100).astype(int) - colour).max(2) < 4).sum()
 
 
 def save_as(window, name):

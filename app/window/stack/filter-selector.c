@@ -20,10 +20,9 @@ enum {
     FEWEST_COLUMNS = 2,
     MOST_COLUMNS = 4,
     COLUMN_WIDTH = 128,
-    LEAST_HEIGHT = 200, /* of the tiles */
+    MARGIN = 32,
+    LEAST_HEIGHT = 130, /* of the list of tiles */
     MOST_HEIGHT = 460,
-    MARGIN_ACROSS = 32, /* what else the window must have room for */
-    MARGIN_DOWN = 290,
 };
 
 struct _KlFilterSelector {
@@ -230,21 +229,47 @@ static void read_looks(KlFilterSelector *self)
 
 /* ---- The popover ---- */
 
-/* A small window may be on a screen that is no larger. */
-static void fit_to_window(KlFilterSelector *self)
+static void fit_across(KlFilterSelector *self, int room)
 {
-    GtkWidget *window = GTK_WIDGET(window_of(self));
-    int fitting = (gtk_widget_get_width(window) - MARGIN_ACROSS) / COLUMN_WIDTH;
-    int columns = CLAMP(fitting, FEWEST_COLUMNS, MOST_COLUMNS);
-    int height = gtk_widget_get_height(window) - MARGIN_DOWN;
+    int columns = CLAMP((room - MARGIN) / COLUMN_WIDTH, FEWEST_COLUMNS, MOST_COLUMNS);
 
-    gtk_widget_set_size_request(GTK_WIDGET(self->results), columns * COLUMN_WIDTH,
-                                CLAMP(height, LEAST_HEIGHT, MOST_HEIGHT));
+    gtk_widget_set_size_request(GTK_WIDGET(self->results), columns * COLUMN_WIDTH, -1);
     gtk_orientable_set_orientation(self->actions, columns < MOST_COLUMNS
                                                       ? GTK_ORIENTATION_VERTICAL
                                                       : GTK_ORIENTATION_HORIZONTAL);
     for (int section = 0; section < N_SECTIONS; section++)
         gtk_flow_box_set_max_children_per_line(self->boxes[section], columns);
+}
+
+static int least_height(GtkWidget *widget)
+{
+    int least = 0;
+
+    gtk_widget_measure(widget, GTK_ORIENTATION_VERTICAL, -1, &least, NULL, NULL, NULL);
+    return least;
+}
+
+/* A small window may be on a screen that is no larger. So with too little room below its button,
+ * the popover slides up over that, and then it shrinks. */
+static void fit_to_window(KlFilterSelector *self)
+{
+    GtkWidget *window = GTK_WIDGET(window_of(self));
+    GtkWidget *button = gtk_widget_get_parent(GTK_WIDGET(self));
+    GdkRectangle anchor = { 0, 0, gtk_widget_get_width(button), gtk_widget_get_height(button) };
+    double top = 0;
+
+    fit_across(self, gtk_widget_get_width(window));
+    gtk_widget_translate_coordinates(button, window, 0, 0, NULL, &top);
+
+    int besides_tiles = least_height(gtk_popover_get_child(GTK_POPOVER(self))) -
+                        least_height(GTK_WIDGET(self->pages)) + MARGIN;
+    int room = gtk_widget_get_height(window) - anchor.height - besides_tiles;
+    int height = CLAMP(room, LEAST_HEIGHT, MOST_HEIGHT);
+
+    anchor.y = -CLAMP((int)top + height - room, 0, (int)top);
+    gtk_scrolled_window_set_min_content_height(self->results, height);
+    gtk_popover_set_pointing_to(GTK_POPOVER(self), &anchor);
+    gtk_popover_set_has_arrow(GTK_POPOVER(self), anchor.y == 0);
 }
 
 /* Before GTK gives the popover its size. */
