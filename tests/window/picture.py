@@ -40,7 +40,7 @@ def add(window, name, label=None):
 def open_mix(window, index=0):
     """Shows the opacity, the blend mode and the masks of a card that has them hidden."""
     before = window.texts().count("Opacity")
-    window.click("Opacity, Blend and Mask", "push button", index)
+    window.find("Opacity, Blend and Mask", "push button", index).do_action(0)
     wait_for(lambda: window.texts().count("Opacity") > before, "the opacity")
 
 

@@ -18,7 +18,8 @@ def on_slider(window, name, across, above=0):
 
 def test_cards_collapse_and_tell_what_is_mixed(start):
     mixed = ["-f", "exposure:opacity=0.5", "--blend", "multiply", "--mask", "ellipse"]
-    window = start("photo.png", *mixed, "-f", "box-blur")
+    window = start("photo.png", *mixed, "-f", "box-blur:opacity=0.25")
+    window.wait_for_text("Opacity: 25%")
     assert "50% · Multiply · Ellipse" in window.texts() and "Opacity" not in window.texts()
     open_mix(window)
     window.enter("Opacity", "100")

@@ -109,16 +109,19 @@ static void add_part(GString *text, const char *part)
     g_string_append_printf(text, "%s%s", text->len ? " · " : "", part);
 }
 
-/* Such as "50% · Multiply · Ellipse". */
+/* Such as "50% · Multiply · Ellipse". A percentage alone says what it is. */
 static void show_summary(KlMixPanel *self, const KlStep *step)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     guint count = kl_step_count_masks(step);
     const KlFilter *first = count ? kl_recipe_step(step->masks, 0)->filter : NULL;
     g_autofree char *masks = g_strdup_printf(ngettext("%u mask", "%u masks", count), count);
+    g_autofree char *percent = g_strdup_printf("%g%%", MIN(round(step->opacity * 1000), 999) / 10);
 
-    if (step->opacity < 1)
-        g_string_printf(text, "%g%%", MIN(round(step->opacity * 1000), 999) / 10);
+    if (step->opacity < 1 && !first && step->blend == KL_BLEND_NORMAL)
+        g_string_printf(text, _("%s: %s"), _(kl_param_opacity.label), percent);
+    else if (step->opacity < 1)
+        add_part(text, percent);
     if (step->blend != KL_BLEND_NORMAL)
         add_part(text, _(kl_param_blend.choices[step->blend].label));
     if (first)
