@@ -106,6 +106,7 @@ unit_tests = {
   'pipeline': ['thorough'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
+  'search': ['quick'],
   'soak': [],
   'sources': ['quick'],
   'stacks': ['quick'],

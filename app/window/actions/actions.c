@@ -5,6 +5,7 @@
 #include "window/help/help.h"
 #include "window/open/recent-list.h"
 #include "window/open/transfer.h"
+#include "window/stack/look-dialogs.h"
 #include "window/ui.h"
 
 struct _KlActions {
@@ -63,6 +64,7 @@ static void update(KlActions *self)
     enable(self, "clear", digits && !kl_digit_canvas_is_empty(canvas));
     enable(self, "export", !digits && has_image && !exporting);
     enable(self, "copy-result", !digits && has_image && !exporting);
+    enable(self, "save-look", !digits && kl_document_recipe(document)->len > 0);
     enable(self, "cancel-export", exporting);
     enable(self, "export-several", has_album && has_image && !exporting);
     enable(self, "give-filters", has_album);
@@ -102,6 +104,12 @@ static void export_selected(KlActions *self)
         export_several(self);
     else
         kl_export_flow_export(self->on.exporting);
+}
+
+static void save_look(KlActions *self)
+{
+    if (!kl_filter_saver_ask_about_files(self->on.saver, "win.save-look", FALSE))
+        kl_look_ask_to_save(self->window, kl_document_recipe(self->models->document));
 }
 
 static void previous_photo(KlAlbum *album)
@@ -268,6 +276,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "open-model", kl_opener_choose_model, on->opener },
         { "paste", kl_transfer_paste, on->opener, "<Control>v", AFTER_FIELDS },
         { "save-recipe", kl_export_flow_save_recipe, on->exporting, "<Control>s", OUTSIDE_EDITOR },
+        { "save-look", save_look, self, "<Control>l" },
         { "export", export_selected, self, "<Control>e" },
         { "copy-result", kl_export_flow_copy_result, on->exporting, "<Control>c", AFTER_FIELDS },
         { "copy-command", kl_export_flow_copy_command, on->exporting, "<Control><Shift>c" },

@@ -30,5 +30,5 @@ GFile *kl_export_folder(GFile *original);
 /* What is added to a result's name: "-filtered", translated. Free with g_free(). */
 char *kl_export_suffix(void);
 
-/* Such as "photo-filtered.png"; with that usual @suffix for NULL. Free with g_free(). */
+/* Such as "photo-filtered.png". Free with g_free(). */
 char *kl_export_name(GFile *original, const KlCodec *codec);
