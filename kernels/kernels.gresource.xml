@@ -15,6 +15,7 @@
     <file>filters/scale.cl</file>
     <file>layouts/convert.cl</file>
     <file>library/blend.cl</file>
+    <file>library/clipping.cl</file>
     <file>library/colors.cl</file>
     <file>library/denoise.cl</file>
     <file>library/lens-blur.cl</file>

@@ -1,28 +1,17 @@
 #include "jobs/probe.h"
 
-#include "builtins/builtins.h"
 #include "recipe/geometry.h"
 
 #include <math.h>
 
 /* Enough to tame noise, and little enough to hit a thin line. */
 #define PICKED_RADIUS 1
-#define SAMPLED_PIXELS 512 /* along the longer side */
 
-/* Single pixels are picked out for the copy: means would hide the darkest and the lightest. */
-static KlRecipe *on_small_copy(const KlRecipe *recipe, KlSize source)
-{
-    double scale = fmin((double)SAMPLED_PIXELS / MAX(source.width, source.height), 1);
-    g_auto(KlStep) shrink = kl_step_new_with(
-        &kl_filter_resize, "method=nearest,long-side=" G_STRINGIFY(SAMPLED_PIXELS), source);
-    KlRecipe *small = kl_recipe_new();
-
-    kl_recipe_append(small, &shrink);
-    for (guint i = 0; i < recipe->len; i++)
-        kl_recipe_append_in_pixels(small, kl_recipe_step(recipe, i),
-                                   kl_recipe_input_size(recipe, i, source), scale);
-    return small;
-}
+static const KlSampling samplings[] = {
+    [KL_PROBE_HISTOGRAM] = { 1024, 150, .insists = TRUE },
+    [KL_PROBE_GLIMPSE] = { 256, 3 },
+    [KL_PROBE_MASK] = { 512, .insists = TRUE, .of_mask = TRUE },
+};
 
 /* By the mean of squares of pixels, so that a thin stroke still shows. */
 static void shrink_mask(const KlPixels *mask, KlProbe *probe)
@@ -30,7 +19,7 @@ static void shrink_mask(const KlPixels *mask, KlProbe *probe)
     int side = kl_ceil_div(MAX(mask->rect.width, mask->rect.height), KL_PROBED_MASK_SIDE);
     KlSize size = { kl_ceil_div(mask->rect.width, side), kl_ceil_div(mask->rect.height, side) };
 
-    *probe = (KlProbe){ .mask_size = size };
+    probe->mask_size = size;
     for (int i = 0; i < size.width * size.height; i++) {
         int left = i % size.width * side, top = i / size.width * side;
         double sum = 0;
@@ -43,53 +32,106 @@ static void shrink_mask(const KlPixels *mask, KlProbe *probe)
     }
 }
 
-static void sum_up(const KlPixels *pixels, KlProbe *probe)
+static void count_levels(const KlPixels *pixels, KlProbe *probe)
+{
+    KlFormat format = pixels->format;
+    const guint8 *pixel = pixels->data;
+    guint32 bins[3][KL_HISTOGRAM_BINS] = { 0 };
+    guint32 kinds[KL_NOT_CLIPPED + 1] = { 0 };
+    double total = 0;
+
+    for (gint64 i = kl_rect_pixels(pixels->rect); i > 0; i--) {
+        int weight = kl_level_of(kl_pixel_channel(pixel, format, 3), format);
+
+        for (int c = 0; c < 3; c++)
+            bins[c][kl_level_of(kl_pixel_channel(pixel, format, c), format)] += weight;
+        kinds[kl_pixel_clipping(pixel, format)] += weight;
+        pixel += kl_format_pixel_bytes(format);
+    }
+    for (int i = 0; i < KL_HISTOGRAM_BINS; i++) {
+        total += bins[0][i];
+        for (int c = 0; c < 3; c++)
+            probe->histogram[c][i] = (float)bins[c][i];
+    }
+    for (int kind = 0; kind < KL_NOT_CLIPPED; kind++)
+        probe->clipped[kind] = kinds[kind] / fmax(total, 1);
+}
+
+static void average(const KlPixels *pixels, double colour[3])
 {
     const guint16 *pixel = (const void *)pixels->data;
     double total = 0;
 
-    *probe = (KlProbe){ 0 };
     for (gint64 i = 0; i < kl_rect_pixels(pixels->rect); i++, pixel += 4) {
         total += pixel[3];
-        for (int c = 0; c < 3; c++) {
-            probe->colour[c] += (double)pixel[c] * pixel[3] / G_MAXUINT16;
-            probe->histogram[c][pixel[c] >> 8] += (float)pixel[3];
-        }
+        for (int c = 0; c < 3; c++)
+            colour[c] += (double)pixel[c] * pixel[3] / G_MAXUINT16;
     }
     for (int c = 0; c < 3; c++)
-        probe->colour[c] /= fmax(total, 1);
+        colour[c] /= fmax(total, 1);
+}
+
+static KlRect pixel_at(KlPoint point, KlSize size)
+{
+    return (KlRect){ (int)CLAMP(point.x * size.width, 0, size.width - 1),
+                     (int)CLAMP(point.y * size.height, 0, size.height - 1), 1, 1 };
+}
+
+/* @after is one pixel of a result of that @size. */
+static KlReading read_pixel(const KlImage *source, const KlRecipe *recipe, const KlPixels *after,
+                            KlSize size)
+{
+    KlReading reading = { after->rect.x, after->rect.y };
+    KlPoint centre = { (reading.x + 0.5) / size.width, (reading.y + 0.5) / size.height };
+    KlRect from =
+        pixel_at(kl_recipe_origin(recipe, 0, kl_image_size(source), centre), kl_image_size(source));
+
+    for (int c = 0; c < 4; c++) {
+        reading.before[c] = kl_pixel_channel(kl_pixels_at(&source->pixels, from.x, from.y),
+                                             source->pixels.format, c);
+        reading.after[c] = kl_pixel_channel(after->data, after->format, c);
+    }
+    return reading;
+}
+
+static gboolean probe_point(KlPipeline *pipeline, const KlImage *source, const KlRecipe *recipe,
+                            KlProbeQuestion question, GCancellable *cancel, KlProbe *probe,
+                            GError **error)
+{
+    gboolean is_mean = question.kind == KL_PROBE_COLOUR;
+    KlGraphOptions options = { .depth_bits = is_mean ? 16 : 0 };
+    g_autoptr(KlGraph) graph = kl_graph_new(recipe, &source->pixels, &options, error);
+
+    if (!graph)
+        return FALSE;
+
+    KlSize size = graph->result->plan.size;
+    KlRect area = kl_rect_grow(pixel_at(question.point, size), is_mean ? PICKED_RADIUS : 0);
+    guint16 room[2 * PICKED_RADIUS + 1][2 * PICKED_RADIUS + 1][4];
+    KlPixels part = { (guint8 *)room, kl_rect_intersect(area, kl_rect_of(size)),
+                      graph->result->plan.format };
+
+    if (!kl_pipeline_peek(pipeline, recipe, &part, cancel, error))
+        return FALSE;
+    if (is_mean)
+        average(&part, probe->colour);
+    else
+        probe->reading = read_pixel(source, recipe, &part, size);
+    return TRUE;
 }
 
 gboolean kl_probe_run(KlPipeline *pipeline, const KlImage *source, const KlRecipe *recipe,
                       KlProbeQuestion question, GCancellable *cancel, KlProbe *probe,
                       GError **error)
 {
-    const KlPoint *point = question.kind == KL_PROBE_COLOUR ? &question.point : NULL;
-    KlGraphOptions options = { .depth_bits = 16, .ends_in_mask = question.kind == KL_PROBE_MASK };
-    g_autoptr(KlRecipe) steps =
-        point ? kl_recipe_copy(recipe) : on_small_copy(recipe, kl_image_size(source));
-    g_autoptr(KlGraph) graph = kl_graph_new(steps, &source->pixels, &options, error);
+    memset(probe, 0, sizeof *probe);
+    if (question.kind == KL_PROBE_COLOUR || question.kind == KL_PROBE_PIXEL)
+        return probe_point(pipeline, source, recipe, question, cancel, probe, error);
 
-    if (!graph)
-        return FALSE;
+    g_autoptr(KlImage) sample =
+        kl_pipeline_sample(pipeline, recipe, samplings[question.kind], cancel, error);
 
-    KlPixels shape = kl_node_shape(graph->result);
-    KlRect all = shape.rect;
-
-    if (point) {
-        KlRect pixel = { (int)CLAMP(point->x * all.width, 0, all.width - 1),
-                         (int)CLAMP(point->y * all.height, 0, all.height - 1), 1, 1 };
-
-        shape.rect = kl_rect_intersect(kl_rect_grow(pixel, PICKED_RADIUS), all);
-    }
-
-    g_autoptr(KlImage) part = kl_image_new_like(shape, error);
-
-    if (!part)
-        return FALSE;
-    part->pixels.rect = shape.rect;
-    if (!kl_pipeline_peek(pipeline, steps, &part->pixels, cancel, error))
-        return FALSE;
-    (options.ends_in_mask ? shrink_mask : sum_up)(&part->pixels, probe);
-    return TRUE;
+    if (sample)
+        (question.kind == KL_PROBE_MASK ? shrink_mask : count_levels)(&sample->pixels, probe);
+    return sample != NULL;
 }

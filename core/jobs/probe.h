@@ -1,6 +1,8 @@
-/* What a window needs to know of the pixels that a step gets, in their own colour space. */
+/* What a window needs to know of the pixels that a step gets or a recipe gives, in their own colour
+ * space. */
 #pragma once
 
+#include "render/clipping.h"
 #include "render/pipeline.h"
 
 #define KL_HISTOGRAM_BINS 256
@@ -9,24 +11,35 @@
 
 typedef enum {
     KL_PROBE_HISTOGRAM,
+    KL_PROBE_GLIMPSE, /* a rougher one, between the frames of a drag; it fails rather than be slow
+                       */
     KL_PROBE_COLOUR,
+    KL_PROBE_PIXEL,
     KL_PROBE_MASK, /* of the last step */
 } KlProbeKind;
 
 typedef struct {
     KlProbeKind kind;
-    KlPoint point; /* for a colour; from 0 to 1 */
+    KlPoint point; /* for a colour or a pixel; from 0 to 1 */
 } KlProbeQuestion;
+
+/* One pixel of a result, and the source's that it came from. The values are those of their files:
+ * red, green, blue and alpha, in the source's depth. */
+typedef struct {
+    int x, y; /* in the result */
+    int before[4], after[4];
+} KlReading;
 
 typedef struct {
     double colour[3];                      /* from 0 to 1: the mean of a few pixels */
     float histogram[3][KL_HISTOGRAM_BINS]; /* of red, green and blue, weighted by alpha */
+    double clipped[KL_NOT_CLIPPED];        /* the share of the picture, for each KlClipping */
+    KlReading reading;
     KlSize mask_size;
     guint8 mask[KL_PROBED_MASK_SIDE * KL_PROBED_MASK_SIDE];
 } KlProbe;
 
-/* Of the result of @recipe on the pipeline's @source. A histogram or a mask is that of a small
- * copy. */
+/* Of the result of @recipe on the pipeline's @source. A histogram or a mask is that of a sample. */
 gboolean kl_probe_run(KlPipeline *pipeline, const KlImage *source, const KlRecipe *recipe,
                       KlProbeQuestion question, GCancellable *cancel, KlProbe *probe,
                       GError **error);

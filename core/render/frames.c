@@ -30,6 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Way, way_clear)
 /* Takes the @graph of a result or of its draft. */
 static Way way_to_show(KlPipeline *self, KlGraph *graph, const KlLayout *layout, KlShelf shelf)
 {
+    if (layout->marks_clipping)
+        kl_graph_mark_clipping(graph);
     kl_graph_add_view(graph, kl_rect_size(layout->placed), self->colours);
     return (Way){ graph, kl_route_new(graph, graph->result, layout->visible, self->cache), shelf };
 }
@@ -128,12 +130,10 @@ static gboolean go(KlRender *render, const Way *way, GCancellable *cancel, GErro
     const KlWatch *watch = self->watch;
     KlProgress progress = { cancel, watch ? watch->progress : NULL,
                             watch ? watch->kernels.data : NULL, 0, 1 };
-    const GPtrArray *inputs = way->graph->step_inputs;
 
     render->graph = way->graph;
     render->goal = way->graph->result;
-    render->pinned =
-        way->shelf && self->dragged < inputs->len ? inputs->pdata[self->dragged] : NULL;
+    render->pinned = way->shelf ? kl_pipeline_dragged_input(self, way->graph) : NULL;
 
     gboolean fits = kl_render_fits(render, way->route);
 

@@ -32,6 +32,7 @@ KlNode *kl_graph_begin_node(KlGraph *self, const KlStep *step, KlNode *input)
     *node = (KlNode){
         .step = kl_step_hold(step), step->filter, .inputs = g_ptr_array_new(), .scale = self->scale
     };
+    node->place = self->place;
     if (input)
         node->input = kl_node_shape(input);
 

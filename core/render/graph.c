@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "builtins/masks/masks.h"
 #include "image/image.h"
+#include "render/clipping.h"
 #include "render/graph-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -22,14 +23,26 @@ static void set_depth(KlGraph *self, int depth_bits)
         self->result = kl_graph_add_node(self, (KlStep){ &kl_filter_depth }, self->result, NULL);
 }
 
-static void shrink(KlGraph *self, double scale)
+static KlStep step_picking(KlSize size)
+{
+    g_autofree char *settings =
+        g_strdup_printf("method=nearest,linear=false,long-side=%d", MAX(size.width, size.height));
+
+    return kl_step_new_with(&kl_filter_resize, settings, size);
+}
+
+static void shrink(KlGraph *self, const KlGraphOptions *options)
 {
     KlSize size = self->result->plan.size;
 
-    size = (KlSize){ (int)ceil(size.width * scale), (int)ceil(size.height * scale) };
-    self->scale = scale;
-    self->result =
-        kl_graph_add_node(self, kl_step_scaling(size, KL_ENLARGE_CRISPLY), self->result, NULL);
+    self->scale = options->draft_scale;
+    self->place = KL_NO_PLACE;
+    size = (KlSize){ (int)ceil(size.width * self->scale), (int)ceil(size.height * self->scale) };
+
+    g_auto(KlStep) step =
+        options->picks_pixels ? step_picking(size) : kl_step_scaling(size, KL_ENLARGE_CRISPLY);
+
+    self->result = kl_graph_add_node(self, step, self->result, NULL);
 }
 
 static gboolean add_step(KlGraph *self, const KlStep *given, GError **error)
@@ -95,7 +108,8 @@ static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions 
 
         g_ptr_array_add(self->step_inputs, self->result);
         if (options.draft_scale > 0 && i == options.first_drafted)
-            shrink(self, options.draft_scale);
+            shrink(self, &options);
+        self->place = (int)i;
         if (widens && rounds(step))
             set_depth(self, 16);
         if (options.ends_in_mask && i + 1 == recipe->len)
@@ -107,8 +121,9 @@ static gboolean add_steps(KlGraph *self, const KlRecipe *recipe, KlGraphOptions 
         if (rounds(step) && --roundings == 0 && options.depth_bits == 8)
             set_depth(self, 8);
     }
+    self->place = KL_NO_PLACE;
     if (options.draft_scale > 0 && self->scale == 1)
-        shrink(self, options.draft_scale);
+        shrink(self, &options);
     if (options.depth_bits != KL_ANY_DEPTH)
         set_depth(self, options.depth_bits);
     return TRUE;
@@ -139,6 +154,11 @@ void kl_graph_free(KlGraph *self)
     g_ptr_array_unref(self->nodes);
     g_ptr_array_unref(self->step_inputs);
     g_free(self);
+}
+
+void kl_graph_mark_clipping(KlGraph *self)
+{
+    self->result = kl_graph_add_node(self, (KlStep){ &kl_filter_clipping }, self->result, NULL);
 }
 
 /* The exact picture shows its pixels, and a draft hides that it has too few. */

@@ -7,11 +7,14 @@
 
 typedef struct KlNode KlNode;
 
+#define KL_NO_PLACE (-1)
+
 struct KlNode {
     int index;
     KlStep step;           /* held; with no filter, the node is the source */
     const KlFilter *owner; /* of the recipe's step that it works for; or its own */
     KlFilterPlan plan;     /* with no region */
+    int place;             /* of that step in the recipe, or KL_NO_PLACE */
 
     /* Of the first @n_near, it reads what lies near its area. The rest it needs whole. */
     GPtrArray *inputs;
@@ -47,6 +50,7 @@ typedef struct {
     KlNode *result;
     double scale;    /* of that */
     GBytes *profile; /* borrowed from the options */
+    int place;       /* for the next node */
 } KlGraph;
 
 static inline KlNode *kl_graph_node(const KlGraph *self, int index)
@@ -66,6 +70,7 @@ typedef struct {
     guint first_drafted;
     GBytes *profile;       /* of the source, or NULL */
     gboolean ends_in_mask; /* the result is the mask of the last step, which must have one */
+    gboolean picks_pixels; /* a draft takes single pixels, since means would hide the extremes */
 } KlGraphOptions;
 
 /* @source needs no data, and @options may be NULL. Steps that are off or fully faded get no node.
@@ -82,6 +87,9 @@ static inline gboolean kl_graph_is_empty(const KlGraph *self)
 {
     return self->result->index == 0;
 }
+
+/* Paints the result's pixels red where a channel is at its top, and blue where all are zero. */
+void kl_graph_mark_clipping(KlGraph *self);
 
 /* Makes a view of @size the result. @colours is from kl_colour_table_value(). */
 void kl_graph_add_view(KlGraph *self, KlSize size, KlValue colours);

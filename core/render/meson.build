@@ -1,11 +1,13 @@
 core_sources += files(
   'bands.c',
   'cache.c',
+  'clipping.c',
   'frames.c',
   'graph-masks.c',
   'graph-nodes.c',
   'graph.c',
   'pace.c',
+  'peeks.c',
   'pipeline.c',
   'render.c',
   'route.c',

@@ -65,7 +65,7 @@ KlGraph *kl_pipeline_graph(const KlPipeline *self, const KlRecipe *recipe, KlGra
     return kl_graph_new(recipe, &self->source->pixels, &options, error);
 }
 
-static gboolean render_part(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
+gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error)
 {
     KlGraphOptions options = { .depth_bits = kl_format_depth(out->format),
@@ -77,6 +77,7 @@ static gboolean render_part(KlPipeline *self, const KlRecipe *recipe, const KlPi
 
     KlRender render = { self, graph, graph->result, out };
 
+    kl_cache_trim(self->cache, NULL, KL_SHELF_WHOLE);
     kl_cache_trim(kl_cache_of_device(self->device), graph, KL_SHELF_NONE);
     if (kl_graph_is_empty(graph))
         kl_pixels_copy(out, &self->part, out->rect);
@@ -85,17 +86,4 @@ static gboolean render_part(KlPipeline *self, const KlRecipe *recipe, const KlPi
     if (cost)
         *cost = render.cost;
     return TRUE;
-}
-
-gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
-                            const KlProgress *progress, KlCost *cost, GError **error)
-{
-    kl_cache_trim(self->cache, NULL, KL_SHELF_WHOLE);
-    return render_part(self, recipe, out, progress, cost, error);
-}
-
-gboolean kl_pipeline_peek(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
-                          GCancellable *cancel, GError **error)
-{
-    return render_part(self, recipe, out, &(KlProgress){ cancel }, NULL, error);
 }

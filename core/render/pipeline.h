@@ -15,8 +15,11 @@ typedef struct {
     KlKernelWatch kernels;
     /* Optional. Gets the filter that starts to run, and NULL once that has succeeded. */
     void (*stage)(const KlFilter *filter, KlPacing pacing, void *data);
-    /* Optional. Gets how much of a view is done, from 0 to 1. Both get kernels.data. */
+    /* Optional. Gets how much of a view is done, from 0 to 1. */
     void (*progress)(double fraction, void *data);
+    /* Optional. Gets each piece of the time of the recipe's step at @place. All get kernels.data.
+     */
+    void (*spent)(guint place, double elapsed_ms, void *data);
 } KlWatch;
 
 /* Borrows @device, which must outlive it. */
@@ -40,10 +43,23 @@ gboolean kl_recipe_check_backend(const KlRecipe *recipe, KlBackend backend, GErr
 gboolean kl_pipeline_render(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                             const KlProgress *progress, KlCost *cost, GError **error);
 
-/* The same for a look at a few pixels between two frames, so the frames' overviews stay. An @out of
- * KL_FORMAT_MASK gets the mask of the last step. */
+/* The same for a look at a few pixels between two frames. It starts from what those have cached,
+ * and leaves that as it is. */
 gboolean kl_pipeline_peek(KlPipeline *self, const KlRecipe *recipe, const KlPixels *out,
                           GCancellable *cancel, GError **error);
+
+typedef struct {
+    int long_side;    /* of the sample, at most */
+    double budget_ms; /* what it should take, by the frames so far */
+    gboolean insists; /* on a sample, if only of the source's pixels, whatever that takes */
+    gboolean of_mask; /* of the last step, in KL_FORMAT_MASK */
+} KlSampling;
+
+/* Like a peek, but at single pixels from all over the result, in either depth. They are picked as
+ * late in the recipe as the budget allows, and the remaining steps run on them as on a draft. Fails
+ * with G_IO_ERROR_TIMED_OUT, at once, if even that would take too long. */
+KlImage *kl_pipeline_sample(KlPipeline *self, const KlRecipe *recipe, KlSampling sampling,
+                            GCancellable *cancel, GError **error);
 
 typedef enum {
     KL_RENDER_EXACT,  /* the export, scaled */

@@ -66,7 +66,8 @@ static gboolean render_whole_input(KlRender *render, const KlNode *node, GCancel
 
     g_autoptr(KlBuffer) target =
         kl_buffer_new(render->pipeline->device, out.rect, out.format, error);
-    KlRender inner = { render->pipeline, render->graph, node, &out, target, render->cost };
+    KlRender inner = { render->pipeline, render->graph, node,           &out,
+                       target,           render->cost,  render->is_peek };
 
     if (!target || !kl_render_in_tiles(&inner, out.rect, &(KlProgress){ cancel }, error))
         return FALSE;

@@ -1,6 +1,7 @@
 /* Running a graph within the memory of a pipeline's device. Only this folder uses it.
  *
  *   frames.c  chooses between the exact frame of a view and a draft
+ *   peeks.c   looks at a result between two frames
  *   render.c  cuts an area into tiles that fit
  *   run.c     runs the nodes of one route */
 #pragma once
@@ -31,6 +32,13 @@ struct KlPipeline {
 KlGraph *kl_pipeline_graph(const KlPipeline *self, const KlRecipe *recipe, KlGraphOptions options,
                            GError **error);
 
+/* The node of @graph that the step which changed last reads; or NULL. */
+static inline const KlNode *kl_pipeline_dragged_input(const KlPipeline *self, const KlGraph *graph)
+{
+    return self->dragged < graph->step_inputs->len ? graph->step_inputs->pdata[self->dragged]
+                                                   : NULL;
+}
+
 /* What the steps of one render share. */
 typedef struct {
     KlPipeline *pipeline;
@@ -39,6 +47,7 @@ typedef struct {
     const KlPixels *out;
     const KlBuffer *target; /* if the result is to stay on the device, in this */
     KlCost cost;
+    gboolean is_peek; /* so few pixels say nothing about the pace */
 
     /* Only for a view. */
     gboolean is_live;

@@ -160,6 +160,23 @@ static const KlNode *find_suspect(const KlGraph *graph, const KlNode *first, con
     return last;
 }
 
+/* Nodes that ran as one have equal shares. */
+static void note_time(const Run *self, const KlNode *first, const KlNode *last, double elapsed_ms,
+                      gboolean finished)
+{
+    const KlPipeline *pipeline = self->render->pipeline;
+    const KlWatch *watch = pipeline->watch;
+    double share_ms = elapsed_ms / (last->index + 1 - first->index);
+
+    for (int i = first->index; i <= last->index; i++) {
+        int place = kl_graph_node(self->route->graph, i)->place;
+
+        kl_pace_note(pipeline->pace, self->route, i, share_ms, finished);
+        if (watch && watch->spent && place != KL_NO_PLACE)
+            watch->spent((guint)place, share_ms, watch->kernels.data);
+    }
+}
+
 /* A @job for the nodes from @first to @last, which lacks its buffers. */
 static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode *last,
                         GError **error)
@@ -190,9 +207,8 @@ static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode 
     gboolean finished = kl_job_run_in_bands(&job, error);
     double elapsed_ms = kl_device_now_ms(self->device) - start_ms;
 
-    for (int i = first->index; i <= last->index; i++)
-        kl_pace_note(pipeline->pace, self->route, i, elapsed_ms / (last->index + 1 - first->index),
-                     finished);
+    if (!render->is_peek)
+        note_time(self, first, last, elapsed_ms, finished);
     if (!finished)
         return FALSE;
     announce(pipeline->watch, NULL, KL_PACING_BANDS);

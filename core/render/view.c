@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* In pixels. A scale such as 1.1 has no exact double, and must not cost a whole row. */
+#define SLACK 1e-6
+
 double kl_view_fit_zoom(const KlView *self, KlSize result)
 {
     return fmin(1, fmin((double)self->viewport.width / result.width,
@@ -26,11 +29,35 @@ KlLayout kl_view_layout(const KlView *self, KlSize result)
 
     visible.x -= placed.x;
     visible.y -= placed.y;
-    return (KlLayout){ zoom, placed, visible };
+    return (KlLayout){ zoom, placed, visible, self->marks_clipping };
 }
 
 gboolean kl_view_equal(const KlView *a, const KlView *b)
 {
     return kl_size_equal(a->viewport, b->viewport) && a->zoom == b->zoom &&
-           a->centre_x == b->centre_x && a->centre_y == b->centre_y;
+           a->centre_x == b->centre_x && a->centre_y == b->centre_y &&
+           a->marks_clipping == b->marks_clipping;
+}
+
+KlScreenGrid kl_screen_grid_new(KlPoint origin, KlSize size, double scale)
+{
+    KlPoint first = { ceil(origin.x * scale - SLACK), ceil(origin.y * scale - SLACK) };
+    KlPoint end = { floor((origin.x + size.width) * scale + SLACK),
+                    floor((origin.y + size.height) * scale + SLACK) };
+
+    return (KlScreenGrid){ scale,
+                           { first.x / scale - origin.x, first.y / scale - origin.y },
+                           { MAX((int)(end.x - first.x), 0), MAX((int)(end.y - first.y), 0) } };
+}
+
+KlPoint kl_screen_grid_to_widget(const KlScreenGrid *self, KlPoint place)
+{
+    return (KlPoint){ self->corner.x + place.x / self->scale,
+                      self->corner.y + place.y / self->scale };
+}
+
+KlPoint kl_screen_grid_from_widget(const KlScreenGrid *self, KlPoint place)
+{
+    return (KlPoint){ (place.x - self->corner.x) * self->scale,
+                      (place.y - self->corner.y) * self->scale };
 }

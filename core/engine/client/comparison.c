@@ -343,7 +343,22 @@ const char *kl_comparison_failure(const KlComparison *self)
     return self->failure;
 }
 
+double kl_comparison_progress(const KlComparison *self)
+{
+    int each = 2 + (self->sweep ? KL_SWEEP_POINTS : 0);
+    int done = 0;
+
+    if (self->rows->len == 0)
+        return self->failure ? 1 : 0;
+    for (guint i = 0; i < self->rows->len; i++) {
+        const KlComparisonRow *row = &g_array_index(self->rows, KlComparisonRow, i);
+
+        done += phase_of(self, row) == DONE ? each : row->timed + row->checked + row->n_points;
+    }
+    return (double)done / (each * self->rows->len);
+}
+
 gboolean kl_comparison_is_done(const KlComparison *self)
 {
-    return self->rows->len > 0 ? next_task(self).phase == DONE : self->failure != NULL;
+    return kl_comparison_progress(self) == 1;
 }

@@ -51,4 +51,7 @@ const GArray *kl_comparison_rows(const KlComparison *self);
 /* Why there are no rows for OpenCL devices, or none at all; or NULL. */
 const char *kl_comparison_failure(const KlComparison *self);
 
+/* The share of the figures that are there, from 0 to 1. */
+double kl_comparison_progress(const KlComparison *self);
+
 gboolean kl_comparison_is_done(const KlComparison *self);

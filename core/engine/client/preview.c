@@ -1,6 +1,7 @@
 /* What is due, which of it runs next, and what takes the blame when that fails. */
 #include "engine/client/preview.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "engine/client/frame-pool.h"
 #include "engine/client/supervisor.h"
@@ -10,6 +11,7 @@ enum {
     /* A quick frame may finish even if it is outdated, or a drag would show nothing; but not if it
      * takes this much longer. */
     PATIENCE_MS = 250,
+    GLIMPSE_PERIOD_MS = 60,
 };
 
 typedef enum {
@@ -21,6 +23,7 @@ typedef enum {
     RENDERING_BEFORE,
     MAKING_THUMBNAILS,
     PROBING,
+    GLIMPSING,
     REFUSING, /* the recipe that failed, from the main loop like any answer */
 } Activity;
 
@@ -40,6 +43,9 @@ struct KlPreview {
     GPtrArray *thumbnail_recipes; /* the looks, and last the stack */
     KlRecipe *probed_recipe;      /* or NULL */
     KlProbeQuestion question;
+    gboolean probe_withdrawn;
+    KlRecipe *glimpsed_recipe; /* or NULL */
+    double glimpsed_ms;        /* when the last one started */
 
     /* What is left to do. */
     KlSharedMemory *next_source;
@@ -96,6 +102,7 @@ static void ban(KlPreview *self, const KlFilter *culprit, const GError *error)
     pardon(self);
     self->culprit = culprit;
     self->verdict = g_error_copy(error);
+    g_clear_pointer(&self->glimpsed_recipe, g_array_unref);
     self->quick_due = TRUE;
 }
 
@@ -163,6 +170,7 @@ static gboolean on_lost(const GError *death, const KlFilter *culprit, void *data
     self->thumbnails_due |= self->activity == MAKING_THUMBNAILS && !death; /* not to die again */
     if (self->activity == PROBING)
         end_probe(self, NULL);
+    g_clear_pointer(&self->glimpsed_recipe, g_array_unref);
     end_activity(self);
     outdate_frames(self);
     if (of_file)
@@ -258,8 +266,9 @@ static void deliver_frame(KlPreview *self, KlRemote *remote, GAsyncResult *reply
     g_autoptr(GVariant) info = NULL;
     g_autoptr(GVariant) device = NULL;
     g_autoptr(GVariant) times = NULL;
+    g_autoptr(GVariant) step_times = NULL;
 
-    kl_remote_call_render_finish(remote, &info, &device, &times, NULL, reply, NULL);
+    kl_remote_call_render_finish(remote, &info, &device, &times, &step_times, NULL, reply, NULL);
 
     g_autoptr(KlRecipe) recipe = g_array_ref(self->rendered_recipe);
     g_autoptr(GArray) kernels = kl_unpack_kernel_times(times, recipe);
@@ -269,6 +278,8 @@ static void deliver_frame(KlPreview *self, KlRemote *remote, GAsyncResult *reply
         .before = self->activity == RENDERING_BEFORE,
         .kernels = (const KlKernelTime *)(void *)kernels->data,
         .n_kernels = (int)kernels->len,
+        .recipe = recipe,
+        .steps_ms = g_variant_get_data(step_times),
     };
 
     frame.pixels = kl_frame_pool_lend(self->pool, g_steal_pointer(&self->memory),
@@ -324,14 +335,17 @@ static void on_probed(KlRemote *remote, GAsyncResult *reply, const GError *error
 {
     KlPreview *self = data;
     g_autoptr(GVariant) findings = NULL;
+    gboolean is_still_owed = kl_error_is_cancelled(error) && !self->probe_withdrawn;
     KlProbe probe;
 
     if (reply) {
         kl_remote_call_probe_finish(remote, &findings, reply, NULL);
         memcpy(&probe, g_variant_get_data(findings), sizeof probe);
     }
-    if (!kl_error_is_cancelled(error)) /* else it made way, and is still owed */
-        end_probe(self, reply ? &probe : NULL);
+    if (self->activity == GLIMPSING && reply)
+        self->callbacks.glimpsed(&probe, self->data);
+    else if (self->activity == PROBING && !is_still_owed)
+        end_probe(self, reply && !self->probe_withdrawn ? &probe : NULL);
     end_activity(self);
     pump(self);
 }
@@ -345,6 +359,16 @@ static void send_probe(KlCall *call, void *data)
 
     kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, self->probed_recipe),
                          self->question.kind, point.x, point.y, KL_REPLY_TO(call));
+}
+
+static void send_glimpse(KlCall *call, void *data)
+{
+    KlPreview *self = data;
+    g_autoptr(KlRecipe) recipe = g_steal_pointer(&self->glimpsed_recipe);
+
+    self->glimpsed_ms = kl_now_ms();
+    kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, recipe), KL_PROBE_GLIMPSE, 0, 0,
+                         KL_REPLY_TO(call));
 }
 
 static void send_open(KlCall *call, void *data)
@@ -411,6 +435,10 @@ static void pump(KlPreview *self)
         self->quick_due = self->exact_due = FALSE;
         self->activity = REFUSING;
         self->timer = g_timeout_add_once(0, refuse, self);
+    } else if (self->glimpsed_recipe &&
+               (!self->quick_due || self->last_activity == RENDERING_QUICK)) {
+        self->activity = GLIMPSING;
+        kl_supervisor_call(self->supervisor, send_glimpse, on_probed);
     } else if (self->quick_due) {
         self->quick_due = self->exact_due = FALSE;
         render(self, RENDERING_QUICK, self->recipe, KL_RENDER_QUICK);
@@ -438,7 +466,8 @@ static void cancel_render(void *data)
 /* Gets to something that has just become due. */
 static void hurry(KlPreview *self)
 {
-    gboolean quick = self->activity == RENDERING_QUICK || self->activity == RENDERING_BEFORE;
+    gboolean quick = self->activity == RENDERING_QUICK || self->activity == RENDERING_BEFORE ||
+                     self->activity == GLIMPSING;
 
     if (self->rendered_recipe)
         kl_supervisor_set_impatient(self->supervisor,
@@ -490,6 +519,7 @@ void kl_preview_free(KlPreview *self)
     g_clear_pointer(&self->next_source, kl_shared_memory_unref);
     g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->probed_recipe, g_array_unref);
+    g_clear_pointer(&self->glimpsed_recipe, g_array_unref);
     g_ptr_array_unref(self->thumbnail_recipes);
     g_async_queue_unref(self->pool);
     g_free(self);
@@ -570,5 +600,24 @@ void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion q
 {
     self->probed_recipe = kl_recipe_copy(recipe);
     self->question = question;
+    self->probe_withdrawn = FALSE;
+    pump(self);
+}
+
+void kl_preview_withdraw_probe(KlPreview *self)
+{
+    self->probe_withdrawn = TRUE;
+    if (self->activity == PROBING)
+        cancel_render(self);
+    else
+        end_probe(self, NULL);
+}
+
+void kl_preview_glimpse(KlPreview *self, const KlRecipe *recipe)
+{
+    if (self->culprit || kl_now_ms() < self->glimpsed_ms + GLIMPSE_PERIOD_MS)
+        return;
+    g_clear_pointer(&self->glimpsed_recipe, g_array_unref);
+    self->glimpsed_recipe = kl_recipe_copy(recipe);
     pump(self);
 }

@@ -15,6 +15,8 @@ typedef struct {
     gboolean settled;            /* it is exact, and no newer request is waiting */
     const KlKernelTime *kernels; /* in the order that they ran; none for a cached stage */
     int n_kernels;
+    const KlRecipe *recipe; /* that it shows */
+    const double *steps_ms; /* what each of its steps took; 0 for one that did not run */
 } KlFrame;
 
 /* Their arguments last until they return. Only the first three are required. */
@@ -44,6 +46,8 @@ typedef struct {
     void (*stand_in)(GBytes *pixels, const KlFrameInfo *info, void *data);
     /* The answer to kl_preview_probe(); NULL after a failure, which a frame will explain. */
     void (*probed)(const KlProbe *probe, void *data);
+    /* An answer to kl_preview_glimpse(). */
+    void (*glimpsed)(const KlProbe *probe, void *data);
 } KlPreviewCallbacks;
 
 KlPreview *kl_preview_new(KlBackend backend, const KlPreviewCallbacks *callbacks, void *data);
@@ -78,3 +82,10 @@ void kl_preview_request_thumbnails(KlPreview *self, const KlRecipe *recipe, cons
 
 /* Has kl_probe_run() done once no frame is due. One at a time: wait for the answer. */
 void kl_preview_probe(KlPreview *self, const KlRecipe *recipe, KlProbeQuestion question);
+
+/* Makes that answer NULL, and soon: perhaps before this returns. */
+void kl_preview_withdraw_probe(KlPreview *self);
+
+/* Asks for a KL_PROBE_GLIMPSE, which may go between two frames. So that they keep their pace, there
+ * is no answer if the last was only just taken, or if it would be slow. */
+void kl_preview_glimpse(KlPreview *self, const KlRecipe *recipe);

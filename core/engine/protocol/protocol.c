@@ -1,6 +1,6 @@
 #include "engine/protocol/protocol.h"
 
-#define VIEW "(iiddd)"
+#define VIEW "(iidddb)"
 #define DEVICE "(ssb)"
 #define FRAME "(iibbdddib)"
 #define ORIGIN "(iibb)"
@@ -92,7 +92,7 @@ KlParts kl_unpack_parts(GVariant *packed)
 GVariant *kl_pack_view(const KlView *view)
 {
     return g_variant_new(VIEW, view->viewport.width, view->viewport.height, view->zoom,
-                         view->centre_x, view->centre_y);
+                         view->centre_x, view->centre_y, view->marks_clipping);
 }
 
 KlView kl_unpack_view(GVariant *packed)
@@ -100,7 +100,7 @@ KlView kl_unpack_view(GVariant *packed)
     KlView view;
 
     g_variant_get(packed, VIEW, &view.viewport.width, &view.viewport.height, &view.zoom,
-                  &view.centre_x, &view.centre_y);
+                  &view.centre_x, &view.centre_y, &view.marks_clipping);
     return view;
 }
 

@@ -81,13 +81,14 @@
     <method name="Render">
       <annotation name="org.gtk.GDBus.C.UnixFD" value="true"/>
       <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
-      <arg name="view" type="(iiddd)"/>
+      <arg name="view" type="(iidddb)"/>
       <arg name="mode" type="i"/>
       <arg name="first" type="b"/>
       <arg name="memory" type="h"/>
       <arg name="frame" type="(iibbdddib)" direction="out"/>
       <arg name="device" type="(ssb)" direction="out"/>
       <arg name="kernel_times" type="a(usd)" direction="out"/>
+      <arg name="step_times" type="(ad)" direction="out"/>
     </method>
 
     <!-- A first frame is slow to come, so the image without the filters has been drawn into the
@@ -103,7 +104,7 @@
       <arg name="pictures" type="a(iiay)" direction="out"/>
     </method>
 
-    <!-- Of the recipe's result. The kind is a KlProbeKind, and only a colour has a point. -->
+    <!-- Of the recipe's result. The kind is a KlProbeKind, and only some have a point. -->
     <method name="Probe">
       <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="kind" type="i"/>

@@ -80,7 +80,7 @@ static gboolean try_lane(Request *request, KlLane *lane, KlLane *old, double lim
     if (g_cancellable_set_error_if_cancelled(cancel, error))
         return FALSE;
     lane->lost_ms = limit_ms;
-    g_array_set_size(self->kernel_times, 0);
+    kl_worker_forget_times(self);
     return render(request, old, cancel, error);
 }
 
@@ -185,9 +185,14 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
     /* While a driver loads, no thread can start. So not before a frame with the filters is out. */
     if (mode != KL_RENDER_UNKEPT)
         kl_worker_start_gpu(self, programs, self->image->pixels.format);
-    kl_remote_complete_render(remote, call, NULL, kl_pack_frame(&request.frame),
-                              kl_worker_pack_device(self->last_lane->device),
-                              kl_pack_kernel_times(self->kernel_times, recipe));
+    g_array_set_size(self->steps_ms, recipe->len);
+    kl_remote_complete_render(
+        remote, call, NULL, kl_pack_frame(&request.frame),
+        kl_worker_pack_device(self->last_lane->device),
+        kl_pack_kernel_times(self->kernel_times, recipe),
+        g_variant_new("(@ad)",
+                      g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, self->steps_ms->data,
+                                                recipe->len, sizeof(double))));
     return TRUE;
 }
 

@@ -1,4 +1,5 @@
-/* Follows the running call: for the client's watchdog, the kernels' times and the progress. */
+/* Follows the running call: for the client's watchdog, the times of kernels and steps, and the
+ * progress. */
 #include "base/clock.h"
 #include "engine/worker/worker-private.h"
 
@@ -85,10 +86,26 @@ static void on_progress(double fraction, void *data)
     self->progress_due_ms = now_ms + PROGRESS_PERIOD_MS;
 }
 
+static void on_spent(guint place, double elapsed_ms, void *data)
+{
+    GArray *times = ((KlWorker *)data)->steps_ms;
+
+    g_array_set_size(times, MAX(times->len, place + 1));
+    g_array_index(times, double, place) += elapsed_ms;
+}
+
 void kl_worker_init_watch(KlWorker *self)
 {
-    self->watch = (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress };
+    self->watch =
+        (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress, on_spent };
     self->kernel_times = kl_kernel_times_new();
+    self->steps_ms = g_array_new(FALSE, TRUE, sizeof(double));
+}
+
+void kl_worker_forget_times(KlWorker *self)
+{
+    g_array_set_size(self->kernel_times, 0);
+    g_array_set_size(self->steps_ms, 0);
 }
 
 void kl_worker_reset_watch(KlWorker *self)
@@ -96,5 +113,5 @@ void kl_worker_reset_watch(KlWorker *self)
     self->pulse->sure_to_end = FALSE;
     self->progress_due_ms = 0;
     kl_pulse_set_filter(self->pulse, 0);
-    g_array_set_size(self->kernel_times, 0);
+    kl_worker_forget_times(self);
 }

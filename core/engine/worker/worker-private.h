@@ -63,6 +63,7 @@ struct _KlWorker {
     KlPulse *pulse;
     KlWatch watch;
     GArray *kernel_times; /* of this call */
+    GArray *steps_ms;     /* likewise, of double; it ends with the last step that ran */
 
     KlImage *image;
     GQueue frames;          /* of KlSharedMemory, the newest first */
@@ -120,5 +121,8 @@ KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GErr
 
 void kl_worker_init_watch(KlWorker *self);
 
-/* At the end of a call: no filter is running, and no kernel has taken any time. */
+/* No kernel and no step has taken any time. */
+void kl_worker_forget_times(KlWorker *self);
+
+/* At the end of a call: the same, and no filter is running. */
 void kl_worker_reset_watch(KlWorker *self);
