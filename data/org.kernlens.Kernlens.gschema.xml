@@ -15,6 +15,10 @@
       <default>false</default>
       <summary>Whether the window is maximized</summary>
     </key>
+    <key name="show-histogram" type="b">
+      <default>true</default>
+      <summary>Whether the sidebar shows the histogram</summary>
+    </key>
     <key name="backend" type="s">
       <choices>
         <choice value="auto"/>

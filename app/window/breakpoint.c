@@ -1,5 +1,7 @@
 #include "window/breakpoint.h"
 
+#include "window/ui.h"
+
 struct _KlBreakpoint {
     AdwBin parent;
     int least_wide;
@@ -18,6 +20,21 @@ enum {
 gboolean kl_breakpoint_is_narrow(KlBreakpoint *self)
 {
     return self->narrow;
+}
+
+static void set_upright(GtkWidget *widget, gboolean upright)
+{
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(widget),
+                                   upright ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+}
+
+void kl_breakpoint_turn(KlBreakpoint *self, GParamSpec *spec, GtkWidget *row)
+{
+    set_upright(row, self->narrow);
+    for (GtkWidget *child = NULL; (child = kl_ui_child_after(row, child));) {
+        if (GTK_IS_SEPARATOR(child))
+            set_upright(child, !self->narrow);
+    }
 }
 
 static GtkWidget *child_of(GtkWidget *widget)

@@ -9,3 +9,7 @@
 G_DECLARE_FINAL_TYPE(KlBreakpoint, kl_breakpoint, KL, BREAKPOINT, AdwBin)
 
 gboolean kl_breakpoint_is_narrow(KlBreakpoint *self);
+
+/* A handler for "notify::narrow": makes @row, a box or a pane, a column while the form is narrow;
+ * and turns its separators with it. */
+void kl_breakpoint_turn(KlBreakpoint *self, GParamSpec *spec, GtkWidget *row);

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 
 #define MOST_ITEM_CHARS 36
+#define MOST_TOAST_LINES 4
 
 GdkTexture *kl_ui_texture_new(KlSize size, GBytes *pixels)
 {
@@ -222,31 +223,29 @@ void kl_ui_activate(GtkWindow *window, const char *action)
     gtk_widget_activate_action(GTK_WIDGET(window), action, NULL);
 }
 
-void kl_ui_toast(AdwToastOverlay *overlay, const char *text)
+static GtkWidget *toast_label_new(const char *text)
 {
-    adw_toast_overlay_add_toast(overlay, kl_ui_toast_new(text, ""));
+    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0f, "width-chars", 6, "wrap",
+                        TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "natural-wrap-mode",
+                        GTK_NATURAL_WRAP_NONE, "lines", MOST_TOAST_LINES, "ellipsize",
+                        PANGO_ELLIPSIZE_END, NULL);
 }
 
 AdwToast *kl_ui_toast_new(const char *text, const char *detail)
 {
-    if (!*detail) {
-        /* A toast has room for one line, and a driver's message may have hundreds. */
-        g_autofree char *markup = g_markup_escape_text(text, (gssize)strcspn(text, "\n"));
-
-        return adw_toast_new(markup);
-    }
-
+    /* A driver's message may have hundreds. */
+    g_autofree char *first_line = g_strndup(text, strcspn(text, "\n"));
     AdwToast *toast = adw_toast_new("");
-    GtkWidget *lines = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL,
-                                    "margin-top", 3, "margin-bottom", 3, "margin-start", 6, NULL);
-    GtkWidget *heading = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0f, "ellipsize",
-                                      PANGO_ELLIPSIZE_MIDDLE, NULL);
+    GtkWidget *lines = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "valign",
+                                    GTK_ALIGN_CENTER, "margin-start", 6, NULL);
+    GtkWidget *heading = toast_label_new(first_line);
 
     gtk_widget_add_css_class(heading, "heading");
     gtk_box_append(GTK_BOX(lines), heading);
-    gtk_box_append(GTK_BOX(lines), g_object_new(GTK_TYPE_LABEL, "label", detail, "xalign", 0.0f,
-                                                "wrap", TRUE, NULL));
+    if (*detail) {
+        gtk_box_append(GTK_BOX(lines), toast_label_new(detail));
+        adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
+    }
     adw_toast_set_custom_title(toast, lines);
-    adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
     return toast;
 }

@@ -74,4 +74,3 @@ void kl_ui_activate(GtkWindow *window, const char *action);
 
 /* Both are plain text, and @detail may be empty. */
 AdwToast *kl_ui_toast_new(const char *text, const char *detail);
-void kl_ui_toast(AdwToastOverlay *overlay, const char *text);

@@ -3,6 +3,7 @@
 #include "window/actions/actions.h"
 #include "window/breakpoint.h"
 #include "window/editor/consent.h"
+#include "window/histogram/histogram-panel.h"
 #include "window/model/settings.h"
 #include "window/open/recent-list.h"
 #include "window/open/transfer.h"
@@ -16,12 +17,14 @@ enum {
 
 struct _KlWindow {
     AdwApplicationWindow parent;
-    KlBreakpoint *breakpoint;
+    KlBreakpoint *breakpoint, *phone;
     AdwViewSwitcher *switcher;
     AdwWindowTitle *heading;
-    GtkWidget *export_button;
+    GtkWidget *open_button, *redo_button, *export_button;
+    GMenu *main_menu, *phone_menu;
+    GtkWidget *desk;
     GtkPaned *panes;
-    AdwToastOverlay *toasts;
+    KlHistogramPanel *histogram;
     KlActionTargets parts;
     KlActions *actions;
     KlModels models;
@@ -38,11 +41,39 @@ static void change_form(KlWindow *self)
 
     adw_view_switcher_set_policy(self->switcher, narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW
                                                         : ADW_VIEW_SWITCHER_POLICY_WIDE);
-    gtk_orientable_set_orientation(GTK_ORIENTABLE(self->panes),
-                                   narrow ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+    kl_breakpoint_turn(self->breakpoint, NULL, GTK_WIDGET(self->panes));
     gtk_paned_set_position(self->panes,
                            narrow ? gtk_widget_get_height(GTK_WIDGET(self)) / 2 : EDITOR_WIDTH);
     kl_picture_area_set_narrow(self->parts.picture, narrow);
+}
+
+static void dress_button(GtkWidget *button, const char *label, const char *icon, gboolean as_icon)
+{
+    g_autofree char *name = NULL;
+
+    g_object_set(button, as_icon ? "icon-name" : "label", as_icon ? icon : label, NULL);
+    pango_parse_markup(label, -1, '_', NULL, &name, NULL, NULL);
+    kl_ui_set_accessible_name(
+        ADW_IS_SPLIT_BUTTON(button) ? gtk_widget_get_first_child(button) : button, name);
+}
+
+/* As narrow as a phone, the sidebar is folded away. It opens below the picture, so that the picture
+ * still shows what a slider does. */
+static void change_phone_form(KlWindow *self)
+{
+    gboolean phone = kl_breakpoint_is_narrow(self->phone);
+
+    kl_ui_set_css_class(GTK_WIDGET(self), "phone", phone);
+    kl_breakpoint_turn(self->phone, NULL, self->desk);
+    gtk_widget_set_visible(self->parts.sidebar, !phone);
+    gtk_widget_set_visible(GTK_WIDGET(self->switcher), !phone);
+    gtk_widget_set_visible(self->redo_button, !phone);
+    dress_button(self->open_button, _("_Open…"), "document-open-symbolic", phone);
+    dress_button(self->export_button, _("_Export…"), "document-save-symbolic", phone);
+    if (phone)
+        g_menu_prepend_section(self->main_menu, NULL, G_MENU_MODEL(self->phone_menu));
+    else
+        g_menu_remove(self->main_menu, 0);
 }
 
 static void on_page_changed(KlWindow *self)
@@ -91,10 +122,6 @@ static void on_toast(GtkWidget *widget, const char *action, GVariant *target)
     const char *button_action = NULL;
 
     g_variant_get(target, "(&s&s&s&s)", &text, &detail, &label, &button_action);
-    if (!*detail && !*label && kl_digits_page_is_shown(self->parts.digits)) {
-        kl_digits_page_toast(self->parts.digits, text);
-        return;
-    }
 
     AdwToast *toast = kl_ui_toast_new(text, detail);
 
@@ -102,7 +129,10 @@ static void on_toast(GtkWidget *widget, const char *action, GVariant *target)
         adw_toast_set_button_label(toast, label);
         adw_toast_set_detailed_action_name(toast, button_action);
     }
-    adw_toast_overlay_add_toast(self->toasts, toast);
+    if (kl_digits_page_is_shown(self->parts.digits))
+        kl_digits_page_add_toast(self->parts.digits, toast);
+    else
+        kl_picture_area_add_toast(self->parts.picture, toast);
 }
 
 static void on_device_gone(GtkWindow *window, const char *text)
@@ -164,6 +194,7 @@ static void make_parts(KlWindow *self)
     KlActionTargets *parts = &self->parts;
 
     kl_picture_area_bind(parts->picture, models);
+    kl_histogram_panel_bind(self->histogram, models->probes);
     kl_editor_pane_bind(parts->editor, models);
     kl_status_panel_bind(parts->status, models);
     kl_filmstrip_bind(parts->strip, models);
@@ -262,6 +293,7 @@ static void kl_window_class_init(KlWindowClass *class)
     g_type_ensure(KL_TYPE_DIGITS_PAGE);
     g_type_ensure(KL_TYPE_EDITOR_PANE);
     g_type_ensure(KL_TYPE_FILMSTRIP);
+    g_type_ensure(KL_TYPE_HISTOGRAM_PANEL);
     g_type_ensure(KL_TYPE_PICTURE_AREA);
     g_type_ensure(KL_TYPE_RECENT_LIST);
     g_type_ensure(KL_TYPE_STACK_PANEL);
@@ -272,7 +304,14 @@ static void kl_window_class_init(KlWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlWindow, heading);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, export_button);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, panes);
-    gtk_widget_class_bind_template_child(widget_class, KlWindow, toasts);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, phone);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, open_button);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, redo_button);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, main_menu);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, phone_menu);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, desk);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, histogram);
+    BIND_PART(widget_class, sidebar);
     BIND_PART(widget_class, pages);
     BIND_PART(widget_class, recent_menu);
     BIND_PART(widget_class, picture);
@@ -282,6 +321,7 @@ static void kl_window_class_init(KlWindowClass *class)
     BIND_PART(widget_class, status);
     BIND_PART(widget_class, digits);
     gtk_widget_class_bind_template_callback(widget_class, change_form);
+    gtk_widget_class_bind_template_callback(widget_class, change_phone_form);
     gtk_widget_class_bind_template_callback(widget_class, kl_recent_list_refresh);
 }
 

@@ -3,6 +3,7 @@
 #include "window/actions/peek.h"
 #include "window/export/show-folder.h"
 #include "window/help/help.h"
+#include "window/model/settings.h"
 #include "window/open/recent-list.h"
 #include "window/open/transfer.h"
 #include "window/ui.h"
@@ -40,10 +41,10 @@ static void enable(KlActions *self, const char *name, gboolean enabled)
 
 static void update(KlActions *self)
 {
-    static const char *const of_filters[] = { "open-recipe", "save-recipe", "copy-command",
-                                              "add-filter",  "zoom-in",     "zoom-out",
-                                              "zoom-fit",    "zoom-actual", "split",
-                                              "show-mask" };
+    static const char *const of_filters[] = { "open-recipe", "save-recipe",  "copy-command",
+                                              "add-filter",  "zoom-in",      "zoom-out",
+                                              "zoom-fit",    "zoom-actual",  "split",
+                                              "show-mask",   "show-clipping" };
     static const char *const of_editor[] = { "save-filter", "save-filter-as", "go-to-problem" };
     KlDocument *document = self->models->document;
     KlDigitCanvas *canvas = canvas_of(self);
@@ -124,6 +125,19 @@ static void show_digits(AdwViewStack *pages)
     adw_view_stack_set_visible_child_name(pages, "digits");
 }
 
+static void add_filter(KlActions *self)
+{
+    gtk_widget_show(self->on.sidebar);
+    kl_stack_panel_open_selector(self->on.stack);
+}
+
+static void on_clipping_switched(KlImageView *view, GParamSpec *spec, GAction *action)
+{
+    g_autoptr(GVariant) state = g_action_get_state(action);
+
+    kl_image_view_set_marks_clipping(view, g_variant_get_boolean(state));
+}
+
 static void zoom_in(KlImageView *view)
 {
     kl_image_view_step_zoom(view, 1);
@@ -187,7 +201,8 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    void *run; /* is called with @object, and with the target if there is a @target_type */
+    void *run; /* is called with @object, and with the target if there is a @target_type.
+                * NULL for one of add_switches() */
     void *object;
     const char *keys;
     Reach reach;
@@ -242,14 +257,31 @@ static void install(KlActions *self, const Action *actions, guint count)
         g_autoptr(GSimpleAction) simple = g_simple_action_new(
             action->name, action->target_type ? G_VARIANT_TYPE(action->target_type) : NULL);
 
-        kl_follow(simple, "activate", action->run, action->object);
-        g_action_map_add_action(self->map, G_ACTION(simple));
+        if (action->run) {
+            kl_follow(simple, "activate", action->run, action->object);
+            g_action_map_add_action(self->map, G_ACTION(simple));
+        }
         if (action->keys)
             gtk_shortcut_controller_add_shortcut(action->reach == AFTER_FIELDS ? last : first,
                                                  shortcut_for(action));
     }
     gtk_shortcut_controller_add_shortcut(first, new_filter_shortcut("<Control>n", "mfg"));
     gtk_shortcut_controller_add_shortcut(first, new_filter_shortcut("<Control><Shift>n", "opencl"));
+}
+
+/* The actions that are on or off. */
+static void add_switches(KlActions *self, KlImageView *view)
+{
+    g_autoptr(GAction) histogram = g_settings_create_action(kl_settings(), "show-histogram");
+    g_autoptr(GObject) sidebar =
+        G_OBJECT(g_property_action_new("show-sidebar", self->on.sidebar, "visible"));
+    g_autoptr(GSimpleAction) clipping =
+        g_simple_action_new_stateful("show-clipping", NULL, g_variant_new_boolean(FALSE));
+
+    kl_follow(clipping, "notify::state", on_clipping_switched, view);
+    g_action_map_add_action(self->map, histogram);
+    g_action_map_add_action(self->map, G_ACTION(sidebar));
+    g_action_map_add_action(self->map, G_ACTION(clipping));
 }
 
 static void install_all(KlActions *self, const KlActionTargets *on)
@@ -281,13 +313,16 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "cancel-export", kl_exports_cancel, self->models->exports },
         { "undo", undo, self, "<Control>z", OUTSIDE_EDITOR },
         { "redo", redo, self, "<Control><Shift>z|<Control>y", OUTSIDE_EDITOR },
-        { "add-filter", kl_stack_panel_open_selector, on->stack, "<Control>f" },
+        { "add-filter", add_filter, self, "<Control>f" },
         { "zoom-in", zoom_in, view, "<Control>plus|<Control>equal|<Control>KP_Add" },
         { "zoom-out", zoom_out, view, "<Control>minus|<Control>KP_Subtract" },
         { "zoom-fit", zoom_fit, view, "<Control>0" },
         { "zoom-actual", zoom_actual, view, "<Control>1" },
         { "split", kl_picture_area_toggle_split, on->picture, "<Control>b" },
         { "show-mask", kl_canvas_tool_toggle_any_tint, self->models->tool, "m", AFTER_FIELDS },
+        { "show-clipping", .keys = "j", AFTER_FIELDS },
+        { "show-histogram", .keys = "<Control>h" },
+        { "show-sidebar", .keys = "F7" },
         { "show-filters", show_filters, on->pages, "<Alt>1" },
         { "show-digits", show_digits, on->pages, "<Alt>2" },
         { "clear", kl_digit_canvas_clear, canvas_of(self), "Delete|BackSpace", AFTER_FIELDS },
@@ -307,6 +342,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "quit", gtk_window_close, self->window, "<Control>q" },
     };
 
+    add_switches(self, view);
     install(self, actions, G_N_ELEMENTS(actions));
     kl_peek_listen(self->window, view);
 }

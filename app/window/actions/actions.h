@@ -19,6 +19,7 @@ typedef struct {
     GtkPopover *recent_menu;
     KlPictureArea *picture;
     KlEditorPane *editor;
+    GtkWidget *sidebar;
     KlStackPanel *stack;
     KlStatusPanel *status;
     KlFilmstrip *strip;

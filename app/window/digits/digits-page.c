@@ -58,9 +58,9 @@ gboolean kl_digits_page_is_shown(KlDigitsPage *self)
     return adw_view_stack_get_visible_child(ADW_VIEW_STACK(gtk_widget_get_parent(page))) == page;
 }
 
-void kl_digits_page_toast(KlDigitsPage *self, const char *text)
+void kl_digits_page_add_toast(KlDigitsPage *self, AdwToast *toast)
 {
-    kl_ui_toast(self->toasts, text);
+    adw_toast_overlay_add_toast(self->toasts, toast);
 }
 
 static KlComparisonView *comparison_of(KlDigitsPage *self)
@@ -204,13 +204,13 @@ static void on_picture_opened(KlSharedMemory *picture, KlSize size, GBytes *pixe
 
 static void on_notice(const char *text, void *data)
 {
-    kl_digits_page_toast(data, text);
+    kl_digits_page_add_toast(data, kl_ui_toast_new(text, ""));
 }
 
 static void on_fell_back(const char *notice, void *data)
 {
     kl_backend_choice_fall_back(KL_DIGITS_PAGE(data)->backend, KL_WORK_DIGITS, notice);
-    kl_digits_page_toast(data, notice);
+    on_notice(notice, data);
 }
 
 static void on_gpu_missing(void *data)
@@ -288,6 +288,7 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, seen);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, layers);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, status);
+    gtk_widget_class_bind_template_callback(widget_class, kl_breakpoint_turn);
     gtk_widget_class_bind_template_callback(widget_class, on_form_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_range_selected);
     gtk_widget_class_bind_template_callback(widget_class, on_use_bundled);

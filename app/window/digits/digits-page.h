@@ -5,6 +5,8 @@
 #include "window/digits/digit-canvas.h"
 #include "window/timings/status-panel.h"
 
+#include <adwaita.h>
+
 #define KL_TYPE_DIGITS_PAGE (kl_digits_page_get_type())
 G_DECLARE_FINAL_TYPE(KlDigitsPage, kl_digits_page, KL, DIGITS_PAGE, GtkBox)
 
@@ -22,5 +24,5 @@ void kl_digits_page_open_picture(KlDigitsPage *self, KlSharedMemory *file, const
 void kl_digits_page_open_model(KlDigitsPage *self, KlSharedMemory *file, const char *folder,
                                const char *name);
 
-/* @text is plain text. */
-void kl_digits_page_toast(KlDigitsPage *self, const char *text);
+/* Takes @toast. */
+void kl_digits_page_add_toast(KlDigitsPage *self, AdwToast *toast);

@@ -2,6 +2,7 @@
 
 #include "window/editor/code-view.h"
 #include "window/editor/report-view.h"
+#include "window/timings/kernel-times.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -17,6 +18,7 @@ struct _KlEditorPane {
     GtkStack *views;
     KlCodeView *source_view, *opencl_view;
     KlReportView *report_view;
+    KlKernelTimes *kernel_times;
 
     const KlModels *models;
     KlEditSession *session;
@@ -174,6 +176,7 @@ static void set_filter(KlEditorPane *self, const KlFilter *filter)
     show_tensors(self);
     show_opencl(self);
     kl_report_view_set_filter(self->report_view, filter);
+    kl_kernel_times_set_filter(self->kernel_times, filter);
 }
 
 /* ---- The text ---- */
@@ -262,6 +265,7 @@ void kl_editor_pane_bind(KlEditorPane *self, const KlModels *models)
     self->models = models;
     kl_follow(models->workbench, "notify::edited", on_edited, self);
     kl_follow(models->plan, "changed", on_plan_changed, self);
+    kl_follow(models->photo, "frame", kl_kernel_times_note, self->kernel_times);
 }
 
 static void kl_editor_pane_dispose(GObject *object)
@@ -277,6 +281,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
 
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
     g_type_ensure(KL_TYPE_CODE_VIEW);
+    g_type_ensure(KL_TYPE_KERNEL_TIMES);
     g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("editor/editor-pane.ui"));
@@ -294,6 +299,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_view);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, kernel_times);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_icon);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict);
@@ -310,6 +316,7 @@ static void kl_editor_pane_init(KlEditorPane *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     kl_ui_set_accessible_name(gtk_widget_get_last_child(self->save), _("More Ways to Save"));
     kl_ui_set_accessible_name(GTK_WIDGET(self->pictures), C_("what the editor shows", "Picture"));
+    kl_ui_drop_down_cut_to_fit(self->pictures);
     show_tensors(self);
     gtk_text_buffer_set_enable_undo(gtk_text_view_get_buffer(GTK_TEXT_VIEW(self->opencl_view)),
                                     FALSE);

@@ -1,4 +1,5 @@
-/* Over the picture: how far the export has come, and the offer to export several photos. */
+/* Above the picture: how far the export has come. It shows only for one that takes a while, as the
+ * picture has to make room. */
 #pragma once
 
 #include "window/model/exports.h"

@@ -27,7 +27,7 @@ struct _KlPhoto {
 G_DEFINE_FINAL_TYPE(KlPhoto, kl_photo, G_TYPE_OBJECT)
 
 static guint opened_signal, open_failed_signal, requested_signal, frame_signal, stand_in_signal,
-    thumbnail_signal, probed_signal, notice_signal;
+    thumbnail_signal, probed_signal, glimpsed_signal, notice_signal;
 
 const KlPhotoState *kl_photo_state(KlPhoto *self)
 {
@@ -129,6 +129,16 @@ void kl_photo_request_thumbnails(KlPhoto *self, const GPtrArray *looks, KlSize b
 void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question)
 {
     kl_preview_probe(self->preview, recipe, question);
+}
+
+void kl_photo_withdraw_probe(KlPhoto *self)
+{
+    kl_preview_withdraw_probe(self->preview);
+}
+
+void kl_photo_glimpse(KlPhoto *self, const KlRecipe *recipe)
+{
+    kl_preview_glimpse(self->preview, recipe);
 }
 
 static void on_backend_changed(KlPhoto *self)
@@ -257,6 +267,11 @@ static void on_probed(const KlProbe *probe, void *data)
     g_signal_emit(data, probed_signal, 0, probe);
 }
 
+static void on_glimpsed(const KlProbe *probe, void *data)
+{
+    g_signal_emit(data, glimpsed_signal, 0, probe);
+}
+
 /* ---- The object ---- */
 
 KlPhoto *kl_photo_new(KlDocument *document, KlPreviewPlan *plan, KlBackendChoice *backend)
@@ -264,7 +279,7 @@ KlPhoto *kl_photo_new(KlDocument *document, KlPreviewPlan *plan, KlBackendChoice
     static const KlPreviewCallbacks callbacks = { on_opened,        on_frame,       on_failed,
                                                   on_notice,        on_gpu_missing, on_thumbnail,
                                                   on_filter_failed, on_fell_back,   set_progress,
-                                                  on_stand_in,      on_probed };
+                                                  on_stand_in,      on_probed,      on_glimpsed };
     KlPhoto *self = g_object_new(KL_TYPE_PHOTO, NULL);
 
     self->document = document;
@@ -305,6 +320,7 @@ static void kl_photo_class_init(KlPhotoClass *class)
     stand_in_signal = kl_signal_new(KL_TYPE_PHOTO, "stand-in", G_TYPE_POINTER);
     thumbnail_signal = kl_signal_new(KL_TYPE_PHOTO, "thumbnail", G_TYPE_POINTER);
     probed_signal = kl_signal_new(KL_TYPE_PHOTO, "probed", G_TYPE_POINTER);
+    glimpsed_signal = kl_signal_new(KL_TYPE_PHOTO, "glimpsed", G_TYPE_POINTER);
     notice_signal = kl_signal_new(KL_TYPE_PHOTO, "notice", G_TYPE_STRING);
 }
 

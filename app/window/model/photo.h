@@ -3,7 +3,7 @@
  *   "requested", when it has asked for frames
  *   "frame" with a KlFrame, and "stand-in" with one that lacks the filters, if the first is slow
  *   "thumbnail" with a KlThumbnail
- *   "probed" with a KlProbe, or NULL
+ *   "probed" with a KlProbe, or NULL; and "glimpsed" with one
  *   "notice" with a message */
 #pragma once
 
@@ -72,8 +72,10 @@ void kl_photo_set_view(KlPhoto *self, const KlView *view, gboolean before);
 /* Of each offer, and of each recipe in @looks, on the document's result. */
 void kl_photo_request_thumbnails(KlPhoto *self, const GPtrArray *looks, KlSize bounds);
 
-/* See kl_preview_probe(). */
+/* See kl_preview_probe() and the two after it. */
 void kl_photo_probe(KlPhoto *self, const KlRecipe *recipe, KlProbeQuestion question);
+void kl_photo_withdraw_probe(KlPhoto *self);
+void kl_photo_glimpse(KlPhoto *self, const KlRecipe *recipe);
 
 /* Whether a frame has shown all of the document's result, and no transparency. */
 gboolean kl_photo_result_is_opaque(KlPhoto *self);

@@ -4,6 +4,7 @@
 #include "window/params/param-row.h"
 #include "window/timings/timing-plot.h"
 #include "window/timings/timing-row.h"
+#include "window/timings/verdict.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -11,6 +12,8 @@
 
 /* A reference up to this many times as slow as the rest gets its whole bar. */
 #define MOST_REFERENCE_RATIO 3.0
+
+#define PLOT_PIXELS 410 /* beside the table */
 
 enum {
     SHOWN_BATCH = 1000
@@ -23,13 +26,13 @@ typedef struct {
 
 struct _KlComparisonView {
     GtkBox parent;
-    GtkSpinner *spinner;
+    GtkProgressBar *progress;
     GtkDropDown *backends, *sliders;
     GtkBox *rows;
-    GtkLabel *verdict, *plot_title;
-    GtkWidget *title, *sizes, *difference, *tabs, *table, *plot_box;
+    GtkLabel *verdict, *advice, *plot_title;
+    GtkWidget *title, *sizes, *run_on, *speed_up, *difference, *tabs, *table, *plot_box;
     GtkToggleButton *one_image, *plot_tab;
-    KlBreakpoint *breakpoint;
+    KlBreakpoint *breakpoint, *brief;
     KlTimingPlot *plot;
 
     KlDocument *document; /* NULL when it times digits */
@@ -119,17 +122,26 @@ static Sweep chosen_sweep(KlComparisonView *self)
     return item < self->sweeps->len ? g_array_index(self->sweeps, Sweep, item) : (Sweep){ -1 };
 }
 
-/* Where the table and the plot do not fit side by side, they take turns. */
+/* Where the table and the plot do not fit side by side, they take turns. Narrower still, the table
+ * is brief. */
 static void arrange(KlComparisonView *self)
 {
     gboolean has_plot = !self->document || self->sweeps->len > 0;
     gboolean by_turns = has_plot && kl_breakpoint_is_narrow(self->breakpoint);
     gboolean only_plot = by_turns && gtk_toggle_button_get_active(self->plot_tab);
+    gboolean brief = kl_breakpoint_is_narrow(self->brief);
 
     gtk_widget_set_visible(self->tabs, by_turns);
     gtk_widget_set_visible(self->table, !only_plot);
     gtk_widget_set_visible(self->plot_box, by_turns ? only_plot : has_plot);
     gtk_widget_set_hexpand(self->plot_box, only_plot);
+    gtk_widget_set_size_request(self->plot_box, only_plot ? -1 : PLOT_PIXELS, -1);
+    kl_ui_set_css_class(self->table, "brief", brief);
+    gtk_widget_set_visible(self->run_on, !brief);
+    gtk_widget_set_visible(self->speed_up, !brief);
+    gtk_widget_set_visible(self->difference, !brief);
+    for (GtkWidget *row = NULL; (row = kl_ui_child_after(GTK_WIDGET(self->rows), row));)
+        kl_timing_row_set_brief(KL_TIMING_ROW(row), brief);
 }
 
 static void fill_sliders(KlComparisonView *self)
@@ -166,51 +178,6 @@ static double full_bar_ms(const GArray *rows)
                                                          : fmax(most_ms, reference_ms);
 }
 
-static char *compare_with_gpu(const KlComparisonRow *cpu, const KlComparisonRow *gpu)
-{
-    double cpu_ms = cpu->result.cost.compute_ms;
-    double gpu_ms = gpu->result.cost.compute_ms;
-    double moved_ms = kl_cost_total_ms(&gpu->result.cost);
-
-    if (!cpu->timed || !gpu->timed)
-        return g_strdup("");
-    if (cpu_ms == 0 || gpu_ms == 0)
-        return g_strdup(_("There is no filter to time."));
-
-    g_autofree char *alone = kl_format_ratio(fmax(cpu_ms / gpu_ms, gpu_ms / cpu_ms));
-    g_autofree char *moved = kl_format_ratio(fmax(cpu_ms / moved_ms, moved_ms / cpu_ms));
-
-    if (gpu_ms > cpu_ms)
-        return g_strdup_printf(_("The CPU computes this %s as fast as the GPU."), alone);
-    if (moved_ms > cpu_ms)
-        return g_strdup_printf(_("The GPU computes this %s as fast as the CPU, but with transfers "
-                                 "the CPU wins by %s."),
-                               alone, moved);
-    return g_strdup_printf(_("The GPU computes this %s as fast as the CPU, or %s with transfers."),
-                           alone, moved);
-}
-
-/* Whoever has only PoCL should not take its row for a GPU's. */
-static char *explain_no_gpu(const GArray *rows)
-{
-    if (rows->len == KL_ROW_FIRST_OPENCL)
-        return g_strdup(kl_cl_install_advice(FALSE));
-    return g_strjoin(
-        "\n", _("OpenCL runs on the processor here, so its row is no guide to a GPU’s speed."),
-        kl_cl_install_advice(TRUE), NULL);
-}
-
-static char *verdict_for(KlComparison *comparison)
-{
-    const GArray *rows = kl_comparison_rows(comparison);
-
-    if (rows->len == 0 || kl_comparison_failure(comparison))
-        return g_strdup(kl_comparison_failure(comparison));
-    if (rows->len == KL_ROW_FIRST_OPENCL || !row_at(rows, KL_ROW_FIRST_OPENCL)->device.is_gpu)
-        return explain_no_gpu(rows);
-    return compare_with_gpu(row_at(rows, KL_ROW_CPU), row_at(rows, KL_ROW_FIRST_OPENCL));
-}
-
 /* Where on the sweep the bars were measured. */
 static double swept_value(KlComparisonView *self)
 {
@@ -230,20 +197,26 @@ static void show_figures(void *data)
     KlComparisonView *self = data;
     const GArray *rows = kl_comparison_rows(self->comparison);
     GtkWidget *widget = gtk_widget_get_first_child(GTK_WIDGET(self->rows));
-    g_autofree char *verdict = verdict_for(self->comparison);
+    g_autofree char *verdict = kl_verdict_new(self->comparison);
+    g_autofree char *advice = kl_verdict_advice_new(self->comparison);
     const double *sweep = kl_comparison_sweep(self->comparison);
 
     for (guint i = 0; i < rows->len; i++, widget = gtk_widget_get_next_sibling(widget)) {
         if (!widget) {
             widget = g_object_new(KL_TYPE_TIMING_ROW, NULL);
             gtk_box_append(self->rows, widget);
+            arrange(self);
         }
         kl_timing_row_show(KL_TIMING_ROW(widget), rows, i, full_bar_ms(rows));
     }
     if (sweep)
-        kl_timing_plot_show(self->plot, rows, sweep, swept_value(self));
-    kl_ui_label_printf(self->verdict, "%s", verdict ? verdict : "");
-    gtk_spinner_set_spinning(self->spinner, !kl_comparison_is_done(self->comparison));
+        kl_timing_plot_show(self->plot, rows, sweep, !self->document, swept_value(self));
+    kl_ui_label_printf(self->verdict, "%s", verdict);
+    kl_ui_label_printf(self->advice, "%s", advice ? advice : "");
+    gtk_widget_set_visible(GTK_WIDGET(self->advice), advice != NULL);
+    /* Unlike a spinner, it draws only when a figure comes, and so takes no time from the next. */
+    gtk_progress_bar_set_fraction(self->progress, kl_comparison_progress(self->comparison));
+    gtk_widget_set_opacity(GTK_WIDGET(self->progress), !kl_comparison_is_done(self->comparison));
     fill_backends(self);
 }
 
@@ -355,7 +328,11 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, title);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, sizes);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, one_image);
-    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, spinner);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, progress);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, advice);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, run_on);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, speed_up);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, brief);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, difference);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, plot_title);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, backends);

@@ -1,4 +1,4 @@
-/* What each kernel of the filters that are made from text took, on one line. */
+/* What each kernel of one filter took, on one line. It hides itself while none is known. */
 #pragma once
 
 #include "engine/client/preview.h"
@@ -8,5 +8,8 @@
 #define KL_TYPE_KERNEL_TIMES (kl_kernel_times_get_type())
 G_DECLARE_FINAL_TYPE(KlKernelTimes, kl_kernel_times, KL, KERNEL_TIMES, AdwBin)
 
-/* A step of the @stack that @frame took from the cache keeps the times that it last had. */
-void kl_kernel_times_show(KlKernelTimes *self, const KlRecipe *stack, const KlFrame *frame);
+/* Give it every frame: one that takes a filter's result from the cache has no times for it. */
+void kl_kernel_times_note(KlKernelTimes *self, const KlFrame *frame);
+
+/* Whose kernels to show, or NULL. Any version of the filter counts. */
+void kl_kernel_times_set_filter(KlKernelTimes *self, const KlFilter *filter);

@@ -1,6 +1,7 @@
 #include "window/timings/status-panel.h"
 
-#include "window/timings/kernel-times.h"
+#include "window/breakpoint.h"
+#include "window/timings/filter-times.h"
 #include "window/timings/timing-row.h"
 #include "window/ui.h"
 
@@ -11,24 +12,46 @@ struct _KlStatusPanel {
     GtkLabel *kind, *device, *time, *state;
     GtkWidget *spinner;
     GtkProgressBar *progress;
-    KlKernelTimes *kernels;
+    KlBreakpoint *breakpoint;
+    KlFilterTimes *times;
     GtkWidget *no_gpu, *fallback;
     GtkLabel *fallback_notice;
     GtkToggleButton *expand;
-    AdwButtonContent *expand_content;
+    AdwButtonContent *expand_content, *fallback_content;
     KlComparisonView *comparison;
 
     const KlModels *models; /* NULL for the digits */
+    gboolean has_figures, gpu_missing;
 };
 
 G_DEFINE_FINAL_TYPE(KlStatusPanel, kl_status_panel, GTK_TYPE_BOX)
 
+/* A narrow strip keeps the slowest filter's time, and leaves the rest to the comparison. */
+static void arrange(KlStatusPanel *self)
+{
+    gboolean wide = !kl_breakpoint_is_narrow(self->breakpoint);
+
+    gtk_widget_set_visible(GTK_WIDGET(self->kind), self->has_figures);
+    gtk_widget_set_visible(GTK_WIDGET(self->device), self->has_figures && wide);
+    gtk_widget_set_visible(GTK_WIDGET(self->time), self->has_figures && (wide || !self->models));
+    gtk_widget_set_visible(GTK_WIDGET(self->times), self->has_figures);
+    gtk_widget_set_visible(self->no_gpu, self->gpu_missing && wide);
+}
+
+static void on_form_changed(KlStatusPanel *self)
+{
+    gboolean wide = !kl_breakpoint_is_narrow(self->breakpoint);
+
+    gtk_label_set_ellipsize(self->kind, wide ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
+    adw_button_content_set_label(self->expand_content, wide ? _("Compare _Speed") : "");
+    adw_button_content_set_label(self->fallback_content, wide ? _("Device Failed") : "");
+    arrange(self);
+}
+
 static void show_figures(KlStatusPanel *self, gboolean visible)
 {
-    gtk_widget_set_visible(GTK_WIDGET(self->kind), visible);
-    gtk_widget_set_visible(GTK_WIDGET(self->device), visible);
-    gtk_widget_set_visible(GTK_WIDGET(self->time), visible);
-    gtk_widget_set_visible(adw_bin_get_child(ADW_BIN(self->kernels)), visible);
+    self->has_figures = visible;
+    arrange(self);
 }
 
 static void show_device(KlStatusPanel *self, const KlDeviceLabel *device, gboolean interpreted)
@@ -65,7 +88,7 @@ static void show_frame(KlStatusPanel *self, const KlFrame *frame)
     if (frame->before)
         return;
     kl_status_panel_show_cost(self, &frame->device, &frame->info.cost);
-    kl_kernel_times_show(self->kernels, kl_document_recipe(self->models->document), frame);
+    kl_filter_times_show(self->times, frame);
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
     gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
@@ -87,7 +110,8 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
 void kl_status_panel_show_gpu_missing(KlStatusPanel *self)
 {
     gtk_widget_set_tooltip_text(self->no_gpu, kl_cl_install_advice(TRUE));
-    gtk_widget_set_visible(self->no_gpu, TRUE);
+    self->gpu_missing = TRUE;
+    arrange(self);
 }
 
 static void show_status(KlStatusPanel *self)
@@ -172,8 +196,9 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_COMPARISON_VIEW);
-    g_type_ensure(KL_TYPE_KERNEL_TIMES);
+    g_type_ensure(KL_TYPE_FILTER_TIMES);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("timings/status-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kind);
@@ -182,13 +207,16 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, state);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, spinner);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, progress);
-    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, kernels);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, times);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, breakpoint);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback_content);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback_notice);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, expand_content);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, comparison);
+    gtk_widget_class_bind_template_callback(widget_class, on_form_changed);
     gtk_widget_class_bind_template_callback(widget_class, on_no_gpu_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_toggled);
 }

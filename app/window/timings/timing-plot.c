@@ -14,11 +14,13 @@
 #define LEGEND_LINE 16.0
 #define LEAST_MS 0.01
 #define LEAST_GRID_PIXELS 18.0
+#define LEAST_TICK_PIXELS 48.0
 
 struct _KlTimingPlot {
     GtkWidget parent;
     GArray *rows;
     double sweep[KL_SWEEP_POINTS];
+    gboolean multiplies;
     double value;
 };
 
@@ -33,21 +35,32 @@ typedef struct {
     GdkRGBA ink;
 } Canvas;
 
-void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const double *sweep, double value)
+void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const double *sweep,
+                         gboolean multiplies, double value)
 {
     GArray *kept = g_array_ref((GArray *)rows);
 
     g_clear_pointer(&self->rows, g_array_unref);
     self->rows = kept;
     memcpy(self->sweep, sweep, sizeof self->sweep);
+    self->multiplies = multiplies;
     self->value = value;
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
-/* @point counts along the sweep, and may lie between two. */
-static double x_of(const Canvas *canvas, double point)
+/* Where @value is on the axis, in any unit. */
+static double along(const KlTimingPlot *self, double value)
 {
-    return LEFT + canvas->width * point / (KL_SWEEP_POINTS - 1);
+    return self->multiplies ? log10(value) : value;
+}
+
+static double x_of(const Canvas *canvas, double value)
+{
+    const KlTimingPlot *plot = canvas->plot;
+    double first = along(plot, plot->sweep[0]);
+    double span = along(plot, plot->sweep[KL_SWEEP_POINTS - 1]) - first;
+
+    return LEFT + (span > 0 ? canvas->width * (along(plot, value) - first) / span : 0);
 }
 
 static double y_of(const Canvas *canvas, double ms)
@@ -93,10 +106,8 @@ static void draw_text(const Canvas *canvas, const char *text, double x, double y
     cairo_new_path(canvas->cr);
 }
 
-static void draw_axes(const Canvas *canvas)
+static void draw_times(const Canvas *canvas)
 {
-    const double *sweep = canvas->plot->sweep;
-    double value = canvas->plot->value;
     int stride = (int)ceil(LEAST_GRID_PIXELS * (canvas->high - canvas->low) / canvas->height);
 
     for (int power = canvas->low; power <= canvas->high; power++) {
@@ -111,22 +122,42 @@ static void draw_axes(const Canvas *canvas)
         if ((power - canvas->low) % stride == 0)
             draw_text(canvas, text, LEFT - 8, y, 1);
     }
-    for (int i = 0; i < KL_SWEEP_POINTS; i += 2) {
-        g_autofree char *text = g_strdup_printf("%.5g", sweep[i]);
+}
 
-        draw_text(canvas, text, x_of(canvas, i), canvas->top + canvas->height + BOTTOM / 2 + 2,
-                  0.5);
-    }
-    for (int i = 0; i + 1 < KL_SWEEP_POINTS; i++) {
-        double between = (value - sweep[i]) / (sweep[i + 1] - sweep[i]);
+/* The first of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least @least. */
+static double round_step(double least)
+{
+    double unit = pow(10, floor(log10(least)));
 
-        if (between >= 0 && between <= 1) {
-            set_ink(canvas, 0.3);
-            cairo_rectangle(canvas->cr, round(x_of(canvas, i + between)), canvas->top, 1,
-                            canvas->height);
-            cairo_fill(canvas->cr);
+    return unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
+}
+
+static void draw_values(const Canvas *canvas)
+{
+    const KlTimingPlot *plot = canvas->plot;
+    double first = along(plot, plot->sweep[0]);
+    double last = along(plot, plot->sweep[KL_SWEEP_POINTS - 1]);
+    double step = round_step((last - first) * LEAST_TICK_PIXELS / canvas->width);
+    double bottom = canvas->top + canvas->height;
+
+    step = plot->multiplies ? ceil(step) : step;
+    for (int i = 0; step > 0 && i <= canvas->width / LEAST_TICK_PIXELS; i++) {
+        double tick = (ceil(first / step) + i) * step;
+        double value = plot->multiplies ? pow(10, tick) : tick;
+        g_autofree char *text = g_strdup_printf("%g", value);
+
+        if (tick > last + step / 1000)
             break;
-        }
+        set_ink(canvas, 0.3);
+        cairo_rectangle(canvas->cr, round(x_of(canvas, value)), bottom, 1, 4);
+        cairo_fill(canvas->cr);
+        draw_text(canvas, text, x_of(canvas, value), bottom + BOTTOM / 2 + 2, 0.5);
+    }
+    if (along(plot, plot->value) >= first && along(plot, plot->value) <= last) {
+        set_ink(canvas, 0.3);
+        cairo_rectangle(canvas->cr, round(x_of(canvas, plot->value)), canvas->top, 1,
+                        canvas->height);
+        cairo_fill(canvas->cr);
     }
 }
 
@@ -185,10 +216,11 @@ static double draw_legend(const Canvas *canvas)
 static void draw_curve(const Canvas *canvas, guint index)
 {
     const KlComparisonRow *row = &g_array_index(canvas->plot->rows, KlComparisonRow, index);
+    const double *sweep = canvas->plot->sweep;
 
     set_curve_color(canvas, index);
     for (int p = 0; p < row->n_points; p++) {
-        double x = x_of(canvas, p);
+        double x = x_of(canvas, sweep[p]);
         double y = y_of(canvas, row->curve_ms[p]);
 
         draw_dot(canvas, x, y, row->curve_estimated[p]);
@@ -196,9 +228,9 @@ static void draw_curve(const Canvas *canvas, guint index)
             continue;
 
         /* From the edge of the last dot to the edge of this one. */
-        double dx = x - x_of(canvas, p - 1);
+        double dx = x - x_of(canvas, sweep[p - 1]);
         double dy = y - y_of(canvas, row->curve_ms[p - 1]);
-        double gap = 3 / hypot(dx, dy);
+        double gap = 3 / fmax(hypot(dx, dy), 6);
 
         cairo_move_to(canvas->cr, x - dx * (1 - gap), y - dy * (1 - gap));
         cairo_line_to(canvas->cr, x - dx * gap, y - dy * gap);
@@ -220,7 +252,8 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     canvas.top = draw_legend(&canvas);
     canvas.height = fmax(height - canvas.top - BOTTOM, 1);
     choose_decades(&canvas);
-    draw_axes(&canvas);
+    draw_times(&canvas);
+    draw_values(&canvas);
     for (guint i = 0; i < self->rows->len; i++)
         draw_curve(&canvas, i);
     cairo_destroy(canvas.cr);

@@ -146,6 +146,12 @@ void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, doub
         kl_ui_label_printf(self->difference, "%g", round(row->result.max_difference * 1e4) / 1e4);
 }
 
+void kl_timing_row_set_brief(KlTimingRow *self, gboolean brief)
+{
+    gtk_widget_set_visible(GTK_WIDGET(self->speed_up), !brief);
+    gtk_widget_set_visible(GTK_WIDGET(self->difference), !brief);
+}
+
 static void kl_timing_row_class_init(KlTimingRowClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);

@@ -11,7 +11,7 @@
 typedef struct {
     const KlModels *models;
     GtkGesture *drag;
-    KlRect image;
+    graphene_rect_t image;
     KlPoint start;
     gboolean is_dragging;
     guint gesture; /* or 0 */
@@ -31,11 +31,7 @@ const KlModels *kl_image_layer_models(KlImageLayer *self)
 
 graphene_rect_t kl_image_layer_bounds(KlImageLayer *self)
 {
-    KlRect image = private_of(self)->image;
-    float scale = (float)gtk_widget_get_scale_factor(GTK_WIDGET(self));
-
-    return GRAPHENE_RECT_INIT((float)image.x / scale, (float)image.y / scale,
-                              (float)image.width / scale, (float)image.height / scale);
+    return private_of(self)->image;
 }
 
 KlPoint kl_image_layer_to_screen(KlImageLayer *self, guint index, KlPoint point)
@@ -148,7 +144,7 @@ static void update(KlImageLayer *self)
     GtkWidget *widget = GTK_WIDGET(self);
     KlTool kind = kl_canvas_tool_get(own->models->tool).kind;
     gboolean shows =
-        own->image.width > 0 && (kind == class->tool || (kind && kind == class->other_tool));
+        own->image.size.width > 0 && (kind == class->tool || (kind && kind == class->other_tool));
     gboolean appears = shows && !gtk_widget_get_visible(widget);
 
     own->is_dragging &= shows;
@@ -166,9 +162,9 @@ static void update(KlImageLayer *self)
     gtk_widget_queue_draw(widget);
 }
 
-void kl_image_layer_place(KlImageLayer *self, KlRect image)
+void kl_image_layer_place(KlImageLayer *self, graphene_rect_t image)
 {
-    if (memcmp(&image, &private_of(self)->image, sizeof image) == 0)
+    if (graphene_rect_equal(&image, &private_of(self)->image))
         return;
     private_of(self)->image = image;
     update(self);

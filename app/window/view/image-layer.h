@@ -28,10 +28,8 @@ struct _KlImageLayerClass {
 void kl_image_layer_bind(KlImageLayer *self, const KlModels *models);
 const KlModels *kl_image_layer_models(KlImageLayer *self);
 
-/* Where the whole result is, in pixels of the screen from the layer's corner; empty for nowhere. */
-void kl_image_layer_place(KlImageLayer *self, KlRect image);
-
-/* The same in GTK's pixels. */
+/* Where the whole result is, from the layer's corner; empty for nowhere. */
+void kl_image_layer_place(KlImageLayer *self, graphene_rect_t image);
 graphene_rect_t kl_image_layer_bounds(KlImageLayer *self);
 
 /* From a point of the input of step @index, from 0 to 1, through all that follows; and back. */

@@ -7,6 +7,7 @@
 #include "window/view/image-paint.h"
 #include "window/view/level-line.h"
 #include "window/view/point-handles.h"
+#include "window/view/screen.h"
 #include "window/view/shape-handles.h"
 
 #include <glib/gi18n.h>
@@ -30,13 +31,15 @@ struct _KlImageView {
     KlPointHandles *handles;
 
     KlPhoto *photo;
+    KlProbes *probes;
+    KlScreenGrid grid;
     KlView view;
     Picture after, before;
     gboolean split, peeking;
     double split_at; /* from 0 to 1 across the visible part of the image */
 
     KlPoint pointer; /* like all places here, in GTK's pixels */
-    gboolean dragging_split;
+    gboolean has_pointer, dragging_split;
     KlPoint held; /* the point of the image, from 0 to 1, that a drag or a pinch holds on to */
     double pinch_zoom;
 };
@@ -49,15 +52,20 @@ static GtkWidget *next_layer(KlImageView *self, GtkWidget *layer)
     return kl_ui_child_after(GTK_WIDGET(self), layer);
 }
 
-static double screen_scale(KlImageView *self)
+/* From the screen's pixels. */
+static graphene_rect_t to_widget(KlImageView *self, double x, double y, double width, double height)
 {
-    return gtk_widget_get_scale_factor(GTK_WIDGET(self));
+    KlPoint corner = kl_screen_grid_to_widget(&self->grid, (KlPoint){ x, y });
+
+    return GRAPHENE_RECT_INIT((float)corner.x, (float)corner.y, (float)(width / self->grid.scale),
+                              (float)(height / self->grid.scale));
 }
 
 static KlPoint middle(KlImageView *self)
 {
-    return (KlPoint){ gtk_widget_get_width(GTK_WIDGET(self)) / 2.0,
-                      gtk_widget_get_height(GTK_WIDGET(self)) / 2.0 };
+    KlSize size = self->grid.size;
+
+    return kl_screen_grid_to_widget(&self->grid, (KlPoint){ size.width / 2.0, size.height / 2.0 });
 }
 
 static KlLayout current_layout(KlImageView *self)
@@ -69,12 +77,18 @@ static KlLayout current_layout(KlImageView *self)
 static graphene_rect_t image_bounds(KlImageView *self)
 {
     KlLayout layout = current_layout(self);
-    float scale = (float)screen_scale(self);
 
-    return GRAPHENE_RECT_INIT((float)(layout.placed.x + layout.visible.x) / scale,
-                              (float)(layout.placed.y + layout.visible.y) / scale,
-                              (float)layout.visible.width / scale,
-                              (float)layout.visible.height / scale);
+    return to_widget(self, layout.placed.x + layout.visible.x, layout.placed.y + layout.visible.y,
+                     layout.visible.width, layout.visible.height);
+}
+
+/* The point of the image, from 0 to 1, that is at @point. */
+static KlPoint image_point(KlImageView *self, KlPoint point)
+{
+    KlRect placed = current_layout(self).placed;
+
+    point = kl_screen_grid_from_widget(&self->grid, point);
+    return (KlPoint){ (point.x - placed.x) / placed.width, (point.y - placed.y) / placed.height };
 }
 
 static float split_x(KlImageView *self)
@@ -84,13 +98,27 @@ static float split_x(KlImageView *self)
     return roundf(image.origin.x + image.size.width * (float)self->split_at);
 }
 
+/* The pointer is at the corner of a pixel of the screen, and means its middle. */
+static void report_pointer(KlImageView *self)
+{
+    double half = 0.5 / self->grid.scale;
+    KlPoint point = { -1 };
+
+    if (self->has_pointer && self->after.texture)
+        point = image_point(self, (KlPoint){ self->pointer.x + half, self->pointer.y + half });
+    kl_probes_set_pointer(
+        self->probes, fmin(point.x, point.y) >= 0 && fmax(point.x, point.y) < 1 ? &point : NULL);
+}
+
 static void redraw(KlImageView *self)
 {
-    gboolean shown = self->after.texture && !self->peeking;
+    KlRect whole =
+        self->after.texture && !self->peeking ? current_layout(self).placed : (KlRect){ 0 };
 
     for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
         kl_image_layer_place(KL_IMAGE_LAYER(layer),
-                             shown ? current_layout(self).placed : (KlRect){ 0 });
+                             to_widget(self, whole.x, whole.y, whole.width, whole.height));
+    report_pointer(self);
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -107,15 +135,6 @@ static void view_changed(KlImageView *self)
 
 /* ---- Zooming and panning ---- */
 
-/* The point of the image, from 0 to 1, that is at @point. */
-static KlPoint image_point(KlImageView *self, KlPoint point)
-{
-    KlRect placed = current_layout(self).placed;
-
-    return (KlPoint){ (point.x * screen_scale(self) - placed.x) / placed.width,
-                      (point.y * screen_scale(self) - placed.y) / placed.height };
-}
-
 /* Sets the zoom, and puts @held of the image at @point. */
 static void place(KlImageView *self, double zoom, KlPoint held, KlPoint point)
 {
@@ -126,7 +145,7 @@ static void place(KlImageView *self, double zoom, KlPoint held, KlPoint point)
     view->zoom = fits ? KL_ZOOM_FIT : MIN(zoom, KL_ZOOM_MAX);
     view->centre_x = view->centre_y = 0.5;
     if (!fits) {
-        double scale = screen_scale(self) / view->zoom;
+        double scale = self->grid.scale / view->zoom;
 
         view->centre_x = held.x - (point.x - middle(self).x) * scale / result.width;
         view->centre_y = held.y - (point.y - middle(self).y) * scale / result.height;
@@ -184,11 +203,19 @@ static void on_motion(KlImageView *self, double x, double y)
     const char *cursor = dragging ? "grabbing" : "grab";
 
     self->pointer = (KlPoint){ x, y };
+    self->has_pointer = TRUE;
+    report_pointer(self);
     if (dragging ? self->dragging_split : grips_split(self, x))
         cursor = "col-resize";
     else if (self->view.zoom == KL_ZOOM_FIT)
         cursor = NULL;
     gtk_widget_set_cursor_from_name(GTK_WIDGET(self), cursor);
+}
+
+static void on_leave(KlImageView *self)
+{
+    self->has_pointer = FALSE;
+    report_pointer(self);
 }
 
 /* A wheel zooms. Two fingers on a touchpad pan, as they can pinch to zoom. */
@@ -288,11 +315,17 @@ void kl_image_view_set_peeking(KlImageView *self, gboolean peeking)
     view_changed(self);
 }
 
+void kl_image_view_set_marks_clipping(KlImageView *self, gboolean marks)
+{
+    self->view.marks_clipping = marks;
+    view_changed(self);
+}
+
 static void on_opened(KlImageView *self)
 {
     g_clear_object(&self->after.texture);
     g_clear_object(&self->before.texture);
-    self->view = (KlView){ self->view.viewport, KL_ZOOM_FIT, 0.5, 0.5 };
+    self->view = (KlView){ self->view.viewport, KL_ZOOM_FIT, 0.5, 0.5, self->view.marks_clipping };
     view_changed(self);
 }
 
@@ -322,6 +355,7 @@ static void on_stand_in(KlImageView *self, const KlFrame *frame)
 void kl_image_view_bind(KlImageView *self, const KlModels *models)
 {
     self->photo = models->photo;
+    self->probes = models->probes;
     for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
         kl_image_layer_bind(KL_IMAGE_LAYER(layer), models);
     kl_follow(self->photo, "opened", on_opened, self);
@@ -336,13 +370,11 @@ static void paint_picture(KlImageView *self, GtkSnapshot *snapshot, const Pictur
 {
     const KlLayout *then = &picture->info.layout;
     KlRect now = kl_view_layout(&self->view, picture->info.result).placed;
-    double scale = screen_scale(self);
     double grow_x = (double)now.width / then->placed.width;
     double grow_y = (double)now.height / then->placed.height;
-    graphene_rect_t bounds = GRAPHENE_RECT_INIT((float)((now.x + then->visible.x * grow_x) / scale),
-                                                (float)((now.y + then->visible.y * grow_y) / scale),
-                                                (float)(then->visible.width * grow_x / scale),
-                                                (float)(then->visible.height * grow_y / scale));
+    graphene_rect_t bounds =
+        to_widget(self, now.x + then->visible.x * grow_x, now.y + then->visible.y * grow_y,
+                  then->visible.width * grow_x, then->visible.height * grow_y);
 
     gtk_snapshot_push_clip(snapshot, clip);
     gtk_snapshot_append_texture(snapshot, picture->texture, &bounds);
@@ -389,11 +421,11 @@ static void kl_image_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 static void kl_image_view_size_allocate(GtkWidget *widget, int width, int height, int baseline)
 {
     KlImageView *self = KL_IMAGE_VIEW(widget);
-    int scale = gtk_widget_get_scale_factor(widget);
-    KlSize viewport = { width * scale, height * scale };
 
-    if (!kl_size_equal(viewport, self->view.viewport)) {
-        self->view.viewport = viewport;
+    self->grid = kl_screen_grid_of(widget);
+    if (!kl_size_equal(self->grid.size, self->view.viewport)) {
+        self->view.viewport = self->grid.size;
+        self->has_pointer = FALSE; /* it may be over another widget now, and GTK does not say so */
         view_changed(self);
     }
     for (GtkWidget *layer = NULL; (layer = next_layer(self, layer));)
@@ -433,6 +465,7 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_update);
     gtk_widget_class_bind_template_callback(widget_class, on_key);
+    gtk_widget_class_bind_template_callback(widget_class, on_leave);
     gtk_widget_class_bind_template_callback(widget_class, on_motion);
     gtk_widget_class_bind_template_callback(widget_class, on_pinch);
     gtk_widget_class_bind_template_callback(widget_class, on_pinch_begin);
@@ -442,5 +475,7 @@ static void kl_image_view_class_init(KlImageViewClass *class)
 
 static void kl_image_view_init(KlImageView *self)
 {
+    self->grid.scale = 1;
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_screen_follow_scale(GTK_WIDGET(self));
 }

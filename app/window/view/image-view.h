@@ -24,5 +24,8 @@ void kl_image_view_step_zoom(KlImageView *self, int direction);
 /* Shows the image without its filters left of a line that can be dragged. */
 void kl_image_view_set_split(KlImageView *self, gboolean split);
 
+/* Paints the pixels that have lost their detail red and blue; only on the screen. */
+void kl_image_view_set_marks_clipping(KlImageView *self, gboolean marks);
+
 /* Shows all of it without its filters. */
 void kl_image_view_set_peeking(KlImageView *self, gboolean peeking);

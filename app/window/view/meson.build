@@ -9,6 +9,8 @@ window_sources += files(
   'picture-area.c',
   'picture-notice.c',
   'point-handles.c',
+  'readout.c',
+  'screen.c',
   'shape-handles.c',
 )
 window_data += [

@@ -1,14 +1,16 @@
 #include "window/view/picture-area.h"
 
+#include "window/breakpoint.h"
 #include "window/export/task-bar.h"
 #include "window/open/recent-list.h"
 #include "window/ui.h"
 #include "window/view/picture-notice.h"
+#include "window/view/readout.h"
 
 #include <glib/gi18n.h>
 
 struct _KlPictureArea {
-    AdwBin parent;
+    GtkBox parent;
     KlImageView *image_view;
     GtkWidget *welcome;
     GtkLabel *problem;
@@ -19,12 +21,16 @@ struct _KlPictureArea {
     GtkWidget *tool_bar;
     GtkLabel *tool_hint;
     GtkButton *tool_button;
+    AdwToastOverlay *toasts;
+    GtkWidget *readout_place;
+    KlReadout *readout;
 
     const KlModels *models;
     gboolean shows_sample, narrow;
+    int n_toasts;
 };
 
-G_DEFINE_FINAL_TYPE(KlPictureArea, kl_picture_area, ADW_TYPE_BIN)
+G_DEFINE_FINAL_TYPE(KlPictureArea, kl_picture_area, GTK_TYPE_BOX)
 
 KlImageView *kl_picture_area_get_view(KlPictureArea *self)
 {
@@ -40,6 +46,25 @@ void kl_picture_area_toggle_split(KlPictureArea *self)
 static void on_split_toggled(KlPictureArea *self)
 {
     kl_image_view_set_split(self->image_view, gtk_toggle_button_get_active(self->split_button));
+}
+
+/* A toast takes the place of the readout. */
+static void count_toasts(KlPictureArea *self, int change)
+{
+    self->n_toasts += change;
+    gtk_widget_set_opacity(self->readout_place, self->n_toasts == 0);
+}
+
+static void on_toast_dismissed(KlPictureArea *self)
+{
+    count_toasts(self, -1);
+}
+
+void kl_picture_area_add_toast(KlPictureArea *self, AdwToast *toast)
+{
+    count_toasts(self, 1);
+    kl_follow(toast, "dismissed", on_toast_dismissed, self);
+    adw_toast_overlay_add_toast(self->toasts, toast);
 }
 
 /* The recent images make way as soon as the user turns to the sample itself. */
@@ -109,7 +134,7 @@ static void show_tool(KlPictureArea *self)
     gtk_label_set_text(self->tool_hint, hints[kind]);
     gtk_button_set_label(self->tool_button, kind == KL_TOOL_EYEDROPPER ? _("Cancel") : _("Done"));
     gtk_widget_set_visible(self->tool_bar, kind != KL_TOOL_NONE);
-    /* Or the bars that float over the picture would cover handles, or what is to be painted. */
+    /* Or the handles at the picture's edge would be cut off. */
     kl_ui_set_css_class(GTK_WIDGET(self->image_view), "inset",
                         kind == KL_TOOL_FRAME || kind >= KL_TOOL_SHAPE);
     /* The tool would take the drags that are meant for the line. */
@@ -138,6 +163,7 @@ void kl_picture_area_bind(KlPictureArea *self, const KlModels *models)
     kl_image_view_bind(self->image_view, models); /* first, so that its zoom is that of the frame */
     kl_task_bar_bind(self->task_bar, models->exports);
     kl_picture_notice_bind(self->notice, models);
+    kl_readout_bind(self->readout, models);
     kl_follow(models->photo, "opened", on_opened, self);
     kl_follow(models->photo, "frame", show_zoom, self);
     kl_follow(models->photo, "stand-in", show_zoom, self);
@@ -151,8 +177,10 @@ static void kl_picture_area_class_init(KlPictureAreaClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
+    g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_IMAGE_VIEW);
     g_type_ensure(KL_TYPE_PICTURE_NOTICE);
+    g_type_ensure(KL_TYPE_READOUT);
     g_type_ensure(KL_TYPE_RECENT_LIST);
     g_type_ensure(KL_TYPE_TASK_BAR);
     gtk_widget_class_set_template_from_resource(widget_class,
@@ -167,6 +195,10 @@ static void kl_picture_area_class_init(KlPictureAreaClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_bar);
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_hint);
     gtk_widget_class_bind_template_child(widget_class, KlPictureArea, tool_button);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, toasts);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, readout_place);
+    gtk_widget_class_bind_template_child(widget_class, KlPictureArea, readout);
+    gtk_widget_class_bind_template_callback(widget_class, kl_breakpoint_turn);
     gtk_widget_class_bind_template_callback(widget_class, on_split_toggled);
     gtk_widget_class_bind_template_callback(widget_class, put_tool_down);
     gtk_widget_class_add_binding(widget_class, GDK_KEY_Return, 0, on_tool_key, NULL);

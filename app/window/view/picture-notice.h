@@ -1,4 +1,4 @@
-/* The notice over a picture that is not simply the stack's result. It hides itself otherwise. */
+/* The notice above a picture that is not simply the stack's result. It hides itself otherwise. */
 #pragma once
 
 #include "window/model/models.h"
