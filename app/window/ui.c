@@ -50,6 +50,15 @@ void kl_ui_set_accessible_name(GtkWidget *widget, const char *name)
         kl_ui_set_accessible_name(gtk_widget_get_first_child(widget), name);
 }
 
+void kl_ui_name_by_label(GtkWidget *button, const char *label)
+{
+    g_autofree char *name = NULL;
+
+    pango_parse_markup(label, -1, '_', NULL, &name, NULL, NULL);
+    gtk_accessible_reset_relation(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_RELATION_LABELLED_BY);
+    kl_ui_set_accessible_name(button, name);
+}
+
 gboolean kl_ui_has_focus_within(GtkWidget *widget)
 {
     return (gtk_widget_get_state_flags(widget) & GTK_STATE_FLAG_FOCUS_WITHIN) != 0;

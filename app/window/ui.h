@@ -18,6 +18,9 @@ void kl_ui_label_printf(GtkLabel *label, const char *format, ...) G_GNUC_PRINTF(
 void kl_ui_set_css_class(GtkWidget *widget, const char *name, gboolean set);
 void kl_ui_set_accessible_name(GtkWidget *widget, const char *name);
 
+/* For a button that shows only its icon for now. @label is ours, and may have a mnemonic. */
+void kl_ui_name_by_label(GtkWidget *button, const char *label);
+
 gboolean kl_ui_has_focus_within(GtkWidget *widget);
 
 /* Whether the keys of @widget's window go to a widget of @type that shows, or into one. */

@@ -49,12 +49,9 @@ static void change_form(KlWindow *self)
 
 static void dress_button(GtkWidget *button, const char *label, const char *icon, gboolean as_icon)
 {
-    g_autofree char *name = NULL;
-
     g_object_set(button, as_icon ? "icon-name" : "label", as_icon ? icon : label, NULL);
-    pango_parse_markup(label, -1, '_', NULL, &name, NULL, NULL);
-    kl_ui_set_accessible_name(
-        ADW_IS_SPLIT_BUTTON(button) ? gtk_widget_get_first_child(button) : button, name);
+    kl_ui_name_by_label(ADW_IS_SPLIT_BUTTON(button) ? gtk_widget_get_first_child(button) : button,
+                        label);
 }
 
 /* As narrow as a phone, the sidebar is folded away. It opens below the picture, so that the picture

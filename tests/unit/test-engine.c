@@ -19,7 +19,7 @@ typedef struct {
     KlImage *image;
     KlSharedMemory *file;
     KlPreview *preview;
-    int opens, frames, notices;
+    int opens, frames, notices, glimpses, probes;
     gboolean settled, finished;
     GBytes *pixels, *before, *png;
     GError *error;
@@ -55,6 +55,20 @@ static void on_notice(const char *text, void *data)
     ((Fixture *)data)->notices++;
 }
 
+static void on_probed(const KlProbe *probe, void *data)
+{
+    ((Fixture *)data)->probes += probe ? 1 : -1;
+}
+
+static void on_glimpsed(const KlProbe *probe, void *data)
+{
+    Fixture *f = data;
+
+    g_assert_cmpfloat(probe->clipped[KL_CLIPPED_BLACK], ==, 1);
+    g_assert_false(f->settled);
+    f->glimpses++;
+}
+
 static void kill_helpers(void)
 {
     g_autoptr(GArray) pids = test_running_helpers();
@@ -66,7 +80,9 @@ static void kill_helpers(void)
 
 static void set_up(Fixture *f, const void *data)
 {
-    static const KlPreviewCallbacks callbacks = { on_opened, on_frame, keep_error, on_notice };
+    static const KlPreviewCallbacks callbacks = { on_opened,           on_frame,
+                                                  keep_error,          on_notice,
+                                                  .probed = on_probed, .glimpsed = on_glimpsed };
 
     f->image = kl_generate_test_pattern((KlSize){ 800, 600 }, NULL);
     f->file = test_share_image(f->image);
@@ -413,6 +429,26 @@ static void test_comparison(Fixture *f, const void *data)
     kl_comparison_free(comparison);
 }
 
+/* With a newer request always waiting, as in a drag, only a glimpse gets a turn. */
+static void test_glimpse_between_frames(Fixture *f, const void *data)
+{
+    g_autoptr(KlRecipe) black = test_recipe("fill:color=#000000");
+    g_autoptr(KlRecipe) plain = kl_recipe_new();
+
+    request(f, "fill:color=#000000", FALSE);
+    kl_preview_probe(f->preview, plain, (KlProbeQuestion){ KL_PROBE_HISTOGRAM });
+    for (int frames = 0; f->glimpses == 0; frames = f->frames) {
+        KlView moved = { { 40 + frames % 50, 40 } };
+
+        kl_preview_request(f->preview, black, &moved, FALSE);
+        kl_preview_glimpse(f->preview, black);
+        WAIT_UNTIL(f->frames > frames || f->glimpses > 0);
+    }
+    g_assert_cmpint(f->probes, ==, 0);
+    kl_preview_withdraw_probe(f->preview);
+    g_assert_cmpint(f->probes, ==, -1);
+}
+
 static void test_comparison_of_digits(Fixture *f, const void *data)
 {
     KlComparison *comparison = kl_comparison_new(NULL, &(KlModelSource){ 0 }, on_compared, f);
@@ -521,6 +557,7 @@ int main(int argc, char **argv)
     add("/preview/slow-render-is-cancelled", test_slow_render_is_cancelled);
     add("/preview/shown-frame-is-not-reused", test_shown_frame_is_not_reused);
     add("/preview/before-keeps-geometry", test_before_keeps_geometry);
+    add("/preview/glimpse-between-frames", test_glimpse_between_frames);
     add("/preview/survives-a-kill", test_survives_a_kill);
     add("/preview/no-crash-loop", test_no_crash_loop);
     add("/preview/auto-leaves-a-crashing-gpu", test_auto_leaves_a_crashing_gpu);

@@ -27,3 +27,11 @@ def test_window_is_translated_and_still_fits(start, language):
     xdotool("key", "F9", "alt+2")
     assert_inside(window, say("Canvas"), say("Score of %d") % 9)
     assert window.size() == (720, 760)
+
+    window.resize(360, 760)
+    xdotool("key", "F9")
+    window.wait_for_text(say("Table"))
+    assert_inside(window, say("Canvas"), say("Main Menu"))
+    xdotool("key", "alt+1")
+    assert_inside(window, *map(say, ["Close Editor", "Zoom In", "Sidebar"]))
+    assert window.size() == (360, 760)

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-/* A spike, such as a plain sky, is cut off at so many times the mean, or it would flatten the rest.
- */
-#define MOST_OVER_MEAN 6.0
+/* A spike, such as a plain sky, would flatten the rest. So the graph is at most so many times as
+ * high as the tallest bin that is not among the few tallest. */
+#define MOST_OVER_REST 1.5
+#define SPIKE_BINS 24
+
 /* In pixels: so that the two end bins stay clear of the round corners, and a few pixels still show.
  */
 #define SIDE_MARGIN 6.0
@@ -32,18 +34,19 @@ static double smoothed(const float *bins, int i)
     return (bins[MAX(i - 1, 1)] + 2.0 * bins[i] + bins[MIN(i + 1, LAST_BIN - 1)]) / 4;
 }
 
+static int by_height(const void *a, const void *b)
+{
+    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
+}
+
 static double full_height(const KlProbe *probe)
 {
-    double most = 0;
-    double total = 0;
+    double tallest[3 * (LAST_BIN - 1)];
 
-    for (int c = 0; c < 3; c++) {
-        for (int i = 1; i < LAST_BIN; i++) {
-            most = fmax(most, smoothed(probe->histogram[c], i));
-            total += probe->histogram[c][i];
-        }
-    }
-    return fmax(fmin(most, MOST_OVER_MEAN * total / (3 * KL_HISTOGRAM_BINS)), 1);
+    for (guint i = 0; i < G_N_ELEMENTS(tallest); i++)
+        tallest[i] = smoothed(probe->histogram[i % 3], 1 + (int)i / 3);
+    qsort(tallest, G_N_ELEMENTS(tallest), sizeof *tallest, by_height);
+    return fmax(fmin(tallest[0], MOST_OVER_REST * tallest[SPIKE_BINS]), 1);
 }
 
 void kl_histogram_graph_show(KlHistogramGraph *self, const KlProbe *probe)

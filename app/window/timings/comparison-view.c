@@ -30,7 +30,7 @@ struct _KlComparisonView {
     GtkDropDown *backends, *sliders;
     GtkBox *rows;
     GtkLabel *verdict, *advice, *plot_title;
-    GtkWidget *title, *sizes, *run_on, *speed_up, *difference, *tabs, *table, *plot_box;
+    GtkWidget *title, *sizes, *run_on, *names, *speed_up, *difference, *tabs, *table, *plot_box;
     GtkToggleButton *one_image, *plot_tab;
     KlBreakpoint *breakpoint, *brief;
     KlTimingPlot *plot;
@@ -136,7 +136,7 @@ static void arrange(KlComparisonView *self)
     gtk_widget_set_visible(self->plot_box, by_turns ? only_plot : has_plot);
     gtk_widget_set_hexpand(self->plot_box, only_plot);
     gtk_widget_set_size_request(self->plot_box, only_plot ? -1 : PLOT_PIXELS, -1);
-    kl_ui_set_css_class(self->table, "brief", brief);
+    gtk_widget_set_visible(self->names, !brief);
     gtk_widget_set_visible(self->run_on, !brief);
     gtk_widget_set_visible(self->speed_up, !brief);
     gtk_widget_set_visible(self->difference, !brief);
@@ -331,6 +331,7 @@ static void kl_comparison_view_class_init(KlComparisonViewClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, progress);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, advice);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, run_on);
+    gtk_widget_class_bind_template_child(widget_class, KlComparisonView, names);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, speed_up);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, brief);
     gtk_widget_class_bind_template_child(widget_class, KlComparisonView, difference);
@@ -365,4 +366,5 @@ static void kl_comparison_view_init(KlComparisonView *self)
     kl_ui_drop_down_cut_to_fit(self->sliders);
     gtk_drop_down_set_model(self->backends, G_LIST_MODEL(backends));
     gtk_drop_down_set_model(self->sliders, G_LIST_MODEL(sliders));
+    arrange(self);
 }

@@ -7,7 +7,7 @@
 enum {
     TIME_CHARS = 7, /* room for "0.00 ms", so that nothing moves as the figures change */
     GAP_PIXELS = 8,
-    LEAST_PIXELS = 96,
+    LEAST_PIXELS = 80,
 };
 
 typedef struct {

@@ -7,12 +7,15 @@
 
 #include <glib/gi18n.h>
 
+#define PROGRESS_PIXELS 90
+
 struct _KlStatusPanel {
     GtkBox parent;
     GtkLabel *kind, *device, *time, *state;
     GtkWidget *spinner;
     GtkProgressBar *progress;
     KlBreakpoint *breakpoint;
+    GtkBox *strip;
     KlFilterTimes *times;
     GtkWidget *no_gpu, *fallback;
     GtkLabel *fallback_notice;
@@ -34,17 +37,29 @@ static void arrange(KlStatusPanel *self)
     gtk_widget_set_visible(GTK_WIDGET(self->kind), self->has_figures);
     gtk_widget_set_visible(GTK_WIDGET(self->device), self->has_figures && wide);
     gtk_widget_set_visible(GTK_WIDGET(self->time), self->has_figures && (wide || !self->models));
-    gtk_widget_set_visible(GTK_WIDGET(self->times), self->has_figures);
+    gtk_widget_set_visible(GTK_WIDGET(self->times), self->has_figures && self->models);
+    gtk_widget_set_visible(GTK_WIDGET(self->state), !self->has_figures || self->models);
     gtk_widget_set_visible(self->no_gpu, self->gpu_missing && wide);
+}
+
+/* With no words to show, the button keeps them as its name. */
+static void set_words(AdwButtonContent *content, const char *words, gboolean shown)
+{
+    GtkWidget *button = gtk_widget_get_ancestor(GTK_WIDGET(content), GTK_TYPE_BUTTON);
+
+    adw_button_content_set_label(content, shown ? words : "");
+    kl_ui_name_by_label(button, words);
 }
 
 static void on_form_changed(KlStatusPanel *self)
 {
     gboolean wide = !kl_breakpoint_is_narrow(self->breakpoint);
 
+    gtk_widget_set_size_request(GTK_WIDGET(self->progress), wide ? PROGRESS_PIXELS : -1, -1);
+    gtk_box_set_spacing(self->strip, wide ? 10 : 5);
     gtk_label_set_ellipsize(self->kind, wide ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
-    adw_button_content_set_label(self->expand_content, wide ? _("Compare _Speed") : "");
-    adw_button_content_set_label(self->fallback_content, wide ? _("Device Failed") : "");
+    set_words(self->expand_content, _("Compare _Speed"), wide);
+    set_words(self->fallback_content, _("Device Failed"), wide);
     arrange(self);
 }
 
@@ -77,7 +92,6 @@ void kl_status_panel_show_cost(KlStatusPanel *self, const KlDeviceLabel *device,
     kl_ui_label_printf(self->time, "%s", total);
     kl_ui_set_css_class(GTK_WIDGET(self->kind), "success", device->is_gpu);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->time), parts);
-    gtk_widget_set_opacity(GTK_WIDGET(self->state), 0);
     show_figures(self, TRUE);
     if (g_str_has_prefix(device->backend, "opencl"))
         gtk_widget_set_visible(self->fallback, FALSE);
@@ -91,7 +105,6 @@ static void show_frame(KlStatusPanel *self, const KlFrame *frame)
     kl_filter_times_show(self->times, frame);
     kl_ui_label_printf(self->state, "%s", frame->info.draft ? _("Draft") : _("Exact"));
     kl_ui_set_css_class(GTK_WIDGET(self->state), "warning", frame->info.draft);
-    gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state),
                                 frame->info.draft
                                     ? _("Computed from a smaller image; the exact frame follows")
@@ -102,7 +115,6 @@ void kl_status_panel_show_state(KlStatusPanel *self, const char *state)
 {
     show_figures(self, FALSE);
     gtk_label_set_text(self->state, state);
-    gtk_widget_set_opacity(GTK_WIDGET(self->state), 1);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->state), NULL);
     gtk_widget_remove_css_class(GTK_WIDGET(self->state), "warning");
 }
@@ -208,6 +220,7 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, spinner);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, progress);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, times);
+    gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, strip);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, breakpoint);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, fallback_content);
     gtk_widget_class_bind_template_child(widget_class, KlStatusPanel, no_gpu);
@@ -224,5 +237,6 @@ static void kl_status_panel_class_init(KlStatusPanelClass *class)
 static void kl_status_panel_init(KlStatusPanel *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    on_form_changed(self);
     kl_status_panel_show_state(self, _("Opening…"));
 }

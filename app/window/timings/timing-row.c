@@ -8,11 +8,13 @@
 #define NO_FIGURE "–"
 #define LEAST_PART_PIXELS 2.0
 #define FADE_PIXELS 48.0
+#define NAME_PIXELS 190 /* as its head, in comparison-view.ui */
+#define BRIEF_NAME_PIXELS 96
 
 struct _KlTimingRow {
     GtkBox parent;
     GtkLabel *title, *device, *parts, *total, *speed_up, *difference;
-    GtkWidget *figures;
+    GtkWidget *names, *figures;
     GtkDrawingArea *bar;
 
     double shares[3]; /* of the bar's width: upload, compute, download */
@@ -148,6 +150,7 @@ void kl_timing_row_show(KlTimingRow *self, const GArray *rows, guint index, doub
 
 void kl_timing_row_set_brief(KlTimingRow *self, gboolean brief)
 {
+    gtk_widget_set_size_request(self->names, brief ? BRIEF_NAME_PIXELS : NAME_PIXELS, -1);
     gtk_widget_set_visible(GTK_WIDGET(self->speed_up), !brief);
     gtk_widget_set_visible(GTK_WIDGET(self->difference), !brief);
 }
@@ -161,6 +164,7 @@ static void kl_timing_row_class_init(KlTimingRowClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, title);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, device);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, figures);
+    gtk_widget_class_bind_template_child(widget_class, KlTimingRow, names);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, bar);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, parts);
     gtk_widget_class_bind_template_child(widget_class, KlTimingRow, total);
