@@ -232,12 +232,12 @@ void kl_ui_activate(GtkWindow *window, const char *action)
     gtk_widget_activate_action(GTK_WIDGET(window), action, NULL);
 }
 
-static GtkWidget *toast_label_new(const char *text)
+static GtkWidget *toast_label_new(const char *text, const char *style)
 {
     return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0f, "width-chars", 6, "wrap",
                         TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "natural-wrap-mode",
                         GTK_NATURAL_WRAP_NONE, "lines", MOST_TOAST_LINES, "ellipsize",
-                        PANGO_ELLIPSIZE_END, NULL);
+                        PANGO_ELLIPSIZE_END, "css-classes", (const char *[]){ style, NULL }, NULL);
 }
 
 AdwToast *kl_ui_toast_new(const char *text, const char *detail)
@@ -247,12 +247,10 @@ AdwToast *kl_ui_toast_new(const char *text, const char *detail)
     AdwToast *toast = adw_toast_new("");
     GtkWidget *lines = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "valign",
                                     GTK_ALIGN_CENTER, "margin-start", 6, NULL);
-    GtkWidget *heading = toast_label_new(first_line);
 
-    gtk_widget_add_css_class(heading, "heading");
-    gtk_box_append(GTK_BOX(lines), heading);
+    gtk_box_append(GTK_BOX(lines), toast_label_new(first_line, "heading"));
     if (*detail) {
-        gtk_box_append(GTK_BOX(lines), toast_label_new(detail));
+        gtk_box_append(GTK_BOX(lines), toast_label_new(detail, "caption"));
         adw_toast_set_timeout(toast, 2 * adw_toast_get_timeout(toast));
     }
     adw_toast_set_custom_title(toast, lines);

@@ -22,7 +22,7 @@ struct _KlWindow {
     AdwWindowTitle *heading;
     GtkWidget *open_button, *redo_button, *export_button;
     GMenu *main_menu, *phone_menu;
-    GtkWidget *desk;
+    GtkWidget *desk, *strip_place;
     GtkPaned *panes;
     KlHistogramPanel *histogram;
     KlActionTargets parts;
@@ -54,6 +54,13 @@ static void dress_button(GtkWidget *button, const char *label, const char *icon,
                         label);
 }
 
+/* A phone has room for the sidebar or for the filmstrip. */
+static void place_strip(KlWindow *self)
+{
+    gtk_widget_set_visible(self->strip_place, !kl_breakpoint_is_narrow(self->phone) ||
+                                                  !gtk_widget_get_visible(self->parts.sidebar));
+}
+
 /* As narrow as a phone, the sidebar is folded away. It opens below the picture, so that the picture
  * still shows what a slider does. */
 static void change_phone_form(KlWindow *self)
@@ -63,6 +70,7 @@ static void change_phone_form(KlWindow *self)
     kl_ui_set_css_class(GTK_WIDGET(self), "phone", phone);
     kl_breakpoint_turn(self->phone, NULL, self->desk);
     gtk_widget_set_visible(self->parts.sidebar, !phone);
+    place_strip(self);
     gtk_widget_set_visible(GTK_WIDGET(self->switcher), !phone);
     gtk_widget_set_visible(self->redo_button, !phone);
     dress_button(self->open_button, _("_Open…"), "document-open-symbolic", phone);
@@ -307,6 +315,7 @@ static void kl_window_class_init(KlWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlWindow, main_menu);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, phone_menu);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, desk);
+    gtk_widget_class_bind_template_child(widget_class, KlWindow, strip_place);
     gtk_widget_class_bind_template_child(widget_class, KlWindow, histogram);
     BIND_PART(widget_class, sidebar);
     BIND_PART(widget_class, pages);
@@ -319,6 +328,7 @@ static void kl_window_class_init(KlWindowClass *class)
     BIND_PART(widget_class, digits);
     gtk_widget_class_bind_template_callback(widget_class, change_form);
     gtk_widget_class_bind_template_callback(widget_class, change_phone_form);
+    gtk_widget_class_bind_template_callback(widget_class, place_strip);
     gtk_widget_class_bind_template_callback(widget_class, kl_recent_list_refresh);
 }
 

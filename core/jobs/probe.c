@@ -7,11 +7,25 @@
 /* Enough to tame noise, and little enough to hit a thin line. */
 #define PICKED_RADIUS 1
 
-static const KlSampling samplings[] = {
-    [KL_PROBE_HISTOGRAM] = { 1024, 150, .insists = TRUE },
-    [KL_PROBE_GLIMPSE] = { 256, 3 },
-    [KL_PROBE_MASK] = { 512, .insists = TRUE, .of_mask = TRUE },
+/* For each kind, a sample; and a smaller one, in case that would take too long. */
+static const KlSampling samplings[][2] = {
+    [KL_PROBE_HISTOGRAM] = { { 1024, 150 }, { 256, 150, .insists = TRUE } },
+    [KL_PROBE_GLIMPSE] = { { 256, 3 }, { 96, 3 } },
+    [KL_PROBE_MASK] = { { 512, .insists = TRUE, .of_mask = TRUE } },
 };
+
+static KlImage *take_sample(KlPipeline *pipeline, const KlRecipe *recipe, KlProbeKind kind,
+                            GCancellable *cancel, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    KlImage *sample = kl_pipeline_sample(pipeline, recipe, samplings[kind][0], cancel, &cause);
+
+    if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+        return kl_pipeline_sample(pipeline, recipe, samplings[kind][1], cancel, error);
+    if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return sample;
+}
 
 /* By the mean of squares of pixels, so that a thin stroke still shows. */
 static void shrink_mask(const KlPixels *mask, KlProbe *probe)
@@ -128,8 +142,7 @@ gboolean kl_probe_run(KlPipeline *pipeline, const KlImage *source, const KlRecip
     if (question.kind == KL_PROBE_COLOUR || question.kind == KL_PROBE_PIXEL)
         return probe_point(pipeline, source, recipe, question, cancel, probe, error);
 
-    g_autoptr(KlImage) sample =
-        kl_pipeline_sample(pipeline, recipe, samplings[question.kind], cancel, error);
+    g_autoptr(KlImage) sample = take_sample(pipeline, recipe, question.kind, cancel, error);
 
     if (sample)
         (question.kind == KL_PROBE_MASK ? shrink_mask : count_levels)(&sample->pixels, probe);

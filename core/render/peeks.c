@@ -48,14 +48,22 @@ static double predict_ms(const KlPipeline *self, const KlGraph *graph)
     return total_ms;
 }
 
+/* Of the input of step @first, or of the result if that is larger. */
+static int longest_side(const KlPipeline *self, const KlRecipe *recipe, guint first)
+{
+    KlSize input = kl_recipe_input_size(recipe, first, kl_image_size(self->source));
+    KlSize result = kl_recipe_input_size(recipe, recipe->len, kl_image_size(self->source));
+
+    return MAX(MAX(input.width, input.height), MAX(result.width, result.height));
+}
+
 static KlGraph *choose_graph(const KlPipeline *self, const KlRecipe *recipe, KlSampling sampling,
                              GError **error)
 {
     for (guint first = sampling.of_mask ? 0 : recipe->len;; first--) {
-        KlSize size = kl_recipe_input_size(recipe, first, kl_image_size(self->source));
         KlGraphOptions options = {
             .depth_bits = KL_ANY_DEPTH,
-            .draft_scale = fmin((double)sampling.long_side / MAX(size.width, size.height), 1),
+            .draft_scale = fmin((double)sampling.long_side / longest_side(self, recipe, first), 1),
             .first_drafted = first,
             .ends_in_mask = sampling.of_mask,
             .picks_pixels = TRUE,

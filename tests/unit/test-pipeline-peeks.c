@@ -109,7 +109,7 @@ static void test_pixel_is_the_exports(const TestBackend *backend, const void *da
 
 static void test_histogram_is_the_exports(const TestBackend *backend, const void *data)
 {
-    static const char filters[] = "box-blur:width=3 exposure:stops=1.5";
+    static const char filters[] = "box-blur:width=3 exposure:stops=2";
     g_autoptr(Bench) bench =
         bench_new(test_device(backend), test_random_image((KlSize){ 90, 70 }, KL_FORMAT_OPAQUE8));
     g_autoptr(KlImage) export = test_apply(test_device(backend), bench->image, filters);
@@ -162,6 +162,8 @@ static void test_samples_keep_their_budget(void)
     g_assert_true(sample(bench, "box-blur:width=9", (KlSampling){ 32, .insists = TRUE }, NULL));
     g_assert_true(sample(bench, "box-blur:width=9", (KlSampling){ 32, G_MAXDOUBLE }, NULL));
     g_assert_cmpstr(bench->stages->str, ==, "resize resize box-blur box-blur resize ");
+
+    g_assert_true(sample(bench, "resize:percent=400", (KlSampling){ 32, .insists = TRUE }, NULL));
 
     /* None of that has changed what the frames expect, or what they have kept. */
     g_assert_cmpfloat(kl_pipeline_estimate_view(bench->pipeline, other, &view).ms, ==, expected_ms);
