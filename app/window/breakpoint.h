@@ -1,6 +1,7 @@
 /* Holds a layout that has a wide form and a narrow one, and says in its property "narrow" which is
  * due: the narrow one below "least-wide" pixels, or where longer text makes the wide one too wide.
- * So the wide form never keeps the window from shrinking. */
+ * So the wide form never keeps the window from shrinking. For three forms, put one inside
+ * another that has a smaller "least-wide". */
 #pragma once
 
 #include <adwaita.h>

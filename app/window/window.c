@@ -42,6 +42,7 @@ static void change_form(KlWindow *self)
     adw_view_switcher_set_policy(self->switcher, narrow ? ADW_VIEW_SWITCHER_POLICY_NARROW
                                                         : ADW_VIEW_SWITCHER_POLICY_WIDE);
     kl_breakpoint_turn(self->breakpoint, NULL, GTK_WIDGET(self->panes));
+    gtk_paned_set_resize_start_child(self->panes, narrow);
     gtk_paned_set_position(self->panes,
                            narrow ? gtk_widget_get_height(GTK_WIDGET(self)) / 2 : EDITOR_WIDTH);
     kl_picture_area_set_narrow(self->parts.picture, narrow);
@@ -50,6 +51,7 @@ static void change_form(KlWindow *self)
 static void dress_button(GtkWidget *button, const char *label, const char *icon, gboolean as_icon)
 {
     g_object_set(button, as_icon ? "icon-name" : "label", as_icon ? icon : label, NULL);
+    gtk_widget_queue_resize(button); /* or one that is hidden keeps its old width */
     kl_ui_name_by_label(ADW_IS_SPLIT_BUTTON(button) ? gtk_widget_get_first_child(button) : button,
                         label);
 }

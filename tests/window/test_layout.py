@@ -14,7 +14,7 @@ PHONE = (360, 720)
 GREEN = (40, 160, 60)
 SLOWER = """@title "Tardy"
 def result_u8 |x, y| {
-  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<1000) |i, a| { a * a + i }
+  let n = reduce(init=i32(input_u8(x, y)).x + x + y, 0..<4000) |i, a| { a * a + i }
   ifel(n == 7, u8[0, 0, 0, 255], input_u8(x, y))
 }
 """
@@ -81,11 +81,12 @@ def test_times_of_filters_and_of_kernels(start):
     window = start("in.png", *quick, "-f", "tardy.mfg", *quick, "--backend", "reference")
 
     def strip():
-        top = window.bounds(window.find("Compare Speed"))[1]
+        top = window.bounds(window.find("Compare Speed"))[1] - 10
         labels = [w for w in window.widgets("label") if window.bounds(w)[1] >= top]
         return [w.get_name() for w in labels if window.bounds(w)[2] > 0]
 
-    assert {"Flip", "Tardy"} <= set(strip())
+    xdotool("key", "F7")
+    wait_for(lambda: "Axis" not in window.texts() and {"Flip", "Tardy"} <= set(strip()), "the times")
     assert "result_u8" not in window.texts()
     window.resize(*PHONE)
 
@@ -93,7 +94,7 @@ def test_times_of_filters_and_of_kernels(start):
         x, _, width, _ = window.bounds(window.find("Tardy", "label"))
         return width > 25 and x + width < window.bounds(window.find("Compare Speed"))[0]
 
-    wait_for(lambda: "Axis" not in window.texts() and slowest_shows(), "room for the slowest")
+    wait_for(slowest_shows, "room for the slowest")
 
     xdotool("key", "F4")
     window.wait_for_text("result_u8")

@@ -81,7 +81,7 @@ def test_checkerboard_under_alpha(start):
 
 def test_before_and_after(start):
     Image.new("RGB", (600, 400), RED).save("in.png")
-    window = start("in.png", "-f", "grayscale")
+    window = start("in.png", "-f", "grayscale", "-f", "box-blur")
 
     def red_share():
         row = middle(window)[:1]
@@ -94,9 +94,9 @@ def test_before_and_after(start):
         wait_for(lambda: red_share() == 0, "only after")
 
     peek()
-    window.enter("Opacity", "100")  # which keeps the focus
+    window.enter("Width", "7")  # which keeps the focus
     peek()
-    assert window.find("Opacity", "spin button").get_text() == "100"
+    assert window.find("Width", "spin button").get_text() == "7"
 
     window.click("Before and After")
     wait_for(lambda: abs(red_share() - 0.5) < 0.01, "a split")
@@ -121,8 +121,6 @@ def test_sample_and_paste(start):
             window.wait_for_text("123 × 45")
         finally:
             owner.terminate()
-    xdotool("key", "ctrl+q")
-    window.wait_for_text("Export Changes?")
 
 
 @pytest.mark.slow

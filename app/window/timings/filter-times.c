@@ -102,7 +102,8 @@ void kl_filter_times_show(KlFilterTimes *self, const KlFrame *frame)
 
         if (!cached && !frame->info.draft)
             item->exact_ms = frame->steps_ms[i];
-        item->elapsed_ms = cached ? item->exact_ms : frame->steps_ms[i];
+        if (!cached || item->exact_ms > 0)
+            item->elapsed_ms = cached ? item->exact_ms : frame->steps_ms[i];
         item->width = 0;
 
         g_autofree char *elapsed =

@@ -31,6 +31,7 @@ static void close_image(KlWorker *self)
     g_clear_pointer(&self->opencl.pipeline, kl_pipeline_free);
     self->main.lost_ms = self->opencl.lost_ms = 0;
     g_clear_pointer(&self->image, kl_image_unref);
+    g_clear_pointer(&self->untold.recipe, g_array_unref);
     g_clear_pointer(&self->specimen_recipe, g_array_unref);
     g_queue_clear_full(&self->frames, (GDestroyNotify)kl_shared_memory_unref);
 #ifdef __GLIBC__

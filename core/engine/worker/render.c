@@ -178,9 +178,11 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
         return kl_worker_fail(self, call, error);
 
     Request request = { self, recipe, kl_unpack_view(view), mode, memory->data };
+    gboolean done = (first ? render_first : render_somewhere)(&request, self->cancel, &error);
 
-    if (first ? !render_first(&request, self->cancel, &error)
-              : !render_somewhere(&request, self->cancel, &error))
+    if (mode != KL_RENDER_UNKEPT)
+        kl_worker_settle_times(self, recipe, kl_error_is_cancelled(error));
+    if (!done)
         return kl_worker_fail(self, call, error);
     /* While a driver loads, no thread can start. So not before a frame with the filters is out. */
     if (mode != KL_RENDER_UNKEPT)

@@ -100,6 +100,54 @@ void kl_worker_init_watch(KlWorker *self)
         (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress, on_spent };
     self->kernel_times = kl_kernel_times_new();
     self->steps_ms = g_array_new(FALSE, TRUE, sizeof(double));
+    self->untold.kernel_times = kl_kernel_times_new();
+    self->untold.steps_ms = g_array_new(FALSE, TRUE, sizeof(double));
+}
+
+static gboolean has_times_of(const GArray *times, guint count, const KlFilter *filter)
+{
+    for (guint i = 0; i < count; i++) {
+        if (g_array_index(times, KlKernelTime, i).filter == filter)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_untold_times(KlWorker *self)
+{
+    const KlUntoldTimes *untold = &self->untold;
+    guint n_own = self->kernel_times->len;
+
+    for (guint i = 0; i < untold->steps_ms->len; i++) {
+        if (g_array_index(self->steps_ms, double, i) == 0)
+            g_array_index(self->steps_ms, double, i) = g_array_index(untold->steps_ms, double, i);
+    }
+    for (guint i = 0; i < untold->kernel_times->len; i++) {
+        KlKernelTime time = g_array_index(untold->kernel_times, KlKernelTime, i);
+
+        if (has_times_of(self->kernel_times, n_own, time.filter))
+            continue;
+        time.kernel = g_strdup(time.kernel);
+        g_array_append_val(self->kernel_times, time);
+    }
+}
+
+void kl_worker_settle_times(KlWorker *self, KlRecipe *recipe, gboolean was_cancelled)
+{
+    KlUntoldTimes *untold = &self->untold;
+
+    g_array_set_size(self->steps_ms, recipe->len);
+    if (untold->recipe && kl_recipe_equal(untold->recipe, recipe))
+        add_untold_times(self);
+    g_clear_pointer(&untold->recipe, g_array_unref);
+    if (!was_cancelled)
+        return;
+
+    KlUntoldTimes spare = *untold;
+
+    *untold = (KlUntoldTimes){ g_array_ref(recipe), self->kernel_times, self->steps_ms };
+    self->kernel_times = spare.kernel_times;
+    self->steps_ms = spare.steps_ms;
 }
 
 void kl_worker_forget_times(KlWorker *self)

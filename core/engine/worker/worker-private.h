@@ -24,6 +24,13 @@ typedef struct {
     double limit_ms, start_ms;
 } KlTrial;
 
+/* What a frame took before it was cancelled. Its finished steps are cached, and would else never
+ * have a time. */
+typedef struct {
+    KlRecipe *recipe; /* NULL if there are none */
+    GArray *kernel_times, *steps_ms;
+} KlUntoldTimes;
+
 /* The last file that was glanced at, as the open photo's is after each change. */
 typedef struct {
     char *path;
@@ -64,6 +71,7 @@ struct _KlWorker {
     KlWatch watch;
     GArray *kernel_times; /* of this call */
     GArray *steps_ms;     /* likewise, of double; it ends with the last step that ran */
+    KlUntoldTimes untold;
 
     KlImage *image;
     GQueue frames;          /* of KlSharedMemory, the newest first */
@@ -120,6 +128,10 @@ KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GErr
 /* watch.c */
 
 void kl_worker_init_watch(KlWorker *self);
+
+/* After a frame of @recipe: gives the steps and kernels that did not run the times that cancelled
+ * frames had for them. If this one @was_cancelled too, it keeps them all for the next. */
+void kl_worker_settle_times(KlWorker *self, KlRecipe *recipe, gboolean was_cancelled);
 
 /* No kernel and no step has taken any time. */
 void kl_worker_forget_times(KlWorker *self);
