@@ -30,14 +30,16 @@ static gboolean look_at(KlGlimpse *self, const char *path, KlSize bounds, GError
         return TRUE;
 
     int side = ROOM_TO_CROP * MAX(bounds.width, bounds.height);
-    g_autoptr(KlImage) image = kl_image_load(path, error);
+    KlSize size = { 0 };
+    /* Half of that will do, if the file has it ready. */
+    g_autoptr(KlImage) image = kl_image_load_small(path, side / 2, &size, error);
     KlImage *small = image ? kl_thumbnail_shrink(image, (KlSize){ side, side }, error) : NULL;
 
     if (!small)
         return FALSE;
     g_free(self->path);
     g_clear_pointer(&self->small, kl_image_unref);
-    *self = (KlGlimpse){ g_strdup(path), changed_ns, small, kl_image_size(image) };
+    *self = (KlGlimpse){ g_strdup(path), changed_ns, small, size };
     return TRUE;
 }
 
