@@ -104,6 +104,7 @@ unit_tests = {
   'parsers': ['quick'],
   'photos': ['quick'],
   'pipeline': ['thorough'],
+  'pipeline-peeks': ['quick'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
   'search': ['quick'],

@@ -65,7 +65,7 @@ static void draw_masks(const KlRecipe *recipe)
             continue;
         mask.enabled = TRUE;
         kl_step_set_mask(kl_recipe_step(alone, 0), 0, &mask);
-        kl_pipeline_peek(pipeline, alone, &result->pixels, NULL, NULL);
+        kl_pipeline_render(pipeline, alone, &result->pixels, NULL, NULL, NULL);
     }
 }
 

@@ -62,6 +62,7 @@ static void show_chosen(KlFilmstrip *self)
                      : g_strdup_printf(ngettext("%u Photo", "All %u Photos", all), all);
 
     gtk_menu_button_set_label(self->chosen, label);
+    kl_ui_set_accessible_name(GTK_WIDGET(self->chosen), label);
 }
 
 static void on_selection_changed(KlFilmstrip *self)

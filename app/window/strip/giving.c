@@ -73,7 +73,10 @@ static void give_look_to_open(KlGiving *self, const KlRecipe *look)
 {
     KlDocument *document = self->models->document;
     g_autoptr(KlRecipe) ours = kl_workbench_adopt(self->models->workbench, look);
-    g_autoptr(KlRecipe) recipe = kl_recipe_with_look(kl_document_recipe(document), ours);
+    /* A crop that has only carried over is another photo's. */
+    g_autoptr(KlRecipe) recipe = kl_keeper_is_provisional(self->models->keeper)
+                                     ? g_array_ref(ours)
+                                     : kl_recipe_with_look(kl_document_recipe(document), ours);
     guint revision = kl_document_revision(document);
 
     kl_document_set_recipe(document, recipe);
