@@ -226,6 +226,7 @@ KlBatchDialog *kl_batch_dialog_new(GtkWindow *parent, const KlModels *models, ch
     g_signal_connect_swapped(self->suffix, "changed", G_CALLBACK(show_names), self);
     g_signal_connect_swapped(self->options, "changed", G_CALLBACK(show_names), self);
     show_names(self);
+    kl_export_fit_dialog(GTK_WINDOW(self));
     gtk_window_set_focus(GTK_WINDOW(self), self->export_button);
     return self;
 }

@@ -102,6 +102,7 @@ void kl_export_dialog_present(KlExportDialog *self, GFile *original, const KlExp
 {
     g_set_object(&self->original, original);
     kl_export_options_recall(self->options, original, facts);
+    kl_export_fit_dialog(GTK_WINDOW(self));
     gtk_window_present(GTK_WINDOW(self));
     gtk_widget_grab_focus(self->export_button);
 }

@@ -8,7 +8,8 @@
 #include <glib/gi18n.h>
 
 enum {
-    FORMATS_A_LINE = 4
+    FORMATS_A_LINE = 4,
+    DIALOG_WIDTH = 480,
 };
 
 static const KlParam quality_param = {
@@ -50,6 +51,13 @@ GFile *kl_export_folder(GFile *original)
             return g_file_new_for_path(g_get_home_dir());
     }
     return original ? g_file_get_parent(original) : NULL;
+}
+
+void kl_export_fit_dialog(GtkWindow *dialog)
+{
+    int room = gtk_widget_get_width(GTK_WIDGET(gtk_window_get_transient_for(dialog)));
+
+    gtk_window_set_default_size(dialog, MIN(room, DIALOG_WIDTH), -1);
 }
 
 KlSizeRow *kl_export_options_get_size_row(KlExportOptions *self)

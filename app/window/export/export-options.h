@@ -30,5 +30,8 @@ GFile *kl_export_folder(GFile *original);
 /* What is added to a result's name: "-filtered", translated. Free with g_free(). */
 char *kl_export_suffix(void);
 
+/* Makes a @dialog that has these options no wider than its parent. */
+void kl_export_fit_dialog(GtkWindow *dialog);
+
 /* Such as "photo-filtered.png". Free with g_free(). */
 char *kl_export_name(GFile *original, const KlCodec *codec);

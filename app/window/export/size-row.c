@@ -68,9 +68,11 @@ static void show_subtitle(KlSizeRow *self, const char *estimate)
 /* It is no surer than two digits. */
 static char *format_roughly(double size_bytes)
 {
-    double unit = pow(10, floor(log10(size_bytes)) - 1);
+    double step = pow(10, floor(log10(size_bytes)) - 1);
+    double rough = round(size_bytes / step) * step;
+    g_autofree char *unit = g_format_size_full((guint64)rough, G_FORMAT_SIZE_ONLY_UNIT);
 
-    return g_format_size((guint64)(round(size_bytes / unit) * unit));
+    return g_strdup_printf("%g %s", rough / pow(1000, floor(log10(rough) / 3)), unit);
 }
 
 static void on_estimated(guint64 size_bytes, void *data)
