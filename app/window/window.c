@@ -133,6 +133,8 @@ static void on_toast(GtkWidget *widget, const char *action, GVariant *target)
     AdwToast *toast = kl_ui_toast_new(text, detail);
 
     if (*label) {
+        adw_toast_set_priority(toast,
+                               ADW_TOAST_PRIORITY_HIGH); /* it answers what the user just did */
         adw_toast_set_button_label(toast, label);
         adw_toast_set_detailed_action_name(toast, button_action);
     }

@@ -37,6 +37,20 @@ def test_cards_collapse_and_tell_what_is_mixed(start):
     wait_for(lambda: not window.widgets("slider"), "both cards to collapse")
 
 
+@pytest.mark.slow
+def test_a_collapsed_card_has_no_ring(start):
+    window = start("photo.png", "-f", "flip", "-f", "vignette")
+
+    def has_ring():
+        return any(widget.get_name() == "Vignette: Center" for widget in window.widgets())
+
+    wait_for(has_ring, "a ring")
+    window.click("Collapse Vignette")
+    wait_for(lambda: not has_ring(), "the ring to go")
+    window.click("Expand Vignette")
+    wait_for(has_ring, "the ring to be back")
+
+
 def test_sliders_and_fields(start):
     window = start("photo.png", "-f", "white-balance:temperature=50", "-f", "gaussian-blur")
     cool, warm = (on_slider(window, "Temperature", across) for across in (0.1, 0.92))

@@ -20,6 +20,7 @@ struct _KlCanvasTool {
     Mark taken;
     Mark masked; /* the step whose masks were worked on last */
     gboolean is_tinted;
+    GHashTable *collapsed; /* a set of steps' indices */
     double brush[KL_N_BRUSH_SETTINGS];
 };
 
@@ -190,6 +191,18 @@ KlRecipe *kl_canvas_tool_recipe(KlCanvasTool *self)
     return recipe;
 }
 
+gboolean kl_canvas_tool_is_collapsed(KlCanvasTool *self, guint step)
+{
+    return g_hash_table_contains(self->collapsed, GUINT_TO_POINTER(step));
+}
+
+void kl_canvas_tool_set_collapsed(KlCanvasTool *self, guint step, gboolean collapsed)
+{
+    if (collapsed ? g_hash_table_add(self->collapsed, GUINT_TO_POINTER(step))
+                  : g_hash_table_remove(self->collapsed, GUINT_TO_POINTER(step)))
+        g_signal_emit_by_name(self, "collapsed");
+}
+
 /* ---- The object ---- */
 
 static void check_marks(KlCanvasTool *self)
@@ -214,13 +227,22 @@ KlCanvasTool *kl_canvas_tool_new(KlDocument *document)
     return self;
 }
 
+static void kl_canvas_tool_finalize(GObject *object)
+{
+    g_hash_table_unref(KL_CANVAS_TOOL(object)->collapsed);
+    G_OBJECT_CLASS(kl_canvas_tool_parent_class)->finalize(object);
+}
+
 static void kl_canvas_tool_class_init(KlCanvasToolClass *class)
 {
+    G_OBJECT_CLASS(class)->finalize = kl_canvas_tool_finalize;
+    kl_signal_new(KL_TYPE_CANVAS_TOOL, "collapsed", G_TYPE_NONE);
     kl_signal_new(KL_TYPE_CANVAS_TOOL, "changed", G_TYPE_NONE);
 }
 
 static void kl_canvas_tool_init(KlCanvasTool *self)
 {
+    self->collapsed = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < KL_N_BRUSH_SETTINGS; i++)
         self->brush[i] = *kl_brush_settings[i].initial;
 }

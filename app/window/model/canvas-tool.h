@@ -42,6 +42,10 @@ void kl_canvas_tool_toggle_tint(KlCanvasTool *self, guint step);
 /* The same for the step whose masks were worked on last, or else the last that has any. */
 void kl_canvas_tool_toggle_any_tint(KlCanvasTool *self);
 
+/* A step whose card is collapsed has no rings on the picture. A change emits "collapsed". */
+gboolean kl_canvas_tool_is_collapsed(KlCanvasTool *self, guint step);
+void kl_canvas_tool_set_collapsed(KlCanvasTool *self, guint step, gboolean collapsed);
+
 /* The settings of the brush, which belong to no mask. */
 enum {
     KL_BRUSH_SIZE,

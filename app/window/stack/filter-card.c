@@ -86,6 +86,7 @@ void kl_filter_card_set_open(KlFilterCard *self, gboolean open)
     if (!open && kl_ui_has_focus_within(GTK_WIDGET(self->settings)))
         gtk_widget_grab_focus(self->arrow);
     gtk_widget_set_visible(GTK_WIDGET(self->settings), open);
+    kl_canvas_tool_set_collapsed(self->models->tool, self->index, !open);
     show_arrow(self);
 }
 
@@ -224,6 +225,7 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     g_auto(KlStep) reset = reset_step(self);
 
     show_values(self, &step);
+    kl_canvas_tool_set_collapsed(self->models->tool, index, !is_open(self));
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */
     gtk_widget_set_visible(GTK_WIDGET(self->mix),

@@ -151,8 +151,10 @@ static void update(KlImageLayer *layer)
 
     for (guint i = 0; i < recipe->len; i++) {
         const KlStep *step = kl_recipe_step(recipe, i);
+        gboolean has_rings = step->enabled && !step->filter->tool &&
+                             !kl_canvas_tool_is_collapsed(kl_image_layer_models(layer)->tool, i);
 
-        for (int p = 0; step->enabled && !step->filter->tool && p < step->filter->n_params; p++) {
+        for (int p = 0; has_rings && p < step->filter->n_params; p++) {
             if (step->filter->params[p].type == KL_PARAM_POINT)
                 show_handle(self, count++, i, p);
         }
