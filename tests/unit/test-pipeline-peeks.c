@@ -87,8 +87,8 @@ static void test_pixel_is_the_exports(const TestBackend *backend, const void *da
         g_autoptr(Bench) bench =
             bench_new(test_device(backend), test_random_image((KlSize){ 40, 30 }, formats[f]));
         g_autoptr(KlImage) export = test_apply(test_device(backend), bench->image, filters);
-        g_autoptr(KlImage) shown = show(bench, filters, (KlView){ { 15, 20 } });
 
+        kl_image_unref(show(bench, filters, (KlView){ { 15, 20 } }));
         for (int i = 0; i < 30; i++) {
             int x = i, y = i * 39 / 29;
             KlProbeQuestion question = { KL_PROBE_PIXEL, { (x + 0.9) / 30, (y + 0.1) / 40 } };
@@ -113,8 +113,6 @@ static void test_histogram_is_the_exports(const TestBackend *backend, const void
     g_autoptr(Bench) bench =
         bench_new(test_device(backend), test_random_image((KlSize){ 90, 70 }, KL_FORMAT_OPAQUE8));
     g_autoptr(KlImage) export = test_apply(test_device(backend), bench->image, filters);
-    /* It is of the whole result, though the view has only a corner. */
-    g_autoptr(KlImage) shown = show(bench, filters, (KlView){ { 16, 16 }, 8 });
     float counts[3][KL_HISTOGRAM_BINS] = { 0 };
     int white = 0;
     KlProbe probe;
@@ -126,6 +124,8 @@ static void test_histogram_is_the_exports(const TestBackend *backend, const void
             counts[c][pixel[c]] += 255;
         white += pixel[0] == 255 || pixel[1] == 255 || pixel[2] == 255;
     }
+    /* It is of the whole result, though the view has only a corner. */
+    kl_image_unref(show(bench, filters, (KlView){ { 16, 16 }, 8 }));
     g_assert_true(ask(bench, filters, (KlProbeQuestion){ KL_PROBE_HISTOGRAM }, &probe));
     g_assert_cmpmem(probe.histogram, sizeof probe.histogram, counts, sizeof counts);
     g_assert_cmpint(white, >, 50);
@@ -148,11 +148,13 @@ static void test_samples_keep_their_budget(void)
 {
     g_autoptr(KlDevice) cpu = kl_device_new((KlBackend){ KL_BACKEND_CPU }, NULL, NULL);
     g_autoptr(Bench) bench = bench_new(cpu, kl_generate_test_pattern((KlSize){ 512, 256 }, NULL));
-    g_autoptr(KlImage) shown = show(bench, "box-blur", (KlView){ { 64, 64 } });
     g_autoptr(KlRecipe) other = test_recipe("box-blur:width=9");
     KlView view = { { 64, 64 } };
-    double expected_ms = kl_pipeline_estimate_view(bench->pipeline, other, &view).ms;
     g_autoptr(GError) error = NULL;
+
+    kl_image_unref(show(bench, "box-blur", view));
+
+    double expected_ms = kl_pipeline_estimate_view(bench->pipeline, other, &view).ms;
 
     g_assert_true(sample(bench, "box-blur", (KlSampling){ 32 }, NULL));
     g_assert_cmpstr(bench->stages->str, ==, "resize ");

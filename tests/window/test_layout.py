@@ -60,7 +60,9 @@ def test_on_a_phone(start):
 
     window.click("Sidebar")
     slider = window.find("Stops", "slider")
-    wait_for(lambda: window.bounds(slider)[1] > sum(window.bounds(window.preview)[1::2]), "a column")
+    wait_for(
+        lambda: window.bounds(slider)[1] > sum(window.bounds(window.preview)[1::2]), "a column"
+    )
     assert_all_named(window)
 
     def shows_the_change():
@@ -86,7 +88,9 @@ def test_times_of_filters_and_of_kernels(start):
         return [w.get_name() for w in labels if window.bounds(w)[2] > 0]
 
     xdotool("key", "F7")
-    wait_for(lambda: "Axis" not in window.texts() and {"Flip", "Tardy"} <= set(strip()), "the times")
+    wait_for(
+        lambda: "Axis" not in window.texts() and {"Flip", "Tardy"} <= set(strip()), "the times"
+    )
     assert "result_u8" not in window.texts()
     window.resize(*PHONE)
 
@@ -107,7 +111,9 @@ def test_comparison_has_a_verdict(start, no_drivers):
     window = start("in.png", "-f", "box-blur", env=no_drivers)
     xdotool("key", "F9")
     verdict = window.wait_for_text("as fast as the reference")
-    assert re.fullmatch(r"Fastest: CPU, in [\d.]+ ms, which is [\d.]+× as fast as the reference.", verdict)
+    assert re.fullmatch(
+        r"Fastest: CPU, in [\d.]+ ms, which is [\d.]+× as fast as the reference.", verdict
+    )
     bar = window.find("Progress of the Comparison")
     wait_for(lambda: bar.get_current_value() == 1, "all the figures")
     window.click("Box Blur", "check box")
