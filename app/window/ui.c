@@ -240,6 +240,29 @@ static GtkWidget *toast_label_new(const char *text, const char *style)
                         PANGO_ELLIPSIZE_END, "css-classes", (const char *[]){ style, NULL }, NULL);
 }
 
+/* An overlay gives a toast the height that it needs at its natural width, even if that is more than
+ * there is. So the lines are told where to wrap. */
+void kl_ui_toast_add(AdwToastOverlay *overlay, AdwToast *toast)
+{
+    enum {
+        FRAME_PIXELS = 72,
+        BUTTON_PIXELS = 140,
+        FEWEST_CHARACTERS = 12,
+    };
+    int room = gtk_widget_get_width(GTK_WIDGET(overlay)) - FRAME_PIXELS -
+               (adw_toast_get_button_label(toast) ? BUTTON_PIXELS : 0);
+    GtkWidget *lines = adw_toast_get_custom_title(toast);
+    PangoFontMetrics *font =
+        pango_context_get_metrics(gtk_widget_get_pango_context(GTK_WIDGET(overlay)), NULL, NULL);
+    int characters = room * PANGO_SCALE / pango_font_metrics_get_approximate_digit_width(font);
+
+    pango_font_metrics_unref(font);
+    for (GtkWidget *line = NULL;
+         gtk_widget_get_width(GTK_WIDGET(overlay)) > 0 && (line = kl_ui_child_after(lines, line));)
+        gtk_label_set_max_width_chars(GTK_LABEL(line), MAX(characters, FEWEST_CHARACTERS));
+    adw_toast_overlay_add_toast(overlay, toast);
+}
+
 AdwToast *kl_ui_toast_new(const char *text, const char *detail)
 {
     /* A driver's message may have hundreds. */

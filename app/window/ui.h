@@ -77,3 +77,6 @@ void kl_ui_activate(GtkWindow *window, const char *action);
 
 /* Both are plain text, and @detail may be empty. */
 AdwToast *kl_ui_toast_new(const char *text, const char *detail);
+
+/* Shows such a @toast, and takes it. */
+void kl_ui_toast_add(AdwToastOverlay *overlay, AdwToast *toast);

@@ -71,6 +71,10 @@ def test_on_a_phone(start):
     window.drag(window.point(slider, 0.6), window.point(slider, 0.7), halfway=shows_the_change)
     xdotool("key", "F7")
     wait_for(lambda: "Stops" not in window.texts(), "the sidebar to go")
+    xdotool("key", "alt+Right")
+    advice = window.find(window.wait_for_text("They stay with this photo"), "label")
+    controls_top = window.bounds(window.find("Zoom In"))[1]
+    wait_for(lambda: sum(window.bounds(advice)[1::2]) <= controls_top, "the whole toast")
     xdotool("key", "ctrl+f")
     window.wait_for_text("Geometry")
     assert window.size() == PHONE

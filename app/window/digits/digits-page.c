@@ -60,7 +60,7 @@ gboolean kl_digits_page_is_shown(KlDigitsPage *self)
 
 void kl_digits_page_add_toast(KlDigitsPage *self, AdwToast *toast)
 {
-    adw_toast_overlay_add_toast(self->toasts, toast);
+    kl_ui_toast_add(self->toasts, toast);
 }
 
 static KlComparisonView *comparison_of(KlDigitsPage *self)

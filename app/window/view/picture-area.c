@@ -64,7 +64,7 @@ void kl_picture_area_add_toast(KlPictureArea *self, AdwToast *toast)
 {
     count_toasts(self, 1);
     kl_follow(toast, "dismissed", on_toast_dismissed, self);
-    adw_toast_overlay_add_toast(self->toasts, toast);
+    kl_ui_toast_add(self->toasts, toast);
 }
 
 /* The recent images make way as soon as the user turns to the sample itself. */
