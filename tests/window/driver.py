@@ -194,6 +194,17 @@ class Window:
             finally:
                 source.terminate()
 
+    def paste(self, path, kind, until):
+        """Pastes a file's bytes from another program, which stays until the text @until shows."""
+        command = ["xclip", "-quiet", "-selection", "clipboard", "-t", kind, path]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as owner:
+            owner.stderr.readline()  # it has the clipboard
+            xdotool("sleep", 0.5, "key", "ctrl+v")
+            try:
+                self.wait_for_text(until)
+            finally:
+                owner.terminate()
+
     def enter(self, name, text, index=0, end="Return"):
         """Types into a number field. A busy window can drop a click, so it checks before @end."""
 

@@ -1,7 +1,6 @@
 """Each photo's stack comes back."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -90,20 +89,23 @@ def test_opencl_still_asks(start):
 
 def test_a_pasted_image_is_kept(start):
     window = start("-f", "invert")
-    command = ["xclip", "-quiet", "-selection", "clipboard", "-t", "image/png", "photo.png"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as owner:
-        owner.stderr.readline()  # it has the clipboard
-        xdotool("sleep", 0.5, "key", "ctrl+v")
-        try:
-            window.wait_for_text("96 × 64")
-        finally:
-            owner.terminate()
+    window.paste("photo.png", "image/png", until="96 × 64")
     wait_until_noted("pasted")
     window.kill()
     os.remove("photo.png")
 
     window = start(until="This is where you were")
     wait_for_colour(window, 255 - RED, 255 - GREEN, 255 - BLUE)
+
+
+@slow
+def test_closing_asks_about_the_sample(start):
+    window = start()
+    set_value(window, "Width", 7)
+    xdotool("key", "ctrl+q")
+    window.wait_for_text("Export Changes?")
+    window.dismiss("Export Changes?")
+    window.wait_for_value("Width", 7)
 
 
 @slow

@@ -1,6 +1,5 @@
 """The image view, and the ways to get an image into it."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -113,14 +112,7 @@ def test_sample_and_paste(start):
 
     xdotool("key", "ctrl+v")
     window.wait_for_text("no image to paste")
-    command = ["xclip", "-quiet", "-selection", "clipboard", "-t", "image/jpeg", "in.jpg"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as owner:
-        owner.stderr.readline()  # it has the clipboard
-        xdotool("sleep", 0.5, "key", "ctrl+v")
-        try:
-            window.wait_for_text("123 × 45")
-        finally:
-            owner.terminate()
+    window.paste("in.jpg", "image/jpeg", until="123 × 45")
 
 
 @pytest.mark.slow
