@@ -106,8 +106,8 @@ static void add_tasks(KlEdit *edit, Window *self)
 {
     KlCode code = kl_edit_task(edit)->body;
     int axis = self->shift.steps[0][0] == 0;
-    KlSlideTask slide = { kl_shifts_stage(self->shifts, self->terms, self->count, "terms"), self->fold,
-                      axis, self->shift.steps[axis][0] };
+    KlSlideTask slide = { kl_shifts_stage(self->shifts, self->terms, self->count, "terms"),
+                          self->fold, axis, self->shift.steps[axis][0] };
     KlMfgTensor *terms = &edit->program->tensors[slide.source];
 
     slide.from = kl_edit_export(edit, code, code.ops[self->loop].operands[0]);
