@@ -87,7 +87,11 @@ void fuzz_recipe(GBytes *input)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(KlRecipe) recipe = kl_recipe_load(fuzz_file(input, 0), NULL, &error);
+    g_autofree char *text = g_strndup(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
+    g_autoptr(KlRecipeShelf) shelf = kl_recipe_shelf_new();
+    g_autoptr(KlRecipe) salvaged = kl_recipe_salvage(text ? text : "", NULL, NULL, shelf, NULL);
 
+    check_round_trips(salvaged);
     if (fuzz_check(recipe != NULL, error))
         check_round_trips(recipe);
 }

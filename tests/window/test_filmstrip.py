@@ -1,6 +1,8 @@
 """Several photos at once, each with its own stack."""
 
+import contextlib
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,12 @@ def select(window, *names):
         window.click(name, "image")
         xdotool("keyup", "ctrl")
     window.wait_for_text(f"{len(names)} Selected")
+
+
+def signal_all(processes, number):
+    for process in processes:
+        with contextlib.suppress(ProcessLookupError):  # the filmstrip's ends when it is idle
+            os.kill(process, number)
 
 
 def test_a_stack_for_each(start):
@@ -93,6 +101,28 @@ def test_a_filter_that_has_no_file_yet_stays_with_its_photo(start):
     set_value(window, "Lift", 5)
     window.click("p1.png, edited", "image")
     wait_for_colour(window, *colour(1, 30))
+
+
+@slow
+def test_a_gift_reaches_a_photo_that_is_still_opening(start):
+    save_day(1, 2)
+    window = start("day", "-f", "lift.mfg")
+    window.click("p2.png", "image")
+    wait_for_colour(window, *colour(2, 10))
+    set_value(window, "Lift", 5)
+    window.click("p1.png", "image")
+    wait_for_colour(window, *colour(1, 5))
+    set_value(window, "Lift", 30)
+    wait_for_slide(window, "p1.png, edited", colour(1, 30))
+
+    helpers = window.helpers()
+    signal_all(helpers, signal.SIGSTOP)
+    window.click("p2.png, edited", "image")
+    window.wait_for_text("2 of 2")
+    xdotool("sleep", 0.3, "key", "ctrl+g", "ctrl+a")
+    window.wait_for_text("2 Selected")
+    signal_all(helpers, signal.SIGCONT)
+    wait_for_colour(window, *colour(2, 30))
 
 
 @slow

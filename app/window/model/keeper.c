@@ -67,9 +67,14 @@ gboolean kl_keeper_is_open(KlKeeper *self, GFile *file)
     return self->original && g_file_equal(kl_keeper_file(self), file);
 }
 
+gboolean kl_keeper_is_opening(KlKeeper *self)
+{
+    return self->asked.name || self->decoding.name;
+}
+
 gboolean kl_keeper_has_photo(KlKeeper *self)
 {
-    return self->has_opened || self->asked.name || self->decoding.name;
+    return self->has_opened || kl_keeper_is_opening(self);
 }
 
 gboolean kl_keeper_is_provisional(KlKeeper *self)

@@ -19,6 +19,8 @@ KlKeeper *kl_keeper_new(KlDocument *document, KlWorkbench *workbench, KlPhoto *p
 /* As kl_photo_open(). */
 void kl_keeper_open(KlKeeper *self, KlSharedMemory *source, GFile *file, const char *name);
 
+gboolean kl_keeper_is_opening(KlKeeper *self);
+
 /* Whether it has been asked to open anything that has not failed. */
 gboolean kl_keeper_has_photo(KlKeeper *self);
 

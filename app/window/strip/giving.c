@@ -11,7 +11,7 @@
 
 /* One stack, given to some photos. */
 typedef struct {
-    GPtrArray *photos; /* of KlOriginal: those that are not open */
+    GPtrArray *photos; /* of KlOriginal; once it has set out, those that are not open */
     gboolean is_look;
     gboolean includes_open, changed_open;
 } Gift;
@@ -27,6 +27,7 @@ struct _KlGiving {
 
     Gift gift;          /* the last. Once it has arrived, it has only the photos that it changed */
     gboolean is_giving; /* it has not */
+    KlRecipe *waiting;  /* its stack, until it sets out */
     guint revision;     /* of the document after it */
 };
 
@@ -69,29 +70,37 @@ static void on_given(KlStoredStack *stacks, guint count, void *data)
         kl_ui_tell(self->window, text);
 }
 
-static void give_look_to_open(KlGiving *self, const KlRecipe *look)
+static void give_to_open(KlGiving *self, const KlRecipe *given)
 {
     KlDocument *document = self->models->document;
-    g_autoptr(KlRecipe) ours = kl_workbench_adopt(self->models->workbench, look);
+    g_autoptr(KlRecipe) ours = kl_workbench_adopt(self->models->workbench, given);
     /* A crop that has only carried over is another photo's. */
-    g_autoptr(KlRecipe) recipe = kl_keeper_is_provisional(self->models->keeper)
-                                     ? g_array_ref(ours)
-                                     : kl_recipe_with_look(kl_document_recipe(document), ours);
-    guint revision = kl_document_revision(document);
+    g_autoptr(KlRecipe) recipe =
+        self->gift.is_look && !kl_keeper_is_provisional(self->models->keeper)
+            ? kl_recipe_with_look(kl_document_recipe(document), ours)
+            : g_array_ref(ours);
 
-    kl_document_set_recipe(document, recipe);
-    self->gift.changed_open = kl_document_revision(document) != revision;
-    kl_consent_ask_to_run(self->window, document);
+    self->gift.changed_open = !kl_recipe_equal(recipe, kl_document_recipe(document));
+    if (self->gift.changed_open) {
+        kl_document_set_recipe(document, recipe);
+        kl_consent_ask_to_run(self->window, document);
+    }
+    kl_keeper_confirm(self->models->keeper);
 }
 
-static void give(KlGiving *self, const KlRecipe *recipe, gboolean is_look)
+/* A photo on its way has had its stack read, and is neither open nor closed. So it is waited for.
+ */
+static void give_when_ready(KlGiving *self)
 {
     const KlModels *models = self->models;
-    g_autoptr(GPtrArray) chosen = kl_filmstrip_list_chosen(self->strip);
-    g_autoptr(GPtrArray) others = kl_original_list_of(NULL);
 
-    if (self->is_giving)
+    if (!self->waiting || kl_keeper_is_opening(models->keeper))
         return;
+
+    g_autoptr(KlRecipe) recipe = g_steal_pointer(&self->waiting);
+    g_autoptr(GPtrArray) chosen = self->gift.photos;
+    GPtrArray *others = self->gift.photos = kl_original_list_of(NULL);
+
     for (guint i = 0; i < chosen->len; i++) {
         GFile *file = kl_original_file(chosen->pdata[i]);
 
@@ -100,18 +109,26 @@ static void give(KlGiving *self, const KlRecipe *recipe, gboolean is_look)
         kl_keeper_set_exported(models->keeper, file, FALSE);
         g_ptr_array_add(others, kl_original_ref(chosen->pdata[i]));
     }
-    g_ptr_array_unref(self->gift.photos);
-    self->gift = (Gift){ g_ptr_array_ref(others), is_look, others->len < chosen->len };
-    if (self->gift.includes_open && is_look)
-        give_look_to_open(self, recipe);
+    self->gift.includes_open = others->len < chosen->len;
     if (self->gift.includes_open)
-        kl_keeper_confirm(models->keeper);
-    self->is_giving = TRUE;
+        give_to_open(self, recipe);
     self->revision = kl_document_revision(models->document);
     g_simple_action_set_enabled(self->take_back, TRUE);
+    kl_archive_give(models->archive, others, recipe,
+                    self->gift.is_look ? kl_recipe_with_look : NULL, on_given, self);
+}
+
+static void give(KlGiving *self, const KlRecipe *recipe, gboolean is_look)
+{
+    if (self->is_giving)
+        return;
+    g_ptr_array_unref(self->gift.photos);
+    self->gift = (Gift){ kl_filmstrip_list_chosen(self->strip), is_look };
+    self->waiting = kl_recipe_copy(recipe);
+    self->is_giving = TRUE;
+    g_simple_action_set_enabled(self->take_back, FALSE);
     kl_ui_set_busy(self->window, TRUE);
-    kl_archive_give(models->archive, others, recipe, is_look ? kl_recipe_with_look : NULL, on_given,
-                    self);
+    give_when_ready(self);
 }
 
 void kl_giving_give_filters(KlGiving *self)
@@ -171,6 +188,8 @@ static void on_document_changed(KlGiving *self)
 static void take_back(KlGiving *self)
 {
     close_the_chance(self);
+    if (self->is_giving)
+        return;
     kl_archive_take_back(self->models->archive, self->gift.photos);
     if (self->gift.changed_open)
         kl_document_undo(self->models->document);
@@ -197,6 +216,8 @@ KlGiving *kl_giving_new(GtkWindow *window, const KlModels *models, KlFilmstrip *
     kl_follow(models->document, "changed", on_document_changed, self);
     kl_follow(models->album, "wanted", close_the_chance, self);
     kl_follow(models->photo, "opened", close_the_chance, self);
+    kl_follow(models->photo, "opened", give_when_ready, self);
+    kl_follow(models->photo, "open-failed", give_when_ready, self);
     return self;
 }
 
@@ -207,6 +228,7 @@ static void kl_giving_finalize(GObject *object)
     g_cancellable_cancel(self->lifetime);
     g_object_unref(self->lifetime);
     g_object_unref(self->take_back);
+    g_clear_pointer(&self->waiting, g_array_unref);
     g_ptr_array_unref(self->gift.photos);
     G_OBJECT_CLASS(kl_giving_parent_class)->finalize(object);
 }
