@@ -10,6 +10,7 @@ from driver import wait_for, xdotool
 from faulty_icd import FaultyDriver
 from PIL import Image
 from test_editing import PHOTO, blurred, shows
+from test_idle import wait_for_rest
 
 slow = pytest.mark.slow
 ARGUMENTS = ("photo.png", "-f", "gaussian-blur:width=2")
@@ -100,6 +101,7 @@ def test_export_moves_to_the_cpu(start, driver):
     env = driver.env("launch:abort", armed=False)
     window = start(*ARGUMENTS, "--backend", "opencl", env=env, until="Test GPU")
     wait_for(lambda: shows(window, blurred(2)), "the picture")
+    wait_for_rest(window)  # or the histogram would meet the fault too
     driver.arm()
     window.export("out.png")
     wait_for(lambda: os.path.exists("out.png"), "the export")
