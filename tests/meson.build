@@ -146,7 +146,7 @@ test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-base
 foreach name : ['engine', 'faults', 'mfg-running', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
-foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'view-colours']
+foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'pipeline-peeks', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 # Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.
@@ -158,7 +158,7 @@ endforeach
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
 # llvmpipe cuts an item's loops short between 60,000 and 70,000 turns, which rules out mfg-running.
 rusticl = find_program('run-rusticl')
-foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mixing', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run']
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mixing', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline-peeks']
   test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
     kwargs: unit + {'protocol': 'exitcode'})
 endforeach
