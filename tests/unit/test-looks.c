@@ -151,15 +151,25 @@ static void test_trying_another(void)
     g_assert_true(kl_recipe_equal(all, changed));
 }
 
+/* GLib's own way, G_TEST_OPTION_ISOLATE_DIRS, leaks. */
+static void run_with_no_looks(const void *test)
+{
+    ((GTestFunc)test)();
+    test_remove_folder(g_get_user_data_dir());
+}
+
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/looks/bundled", test_bundled);
-    g_test_add_func("/looks/names", test_names);
-    g_test_add_func("/looks/wrong-names", test_wrong_names);
-    g_test_add_func("/looks/users-come-first", test_users_come_first);
-    g_test_add_func("/looks/saving-steps", test_saving_steps);
-    g_test_add_func("/looks/giving", test_giving);
-    g_test_add_func("/looks/trying-another", test_trying_another);
+    g_autofree char *data_home = g_dir_make_tmp("kernlens-looks-XXXXXX", NULL);
+
+    g_setenv("XDG_DATA_HOME", data_home, TRUE);
+    test_init(&argc, &argv);
+    g_test_add_data_func("/looks/bundled", test_bundled, run_with_no_looks);
+    g_test_add_data_func("/looks/names", test_names, run_with_no_looks);
+    g_test_add_data_func("/looks/wrong-names", test_wrong_names, run_with_no_looks);
+    g_test_add_data_func("/looks/users-come-first", test_users_come_first, run_with_no_looks);
+    g_test_add_data_func("/looks/saving-steps", test_saving_steps, run_with_no_looks);
+    g_test_add_data_func("/looks/giving", test_giving, run_with_no_looks);
+    g_test_add_data_func("/looks/trying-another", test_trying_another, run_with_no_looks);
     return g_test_run();
 }

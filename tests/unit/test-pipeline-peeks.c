@@ -261,7 +261,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     test_add_for_backends("peek", "pixel", TRUE, test_pixel_is_the_exports, NULL);
     test_add_for_backends("peek", "histogram", TRUE, test_histogram_is_the_exports, NULL);
-    test_add_for_backends("view", "marks-clipping", TRUE, test_view_marks_clipping, NULL);
+    test_add_for_backends("tiny", "marks-clipping", TRUE, test_view_marks_clipping, NULL);
     g_test_add_func("/peek/budget", test_samples_keep_their_budget);
     g_test_add_func("/view/times-of-steps", test_times_go_to_their_steps);
     g_test_add_func("/view/screen-grid", test_screen_grid);
