@@ -63,7 +63,7 @@ def test_one_look_takes_the_place_of_another(start):
     choose(window, "vivid", "Vivid")
     wait_for_stack(window, "Curves", "Clarity", "Vibrance")
     window.focus()
-    window.click("Expand Vibrance")
+    window.activate("Expand Vibrance")  # the selector may still hold the pointer
     window.enter("Amount", "10")
     choose(window, "faded", "Faded Film")
     wait_for_stack(window, "Curves", "Clarity", "Vibrance", "Hue and Saturation", "Curves", "Grain")
@@ -80,7 +80,7 @@ def test_save_find_replace_and_delete(start, cli, folder):
     cli("apply", "photo.png", "--recipe", NAME.lower(), "-o", "out.png")
 
     window.focus()
-    window.click("Invert", "check box")
+    window.activate("Invert", "check box")
     wait_for(lambda: colour_at(window, 100, 200) == BLUE, "the plain photo")
     search(window, "B/W", NAME)
     wait_for(lambda: count_in_selector(window, NOT_BLUE) > 1000, "the look's thumbnail")
@@ -135,4 +135,4 @@ def test_thumbnails_follow_the_result(start):
         wait_for(lambda c=colour: count_in_selector(window, c) > 1000, f"a flip of {colour}")
         xdotool("key", "Escape")
         wait_for(lambda: "Flip" not in window.texts(), "the selector to close")
-        window.click("Invert", "check box")
+        window.activate("Invert", "check box")
