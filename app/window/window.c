@@ -212,7 +212,8 @@ static void make_parts(KlWindow *self)
     parts->editing = kl_editor_flow_new(window, models, parts->saver);
     parts->exporting = kl_export_flow_new(window, models, parts->saver);
     parts->batch = kl_batch_flow_new(window, models);
-    parts->edits = kl_edits_flow_new(window, models, parts->strip, parts->saver);
+    parts->edits = kl_edits_flow_new(window, models);
+    parts->giving = kl_giving_new(window, models, parts->strip, parts->saver);
     parts->opener = kl_opener_new(window, models, parts->digits);
     self->actions = kl_actions_new(window, models, parts);
     kl_transfer_accept_drops(parts->opener);
@@ -268,6 +269,7 @@ static void kl_window_dispose(GObject *object)
         g_signal_handlers_disconnect_by_data(self->parts.pages, self);
     g_clear_object(&self->actions);
     g_clear_object(&self->parts.opener);
+    g_clear_object(&self->parts.giving);
     g_clear_object(&self->parts.edits);
     g_clear_object(&self->parts.batch);
     g_clear_object(&self->parts.exporting);

@@ -317,7 +317,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "previous-photo", previous_photo, album, "<Alt>Left|Page_Up", AFTER_FIELDS },
         { "next-photo", next_photo, album, "<Alt>Right|Page_Down", AFTER_FIELDS },
         { "select-all", kl_filmstrip_select_all, on->strip, "<Control>a", AFTER_FIELDS },
-        { "give-filters", kl_edits_flow_give_filters, on->edits, "<Control>g" },
+        { "give-filters", kl_giving_give_filters, on->giving, "<Control>g" },
         { "forget-edits", kl_edits_flow_forget_all, on->edits },
         { "cancel-export", kl_exports_cancel, self->models->exports },
         { "undo", undo, self, "<Control>z", OUTSIDE_EDITOR },

@@ -8,6 +8,7 @@
 #include "window/open/opener.h"
 #include "window/stack/stack-panel.h"
 #include "window/strip/edits-flow.h"
+#include "window/strip/giving.h"
 #include "window/view/picture-area.h"
 
 #define KL_TYPE_ACTIONS (kl_actions_get_type())
@@ -30,6 +31,7 @@ typedef struct {
     KlEditorFlow *editing;
     KlExportFlow *exporting;
     KlEditsFlow *edits;
+    KlGiving *giving;
 } KlActionTargets;
 
 /* Adds them and their keys to @window. Borrows all that it gets. */

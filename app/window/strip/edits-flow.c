@@ -1,7 +1,6 @@
 #include "window/strip/edits-flow.h"
 
 #include "window/editor/consent.h"
-#include "window/strip/giving.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -10,16 +9,10 @@ struct _KlEditsFlow {
     GObject parent;
     GtkWindow *window;
     const KlModels *models;
-    KlGiving *giving;
     gboolean has_told_of_carrying;
 };
 
 G_DEFINE_FINAL_TYPE(KlEditsFlow, kl_edits_flow, G_TYPE_OBJECT)
-
-void kl_edits_flow_give_filters(KlEditsFlow *self)
-{
-    kl_giving_give_filters(self->giving);
-}
 
 /* ---- Forgetting ---- */
 
@@ -75,14 +68,12 @@ static void on_history_changed(KlEditsFlow *self)
     kl_archive_set_history(self->models->archive, on);
 }
 
-KlEditsFlow *kl_edits_flow_new(GtkWindow *window, const KlModels *models, KlFilmstrip *strip,
-                               KlFilterSaver *saver)
+KlEditsFlow *kl_edits_flow_new(GtkWindow *window, const KlModels *models)
 {
     KlEditsFlow *self = g_object_new(KL_TYPE_EDITS_FLOW, NULL);
 
     self->window = window;
     self->models = models;
-    self->giving = kl_giving_new(window, models, strip, saver);
     on_history_changed(self);
     kl_follow(gtk_settings_get_default(), "notify::gtk-recent-files-enabled", on_history_changed,
               self);
