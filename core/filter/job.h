@@ -8,6 +8,8 @@
 #include <gio/gio.h>
 
 typedef struct KlFilter KlFilter;
+typedef struct KlNews KlNews;
+typedef struct KlWishes KlWishes;
 
 /* In a tall area, tiles start at multiples of this many columns. */
 #define KL_STRIP_WIDTH 2048
@@ -18,6 +20,10 @@ typedef struct {
     void (*begin)(const KlFilter *filter, const char *kernel, void *data);
     void (*end)(const KlFilter *filter, const char *kernel, double elapsed_ms, void *data);
     void *data;
+
+    /* Both are optional; see filter/news.h. */
+    void (*heard)(const KlFilter *filter, const KlNews *news, void *data);
+    const KlWishes *wishes;
 } KlKernelWatch;
 
 /* A filter fills @area of @dst, and touches nothing else. @src holds all of the input image that

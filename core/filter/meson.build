@@ -1,4 +1,5 @@
 core_sources += files(
   'filter.c',
   'job.c',
+  'news.c',
 )

@@ -34,4 +34,6 @@ core_sources += files(
   'package.c',
   'script.c',
   'source.c',
+  'tensor-picture.c',
+  'tensors.c',
 )

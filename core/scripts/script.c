@@ -199,6 +199,11 @@ gboolean kl_script_describe(KlScript *self, const char *title, KlParam *params, 
 
     if (!hints)
         return FALSE;
+    /* A tensor is shown whole, at its real size, and with whatever alpha it has. */
+    if (self->shown_tensor && self->source->language == KL_LANGUAGE_OPENCL) {
+        hints->halo = NULL;
+        hints->has_drafts = hints->keeps_alpha = FALSE;
+    }
     self->hints = hints;
     /* No text stays empty: gettext would turn it into the header of its catalogue. */
     filter->title = title && *title ? title : title_from_path(self);
