@@ -28,7 +28,7 @@ static void add_param(JsonBuilder *json, const KlParam *param)
         [KL_PARAM_ANGLE] = "angle",     [KL_PARAM_POINT] = "point",
         [KL_PARAM_COLOR] = "color",     [KL_PARAM_RATIO] = "ratio",
         [KL_PARAM_CURVE] = "curve",     [KL_PARAM_FILE] = "file",
-        [KL_PARAM_STROKES] = "strokes",
+        [KL_PARAM_STROKES] = "strokes", [KL_PARAM_LIST] = "list",
     };
     static const char *const units[] = { NULL, "pixels", "percent" };
 
@@ -50,6 +50,8 @@ static void add_param(JsonBuilder *json, const KlParam *param)
             json_builder_add_string_value(json, choice->id);
         json_builder_end_array(json);
     }
+    if (param->placeholder)
+        kl_json_add_string(json, "placeholder", param->placeholder);
     if (units[param->unit])
         kl_json_add_string(json, "unit", units[param->unit]);
     json_builder_end_object(json);
@@ -125,7 +127,9 @@ static void print_entry(const Entry *entry)
     for (int i = 0; param_at(entry, i); i++) {
         const KlParam *param = param_at(entry, i);
         g_autofree char *valid = kl_param_describe_valid(param);
-        g_autofree char *initial = kl_param_format(param, kl_param_initial(param));
+        g_autofree char *initial = param->placeholder
+                                       ? g_strdup(param->placeholder)
+                                       : kl_param_format(param, kl_param_initial(param));
 
         g_print("  %-17s ", param->id);
         if (!*initial) {

@@ -10,6 +10,7 @@ core_sources += files(
   'json.c',
   'mapping.c',
   'memory.c',
+  'number-list.c',
   'painting.c',
   'parallel.c',
   'param.c',

@@ -96,11 +96,17 @@ static gboolean parse_switch(const char *text, double *value)
     return FALSE;
 }
 
-static gboolean parse_angle(const KlParam *self, const char *text, double *value)
+double kl_angle_wrap(double radians)
 {
-    if (!parse_number(text, (KlRange){ -TYPED_PI, TYPED_PI }, value))
+    return fabs(radians) <= TYPED_PI ? CLAMP(radians, -G_PI, G_PI)
+                                     : remainder(radians, 2 * G_PI) + 0.0;
+}
+
+static gboolean parse_angle(const char *text, double *value)
+{
+    if (!parse_number(text, (KlRange){ -G_MAXDOUBLE, G_MAXDOUBLE }, value))
         return FALSE;
-    *value = CLAMP(*value, self->valid.min, self->valid.max);
+    *value = kl_angle_wrap(*value);
     return TRUE;
 }
 
@@ -199,7 +205,7 @@ static gboolean parse(const KlParam *self, const char *text, KlValue *value)
     case KL_PARAM_SWITCH:
         return parse_switch(text, value->numbers);
     case KL_PARAM_ANGLE:
-        return parse_angle(self, text, value->numbers);
+        return parse_angle(text, value->numbers);
     case KL_PARAM_POINT:
         return kl_numbers_parse(text, 2, kl_param_point_range(self), value->numbers);
     case KL_PARAM_COLOR:
@@ -210,6 +216,8 @@ static gboolean parse(const KlParam *self, const char *text, KlValue *value)
         return parse_curve(text, value);
     case KL_PARAM_STROKES:
         return kl_painting_parse(text, &value->data);
+    case KL_PARAM_LIST:
+        return kl_number_list_parse(text, &value->data);
     default:
         return parse_quantity(self, text, value);
     }
@@ -312,6 +320,14 @@ static char *format_curve(KlCurve curve)
     return g_string_free(text, FALSE);
 }
 
+static char *format_list(const KlData *list)
+{
+    int count = 0;
+    const double *numbers = kl_number_list_from_data(list, &count);
+
+    return kl_numbers_format(numbers, count);
+}
+
 char *kl_param_format(const KlParam *self, KlValue value)
 {
     g_autofree char *numbers = kl_numbers_format(value.numbers, kl_param_count_values(self));
@@ -329,6 +345,8 @@ char *kl_param_format(const KlParam *self, KlValue value)
         return format_curve(kl_curve_from_data(value.data));
     case KL_PARAM_STROKES:
         return kl_painting_format(value.data);
+    case KL_PARAM_LIST:
+        return format_list(value.data);
     case KL_PARAM_FILE:
         return kl_path_escape(value.data ? value.data->name : "", ",");
     default:
@@ -363,7 +381,7 @@ static char *describe(const KlParam *self)
         /* Translators: “true” and “false” are typed in English. */
         return g_strdup(_("true or false"));
     case KL_PARAM_ANGLE:
-        return g_strdup_printf(_("an angle in radians from %g to %g"), -TYPED_PI, TYPED_PI);
+        return g_strdup(_("an angle in radians, where 3.1416 is half a turn"));
     case KL_PARAM_POINT:
         return g_strdup(self->valid.max > 1
                             ? _("a point such as 0.5x0.25, where 1x1 is the far corner")
@@ -383,6 +401,9 @@ static char *describe(const KlParam *self)
         return g_strdup_printf(
             _("strokes such as paint/0.05x0.5/0.1x0.2/0.9x0.2, with up to %d points"),
             KL_MAX_BRUSH_POINTS);
+    case KL_PARAM_LIST:
+        return g_strdup_printf(_("up to %d numbers, such as 1x2x1 or 1/4x1/2x1/4"),
+                               KL_MAX_LIST_NUMBERS);
     default:
         return g_strdup_printf(_("a number from %g to %g"), self->valid.min, self->valid.max);
     }

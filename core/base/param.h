@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/curve.h"
+#include "base/number-list.h"
 
 #define KL_MAX_PARAMS 32
 #define KL_MAX_PARAM_VALUES 4
@@ -21,6 +22,7 @@ typedef enum {
     KL_PARAM_CURVE,   /* its data is a KlCurve's */
     KL_PARAM_FILE,    /* its data is a picture's file, named by its absolute path; or NULL */
     KL_PARAM_STROKES, /* its data is that of base/painting.h */
+    KL_PARAM_LIST,    /* its data is that of base/number-list.h; or NULL, for the filter's own */
 } KlParamType;
 
 typedef enum {
@@ -36,6 +38,9 @@ typedef struct {
 /* The nearest multiple of 1 / @steps, or else that end of the @range. Never minus zero. */
 double kl_round_within(double number, double steps, KlRange range);
 
+/* The same direction, from -π to π. */
+double kl_angle_wrap(double radians);
+
 typedef struct {
     const char *id;
     const char *label; /* untranslated */
@@ -50,10 +55,11 @@ typedef struct {
     KlRange slider; /* what can be dragged */
     double initial[KL_MAX_PARAM_VALUES];
     const KlChoice *choices; /* ends with a NULL id */
-    gboolean is_optional;    /* zero leaves it out */
+    gboolean is_optional;    /* zero leaves it out; or a file need not be named */
     gboolean needs_mask;     /* a switch that is neither shown nor written where there is none */
     const guint32 *colors;   /* along its slider, evenly spaced, as 0xRRGGBB; or NULL */
     int n_colors;
+    const char *placeholder; /* what stands for a list that is not set, to be shown; or NULL */
 } KlParam;
 
 static inline int kl_param_count_values(const KlParam *self)

@@ -130,7 +130,7 @@ gboolean kl_step_set_blend(KlStep *self, const char *text, GError **error)
 gboolean kl_step_check_named(const KlStep *self, GError **error)
 {
     for (int i = 0; !self->names_file && i < self->filter->n_params; i++) {
-        if (self->filter->params[i].type == KL_PARAM_FILE)
+        if (self->filter->params[i].type == KL_PARAM_FILE && !self->filter->params[i].is_optional)
             return kl_fail(error, KL_ERROR_USAGE, _("%s: Name a picture, as in %s=logo.png"),
                            self->filter->id, self->filter->params[i].id);
     }

@@ -12,6 +12,7 @@ static const KlParam angle = { "to", .type = KL_PARAM_ANGLE, .valid = { -G_PI, G
 static const KlParam point = { "at", .type = KL_PARAM_POINT, .valid = { 0, 1 } };
 static const KlParam ratio = { "ratio", .type = KL_PARAM_RATIO };
 static const KlParam curve = { "points", .type = KL_PARAM_CURVE };
+static const KlParam list = { "mask", .type = KL_PARAM_LIST };
 static const KlParam length = { "width", .unit = KL_UNIT_PIXELS, .valid = { 1, 50 } };
 static const KlParam color = { "tint", .type = KL_PARAM_COLOR, .valid = { 0, 1 } };
 static const KlParam choice = { "mode", .type = KL_PARAM_CHOICE, .valid = { 0, 8 },
@@ -29,6 +30,8 @@ static void test_values(void)
         { &toggle, "False", "false", { 0 } },
         { &angle, "-1.5", "-1.5", { -1.5 } },
         { &angle, "3.1416", "3.1415926535897931", { G_PI } },
+        { &angle, "4", "-2.2831853071795862", { 4 - 2 * G_PI } },
+        { &angle, "-7", "-0.71681469282041377", { 2 * G_PI - 7 } },
         { &point, "0x1", "0x1", { 0, 1 } },
         { &point, ".5 X 0.25", "0.5x0.25", { 0.5, 0.25 } },
         { &color, "#FF3300", "#ff3300", { 1, 0.2, 0, 1 } },
@@ -70,7 +73,7 @@ static void test_wrong_values(void)
         const KlParam *param;
         const char *typed;
     } cases[] = {
-        { &toggle, "2" },      { &angle, "90" },
+        { &toggle, "2" },      { &angle, "inf" },
         { &angle, "nan" },     { &point, "0.5" },
         { &point, "0.5x2" },   { &point, "0x0x0" },
         { &point, "0.5x" },    { &color, "#fff" },
@@ -80,6 +83,9 @@ static void test_wrong_values(void)
         { &curve, "0x0/1x2" }, { &length, "101%" },
         { &length, "-1%" },    { &length, "%" },
         { &angle, "1%" },      { &choice, "9" },
+        { &list, "1/0" },      { &list, "1-2" },
+        { &list, "1 nan" },    { &list, "1/" },
+        { &list, "1/inf" },    { &list, "1e300/1e-300" },
         { &choice, "1.5" },    { kl_filter_find("rotate", NULL)->params, "0" },
     };
 
@@ -91,6 +97,36 @@ static void test_wrong_values(void)
         g_assert_error(error, KL_ERROR, KL_ERROR_USAGE);
         g_assert_cmpfloat(value.numbers[0], ==, 7);
     }
+}
+
+static void test_lists(void)
+{
+    static const char *const cases[][2] = {
+        { "0x1X-2", "0x1x-2" },
+        { " 1 2;3,\n4, ", "1x2x3x4" },
+        { "{ {1.0f, -.5F}, {2e1, -0} }", "1x-0.5x20x0" },
+        { "[1/4, 1.0f / 2.0f, (-3/4)]", "0.25x0.5x-0.75" },
+        { " [] ", "" },
+    };
+    g_autoptr(GString) longest = g_string_new(NULL);
+    KlValue value;
+
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        for (int t = 0; t < 2; t++) {
+            g_assert_true(kl_param_parse(&list, cases[i][t], &value, NULL));
+
+            g_autoptr(KlData) data = value.data;
+            g_autofree char *printed = kl_param_format(&list, value);
+
+            g_assert_cmpstr(printed, ==, cases[i][1]);
+            g_assert_cmpint(data != NULL, ==, *printed != 0);
+        }
+    }
+    for (int i = 0; i < KL_MAX_LIST_NUMBERS; i++)
+        g_string_append(longest, "1 ");
+    g_assert_true(kl_param_parse(&list, longest->str, &value, NULL));
+    kl_data_unref(value.data);
+    g_assert_false(kl_param_parse(&list, g_string_append(longest, "1")->str, &value, NULL));
 }
 
 #define WIDGETS                                                                                    \
@@ -183,6 +219,7 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_func("/param/values", test_values);
     g_test_add_func("/param/wrong-values", test_wrong_values);
+    g_test_add_func("/param/lists", test_lists);
     g_test_add_func("/recipe/settings", test_settings);
     g_test_add_func("/recipe/round-trips", test_round_trips);
     return g_test_run();

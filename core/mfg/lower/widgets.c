@@ -138,6 +138,8 @@ static void read_setting(KlLowering *self, KlParam *param, const char *key, cons
         read_color(self, param, value);
     else if (param->type == KL_PARAM_SWITCH)
         param->initial[0] = read_number(self, param, value) != 0;
+    else if (param->type == KL_PARAM_ANGLE)
+        param->initial[0] = kl_angle_wrap(read_number(self, param, value));
     else
         param->initial[0] = read_number(self, param, value);
 }
