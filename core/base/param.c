@@ -9,9 +9,6 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-/* People round π up. */
-#define TYPED_PI 3.1416
-
 #define RATIO_SIDES ((KlRange){ 0.001, 65535 })
 #define NO_RATIO "free"
 
@@ -94,12 +91,6 @@ static gboolean parse_switch(const char *text, double *value)
             return TRUE;
     }
     return FALSE;
-}
-
-double kl_angle_wrap(double radians)
-{
-    return fabs(radians) <= TYPED_PI ? CLAMP(radians, -G_PI, G_PI)
-                                     : remainder(radians, 2 * G_PI) + 0.0;
 }
 
 static gboolean parse_angle(const char *text, double *value)

@@ -4,6 +4,8 @@
 #include "base/curve.h"
 #include "base/number-list.h"
 
+#include <math.h>
+
 #define KL_MAX_PARAMS 32
 #define KL_MAX_PARAM_VALUES 4
 #define KL_MAX_PARAM_COLORS 16
@@ -38,8 +40,12 @@ typedef struct {
 /* The nearest multiple of 1 / @steps, or else that end of the @range. Never minus zero. */
 double kl_round_within(double number, double steps, KlRange range);
 
-/* The same direction, from -π to π. */
-double kl_angle_wrap(double radians);
+/* The same direction, from -π to π. People round π up, and do not mean its other end by that. */
+static inline double kl_angle_wrap(double radians)
+{
+    return fabs(radians) <= 3.1416 ? CLAMP(radians, -G_PI, G_PI)
+                                   : remainder(radians, 2 * G_PI) + 0.0;
+}
 
 typedef struct {
     const char *id;
