@@ -3,9 +3,11 @@
 #include "cli/cli.h"
 #include "cli/guard.h"
 #include "scripts/mfg/mfg-filter.h"
+#include "scripts/opencl/readings.h"
 
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     char *emit, *after;
@@ -71,6 +73,29 @@ static char *print_ir(const KlFilter *filter, const char *last_pass)
     return kl_program_print(kl_mfg_optimise(kl_mfg_filter_program(filter), &options, arena));
 }
 
+static void print_readings(const KlFilter *filter)
+{
+    g_autoptr(GArray) readings = kl_cl_filter_readings(filter, NULL);
+    int name_width = 0, role_width = 0;
+
+    for (guint i = 0; i < readings->len; i++) {
+        const KlClReading *each = &g_array_index(readings, KlClReading, i);
+
+        name_width = MAX(name_width, each->name ? (int)strlen(each->name) : 0);
+        role_width = MAX(role_width, each->name ? (int)strlen(each->role) : 0);
+    }
+    for (guint i = 0; i < readings->len; i++) {
+        const KlClReading *each = &g_array_index(readings, KlClReading, i);
+
+        if (each->name)
+            g_print("  %s:%*s %-*s  %s\n", each->name, name_width - (int)strlen(each->name), "",
+                    role_width, each->role, each->meaning);
+        else
+            g_print("%s: %s\n", each->kernel, each->role);
+    }
+    g_print("%s\n", _("To change one, add a line such as “// bind NAME: ROLE”, or use --bind."));
+}
+
 static int check(const KlFilterSource *source, const Options *options)
 {
     g_autoptr(KlDiagnostics) diagnostics = kl_diagnostics_new();
@@ -92,6 +117,8 @@ static int check(const KlFilterSource *source, const Options *options)
         return kl_cli_fail(error);
     if (kl_diagnostics_first_error(diagnostics))
         return KL_EXIT_FAILED;
+    if (kl_filter_is_native(filter) && !options->emit)
+        print_readings(filter);
     if (options->explain) {
         g_autofree char *words = kl_script_explain(filter);
 

@@ -117,13 +117,13 @@ static cl_int wait_for(const KlCl *self, cl_command_queue queue)
 }
 
 typedef struct {
-    size_t first[2], global[2], local[2];
+    size_t first[3], global[3], local[3];
 } Grid;
 
 static cl_int enqueue(cl_command_queue queue, cl_kernel kernel, const Grid *grid, cl_event *event)
 {
-    return clEnqueueNDRangeKernel(queue, kernel, 2, grid->first, grid->global, grid->local, 0, NULL,
-                                  event);
+    return clEnqueueNDRangeKernel(queue, kernel, grid->global[2] ? 3 : 2, grid->first, grid->global,
+                                  grid->local, 0, NULL, event);
 }
 
 /* All that a driver may make a version of a kernel for. */
@@ -176,7 +176,7 @@ gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, G
 
     if (!kernel)
         return FALSE;
-    for (cl_uint i = 0; args[i].value; i++) {
+    for (cl_uint i = 0; args[i].size_bytes; i++) {
         cl_int status = clSetKernelArg(kernel->id, i, args[i].size_bytes, args[i].value);
 
         if (!kl_cl_check(self, status, "clSetKernelArg", error))
@@ -188,8 +188,8 @@ gboolean kl_cl_run_args(KlCl *self, const KlLaunch *launch, const KlArg *args, G
     Grid grid = {
         { launch->first_item[0], launch->first_item[1] },
         { kl_round_up(launch->items.width, group.width),
-          kl_round_up(launch->items.height, group.height) },
-        { group.width, group.height },
+          kl_round_up(launch->items.height, group.height), launch->layers },
+        { group.width, group.height, 1 },
     };
     gboolean is_first = g_hash_table_add(kernel->shapes, shape_of(&grid));
 

@@ -17,6 +17,7 @@ typedef struct {
     KlClProgram *built;  /* from kl_cl_build(), instead of @program and @format */
     int first_item[2];   /* where get_global_id() starts */
     gboolean is_flat;    /* with no @group: the grid has one dimension, and so must its groups */
+    int layers;          /* of a 3-D grid; else 0 */
     gboolean linear;     /* takes the kernels that are compiled to work in linear light */
 } KlLaunch;
 
@@ -25,7 +26,7 @@ typedef struct {
 
 typedef struct {
     gsize size_bytes;
-    const void *value;
+    const void *value; /* NULL for so much local memory */
 } KlArg;
 
 #define KL_ARG(variable)                                                                           \

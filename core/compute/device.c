@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "compute/cl-foreign.h"
 
 #include <glib/gi18n-lib.h>
 #include <locale.h>
@@ -171,7 +172,7 @@ gboolean kl_device_finish(KlDevice *self, GError **error)
 }
 
 /* The smallest spare that is large enough, unless most of it would be wasted. */
-static KlBuffer *take_spare(KlDevice *self, gsize size_bytes)
+static KlBuffer *take_spare(KlDevice *self, gsize size_bytes, gboolean is_fenced)
 {
     KlBuffer *best = NULL;
 
@@ -179,6 +180,7 @@ static KlBuffer *take_spare(KlDevice *self, gsize size_bytes)
         KlBuffer *spare = link->data;
 
         if (spare->capacity_bytes >= size_bytes && spare->capacity_bytes / 4 <= size_bytes &&
+            spare->is_fenced == is_fenced &&
             (!best || spare->capacity_bytes < best->capacity_bytes))
             best = spare;
     }
@@ -196,19 +198,21 @@ static int next_serial(void)
     return g_atomic_int_add(&last, 1) + 1;
 }
 
-KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError **error)
+static KlBuffer *new_buffer(KlDevice *device, KlRect rect, KlFormat format, gboolean is_fenced,
+                            GError **error)
 {
     gsize size_bytes = kl_rect_pixels(rect) * kl_format_pixel_bytes(format);
-    KlBuffer *self = take_spare(device, size_bytes);
+    KlBuffer *self = take_spare(device, size_bytes, is_fenced);
 
     if (!self) {
-        KlBuffer fresh = { .device = device, .capacity_bytes = size_bytes };
+        KlBuffer fresh = { .device = device, .capacity_bytes = size_bytes, .is_fenced = is_fenced };
 
         /* Or those that proved too small would pile up beside it. */
         if (!device->cl && size_bytes >= LARGE_BUFFER_BYTES)
             kl_device_release_spares(device);
         if (device->cl)
-            fresh.memory = kl_cl_alloc(device->cl, size_bytes, error);
+            fresh.memory =
+                (is_fenced ? kl_cl_alloc_fenced : kl_cl_alloc)(device->cl, size_bytes, error);
         else
             fresh.pixels.data = kl_memory_new(size_bytes, error);
         if (!fresh.memory && !fresh.pixels.data)
@@ -219,6 +223,17 @@ KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError *
     self->pixels.format = format;
     self->serial = next_serial();
     return self;
+}
+
+KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError **error)
+{
+    return new_buffer(device, rect, format, FALSE, error);
+}
+
+KlBuffer *kl_buffer_new_fenced(KlDevice *device, int pages, GError **error)
+{
+    return new_buffer(device, (KlRect){ 0, 0, KL_PAGE_BYTES / 4, pages }, KL_FORMAT_ALPHA8, TRUE,
+                      error);
 }
 
 KlBuffer *kl_buffer_new_for(KlDevice *device, const KlPixels *host, KlRect rect, GError **error)

@@ -64,6 +64,7 @@ typedef struct {
     KlDevice *device;
     gsize capacity_bytes; /* 0 if the pixels are borrowed */
     int serial;           /* no other buffer ever has the same, unless it is 0 */
+    gboolean is_fenced;
 } KlBuffer;
 
 /* The two kernel arguments for a buffer: its memory and its rectangle. */
@@ -71,6 +72,12 @@ typedef struct {
 
 /* Uninitialised. Freed memory is used again, so a drag does not allocate. */
 KlBuffer *kl_buffer_new(KlDevice *device, KlRect rect, KlFormat format, GError **error);
+
+/* A multiple of the alignment that any device asks of a part of a buffer. */
+#define KL_PAGE_BYTES 4096
+
+/* Plain bytes on an OpenCL device, for a user's kernel; see kl_cl_alloc_fenced(). */
+KlBuffer *kl_buffer_new_fenced(KlDevice *device, int pages, GError **error);
 
 /* A buffer for @rect that will be downloaded to @host. A host backend borrows @host itself. */
 KlBuffer *kl_buffer_new_for(KlDevice *device, const KlPixels *host, KlRect rect, GError **error);

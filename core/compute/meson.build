@@ -3,6 +3,7 @@ core_sources += files(
   'chooser.c',
   'cl-cache.c',
   'cl-devices.c',
+  'cl-foreign.c',
   'cl-programs.c',
   'cl-setup.c',
   'cl-transfers.c',

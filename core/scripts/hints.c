@@ -372,7 +372,8 @@ static gboolean read_comment(Reader *r, const char *comment, KlLanguage language
     const char *rest = kl_comment_after_word(comment, "kernlens");
 
     if (!rest || *rest != ':') {
-        if (language != KL_LANGUAGE_OPENCL || !kl_comment_after_word(comment, "param"))
+        if (language != KL_LANGUAGE_OPENCL ||
+            !(kl_comment_after_word(comment, "param") || kl_comment_after_word(comment, "bind")))
             offer_summary(r, comment);
         return TRUE;
     }

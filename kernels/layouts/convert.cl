@@ -1,79 +1,256 @@
-/* Moves pixels between the layouts of images and those that users' kernels ask for. The numbers are
- * those of core/scripts/opencl/cl-script.h. Each buffer comes with its rectangle in the whole
- * image. */
+/* Moves pixels between the layouts of images and those that users' kernels ask for, and looks at
+ * what those kernels wrote. The numbers and the structs are those of core/scripts/opencl. */
 
-#define RGB8 0
-#define RGBA8 1
-#define RGBA16 2
-#define FLOAT 3
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 
-size_t index_in(int4 rect, int2 at)
+enum {
+    UCHAR,
+    CHAR,
+    USHORT,
+    SHORT,
+    UINT,
+    INT,
+    ULONG,
+    LONG,
+    HALF,
+    FLOAT,
+    DOUBLE
+};
+enum {
+    RED,
+    GREEN,
+    BLUE,
+    ALPHA,
+    GRAY,
+    RGB,
+    RGBA,
+    PLANAR
+};
+
+/* Which part of the whole image a buffer holds, and how. */
+typedef struct {
+    int x, y, width, height;
+    int scalar, channels, lanes, red_at;
+    float white;
+} Plane;
+
+/* Beyond the edges, they are repeated. */
+size_t index_in(Plane plane, int2 at)
 {
-    return (size_t)(at.y - rect.y) * (size_t)rect.z + (size_t)(at.x - rect.x);
+    return (size_t)clamp(at.y - plane.y, 0, plane.height - 1) * (size_t)plane.width +
+           (size_t)clamp(at.x - plane.x, 0, plane.width - 1);
 }
 
-/* From 0 to 1. */
-float4 load_pixel(global const void *pixels, size_t index, int layout)
+/* Of a channel's scalar, counted from the start of the buffer. */
+size_t place_of(Plane plane, size_t pixel, int channel)
 {
-    if (layout == RGB8)
-        return (float4)(convert_float3(vload3(index, (global const uchar *)pixels)) / 255.0f, 1.0f);
-    if (layout == RGBA8)
-        return convert_float4(((global const uchar4 *)pixels)[index]) / 255.0f;
-    if (layout == RGBA16)
-        return convert_float4(((global const ushort4 *)pixels)[index]) / 65535.0f;
-    return ((global const float4 *)pixels)[index];
+    if (plane.channels == PLANAR)
+        return (size_t)channel * (size_t)plane.width * (size_t)plane.height + pixel;
+
+    int first = plane.red_at % 2; /* alpha may come before the colours */
+    int lane =
+        channel == ALPHA ? 3 - 3 * first : first + (plane.red_at < 2 ? channel : 2 - channel);
+
+    return pixel * (size_t)plane.lanes + (size_t)lane;
 }
 
-/* Rounds to the nearest level. A NaN becomes 0. */
-int4 to_levels(float4 colour, float white)
+/* From 0 to 1. A char holds the same bits as a uchar would. */
+float load_channel(global const void *pixels, Plane plane, size_t pixel, int channel)
 {
-    return convert_int4(fmin(fmax(colour, 0.0f), 1.0f) * white + 0.5f);
+    size_t at = place_of(plane, pixel, channel);
+
+    switch (plane.scalar) {
+    case UCHAR:
+    case CHAR:
+        return (float)((global const uchar *)pixels)[at] / plane.white;
+    case USHORT:
+        return (float)((global const ushort *)pixels)[at] / plane.white;
+    case SHORT:
+        return (float)((global const short *)pixels)[at] / plane.white;
+    case UINT:
+        return (float)((global const uint *)pixels)[at] / plane.white;
+    case INT:
+        return (float)((global const int *)pixels)[at] / plane.white;
+    case ULONG:
+    case LONG:
+        return (float)((global const long *)pixels)[at] / plane.white;
+    case HALF:
+        return vload_half(at, (global const half *)pixels) / plane.white;
+#ifdef cl_khr_fp64
+    case DOUBLE:
+        return (float)((global const double *)pixels)[at] / plane.white;
+#endif
+    default:
+        return ((global const float *)pixels)[at] / plane.white;
+    }
 }
 
-void store_pixel(global void *pixels, size_t index, int layout, float4 colour)
+/* Integers are rounded to the nearest level, and a NaN becomes 0. */
+void store_channel(global void *pixels, Plane plane, size_t pixel, int channel, float value)
 {
-    if (layout == RGB8)
-        vstore3(convert_uchar3(to_levels(colour, 255.0f).xyz), index, (global uchar *)pixels);
-    else if (layout == RGBA8)
-        ((global uchar4 *)pixels)[index] = convert_uchar4(to_levels(colour, 255.0f));
-    else if (layout == RGBA16)
-        ((global ushort4 *)pixels)[index] = convert_ushort4(to_levels(colour, 65535.0f));
+    size_t at = place_of(plane, pixel, channel);
+    int level = (int)(fmin(fmax(value, 0.0f), 1.0f) * plane.white + 0.5f);
+
+    if (plane.scalar <= CHAR)
+        ((global uchar *)pixels)[at] = (uchar)level;
+    else if (plane.scalar <= SHORT)
+        ((global ushort *)pixels)[at] = (ushort)level;
+    else if (plane.scalar <= INT)
+        ((global int *)pixels)[at] = level;
+    else if (plane.scalar <= LONG)
+        ((global long *)pixels)[at] = level;
+    else if (plane.scalar == HALF)
+        vstore_half(value * plane.white, at, (global half *)pixels);
+#ifdef cl_khr_fp64
+    else if (plane.scalar == DOUBLE)
+        ((global double *)pixels)[at] = value * plane.white;
+#endif
     else
-        ((global float4 *)pixels)[index] = colour;
+        ((global float *)pixels)[at] = value * plane.white;
 }
 
-/* Where `src` is packed RGB, `alpha` supplies the fourth channel; otherwise it is `src` again. */
-kernel void convert_layout(global const void *src, int4 src_rect, int src_layout,
-                           global const void *alpha, int4 alpha_rect, int alpha_layout,
-                           global void *dst, int4 dst_rect, int dst_layout, int4 area, int opaque)
+bool is_rgba(Plane plane, int scalar)
+{
+    return plane.scalar == scalar && plane.channels == RGBA && plane.red_at == 0;
+}
+
+/* The channels that the plane lacks are those of `rest`. */
+float4 load_pixel(global const void *pixels, Plane plane, int2 at, float4 rest)
+{
+    size_t pixel = index_in(plane, at);
+
+    if (is_rgba(plane, UCHAR))
+        return convert_float4(((global const uchar4 *)pixels)[pixel]) / plane.white;
+    if (is_rgba(plane, FLOAT))
+        return ((global const float4 *)pixels)[pixel] / plane.white;
+
+    float first = load_channel(pixels, plane, pixel, RED);
+
+    if (plane.channels <= ALPHA)
+        return select(rest, (float4)first, (int4)plane.channels == (int4)(RED, GREEN, BLUE, ALPHA));
+    if (plane.channels == GRAY)
+        return (float4)(first, first, first, rest.w);
+    return (float4)(first, load_channel(pixels, plane, pixel, GREEN),
+                    load_channel(pixels, plane, pixel, BLUE),
+                    plane.channels == RGBA ? load_channel(pixels, plane, pixel, ALPHA) : rest.w);
+}
+
+void store_pixel(global void *pixels, Plane plane, int2 at, float4 colour)
+{
+    size_t pixel = index_in(plane, at);
+
+    if (is_rgba(plane, FLOAT)) {
+        ((global float4 *)pixels)[pixel] = colour * plane.white;
+        return;
+    }
+    if (plane.channels <= ALPHA)
+        colour.xyz = shuffle(colour, (uint4)plane.channels).xyz;
+    /* The weights of the grayscale filter, in a way that keeps a gray exactly. */
+    if (plane.channels == GRAY)
+        colour.xyz = colour.y + 0.2126f * (colour.x - colour.y) + 0.0722f * (colour.z - colour.y);
+    store_channel(pixels, plane, pixel, RED, colour.x);
+    if (plane.lanes > 1) {
+        store_channel(pixels, plane, pixel, GREEN, colour.y);
+        store_channel(pixels, plane, pixel, BLUE, colour.z);
+    }
+    if (plane.lanes > 3)
+        store_channel(pixels, plane, pixel, ALPHA, colour.w);
+}
+
+bool is_bytes(Plane plane)
+{
+    return plane.scalar == UCHAR && plane.red_at == 0 && plane.white == 255.0f &&
+           (plane.channels == RGBA || (plane.channels == RGB && plane.lanes == 3));
+}
+
+#define OPAQUE 1
+#define ALTERED 2 /* every channel gets a value that is far from its own */
+
+/* `under` supplies the channels that `src` lacks. */
+kernel void convert_layout(global const void *src, Plane from, global const void *under,
+                           Plane beneath, global void *dst, Plane to, int4 area, int flags)
 {
     int2 at = area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1));
 
     if (at.x >= area.x + area.z || at.y >= area.y + area.w)
         return;
 
-    size_t from = index_in(src_rect, at), to = index_in(dst_rect, at);
-
     /* Bytes to bytes is the common case, and needs no arithmetic. */
-    if (src_layout <= RGBA8 && dst_layout <= RGBA8 && alpha_layout == RGBA8) {
-        uchar4 pixel = ((global const uchar4 *)alpha)[index_in(alpha_rect, at)];
+    if (is_bytes(from) && is_bytes(to) && is_rgba(beneath, UCHAR) && !(flags & ALTERED)) {
+        uchar4 pixel = ((global const uchar4 *)under)[index_in(beneath, at)];
 
-        if (src_layout == RGB8)
-            pixel.xyz = vload3(from, (global const uchar *)src);
-        if (opaque)
+        if (from.channels == RGB)
+            pixel.xyz = vload3(index_in(from, at), (global const uchar *)src);
+        if (flags & OPAQUE)
             pixel.w = 255;
-        if (dst_layout == RGB8)
-            vstore3(pixel.xyz, to, (global uchar *)dst);
+        if (to.channels == RGB)
+            vstore3(pixel.xyz, index_in(to, at), (global uchar *)dst);
         else
-            ((global uchar4 *)dst)[to] = pixel;
+            ((global uchar4 *)dst)[index_in(to, at)] = pixel;
         return;
     }
 
-    float4 colour = load_pixel(src, from, src_layout);
+    float4 colour = load_pixel(under, beneath, at, 1.0f);
 
-    if (opaque)
+    if (from.channels != RGBA)
+        colour = load_pixel(src, from, at, colour);
+    if (flags & OPAQUE)
         colour.w = 1.0f;
-    else if (src_layout == RGB8)
-        colour.w = load_pixel(alpha, index_in(alpha_rect, at), alpha_layout).w;
-    store_pixel(dst, to, dst_layout, colour);
+    if (flags & ALTERED)
+        colour = to.channels == GRAY
+                     ? (float4)(dot(colour.xyz, (float3)(0.2126f, 0.7152f, 0.0722f)) < 0.5f)
+                     : step(colour, 0.5f);
+    store_pixel(dst, to, at, colour);
+}
+
+/* Each item of these two goes along one row of a grid of pixels that are `spacing` apart. */
+
+/* Counts the pixels that differ between the planes in no channel, and those that do in all. */
+kernel void compare_planes(global const void *one, Plane one_plane, global const void *other,
+                           Plane other_plane, int4 area, int spacing, global uint *counts)
+{
+    int y = area.y + (int)get_global_id(0) * spacing;
+    uint same = 0, apart = 0;
+
+    for (int x = area.x; x < area.x + area.z && y < area.y + area.w; x += spacing) {
+        float4 a = load_pixel(one, one_plane, (int2)(x, y), 0.0f);
+        float4 b = load_pixel(other, other_plane, (int2)(x, y), 0.0f);
+        int4 differs = isgreater(fabs(a - b), (float4)0.001f);
+
+        same += !any(differs);
+        apart += one_plane.channels <= ALPHA
+                     ? any(differs)
+                     : all(differs.xyz) && (differs.w || one_plane.channels != RGBA);
+    }
+    atomic_add(&counts[0], same);
+    atomic_add(&counts[1], apart);
+}
+
+/* Sets the first count if any pixel's alpha would not round to zero. */
+kernel void find_alpha(global const void *pixels, Plane plane, int4 area, int spacing,
+                       global uint *counts)
+{
+    int y = area.y + (int)get_global_id(0) * spacing;
+
+    for (int x = area.x; x < area.x + area.z && y < area.y + area.w; x += spacing) {
+        if (load_pixel(pixels, plane, (int2)(x, y), 0.0f).w >= 0.5f / 255.0f) {
+            atomic_or(&counts[0], 1u);
+            return;
+        }
+    }
+}
+
+/* Sets `bit` of the first count if any byte from `start` on is not zero. An item takes 256. */
+kernel void find_writes(global const uchar *memory, ulong start, ulong length, uint bit,
+                        global uint *counts)
+{
+    ulong first = get_global_id(0) * 256;
+    uchar found = 0;
+
+    for (ulong i = first; i < min(first + 256, length); i++)
+        found |= memory[start + i];
+    if (found)
+        atomic_or(&counts[0], bit);
 }

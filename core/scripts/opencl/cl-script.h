@@ -1,101 +1,178 @@
-/* A filter in plain OpenCL C: what its parts share. docs/opencl-filters.md is the reference. */
+/* A filter in plain OpenCL C. docs/opencl-filters.md is the reference.
+ *
+ *   text/   finds the functions and their arguments
+ *   study/  finds how each kernel uses them
+ *   bind/   decides from that what each is given, which makes the passes that are described here
+ *   run/    fills the buffers, launches the passes, and checks what they wrote
+ *
+ * Only the last needs a driver. */
 #pragma once
 
-#include "scripts/opencl/cl-tokens.h"
+#include "scripts/opencl/study/study.h"
 #include "scripts/script.h"
 
-/* Source, destination, width and height. */
-#define KL_CL_FIXED_ARGS 4
-
-/* The groups of a kernel that has local memory but names no size: on a 2-D grid, and on a 1-D one.
- */
-#define KL_CL_LOCAL_GROUP_SIDE 16
-#define KL_CL_LOCAL_GROUP_ITEMS 64
-
-/* kernels/layouts/convert.cl repeats these numbers. */
+/* kernels/layouts/convert.cl repeats these numbers, and the struct. */
 typedef enum {
-    KL_CL_RGB8,
-    KL_CL_RGBA8,
-    KL_CL_RGBA16, /* only of images */
-    KL_CL_FLOAT,
+    KL_CL_RED,
+    KL_CL_GREEN,
+    KL_CL_BLUE,
+    KL_CL_ALPHA,
+    KL_CL_GRAY,
+    KL_CL_RGB,
+    KL_CL_RGBA,
+    KL_CL_PLANAR, /* all the red, then the green, the blue and the alpha; only colour comes back */
+} KlClChannels;
+
+typedef struct {
+    cl_int scalar;   /* a KlClScalar */
+    cl_int channels; /* a KlClChannels */
+    cl_int lanes;    /* the scalars of a pixel, which may be more than its channels */
+    cl_int red_at;   /* 0 in RGBA, 2 in BGRA, 1 in ARGB, and 3 in ABGR */
+    cl_float white;
 } KlClLayout;
 
+static inline int kl_cl_layout_bytes(KlClLayout self)
+{
+    return kl_cl_scalar_bytes(self.scalar) * self.lanes;
+}
+
+static inline gboolean kl_cl_layout_equal(KlClLayout a, KlClLayout b)
+{
+    return a.scalar == b.scalar && a.channels == b.channels && a.lanes == b.lanes &&
+           a.red_at == b.red_at && a.white == b.white;
+}
+
+/* Up to KL_CL_PICTURE, it has a layout. */
+typedef enum {
+    KL_CL_SOURCE,
+    KL_CL_DESTINATION,
+    KL_CL_IN_PLACE,
+    KL_CL_ORIGINAL,
+    KL_CL_PICTURE, /* a parameter's */
+    KL_CL_SCRATCH,
+    KL_CL_VALUES,
+    KL_CL_LOCAL_MEMORY,
+    KL_CL_SAMPLING,
+    KL_CL_PARAMETER,
+    KL_CL_FORMULA,
+    KL_CL_UNBOUND,
+} KlClRole;
+
+/* What values are, while their parameter is not set. */
+typedef enum {
+    KL_CL_FILL_BOX, /* they add up to one */
+    KL_CL_FILL_ONES,
+    KL_CL_FILL_RAMP, /* a table that changes nothing */
+} KlClFill;
+
+/* What one argument is given. */
 typedef struct {
-    const char *name;
-    int size_bytes;
-    gboolean is_float, is_signed;
-} KlClScalar;
+    KlClRole role;
+    gboolean is_stated; /* by a bind line */
+    gboolean is_read, is_written;
+    KlClLayout layout;
+
+    /* The lanes of a number. For a picture, its width and its height, where they are not those of
+     * the source. For other memory, its elements in a row and its rows; or NULL if not known. */
+    const KlFormula *formulas[KL_MAX_PARAM_VALUES];
+
+    int param;   /* for a picture, values or a parameter */
+    int scratch; /* the index of its name in the chain */
+    KlClFill fill;
+    gboolean is_normalized; /* of a sampler */
+} KlClBinding;
+
+/* A scratch buffer may too. */
+static inline gboolean kl_cl_binding_has_pixels(const KlClBinding *self)
+{
+    return self->role <= KL_CL_PICTURE || self->layout.lanes > 0;
+}
+
+static inline gboolean kl_cl_binding_is_result(const KlClBinding *self)
+{
+    return self->role == KL_CL_DESTINATION || self->role == KL_CL_IN_PLACE;
+}
 
 typedef struct {
-    const KlClScalar *type;
-    int param; /* -1 for the width and the height */
-} KlClScalarArg;
-
-typedef struct {
-    const char *name;
-    KlSpan span;
-    KlClLayout src, dst;
-    KlClScalarArg scalars[2 + KL_MAX_PARAMS]; /* the arguments after the two buffers */
-    int n_scalars;
-    gboolean has_local_memory;
-    gboolean flat; /* its grid is 1-D */
+    const KlClFunction *kernel;
+    KlClBinding *bindings; /* one for each of its arguments */
+    const KlFormula *grid[KL_CL_DIMENSIONS];
+    int dimensions;
+    KlSize group;                /* zeros if any will do */
+    KlSize multiple;             /* the picture's sides must be padded to multiples of these */
+    int only_width;              /* the kernel has this width written into it; or 0 */
+    gboolean is_plain;           /* an item is the pixel that has its number */
+    gboolean counts_extra_items; /* those that round up its grid would add to a buffer */
+    gboolean is_stated;          /* its grid or its group is, by a bind line */
 } KlClPass;
+
+static inline gboolean kl_cl_pass_has_result(const KlClPass *self)
+{
+    for (int i = 0; i < self->kernel->n_arguments; i++) {
+        if (kl_cl_binding_is_result(&self->bindings[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* What runs for one value of the parameter "kernel". */
+typedef struct {
+    KlClPass *passes;
+    int n_passes;
+    GPtrArray *scratch_names;
+    KlDiagnostics *remarks; /* what is doubtful; with an error, it cannot run */
+    gboolean is_simple;     /* its passes are plain, and take only a source and a destination */
+} KlClChain;
+
+static inline KlSize kl_cl_chain_padded_size(const KlClChain *self, KlSize size)
+{
+    for (int i = 0; i < self->n_passes; i++) {
+        size.width = kl_round_up(size.width, self->passes[i].multiple.width);
+        size.height = kl_round_up(size.height, self->passes[i].multiple.height);
+    }
+    return size;
+}
 
 typedef struct {
     KlScript script;
     GStringChunk *strings;
+    KlAlgebra *algebra;
     KlParam params[KL_MAX_PARAMS];
-    KlSpan param_spans[KL_MAX_PARAMS];
+    KlData *lists[KL_MAX_PARAMS]; /* the values that a comment gives a parameter */
     int n_params;
-    GArray *passes;     /* KlClPass */
+    int kernel_param;  /* or -1 */
+    KlClChain *chains; /* all the kernels; and if there are several, each by itself */
+    int n_chains;
     gboolean sees_grid; /* it could tell if a pass were launched in parts */
 } KlClScript;
 
-static inline const KlClPass *kl_cl_script_pass(const KlClScript *self, guint index)
+static inline const KlClChain *kl_cl_script_chain(const KlClScript *self, const KlValue *values)
 {
-    return &g_array_index(self->passes, KlClPass, index);
+    return &self->chains[self->kernel_param < 0 ? 0 : (int)values[self->kernel_param].numbers[0]];
 }
 
-/* Adds an error about @span of the script's text, and is FALSE. */
-#define kl_cl_script_fail(self, diagnostics, span, ...)                                            \
-    (kl_diagnostics_add(diagnostics, KL_SEVERITY_ERROR, (self)->script.source->text, span,         \
-                        __VA_ARGS__),                                                              \
-     FALSE)
+/* The one that runs by default. */
+static inline const KlClChain *kl_cl_script_usual_chain(const KlClScript *self)
+{
+    return &self->chains[self->kernel_param < 0 ? 0
+                                                : (int)self->params[self->kernel_param].initial[0]];
+}
 
-/* Fills in the parameters from the "// param" lines among @comments. */
-gboolean kl_cl_script_read_params(KlClScript *self, const GArray *comments,
-                                  KlDiagnostics *diagnostics);
-
-/* Then fills in the passes. @tokens are from kl_cl_preprocess(). */
-gboolean kl_cl_script_read_passes(KlClScript *self, const KlClToken *tokens,
-                                  KlDiagnostics *diagnostics);
+/* Fills in the parameters and the chains. @tokens and @comments are from kl_cl_preprocess(). */
+gboolean kl_cl_script_bind(KlClScript *self, const KlClToken *tokens, const GArray *comments,
+                           KlDiagnostics *diagnostics);
 
 /* Adds the errors in a driver's @log of building @text; always at least one. */
 void kl_cl_log_to_diagnostics(const char *log, const char *text, KlDiagnostics *diagnostics);
 
+/* ---- run/ ---- */
+
+/* Has the driver compile the text for @job, and checks the kernels that it will run. */
+KlClProgram *kl_cl_script_build(const KlJob *job, KlDiagnostics *diagnostics, GError **error);
+
 /* The rows of the input that job->area depends on. */
 KlRect kl_cl_script_input_rect(const KlJob *job);
 
-/* The script, and for each pass a stand-in that takes a band of rows for the whole image. Its name
- * starts with KL_CL_BAND_PREFIX, and its last two arguments are KlClPassRun.missing_bytes. */
-KlClProgram *kl_cl_script_build_for_bands(const KlClScript *self, KlCl *cl, GError **error);
+KlSize kl_cl_script_result_size(const KlJob *job);
 
-#define KL_CL_BAND_PREFIX "kl_band_"
-
-/* Runs the passes of job->filter, which @program was built from. */
-gboolean kl_cl_script_run_passes(const KlJob *job, KlClProgram *program, GError **error);
-
-/* What one pass works on. */
-typedef struct {
-    const KlJob *job;
-    KlClProgram *program;
-    const KlClPass *pass;
-    const char *kernel; /* the pass's name, or that of its stand-in for bands */
-    cl_mem src, dst;
-    KlSize size;                  /* of the whole image */
-    const cl_long *missing_bytes; /* for a band: how much @src and @dst lack above it; else NULL */
-    int top, bottom;              /* only the rows from @top, and before @bottom, are wanted */
-} KlClPassRun;
-
-/* Launches the pass and waits for it. */
-gboolean kl_cl_script_launch(const KlClPassRun *run, GError **error);
+gboolean kl_cl_script_run(const KlJob *job, GError **error);

@@ -1,4 +1,4 @@
-#include "scripts/opencl/cl-tokens.h"
+#include "scripts/opencl/text/tokens.h"
 
 #include <string.h>
 
@@ -15,15 +15,28 @@ static const char *skip_quoted(const char *at, char closing)
     return closing && *at == closing ? at + 1 : at;
 }
 
+/* As C does, this takes whatever could be a number, such as 1.5e-3f. */
+static const char *skip_number(const char *at)
+{
+    while (is_word_byte(*at) || *at == '.' ||
+           ((*at == '-' || *at == '+') && g_ascii_tolower(at[-1]) == 'e'))
+        at++;
+    return at;
+}
+
 static const char *token_end(const char *at)
 {
-    static const char *const symbols[] = { "...", "##", "&&", "||", "==",
-                                           "!=",  "<=", ">=", "<<", ">>" };
+    static const char *const symbols[] = {
+        "...", "<<=", ">>=", "##", "&&", "||", "==", "!=", "<=", ">=", "<<", ">>",
+        "++",  "--",  "->",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="
+    };
 
     if (at[0] == '/' && at[1] == '/')
         return skip_quoted(at, '\0');
     if (*at == '"' || *at == '\'')
         return skip_quoted(at + 1, *at);
+    if (g_ascii_isdigit(at[*at == '.']))
+        return skip_number(at);
     if (is_word_byte(*at)) {
         while (is_word_byte(*at))
             at++;
@@ -62,4 +75,42 @@ GArray *kl_cl_tokenize(const char *text, GStringChunk *strings)
         }
     }
     return tokens;
+}
+
+gboolean kl_cl_token_is_one_of(const KlClToken *self, const char *const *keywords)
+{
+    while (*keywords && !kl_cl_token_is_keyword(self, *keywords))
+        keywords++;
+    return *keywords != NULL;
+}
+
+const KlClToken *kl_cl_skip_brackets(const KlClToken *opening)
+{
+    const KlClToken *token = opening;
+
+    for (int depth = 0; *token->text && (depth > 0 || token == opening); token++)
+        depth += (strchr("([{", *token->text) != NULL) - (strchr(")]}", *token->text) != NULL);
+    return token;
+}
+
+int kl_cl_precedence(const KlClToken *token)
+{
+    static const char *const levels[][5] = {
+        { "||" },
+        { "&&" },
+        { "|" },
+        { "^" },
+        { "&" },
+        { "==", "!=" },
+        { "<", ">", "<=", ">=" },
+        { "<<", ">>" },
+        { "+", "-" },
+        { "*", "/", "%" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(levels); i++) {
+        if (g_strv_contains(levels[i], token->text))
+            return (int)i + 1;
+    }
+    return 0;
 }

@@ -1,5 +1,5 @@
 /* The arithmetic of #if. A malformed condition has some value, and the driver reports it. */
-#include "scripts/opencl/cl-tokens.h"
+#include "scripts/opencl/text/tokens.h"
 
 enum {
     MAX_NESTING = 200
@@ -9,37 +9,6 @@ typedef struct {
     const KlClToken *next;
     int depth;
 } Parser;
-
-static gboolean match(Parser *p, const char *text)
-{
-    gboolean found = kl_cl_token_is(p->next, text);
-
-    p->next += found;
-    return found;
-}
-
-/* How tightly a binary operator binds; 0 for any other token. */
-static int precedence(const KlClToken *token)
-{
-    static const char *const levels[][5] = {
-        { "||" },
-        { "&&" },
-        { "|" },
-        { "^" },
-        { "&" },
-        { "==", "!=" },
-        { "<", ">", "<=", ">=" },
-        { "<<", ">>" },
-        { "+", "-" },
-        { "*", "/", "%" },
-    };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(levels); i++) {
-        if (g_strv_contains(levels[i], token->text))
-            return (int)i + 1;
-    }
-    return 0;
-}
 
 /* Unsigned, so that an overflow wraps. */
 static guint64 apply(const char *symbol, guint64 a, guint64 b)
@@ -90,7 +59,7 @@ static guint64 parse_operand(Parser *p)
     p->depth++;
     if (*text == '(') {
         value = parse_choice(p);
-        match(p, ")");
+        kl_cl_match(&p->next, ")");
     } else if (*text == '!' || *text == '-' || *text == '+' || *text == '~') {
         value = parse_operand(p);
         value = *text == '!' ? !value : *text == '-' ? -value : *text == '~' ? ~value : value;
@@ -106,10 +75,10 @@ static guint64 parse_binary(Parser *p, int above)
 {
     guint64 value = parse_operand(p);
 
-    while (precedence(p->next) > above) {
+    while (kl_cl_precedence(p->next) > above) {
         const KlClToken *symbol = p->next++;
 
-        value = apply(symbol->text, value, parse_binary(p, precedence(symbol)));
+        value = apply(symbol->text, value, parse_binary(p, kl_cl_precedence(symbol)));
     }
     return value;
 }
@@ -119,12 +88,12 @@ static guint64 parse_choice(Parser *p)
 {
     guint64 condition = parse_binary(p, 0);
 
-    if (p->depth >= MAX_NESTING || !match(p, "?"))
+    if (p->depth >= MAX_NESTING || !kl_cl_match(&p->next, "?"))
         return condition;
     p->depth++;
 
     guint64 if_true = parse_choice(p);
-    guint64 if_false = match(p, ":") ? parse_choice(p) : 0;
+    guint64 if_false = kl_cl_match(&p->next, ":") ? parse_choice(p) : 0;
 
     p->depth--;
     return condition ? if_true : if_false;

@@ -42,3 +42,23 @@ static inline gboolean kl_cl_token_is_name(const KlClToken *self)
 {
     return g_ascii_isalpha(*self->text) || *self->text == '_' || (guchar)*self->text >= 0x80;
 }
+
+gboolean kl_cl_token_is_one_of(const KlClToken *self, const char *const *keywords);
+
+#define KL_CL_IS_ONE_OF(token, ...)                                                                \
+    kl_cl_token_is_one_of(token, (const char *const[]){ __VA_ARGS__, NULL })
+
+/* Steps over the @next token if it is @text. */
+static inline gboolean kl_cl_match(const KlClToken **next, const char *text)
+{
+    gboolean found = kl_cl_token_is(*next, text);
+
+    *next += found;
+    return found;
+}
+
+/* The token after the bracket that closes @opening; or the empty one at the end. */
+const KlClToken *kl_cl_skip_brackets(const KlClToken *opening);
+
+/* How tightly a binary operator binds; 0 for any other token. */
+int kl_cl_precedence(const KlClToken *token);

@@ -1,4 +1,4 @@
-#include "scripts/opencl/cl-tokens.h"
+#include "scripts/opencl/text/tokens.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,0 +1,340 @@
+/* How the pixels lie in each picture's buffer. */
+#include "scripts/opencl/bind/binder.h"
+
+#include <math.h>
+
+/* A constant step of this many scalars is not within a row. */
+#define LEAST_ROW 32
+
+/* What the indexes of one buffer show, in its scalars. Zeros where they show nothing. */
+typedef struct {
+    double pixel;       /* the smallest step that goes along a row */
+    double row;         /* the smallest between rows, for each pixel of the width */
+    double planes;      /* the farthest offset, in whole pictures */
+    double fixed_row;   /* a step between rows that is a plain number */
+    double last_offset; /* the largest that is a plain number */
+    gboolean has_channel_count;
+} Steps;
+
+static double least(double so_far, double another)
+{
+    return so_far ? fmin(so_far, another) : another;
+}
+
+static void add_steps(const KlBinder *b, const KlClAccess *access, Steps *steps)
+{
+    const guint widths = 1U << KL_MEANS_WIDTH | 1U << KL_MEANS_NEW_WIDTH | 1U << KL_MEANS_HEIGHT;
+    double farthest = 0, nearest = 0;
+    KlClStride stride;
+
+    KL_FOR_TERMS (term, access->x) {
+        if (!kl_binder_read_stride(b, term, &stride))
+            continue;
+
+        const KlSymbol *mover = stride.mover;
+        double rounds = mover && kl_formula_is_number(mover->a) ? kl_formula_constant(mover->a) : 3;
+
+        steps->has_channel_count |= stride.meanings & 1U << KL_MEANS_CHANNELS && stride.is_far;
+        if (stride.sides == 0 && stride.is_far && mover->kind != KL_SYMBOL_PLACE) {
+            farthest = fmax(farthest, stride.factor);
+            nearest = least(nearest, stride.factor);
+        }
+        if (stride.sides == 0 && stride.is_far)
+            steps->pixel = least(steps->pixel, stride.factor);
+        else if (stride.sides == 0 && !mover && !stride.stride->kinds)
+            steps->last_offset = fmax(steps->last_offset, term->factor + access->count - 1);
+        else if (stride.sides == 1 && stride.meanings & widths &&
+                 !kl_formula_has(stride.stride, KL_KIND(GRID)) &&
+                 !(mover && mover->kind == KL_SYMBOL_LOCAL_ITEM) && stride.factor >= 1)
+            steps->row = least(steps->row, stride.factor);
+        else if (stride.sides == 2 && !(mover && kl_formula_has(stride.stride, KL_KIND(GRID))))
+            steps->planes = fmax(steps->planes, stride.factor * (mover ? rounds - 1 : 1));
+    }
+    if (farthest >= LEAST_ROW * nearest && nearest >= 1)
+        steps->fixed_row = farthest;
+}
+
+/* Where each item takes one scalar: the 3 of i < width * height * 3, or of i % 3. Else 0. */
+static int channels_by_limits(const KlBinder *b, gboolean *has_channel_count)
+{
+    const KlClStudy *study = b->kernel->study;
+    KlClStride stride;
+
+    for (guint i = 0; i < study->bounds->len + study->divisors->len; i++) {
+        gboolean is_bound = i < study->bounds->len;
+        const KlClBound *bound = is_bound ? &g_array_index(study->bounds, KlClBound, i) : NULL;
+        const KlFormula *limit =
+            bound ? bound->limit : study->divisors->pdata[i - study->bounds->len];
+
+        KL_FOR_TERMS (term, limit) {
+            if (!kl_binder_read_stride(b, term, &stride) || (is_bound && stride.sides == 0))
+                continue;
+            *has_channel_count |= (stride.meanings & 1U << KL_MEANS_CHANNELS) != 0;
+            if ((stride.factor == 3 || stride.factor == 4) && !study->asks_for[1])
+                return (int)stride.factor;
+        }
+    }
+    return 0;
+}
+
+static gboolean counts_channels(const KlBinder *b)
+{
+    for (int i = 0; i < kl_binder_count(b); i++) {
+        if (b->meanings[i][0] == KL_MEANS_CHANNELS)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* 0 if the indexes do not say. */
+static int count_lanes(const KlBinder *b, KlClType type, Steps *steps)
+{
+    int stored = kl_cl_type_stored_lanes(type);
+    int by_limits =
+        steps->pixel == 1 && !steps->row ? channels_by_limits(b, &steps->has_channel_count) : 0;
+
+    if (steps->has_channel_count && stored == 1)
+        return steps->last_offset == 3 ? 4 : 3;
+    if (steps->row == 1 || steps->row == 3 || steps->row == 4)
+        return stored >= 3 && steps->row < stored && steps->pixel < stored ? stored
+                                                                           : (int)steps->row;
+    if (stored == 3 || stored == 4)
+        return stored;
+    if (by_limits)
+        return by_limits;
+    if (steps->pixel == 1 && b->kernel->study->asks_for[2])
+        return 3;
+    if (steps->pixel == 1 || steps->pixel == 3 || steps->pixel == 4)
+        return (int)steps->pixel;
+    return steps->pixel > 0 && fmod(steps->pixel, 3) == 0 ? 3 : 0;
+}
+
+static int find_red(const KlClArgument *argument, const KlClUse *use, int lanes)
+{
+    int red = use->red_at < 0 ? -1 : use->red_at % lanes;
+    int blue = use->blue_at < 0 ? -1 : use->blue_at % lanes;
+
+    for (int i = 0; argument->type.fields && i < argument->type.lanes; i++) {
+        red = kl_cl_name_has(argument->type.fields[i], "r red") ? i : red;
+        blue = kl_cl_name_has(argument->type.fields[i], "b blue") ? i : blue;
+    }
+    if (red >= 0 && blue >= 0 && abs(red - blue) == 2)
+        return red;
+    return kl_cl_name_has(argument->name, "bgr bgra") ? 2 : -1;
+}
+
+static KlClChannels channels_of(int lanes, KlClType type)
+{
+    return lanes == 1 ? KL_CL_GRAY : lanes == 3 || type.lanes == 3 ? KL_CL_RGB : KL_CL_RGBA;
+}
+
+static void lay_out_buffer(KlBinder *b, int index)
+{
+    const KlClArgument *argument = kl_binder_argument(b, index);
+    KlClLayout *layout = &b->pass->bindings[index].layout;
+    const KlClUse *use = &b->kernel->study->uses[index];
+    Steps steps = { 0 };
+
+    KL_FOR_ACCESSES (access, b->kernel->study) {
+        if (access->argument == index)
+            add_steps(b, access, &steps);
+    }
+
+    int lanes = count_lanes(b, argument->type, &steps);
+    gboolean is_planar = steps.planes >= 2 && steps.pixel <= 1 && steps.row <= 1;
+
+    if (steps.fixed_row && !steps.row && b->pass->bindings[index].role != KL_CL_SCRATCH)
+        b->pass->only_width = (int)fmin(steps.fixed_row / MAX(lanes, 1), G_MAXINT);
+    if (layout->channels >= 0)
+        return;
+    if (is_planar && argument->type.lanes == 1)
+        layout->channels = KL_CL_PLANAR;
+    else if (lanes <= 1 && (use->is_read ? b->kernel->givens.whites[index] > G_MAXUINT16
+                                         : kl_binder_is_packed(b->kernel, index)))
+        layout->channels = KL_CL_RGBA;
+    else if (lanes)
+        layout->channels = channels_of(lanes, argument->type);
+    /* Four integers for each pixel are not four packed pixels. */
+    layout->lanes = lanes > 1 ? lanes : 0;
+}
+
+static gboolean is_source(const KlClBinding *binding)
+{
+    return binding->role == KL_CL_SOURCE || binding->role == KL_CL_IN_PLACE;
+}
+
+/* Books keep gray pictures in images of one channel, and use only .x of each pixel. */
+static void lay_out_image(KlBinder *b, int index)
+{
+    const KlClUse *use = &b->kernel->study->uses[index];
+    KlClBinding *binding = &b->pass->bindings[index];
+    gboolean is_about_red = kl_cl_name_has(b->kernel->function->name, "red r channel");
+    gboolean reads_gray = FALSE;
+
+    for (int i = 0; i < kl_binder_count(b); i++)
+        reads_gray |= is_source(&b->pass->bindings[i]) && b->kernel->study->uses[i].used_lanes == 1;
+    if (binding->layout.channels >= 0)
+        return;
+    if (binding->is_written)
+        binding->layout.channels = use->filled_lanes == 1 || (reads_gray && use->filled_lanes == 9)
+                                       ? KL_CL_GRAY
+                                       : KL_CL_RGBA;
+    else
+        binding->layout.channels = use->used_lanes == 1 ? KL_CL_GRAY : KL_CL_RGBA;
+    if (is_about_red)
+        binding->layout.channels = KL_CL_RGBA;
+}
+
+static gboolean is_same_type(KlClType a, KlClType b)
+{
+    return a.scalar == b.scalar && a.lanes == b.lanes;
+}
+
+/* For a buffer whose indexes show nothing: as another of its type. */
+static void lay_out_by_example(KlBinder *b, int index)
+{
+    KlClType type = kl_binder_argument(b, index)->type;
+    KlClLayout *layout = &b->pass->bindings[index].layout;
+
+    for (int i = 0; i < kl_binder_count(b) && layout->channels < 0; i++) {
+        if (kl_cl_binding_has_pixels(&b->pass->bindings[i]) &&
+            b->pass->bindings[i].layout.channels >= KL_CL_GRAY &&
+            is_same_type(kl_binder_argument(b, i)->type, type))
+            *layout = b->pass->bindings[i].layout;
+    }
+    if (layout->channels < 0)
+        layout->channels = (b->kernel->is_classic || counts_channels(b)) && type.lanes == 1
+                               ? KL_CL_RGB
+                               : KL_CL_GRAY;
+}
+
+static double find_white(const KlBinder *b, int index)
+{
+    const KlClBinding *binding = &b->pass->bindings[index];
+    const KlClUse *use = &b->kernel->study->uses[index];
+    KlClType type = kl_binder_argument(b, index)->type;
+    const double *whites = b->kernel->givens.whites;
+    double raw = use->gets_raw_from < 0 ? 0 : whites[use->gets_raw_from];
+
+    if (binding->is_read || !binding->is_written || binding->layout.scalar <= KL_CL_CHAR)
+        return whites[index] > G_MAXUINT16 || !whites[index] ? G_MAXUINT8 : whites[index];
+    if (binding->layout.scalar == KL_CL_USHORT)
+        return raw == G_MAXUINT16 || use->gets_at_most > 4 * G_MAXUINT8 ? G_MAXUINT16 : G_MAXUINT8;
+    if (!kl_cl_scalar_is_float(binding->layout.scalar))
+        return G_MAXUINT8;
+
+    /* A mask's weights do not set the scale of a sum, so the source is asked. */
+    for (int i = 0; raw && i < kl_binder_count(b); i++) {
+        if (is_source(&b->pass->bindings[i]) &&
+            !kl_cl_binding_has_pixels(&b->pass->bindings[use->gets_raw_from]))
+            raw = b->kernel->study->uses[i].range == KL_CL_SHOWS_LEVELS ? 1 : whites[i];
+    }
+    if (raw)
+        return raw > G_MAXUINT16 ? G_MAXUINT8 : raw;
+    return use->gets_at_most >= G_MAXUINT8 / 2.0 && type.scalar != KL_CL_IMAGE &&
+                   !b->kernel->is_classic
+               ? G_MAXUINT8
+               : 1;
+}
+
+/* The result of the last pass that has one. */
+static const KlClBinding *find_last_result(const KlBinder *b)
+{
+    const KlClBinding *last = NULL;
+
+    for (const KlClPass *pass = b->chain->passes; pass < b->pass; pass++) {
+        for (int i = 0; i < pass->kernel->n_arguments; i++)
+            last = kl_cl_binding_is_result(&pass->bindings[i]) ? &pass->bindings[i] : last;
+    }
+    return last;
+}
+
+static void complete(KlBinder *b, int index, const KlClStatement *stated)
+{
+    const KlClArgument *argument = kl_binder_argument(b, index);
+    const KlClUse *use = &b->kernel->study->uses[index];
+    KlClLayout *layout = &b->pass->bindings[index].layout;
+    int stored = kl_cl_type_stored_lanes(argument->type);
+    gboolean is_word = argument->type.scalar == KL_CL_UINT || argument->type.scalar == KL_CL_INT;
+
+    layout->scalar = (int)argument->type.scalar;
+    if (argument->type.scalar == KL_CL_IMAGE) {
+        layout->scalar = (int)use->texels;
+        layout->lanes = 4;
+    } else if (is_word && stored == 1 && layout->lanes <= 1 &&
+               (layout->channels == KL_CL_RGBA || layout->channels == KL_CL_RGB)) {
+        layout->scalar = KL_CL_UCHAR;
+        layout->lanes = 4;
+    } else if (layout->channels == KL_CL_RGB) {
+        layout->lanes = stored == 4 ? 4 : 3;
+    } else {
+        layout->lanes = layout->channels == KL_CL_RGBA || layout->channels == KL_CL_PLANAR ? 4 : 1;
+    }
+    layout->white = (float)(stated && stated->white ? stated->white : find_white(b, index));
+    if (layout->channels != KL_CL_RGB && layout->channels != KL_CL_RGBA)
+        layout->red_at = 0;
+    else
+        layout->red_at =
+            stated && stated->red_at >= 0 ? stated->red_at : find_red(argument, use, layout->lanes);
+}
+
+/* Passes hand on their values as they are, and a result has the order of its source. */
+static void agree(KlBinder *b, int index, const KlClStatement *stated)
+{
+    KlClBinding *binding = &b->pass->bindings[index];
+    const KlClBinding *last = find_last_result(b);
+    int raw_from = b->kernel->study->uses[index].gets_raw_from;
+
+    if (is_source(binding) && last && last->layout.scalar == binding->layout.scalar &&
+        last->layout.channels == binding->layout.channels) {
+        binding->layout.white =
+            stated && stated->white ? binding->layout.white : last->layout.white;
+        binding->layout.red_at =
+            binding->layout.red_at < 0 ? last->layout.red_at : binding->layout.red_at;
+    }
+    for (int i = 0; i < kl_binder_count(b) && !is_source(binding); i++) {
+        const KlClBinding *source = &b->pass->bindings[i];
+
+        if (!is_source(source))
+            continue;
+        if (binding->layout.red_at < 0 && source->layout.lanes > 1)
+            binding->layout.red_at =
+                source->layout.red_at % 2 && binding->layout.lanes < 4 ? 0 : source->layout.red_at;
+        if ((raw_from == i || !binding->is_written) &&
+            source->layout.scalar == binding->layout.scalar && !(stated && stated->white))
+            binding->layout.white = source->layout.white;
+    }
+    binding->layout.red_at = MAX(binding->layout.red_at, 0);
+}
+
+void kl_binder_lay_out(KlBinder *b)
+{
+    const KlClStatement *stated[KL_CL_MAX_ARGUMENTS] = { NULL };
+    int pictures[KL_CL_MAX_ARGUMENTS];
+    int count = 0;
+
+    for (int i = 0; i < kl_binder_count(b); i++) {
+        KlClBinding *binding = &b->pass->bindings[i];
+        const KlClArgument *argument = kl_binder_argument(b, i);
+
+        if (!kl_cl_binding_has_pixels(binding))
+            continue;
+        pictures[count++] = i;
+        stated[i] =
+            binding->is_stated ? kl_binder_statement(b, b->kernel->function, argument->name) : NULL;
+        if (stated[i] && stated[i]->channels >= 0)
+            binding->layout.channels = stated[i]->channels;
+        if (argument->type.scalar == KL_CL_IMAGE)
+            lay_out_image(b, i);
+        else
+            lay_out_buffer(b, i);
+    }
+    for (int i = 0; i < count; i++)
+        lay_out_by_example(b, pictures[i]);
+    for (int i = 0; i < count; i++)
+        complete(b, pictures[i], stated[pictures[i]]);
+    for (int i = 0; i < 2 * count; i++) {
+        if (is_source(&b->pass->bindings[pictures[i % count]]) == (i < count))
+            agree(b, pictures[i % count], stated[pictures[i % count]]);
+    }
+}
