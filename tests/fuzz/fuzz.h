@@ -10,6 +10,7 @@ void fuzz_codecs(GBytes *input);
 void fuzz_containers(GBytes *input);
 void fuzz_cube(GBytes *input);
 void fuzz_idx(GBytes *input);
+void fuzz_list(GBytes *input);
 void fuzz_mfg(GBytes *input);
 void fuzz_netpbm(GBytes *input);
 void fuzz_onnx(GBytes *input);

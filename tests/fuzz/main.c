@@ -16,19 +16,13 @@ static const struct {
     const char *name;
     void (*run)(GBytes *input);
 } targets[] = {
-    { "arguments", fuzz_arguments },
-    { "bmp", fuzz_bmp },
-    { "codecs", fuzz_codecs },
-    { "containers", fuzz_containers },
-    { "cube", fuzz_cube },
-    { "idx", fuzz_idx },
-    { "mfg", fuzz_mfg },
-    { "netpbm", fuzz_netpbm },
-    { "onnx", fuzz_onnx },
-    { "opencl", fuzz_opencl },
-    { "package", fuzz_package },
-    { "recipe", fuzz_recipe },
-    { "strokes", fuzz_strokes },
+    { "arguments", fuzz_arguments }, { "bmp", fuzz_bmp },
+    { "codecs", fuzz_codecs },       { "containers", fuzz_containers },
+    { "cube", fuzz_cube },           { "idx", fuzz_idx },
+    { "list", fuzz_list },           { "mfg", fuzz_mfg },
+    { "netpbm", fuzz_netpbm },       { "onnx", fuzz_onnx },
+    { "opencl", fuzz_opencl },       { "package", fuzz_package },
+    { "recipe", fuzz_recipe },       { "strokes", fuzz_strokes },
     { "tensor", fuzz_tensor },
 };
 

@@ -83,6 +83,25 @@ void fuzz_arguments(GBytes *input)
     draw_masks(recipe);
 }
 
+void fuzz_list(GBytes *input)
+{
+    static const KlParam list = { "mask", .type = KL_PARAM_LIST };
+    g_autofree char *text = fuzz_text(input, NULL);
+    g_autoptr(GError) error = NULL;
+    KlValue values[2];
+    gboolean is_list = kl_param_parse(&list, text, &values[0], &error);
+
+    if (!fuzz_check(is_list, error))
+        return;
+
+    g_autofree char *written = kl_param_format(&list, values[0]);
+
+    g_assert_true(kl_param_parse(&list, written, &values[1], NULL));
+    g_assert_cmpuint(kl_values_key(0, &values[0], 1), ==, kl_values_key(0, &values[1], 1));
+    kl_data_unref(values[0].data);
+    kl_data_unref(values[1].data);
+}
+
 void fuzz_recipe(GBytes *input)
 {
     g_autoptr(GError) error = NULL;

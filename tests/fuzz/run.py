@@ -23,6 +23,7 @@ BRIEF_RUNS = {
     "containers": 5000,
     "cube": 5000,
     "idx": 3000,
+    "list": 3000,
     "mfg": 2000,
     "netpbm": 5000,
     "onnx": 5000,

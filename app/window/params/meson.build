@@ -6,6 +6,7 @@ window_sources += files(
   'param-color.c',
   'param-controls.c',
   'param-file.c',
+  'param-list.c',
   'param-numbers.c',
   'param-ratio.c',
   'param-row.c',

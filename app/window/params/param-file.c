@@ -1,4 +1,5 @@
-/* The control for a picture's file: a button with its name, which opens a chooser. */
+/* The control for a picture's file: a button with its name, which opens a chooser; and one to
+ * remove a picture that may be left out. */
 #include "window/choosers.h"
 #include "window/params/param-row-private.h"
 #include "window/ui.h"
@@ -52,8 +53,17 @@ static void on_clicked(KlParamRow *self)
     kl_chooser_run(kl_chooser_for_images(window, _("Open Picture"), old), on_chosen, self);
 }
 
+static void on_removed(KlParamRow *self)
+{
+    gtk_widget_grab_focus(self->control);
+    kl_param_row_edit(self, (KlValue){ 0 });
+}
+
 static void build(KlParamRow *self)
 {
+    if (self->param->is_optional)
+        kl_param_row_add_button(self, gtk_button_new_from_icon_name("edit-clear-symbolic"),
+                                _("Remove Picture"), on_removed);
     kl_param_row_add_control(self, self->line, gtk_button_new_with_label(""));
     kl_ui_label_cut_to_fit(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(self->control))));
     g_signal_connect_swapped(self->control, "clicked", G_CALLBACK(on_clicked), self);
@@ -66,6 +76,8 @@ static void show(KlParamRow *self)
 
     kl_ui_label_printf(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(self->control))), "%s",
                        name ? name : _("Choose…"));
+    if (self->button)
+        gtk_widget_set_visible(self->button, file != NULL);
 }
 
 const KlControls kl_controls_file = { build, show };

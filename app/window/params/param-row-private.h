@@ -15,7 +15,7 @@ typedef struct {
 
 extern const KlControls kl_controls_number, kl_controls_seed, kl_controls_angle, kl_controls_point,
     kl_controls_switch, kl_controls_buttons, kl_controls_list, kl_controls_color,
-    kl_controls_length, kl_controls_ratio, kl_controls_file;
+    kl_controls_length, kl_controls_ratio, kl_controls_file, kl_controls_number_list;
 
 struct _KlParamRow {
     GtkBox parent;

@@ -77,6 +77,8 @@ static const KlControls *controls_for(const KlFilter *filter, const KlParam *par
         return &kl_controls_ratio;
     case KL_PARAM_FILE:
         return &kl_controls_file;
+    case KL_PARAM_LIST:
+        return &kl_controls_number_list;
     default:
         if (param->unit == KL_UNIT_PIXELS && !kl_param_is_seed(param))
             return &kl_controls_length;
@@ -129,7 +131,8 @@ gboolean kl_param_row_suits(KlParamRow *self, const KlFilter *filter, int index)
 
     if (old->type != param->type || old->unit != param->unit || !g_str_equal(old->id, param->id) ||
         !same_range(old->valid, param->valid) || !same_range(old->slider, param->slider) ||
-        !same_colors(old, param) ||
+        !same_colors(old, param) || g_strcmp0(old->placeholder, param->placeholder) != 0 ||
+        old->is_optional != param->is_optional ||
         !g_str_equal(gtk_label_get_text(self->label), kl_ui_filter_text(filter, param->label)))
         return FALSE;
     /* The ranges say that there are equally many. */
