@@ -19,6 +19,10 @@ extern const KlFilter kl_filter_depth;
 /* Has no input. Its value is one of a plan's pictures, which it decodes to 8 bits. */
 extern const KlFilter kl_filter_load;
 
+/* The same in 16 bits, stretched to that size, and in the colours of the profile in its second
+ * value. */
+extern const KlFilter kl_filter_layer;
+
 /* Has no input. The data of its value is a profile; see colour-table.h. */
 extern const KlFilter kl_filter_colour_table;
 

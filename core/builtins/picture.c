@@ -24,8 +24,8 @@ static gboolean load(const KlJob *job, GError **error)
     return kl_job_fill(job, picture->pixels.data, error);
 }
 
-static const KlFilter loader = {
-    .id = "load-overlay",
+const KlFilter kl_filter_layer = {
+    .id = "load-layer",
     KL_PARAMS({ .id = "file" }, { .id = "profile" }),
     .plan = kl_picture_plan_loading,
     .run = load,
@@ -46,7 +46,7 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
 
     if (!file || !job->device)
         return;
-    plan->loader = &loader;
+    plan->loader = &kl_filter_layer;
     plan->loaded = kl_picture_fitted(file, shown_size(job));
 }
 

@@ -9,6 +9,7 @@ enum {
     KL_MFG_MAX_NAMES = 2000,        /* in scope at once */
     KL_MFG_MAX_TUPLE = 1024,        /* elements */
     KL_MFG_MAX_TENSORS = 256,       /* at the top level */
+    KL_MFG_MAX_LAYER = 8,           /* above or below the image; one beyond is transparent */
     KL_MFG_MAX_STEPS = 1000000,     /* of the compiler, with functions inlined */
     KL_MFG_MAX_OPERATIONS = 50000,  /* in one kernel */
     KL_MFG_MAX_LOCAL_WORDS = 16384, /* numbers in the local tensors of one kernel */

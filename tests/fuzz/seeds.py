@@ -86,6 +86,10 @@ def arguments():
     yield "widgets:tint=0.1x0.2x0.3x1,mode=02"
 
 
+def number_list():
+    yield from ("1x2x1", "{ {1.0f / 9, -.5F}, {2e1, 0} }", "[1/4; 1/2]")
+
+
 def recipe():
     steps = [{"id": name, "params": values} for name, values in SETTINGS.items()]
     steps.append({"id": "file:kernlens/filters/widgets%2Emfg", "enabled": False, "opacity": 0.5})
@@ -99,6 +103,7 @@ def recipe():
 def mfg():
     yield from files("data/*/*.mfg") + examples("docs/*.md", "mfg")
     yield from (WIDGETS, f"{TRANSLATED}\0{STRINGS}")
+    yield "def result_u8 |x, y| { input_u8[-1](x, y) + u8(fore_color() + back_color()) }"
     # The unit tests have every construct, mostly as statements and then a value.
     for name in "expressions", "tensors", "filters":
         for code in c_strings(*files(f"tests/unit/test-mfg-{name}.c")):
@@ -369,6 +374,7 @@ TARGETS = {
     "containers": (containers, ["core/codecs/boxes.c", "core/codecs/[hr]*/*.c", "core/*/jxl/*.c"]),
     "cube": (cube, ["core/scripts/cube/cube-file.c"]),
     "idx": (idx, []),
+    "list": (number_list, ["core/base/number-list.c"]),
     "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
     "netpbm": (netpbm, ["core/codecs/netpbm/*.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),

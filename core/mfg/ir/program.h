@@ -71,7 +71,7 @@ typedef enum {
     KL_TENSOR_RESULT,
     KL_TENSOR_COMPUTED,
     KL_TENSOR_TABLE,
-    KL_TENSOR_PICTURE, /* 8-bit RGBA; whoever runs the program fills the slots of its extents */
+    KL_TENSOR_PICTURE, /* RGBA; whoever runs the program fills the slots of a file's extents */
 } KlTensorKind;
 
 typedef struct {
@@ -84,7 +84,9 @@ typedef struct {
     int n_fields;
     const KlWord *table; /* the elements of a table */
     KlRange table_range; /* of those */
-    const char *file;    /* of a picture */
+    const char *file;    /* of a picture in 8 bits; or NULL */
+    int layer;           /* of one in 16 bits and of the input's size: which it is; else 0 */
+    int param;           /* that chooses that layer; or -1 if nothing reads it */
 
     gboolean feeds_window; /* or comes from one: then each field has a word to itself */
     gboolean fused;        /* it is never stored: its one reader computes it */

@@ -1,5 +1,5 @@
 /* Reading tensors, plainly and through samplers. */
-#include "mfg/lower/lower.h"
+#include "mfg/lower/layers.h"
 
 static KlSource *copy_source(KlLowering *self, const KlSource *source)
 {
@@ -32,12 +32,14 @@ const KlSource *kl_source_find(KlLowering *self, const KlNode *name)
 {
     if (kl_name_is_input(name->name)) {
         KlSource *layer = kl_source_of_tensor(self, 0);
+        gboolean is_deep = g_str_equal(name->name, "input_u16");
 
-        layer->first_field = g_str_equal(name->name, "input_u8") ? 0 : 4;
         for (int i = 0; i < layer->zero.count; i++)
-            layer->zero.items[i].type = layer->first_field ? KL_U16 : KL_U8;
+            layer->zero.items[i].type = is_deep ? KL_U16 : KL_U8;
         if (name->number != 0)
-            layer->tensor = KL_NO_TENSOR;
+            layer->tensor = kl_use_layer(self, name->number);
+        else if (is_deep)
+            layer->first_field = 4;
         return layer;
     }
 

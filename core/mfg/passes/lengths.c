@@ -162,10 +162,11 @@ static Debt trace(const KlMfgProgram *program, guint32 *reaching)
                    kl_arena_array(arena, Debt *, program->n_tensors) };
     Debt result = { 0 };
 
-    for (int t = 0; t < program->n_tensors; t++)
+    for (int t = 0; t < program->n_tensors; t++) {
         self.fields[t] = kl_arena_array(arena, Debt, program->tensors[t].n_fields);
-    for (int i = 0; i < program->tensors[0].n_fields; i++)
-        self.fields[0][i].image = 1;
+        for (int i = 0; i < program->tensors[t].n_fields; i++)
+            self.fields[t][i].image = t == 0 || program->tensors[t].layer;
+    }
     self.slots[KL_SLOT_WIDTH].extent = self.slots[KL_SLOT_HEIGHT].extent = 1;
     for (int p = 0; p < program->n_params; p++)
         self.slots[program->param_slots[p]].direct = 1U << p;

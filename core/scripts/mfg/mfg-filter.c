@@ -132,7 +132,7 @@ static const char *const *list_tensors(const KlMfgProgram *program, KlArena *are
 
     for (int i = 0; i < program->n_tensors; i++) {
         if (program->tensors[i].kind != KL_TENSOR_INPUT &&
-            program->tensors[i].kind != KL_TENSOR_RESULT)
+            program->tensors[i].kind != KL_TENSOR_RESULT && !program->tensors[i].layer)
             names[count++] = program->tensors[i].name;
     }
     return names;

@@ -71,6 +71,15 @@ static const GArray *find_pictures(KlMfgFilter *self)
     return self->pictures;
 }
 
+static guint32 find_chosen_layers(const KlMfgProgram *program, const KlValue *values)
+{
+    guint32 chosen = 0;
+
+    for (int p = 0; p < program->n_params; p++)
+        chosen |= (guint32)(values[p].data != NULL) << p;
+    return chosen;
+}
+
 /* Whether it has any tensor but the result, or a loop outside that. */
 static gboolean has_shared_work(const KlMfgProgram *program)
 {
@@ -129,6 +138,7 @@ void kl_mfg_plan(const KlJob *job, KlFilterPlan *plan)
 
         plan->pictures = (const KlValue *)(void *)pictures->data;
         plan->n_pictures = (int)pictures->len;
+        plan->layers = find_chosen_layers(self->program, job->values);
         plan->cost =
             estimate_cost(kl_mfg_job_variant(job, plan->format)->program, job->input, values);
     }

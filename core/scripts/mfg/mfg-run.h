@@ -16,7 +16,7 @@ typedef struct {
     KlMfgVariant *variant;
     const KlMfgProgram *program;
     KlDevice *device;
-    int input_serial;
+    KlKey inputs;    /* stands for the image and its other layers */
     guint32 dragged; /* the parameters that changed last */
     KlArena *arena;
 

@@ -117,6 +117,34 @@ static void use_picture(KlMfgStore *self, int index, const KlBuffer *picture)
     self->slots[tensor->extents[1].slot].i = picture->pixels.rect.height;
 }
 
+/* The job has the files' pictures first, and then the chosen layers in the order of the parameters.
+ * A layer that is not chosen stays empty, and so reads as zeros. */
+static void use_further_inputs(KlMfgStore *self, const KlJob *job)
+{
+    const KlMfgTensor *tensors = self->program->tensors;
+    const KlBuffer *const *next = job->others;
+
+    for (int t = 0; t < self->program->n_tensors; t++) {
+        if (tensors[t].file)
+            use_picture(self, t, *next++);
+    }
+    for (int p = 0; p < self->program->n_params; p++) {
+        for (int t = 0; job->values[p].data && t < self->program->n_tensors; t++) {
+            if (tensors[t].layer && tensors[t].param == p)
+                use_picture(self, t, *next++);
+        }
+    }
+}
+
+static KlKey key_of_inputs(const KlJob *job)
+{
+    KlKey key = kl_key_mix(0, job->src->serial);
+
+    for (int p = 0; p < job->filter->n_params; p++)
+        key = kl_key_mix(key, job->values[p].data ? job->values[p].data->key : 0);
+    return key;
+}
+
 static void free_store(void *data)
 {
     KlMfgStore *self = data;
@@ -141,7 +169,7 @@ static KlMfgStore *new_store(const KlJob *job, KlMfgVariant *variant)
         variant,
         program,
         job->device,
-        job->src->serial,
+        key_of_inputs(job),
         .arena = arena,
         .slots = kl_arena_array(arena, KlWord, program->n_slots),
         .setups_done = kl_arena_array(arena, gboolean, program->n_tasks),
@@ -192,7 +220,7 @@ static KlMfgStore *take_from_memo(const KlJob *job, const KlMfgVariant *variant)
 {
     KlMfgStore *kept = job->memo ? g_datalist_remove_no_notify(job->memo, MEMO_KEY) : NULL;
 
-    if (kept && (kept->variant != variant || kept->input_serial != job->src->serial))
+    if (kept && (kept->variant != variant || kept->inputs != key_of_inputs(job)))
         g_clear_pointer(&kept, free_store);
     return kept;
 }
@@ -210,10 +238,7 @@ KlMfgStore *kl_mfg_store_open(const KlJob *job, KlMfgVariant *variant)
         forget_changed(self, before);
     g_clear_pointer(&self->fetched[0], g_aligned_free);
     use_buffer(self, 0, job->src, kl_part_whole(job->src->pixels.rect));
-    for (int t = 0, pictures = 0; t < self->program->n_tensors; t++) {
-        if (self->program->tensors[t].file)
-            use_picture(self, t, job->others[pictures++]);
-    }
+    use_further_inputs(self, job);
     if (self->program->tensors[self->program->goal].kind == KL_TENSOR_RESULT)
         use_buffer(self, self->program->goal, job->dst, kl_part_whole(job->dst->pixels.rect));
     return self;
