@@ -200,6 +200,13 @@ static char *find_in_folder(const char *folder, const char *name)
     return found;
 }
 
+char *kl_filter_source_locate(const KlFilterSource *self, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(self->path);
+
+    return self->packaged ? NULL : find_in_folder(folder, name);
+}
+
 /* NULL, with no error, if there is no such file. */
 static GBytes *read_beside(const char *script_path, const char *name, GError **error)
 {

@@ -42,6 +42,9 @@ void kl_filter_source_free(KlFilterSource *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlFilterSource, kl_filter_source_free)
 
+/* The real path of the file @name beside the filter; or NULL. Free with g_free(). */
+char *kl_filter_source_locate(const KlFilterSource *self, const char *name);
+
 /* The file @name of the filter's package or folder, never of another folder; it stays in
  * self->files, which owns it. Fails with G_FILE_ERROR_NOENT if there is none. */
 GBytes *kl_filter_source_fetch(KlFilterSource *self, const char *name, GError **error);

@@ -15,7 +15,8 @@ struct _KlEditSession {
     KlBackend backend;
     KlLiveCompiler *compiler;
     KlFileWatch *watch;
-    KlBackup *backup; /* while it is modified */
+    GHashTable *used_watches; /* path → KlFileWatch, for the files that the filter loads */
+    KlBackup *backup;         /* while it is modified */
     gboolean backup_has_failed;
 };
 
@@ -50,6 +51,55 @@ static gboolean sources_equal(const KlFilterSource *a, const KlFilterSource *b)
            g_str_equal(a->path, b->path) && g_str_equal(a->text, b->text);
 }
 
+static void on_used_file_changed(void *data)
+{
+    KlEditSession *self = data;
+
+    kl_live_compiler_request(self->compiler, self->state.source, self->backend, 0);
+    g_signal_emit(self, changed_signal, 0);
+}
+
+static GHashTable *new_watches(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                 (GDestroyNotify)kl_file_watch_free);
+}
+
+/* A watch that is in @older goes on, as it may have seen a change during the compilation. */
+static void watch_used_file(KlEditSession *self, const char *path, GHashTable *older)
+{
+    void *key = NULL;
+    void *watch = NULL;
+
+    if (g_hash_table_steal_extended(older, path, &key, &watch))
+        g_hash_table_insert(self->used_watches, key, watch);
+    else if (!g_hash_table_contains(self->used_watches, path))
+        g_hash_table_insert(self->used_watches, g_strdup(path),
+                            kl_file_watch_new(path, on_used_file_changed, self));
+}
+
+static void watch_used_files(KlEditSession *self)
+{
+    const KlEditState *state = &self->state;
+    g_autoptr(GHashTable) older = self->used_watches;
+    g_autoptr(GList) names =
+        state->filter ? g_hash_table_get_keys(state->filter->source->files) : NULL;
+    g_autofree char *folder = g_path_get_dirname(state->source->path);
+
+    self->used_watches = new_watches();
+    if (state->source->packaged || state->source->language != KL_LANGUAGE_MFG)
+        return;
+    for (GList *name = names; name; name = name->next) {
+        g_autofree char *found = kl_filter_source_locate(state->source, name->data);
+        g_autofree char *missing = g_build_filename(folder, name->data, NULL);
+
+        watch_used_file(self, found ? found : missing, older);
+    }
+    /* What is wrong may be that a picture is still to come. */
+    if (kl_diagnostics_first_error(state->diagnostics))
+        watch_used_file(self, folder, older);
+}
+
 static void on_compiled(const KlFilter *filter, const KlDiagnostics *diagnostics, void *data)
 {
     KlEditSession *self = data;
@@ -62,6 +112,7 @@ static void on_compiled(const KlFilter *filter, const KlDiagnostics *diagnostics
     }
     g_array_set_size(state->diagnostics, 0);
     kl_diagnostics_append(state->diagnostics, diagnostics);
+    watch_used_files(self);
     g_signal_emit(self, compiled_signal, 0);
     g_signal_emit(self, changed_signal, 0);
 }
@@ -236,6 +287,7 @@ KlEditSession *kl_edit_session_new(const KlFilterSource *source, const KlFilter 
     if (!source->packaged) /* so each compilation reads them as they are then */
         g_hash_table_remove_all(self->state.source->files);
     set_path(self, source->path, has_file);
+    watch_used_files(self);
     return self;
 }
 
@@ -262,6 +314,7 @@ static void kl_edit_session_finalize(GObject *object)
 
     kl_live_compiler_free(self->compiler);
     g_clear_pointer(&self->watch, kl_file_watch_free);
+    g_hash_table_unref(self->used_watches);
     g_clear_pointer(&self->backup, kl_backup_free);
     g_clear_pointer(&self->state.filter, kl_filter_unref);
     kl_filter_source_free(self->state.source);
@@ -283,5 +336,6 @@ static void kl_edit_session_class_init(KlEditSessionClass *class)
 static void kl_edit_session_init(KlEditSession *self)
 {
     self->state.diagnostics = kl_diagnostics_new();
+    self->used_watches = new_watches();
     self->compiler = kl_live_compiler_new(on_compiled, self);
 }

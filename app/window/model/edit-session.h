@@ -1,6 +1,7 @@
 /* One of the user's filters while it changes, whether in our editor or in another: its text, its
- * file, what is wrong with it, and the last version that compiled. Emits "changed" for all of that,
- * "compiled" before it when there is a new verdict, and "backup-failed", once, with a GError. */
+ * file, the pictures that it loads, what is wrong with it, and the last version that compiled.
+ * Emits "changed" for all of that, "compiled" before it when there is a new verdict, and
+ * "backup-failed", once, with a GError. */
 #pragma once
 
 #include "compute/backend.h"

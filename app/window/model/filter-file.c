@@ -130,8 +130,7 @@ KlFileWatch *kl_file_watch_new(const char *path, void (*changed)(void *data), vo
     g_autoptr(GFile) file = g_file_new_for_path(target ? target : path);
     KlFileWatch *self = g_new(KlFileWatch, 1);
 
-    *self =
-        (KlFileWatch){ changed, data, g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL) };
+    *self = (KlFileWatch){ changed, data, g_file_monitor(file, G_FILE_MONITOR_NONE, NULL, NULL) };
     if (self->monitor)
         g_signal_connect_swapped(self->monitor, "changed", G_CALLBACK(on_event), self);
     return self;

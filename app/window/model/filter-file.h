@@ -17,6 +17,7 @@ gboolean kl_filter_file_is_package(const char *path);
 
 typedef struct KlFileWatch KlFileWatch;
 
-/* Calls @changed a moment after the file at @path was written, replaced, made or removed. */
+/* Calls @changed a moment after the file at @path was written, replaced, made or removed; or any
+ * in it, if it is a folder. */
 KlFileWatch *kl_file_watch_new(const char *path, void (*changed)(void *data), void *data);
 void kl_file_watch_free(KlFileWatch *self);
