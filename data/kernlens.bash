@@ -124,7 +124,7 @@ _kernlens_option_value() {
     -o | --output | --strokes) _filedir ;;
     --format) _kernlens_offer_words png jpeg webp avif jxl tiff bmp ppm pgm pbm pam pnm ;;
     --depth) _kernlens_offer_words 8 16 ;;
-    --emit) _kernlens_offer_words opencl ir ;;
+    --emit) _kernlens_offer_words opencl filter ir ;;
     --after)
       _kernlens_offer_words lower pixels reductions nests ranges loops invariants windows taps \
         unroll tables unused storage arithmetic uniforms fusion addresses

@@ -92,6 +92,7 @@ unit_tests = {
   'mfg-random': [],
   'mfg-running': ['thorough'],
   'mfg-tensors': ['quick'],
+  'mfg-to-cl': [],
   'mixing': ['thorough'],
   'models': ['quick'],
   'nn-backends': ['thorough'],

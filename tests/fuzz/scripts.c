@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "render/pipeline.h"
 #include "scripts/cube/cube-file.h"
+#include "scripts/mfg/mfg-to-cl.h"
 #include "scripts/opencl/cl-script.h"
 #include "scripts/package.h"
 
@@ -105,7 +106,7 @@ static void run(const KlFilter *filter, KlFormat format)
     fuzz_check(done, error);
 }
 
-/* A program, and after a NUL its strings.json. What compiles is run. */
+/* A program, and after a NUL its strings.json. What compiles is run, and made a .cl filter. */
 void fuzz_mfg(GBytes *input)
 {
     GBytes *strings = NULL;
@@ -118,8 +119,14 @@ void fuzz_mfg(GBytes *input)
 
     g_autoptr(KlFilterRef) filter = compile(source);
 
-    if (filter)
-        run(filter, strlen(text) % 4 ? KL_FORMAT_ALPHA8 : KL_FORMAT_ALPHA16);
+    if (!filter)
+        return;
+    run(filter, strlen(text) % 4 ? KL_FORMAT_ALPHA8 : KL_FORMAT_ALPHA16);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlFilterSource) converted = kl_mfg_to_cl(filter, &error);
+
+    fuzz_check(converted != NULL, error);
 }
 
 /* A program, and after a NUL what a driver might say of it. No driver is loaded. */

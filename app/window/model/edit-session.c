@@ -87,7 +87,7 @@ static void watch_used_files(KlEditSession *self)
     g_autofree char *folder = g_path_get_dirname(state->source->path);
 
     self->used_watches = new_watches();
-    if (state->source->packaged || state->source->language != KL_LANGUAGE_MFG)
+    if (state->source->packaged)
         return;
     for (GList *name = names; name; name = name->next) {
         g_autofree char *found = kl_filter_source_locate(state->source, name->data);
@@ -96,7 +96,8 @@ static void watch_used_files(KlEditSession *self)
         watch_used_file(self, found ? found : missing, older);
     }
     /* What is wrong may be that a picture is still to come. */
-    if (kl_diagnostics_first_error(state->diagnostics))
+    if (state->source->language == KL_LANGUAGE_MFG &&
+        kl_diagnostics_first_error(state->diagnostics))
         watch_used_file(self, folder, older);
 }
 

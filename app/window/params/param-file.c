@@ -72,7 +72,8 @@ static void build(KlParamRow *self)
 static void show(KlParamRow *self)
 {
     const KlData *file = self->value.data;
-    g_autofree char *name = file ? g_filename_display_basename(file->name) : NULL;
+    g_autofree char *name =
+        file ? g_filename_display_basename(file->name) : g_strdup(self->param->placeholder);
 
     kl_ui_label_printf(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(self->control))), "%s",
                        name ? name : _("Choose…"));

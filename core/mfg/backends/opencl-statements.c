@@ -70,7 +70,7 @@ static const char *float_text(KlArena *arena, float value)
     return kl_arena_printf(arena, "%s%sf", text, strpbrk(text, ".e") ? "" : ".0");
 }
 
-static const char *constant_text(KlArena *arena, const KlOp *op)
+const char *kl_opencl_constant(KlArena *arena, const KlOp *op)
 {
     if (op->is_float)
         return float_text(arena, op->constant.f);
@@ -317,7 +317,7 @@ static const char *leaf_text(KlPrinter *self, const KlOp *op)
 {
     switch (op->code) {
     case KL_OP_CONSTANT:
-        return constant_text(self->arena, op);
+        return kl_opencl_constant(self->arena, op);
     case KL_OP_GLOBAL:
         return kl_printer_slot_name(self, op->index);
     case KL_OP_X:

@@ -39,6 +39,11 @@ static const char *const helpers[KL_N_PURE_OPS] = {
         "int to_small(float a, float most) { return (int)(a > 0 ? fmin(a, most) : 0); }",
 };
 
+const char *kl_opencl_helper(KlOpcode code)
+{
+    return helpers[code];
+}
+
 enum {
     /* What OpenCL promises, less the room for the arguments that are neither tensors nor slots. */
     MAX_ARGUMENT_BYTES = 1024 - 64,

@@ -36,6 +36,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlMfgLaunch, kl_mfg_launch_free)
 #define KL_WINDOW_LINES 32
 #define KL_WINDOW_ITEMS 256
 
+/* The definition of the function that the formula of a pure operation calls, unless OpenCL has it.
+ */
+const char *kl_opencl_helper(KlOpcode code);
+
+/* The text of the CONSTANT @op. */
+const char *kl_opencl_constant(KlArena *arena, const KlOp *op);
+
 /* What follows is for the printer's own files. */
 
 typedef struct {
