@@ -61,6 +61,7 @@ def test_manual_of_the_window_has_each_option(window):
 def test_every_file_is_in_place(prefix, programs):
     wanted = f"""bin/kernlens-cli libexec/kernlens-helper share/applications/{APP_ID}.desktop
         share/bash-completion/completions/kernlens share/bash-completion/completions/kernlens-cli
+        share/kernlens/course/lesson1-first-kernel.cl share/kernlens/course/lesson6-atomics.cl
         share/doc/kernlens/guide.md share/glib-2.0/schemas/{APP_ID}.gschema.xml
         share/icons/hicolor/scalable/apps/{APP_ID}.svg
         share/icons/hicolor/symbolic/apps/{APP_ID}-symbolic.svg
