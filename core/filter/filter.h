@@ -78,6 +78,7 @@ typedef struct {
     KlSize overview;         /* all of the input, scaled to this, is a further input; or zeros */
     const KlValue *pictures; /* files that are further inputs, each with its width and height */
     int n_pictures;
+    guint32 layers; /* a bit for each value whose file is a further input: see kl_filter_layer */
     const KlFilter *loader; /* makes a further input of @loaded and the photo's profile; or NULL */
     KlValue loaded;
     gboolean minds_gray;      /* it looks at the job's began_gray */

@@ -81,6 +81,13 @@ void kl_graph_add_constant(KlGraph *self, KlNode *reader, KlStep step)
     g_ptr_array_add(reader->inputs, constant);
 }
 
+static void add_loaded(KlGraph *self, KlNode *reader, const KlFilter *loader, KlValue file)
+{
+    g_autoptr(KlData) profile = self->profile ? kl_data_new(self->profile, "") : NULL;
+
+    kl_graph_add_constant(self, reader, (KlStep){ loader, { file, { .data = profile } } });
+}
+
 static void add_further_inputs(KlGraph *self, KlNode *node)
 {
     const KlFilterPlan *plan = &node->plan;
@@ -92,12 +99,15 @@ static void add_further_inputs(KlGraph *self, KlNode *node)
                                           kl_node_input(node, 0), NULL));
     for (int i = 0; i < plan->n_pictures; i++)
         kl_graph_add_constant(self, node, kl_step_with(&kl_filter_load, plan->pictures[i]));
-    if (plan->loader) {
-        g_autoptr(KlData) profile = self->profile ? kl_data_new(self->profile, "") : NULL;
+    for (int p = 0; p < KL_MAX_PARAMS; p++) {
+        KlValue file = { { node->input.rect.width, node->input.rect.height },
+                         node->step.values[p].data };
 
-        kl_graph_add_constant(self, node,
-                              (KlStep){ plan->loader, { plan->loaded, { .data = profile } } });
+        if (plan->layers >> p & 1)
+            add_loaded(self, node, &kl_filter_layer, file);
     }
+    if (plan->loader)
+        add_loaded(self, node, plan->loader, plan->loaded);
 }
 
 KlNode *kl_graph_add_node(KlGraph *self, KlStep step, KlNode *input, KlNode *const *near)

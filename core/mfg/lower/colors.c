@@ -1,5 +1,5 @@
 /* The built-in functions that convert colours. Each is some of these stages, in this order. */
-#include "mfg/lower/lower.h"
+#include "mfg/lower/layers.h"
 
 enum {
     FROM_BYTES = 1 << 0,
@@ -93,13 +93,7 @@ static KlMfgValue convert(const KlCall *call, const KlBuiltin *builtin)
 /* There is no paint program, so the foreground is black and the background white. */
 static KlMfgValue current_color(const KlCall *call, const KlBuiltin *builtin)
 {
-    KlMfgValue color = kl_value_new(call->lowering, 4);
-
-    for (int i = 0; i < 4; i++)
-        color.items[i] =
-            (KlItem){ kl_build_float(call->lowering->builder, i < 3 ? (float)builtin->detail : 1),
-                      KL_F32 };
-    return color;
+    return kl_use_current_color(call->lowering, builtin->detail);
 }
 
 const KlBuiltin kl_color_builtins[] = {

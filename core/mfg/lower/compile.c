@@ -1,7 +1,7 @@
 /* The top level of a program: each item becomes a task, a tensor, a parameter or just a name. */
 #include "mfg/ir/bounds.h"
 #include "mfg/limits.h"
-#include "mfg/lower/lower.h"
+#include "mfg/lower/layers.h"
 
 static void begin_task(KlLowering *self, const KlNode *node)
 {
@@ -386,10 +386,11 @@ static gboolean run_stages(KlLowering *self)
 
     program->params = kl_arena_array(self->output, KlParam, KL_MAX_PARAMS);
     program->param_slots = kl_arena_array(self->output, int, KL_MAX_PARAMS);
-    program->tensors = kl_arena_array(self->output, KlMfgTensor, count + 1);
+    program->tensors = kl_arena_array(self->output, KlMfgTensor, count + 1 + 2 * KL_MFG_MAX_LAYER);
     program->tasks = kl_arena_array(self->output, KlTask, 2 * (gsize)count);
     program->n_slots = KL_N_FIXED_SLOTS;
     add_tensor(self, NULL, KL_TENSOR_INPUT);
+    kl_add_layers(self, items);
     for (const KlNode *item = items; item; item = item->next) {
         lower_item(self, item);
         last = item->token->span;

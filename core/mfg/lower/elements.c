@@ -49,6 +49,9 @@ KlMfgValue kl_element_read(KlLowering *self, const KlSource *source, const int i
         } else if (source->tensor != KL_NO_TENSOR) {
             item->id = kl_build_read(b, self->program, source->tensor, source->first_field + i,
                                      index, edge);
+            /* A layer is held in 16 bits only. */
+            if (self->program->tensors[source->tensor].layer && item->type == KL_U8)
+                item->id = kl_build_with(b, item->id, KL_OP_SHR, 8);
         }
     }
     return value;

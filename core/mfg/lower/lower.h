@@ -71,6 +71,7 @@ typedef struct {
     int body, bodies;
     int depth, steps;
     gboolean in_function;
+    int color_slots[2]; /* the first of fore_color() and of back_color(), once used; else 0 */
 
     /* Of the task that is being built. */
     int tasks_begun;

@@ -70,6 +70,7 @@ typedef struct {
     KlClRole role;
     gboolean is_stated; /* by a bind line */
     gboolean is_read, is_written;
+    gboolean may_be_transparent; /* a result whose alpha counts even if it is all zero */
     KlClLayout layout;
 
     /* The lanes of a number. For a picture, its width and its height, where they are not those of
@@ -138,7 +139,8 @@ typedef struct {
     GStringChunk *strings;
     KlAlgebra *algebra;
     KlParam params[KL_MAX_PARAMS];
-    KlData *lists[KL_MAX_PARAMS]; /* the values that a comment gives a parameter */
+    KlData *lists[KL_MAX_PARAMS]; /* the values or the picture that a comment gives a parameter */
+    guint32 blanks; /* a bit for each picture that is transparent until it is chosen */
     int n_params;
     int kernel_param;  /* or -1 */
     KlClChain *chains; /* all the kernels; and if there are several, each by itself */

@@ -16,6 +16,7 @@ typedef struct {
     double white;                                   /* or 0 */
     const KlFormula *formulas[KL_MAX_PARAM_VALUES]; /* as in a binding, or the grid */
     KlSize group;
+    gboolean may_be_transparent;
 } KlClStatement;
 
 /* A kernel, with all that does not depend on the others. */

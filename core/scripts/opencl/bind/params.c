@@ -171,6 +171,28 @@ static char *initial_text(KlBinder *b, const KlClToken *comment, const KlClToken
     return kl_arena_take(b->script->script.arena, g_strstrip(g_string_free(text, FALSE)));
 }
 
+/* Its default is a file beside the filter, or no picture at all. */
+static gboolean add_picture(KlBinder *b, KlParam param, const char *initial,
+                            const KlClToken *comment, const GMatchInfo *match)
+{
+    g_autoptr(GError) error = NULL;
+    gboolean is_blank = kl_name_matches(initial, "transparent");
+    GBytes *file =
+        is_blank ? NULL : kl_filter_source_fetch(b->script->script.source, initial, &error);
+
+    if (error)
+        return kl_binder_fail(b, span_of(comment, match, INITIAL), "%s", error->message);
+    param.placeholder = file ? initial : NULL;
+
+    int index = kl_binder_add_param(b, param, span_of(comment, match, NAME));
+
+    if (index < 0)
+        return FALSE;
+    b->script->lists[index] = file ? kl_data_new(file, initial) : NULL;
+    b->script->blanks |= (guint32)is_blank << index;
+    return TRUE;
+}
+
 static gboolean add_other(KlBinder *b, const KlClToken *comment, const KlClToken *end,
                           const GMatchInfo *match)
 {
@@ -192,7 +214,7 @@ static gboolean add_other(KlBinder *b, const KlClToken *comment, const KlClToken
     if (param.type == KL_PARAM_CHOICE)
         read_choices(b, text_of(b, match, LEAST), &param);
     if (param.type == KL_PARAM_FILE && has_default)
-        return kl_binder_fail(b, span_of(comment, match, MOST), _("A picture has no default"));
+        return add_picture(b, param, initial, comment, match);
     if (has_default && !kl_param_parse(&param, initial, &value, &error))
         return kl_binder_fail(b, span_of(comment, match, INITIAL), "%s", error->message);
 

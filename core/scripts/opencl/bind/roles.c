@@ -189,6 +189,7 @@ static KlClRole cast_alone(KlBinder *b, int index)
     if (stated && !role_fits(stated->role, argument))
         kl_binder_refuse(b, stated->span, _("This does not fit the type of “%s”"), argument->name);
     binding->is_stated = stated && role_fits(stated->role, argument);
+    binding->may_be_transparent = stated && stated->may_be_transparent;
     if (stated && binding->is_stated)
         return stated->role;
     if (content == HOLDS_NO_BUFFER)

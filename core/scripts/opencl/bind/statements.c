@@ -160,7 +160,7 @@ static int parse_formulas(Parser *p, const char *separator, int most, const KlFo
     return count;
 }
 
-/* layout = [ CHANNELS ] [ RANGE ] [ formulas ] */
+/* layout = [ CHANNELS ] [ RANGE ] [ "transparent" ] [ formulas ] */
 static void parse_layout(Parser *p, KlClStatement *self)
 {
     static const char *const orders[] = { "rgba", "argb", "bgra", "abgr" };
@@ -179,6 +179,7 @@ static void parse_layout(Parser *p, KlClStatement *self)
     }
     if (match(p, "0..1") || match(p, "0..255") || match(p, "0..65535"))
         self->white = g_ascii_strtod(p->next[-1].text + 3, NULL);
+    self->may_be_transparent = match(p, "transparent");
     if (*p->next->text && (self->role == KL_CL_DESTINATION || self->role == KL_CL_PICTURE) &&
         parse_formulas(p, "x", 2, self->formulas) < 2)
         fail(p, _("A size has a width and a height, as in: width / 2 x height / 2"));

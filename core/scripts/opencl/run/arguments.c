@@ -57,6 +57,21 @@ static gboolean load_picture(const KlClRun *run, KlData *file, KlRect rect, KlCl
     return kl_cl_plane_init_copy(plane, run, &loaded, rect, layout, KL_CL_AS_IT_IS, error);
 }
 
+static gboolean hold_blank(const KlClRun *run, KlRect rect, KlClLayout layout, KlClPlane *plane,
+                           GError **error)
+{
+    static guint8 zeros[4];
+    KlPixels pixel = { zeros, { 0, 0, 1, 1 }, KL_FORMAT_ALPHA8 };
+    g_autoptr(KlBuffer) buffer = kl_buffer_upload(run->job->device, &pixel, pixel.rect, error);
+
+    if (!buffer)
+        return FALSE;
+
+    KlClPlane from = kl_cl_plane_borrow(buffer);
+
+    return kl_cl_plane_init_copy(plane, run, &from, rect, layout, KL_CL_AS_IT_IS, error);
+}
+
 /* The pictures that are chosen are the job's further inputs, in the order of their parameters. */
 static KlClPlane find_picture(const KlClRun *run, int param)
 {
@@ -81,10 +96,15 @@ static gboolean hold_picture(KlClRun *run, const KlClPass *pass, int index, KlCl
     KlRect rect =
         binding->formulas[0] ? kl_rect_of(kl_cl_binding_size(binding, &run->inputs)) : run->frame;
     KlData *file = binding->role == KL_CL_PICTURE ? run->job->values[binding->param].data : NULL;
+    gboolean is_unset = binding->role == KL_CL_PICTURE && !file;
     KlClPlane from = run->current;
 
     if (file && binding->formulas[0])
         return load_picture(run, file, rect, layout, plane, error);
+    if (is_unset && run->script->lists[binding->param])
+        return load_picture(run, run->script->lists[binding->param], rect, layout, plane, error);
+    if (is_unset && run->script->blanks >> binding->param & 1)
+        return hold_blank(run, rect, layout, plane, error);
     if (binding->role == KL_CL_PICTURE)
         from = find_picture(run, binding->param);
     if (binding->role == KL_CL_ORIGINAL)

@@ -277,6 +277,17 @@ static gboolean try_for_alpha(const KlClRun *run, gboolean *is_found, GError **e
     return picture != NULL;
 }
 
+static gboolean may_be_transparent(const KlClChain *chain)
+{
+    for (const KlClPass *pass = chain->passes; pass < chain->passes + chain->n_passes; pass++) {
+        for (int i = 0; i < pass->kernel->n_arguments; i++) {
+            if (pass->bindings[i].may_be_transparent)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 gboolean kl_cl_check_alpha(KlClRun *run, gboolean *is_ignored, GError **error)
 {
     const KlJob *job = run->job;
@@ -287,7 +298,7 @@ gboolean kl_cl_check_alpha(KlClRun *run, gboolean *is_ignored, GError **error)
 
     /* Part of a picture that has alpha of its own says nothing about the rest. */
     if (!run->current.storage || run->current.shape.layout.channels != KL_CL_RGBA ||
-        (!is_whole && !kl_format_is_opaque(job->format)) ||
+        (!is_whole && !kl_format_is_opaque(job->format)) || may_be_transparent(run->chain) ||
         *verdict_for(run, (guintptr)run->chain) == 2)
         return TRUE;
     if (!find_alpha(run, area, spacing, &is_found, error) ||

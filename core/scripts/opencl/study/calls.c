@@ -11,24 +11,24 @@
 
 typedef struct {
     const char *name;
-    const KlWalkValue *args;
+    const KlVector *args;
     int n_args;
 } Call;
 
-static KlWalkValue of_formula(KlWalk *w, const KlFormula *formula)
+static KlVector of_formula(KlWalk *w, const KlFormula *formula)
 {
-    return kl_value_of((KlClType){ KL_CL_INT, 1 }, kl_number_of(w, formula));
+    return kl_vector_of((KlClType){ KL_CL_INT, 1 }, kl_number_of(w, formula));
 }
 
-static KlWalkValue of_number(KlWalk *w, double number)
+static KlVector of_number(KlWalk *w, double number)
 {
     return of_formula(w, kl_formula_number(w->algebra, number));
 }
 
-static KlWalkValue enter_function(KlWalk *w, const KlClFunction *function, Call call)
+static KlVector enter_function(KlWalk *w, const KlClFunction *function, Call call)
 {
     KlWalk caller = *w;
-    KlWalkValue result = kl_walk_new_store(w, "", function->result)->value;
+    KlVector result = kl_walk_new_store(w, "", function->result)->value;
 
     w->frame = w->scope->len;
     w->result = &result;
@@ -38,7 +38,7 @@ static KlWalkValue enter_function(KlWalk *w, const KlClFunction *function, Call 
         const KlClArgument *argument = &function->arguments[i];
 
         kl_walk_declare(w, argument->name, argument->type)->value =
-            kl_value_convert(w, call.args[i], argument->type);
+            kl_vector_convert(w, call.args[i], argument->type);
     }
     w->next = function->body;
     kl_walk_statement(w);
@@ -47,10 +47,10 @@ static KlWalkValue enter_function(KlWalk *w, const KlClFunction *function, Call 
     w->result = caller.result;
     w->branch = caller.branch;
     w->next = caller.next;
-    return kl_value_convert(w, result, function->result);
+    return kl_vector_convert(w, result, function->result);
 }
 
-static KlWalkValue ask_about_grid(KlWalk *w, Call call)
+static KlVector ask_about_grid(KlWalk *w, Call call)
 {
     KlAlgebra *algebra = w->algebra;
     int dimension = (int)CLAMP(kl_formula_constant(call.args[0].lanes[0].known), 0, 2);
@@ -80,10 +80,10 @@ static KlWalkValue ask_about_grid(KlWalk *w, Call call)
     return of_number(w, 0);
 }
 
-static KlWalkValue ask_about_image(KlWalk *w, Call call)
+static KlVector ask_about_image(KlWalk *w, Call call)
 {
     const KlStore *image = call.args[0].target;
-    KlWalkValue size = kl_value_unknown(w);
+    KlVector size = kl_vector_unknown(w);
 
     for (int i = 0; image && image->argument >= 0 && i < 2; i++)
         size.lanes[i] =
@@ -94,7 +94,7 @@ static KlWalkValue ask_about_image(KlWalk *w, Call call)
     return size;
 }
 
-static KlWalkValue touch_image(KlWalk *w, Call call)
+static KlVector touch_image(KlWalk *w, Call call)
 {
     gboolean is_write = *call.name == 'w';
     const KlStore *image = call.args[0].target, *sampler = call.args[1].target;
@@ -102,7 +102,7 @@ static KlWalkValue touch_image(KlWalk *w, Call call)
     KlClType type = { KL_CL_FLOAT, 4 };
 
     if (!image || image->argument < 0)
-        return kl_value_unknown(w);
+        return kl_vector_unknown(w);
     if (g_str_has_suffix(call.name, "i"))
         type.scalar = g_str_has_suffix(call.name, "ui") ? KL_CL_UINT : KL_CL_INT;
     w->study->uses[image->argument].texels = type.scalar;
@@ -116,13 +116,13 @@ static KlWalkValue touch_image(KlWalk *w, Call call)
 }
 
 /* vloadN(offset, pointer) and vstoreN(value, offset, pointer) */
-static KlWalkValue move_vector(KlWalk *w, Call call)
+static KlVector move_vector(KlWalk *w, Call call)
 {
     gboolean is_store = g_str_has_prefix(call.name, "vstore");
     int lanes =
         (int)CLAMP(g_ascii_strtoll(call.name + strcspn(call.name, "12348"), NULL, 10), 1, 16);
-    KlWalkValue offset = kl_value_apply(w, "*", call.args[is_store], of_number(w, lanes));
-    KlOperand place = kl_place_behind(w, kl_value_apply(w, "+", call.args[is_store + 1], offset));
+    KlVector offset = kl_vector_apply(w, "*", call.args[is_store], of_number(w, lanes));
+    KlOperand place = kl_place_behind(w, kl_vector_apply(w, "+", call.args[is_store + 1], offset));
 
     place.value.type.lanes = lanes;
     place.value.type.fields = NULL;
@@ -132,55 +132,55 @@ static KlWalkValue move_vector(KlWalk *w, Call call)
     return call.args[0];
 }
 
-static KlWalkValue update_atomically(KlWalk *w, Call call)
+static KlVector update_atomically(KlWalk *w, Call call)
 {
     KlOperand place = kl_place_behind(w, call.args[0]);
-    KlWalkValue old = kl_place_load(w, &place);
+    KlVector old = kl_place_load(w, &place);
 
     if (place.store && place.store->argument >= 0)
         w->study->uses[place.store->argument].is_atomic = TRUE;
-    kl_place_store(w, &place, kl_value_merge(w, kl_value_unknown(w), call.args[1]), TRUE);
+    kl_place_store(w, &place, kl_vector_merge(w, kl_vector_unknown(w), call.args[1]), TRUE);
     return old;
 }
 
 /* async_work_group_copy(to, from, count, event): as if each item moved one element. */
-static KlWalkValue copy_together(KlWalk *w, Call call)
+static KlVector copy_together(KlWalk *w, Call call)
 {
-    KlWalkValue each =
+    KlVector each =
         of_formula(w, kl_formula_fresh(w->algebra, KL_SYMBOL_STEP, call.args[2].lanes[0].known));
-    KlOperand to = kl_place_behind(w, kl_value_apply(w, "+", call.args[0], each));
-    KlOperand from = kl_place_behind(w, kl_value_apply(w, "+", call.args[1], each));
+    KlOperand to = kl_place_behind(w, kl_vector_apply(w, "+", call.args[0], each));
+    KlOperand from = kl_place_behind(w, kl_vector_apply(w, "+", call.args[1], each));
 
     kl_place_store(w, &to, kl_place_load(w, &from), FALSE);
-    return kl_value_unknown(w);
+    return kl_vector_unknown(w);
 }
 
 /* as_uchar4(pixel), as_uint(bytes) and the like. */
-static KlWalkValue reinterpret(KlWalk *w, KlWalkValue value, KlClType type)
+static KlVector reinterpret(KlWalk *w, KlVector value, KlClType type)
 {
     KlNumber all = value.lanes[0];
 
     if (type.lanes == value.type.lanes)
-        return kl_value_convert(w, value, type);
+        return kl_vector_convert(w, value, type);
     if (type.lanes > value.type.lanes)
         kl_note_unpacking(w, &all);
-    for (int i = 1; i < kl_value_lanes(&value); i++)
+    for (int i = 1; i < kl_vector_lanes(&value); i++)
         all = kl_number_blur(w, all, value.lanes[i]);
     all.is_packed = type.lanes == 1;
     all.offset = 0;
-    return kl_value_convert(w, kl_value_of((KlClType){ type.scalar, 1 }, all), type);
+    return kl_vector_convert(w, kl_vector_of((KlClType){ type.scalar, 1 }, all), type);
 }
 
-static KlWalkValue add_lanes(KlWalk *w, KlWalkValue value)
+static KlVector add_lanes(KlWalk *w, KlVector value)
 {
     KlNumber sum = value.lanes[0];
 
-    for (int i = 1; i < kl_value_lanes(&value); i++)
+    for (int i = 1; i < kl_vector_lanes(&value); i++)
         sum = kl_number_apply(w, "+", sum, value.lanes[i], TRUE);
-    return kl_value_of((KlClType){ value.type.scalar, 1 }, sum);
+    return kl_vector_of((KlClType){ value.type.scalar, 1 }, sum);
 }
 
-static KlWalkValue round_down(KlWalk *w, KlWalkValue value, double nudge)
+static KlVector round_down(KlWalk *w, KlVector value, double nudge)
 {
     for (int i = 0; i < KL_LANES; i++) {
         KlNumber *lane = &value.lanes[i];
@@ -196,9 +196,9 @@ static KlWalkValue round_down(KlWalk *w, KlWalkValue value, double nudge)
     return value;
 }
 
-static KlWalkValue take_magnitude(KlWalk *w, KlWalkValue value)
+static KlVector take_magnitude(KlWalk *w, KlVector value)
 {
-    KlWalkValue opposite = kl_value_apply(w, "-", of_number(w, 0), value);
+    KlVector opposite = kl_vector_apply(w, "-", of_number(w, 0), value);
     const KlFormula *known = value.lanes[0].known;
 
     /* Where a mask has only one half, it is read at the distance from its middle. */
@@ -207,22 +207,22 @@ static KlWalkValue take_magnitude(KlWalk *w, KlWalkValue value)
             w,
             kl_formula_fresh(w->algebra, KL_SYMBOL_STEP,
                              kl_formula_plus(w->algebra, kl_formula_most(w->algebra, known), 1)));
-    return kl_value_apply(w, "max", value, opposite);
+    return kl_vector_apply(w, "max", value, opposite);
 }
 
 /* All that is known of the result is what it depends on. */
-static KlWalkValue blur(KlWalk *w, Call call, gboolean keeps_scale)
+static KlVector blur(KlWalk *w, Call call, gboolean keeps_scale)
 {
-    KlWalkValue result = call.args[0];
+    KlVector result = call.args[0];
 
     for (int i = 0; i < call.n_args; i++) {
-        const KlWalkValue *arg = &call.args[i];
+        const KlVector *arg = &call.args[i];
 
         result.type.lanes = MAX(result.type.lanes, arg->type.lanes);
         kl_note_operation(w, "*", arg->lanes, arg->lanes);
         for (int lane = 0; lane < KL_LANES; lane++) {
             result.lanes[lane] =
-                kl_number_blur(w, result.lanes[lane], arg->lanes[lane % kl_value_lanes(arg)]);
+                kl_number_blur(w, result.lanes[lane], arg->lanes[lane % kl_vector_lanes(arg)]);
             result.lanes[lane].raw *= keeps_scale;
             result.lanes[lane].is_fractional = kl_cl_scalar_is_float(result.type.scalar);
         }
@@ -231,25 +231,25 @@ static KlWalkValue blur(KlWalk *w, Call call, gboolean keeps_scale)
     return result;
 }
 
-static KlWalkValue compute(KlWalk *w, Call call)
+static KlVector compute(KlWalk *w, Call call)
 {
     const char *name = call.name + (g_str_has_prefix(call.name, "native_") ? 7 : 0);
-    const KlWalkValue *args = call.args;
+    const KlVector *args = call.args;
 
     if (IS_ONE_OF(name, "min", "fmin", "max", "fmax"))
-        return kl_value_apply(w, name + (*name == 'f'), args[0], args[1]);
+        return kl_vector_apply(w, name + (*name == 'f'), args[0], args[1]);
     if (g_str_equal(name, "clamp"))
-        return kl_value_apply(w, "min", kl_value_apply(w, "max", args[0], args[1]), args[2]);
+        return kl_vector_apply(w, "min", kl_vector_apply(w, "max", args[0], args[1]), args[2]);
     if (IS_ONE_OF(name, "mad24", "mad", "fma"))
-        return kl_value_apply(w, "+", kl_value_apply(w, "*", args[0], args[1]), args[2]);
+        return kl_vector_apply(w, "+", kl_vector_apply(w, "*", args[0], args[1]), args[2]);
     if (IS_ONE_OF(name, "mul24", "divide"))
-        return kl_value_apply(w, *name == 'm' ? "*" : "/", args[0], args[1]);
+        return kl_vector_apply(w, *name == 'm' ? "*" : "/", args[0], args[1]);
     if (IS_ONE_OF(name, "add_sat", "sub_sat"))
-        return kl_value_apply(w, *name == 'a' ? "+" : "-", args[0], args[1]);
+        return kl_vector_apply(w, *name == 'a' ? "+" : "-", args[0], args[1]);
     if (g_str_equal(name, "step"))
-        return kl_value_apply(w, ">=", args[1], args[0]);
+        return kl_vector_apply(w, ">=", args[1], args[0]);
     if (g_str_equal(name, "dot"))
-        return add_lanes(w, kl_value_apply(w, "*", args[0], args[1]));
+        return add_lanes(w, kl_vector_apply(w, "*", args[0], args[1]));
     if (IS_ONE_OF(name, "length", "fast_length", "distance", "fast_distance", "any", "all"))
         return add_lanes(w, blur(w, call, TRUE));
     if (IS_ONE_OF(name, "abs", "fabs"))
@@ -258,12 +258,12 @@ static KlWalkValue compute(KlWalk *w, Call call)
         return round_down(w, args[0], *name == 'c' ? 0.999 : *name == 'r' ? 0.5 : 0);
     if (IS_ONE_OF(name, "mix", "select")) {
         kl_note_used(w, args[2].lanes);
-        return kl_value_merge(w, args[0], args[1]);
+        return kl_vector_merge(w, args[0], args[1]);
     }
     return blur(w, call, IS_ONE_OF(name, "sqrt", "hypot", "pow", "powr", "pown", "abs_diff"));
 }
 
-static KlWalkValue dispatch(KlWalk *w, Call call)
+static KlVector dispatch(KlWalk *w, Call call)
 {
     const KlClFunction *function = g_hash_table_lookup(w->outline->functions, call.name);
     const char *name = call.name, *suffix = strchr(name, '_') ? strchr(name, '_') + 1 : "";
@@ -285,21 +285,21 @@ static KlWalkValue dispatch(KlWalk *w, Call call)
     if (g_str_equal(name, "async_work_group_copy"))
         return copy_together(w, call);
     if (names_type && g_str_has_prefix(name, "convert_"))
-        return kl_value_convert(w, call.args[0], type);
+        return kl_vector_convert(w, call.args[0], type);
     if (names_type && g_str_has_prefix(name, "as_"))
         return reinterpret(w, call.args[0], type);
     return compute(w, call);
 }
 
 /* arguments = "(" [ assignment { "," assignment } ] ")" */
-KlWalkValue kl_walk_call(KlWalk *w, const char *name)
+KlVector kl_walk_call(KlWalk *w, const char *name)
 {
-    g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(KlWalkValue));
+    g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(KlVector));
     const KlClToken *opening = w->next++;
 
     while (*w->steps > 0 && !kl_cl_token_is(w->next, ")") &&
            (args->len == 0 || kl_cl_match(&w->next, ","))) {
-        KlWalkValue value = kl_walk_assignment(w);
+        KlVector value = kl_walk_assignment(w);
 
         g_array_append_val(args, value);
     }
@@ -308,7 +308,7 @@ KlWalkValue kl_walk_call(KlWalk *w, const char *name)
 
     int count = (int)args->len;
 
-    for (KlWalkValue unknown = kl_value_unknown(w); args->len < USUAL_ARGUMENTS;)
+    for (KlVector unknown = kl_vector_unknown(w); args->len < USUAL_ARGUMENTS;)
         g_array_append_val(args, unknown);
     return dispatch(w, (Call){ name, (const void *)args->data, count });
 }

@@ -9,47 +9,47 @@ static const KlClType int_type = { KL_CL_INT, 1 };
 
 static KlOperand walk_unary(KlWalk *w);
 
-static KlWalkValue constant(KlWalk *w, double number)
+static KlVector constant(KlWalk *w, double number)
 {
-    return kl_value_of(int_type, kl_number_within(w, number, number));
+    return kl_vector_of(int_type, kl_number_within(w, number, number));
 }
 
-static KlWalkValue read_number(KlWalk *w, const char *text)
+static KlVector read_number(KlWalk *w, const char *text)
 {
     gboolean is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
     gboolean is_float = !is_hex && strpbrk(text, ".eEfF");
     double number = is_float ? g_ascii_strtod(text, NULL) : (double)g_ascii_strtoull(text, NULL, 0);
-    KlWalkValue value = constant(w, number);
+    KlVector value = constant(w, number);
 
     value.type.scalar = is_float ? KL_CL_FLOAT : KL_CL_INT;
     value.lanes[0].is_fractional = number != floor(number);
     value.lanes[0].is_packed = !is_float && number > G_MAXUINT16;
-    return kl_value_of(value.type, value.lanes[0]);
+    return kl_vector_of(value.type, value.lanes[0]);
 }
 
 /* list = OPENING [ item { "," item } ] CLOSING;  item = "{" list "}" | assignment */
-KlWalkValue kl_walk_list(KlWalk *w, KlClType type, gboolean is_array)
+KlVector kl_walk_list(KlWalk *w, KlClType type, gboolean is_array)
 {
     const KlClToken *end = kl_cl_skip_brackets(w->next);
-    KlWalkValue whole = kl_value_of(type, constant(w, 0).lanes[0]);
+    KlVector whole = kl_vector_of(type, constant(w, 0).lanes[0]);
     int count = 0;
 
     if (!kl_walk_enter(w))
         return whole;
     for (w->next++; w->next < end - 1 && (count == 0 || match(w, ","));) {
-        KlWalkValue item =
+        KlVector item =
             kl_cl_token_is(w->next, "{") ? kl_walk_list(w, type, is_array) : kl_walk_assignment(w);
 
         if (is_array || type.scalar == KL_CL_OTHER)
-            whole = count++ ? kl_value_merge(w, whole, item) : item;
+            whole = count++ ? kl_vector_merge(w, whole, item) : item;
         else if (count == 0 && w->next >= end - 1)
             whole = item;
-        for (int i = 0; !is_array && i < kl_value_lanes(&item); i++, count++)
+        for (int i = 0; !is_array && i < kl_vector_lanes(&item); i++, count++)
             whole.lanes[count % KL_LANES] = item.lanes[i];
     }
     w->next = end;
     w->depth--;
-    return kl_value_convert(w, whole, type);
+    return kl_vector_convert(w, whole, type);
 }
 
 /* primary = NUMBER | NAME [ arguments ] | "(" expression ")" */
@@ -69,22 +69,22 @@ static KlOperand walk_primary(KlWalk *w)
         return inner;
     }
     if (!*token->text || strchr(";,)]{}", *token->text))
-        return (KlOperand){ kl_value_unknown(w) };
+        return (KlOperand){ kl_vector_unknown(w) };
     w->next++;
     if (g_ascii_isdigit(token->text[*token->text == '.']))
         return (KlOperand){ read_number(w, token->text) };
     if (!kl_cl_token_is_name(token))
-        return (KlOperand){ kl_value_unknown(w) };
+        return (KlOperand){ kl_vector_unknown(w) };
     return kl_cl_token_is(w->next, "(") ? (KlOperand){ kl_walk_call(w, token->text) }
                                         : kl_walk_name(w, token);
 }
 
 /* For ++ and --. Returns what the place held. */
-static KlWalkValue count_on(KlWalk *w, const KlOperand *place, const KlClToken *symbol)
+static KlVector count_on(KlWalk *w, const KlOperand *place, const KlClToken *symbol)
 {
-    KlWalkValue old = kl_place_load(w, place);
+    KlVector old = kl_place_load(w, place);
 
-    kl_place_store(w, place, kl_value_apply(w, symbol->text + 1, old, constant(w, 1)), TRUE);
+    kl_place_store(w, place, kl_vector_apply(w, symbol->text + 1, old, constant(w, 1)), TRUE);
     return old;
 }
 
@@ -93,10 +93,10 @@ static KlOperand walk_postfix(KlWalk *w, KlOperand operand)
 {
     for (const KlClToken *token = w->next; *w->steps > 0; token = w->next, --*w->steps) {
         if (match(w, "[")) {
-            KlWalkValue pointer = kl_place_load(w, &operand);
-            KlWalkValue index = kl_walk_expression(w);
+            KlVector pointer = kl_place_load(w, &operand);
+            KlVector index = kl_walk_expression(w);
 
-            operand = kl_place_behind(w, kl_value_apply(w, "+", pointer, index));
+            operand = kl_place_behind(w, kl_vector_apply(w, "+", pointer, index));
             match(w, "]");
         } else if (match(w, ".") || match(w, "->")) {
             if (kl_cl_token_is(token, "->"))
@@ -112,7 +112,7 @@ static KlOperand walk_postfix(KlWalk *w, KlOperand operand)
     return operand;
 }
 
-static KlWalkValue load_unary(KlWalk *w)
+static KlVector load_unary(KlWalk *w)
 {
     KlOperand operand = walk_unary(w);
 
@@ -143,13 +143,13 @@ static KlOperand walk_cast(KlWalk *w)
     if (kl_cl_token_is(w->next, "{") ||
         (kl_cl_token_is(w->next, "(") && type.lanes > 1 && !type.pointers && !starts_cast(w)))
         return walk_postfix(w, (KlOperand){ kl_walk_list(w, type, FALSE) });
-    return (KlOperand){ kl_value_convert(w, load_unary(w), type) };
+    return (KlOperand){ kl_vector_convert(w, load_unary(w), type) };
 }
 
-static KlWalkValue address_of(KlWalk *w, KlOperand place)
+static KlVector address_of(KlWalk *w, KlOperand place)
 {
-    KlWalkValue pointer =
-        kl_value_of(place.value.type, place.offset.known ? place.offset : constant(w, 0).lanes[0]);
+    KlVector pointer =
+        kl_vector_of(place.value.type, place.offset.known ? place.offset : constant(w, 0).lanes[0]);
 
     pointer.type.pointers++;
     pointer.target = place.store;
@@ -163,11 +163,11 @@ static KlOperand walk_prefixed(KlWalk *w)
     const KlClToken *token = w->next;
 
     if (match(w, "-") || match(w, "+"))
-        return (KlOperand){ kl_value_apply(w, token->text, constant(w, 0), load_unary(w)) };
+        return (KlOperand){ kl_vector_apply(w, token->text, constant(w, 0), load_unary(w)) };
     if (match(w, "!"))
-        return (KlOperand){ kl_value_apply(w, "&&", constant(w, 1), load_unary(w)) };
+        return (KlOperand){ kl_vector_apply(w, "&&", constant(w, 1), load_unary(w)) };
     if (match(w, "~"))
-        return (KlOperand){ kl_value_apply(w, "-", constant(w, -1), load_unary(w)) };
+        return (KlOperand){ kl_vector_apply(w, "-", constant(w, -1), load_unary(w)) };
     if (match(w, "*"))
         return kl_place_behind(w, load_unary(w));
     if (match(w, "&"))
@@ -186,7 +186,7 @@ static KlOperand walk_prefixed(KlWalk *w)
 static KlOperand walk_unary(KlWalk *w)
 {
     if (!kl_walk_enter(w))
-        return (KlOperand){ kl_value_unknown(w) };
+        return (KlOperand){ kl_vector_unknown(w) };
 
     KlOperand operand = walk_prefixed(w);
 
@@ -195,40 +195,40 @@ static KlOperand walk_unary(KlWalk *w)
 }
 
 /* binary = unary { OPERATOR binary }, with operators that bind tighter than @above */
-static KlWalkValue walk_binary(KlWalk *w, KlWalkValue left, int above)
+static KlVector walk_binary(KlWalk *w, KlVector left, int above)
 {
     while (*w->steps > 0 && kl_cl_precedence(w->next) > above) {
         const KlClToken *symbol = w->next++;
-        KlWalkValue right = walk_binary(w, load_unary(w), kl_cl_precedence(symbol));
+        KlVector right = walk_binary(w, load_unary(w), kl_cl_precedence(symbol));
 
-        left = kl_value_apply(w, symbol->text, left, right);
+        left = kl_vector_apply(w, symbol->text, left, right);
     }
     return left;
 }
 
 /* choice = binary [ "?" expression ":" assignment ] */
-static KlWalkValue walk_choice(KlWalk *w, KlWalkValue first)
+static KlVector walk_choice(KlWalk *w, KlVector first)
 {
-    KlWalkValue condition = walk_binary(w, first, 0);
+    KlVector condition = walk_binary(w, first, 0);
 
     if (!match(w, "?"))
         return condition;
     kl_note_used(w, &condition.lanes[0]);
 
-    KlWalkValue if_true = kl_walk_expression(w);
+    KlVector if_true = kl_walk_expression(w);
 
-    return match(w, ":") ? kl_value_merge(w, if_true, kl_walk_assignment(w)) : if_true;
+    return match(w, ":") ? kl_vector_merge(w, if_true, kl_walk_assignment(w)) : if_true;
 }
 
 /* assignment = unary ( "=" | "+=" | ... ) assignment | choice */
-KlWalkValue kl_walk_assignment(KlWalk *w)
+KlVector kl_walk_assignment(KlWalk *w)
 {
     if (!kl_walk_enter(w))
-        return kl_value_unknown(w);
+        return kl_vector_unknown(w);
 
     KlOperand place = walk_unary(w);
     const char *symbol = w->next->text;
-    KlWalkValue value;
+    KlVector value;
 
     if (g_str_has_suffix(symbol, "=") && strlen(symbol) <= 3 && !kl_cl_precedence(w->next)) {
         g_autofree char *operation = g_strndup(symbol, strlen(symbol) - 1);
@@ -236,7 +236,7 @@ KlWalkValue kl_walk_assignment(KlWalk *w)
         w->next++;
         value = kl_walk_assignment(w);
         if (*operation)
-            value = kl_value_apply(w, operation, kl_place_load(w, &place), value);
+            value = kl_vector_apply(w, operation, kl_place_load(w, &place), value);
         kl_place_store(w, &place, value, *operation != '\0');
     } else {
         value = walk_choice(w, kl_place_load(w, &place));
@@ -246,9 +246,9 @@ KlWalkValue kl_walk_assignment(KlWalk *w)
 }
 
 /* expression = assignment { "," assignment } */
-KlWalkValue kl_walk_expression(KlWalk *w)
+KlVector kl_walk_expression(KlWalk *w)
 {
-    KlWalkValue value = kl_walk_assignment(w);
+    KlVector value = kl_walk_assignment(w);
 
     while (*w->steps > 0 && match(w, ","))
         value = kl_walk_assignment(w);

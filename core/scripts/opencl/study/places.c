@@ -4,24 +4,24 @@
 #include <math.h>
 #include <string.h>
 
-KlWalkValue kl_value_of(KlClType type, KlNumber number)
+KlVector kl_vector_of(KlClType type, KlNumber number)
 {
-    return (KlWalkValue){ type, { number, number, number, number } };
+    return (KlVector){ type, { number, number, number, number } };
 }
 
-KlWalkValue kl_value_unknown(KlWalk *w)
+KlVector kl_vector_unknown(KlWalk *w)
 {
-    return kl_value_of((KlClType){ KL_CL_OTHER, 1 }, kl_number_unknown(w));
+    return kl_vector_of((KlClType){ KL_CL_OTHER, 1 }, kl_number_unknown(w));
 }
 
-static KlNumber lane_of(const KlWalkValue *self, int lane)
+static KlNumber lane_of(const KlVector *self, int lane)
 {
-    return self->lanes[lane % kl_value_lanes(self)];
+    return self->lanes[lane % kl_vector_lanes(self)];
 }
 
-KlWalkValue kl_value_convert(KlWalk *w, KlWalkValue self, KlClType type)
+KlVector kl_vector_convert(KlWalk *w, KlVector self, KlClType type)
 {
-    KlWalkValue result = self;
+    KlVector result = self;
 
     result.type = type;
     if (type.pointers || self.type.pointers)
@@ -33,7 +33,7 @@ KlWalkValue kl_value_convert(KlWalk *w, KlWalkValue self, KlClType type)
     return result;
 }
 
-static KlWalkValue move_pointer(KlWalk *w, const char *symbol, KlWalkValue pointer, KlNumber count)
+static KlVector move_pointer(KlWalk *w, const char *symbol, KlVector pointer, KlNumber count)
 {
     double step = pointer.row_bytes[0] ? pointer.row_bytes[0] : kl_cl_type_bytes(pointer.type);
 
@@ -44,7 +44,7 @@ static KlWalkValue move_pointer(KlWalk *w, const char *symbol, KlWalkValue point
     return pointer;
 }
 
-KlWalkValue kl_value_apply(KlWalk *w, const char *symbol, KlWalkValue a, KlWalkValue b)
+KlVector kl_vector_apply(KlWalk *w, const char *symbol, KlVector a, KlVector b)
 {
     gboolean adds = *symbol == '+' || *symbol == '-';
 
@@ -52,10 +52,10 @@ KlWalkValue kl_value_apply(KlWalk *w, const char *symbol, KlWalkValue a, KlWalkV
         return a.type.pointers ? move_pointer(w, symbol, a, b.lanes[0])
                                : move_pointer(w, symbol, b, a.lanes[0]);
 
-    KlWalkValue result = { { MAX(a.type.scalar, b.type.scalar) } };
+    KlVector result = { { MAX(a.type.scalar, b.type.scalar) } };
 
     result.type.scalar = MAX(result.type.scalar, KL_CL_INT);
-    result.type.lanes = MAX(kl_value_lanes(&a), kl_value_lanes(&b));
+    result.type.lanes = MAX(kl_vector_lanes(&a), kl_vector_lanes(&b));
     for (int i = 0; i < KL_LANES; i++)
         result.lanes[i] = i < result.type.lanes
                               ? kl_number_apply(w, symbol, lane_of(&a, i), lane_of(&b, i),
@@ -64,9 +64,9 @@ KlWalkValue kl_value_apply(KlWalk *w, const char *symbol, KlWalkValue a, KlWalkV
     return result;
 }
 
-KlWalkValue kl_value_merge(KlWalk *w, KlWalkValue old, KlWalkValue new)
+KlVector kl_vector_merge(KlWalk *w, KlVector old, KlVector new)
 {
-    KlWalkValue result = old.target || (!new.target &&old.type.lanes >= new.type.lanes) ? old : new;
+    KlVector result = old.target || (!new.target &&old.type.lanes >= new.type.lanes) ? old : new;
 
     for (int i = 0; i < KL_LANES; i++)
         result.lanes[i] = kl_number_merge(w, lane_of(&old, i), lane_of(&new, i));
@@ -79,7 +79,8 @@ KlStore *kl_walk_new_store(KlWalk *w, const char *name, KlClType type)
     KlNumber unset = kl_number_unknown(w);
 
     unset.is_set = FALSE;
-    *self = (KlStore){ name, kl_value_of(type, unset), -1, .branch = w->branch, .loops = w->loops };
+    *self =
+        (KlStore){ name, kl_vector_of(type, unset), -1, .branch = w->branch, .loops = w->loops };
     return self;
 }
 
@@ -96,12 +97,12 @@ KlOperand kl_place_of(KlStore *variable)
     return (KlOperand){ variable->value, variable, .lanes = { 0, 1, 2, 3 } };
 }
 
-KlOperand kl_place_behind(KlWalk *w, KlWalkValue pointer)
+KlOperand kl_place_behind(KlWalk *w, KlVector pointer)
 {
     if (!pointer.type.pointers || !pointer.target)
         return (
-            KlOperand){ kl_value_of((KlClType){ KL_CL_OTHER, 1 },
-                                    kl_number_blur(w, kl_number_unknown(w), pointer.lanes[0])) };
+            KlOperand){ kl_vector_of((KlClType){ KL_CL_OTHER, 1 },
+                                     kl_number_blur(w, kl_number_unknown(w), pointer.lanes[0])) };
     if (pointer.row_bytes[0]) {
         memmove(pointer.row_bytes, pointer.row_bytes + 1, (KL_MAX_RANK - 1) * sizeof(double));
         return (KlOperand){ pointer };
@@ -188,11 +189,11 @@ static void note_access(KlWalk *w, const KlOperand *place, gboolean is_write)
         w->study->uses[store->argument].is_unpacked = TRUE;
 }
 
-KlWalkValue kl_walk_loaded(KlWalk *w, const KlStore *buffer, KlClType type, int first)
+KlVector kl_walk_loaded(KlWalk *w, const KlStore *buffer, KlClType type, int first)
 {
     double white = type.scalar <= KL_CL_CHAR ? G_MAXUINT8 : w->givens->whites[buffer->argument];
-    KlWalkValue value =
-        kl_value_of(type, white ? kl_number_within(w, 0, white) : kl_number_unknown(w));
+    KlVector value =
+        kl_vector_of(type, white ? kl_number_within(w, 0, white) : kl_number_unknown(w));
 
     for (int i = 0; i < KL_LANES; i++) {
         KlNumber *lane = &value.lanes[i];
@@ -210,12 +211,12 @@ static gboolean is_global(const KlStore *store)
     return store->argument >= 0 && store->value.type.space != KL_CL_LOCAL;
 }
 
-KlWalkValue kl_place_load(KlWalk *w, const KlOperand *self)
+KlVector kl_place_load(KlWalk *w, const KlOperand *self)
 {
     if (!self->store)
         return self->value;
 
-    KlWalkValue held = self->store->value;
+    KlVector held = self->store->value;
 
     if (self->store->is_array)
         note_access(w, self, FALSE);
@@ -226,7 +227,7 @@ KlWalkValue kl_place_load(KlWalk *w, const KlOperand *self)
         held = kl_walk_loaded(w, self->store, self->value.type, (int)CLAMP(first, -1, G_MAXUINT8));
     }
 
-    KlWalkValue value = held;
+    KlVector value = held;
 
     value.type = self->value.type;
     for (int i = 0; i < KL_LANES; i++) {
@@ -236,7 +237,7 @@ KlWalkValue kl_place_load(KlWalk *w, const KlOperand *self)
     return value;
 }
 
-void kl_place_store(KlWalk *w, const KlOperand *self, KlWalkValue value, gboolean is_update)
+void kl_place_store(KlWalk *w, const KlOperand *self, KlVector value, gboolean is_update)
 {
     KlStore *store = self->store;
 
@@ -250,14 +251,14 @@ void kl_place_store(KlWalk *w, const KlOperand *self, KlWalkValue value, gboolea
         (store->branch >= w->branch || w->starts_loop || (is_update && w->loops > store->loops));
 
     store->branch = w->branch;
-    value = kl_value_convert(w, value, self->value.type);
+    value = kl_vector_convert(w, value, self->value.type);
     if (store->is_array)
         note_access(w, self, TRUE);
     if (!store->is_array && (is_sure || !store->value.target)) {
         store->value.target = value.target;
         memcpy(store->value.row_bytes, value.row_bytes, sizeof value.row_bytes);
     }
-    for (int i = 0; i < kl_value_lanes(&value); i++) {
+    for (int i = 0; i < kl_vector_lanes(&value); i++) {
         KlNumber *held = &store->value.lanes[self->lanes[i]];
 
         if (is_global(store))

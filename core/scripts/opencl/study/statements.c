@@ -19,13 +19,13 @@ static void walk_dimensions(KlWalk *w, KlStore *variable)
     int rank = 0;
 
     while (*w->steps > 0 && match(w, "[")) {
-        KlWalkValue length = kl_walk_expression(w);
+        KlVector length = kl_walk_expression(w);
 
         if (rank < KL_MAX_RANK)
             lengths[rank++] = kl_formula_constant(length.lanes[0].known);
         match(w, "]");
     }
-    variable->value = kl_value_of(array->value.type, kl_number_within(w, 0, 0));
+    variable->value = kl_vector_of(array->value.type, kl_number_within(w, 0, 0));
     variable->value.type.pointers++;
     variable->value.target = array;
     while (rank-- > 0) {
@@ -58,8 +58,8 @@ void kl_walk_declaration(KlWalk *w)
             walk_dimensions(w, variable);
         kl_cl_skip_attributes(&w->outline->types, &w->next);
         if (match(w, "=")) {
-            KlWalkValue value = kl_cl_token_is(w->next, "{") ? kl_walk_list(w, type, is_array)
-                                                             : kl_walk_assignment(w);
+            KlVector value = kl_cl_token_is(w->next, "{") ? kl_walk_list(w, type, is_array)
+                                                          : kl_walk_assignment(w);
 
             if (is_array)
                 variable->value.target->value = value;
@@ -78,7 +78,7 @@ static void walk_condition(KlWalk *w)
     if (!match(w, "("))
         return;
 
-    KlWalkValue value = kl_walk_expression(w);
+    KlVector value = kl_walk_expression(w);
 
     kl_note_used(w, value.lanes);
     w->next = kl_cl_skip_brackets(opening);
@@ -214,9 +214,9 @@ static void walk_for(KlWalk *w)
 static void walk_simple(KlWalk *w)
 {
     if (match(w, "return")) {
-        KlWalkValue value = kl_walk_expression(w);
+        KlVector value = kl_walk_expression(w);
 
-        *w->result = kl_value_merge(w, *w->result, value);
+        *w->result = kl_vector_merge(w, *w->result, value);
     } else if (kl_cl_starts_type(&w->outline->types, w->next)) {
         kl_walk_declaration(w);
     } else if (!KL_CL_IS_ONE_OF(w->next, "break", "continue", "goto")) {

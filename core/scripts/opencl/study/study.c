@@ -18,10 +18,10 @@ gboolean kl_walk_enter(KlWalk *w)
     return TRUE;
 }
 
-static KlWalkValue number_argument(KlWalk *w, int index)
+static KlVector number_argument(KlWalk *w, int index)
 {
     const KlClArgument *argument = &w->kernel->arguments[index];
-    KlWalkValue value = { argument->type };
+    KlVector value = { argument->type };
 
     for (int i = 0; i < KL_LANES; i++) {
         value.lanes[i] = kl_number_of(
@@ -29,7 +29,7 @@ static KlWalkValue number_argument(KlWalk *w, int index)
         value.lanes[i].is_fractional = kl_cl_scalar_is_float(argument->type.scalar);
     }
     if (argument->is_macro && kl_cl_name_has(argument->name, KL_CL_TILE_WORDS " block"))
-        return kl_value_of(value.type, kl_number_within(w, KL_CL_GROUP_SIDE, KL_CL_GROUP_SIDE));
+        return kl_vector_of(value.type, kl_number_within(w, KL_CL_GROUP_SIDE, KL_CL_GROUP_SIDE));
     return value;
 }
 
@@ -66,7 +66,7 @@ KlOperand kl_walk_name(KlWalk *w, const KlClToken *name)
     }
     *w->steps -= (int)w->scope->len / 16;
     if (kernel->n_arguments == KL_CL_MAX_ARGUMENTS || !is_left_to_host(w, name->text))
-        return (KlOperand){ kl_value_unknown(w) };
+        return (KlOperand){ kl_vector_unknown(w) };
     kernel->arguments[kernel->n_arguments++] =
         (KlClArgument){ name->text, name->span, { KL_CL_INT, 1 }, .is_macro = TRUE };
     return (KlOperand){ number_argument(w, kernel->n_arguments - 1) };
@@ -83,7 +83,7 @@ static void declare_arguments(KlWalk *w)
         if (!kl_cl_argument_is_memory(argument) && argument->type.scalar != KL_CL_SAMPLER)
             continue;
         held.pointers = 0;
-        variable->value = kl_value_of(argument->type, kl_number_within(w, 0, 0));
+        variable->value = kl_vector_of(argument->type, kl_number_within(w, 0, 0));
         variable->value.target = kl_walk_new_store(w, argument->name, held);
         variable->value.target->is_array = TRUE;
         variable->value.target->argument = i;
@@ -99,7 +99,7 @@ static KlSize read_required_group(KlWalk *w)
     if (!w->next || !kl_cl_token_is(w->next, "("))
         return (KlSize){ 0 };
 
-    KlWalkValue sides = kl_walk_list(w, (KlClType){ KL_CL_INT, 3 }, FALSE);
+    KlVector sides = kl_walk_list(w, (KlClType){ KL_CL_INT, 3 }, FALSE);
 
     if (!kl_number_is_constant(&sides.lanes[0]) || !kl_number_is_constant(&sides.lanes[1]))
         return (KlSize){ 0 };
@@ -114,7 +114,7 @@ KlClStudy *kl_cl_study(const char *text, KlClOutline *outline, KlClFunction *ker
     g_autoptr(KlArena) arena = kl_arena_new();
     g_autoptr(GPtrArray) scope = g_ptr_array_new();
     KlWalk w = { text, outline, kernel, givens, algebra, self, .arena = arena, .scope = scope };
-    KlWalkValue result = kl_value_unknown(&w);
+    KlVector result = kl_vector_unknown(&w);
 
     w.steps = steps;
     w.result = &result;

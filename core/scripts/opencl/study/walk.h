@@ -28,12 +28,12 @@ typedef struct {
     KlNumber lanes[KL_LANES];      /* a pointer has its offset in bytes in the first */
     KlStore *target;               /* of a pointer, an image or a sampler; or NULL */
     double row_bytes[KL_MAX_RANK]; /* of the inner dimensions of an array; then zeros */
-} KlWalkValue;
+} KlVector;
 
 /* A variable; or an array or a buffer, for which one value stands for all. */
 struct KlStore {
     const char *name;
-    KlWalkValue value;
+    KlVector value;
     int argument; /* the kernel's, for a buffer; else -1 */
     int buffer;   /* counts those */
     gboolean is_array;
@@ -44,8 +44,8 @@ struct KlStore {
 
 /* A value, or a place that may be loaded or assigned. */
 typedef struct {
-    KlWalkValue value; /* for a place, only its type */
-    KlStore *store;    /* NULL if it is not a place */
+    KlVector value; /* for a place, only its type */
+    KlStore *store; /* NULL if it is not a place */
     KlNumber offset;
     int lanes[KL_LANES]; /* of the store, for each of its own */
 } KlOperand;
@@ -69,7 +69,7 @@ typedef struct {
     KlArena *arena;
     GPtrArray *scope;      /* KlStore */
     guint n_global, frame; /* a function sees those before the one, and from the other on */
-    KlWalkValue *result;
+    KlVector *result;
     int buffers[KL_MAX_BUFFERS]; /* the argument that each is */
 } KlWalk;
 
@@ -117,13 +117,13 @@ void kl_note_stored(KlWalk *w, int argument, int lane, const KlNumber *number);
 
 /* ---- places.c ---- */
 
-KlWalkValue kl_value_of(KlClType type, KlNumber number);
-KlWalkValue kl_value_unknown(KlWalk *w);
-KlWalkValue kl_value_convert(KlWalk *w, KlWalkValue self, KlClType type);
-KlWalkValue kl_value_apply(KlWalk *w, const char *symbol, KlWalkValue a, KlWalkValue b);
-KlWalkValue kl_value_merge(KlWalk *w, KlWalkValue old, KlWalkValue new);
+KlVector kl_vector_of(KlClType type, KlNumber number);
+KlVector kl_vector_unknown(KlWalk *w);
+KlVector kl_vector_convert(KlWalk *w, KlVector self, KlClType type);
+KlVector kl_vector_apply(KlWalk *w, const char *symbol, KlVector a, KlVector b);
+KlVector kl_vector_merge(KlWalk *w, KlVector old, KlVector new);
 
-static inline int kl_value_lanes(const KlWalkValue *self)
+static inline int kl_vector_lanes(const KlVector *self)
 {
     return self->type.pointers ? 1 : MIN(self->type.lanes, KL_LANES);
 }
@@ -132,24 +132,24 @@ KlStore *kl_walk_new_store(KlWalk *w, const char *name, KlClType type);
 KlStore *kl_walk_declare(KlWalk *w, const char *name, KlClType type);
 
 KlOperand kl_place_of(KlStore *variable);
-KlOperand kl_place_behind(KlWalk *w, KlWalkValue pointer);
+KlOperand kl_place_behind(KlWalk *w, KlVector pointer);
 KlOperand kl_place_member(KlWalk *w, KlOperand whole, const char *name);
-KlWalkValue kl_place_load(KlWalk *w, const KlOperand *self);
+KlVector kl_place_load(KlWalk *w, const KlOperand *self);
 
 /* With @is_update, @value was worked out from what the place held. */
-void kl_place_store(KlWalk *w, const KlOperand *self, KlWalkValue value, gboolean is_update);
+void kl_place_store(KlWalk *w, const KlOperand *self, KlVector value, gboolean is_update);
 
 /* What the lanes of a buffer or an image hold, from @first on. */
-KlWalkValue kl_walk_loaded(KlWalk *w, const KlStore *buffer, KlClType type, int first);
+KlVector kl_walk_loaded(KlWalk *w, const KlStore *buffer, KlClType type, int first);
 
 /* ---- The grammar ---- */
 
-KlWalkValue kl_walk_expression(KlWalk *w);
-KlWalkValue kl_walk_assignment(KlWalk *w);
+KlVector kl_walk_expression(KlWalk *w);
+KlVector kl_walk_assignment(KlWalk *w);
 
 /* A list in brackets of any kind, joined into one value of @type; or for an array, merged. */
-KlWalkValue kl_walk_list(KlWalk *w, KlClType type, gboolean is_array);
-KlWalkValue kl_walk_call(KlWalk *w, const char *name);
+KlVector kl_walk_list(KlWalk *w, KlClType type, gboolean is_array);
+KlVector kl_walk_call(KlWalk *w, const char *name);
 KlOperand kl_walk_name(KlWalk *w, const KlClToken *name);
 void kl_walk_statement(KlWalk *w);
 void kl_walk_declaration(KlWalk *w);
