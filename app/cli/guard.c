@@ -1,15 +1,12 @@
 #include "cli/guard.h"
 
-#include "base/error.h"
 #include "base/interrupt.h"
 #include "cli/cli.h"
 #include "cli/progress-bar.h"
 #include "compute/driver-pulse.h"
 #include "jobs/processor.h"
 
-#include <glib/gi18n.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -32,20 +29,6 @@ G_NORETURN static void end_like(int wait_status)
         raise(WTERMSIG(wait_status));
     }
     _exit(WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : KL_EXIT_FAILED);
-}
-
-/* Takes the @crash of a driver, which a user's kernel may have been running in. */
-static GError *blame_kernel(const KlDriverPulse *pulse, GError *crash)
-{
-    g_autofree char *kernel =
-        g_utf8_make_valid(pulse->kernel, (gssize)strnlen(pulse->kernel, sizeof pulse->kernel));
-
-    if (!*kernel)
-        return crash;
-    g_error_free(crash);
-    return g_error_new(
-        KL_ERROR, KL_ERROR_PROGRAM,
-        _("The kernel “%s” crashed. It probably reads or writes far outside its buffers"), kernel);
 }
 
 /* Returns only if the driver fails. The @signals must be blocked: that the child has ended, and
@@ -74,7 +57,7 @@ static GError *watch_over(pid_t child, const KlDriverPulse *pulse, const sigset_
     GError *crash = kl_driver_watch_blame_end(&watch, status);
 
     if (crash)
-        return blame_kernel(pulse, crash);
+        return crash;
     /* Under auto, the CPU does not wait for a GPU, and may do all the work while that hangs. */
     if (WIFEXITED(status) && kl_driver_watch_is_overdue(&watch))
         say_fallback(kl_driver_watch_blame_hang(&watch));

@@ -64,12 +64,26 @@ cl_mem kl_cl_alloc_fenced(KlCl *self, gsize size_bytes, GError **error)
     return memory;
 }
 
+/* PoCL 3 crashes in a copy between an image and a part of a buffer, so the whole is used. Returns
+ * where the part starts in it. */
+static size_t take_whole(cl_mem *buffer)
+{
+    cl_mem whole = NULL;
+    size_t offset_bytes = 0;
+
+    clGetMemObjectInfo(*buffer, CL_MEM_OFFSET, sizeof offset_bytes, &offset_bytes, NULL);
+    clGetMemObjectInfo(*buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), (void *)&whole, NULL);
+    *buffer = whole ? whole : *buffer;
+    return offset_bytes;
+}
+
 cl_mem kl_cl_image_new(KlCl *self, cl_channel_type type, KlSize size, cl_mem buffer, GError **error)
 {
     KL_IN_DRIVER(KL_DRIVER_WORKING);
     const size_t origin[3] = { 0 }, region[] = { size.width, size.height, 1 };
     cl_image_desc shape = { CL_MEM_OBJECT_IMAGE2D, region[0], region[1] };
     size_t most[2] = { 0 };
+    size_t start = take_whole(&buffer);
     cl_int status = CL_SUCCESS;
 
     clGetDeviceInfo(self->device->id, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof *most, &most[0], NULL);
@@ -85,8 +99,8 @@ cl_mem kl_cl_image_new(KlCl *self, cl_channel_type type, KlSize size, cl_mem buf
                                  &(cl_image_format){ CL_RGBA, type }, &shape, NULL, &status);
 
     if (status == CL_SUCCESS)
-        status = clEnqueueCopyBufferToImage(self->queue, buffer, image, 0, origin, region, 0, NULL,
-                                            NULL);
+        status = clEnqueueCopyBufferToImage(self->queue, buffer, image, start, origin, region, 0,
+                                            NULL, NULL);
     if (!kl_cl_check(self, status, "clCreateImage", error))
         g_clear_pointer(&image, clReleaseMemObject);
     return image;
@@ -96,8 +110,9 @@ gboolean kl_cl_image_copy_to(KlCl *self, cl_mem image, KlSize size, cl_mem buffe
 {
     KL_IN_DRIVER(KL_DRIVER_WORKING);
     const size_t origin[3] = { 0 }, region[] = { size.width, size.height, 1 };
-    cl_int status =
-        clEnqueueCopyImageToBuffer(self->queue, image, buffer, origin, region, 0, 0, NULL, NULL);
+    size_t start = take_whole(&buffer);
+    cl_int status = clEnqueueCopyImageToBuffer(self->queue, image, buffer, origin, region, start, 0,
+                                               NULL, NULL);
 
     return kl_cl_check(self, status, "clEnqueueCopyImageToBuffer", error);
 }

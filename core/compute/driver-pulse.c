@@ -43,14 +43,6 @@ void kl_driver_leave(const KlDriverTask *task)
     g_atomic_int_inc(&own_pulse->beats);
 }
 
-void kl_driver_note_kernel(const char *name)
-{
-    static GMutex lock; /* the threads of a batch may each have a device */
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-
-    g_strlcpy(own_pulse->kernel, name, sizeof own_pulse->kernel);
-}
-
 /* KL_N_DRIVER_TASKS if there is none. */
 static KlDriverTask task_under_way(const KlDriverPulse *self)
 {

@@ -12,11 +12,10 @@ typedef enum {
     KL_N_DRIVER_TASKS,
 } KlDriverTask;
 
-/* The counts are atomic. */
+/* All atomic. */
 typedef struct {
     int beats;                    /* grows as each call begins and ends */
     int calls[KL_N_DRIVER_TASKS]; /* those under way */
-    char kernel[64];              /* a user's, while it runs */
 } KlDriverPulse;
 
 /* ---- In the process that loads drivers ---- */
@@ -27,9 +26,6 @@ void kl_driver_pulse_install(KlDriverPulse *pulse);
 /* Returns @task. Calls may nest, and may end on another thread. */
 KlDriverTask kl_driver_enter(KlDriverTask task);
 void kl_driver_leave(const KlDriverTask *task);
-
-/* Names the user's kernel that is about to run; or with "", says that it has ended. */
-void kl_driver_note_kernel(const char *name);
 
 /* The rest of the block is the driver's @task. */
 #define KL_IN_DRIVER(task)                                                                         \

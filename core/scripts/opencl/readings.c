@@ -35,7 +35,9 @@ static char *spell_role(const KlClScript *script, const KlClBinding *binding)
         append_layout(text, binding->layout);
     if (binding->is_normalized)
         g_string_append(text, " normalized");
-    if (binding->role != KL_CL_PARAMETER)
+    /* A local argument gets more than it needs, so a long formula would say little. */
+    if (binding->role != KL_CL_PARAMETER &&
+        (binding->role != KL_CL_LOCAL_MEMORY || binding->is_stated))
         append_formulas(text, script, binding->formulas, KL_MAX_PARAM_VALUES,
                         binding->role == KL_CL_FORMULA ? ", " : " x ");
     return g_string_free(text, FALSE);
@@ -184,7 +186,8 @@ char *kl_cl_text_bind(const char *text, const char *subject, const char *role)
     g_autofree char *escaped = g_regex_escape_string(subject, -1);
     g_autofree char *pattern =
         g_strdup_printf("^[ \\t]*//+[ \\t]*(?i:bind)[ \\t]+%s[ \\t]*[:=].*\\n?", escaped);
-    g_autoptr(GRegex) old_line = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) old_line =
+        g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0, NULL);
     g_autofree char *rest = g_regex_replace_literal(old_line, text, -1, 0, "", 0, NULL);
     g_autofree char *words = g_strstrip(g_strdelimit(g_strdup(role), "\r\n\\", ' '));
     const char *end = rest;

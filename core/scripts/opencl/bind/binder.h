@@ -175,6 +175,9 @@ typedef struct {
 /* FALSE if several things move in @term. */
 gboolean kl_binder_read_stride(const KlBinder *b, const KlTerm *term, KlClStride *stride);
 
+/* Of the picture; 1 until it is laid out. */
+int kl_binder_count_channels(const KlBinder *b);
+
 /* The accesses to pictures in buffers. */
 gboolean kl_binder_is_pixel_access(const KlBinder *b, const KlClAccess *access);
 

@@ -43,22 +43,37 @@ static gboolean is_simple(const KlClPass *pass)
     return is_so;
 }
 
+/* Whether @pass takes up the one before by name, or reads the original beside it. */
+static gboolean follows_on(const KlClPass *pass)
+{
+    for (int i = 0; i < pass->kernel->n_arguments; i++) {
+        for (int j = 0; j < pass[-1].kernel->n_arguments; j++) {
+            if (pass->bindings[i].role == KL_CL_ORIGINAL ||
+                (pass->bindings[i].is_read && pass[-1].bindings[j].role == KL_CL_DESTINATION &&
+                 g_str_equal(pass->kernel->arguments[i].name, pass[-1].kernel->arguments[j].name)))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 /* A file from a course often has several ways to do one thing. */
 static void check_sequence(KlBinder *b)
 {
     const KlClChain *chain = b->chain;
-    gboolean has_result = FALSE, is_meant = TRUE, is_classic = TRUE;
+    gboolean has_result = FALSE, is_linked = FALSE, is_meant = TRUE, is_classic = TRUE;
 
     for (int i = 0; i < chain->n_passes; i++) {
         has_result |= kl_cl_pass_has_result(&chain->passes[i]);
         is_meant &= kl_cl_name_has(chain->passes[i].kernel->name, PASS_WORDS);
+        is_linked |= i > 0 && follows_on(&chain->passes[i]);
         is_classic &= b->kernels[i].is_classic;
     }
     if (!has_result)
         kl_binder_doubt(
             b, chain->passes->kernel->span,
             _("No kernel writes a picture, so it stays as it is. The editor shows the buffers"));
-    else if (chain->n_passes > 1 && !is_meant && !is_classic && !b->usual_kernel &&
+    else if (chain->n_passes > 1 && !is_meant && !is_linked && !is_classic && !b->usual_kernel &&
              chain->scratch_names->len == 0 && b->n_declared_params == 0)
         kl_binder_doubt(
             b, chain->passes[1].kernel->span,
@@ -207,6 +222,8 @@ gboolean kl_cl_script_bind(KlClScript *self, const KlClToken *tokens, const GArr
     g_autoptr(GArray) statements = g_array_new(FALSE, FALSE, sizeof(KlClStatement));
     KlBinder b = { self, self->algebra, diagnostics, .statements = statements };
 
+    /* Symbols are written in the order that they are made. */
+    kl_binder_side(&b, 0);
     if (!kl_binder_read_params(&b, comments))
         return FALSE;
 

@@ -212,7 +212,7 @@ static gboolean is_checked(const KlBinder *b, int dimension)
         const KlClBound *bound = &g_array_index(b->kernel->study->bounds, KlClBound, i);
 
         if (kl_formula_mentions(bound->value, KL_SYMBOL_ITEM, dimension) &&
-            !kl_formula_has(bound->value, KL_KIND(STEP) | KL_KIND(LOCAL_ITEM)) &&
+            !kl_formula_has(bound->value, KL_KIND(STEP)) &&
             kl_formula_has(bound->limit, KL_KIND(ARGUMENT)))
             return TRUE;
     }

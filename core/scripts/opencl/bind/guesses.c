@@ -27,7 +27,7 @@ static const Usual usuals[] = {
     { "thresh thr cutoff limit toler t", 0.5, 0, { 0, 1 }, TRUE },
     { "offset ofs shift dx dy", 0, 0, { -100, 100 } },
     { "bright bias beta delta", 0.1, 0, { -1, 1 }, TRUE },
-    { "levels steps", 4, 4, { 2, 32 } },
+    { "levels step", 4, 4, { 2, 32 } },
     { "iter passes", 1, 1, { 1, 20 } },
     { "block cell tile", 8, 8, { 1, 64 } },
     { "size width height dim diameter len length window taps k ks", 3, 3, { 1, 25 } },

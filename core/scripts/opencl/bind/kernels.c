@@ -67,6 +67,9 @@ static double find_white(const KlBinder *b, const KlClKernel *kernel, int index)
                   (scalar == KL_CL_UINT || scalar == KL_CL_INT)
             : kl_binder_is_packed(kernel, index))
         return G_MAXUINT32;
+    if (use->range == KL_CL_SHOWS_DEEP_LEVELS && scalar > KL_CL_CHAR && scalar != KL_CL_SHORT &&
+        !kernel->is_classic && argument->type.pointers)
+        return G_MAXUINT16;
     if (kl_cl_scalar_is_float(scalar))
         return has_levels ? G_MAXUINT8 : 1;
     return scalar == KL_CL_USHORT && use->range == KL_CL_HINTS_NOTHING ? G_MAXUINT16 : G_MAXUINT8;
@@ -109,9 +112,29 @@ static double reach_of_loops(const KlFormula *index, double unit, double row)
     return reach;
 }
 
+/* Whether each item puts just one element in the tile, at its own place. The group then takes in
+ * the halo, and only its inner items read the tile. */
+static gboolean loads_once(const KlClStudy *study)
+{
+    const KlFormula *only = NULL;
+
+    for (guint i = 0; i < study->tile_accesses->len; i++) {
+        const KlClTileAccess *access = &g_array_index(study->tile_accesses, KlClTileAccess, i);
+
+        if (!access->is_write)
+            continue;
+        if (!access->index || access->index->kinds != KL_KIND(LOCAL_ITEM) ||
+            kl_formula_constant(access->index) != 0)
+            return FALSE;
+        only = access->index;
+    }
+    return only != NULL;
+}
+
 /* The most items along @dimension that the kernel's local arrays have room for. */
 static double find_room(KlAlgebra *algebra, const KlClStudy *study, int dimension)
 {
+    gboolean has_halo = !loads_once(study);
     double room = INFINITY;
 
     for (guint i = 0; i < study->tile_accesses->len; i++) {
@@ -123,7 +146,8 @@ static double find_room(KlAlgebra *algebra, const KlClStudy *study, int dimensio
         if (!own || access->length < 2 || kl_formula_has(access->index, KL_KIND(GROUP_SIZE)))
             continue;
         /* The loops of a 1-D group's reduction stay within it, by conditions. */
-        room = fmin(room, row / own - (other ? reach_of_loops(access->index, own, row) : 0));
+        room = fmin(room,
+                    row / own - (other && has_halo ? reach_of_loops(access->index, own, row) : 0));
     }
     return room >= 1 ? room : INFINITY;
 }
@@ -141,6 +165,8 @@ static int find_group_side(KlAlgebra *algebra, const KlClKernel *kernel, int dim
     double room = find_room(algebra, study, dimension);
 
     /* Tiles that overlap are closer together than they are wide. */
+    if (spacing && spacing < room - 1 && 2 * spacing >= room && loads_once(study))
+        return (int)fmin(room, LARGEST_GROUP);
     if (spacing && spacing <= room &&
         (is_power_of_two(spacing) || !is_power_of_two(room) || isinf(room)))
         return (int)fmin(spacing, LARGEST_GROUP);
@@ -174,7 +200,8 @@ static void settle_group(KlBinder *b, KlClKernel *kernel)
     group->height = is_flat        ? 1
                     : shown.height ? shown.height
                                    : MIN(usual, MAX(LARGEST_FLAT_GROUP / group->width, 1));
-    if (kernel->is_classic && kernel->study->has_local_memory && !function->group_size)
+    if (kernel->is_classic && kernel->study->has_local_memory && !function->group_size &&
+        !shown.width)
         kl_diagnostics_add(b->diagnostics, KL_SEVERITY_WARNING, b->script->script.source->text,
                            function->span,
                            _("“%s” has local memory but no reqd_work_group_size, so it runs in "

@@ -21,13 +21,33 @@ static double least(double so_far, double another)
     return so_far ? fmin(so_far, another) : another;
 }
 
+static const KlFormula *as_global(const KlSymbol *symbol, void *algebra)
+{
+    return symbol->kind == KL_SYMBOL_LOCAL_ITEM
+               ? kl_formula_symbol(algebra, KL_SYMBOL_ITEM, symbol->index, 0)
+               : NULL;
+}
+
+/* Tiles that overlap go a fraction of a pixel for each item. Within one, the steps are whole. */
+static const KlFormula *within_group(const KlBinder *b, const KlFormula *index)
+{
+    const KlFormula *within = kl_formula_replace(b->algebra, index, as_global, b->algebra);
+    gboolean has_all = within != NULL;
+
+    for (int i = 0; i < KL_CL_DIMENSIONS; i++)
+        has_all &= kl_formula_mentions(within, KL_SYMBOL_ITEM, i) >=
+                   kl_formula_mentions(index, KL_SYMBOL_ITEM, i);
+    return has_all && b->kernel->study->asks_for[1] ? within : index;
+}
+
 static void add_steps(const KlBinder *b, const KlClAccess *access, Steps *steps)
 {
     const guint widths = 1U << KL_MEANS_WIDTH | 1U << KL_MEANS_NEW_WIDTH | 1U << KL_MEANS_HEIGHT;
     double farthest = 0, nearest = 0;
+    const KlFormula *index = within_group(b, access->x);
     KlClStride stride;
 
-    KL_FOR_TERMS (term, access->x) {
+    KL_FOR_TERMS (term, index) {
         if (!kl_binder_read_stride(b, term, &stride))
             continue;
 
@@ -47,7 +67,8 @@ static void add_steps(const KlBinder *b, const KlClAccess *access, Steps *steps)
                  !kl_formula_has(stride.stride, KL_KIND(GRID)) &&
                  !(mover && mover->kind == KL_SYMBOL_LOCAL_ITEM) && stride.factor >= 1)
             steps->row = least(steps->row, stride.factor);
-        else if (stride.sides == 2 && !(mover && kl_formula_has(stride.stride, KL_KIND(GRID))))
+        else if (stride.sides == 2 && !(mover && mover->kind == KL_SYMBOL_STEP &&
+                                        kl_formula_has(stride.stride, KL_KIND(GRID))))
             steps->planes = fmax(steps->planes, stride.factor * (mover ? rounds - 1 : 1));
     }
     if (farthest >= LEAST_ROW * nearest && nearest >= 1)
@@ -231,6 +252,11 @@ static double find_white(const KlBinder *b, int index)
     }
     if (raw)
         return raw > G_MAXUINT16 ? G_MAXUINT8 : raw;
+    for (int i = 0; use->gets_at_most == 0 && i < kl_binder_count(b); i++) {
+        if (is_source(&b->pass->bindings[i]) &&
+            is_same_type(kl_binder_argument(b, i)->type, type) && type.pointers)
+            return whites[i];
+    }
     return use->gets_at_most >= G_MAXUINT8 / 2.0 && type.scalar != KL_CL_IMAGE &&
                    !b->kernel->is_classic
                ? G_MAXUINT8

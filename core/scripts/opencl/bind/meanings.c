@@ -285,6 +285,13 @@ static void read_positions(KlBinder *b)
     gboolean has_plain_names =
         axis_by_name(kl_binder_argument(b, 2)) >= 0 || axis_by_name(kl_binder_argument(b, 3)) >= 0;
 
+    if (b->n_declared_params == 0 &&
+        (meaning_by_name(b, kl_binder_argument(b, 2)) >= KL_MEANS_COUNT ||
+         meaning_by_name(b, kl_binder_argument(b, 3)) >= KL_MEANS_COUNT ||
+         (b->meanings[2][0] == KL_MEANS_COUNT &&
+          kl_cl_name_has(kl_binder_argument(b, 2)->name, COUNT_WORDS))))
+        return;
+
     for (int i = 2; i < 4; i++) {
         const char *name = kl_binder_argument(b, i)->name;
         KlClMeaning meaning = KL_MEANS_WIDTH + i - 2;
@@ -296,7 +303,7 @@ static void read_positions(KlBinder *b)
             (kl_cl_name_is_setting(name) && has_plain_names && b->n_declared_params == 0))
             continue;
         b->meanings[i][0] = meaning;
-        if (has_plain_names && b->n_declared_params == 0 && !kl_cl_name_has(name, PITCH_WORDS))
+        if (has_plain_names && b->n_declared_params == 0)
             kl_binder_doubt(
                 b, kl_binder_argument(b, i)->span,
                 _("“%s” is taken for a side of the picture, by its place among the "

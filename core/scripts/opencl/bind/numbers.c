@@ -120,17 +120,6 @@ static void bind_parameter(KlBinder *b, int index)
     }
 }
 
-static int count_channels(const KlBinder *b)
-{
-    for (int i = 0; i < kl_binder_count(b); i++) {
-        const KlClBinding *each = &b->pass->bindings[i];
-
-        if (each->role <= KL_CL_IN_PLACE && each->layout.channels > KL_CL_GRAY)
-            return each->layout.channels == KL_CL_RGBA ? 4 : 3;
-    }
-    return 1;
-}
-
 static void bind_meaning(KlBinder *b, int index)
 {
     const KlClArgument *argument = kl_binder_argument(b, index);
@@ -141,7 +130,7 @@ static void bind_meaning(KlBinder *b, int index)
         KlClMeaning meaning = b->meanings[index][lane];
 
         if (meaning == KL_MEANS_CHANNELS)
-            binding->formulas[0] = kl_formula_number(b->algebra, count_channels(b));
+            binding->formulas[0] = kl_formula_number(b->algebra, kl_binder_count_channels(b));
         else if (meaning > KL_MEANS_NEW_HEIGHT)
             continue; /* it depends on the sizes of the pictures and the grid */
         else if (meaning <= KL_MEANS_HEIGHT || argument->type.lanes > 1)

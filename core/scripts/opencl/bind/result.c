@@ -89,10 +89,45 @@ static const KlFormula *find_scaled_width(KlBinder *b)
     return NULL;
 }
 
+/* Whether a 1-D kernel writes its column, i % width, as a row. */
+static gboolean steps_by_height(const KlBinder *b)
+{
+    KlClStride stride;
+
+    KL_FOR_ACCESSES (access, b->kernel->study) {
+        KL_FOR_TERMS (term, access->x) {
+            if (access->is_write && b->pass->bindings[access->argument].role == KL_CL_DESTINATION &&
+                kl_binder_read_stride(b, term, &stride) && stride.mover &&
+                stride.mover->kind == KL_SYMBOL_ITEM && stride.sides == 1 &&
+                stride.meanings & 1U << KL_MEANS_HEIGHT)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* Whether it takes its number apart by the height, so that its rows are as long as that. */
+static gboolean divides_by_height(const KlBinder *b)
+{
+    const GPtrArray *divisors = b->kernel->study->divisors;
+
+    for (guint i = 0; i < divisors->len; i++) {
+        if (kl_formula_equal(kl_binder_resolve(b, divisors->pdata[i]), kl_binder_side(b, 1)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean is_transposed(const KlBinder *b)
 {
     KlClStride from, to;
     int argument = 0;
+
+    if (!b->kernel->study->asks_for[1] && b->kernel->study->divisors->len > 0)
+        return steps_by_height(b) ||
+               (divides_by_height(b) && !find_row(b, KL_CL_DESTINATION, &to, &argument) &&
+                find_row(b, KL_CL_SOURCE, &from, &argument) &&
+                from.meanings & 1U << KL_MEANS_WIDTH);
 
     if (find_row(b, KL_CL_DESTINATION, &to, &argument) &&
         to.meanings & (1U << KL_MEANS_WIDTH | 1U << KL_MEANS_HEIGHT))

@@ -7,10 +7,24 @@
 /* Most small numbers divide it. */
 #define SAMPLE_SIDE 55440
 
+int kl_binder_count_channels(const KlBinder *b)
+{
+    for (int i = 0; i < kl_binder_count(b); i++) {
+        const KlClBinding *each = &b->pass->bindings[i];
+
+        if (each->role <= KL_CL_IN_PLACE && each->layout.channels > KL_CL_GRAY &&
+            each->layout.white)
+            return each->layout.channels == KL_CL_RGBA ? 4 : 3;
+    }
+    return 1;
+}
+
 static const KlFormula *given(const KlSymbol *symbol, void *data)
 {
     const KlBinder *b = data;
 
+    if (symbol->kind == KL_SYMBOL_GRID && symbol->index == 2)
+        return kl_formula_number(b->algebra, kl_binder_count_channels(b));
     if (symbol->kind == KL_SYMBOL_GRID)
         return kl_binder_side(b, symbol->index == 1);
     if (symbol->kind != KL_SYMBOL_ARGUMENT)
@@ -84,6 +98,9 @@ gboolean kl_binder_read_stride(const KlBinder *b, const KlTerm *term, KlClStride
         if (kl_formula_mentions(stride->stride, KL_SYMBOL_ARGUMENT, i))
             stride->meanings |= 1U << b->meanings[i][0];
     }
+
+    if (kl_formula_mentions(stride->stride, KL_SYMBOL_GRID, 2))
+        stride->meanings |= 1U << KL_MEANS_CHANNELS;
 
     const KlSymbol *mover = stride->mover;
 

@@ -2,7 +2,6 @@
  * of a row would race with the start of the next. So the grid is exact unless a kernel needs groups
  * of a fixed size. */
 #include "base/error.h"
-#include "compute/driver-pulse.h"
 #include "compute/slicer.h"
 #include "filter/piece.h"
 #include "scripts/opencl/run/run.h"
@@ -63,13 +62,10 @@ static gboolean run_piece(const Launcher *self, KlRect items, gboolean is_exact,
     const KlJob *job = self->run->job;
     KlPiece piece = kl_piece_begin(self->watch, job->device, job->filter, self->name);
 
-    kl_driver_note_kernel(self->name);
-
     gboolean done =
         (is_exact ? queue_exactly(self, items, error) : queue(self, items, self->group, error)) &&
         kl_cl_finish(self->run->cl, error);
 
-    kl_driver_note_kernel("");
     *elapsed_ms = kl_piece_end(&piece);
     /* A GPU gives up so when a kernel reaches for memory that is not its own. */
     if (!done)

@@ -231,6 +231,20 @@ static KlVector blur(KlWalk *w, Call call, gboolean keeps_scale)
     return result;
 }
 
+/* A power of a fraction is a fraction, and a root is no larger than the root of the most. */
+static KlVector take_power(KlWalk *w, Call call, gboolean is_root)
+{
+    KlVector result = blur(w, call, TRUE);
+
+    for (int i = 0; i < KL_LANES; i++) {
+        double most = kl_number_range(&call.args->lanes[i % kl_vector_lanes(call.args)]).max;
+
+        if (result.lanes[i].reads && most > 0 && (is_root || most < 1.001))
+            result.lanes[i].slack = (KlRange){ 0, is_root ? sqrt(most) : 1 };
+    }
+    return result;
+}
+
 static KlVector compute(KlWalk *w, Call call)
 {
     const char *name = call.name + (g_str_has_prefix(call.name, "native_") ? 7 : 0);
@@ -260,7 +274,9 @@ static KlVector compute(KlWalk *w, Call call)
         kl_note_used(w, args[2].lanes);
         return kl_vector_merge(w, args[0], args[1]);
     }
-    return blur(w, call, IS_ONE_OF(name, "sqrt", "hypot", "pow", "powr", "pown", "abs_diff"));
+    if (IS_ONE_OF(name, "sqrt", "pow", "powr", "pown"))
+        return take_power(w, call, *name == 's');
+    return blur(w, call, IS_ONE_OF(name, "hypot", "abs_diff"));
 }
 
 static KlVector dispatch(KlWalk *w, Call call)

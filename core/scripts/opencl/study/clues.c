@@ -91,6 +91,8 @@ static KlClRangeClue range_clue(const char *symbol, double constant, gboolean co
 {
     gboolean is_white = constant == G_MAXUINT8;
 
+    if (constant == G_MAXUINT16)
+        return *symbol == '*' ? KL_CL_SHOWS_FRACTIONS : KL_CL_SHOWS_DEEP_LEVELS;
     if (*symbol == '*' && fabs(constant * G_MAXUINT8 - 1) < 0.01)
         return KL_CL_SHOWS_LEVELS;
     if (*symbol == '*')

@@ -169,7 +169,7 @@ static void note_access(KlWalk *w, const KlOperand *place, gboolean is_write)
     if (store->local_bytes && !w->is_rehearsing) {
         double element = kl_cl_type_bytes(store->value.type);
         KlClTileAccess access = { kl_formula_scale(w->algebra, place->offset.known, 1 / element),
-                                  store->local_bytes / element };
+                                  store->local_bytes / element, is_write };
 
         g_array_append_val(w->study->tile_accesses, access);
     }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     const KlFormula *index;
     double length;
+    gboolean is_write;
 } KlClTileAccess;
 
 /* A comparison or a clamp, of something that moves with something that does not. */
@@ -34,9 +35,10 @@ typedef struct {
 /* What the arithmetic on a buffer's values says of their range. Later ones overrule earlier. */
 typedef enum {
     KL_CL_HINTS_NOTHING,
-    KL_CL_HINTS_LEVELS,   /* they are compared with 128 */
-    KL_CL_SHOWS_LEVELS,   /* they are divided by 255 */
-    KL_CL_SHOWS_FRACTIONS /* they are multiplied by 255, or taken from 1 */
+    KL_CL_HINTS_LEVELS,      /* they are compared with 128 */
+    KL_CL_SHOWS_LEVELS,      /* they are divided by 255 */
+    KL_CL_SHOWS_DEEP_LEVELS, /* by 65535 */
+    KL_CL_SHOWS_FRACTIONS    /* they are multiplied by 255, or taken from 1 */
 } KlClRangeClue;
 
 typedef struct {
