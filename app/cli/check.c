@@ -1,8 +1,10 @@
 #include "base/error.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "cli/cli.h"
 #include "cli/guard.h"
 #include "scripts/mfg/mfg-filter.h"
+#include "scripts/mfg/mfg-to-cl.h"
 #include "scripts/opencl/readings.h"
 
 #include <glib/gi18n.h>
@@ -11,8 +13,9 @@
 
 typedef struct {
     char *emit, *after;
+    char **binds;
     gboolean explain;
-    gboolean wants_ir;
+    gboolean wants_ir, wants_filter;
     const char *last_pass; /* as the compiler spells it; NULL for all */
 } Options;
 
@@ -21,11 +24,19 @@ static gboolean check_usage(char **files, Options *options, GError **error)
     const char *emit = options->emit;
 
     options->wants_ir = emit && kl_name_matches(emit, "ir");
+    options->wants_filter = emit && kl_name_matches(emit, "filter");
     if (g_strv_length(files) != 1)
         return kl_fail(error, KL_ERROR_USAGE, _("Name one filter’s file to check"));
-    if (emit && !options->wants_ir && !kl_name_matches(emit, "opencl"))
+    if (emit && !options->wants_ir && !options->wants_filter && !kl_name_matches(emit, "opencl"))
         return kl_fail(error, KL_ERROR_USAGE, _("--emit cannot be “%s”. Choose from: %s"), emit,
-                       "opencl, ir");
+                       "opencl, filter, ir");
+    for (char **bind = options->binds; bind && *bind; bind++) {
+        if (!kl_path_has_extension(files[0], "cl") ||
+            !g_regex_match_simple("^\\s*\\w+(\\.\\w+)?\\s*[=:]", *bind, 0, 0))
+            return kl_fail(error, KL_ERROR_USAGE,
+                           _("--bind needs a .cl file, and an argument and its role, as in: %s"),
+                           "--bind 'src=source gray'");
+    }
     if (options->after && !options->wants_ir)
         return kl_fail(error, KL_ERROR_USAGE, _("--after needs --emit ir"));
     if (options->after && !(options->last_pass = kl_mfg_find_pass(options->after, error)))
@@ -35,7 +46,7 @@ static gboolean check_usage(char **files, Options *options, GError **error)
 
     if (emit && kl_filter_source_has_no_code(files[0]))
         return kl_fail(error, KL_ERROR_USAGE, _("%s: This kind of file has no code to emit"), name);
-    if ((options->wants_ir || options->explain) &&
+    if ((options->wants_ir || options->wants_filter || options->explain) &&
         (kl_filter_source_has_no_code(files[0]) || kl_path_has_extension(files[0], "cl")))
         return kl_fail(error, KL_ERROR_USAGE, _("%s: Only an MFG filter goes through the compiler"),
                        name);
@@ -75,7 +86,7 @@ static char *print_ir(const KlFilter *filter, const char *last_pass)
 
 static void print_readings(const KlFilter *filter)
 {
-    g_autoptr(GArray) readings = kl_cl_filter_readings(filter, NULL);
+    g_autoptr(GArray) readings = kl_cl_filter_readings(filter, kl_cl_filter_choice(filter, NULL));
     int name_width = 0, role_width = 0;
 
     for (guint i = 0; i < readings->len; i++) {
@@ -93,7 +104,32 @@ static void print_readings(const KlFilter *filter)
         else
             g_print("%s: %s\n", each->kernel, each->role);
     }
-    g_print("%s\n", _("To change one, add a line such as “// bind NAME: ROLE”, or use --bind."));
+    g_print("%s\n", _("To change one, add the line “// bind NAME: ROLE”. --bind tries it out."));
+}
+
+/* Each of @binds is NAME=ROLE. Takes @text. */
+static char *bind_all(char *text, char **binds)
+{
+    for (char **bind = binds; *bind; bind++) {
+        g_auto(GStrv) parts = g_strsplit_set(*bind, "=:", 2);
+        g_autofree char *before = text;
+
+        text = kl_cl_text_bind(before, g_strstrip(parts[0]), parts[1]);
+    }
+    return text;
+}
+
+static int print_cl_filter(const KlFilter *filter)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KlFilterSource) source = kl_mfg_to_cl(filter, &error);
+
+    if (!source) {
+        kl_file_prefix_error(&error, filter->source->path);
+        return kl_cli_fail(error);
+    }
+    fputs(source->text, stdout);
+    return KL_EXIT_OK;
 }
 
 static int check(const KlFilterSource *source, const Options *options)
@@ -124,6 +160,8 @@ static int check(const KlFilterSource *source, const Options *options)
 
         g_print("%s", words);
     }
+    if (options->wants_filter)
+        return print_cl_filter(filter);
     if (options->emit) {
         g_autofree char *code =
             options->wants_ir ? print_ir(filter, options->last_pass) : kl_script_to_opencl(filter);
@@ -137,15 +175,20 @@ static int run(char ***argv)
 {
     g_autofree char *emit = NULL;
     g_autofree char *after = NULL;
+    g_auto(GStrv) binds = NULL;
     Options options = { 0 };
     const GOptionEntry entries[] = {
         { "explain", 0, 0, G_OPTION_ARG_NONE, &options.explain,
           N_("Say what the compiler did to each kernel, and what stood in its way"), NULL },
         { "emit", 0, 0, G_OPTION_ARG_STRING, &emit,
-          N_("Print the OpenCL C that the driver is given, or the compiler’s own form"),
-          "opencl|ir" },
+          N_("Print the OpenCL C that the driver is given, a .cl filter that does the same, or the "
+             "compiler’s own form"),
+          "opencl|filter|ir" },
         { "after", 0, 0, G_OPTION_ARG_STRING, &after,
           N_("With --emit ir, print the program as this pass leaves it"), N_("PASS") },
+        { "bind", 0, 0, G_OPTION_ARG_STRING_ARRAY, &binds,
+          N_("Check a .cl file as if it had this bind line; --emit opencl prints it with the line"),
+          N_("NAME=ROLE") },
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;
@@ -154,11 +197,14 @@ static int run(char ***argv)
         return kl_cli_fail(error);
     options.emit = emit;
     options.after = after;
+    options.binds = binds;
     if (!check_usage(*argv + 1, &options, &error) || !kl_guard_fork(&error))
         return kl_cli_fail(error);
 
     g_autoptr(KlFilterSource) source = kl_filter_source_load((*argv)[1], &error);
 
+    if (source && binds)
+        source->text = bind_all(source->text, binds);
     return source ? check(source, &options) : kl_cli_fail(error);
 }
 
@@ -169,6 +215,7 @@ const KlCommand kl_command_check = {
     .examples = "  kernlens-cli check glow.mfg\n"
                 "  kernlens-cli check glow.mfg --explain\n"
                 "  kernlens-cli check glow.mfg --emit ir --after windows\n"
-                "  kernlens-cli check glow.mfg --emit opencl >glow-generated.cl\n",
+                "  kernlens-cli check glow.mfg --emit opencl >glow-generated.cl\n"
+                "  kernlens-cli check glow.mfg --emit filter >glow.cl\n",
     .run = run,
 };

@@ -117,12 +117,11 @@ gboolean kl_cl_image_copy_to(KlCl *self, cl_mem image, KlSize size, cl_mem buffe
     return kl_cl_check(self, status, "clEnqueueCopyImageToBuffer", error);
 }
 
-cl_sampler kl_cl_sampler_new(KlCl *self, gboolean is_normalized, GError **error)
+cl_sampler kl_cl_sampler_new(KlCl *self, gboolean is_normalized, gboolean is_linear, GError **error)
 {
     cl_int status = CL_SUCCESS;
-    cl_sampler sampler =
-        clCreateSampler(self->context, is_normalized, CL_ADDRESS_CLAMP_TO_EDGE,
-                        is_normalized ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
+    cl_sampler sampler = clCreateSampler(self->context, is_normalized, CL_ADDRESS_CLAMP_TO_EDGE,
+                                         is_linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
 
     return kl_cl_check(self, status, "clCreateSampler", error) ? sampler : NULL;
 }

@@ -14,6 +14,7 @@ cl_mem kl_cl_image_new(KlCl *self, cl_channel_type type, KlSize size, cl_mem buf
 
 gboolean kl_cl_image_copy_to(KlCl *self, cl_mem image, KlSize size, cl_mem buffer, GError **error);
 
-/* It repeats the edges. With @is_normalized, it also interpolates. Release with clReleaseSampler().
+/* It repeats the edges.  Release with clReleaseSampler().
  */
-cl_sampler kl_cl_sampler_new(KlCl *self, gboolean is_normalized, GError **error);
+cl_sampler kl_cl_sampler_new(KlCl *self, gboolean is_normalized, gboolean is_linear,
+                             GError **error);

@@ -1,6 +1,7 @@
 #include "window/stack/filter-card.h"
 
 #include "window/params/param-row.h"
+#include "window/stack/argument-panel.h"
 #include "window/stack/curve-panel.h"
 #include "window/stack/mix-panel.h"
 #include "window/ui.h"
@@ -16,6 +17,7 @@ struct _KlFilterCard {
     KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params; NULL for a curve */
     KlCurvePanel *curves;            /* or NULL */
     GtkToggleButton *tool;
+    KlArgumentPanel *arguments; /* or NULL */
     KlMixPanel *mix;
 
     const KlModels *models;
@@ -211,6 +213,17 @@ static void show_values(KlFilterCard *self, const KlStep *step)
     show_tools(self);
 }
 
+static void show_arguments(KlFilterCard *self, const KlStep *step)
+{
+    if (!self->arguments && kl_filter_is_native(step->filter)) {
+        self->arguments = kl_argument_panel_new(self->models->workbench);
+        gtk_box_insert_child_after(self->settings, GTK_WIDGET(self->arguments),
+                                   GTK_WIDGET(self->params));
+    }
+    if (self->arguments)
+        kl_argument_panel_show(self->arguments, step);
+}
+
 void kl_filter_card_show(KlFilterCard *self, guint index)
 {
     GtkWidget *widget = GTK_WIDGET(self);
@@ -225,6 +238,7 @@ void kl_filter_card_show(KlFilterCard *self, guint index)
     g_auto(KlStep) reset = reset_step(self);
 
     show_values(self, &step);
+    show_arguments(self, &step);
     kl_canvas_tool_set_collapsed(self->models->tool, index, !is_open(self));
     gtk_actionable_set_action_target(GTK_ACTIONABLE(self->edit), "u", index);
     /* An image of another size cannot be faded into the one before. */

@@ -1,4 +1,5 @@
 window_sources += files(
+  'argument-panel.c',
   'curve-panel.c',
   'filter-card.c',
   'filter-folder.c',
@@ -13,6 +14,7 @@ window_sources += files(
   'tile-pictures.c',
 )
 window_data += [
+  'stack/argument-panel.ui',
   'stack/curve-panel.ui',
   'stack/filter-card.ui',
   'stack/filter-selector.ui',

@@ -80,7 +80,7 @@ typedef struct {
     int param;   /* for a picture, values or a parameter */
     int scratch; /* the index of its name in the chain */
     KlClFill fill;
-    gboolean is_normalized; /* of a sampler */
+    gboolean is_normalized, is_linear; /* of a sampler */
 } KlClBinding;
 
 /* A scratch buffer may too. */

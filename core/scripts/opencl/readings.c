@@ -35,6 +35,8 @@ static char *spell_role(const KlClScript *script, const KlClBinding *binding)
         append_layout(text, binding->layout);
     if (binding->is_normalized)
         g_string_append(text, " normalized");
+    if (binding->role == KL_CL_SAMPLING)
+        g_string_append(text, binding->is_linear ? " linear" : " nearest");
     /* A local argument gets more than it needs, so a long formula would say little. */
     if (binding->role != KL_CL_PARAMETER &&
         (binding->role != KL_CL_LOCAL_MEMORY || binding->is_stated))
@@ -105,7 +107,8 @@ static GStrv offer_roles(const KlClBinding *binding, KlClType type)
             g_strv_builder_add(choices, kl_cl_role_words[role]);
     }
     if (binding->role == KL_CL_SAMPLING)
-        g_strv_builder_add_many(choices, "sampler", "sampler normalized", NULL);
+        g_strv_builder_add_many(choices, "sampler nearest", "sampler linear",
+                                "sampler normalized nearest", "sampler normalized linear", NULL);
     else if (binding->role >= KL_CL_PARAMETER && type.lanes == 2)
         g_strv_builder_add_many(choices, "parameter", "width, height", "height, width", NULL);
     else if (binding->role >= KL_CL_PARAMETER && type.lanes == 1)
@@ -153,12 +156,19 @@ static void clear_reading(void *data)
     g_strfreev(self->choices);
 }
 
-GArray *kl_cl_filter_readings(const KlFilter *filter, const KlValue *values)
+int kl_cl_filter_choice(const KlFilter *filter, const KlValue *values)
+{
+    const KlClScript *script = (const KlClScript *)filter;
+
+    return (int)((values ? kl_cl_script_chain(script, values) : kl_cl_script_usual_chain(script)) -
+                 script->chains);
+}
+
+GArray *kl_cl_filter_readings(const KlFilter *filter, int choice)
 {
     const KlClScript *script = (const KlClScript *)filter;
     GArray *readings = g_array_new(FALSE, FALSE, sizeof(KlClReading));
-    const KlClChain *chain =
-        values ? kl_cl_script_chain(script, values) : kl_cl_script_usual_chain(script);
+    const KlClChain *chain = &script->chains[choice];
 
     g_array_set_clear_func(readings, clear_reading);
     for (const KlClPass *pass = chain->passes; pass < chain->passes + chain->n_passes; pass++) {

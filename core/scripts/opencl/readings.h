@@ -13,9 +13,12 @@ typedef struct {
     gboolean is_stated;
 } KlClReading;
 
-/* An array of KlClReading for the kernels that run with @values, or with NULL by default. The names
- * belong to @filter. */
-GArray *kl_cl_filter_readings(const KlFilter *filter, const KlValue *values);
+/* Which kernels run with @values, or with NULL by default: 0 for all, or else one, counted from 1.
+ */
+int kl_cl_filter_choice(const KlFilter *filter, const KlValue *values);
+
+/* An array of KlClReading for such a @choice. The names belong to @filter. */
+GArray *kl_cl_filter_readings(const KlFilter *filter, int choice);
 
 /* @text with a bind line that gives @subject the @role, in the place of any that it had. With an
  * empty @role, it has none. The subject is NAME, KERNEL.NAME or KERNEL. Free with g_free(). */

@@ -17,6 +17,7 @@ typedef struct {
     const KlFormula *formulas[KL_MAX_PARAM_VALUES]; /* as in a binding, or the grid */
     KlSize group;
     gboolean may_be_transparent;
+    gboolean is_normalized, is_linear;
 } KlClStatement;
 
 /* A kernel, with all that does not depend on the others. */
@@ -153,6 +154,10 @@ void kl_binder_bind_numbers(KlBinder *b);
 void kl_binder_size_result(KlBinder *b);
 void kl_binder_find_grid(KlBinder *b);
 void kl_binder_size_memory(KlBinder *b);
+void kl_binder_look_over(KlBinder *b);
+
+/* The most that @index comes to on the pass's grid; or NULL. */
+const KlFormula *kl_binder_most(const KlBinder *b, const KlFormula *index);
 
 /* The parameter for a number that no comment declares. @use may be NULL. */
 int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClUse *use);

@@ -9,22 +9,13 @@
 
 static void bind_pass(KlBinder *b)
 {
-    const KlClFunction *function = b->kernel->function;
-
     kl_binder_find_meanings(b);
     kl_binder_lay_out(b);
     kl_binder_bind_numbers(b);
     kl_binder_size_result(b);
     kl_binder_find_grid(b);
     kl_binder_size_memory(b);
-    if (!b->kernel->study->is_whole && !kl_binder_kernel_statement(b, function).formulas[0])
-        kl_binder_doubt(
-            b, function->span,
-            _("“%s” is too long to follow, so its arguments are bound by their types and "
-              "names. To confirm its grid, add: %s"),
-            function->name,
-            kl_arena_printf(b->script->script.arena, "// bind %s: grid width x height",
-                            function->name));
+    kl_binder_look_over(b);
 }
 
 static gboolean is_simple(const KlClPass *pass)
@@ -38,7 +29,7 @@ static gboolean is_simple(const KlClPass *pass)
         is_so &= each->role >= KL_CL_PARAMETER || each->role == KL_CL_VALUES ||
                  (each->role <= KL_CL_IN_PLACE && pass->kernel->arguments[i].type.pointers &&
                   each->layout.channels != KL_CL_PLANAR && !each->formulas[0]);
-        is_so &= !pass->kernel->arguments[i].is_macro;
+        is_so &= !pass->kernel->arguments[i].is_macro && !pass->kernel->arguments[i].is_indirect;
     }
     return is_so;
 }

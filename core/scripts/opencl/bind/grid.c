@@ -178,6 +178,29 @@ static const KlFormula *extent_by_tables(const KlBinder *b, int dimension)
     return extent ? extent : kl_formula_number(b->algebra, 1);
 }
 
+/* Of all that the accesses to pictures ask for, the least: one before a loop over the rows does
+ * not show them. What is written counts, unless what is read is smaller by a whole side. */
+static const KlFormula *extent_by_pictures(KlBinder *b, int dimension)
+{
+    const int side = 10000;
+    const KlFormula *least = NULL;
+
+    for (int is_write = 1; is_write >= 0; is_write--) {
+        KL_FOR_ACCESSES (access, b->kernel->study) {
+            if (access->is_write != is_write ||
+                !kl_cl_binding_has_pixels(&b->pass->bindings[access->argument]))
+                continue;
+
+            const KlFormula *extent = extent_by_access(b, access, dimension);
+
+            if (extent && (!least || kl_binder_sample(b, extent, side) * 100 <
+                                         kl_binder_sample(b, least, side)))
+                least = extent;
+        }
+    }
+    return least;
+}
+
 static const KlFormula *find_extent(KlBinder *b, int dimension)
 {
     const KlFormula *extent = dimension == 0 ? extent_by_division(b) : NULL;
@@ -185,15 +208,12 @@ static const KlFormula *find_extent(KlBinder *b, int dimension)
 
     if (!b->kernel->study->asks_for[dimension])
         return kl_formula_number(b->algebra, 1);
-    for (int is_write = 1; is_write >= 0; is_write--) {
-        KL_FOR_ACCESSES (access, b->kernel->study) {
-            if (!kl_cl_binding_has_pixels(&b->pass->bindings[access->argument]))
-                continue;
-            has_pixels = TRUE;
-            if (!extent && access->is_write == is_write)
-                extent = extent_by_access(b, access, dimension);
-        }
-    }
+    if (b->kernel->study->has_thirds)
+        return kl_formula_scale(b->algebra, result_pixels(b), 3);
+    KL_FOR_ACCESSES (access, b->kernel->study)
+        has_pixels |= kl_cl_binding_has_pixels(&b->pass->bindings[access->argument]);
+    if (!extent)
+        extent = extent_by_pictures(b, dimension);
     if (!extent)
         extent = extent_by_limit(b, dimension);
     if (extent)

@@ -209,6 +209,37 @@ static void settle_group(KlBinder *b, KlClKernel *kernel)
                            function->name, group->width, group->height);
 }
 
+/* Some hosts pass each number in a buffer of its own, or the sizes in one. */
+static void find_indirect_number(const KlBinder *b, const KlClKernel *kernel, int index)
+{
+    KlClArgument *argument = &kernel->function->arguments[index];
+    const KlClUse *use = &kernel->study->uses[index];
+    const KlClStatement *stated = kl_binder_statement(b, kernel->function, argument->name);
+    int declared = kl_binder_find_declared(b, argument->name);
+    gboolean is_size =
+        kl_cl_name_has(argument->name, "width height w h rows cols size dim dims shape");
+    double last = 0;
+
+    /* Among several kernels, one may have written it. */
+    if (!argument->type.pointers || argument->type.space == KL_CL_LOCAL ||
+        argument->type.lanes > 1 || !use->is_read || use->is_written || kernel->is_classic ||
+        (stated && stated->role < KL_CL_PARAMETER) ||
+        (declared >= 0 && b->script->params[declared].type == KL_PARAM_LIST) ||
+        (b->outline->kernels->len > 1 && !is_size && !stated && declared < 0))
+        return;
+    KL_FOR_ACCESSES (access, kernel->study) {
+        if (access->argument == index)
+            last = fmax(last, kl_formula_is_number(access->x) && access->slack.max == 0
+                                  ? kl_formula_constant(access->x) + access->count - 1
+                                  : INFINITY);
+    }
+    if (last > is_size || argument->type.scalar >= KL_CL_IMAGE)
+        return;
+    argument->is_indirect = TRUE;
+    argument->type.pointers = 0;
+    argument->type.lanes = 1 + (int)last;
+}
+
 KlClKernel kl_binder_study(KlBinder *b, KlClFunction *function, int *steps)
 {
     const char *text = b->script->script.source->text;
@@ -219,8 +250,10 @@ KlClKernel kl_binder_study(KlBinder *b, KlClFunction *function, int *steps)
     kernel.study = first;
     kernel.is_classic = is_classic(b, &kernel);
     settle_group(b, &kernel);
-    for (int i = 0; i < function->n_arguments; i++)
+    for (int i = 0; i < function->n_arguments; i++) {
+        find_indirect_number(b, &kernel, i);
         kernel.givens.whites[i] = find_white(b, &kernel, i);
+    }
     kernel.study = kl_cl_study(text, b->outline, function, &kernel.givens, b->algebra, steps);
 
     /* Where groups do not add up to get_global_id(), their size shows in the result. */

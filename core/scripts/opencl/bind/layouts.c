@@ -6,6 +6,8 @@
 /* A constant step of this many scalars is not within a row. */
 #define LEAST_ROW 32
 
+#define GRAY_WORDS "gray grey mono lum luma thresh binar diff mask bw"
+
 /* What the indexes of one buffer show, in its scalars. Zeros where they show nothing. */
 typedef struct {
     double pixel;       /* the smallest step that goes along a row */
@@ -127,6 +129,10 @@ static int count_lanes(const KlBinder *b, KlClType type, Steps *steps)
         return 3;
     if (steps->pixel == 1 || steps->pixel == 3 || steps->pixel == 4)
         return (int)steps->pixel;
+    /* It skips pixels, as in scaling down. */
+    if (steps->pixel > 0 && fmod(steps->pixel, 4) == 0 &&
+        steps->last_offset >= 2 + (fmod(steps->pixel, 3) == 0))
+        return 4;
     return steps->pixel > 0 && fmod(steps->pixel, 3) == 0 ? 3 : 0;
 }
 
@@ -162,7 +168,8 @@ static void lay_out_buffer(KlBinder *b, int index)
     }
 
     int lanes = count_lanes(b, argument->type, &steps);
-    gboolean is_planar = steps.planes >= 2 && steps.pixel <= 1 && steps.row <= 1;
+    gboolean is_planar =
+        (steps.planes >= 2 || b->kernel->study->has_thirds) && steps.pixel <= 1 && steps.row <= 1;
 
     if (steps.fixed_row && !steps.row && b->pass->bindings[index].role != KL_CL_SCRATCH)
         b->pass->only_width = (int)fmin(steps.fixed_row / MAX(lanes, 1), G_MAXINT);
@@ -204,11 +211,39 @@ static void lay_out_image(KlBinder *b, int index)
         binding->layout.channels = use->used_lanes == 1 ? KL_CL_GRAY : KL_CL_RGBA;
     if (is_about_red)
         binding->layout.channels = KL_CL_RGBA;
+    if (g_str_has_suffix(b->kernel->function->name, "C1")) /* as OpenCV names its types */
+        binding->layout.channels = KL_CL_GRAY;
 }
 
 static gboolean is_same_type(KlClType a, KlClType b)
 {
     return a.scalar == b.scalar && a.lanes == b.lanes;
+}
+
+static const KlFormula *first_index(const KlBinder *b, int argument)
+{
+    KL_FOR_ACCESSES (access, b->kernel->study) {
+        if (access->argument == argument)
+            return access->x;
+    }
+    return NULL;
+}
+
+/* One bind line does for the buffers of one type that have the same index. */
+static void follow_statement(KlBinder *b, int index)
+{
+    KlClBinding *binding = &b->pass->bindings[index];
+
+    for (int i = 0; i < kl_binder_count(b) && !binding->is_stated; i++) {
+        const KlClBinding *other = &b->pass->bindings[i];
+
+        if (other->is_stated && other->role <= KL_CL_PICTURE &&
+            other->layout.channels >= KL_CL_GRAY && kl_binder_argument(b, i)->type.pointers &&
+            kl_cl_type_bytes(kl_binder_argument(b, i)->type) == 1 &&
+            is_same_type(kl_binder_argument(b, i)->type, kl_binder_argument(b, index)->type) &&
+            kl_formula_equal(first_index(b, i), first_index(b, index)))
+            binding->layout.channels = other->layout.channels;
+    }
 }
 
 /* For a buffer whose indexes show nothing: as another of its type. */
@@ -227,6 +262,45 @@ static void lay_out_by_example(KlBinder *b, int index)
         layout->channels = (b->kernel->is_classic || counts_channels(b)) && type.lanes == 1
                                ? KL_CL_RGB
                                : KL_CL_GRAY;
+}
+
+/* A kernel that does the same to each byte, and knows nothing of rows, could have either layout. */
+static void lay_out_bytes(KlBinder *b)
+{
+    const KlFormula *item = kl_formula_symbol(b->algebra, KL_SYMBOL_ITEM, 0, 0);
+    gboolean is_open = b->chain->scratch_names->len == 0 && b->kernel->study->divisors->len == 0 &&
+                       b->kernel->study->accesses->len > 0 && !b->kernel->study->asks_for[1] &&
+                       !kl_cl_name_has(b->kernel->function->name, GRAY_WORDS);
+    int source = -1;
+
+    for (int i = 0; i < kl_binder_count(b); i++) {
+        const KlClArgument *argument = kl_binder_argument(b, i);
+        const KlClBinding *binding = &b->pass->bindings[i];
+
+        is_open &= !kl_cl_name_has(argument->name, GRAY_WORDS) && !binding->is_stated &&
+                   (b->meanings[i][0] == KL_MEANS_NOTHING ||
+                    (b->meanings[i][0] == KL_MEANS_COUNT &&
+                     !kl_cl_name_has(argument->name, "pixel npix")));
+        if (kl_cl_binding_has_pixels(binding))
+            is_open &= binding->layout.channels == KL_CL_GRAY &&
+                       kl_cl_type_bytes(argument->type) == 1 && argument->type.pointers;
+        source = is_source(binding) ? i : source;
+    }
+    KL_FOR_ACCESSES (access, b->kernel->study)
+        is_open &= !kl_binder_is_pixel_access(b, access) || kl_formula_equal(access->x, item);
+    if (!is_open || source < 0)
+        return;
+    for (int i = 0; i < kl_binder_count(b); i++)
+        b->pass->bindings[i].layout.channels = KL_CL_RGB;
+
+    const KlClArgument *argument = kl_binder_argument(b, source);
+
+    kl_binder_doubt(
+        b, argument->span,
+        _("“%s” could hold gray or color; it gets red, green and blue in turn. For gray, add: %s"),
+        argument->name,
+        kl_arena_printf(b->script->script.arena, "// bind %s: %s gray", argument->name,
+                        kl_cl_role_words[b->pass->bindings[source].role]));
 }
 
 static double find_white(const KlBinder *b, int index)
@@ -356,7 +430,10 @@ void kl_binder_lay_out(KlBinder *b)
             lay_out_buffer(b, i);
     }
     for (int i = 0; i < count; i++)
+        follow_statement(b, pictures[i]);
+    for (int i = 0; i < count; i++)
         lay_out_by_example(b, pictures[i]);
+    lay_out_bytes(b);
     for (int i = 0; i < count; i++)
         complete(b, pictures[i], stated[pictures[i]]);
     for (int i = 0; i < 2 * count; i++) {

@@ -252,6 +252,26 @@ static KlClMeaning meaning_as_limit(const KlBinder *b, const KlFormula *value)
     return meaning;
 }
 
+/* In i < a * b, those are the sides. */
+static void read_product(KlBinder *b, const KlClBound *bound)
+{
+    KL_FOR_TERMS (term, bound->limit) {
+        int sides[2] = { 0 }, count = 0;
+
+        KL_FOR_SYMBOLS (symbol, term) {
+            int number = lone_number(b, kl_formula_of_term(b->algebra, (KlTerm){ 1, { symbol } }));
+
+            if (number >= 0 && count < 2)
+                sides[count++] = number;
+        }
+        if (count < 2 || sides[0] == sides[1] || !kl_formula_has(bound->value, KL_KIND(ITEM)) ||
+            find_meaning(b, KL_MEANS_WIDTH) >= 0)
+            continue;
+        b->meanings[MIN(sides[0], sides[1])][0] = KL_MEANS_WIDTH;
+        b->meanings[MAX(sides[0], sides[1])][0] = KL_MEANS_HEIGHT;
+    }
+}
+
 /* A number that the items are kept below is a size, if none was found yet. */
 static void read_limits(KlBinder *b)
 {
@@ -259,6 +279,7 @@ static void read_limits(KlBinder *b)
         const KlClBound *bound = &g_array_index(b->kernel->study->bounds, KlClBound, i);
         int number = lone_number(b, bound->limit);
 
+        read_product(b, bound);
         if (number < 0 || kl_binder_sample(b, kl_binder_resolve(b, bound->limit), 1) <
                               kl_formula_constant(bound->limit))
             continue;

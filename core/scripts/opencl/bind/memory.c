@@ -33,7 +33,7 @@ static const KlFormula *as_loop(const KlSymbol *symbol, void *data)
         kl_formula_number(b->algebra, symbol->index ? group.height : group.width));
 }
 
-static const KlFormula *most_of(const KlBinder *b, const KlFormula *index)
+const KlFormula *kl_binder_most(const KlBinder *b, const KlFormula *index)
 {
     const KlFormula *looped = kl_formula_replace(b->algebra, index, as_loop, (void *)b);
 
@@ -67,8 +67,8 @@ static const KlFormula *find_length(const KlBinder *b, int index)
         if (access->argument != index)
             continue;
 
-        const KlFormula *end =
-            kl_formula_plus(b->algebra, most_of(b, access->x), access->slack.max + access->count);
+        const KlFormula *end = kl_formula_plus(b->algebra, kl_binder_most(b, access->x),
+                                               access->slack.max + access->count);
 
         if (!end || access->slack.max > G_MAXUINT16)
             return NULL;
@@ -122,7 +122,8 @@ static const KlFormula *find_tile_side(const KlBinder *b, int axis)
             const KlFormula *column = kl_formula_add(b->algebra, access->x, -1,
                                                      kl_formula_multiply(b->algebra, row, width));
 
-            side = larger(b, side, kl_formula_plus(b->algebra, most_of(b, axis ? row : column), 1));
+            side = larger(b, side,
+                          kl_formula_plus(b->algebra, kl_binder_most(b, axis ? row : column), 1));
         }
     }
     return side;

@@ -191,6 +191,12 @@ static void bind_number(KlBinder *b, int index)
                             b->script->params[binding->param].initial[0]));
 }
 
+static void bind_sampler(KlClBinding *binding, const KlClStatement *stated, const KlClUse *use)
+{
+    binding->is_normalized = stated ? stated->is_normalized : use->gets_fractions;
+    binding->is_linear = stated ? stated->is_linear : use->gets_between;
+}
+
 void kl_binder_bind_numbers(KlBinder *b)
 {
     for (int i = 0; i < kl_binder_count(b); i++) {
@@ -201,8 +207,7 @@ void kl_binder_bind_numbers(KlBinder *b)
         if (binding->role >= KL_CL_PARAMETER)
             bind_number(b, i);
         else if (binding->role == KL_CL_SAMPLING)
-            binding->is_normalized =
-                stated ? stated->white > 0 : b->kernel->study->uses[i].gets_fractions;
+            bind_sampler(binding, stated, &b->kernel->study->uses[i]);
         else if (binding->role == KL_CL_PICTURE)
             binding->param =
                 need_param(b, i, (KlParam){ .type = KL_PARAM_FILE, .is_optional = TRUE });

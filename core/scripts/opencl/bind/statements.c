@@ -185,8 +185,15 @@ static void parse_layout(Parser *p, KlClStatement *self)
         fail(p, _("A size has a width and a height, as in: width / 2 x height / 2"));
 }
 
-/* role = PICTURE-ROLE layout | ( "scratch" | "local" | "values" ) [ formulas ]
- *      | "sampler" [ "normalized" ] | "parameter" | formulas */
+/* sampling = [ "normalized" ] [ "linear" | "nearest" ] */
+static void parse_sampling(Parser *p, KlClStatement *self)
+{
+    self->is_normalized = match(p, "normalized") || match(p, "normalised");
+    self->is_linear = !match(p, "nearest") && match(p, "linear");
+}
+
+/* role =  PICTURE-ROLE layout | ( "scratch" | "local" | "values" ) [ formulas ]
+ *      | "sampler" sampling | "parameter" | formulas */
 static void parse_role(Parser *p, KlClStatement *self)
 {
     self->role = KL_CL_FORMULA;
@@ -199,7 +206,7 @@ static void parse_role(Parser *p, KlClStatement *self)
     else if (self->role == KL_CL_FORMULA)
         parse_formulas(p, ",", KL_MAX_PARAM_VALUES, self->formulas);
     else if (self->role == KL_CL_SAMPLING)
-        self->white = match(p, "normalized") || match(p, "normalised");
+        parse_sampling(p, self);
     else if (self->role != KL_CL_PARAMETER && *p->next->text)
         parse_formulas(p, "x", self->role == KL_CL_SCRATCH ? 2 : 1, self->formulas);
 }

@@ -172,7 +172,8 @@ static gboolean hold(KlClArguments *self, KlClRun *run, int index, KlClConversio
     if (binding->role == KL_CL_LOCAL_MEMORY) {
         self->args[index] = (KlArg){ local_bytes(run, self->pass, index) };
     } else if (binding->role == KL_CL_SAMPLING) {
-        held->sampler = kl_cl_sampler_new(run->cl, binding->is_normalized, error);
+        held->sampler =
+            kl_cl_sampler_new(run->cl, binding->is_normalized, binding->is_linear, error);
         self->args[index] = (KlArg)KL_ARG(held->sampler);
         return held->sampler != NULL;
     } else {
@@ -180,6 +181,10 @@ static gboolean hold(KlClArguments *self, KlClRun *run, int index, KlClConversio
             kl_cl_scalar_store(type.scalar, kl_formula_value(binding->formulas[lane], &run->inputs),
                                held->number + lane * kl_cl_scalar_bytes(type.scalar));
         self->args[index] = (KlArg){ kl_cl_type_bytes(type), held->number };
+    }
+    if (self->pass->kernel->arguments[index].is_indirect) {
+        self->args[index] = (KlArg)KL_ARG(held->plane.memory);
+        return kl_cl_plane_init_bytes(&held->plane, run, held->number, sizeof held->number, error);
     }
     return TRUE;
 }

@@ -48,6 +48,16 @@ gboolean kl_cl_plane_init(KlClPlane *self, const KlClRun *run, gsize size_bytes,
     return self->memory != NULL;
 }
 
+gboolean kl_cl_plane_init_bytes(KlClPlane *self, const KlClRun *run, const void *bytes,
+                                gsize size_bytes, GError **error)
+{
+    self->storage =
+        kl_buffer_new_fenced(run->job->device, (int)(size_bytes / KL_PAGE_BYTES) + 1, error);
+    if (self->storage)
+        self->memory = kl_cl_part(run->cl, self->storage->memory, 0, size_bytes, error);
+    return self->memory && kl_cl_write_bytes(run->cl, self->memory, 0, size_bytes, bytes, error);
+}
+
 /* It also holds the items that round up a grid to whole groups. */
 gsize kl_cl_margin_bytes(const KlClRun *run, int width, int pixel_bytes)
 {

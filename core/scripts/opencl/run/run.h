@@ -58,6 +58,10 @@ KlClPlane kl_cl_plane_borrow(const KlBuffer *buffer);
 /* Its @size_bytes are not cleared. */
 gboolean kl_cl_plane_init(KlClPlane *self, const KlClRun *run, gsize size_bytes, gsize margin_bytes,
                           GError **error);
+
+/* With no margins, since a device may allow a constant buffer only 64 KB. */
+gboolean kl_cl_plane_init_bytes(KlClPlane *self, const KlClRun *run, const void *bytes,
+                                gsize size_bytes, GError **error);
 void kl_cl_plane_clear(KlClPlane *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KlClPlane, kl_cl_plane_clear)

@@ -88,11 +88,5 @@ gboolean kl_cl_values_upload(const KlClRun *run, const KlClPass *pass, int index
                            bytes + place * kl_cl_scalar_bytes(type.scalar));
     }
 
-    /* It has no margins, since a device may allow a constant buffer only 64 KB. */
-    plane->size_bytes = size_bytes - SPARE_BYTES;
-    plane->storage =
-        kl_buffer_new_fenced(run->job->device, (int)(size_bytes / KL_PAGE_BYTES) + 1, error);
-    if (plane->storage)
-        plane->memory = kl_cl_part(run->cl, plane->storage->memory, 0, size_bytes, error);
-    return plane->memory && kl_cl_write_bytes(run->cl, plane->memory, 0, size_bytes, bytes, error);
+    return kl_cl_plane_init_bytes(plane, run, bytes, size_bytes, error);
 }

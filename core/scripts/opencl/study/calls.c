@@ -106,8 +106,10 @@ static KlVector touch_image(KlWalk *w, Call call)
     if (g_str_has_suffix(call.name, "i"))
         type.scalar = g_str_has_suffix(call.name, "ui") ? KL_CL_UINT : KL_CL_INT;
     w->study->uses[image->argument].texels = type.scalar;
-    if (sampler && sampler->argument >= 0)
+    if (sampler && sampler->argument >= 0) {
         w->study->uses[sampler->argument].gets_fractions |= at->is_share;
+        w->study->uses[sampler->argument].gets_between |= at->is_fractional;
+    }
     kl_note_access(w, (KlClAccess){ image->argument, at[0].known, at[1].known, at->slack, 1,
                                     is_write, at->reads != 0 });
     for (int i = 0; is_write && i < KL_LANES; i++)

@@ -177,6 +177,9 @@ void kl_note_operation(KlWalk *w, const char *symbol, const KlNumber *a, const K
         return;
     note_arithmetic(w, symbol, a, b, FALSE);
     note_arithmetic(w, symbol, b, a, TRUE);
+    w->study->has_thirds |= *symbol == '/' && a->known->kinds == KL_KIND(GRID) &&
+                            a->known->weight == 1 && kl_number_is_constant(b) &&
+                            kl_formula_constant(b->known) == 3;
     if (g_strv_contains(limits, symbol))
         note_bound(w, a, b);
     if ((*symbol == '/' || *symbol == '%') && kl_formula_mentions(a->known, KL_SYMBOL_ITEM, 0) &&

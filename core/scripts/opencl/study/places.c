@@ -113,6 +113,8 @@ KlOperand kl_place_behind(KlWalk *w, KlVector pointer)
     place.value.type = pointer.type;
     place.value.type.pointers--;
     place.offset = pointer.lanes[0];
+    if (pointer.target->is_indirect)
+        place.lanes[0] = kl_formula_constant(place.offset.known) > 0;
     return place;
 }
 

@@ -80,6 +80,15 @@ static void declare_arguments(KlWalk *w)
         KlClType held = argument->type;
 
         variable->value = number_argument(w, i);
+        if (argument->is_indirect) {
+            KlStore *numbers = kl_walk_new_store(w, argument->name, held);
+
+            numbers->value = variable->value;
+            numbers->is_indirect = TRUE;
+            variable->value = kl_vector_of((KlClType){ held.scalar, 1, .pointers = 1 },
+                                           kl_number_within(w, 0, 0));
+            variable->value.target = numbers;
+        }
         if (!kl_cl_argument_is_memory(argument) && argument->type.scalar != KL_CL_SAMPLER)
             continue;
         held.pointers = 0;
@@ -138,6 +147,7 @@ KlClStudy *kl_cl_study(const char *text, KlClOutline *outline, KlClFunction *ker
     declare_arguments(&w);
     w.next = kernel->body;
     kl_walk_statement(&w);
+    self->has_thirds &= !self->asks_for[1];
     self->is_whole = *steps > 0;
     return self;
 }

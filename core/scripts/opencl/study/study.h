@@ -64,7 +64,8 @@ typedef struct {
     gboolean divides_sum; /* as the total of a mask does */
 
     /* Of a sampler. */
-    gboolean gets_fractions;
+    gboolean gets_fractions; /* of the picture's sides */
+    gboolean gets_between;   /* places between pixels */
 } KlClUse;
 
 typedef struct {
@@ -73,6 +74,7 @@ typedef struct {
     GPtrArray *divisors; /* the formulas that get_global_id(0) is divided by */
     gboolean asks_for[KL_CL_DIMENSIONS];
     gboolean asks_for_group_size, has_local_memory;
+    gboolean has_thirds;   /* it divides the size of a 1-D grid by three */
     gboolean has_shares;   /* it divides its place by a size */
     KlSize required_group; /* zeros, if it has none or that cannot be worked out */
     gboolean is_whole;     /* the walk did not run out of steps */

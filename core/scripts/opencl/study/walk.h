@@ -37,6 +37,7 @@ struct KlStore {
     int argument; /* the kernel's, for a buffer; else -1 */
     int buffer;   /* counts those */
     gboolean is_array;
+    gboolean is_indirect;    /* an array whose elements are the lanes of its value */
     double local_bytes;      /* of a local array of a fixed size */
     const KlClToken *branch; /* where the one starts that last assigned it */
     int loops;               /* around its declaration */
