@@ -220,7 +220,7 @@ static void write_value(Body *self, int place)
     else if (op->code != KL_OP_GET)
         expression = kl_writer_compute(self->writer, &operation);
     value->expression = expression;
-    if (!value->may_inline || strlen(expression.text) > LONGEST_INLINED)
+    if (!value->may_inline || g_utf8_strlen(expression.text, -1) > LONGEST_INLINED)
         kl_writer_line(self->writer, "const %s %s = %s;", kl_op_type_name(op),
                        declare(self, place, "t"), expression.text);
 }
