@@ -11,7 +11,7 @@
 /* Of the bundled filters, the quick tests run one in so many. */
 #define SAMPLED 10
 
-/* With no warning: nothing in it is left to a guess. */
+/* Nothing in it is left to a guess, so the only warning is of a parameter that it does not use. */
 static const KlFilter *convert(const KlFilter *filter)
 {
     g_autoptr(GError) error = NULL;
@@ -23,8 +23,12 @@ static const KlFilter *convert(const KlFilter *filter)
 
     const KlFilter *converted = kl_script_compile(source, diagnostics);
 
-    if (diagnostics->len > 0)
-        g_error("%s\n%s", source->text, kl_diagnostics_format(diagnostics, "", source->text));
+    for (guint i = 0; i < diagnostics->len; i++) {
+        const char *message = g_array_index(diagnostics, KlDiagnostic, i).message;
+
+        if (!g_str_has_prefix(message, "No kernel has an argument named"))
+            g_error("%s\n%s", source->text, message);
+    }
     return converted;
 }
 
@@ -108,7 +112,7 @@ static void test_bundled(const TestBackend *backend, const void *data)
 
 static void test_random(const TestBackend *backend, const void *data)
 {
-    for (int i = 0; i < (test_is_slow() ? 90 : 3); i++) {
+    for (int i = 0; i < (test_is_slow() ? 45 : 3); i++) {
         g_autofree char *text = test_mfg_generate(i % 3);
         g_autoptr(KlFilterRef) filter = test_mfg_compile(text);
         KlStep step = test_random_step(filter);

@@ -114,8 +114,9 @@ static GString *join_parts(KlWriter *self, const KlFilter *filter)
     if (input->is_read)
         g_string_append_printf(text, "// bind %s: original rgba %s\n", input->name,
                                range_of_channels(input));
-    g_string_append_printf(text, "// bind %s: destination rgba %s\n%s", result->name,
-                           range_of_channels(result), self->binds->str);
+    g_string_append_printf(
+        text, "// bind %s: destination rgba %s%s\n%s", result->name, range_of_channels(result),
+        ((const KlMfgFilter *)filter)->facts.keeps_alpha ? "" : " transparent", self->binds->str);
     for (const KlWrittenSlot *slot = self->slots; slot < self->slots + self->program->n_slots;
          slot++) {
         if (slot->is_used && slot->formula && !g_str_equal(slot->formula, slot->text))

@@ -122,7 +122,7 @@ static void declare_layer(Declaring *self, int param)
     const KlMfgProgram *program = writer->program;
     const char *id = take_id(self, program->params[param].id);
 
-    g_string_append_printf(writer->params, "// param %s: picture \"%s\"\n", id,
+    g_string_append_printf(writer->params, "// param %s: picture = transparent \"%s\"\n", id,
                            kl_writer_clean_text(writer, program->params[param].label));
     for (int t = 0; t < program->n_tensors; t++) {
         if (!program->tensors[t].layer || program->tensors[t].param != param)
