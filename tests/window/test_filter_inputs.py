@@ -112,3 +112,8 @@ def test_an_mfg_filter_becomes_a_cl_filter(start):
     set_value(window, "Lift", 40)
     wait_for_colour(window, red, green, blue + 40)
     assert Path("lift.mfg").read_text() == LIFT
+
+    window.activate("Undo")
+    window.wait_for_value("Lift", 30)
+    window.activate("Undo")
+    wait_for(lambda: window.activate("Edit") or code(window) == LIFT, "the MFG filter again")
