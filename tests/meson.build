@@ -76,6 +76,7 @@ unit_tests = {
   'engine': ['quick'],
   'engine-scripts': [],
   'estimate': ['quick'],
+  'inside': ['quick'],
   'linear': [],
   'looks': ['quick'],
   'faults': [],

@@ -8,8 +8,8 @@ window_sources = files(
 window_data = ['style.css', 'window.ui']
 
 foreach folder : [
-  'actions', 'digits', 'editor', 'export', 'help', 'histogram', 'model', 'open', 'params', 'stack', 'strip',
-  'timings', 'view',
+  'actions', 'digits', 'editor', 'export', 'help', 'histogram', 'inspect', 'model', 'open', 'params', 'stack',
+  'strip', 'timings', 'view',
 ]
   subdir(folder)
 endforeach

@@ -184,6 +184,8 @@ static void make_models(KlWindow *self, const KlStartup *startup, KlRemains *rem
     models->keeper = kl_keeper_new(models->document, models->workbench, models->photo,
                                    models->archive, startup->names_filters || remains->recipe);
     models->probes = kl_probes_new(models->document, models->plan, models->photo);
+    models->logbook = kl_logbook_new(models->photo);
+    models->study = kl_study_new(models->document, models->workbench, models->plan, models->photo);
     models->album = g_object_new(KL_TYPE_ALBUM, NULL);
     models->slide_pictures = kl_slide_pictures_new(models->album, models->archive);
     models->recovery =
@@ -280,6 +282,8 @@ static void kl_window_dispose(GObject *object)
     g_clear_object(&self->models.recovery);
     g_clear_object(&self->models.slide_pictures);
     g_clear_object(&self->models.album);
+    g_clear_object(&self->models.study);
+    g_clear_object(&self->models.logbook);
     g_clear_object(&self->models.probes);
     g_clear_object(&self->models.keeper);
     g_clear_object(&self->models.archive);

@@ -1,5 +1,6 @@
 core_sources += files(
   'filter.c',
   'job.c',
+  'journal.c',
   'news.c',
 )

@@ -24,12 +24,12 @@ typedef struct {
     int lanes;        /* the numbers in an element */
     gboolean is_float;
 
-    /* For a wish's point, unless it is flat: the element there. */
+    /* For a wish's point: the element there. */
     gboolean has_element;
     int x, y;
     double element[KL_MAX_TENSOR_LANES];
 
-    /* Otherwise. */
+    /* Without one, or if it is flat. */
     KlRange range; /* of its finite numbers, without alpha */
     gint64 n_not_finite;
     gboolean is_colour;            /* so it is shown as it is, and not scaled to the range */
@@ -47,7 +47,7 @@ typedef enum {
 
 struct KlNews {
     KlNewsKind kind;
-    const char *text;            /* for a launch or a stage, its name; a print has its newlines */
+    const char *text;            /* one line; for a launch or a stage, its name */
     KlLaunchFacts launch;        /* also of a stage */
     double elapsed_ms;           /* of a stage */
     const KlTensorFacts *tensor; /* of a tensor */

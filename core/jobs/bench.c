@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "jobs/bench-scraps.h"
+#include "jobs/recorder.h"
 #include "jobs/rehearsal.h"
 #include "render/bands.h"
 
@@ -24,48 +25,62 @@ typedef struct {
     const KlRecipe *recipe;
     KlGraph *graph;
     KlProgress progress;
-    const KlWatch *watch;
+    const KlBenchOptions *options;
 } Bench;
 
 static gboolean render(const Bench *bench, KlDevice *device, KlImage *image, const KlPixels *out,
-                       KlCost *cost, GError **error)
+                       GError **error)
 {
     g_autoptr(KlPipeline) pipeline = kl_pipeline_new(device, image);
 
-    kl_pipeline_set_watch(pipeline, bench->watch);
-    return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, cost, error);
+    kl_pipeline_set_watch(pipeline, bench->options->watch);
+    return kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, NULL, error);
 }
 
-/* A GPU is slow to start its first kernel after a transfer. So its filters are also timed as its
- * copy is: again and again, on a source that stays there. */
-static gboolean time_resident(const Bench *bench, int runs, const KlPixels *out, double *median_ms,
-                              GError **error)
+/* Gives @journal the kernels of the first of the @runs, each with its median time in them all. */
+static void find_median_kernels(KlJournal *journal, const GPtrArray *runs)
 {
-    g_autoptr(KlPipeline) pipeline = kl_pipeline_new(bench->device, bench->image);
-    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
-    KlPixels unread = { NULL, out->rect, out->format };
+    g_autofree double *times_ms = g_new(double, runs->len);
 
-    kl_pipeline_set_watch(pipeline, bench->watch);
-    for (int i = 0; i <= runs; i++) {
-        if (!kl_pipeline_render(pipeline, bench->recipe, &unread, &bench->progress, &costs[i],
-                                error))
-            return FALSE;
+    kl_journal_empty(journal);
+    kl_journal_complete(journal, runs->pdata[0]);
+    for (guint k = 0; k < journal->kernels->len; k++) {
+        KlKernelTime *time = kl_journal_kernel(journal, k);
+
+        for (guint i = 0; i < runs->len; i++)
+            times_ms[i] =
+                kl_journal_enter_kernel(runs->pdata[i], time->filter, time->kernel)->elapsed_ms;
+        time->elapsed_ms = kl_median(times_ms, (int)runs->len);
     }
-    *median_ms = kl_cost_median(costs + 1, runs).compute_ms;
-    return TRUE;
 }
 
-static gboolean time_runs(const Bench *bench, int runs, const KlPixels *out, KlBenchResult *result,
-                          GError **error)
+/* The first run only warms up. Each has a new pipeline, unless the source is to stay @resident. */
+static gboolean time_runs(const Bench *bench, gboolean resident, const KlPixels *out,
+                          KlCost *median, GError **error)
 {
-    g_autofree KlCost *costs = g_new(KlCost, runs + 1);
+    const KlBenchOptions *options = bench->options;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)kl_journal_free);
+    g_autofree KlCost *costs = g_new(KlCost, options->runs + 1);
+    g_autoptr(KlPipeline) pipeline = NULL;
+    double left_ms = options->budget_ms > 0 ? options->budget_ms : INFINITY;
+    KlRecorder recorder;
 
-    for (int i = 0; i <= runs; i++) {
-        if (!render(bench, bench->device, bench->image, out, &costs[i], error))
+    kl_recorder_init(&recorder, options->watch, options->wishes);
+    for (int i = 0; i <= options->runs && left_ms > 0; i++) {
+        if (!resident)
+            g_clear_pointer(&pipeline, kl_pipeline_free);
+        if (!pipeline)
+            pipeline = kl_pipeline_new(bench->device, bench->image);
+        if (i > 0)
+            g_ptr_array_add(runs, recorder.journal = kl_journal_new());
+        kl_pipeline_set_watch(pipeline, &recorder.watch);
+        if (!kl_pipeline_render(pipeline, bench->recipe, out, &bench->progress, &costs[i], error))
             return FALSE;
+        left_ms -= i > 0 ? kl_cost_total_ms(&costs[i]) : 0;
     }
-    result->cost = kl_cost_median(costs + 1, runs);
-    result->resident_ms = result->cost.compute_ms;
+    *median = kl_cost_median(costs + 1, (int)runs->len);
+    if (options->journal)
+        find_median_kernels(options->journal, runs);
     return TRUE;
 }
 
@@ -97,13 +112,19 @@ static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GEr
     return TRUE;
 }
 
-static gboolean time_against_copy(const Bench *bench, int runs, const KlPixels *out,
-                                  KlBenchResult *result, GError **error)
+/* A GPU is slow to start its first kernel after a transfer. So its filters are also timed as its
+ * copy is: again and again, on a source that stays there. */
+static gboolean time_against_copy(const Bench *bench, const KlPixels *out, KlBenchResult *result,
+                                  GError **error)
 {
-    gboolean warms = kl_device_info(bench->device)->is_gpu && !kl_graph_is_empty(bench->graph);
+    KlPixels unread = { NULL, out->rect, out->format };
+    KlCost resident = result->cost;
 
-    return (!warms || time_resident(bench, runs, out, &result->resident_ms, error)) &&
-           time_copies(bench, runs, &result->copy_ms, error);
+    if (kl_device_info(bench->device)->is_gpu && !kl_graph_is_empty(bench->graph) &&
+        !time_runs(bench, TRUE, &unread, &resident, error))
+        return FALSE;
+    result->resident_ms = resident.compute_ms;
+    return time_copies(bench, bench->options->runs, &result->copy_ms, error);
 }
 
 /* Adds the patch around (@x, @y), moved to lie inside the result. */
@@ -155,7 +176,7 @@ static gboolean compare(const Bench *bench, KlImage *image, const KlPixels *out,
     if (!expected)
         return FALSE;
     expected->pixels.rect = patch;
-    if (!render(bench, reference, image, &expected->pixels, NULL, error))
+    if (!render(bench, reference, image, &expected->pixels, error))
         return FALSE;
     *levels = fmax(*levels, kl_pixels_difference(&expected->pixels, out, patch) * 255 /
                                 kl_format_max(out->format));
@@ -188,7 +209,7 @@ static gboolean check_cutting(const Bench *bench, double *levels, GError **error
     g_autoptr(KlGraph) graph = kl_graph_new(bench->recipe, &cutting->pixels, NULL, error);
     g_autoptr(KlImage) out = graph ? kl_image_new_like(kl_node_shape(graph->result), error) : NULL;
 
-    return out && render(bench, bench->device, cutting, &out->pixels, NULL, error) &&
+    return out && render(bench, bench->device, cutting, &out->pixels, error) &&
            compare(bench, cutting, &out->pixels, out->pixels.rect, levels, error);
 }
 
@@ -215,7 +236,7 @@ gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
 {
     g_autoptr(KlGraph) graph =
         kl_graph_new(recipe, &image->pixels, &(KlGraphOptions){ device }, error);
-    Bench bench = { device, image, recipe, graph, { .cancel = options->cancel }, options->watch };
+    Bench bench = { device, image, recipe, graph, { .cancel = options->cancel }, options };
 
     *result = (KlBenchResult){ 0 };
     if (!graph || !kl_recipe_check_backend(recipe, kl_device_info(device)->backend, error))
@@ -225,8 +246,11 @@ gboolean kl_bench_run(KlDevice *device, KlImage *image, const KlRecipe *recipe,
 
     g_autoptr(KlImage) out = kl_image_new_like(kl_node_shape(graph->result), error);
 
-    return out && time_runs(&bench, options->runs, &out->pixels, result, error) &&
-           (!options->time_copy ||
-            time_against_copy(&bench, options->runs, &out->pixels, result, error)) &&
+    if (!out || !time_runs(&bench, FALSE, &out->pixels, &result->cost, error))
+        return FALSE;
+    result->resident_ms = result->cost.compute_ms;
+    if (options->picture)
+        *options->picture = kl_image_ref(out);
+    return (!options->time_copy || time_against_copy(&bench, &out->pixels, result, error)) &&
            (!options->check || check(&bench, &out->pixels, &result->max_difference, error));
 }

@@ -300,6 +300,14 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
     }
 }
 
+static void on_heard(const KlFilter *filter, const KlNews *news, void *data)
+{
+    const KlKernelWatch *watch = &((Attempt *)data)->watch.kernels;
+
+    if (watch->heard)
+        watch->heard(filter, news, watch->data);
+}
+
 static gboolean render_once(KlProcessor *self, const KlOrder *order, const KlWatch *watch,
                             const KlProgress *progress, GError **error)
 {
@@ -322,7 +330,7 @@ static gboolean attempt_on_cpu(KlProcessor *self, const KlOrder *order, const Kl
     g_autoptr(GCancellable) cancel = g_cancellable_new();
     KlWatch theirs = self->watch ? *self->watch : (KlWatch){ 0 };
     Attempt attempt = { self, order, theirs, kl_now_ms(), cancel };
-    KlWatch watch = { { on_piece_begun, on_piece_ended, &attempt }, on_stage };
+    KlWatch watch = { { on_piece_begun, on_piece_ended, &attempt, on_heard }, on_stage };
     KlProgress ours = kl_progress_part(progress, 0, 1);
     GCancellable *outer = ours.cancel;
     gulong link =

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/forecast.h"
+#include "filter/news.h"
 #include "image/profile.h"
 #include "mfg/passes/compose.h"
 #include "render/bands.h"
@@ -177,6 +178,20 @@ static void note_time(const Run *self, const KlNode *first, const KlNode *last, 
     }
 }
 
+/* A filter that is cut into bands tells of no kernels, so all of it counts as one. */
+static void tell_of_stage(KlJob job, const KlNode *node, double elapsed_ms)
+{
+    gint64 read_pixels =
+        kl_rect_pixels(kl_rect_intersect(kl_job_plan(&job).region, job.src->pixels.rect));
+    KlNews news = { KL_NEWS_STAGE, job.filter->id, .elapsed_ms = elapsed_ms };
+
+    news.launch.moved_bytes =
+        (double)read_pixels * kl_format_pixel_bytes(job.format) +
+        (double)kl_rect_pixels(job.area) * kl_format_pixel_bytes(job.dst->pixels.format);
+    job.filter = node->owner ? node->owner : job.filter;
+    kl_job_tell(&job, &news);
+}
+
 /* A @job for the nodes from @first to @last, which lacks its buffers. */
 static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode *last,
                         GError **error)
@@ -211,6 +226,8 @@ static gboolean run_job(Run *self, KlJob job, const KlNode *first, const KlNode 
         note_time(self, first, last, elapsed_ms, finished);
     if (!finished)
         return FALSE;
+    if (job.watch && first == last && last->plan.pacing == KL_PACING_BANDS)
+        tell_of_stage(job, last, elapsed_ms);
     announce(pipeline->watch, NULL, KL_PACING_BANDS);
     render->cost.compute_ms += elapsed_ms;
     render->cost.stages_run++;
@@ -251,6 +268,14 @@ static void on_fused_ended(const KlFilter *filter, const char *kernel, double el
     deputy->watch->end(deputy->owner, kernel, elapsed_ms, deputy->watch->data);
 }
 
+static void on_fused_heard(const KlFilter *filter, const KlNews *news, void *data)
+{
+    const Deputy *deputy = data;
+
+    if (deputy->watch->heard)
+        deputy->watch->heard(deputy->owner, news, deputy->watch->data);
+}
+
 /* How many nodes from @first on can run as one. */
 static int count_fusable(const Run *self, int first)
 {
@@ -278,7 +303,8 @@ static gboolean run_formulas(Run *self, int first, int count, GError **error)
     g_autoptr(GArray) values = g_array_sized_new(FALSE, FALSE, sizeof(KlValue), KL_MAX_PARAMS);
     Deputy deputy = { watch ? &watch->kernels : NULL,
                       find_suspect(graph, kl_graph_node(graph, first), last)->owner };
-    KlKernelWatch deputed = { on_fused_begun, on_fused_ended, &deputy };
+    KlKernelWatch deputed = { on_fused_begun, on_fused_ended, &deputy, on_fused_heard,
+                              watch ? watch->kernels.wishes : NULL };
 
     for (int i = 0; i < count; i++) {
         const KlNode *node = kl_graph_node(graph, first + i);

@@ -32,6 +32,7 @@ core_sources += files(
   'opencl/cl-script.c',
   'opencl/cl-tokens.c',
   'package.c',
+  'regroup.c',
   'script.c',
   'source.c',
   'tensor-picture.c',

@@ -73,9 +73,9 @@ gboolean kl_job_offer_tensor(const KlJob *job, const KlTensorReader *tensor, GEr
 
     g_strlcpy(facts.name, tensor->name, sizeof facts.name);
     g_strlcpy(facts.type, tensor->type, sizeof facts.type);
-    if (point && !tensor->is_flat)
+    if (point)
         read_element(tensor, *point, &facts);
-    else
+    if (!point || tensor->is_flat)
         find_range(tensor, &facts);
     if (tensor->is_flat)
         plot(tensor, &facts);

@@ -4,6 +4,7 @@
 #include "scripts/cube/cube-file.h"
 #include "scripts/opencl/cl-script.h"
 #include "scripts/package.h"
+#include "scripts/regroup.h"
 
 enum {
     PATIENCE_US = 20000, /* a program may well loop for hours */
@@ -134,6 +135,7 @@ void fuzz_opencl(GBytes *input)
 
     if (!filter)
         return;
+    g_free(kl_opencl_text_with_group(source->text, (KlSize){ 4, 4 }));
 
     KlStep step = kl_step_new(filter);
     KlJob job = { .filter = filter, .values = step.values, .input = { 9, 9 } };

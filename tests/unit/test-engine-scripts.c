@@ -81,9 +81,11 @@ static void on_frame(const KlFrame *frame, void *data)
     g_free(f->backend);
     f->backend = g_strdup(frame->device.backend);
     g_string_truncate(f->kernels, 0);
-    for (int i = 0; i < frame->n_kernels; i++)
-        g_string_append_printf(f->kernels, "%s:%s ", frame->kernels[i].filter->id,
-                               frame->kernels[i].kernel);
+    for (guint i = 0; i < frame->journal->kernels->len; i++) {
+        const KlKernelTime *time = kl_journal_kernel(frame->journal, i);
+
+        g_string_append_printf(f->kernels, "%s:%s ", time->filter->id, time->kernel);
+    }
 }
 
 static void on_stand_in(GBytes *pixels, const KlFrameInfo *info, void *data)

@@ -2,6 +2,7 @@
 
 #include "window/editor/code-view.h"
 #include "window/editor/report-view.h"
+#include "window/inspect/inspector.h"
 #include "window/timings/kernel-times.h"
 #include "window/ui.h"
 
@@ -10,7 +11,7 @@
 struct _KlEditorPane {
     GtkBox parent;
     GtkLabel *name, *verdict, *count, *conflict_label;
-    GtkWidget *unsaved, *tools, *conflict, *verdict_button;
+    GtkWidget *unsaved, *view_buttons, *conflict, *verdict_button;
     GtkImage *verdict_icon;
     GtkToggleButton *source_button, *opencl_button, *report_button;
     GtkDropDown *pictures;
@@ -19,6 +20,7 @@ struct _KlEditorPane {
     KlCodeView *source_view, *opencl_view;
     KlReportView *report_view;
     KlKernelTimes *kernel_times;
+    KlInspector *inspector;
 
     const KlModels *models;
     KlEditSession *session;
@@ -61,10 +63,17 @@ static void show_verdict(KlEditorPane *self)
     const char *failure = state->file_problem
                               ? state->file_problem
                               : kl_preview_plan_failure_of(self->models->plan, state->filter);
+    const KlRemarks *remarks = kl_logbook_remarks(self->models->logbook, state->filter);
 
     /* An error in the newest text matters more than what an older version did. */
     if (failure && !kl_diagnostics_first_error(state->diagnostics)) {
         set_verdict(self, "error", failure);
+        problem = NULL;
+    } else if (remarks && remarks->warnings->len > 0 &&
+               !kl_diagnostics_first_error(state->diagnostics)) {
+        g_autofree char *text = g_strchomp(g_strdup(remarks->warnings->str));
+
+        set_verdict(self, "warning", text);
         problem = NULL;
     } else if (problem) {
         g_autofree char *text = g_strdup_printf(_("Line %d, column %d: %s"), problem->line,
@@ -229,7 +238,7 @@ static void load_session(KlEditorPane *self, KlEditSession *session)
 
     kl_code_view_load(self->source_view, source->text, source->language);
     kl_code_view_load(self->opencl_view, "", KL_LANGUAGE_OPENCL);
-    gtk_widget_set_visible(self->tools, source->language == KL_LANGUAGE_MFG);
+    gtk_widget_set_visible(self->view_buttons, source->language == KL_LANGUAGE_MFG);
     self->session = g_object_ref(session);
     g_signal_connect_swapped(session, "changed", G_CALLBACK(show_session), self);
     g_signal_connect_swapped(session, "compiled", G_CALLBACK(on_compiled), self);
@@ -265,7 +274,9 @@ void kl_editor_pane_bind(KlEditorPane *self, const KlModels *models)
     self->models = models;
     kl_follow(models->workbench, "notify::edited", on_edited, self);
     kl_follow(models->plan, "changed", on_plan_changed, self);
-    kl_follow(models->photo, "frame", kl_kernel_times_note, self->kernel_times);
+    kl_follow(models->logbook, "changed", on_plan_changed, self);
+    kl_kernel_times_bind(self->kernel_times, models->logbook);
+    kl_inspector_bind(self->inspector, models);
 }
 
 static void kl_editor_pane_dispose(GObject *object)
@@ -281,13 +292,14 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
 
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
     g_type_ensure(KL_TYPE_CODE_VIEW);
+    g_type_ensure(KL_TYPE_INSPECTOR);
     g_type_ensure(KL_TYPE_KERNEL_TIMES);
     g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("editor/editor-pane.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, name);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, unsaved);
-    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, tools);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, view_buttons);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_button);
@@ -300,6 +312,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, kernel_times);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, inspector);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict_icon);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, verdict);

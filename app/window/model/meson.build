@@ -10,6 +10,7 @@ window_sources += files(
   'filter-file.c',
   'keeper.c',
   'live-compiler.c',
+  'logbook.c',
   'mask-shape.c',
   'object.c',
   'own-folder.c',
@@ -20,5 +21,6 @@ window_sources += files(
   'scribe.c',
   'settings.c',
   'slide-pictures.c',
+  'study.c',
   'workbench.c',
 )

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "window/model/exports.h"
+#include "window/model/logbook.h"
 #include "window/model/probes.h"
 #include "window/model/recovery.h"
 #include "window/model/slide-pictures.h"
+#include "window/model/study.h"
 
 typedef struct {
     KlBackendChoice *backend;
@@ -17,6 +19,8 @@ typedef struct {
     KlArchive *archive;
     KlKeeper *keeper;
     KlProbes *probes;
+    KlLogbook *logbook;
+    KlStudy *study;
     KlAlbum *album;
     KlSlidePictures *slide_pictures;
     KlRecovery *recovery;

@@ -63,8 +63,10 @@ static void set_tensor(KlPreviewPlan *self, const KlFilter *filter, const char *
 static void update(KlPreviewPlan *self)
 {
     KlEditSession *edited = kl_workbench_get_edited(self->workbench);
+    const KlFilter *filter = edited ? kl_edit_session_state(edited)->filter : NULL;
 
-    set_tensor(self, edited ? kl_edit_session_state(edited)->filter : NULL,
+    /* Showing a tensor runs the filter even if it is off, which a held one must never do. */
+    set_tensor(self, kl_document_is_held(self->document, filter) ? NULL : filter,
                kl_workbench_get_tensor(self->workbench));
     g_signal_emit(self, changed_signal, 0);
 }

@@ -8,8 +8,8 @@
 struct _KlKernelTimes {
     AdwBin parent;
     GtkBox *line;
-    GHashTable *last; /* from a filter's id to its kl_kernel_times_new(), which lack their filter */
-    char *shown_id;
+    KlLogbook *logbook;
+    const KlFilter *filter; /* a reference, or NULL */
 };
 
 G_DEFINE_FINAL_TYPE(KlKernelTimes, kl_kernel_times, ADW_TYPE_BIN)
@@ -32,11 +32,11 @@ static GtkWidget *set_next_label(KlKernelTimes *self, GtkWidget *previous, const
 
 static void show_times(KlKernelTimes *self)
 {
-    const GArray *times = self->shown_id ? g_hash_table_lookup(self->last, self->shown_id) : NULL;
+    const KlJournal *journal = kl_logbook_find(self->logbook, self->filter);
     GtkWidget *label = NULL;
 
-    for (guint i = 0; times && i < times->len; i++) {
-        const KlKernelTime *time = &g_array_index(times, KlKernelTime, i);
+    for (guint i = 0; journal && i < journal->kernels->len; i++) {
+        const KlKernelTime *time = kl_journal_kernel(journal, i);
         g_autofree char *elapsed = kl_ui_format_duration(time->elapsed_ms);
 
         label = set_next_label(self, label, time->kernel, FALSE);
@@ -44,35 +44,25 @@ static void show_times(KlKernelTimes *self)
     }
     for (GtkWidget *spare = NULL; (spare = kl_ui_child_after(GTK_WIDGET(self->line), label));)
         gtk_box_remove(self->line, spare);
-    gtk_widget_set_visible(GTK_WIDGET(self), times != NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self), label != NULL);
 }
 
-void kl_kernel_times_note(KlKernelTimes *self, const KlFrame *frame)
+void kl_kernel_times_bind(KlKernelTimes *self, KlLogbook *logbook)
 {
-    for (int i = 0; i < frame->n_kernels; i++)
-        g_hash_table_remove(self->last, frame->kernels[i].filter->id);
-    for (int i = 0; i < frame->n_kernels; i++) {
-        const KlKernelTime *time = &frame->kernels[i];
-
-        if (!g_hash_table_contains(self->last, time->filter->id))
-            g_hash_table_insert(self->last, g_strdup(time->filter->id), kl_kernel_times_new());
-        g_array_append_vals(g_hash_table_lookup(self->last, time->filter->id),
-                            &(KlKernelTime){ NULL, g_strdup(time->kernel), time->elapsed_ms }, 1);
-    }
-    show_times(self);
+    self->logbook = logbook;
+    kl_follow(logbook, "changed", show_times, self);
 }
 
 void kl_kernel_times_set_filter(KlKernelTimes *self, const KlFilter *filter)
 {
-    g_free(self->shown_id);
-    self->shown_id = filter ? g_strdup(filter->id) : NULL;
+    g_clear_pointer(&self->filter, kl_filter_unref);
+    self->filter = filter ? kl_filter_ref(filter) : NULL;
     show_times(self);
 }
 
 static void kl_kernel_times_finalize(GObject *object)
 {
-    g_hash_table_unref(KL_KERNEL_TIMES(object)->last);
-    g_free(KL_KERNEL_TIMES(object)->shown_id);
+    g_clear_pointer(&KL_KERNEL_TIMES(object)->filter, kl_filter_unref);
     G_OBJECT_CLASS(kl_kernel_times_parent_class)->finalize(object);
 }
 
@@ -89,6 +79,4 @@ static void kl_kernel_times_class_init(KlKernelTimesClass *class)
 static void kl_kernel_times_init(KlKernelTimes *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    self->last =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
 }

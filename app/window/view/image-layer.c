@@ -175,6 +175,7 @@ void kl_image_layer_bind(KlImageLayer *self, const KlModels *models)
     private_of(self)->models = models;
     kl_follow(models->plan, "changed", update, self);
     kl_follow(models->tool, "collapsed", update, self);
+    kl_follow(models->study, "changed", gtk_widget_queue_draw, self);
     update(self);
 }
 

@@ -6,6 +6,7 @@
 #include "window/view/eyedropper.h"
 #include "window/view/image-paint.h"
 #include "window/view/level-line.h"
+#include "window/view/pixel-marker.h"
 #include "window/view/point-handles.h"
 #include "window/view/screen.h"
 #include "window/view/shape-handles.h"
@@ -457,11 +458,13 @@ static void kl_image_view_class_init(KlImageViewClass *class)
     g_type_ensure(KL_TYPE_CROP_FRAME);
     g_type_ensure(KL_TYPE_EYEDROPPER);
     g_type_ensure(KL_TYPE_LEVEL_LINE);
+    g_type_ensure(KL_TYPE_PIXEL_MARKER);
     g_type_ensure(KL_TYPE_POINT_HANDLES);
     g_type_ensure(KL_TYPE_SHAPE_HANDLES);
     gtk_widget_class_set_template_from_resource(widget_class, KL_UI_RESOURCE("view/image-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlImageView, drag);
     gtk_widget_class_bind_template_child(widget_class, KlImageView, handles);
+    gtk_widget_class_bind_template_callback(widget_class, kl_pixel_marker_note_drag);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_begin);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_update);
     gtk_widget_class_bind_template_callback(widget_class, on_key);

@@ -8,6 +8,7 @@ window_sources += files(
   'level-line.c',
   'picture-area.c',
   'picture-notice.c',
+  'pixel-marker.c',
   'point-handles.c',
   'readout.c',
   'screen.c',

@@ -1,5 +1,6 @@
 #include "window/view/picture-notice.h"
 
+#include "window/inspect/wording.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -53,6 +54,27 @@ static char *describe_trouble(KlPictureNotice *self, const KlStep *step, KlEditS
         error->line, error->column, error->message);
 }
 
+static char *describe_warning(KlPictureNotice *self, const KlStep *step, KlEditSession *session)
+{
+    const KlRemarks *remarks = kl_logbook_remarks(self->models->logbook, step->filter);
+
+    if (!step->enabled || !remarks || remarks->warnings->len == 0)
+        return NULL;
+    return g_strchomp(g_strdup_printf(
+        "%s: %s", session ? kl_edit_session_state(session)->name : _(step->filter->title),
+        remarks->warnings->str));
+}
+
+static char *describe_tensor(KlPictureNotice *self, const char *name)
+{
+    const KlTensorFacts *facts = kl_logbook_tensor(self->models->logbook, name);
+    g_autofree char *first = g_strdup_printf(_("This is the tensor “%s”."), name);
+    g_autofree char *shape = facts ? kl_tensor_describe_shape(facts) : NULL;
+    g_autofree char *range = facts ? kl_tensor_describe_range(facts) : NULL;
+
+    return facts ? g_strdup_printf("%s\n%s · %s", first, shape, range) : g_steal_pointer(&first);
+}
+
 static void update(KlPictureNotice *self)
 {
     g_autoptr(KlRecipe) recipe = kl_recipe_flatten(kl_document_recipe(self->models->document));
@@ -65,13 +87,15 @@ static void update(KlPictureNotice *self)
         KlEditSession *session = kl_workbench_session_of(self->models->workbench, step->filter);
 
         text = describe_trouble(self, step, session);
+        if (!text && !tensor && (!session || session != edited))
+            text = describe_warning(self, step, session);
         if (text && session && session != edited)
             set_notice(self, text, _("Edit"), "win.edit-file", step->filter->source->path);
         else if (text)
             set_notice(self, text, "", NULL, NULL);
     }
     if (!text && tensor) {
-        text = g_strdup_printf(_("This is the tensor “%s”."), tensor);
+        text = describe_tensor(self, tensor);
         set_notice(self, text, _("Show Result"), "win.show-result", NULL);
     } else if (!text && edited && !kl_workbench_is_placed(self->models->workbench, edited)) {
         const KlEditState *state = kl_edit_session_state(edited);
@@ -86,6 +110,7 @@ void kl_picture_notice_bind(KlPictureNotice *self, const KlModels *models)
 {
     self->models = models;
     kl_follow(models->plan, "changed", update, self);
+    kl_follow(models->logbook, "changed", update, self);
 }
 
 static void kl_picture_notice_class_init(KlPictureNoticeClass *class)

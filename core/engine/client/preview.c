@@ -265,19 +265,18 @@ static void deliver_frame(KlPreview *self, KlRemote *remote, GAsyncResult *reply
 {
     g_autoptr(GVariant) info = NULL;
     g_autoptr(GVariant) device = NULL;
-    g_autoptr(GVariant) times = NULL;
+    g_autoptr(GVariant) packed = NULL;
     g_autoptr(GVariant) step_times = NULL;
 
-    kl_remote_call_render_finish(remote, &info, &device, &times, &step_times, NULL, reply, NULL);
+    kl_remote_call_render_finish(remote, &info, &device, &packed, &step_times, NULL, reply, NULL);
 
     g_autoptr(KlRecipe) recipe = g_array_ref(self->rendered_recipe);
-    g_autoptr(GArray) kernels = kl_unpack_kernel_times(times, recipe);
+    g_autoptr(KlJournal) journal = kl_unpack_journal(packed, recipe);
     KlFrame frame = {
         .info = kl_unpack_frame(info, &self->rendered_view),
         .device = kl_unpack_device(device),
         .before = self->activity == RENDERING_BEFORE,
-        .kernels = (const KlKernelTime *)(void *)kernels->data,
-        .n_kernels = (int)kernels->len,
+        .journal = journal,
         .recipe = recipe,
         .steps_ms = g_variant_get_data(step_times),
     };

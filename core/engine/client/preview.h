@@ -11,12 +11,11 @@ typedef struct {
     GBytes *pixels; /* of info.layout.visible, in KL_FORMAT_DISPLAY; keep a reference to show it */
     KlFrameInfo info;
     KlDeviceLabel device;
-    gboolean before;             /* it shows the image without the filters */
-    gboolean settled;            /* it is exact, and no newer request is waiting */
-    const KlKernelTime *kernels; /* in the order that they ran; none for a cached stage */
-    int n_kernels;
-    const KlRecipe *recipe; /* that it shows */
-    const double *steps_ms; /* what each of its steps took; 0 for one that did not run */
+    gboolean before;          /* it shows the image without the filters */
+    gboolean settled;         /* it is exact, and no newer request is waiting */
+    const KlJournal *journal; /* of the scripts that ran; so nothing of a cached stage */
+    const KlRecipe *recipe;   /* that it shows */
+    const double *steps_ms;   /* what each of its steps took; 0 for one that did not run */
 } KlFrame;
 
 /* Their arguments last until they return. Only the first three are required. */

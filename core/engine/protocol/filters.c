@@ -10,7 +10,6 @@
 #define SOURCE_TYPE G_VARIANT_TYPE("(iayaya(ayay)bms)")
 #define SOURCE_FILE "(^ay@ay)"
 
-#define KERNEL_TIME "(usd)"
 #define DIAGNOSTIC "(iiiis)"
 #define ERROR "(sis)"
 
@@ -160,52 +159,6 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **er
             kl_recipe_append(recipe, &step);
     }
     return g_steal_pointer(&recipe);
-}
-
-static void clear_kernel_time(void *time)
-{
-    g_free((char *)((KlKernelTime *)time)->kernel);
-}
-
-GArray *kl_kernel_times_new(void)
-{
-    GArray *times = g_array_new(FALSE, FALSE, sizeof(KlKernelTime));
-
-    g_array_set_clear_func(times, clear_kernel_time);
-    return times;
-}
-
-GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe)
-{
-    GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a" KERNEL_TIME));
-    g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
-
-    for (guint i = 0; i < times->len; i++) {
-        const KlKernelTime *time = &g_array_index(times, KlKernelTime, i);
-        guint step = 0;
-
-        while (step < flat->len && kl_recipe_step(flat, step)->filter != time->filter)
-            step++;
-        if (step < flat->len) /* or it is one that the graph has added */
-            g_variant_builder_add(&list, KERNEL_TIME, step, time->kernel, time->elapsed_ms);
-    }
-    return g_variant_builder_end(&list);
-}
-
-GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe)
-{
-    GArray *times = kl_kernel_times_new();
-    g_autoptr(KlRecipe) flat = kl_recipe_flatten(recipe);
-
-    for (gsize i = 0; i < g_variant_n_children(packed); i++) {
-        KlKernelTime time;
-        guint step = 0;
-
-        g_variant_get_child(packed, i, KERNEL_TIME, &step, &time.kernel, &time.elapsed_ms);
-        time.filter = kl_recipe_step(flat, step)->filter;
-        g_array_append_val(times, time);
-    }
-    return times;
 }
 
 GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics)

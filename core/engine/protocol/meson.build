@@ -7,6 +7,7 @@ core_sources += gnome.gdbus_codegen('remote',
 
 core_sources += files(
   'filters.c',
+  'journal.c',
   'protocol.c',
   'shared-memory.c',
   'watchdog.c',

@@ -5,7 +5,7 @@
 #include "codecs/codec.h"
 #include "digits/classifier.h"
 #include "engine/protocol/shared-memory.h"
-#include "jobs/bench.h"
+#include "jobs/lap.h"
 #include "jobs/probe.h"
 
 #include <gio/gunixfdlist.h>
@@ -40,15 +40,12 @@ typedef struct {
 
 void kl_device_label_clear(KlDeviceLabel *self);
 
-/* What one kernel of a filter that is made from text took in a frame. */
-typedef struct {
-    const KlFilter *filter;
-    const char *kernel;
-    double elapsed_ms;
-} KlKernelTime;
-
-/* An array of KlKernelTime, which frees their kernels' names. */
-GArray *kl_kernel_times_new(void);
+/* The places of the recipes in a call that studies a filter. The last two have one step each. */
+typedef enum {
+    KL_STUDIED_BEFORE,
+    KL_STUDIED_SUBJECT,
+    KL_STUDIED_YARDSTICK,
+} KlStudied;
 
 /* The feature maps of one layer, one after another, each scaled so that its largest is 255. */
 typedef struct {
@@ -100,8 +97,8 @@ KlRecipe *kl_unpack_recipe(GVariant *packed, const KlShared *shared, GError **er
 GPtrArray *kl_unpack_recipes(GVariant *packed, const KlShared *shared, GError **error);
 
 /* Each side gives its own copy of the @recipe that ran. */
-GVariant *kl_pack_kernel_times(const GArray *times, const KlRecipe *recipe);
-GArray *kl_unpack_kernel_times(GVariant *packed, const KlRecipe *recipe);
+GVariant *kl_pack_journal(const KlJournal *journal, const KlRecipe *recipe);
+KlJournal *kl_unpack_journal(GVariant *packed, const KlRecipe *recipe);
 
 GVariant *kl_pack_diagnostics(const KlDiagnostics *diagnostics);
 KlDiagnostics *kl_unpack_diagnostics(GVariant *packed);

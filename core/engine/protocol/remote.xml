@@ -87,7 +87,7 @@
       <arg name="memory" type="h"/>
       <arg name="frame" type="(iibbdddib)" direction="out"/>
       <arg name="device" type="(ssb)" direction="out"/>
-      <arg name="kernel_times" type="a(usd)" direction="out"/>
+      <arg name="journal" type="(a(usdiibd)a(ussb)ay)" direction="out"/>
       <arg name="step_times" type="(ad)" direction="out"/>
     </method>
 
@@ -119,6 +119,29 @@
       <arg name="runs" type="i"/>
       <arg name="check" type="b"/>
       <arg name="result" type="(dddbdb)" direction="out"/>
+    </method>
+
+    <!-- These two study one filter. Their recipes are those of KlStudied. -->
+
+    <method name="Inspect">
+      <arg name="recipes" type="aa(sta(ddddtb)dbib)"/>
+      <arg name="backend" type="s"/>
+      <arg name="x" type="d"/>
+      <arg name="y" type="d"/>
+      <arg name="journal" type="(a(usdiibd)a(ussb)ay)" direction="out"/>
+    </method>
+
+    <method name="Lap">
+      <arg name="recipes" type="aa(sta(ddddtb)dbib)"/>
+      <arg name="backend" type="s"/>
+      <arg name="group_width" type="i"/>
+      <arg name="group_height" type="i"/>
+      <arg name="journal" type="(a(usdiibd)a(ussb)ay)" direction="out"/>
+      <arg name="device" type="(ssb)" direction="out"/>
+      <arg name="compute_ms" type="d" direction="out"/>
+      <arg name="copy_gb_per_s" type="d" direction="out"/>
+      <arg name="difference" type="d" direction="out"/>
+      <arg name="map" type="(iiay)" direction="out"/>
     </method>
 
     <!-- The size of the file that an export would write. -->

@@ -7,14 +7,15 @@
 #include <glib/gi18n-lib.h>
 #include <malloc.h>
 
-static gboolean check_image(const KlWorker *self, GError **error)
+gboolean kl_worker_check_image(const KlWorker *self, GError **error)
 {
     return self->image || kl_fail(error, KL_ERROR_FILE, _("No image is open"));
 }
 
 KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GError **error)
 {
-    return check_image(self, error) ? kl_unpack_recipe(steps, &self->shared, error) : NULL;
+    return kl_worker_check_image(self, error) ? kl_unpack_recipe(steps, &self->shared, error)
+                                              : NULL;
 }
 
 static KlImage *decode(int fd, GError **error)
@@ -33,6 +34,7 @@ static void close_image(KlWorker *self)
     g_clear_pointer(&self->image, kl_image_unref);
     g_clear_pointer(&self->untold.recipe, g_array_unref);
     g_clear_pointer(&self->specimen_recipe, g_array_unref);
+    kl_worker_forget_study(self);
     g_queue_clear_full(&self->frames, (GDestroyNotify)kl_shared_memory_unref);
 #ifdef __GLIBC__
     malloc_trim(0);
@@ -66,8 +68,9 @@ static gboolean make_thumbnails(KlRemote *remote, GDBusMethodInvocation *call, G
     KlWorker *self = KL_WORKER(remote);
     GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE_ARRAY);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) looks =
-        check_image(self, &error) ? kl_unpack_recipes(steps, &self->shared, &error) : NULL;
+    g_autoptr(GPtrArray) looks = kl_worker_check_image(self, &error)
+                                     ? kl_unpack_recipes(steps, &self->shared, &error)
+                                     : NULL;
     g_autoptr(KlRecipe) stack = looks ? g_ptr_array_steal_index(looks, looks->len - 1) : NULL;
     g_autoptr(GPtrArray) thumbnails =
         looks ? kl_thumbnails_render(self->image, stack, looks, (KlSize){ width, height }, &error)

@@ -190,8 +190,7 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
     g_array_set_size(self->steps_ms, recipe->len);
     kl_remote_complete_render(
         remote, call, NULL, kl_pack_frame(&request.frame),
-        kl_worker_pack_device(self->last_lane->device),
-        kl_pack_kernel_times(self->kernel_times, recipe),
+        kl_worker_pack_device(self->last_lane->device), kl_pack_journal(self->journal, recipe),
         g_variant_new("(@ad)",
                       g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, self->steps_ms->data,
                                                 recipe->len, sizeof(double))));

@@ -1,22 +1,27 @@
-/* Follows the running call: for the client's watchdog, the times of kernels and steps, and the
+/* Follows the running call: for the client's watchdog, the journal, the times of steps, and the
  * progress. */
 #include "base/clock.h"
 #include "engine/worker/worker-private.h"
 
 #define PROGRESS_PERIOD_MS 200
 
+/* A filter that was made here from a user's, to be studied, is blamed on that one. */
 static guint64 handle_of(const KlWorker *self, const KlFilter *filter)
 {
     GHashTableIter iter;
     void *handle = NULL;
     void *shared = NULL;
+    guint64 alike = 0;
 
     g_hash_table_iter_init(&iter, self->shared.filters);
     while (g_hash_table_iter_next(&iter, &handle, &shared)) {
         if (shared == filter)
             return *(guint64 *)handle;
+        if (filter && kl_filter_is_users(filter) &&
+            g_str_equal(((const KlFilter *)shared)->id, filter->id))
+            alike = *(guint64 *)handle;
     }
-    return 0;
+    return alike;
 }
 
 static void check_trial(KlTrial *trial)
@@ -48,6 +53,8 @@ static void on_piece_begun(const KlFilter *filter, const char *kernel, void *dat
 {
     KlPulse *pulse = ((KlWorker *)data)->pulse;
 
+    if (kl_filter_is_native(filter))
+        kl_worker_collect_printing(data, NULL);
     /* A model's kernels are ours, so a launch that hangs is the driver's fault. */
     kl_pulse_set_kernel(pulse, pulse->sure_to_end ? "" : kernel);
 }
@@ -56,20 +63,19 @@ static void on_piece_ended(const KlFilter *filter, const char *kernel, double el
                            void *data)
 {
     KlWorker *self = data;
-    KlKernelTime first = { filter, kernel, elapsed_ms };
 
     kl_pulse_set_kernel(self->pulse, "");
     check_trial(&self->trial);
-    for (guint i = 0; i < self->kernel_times->len; i++) {
-        KlKernelTime *time = &g_array_index(self->kernel_times, KlKernelTime, i);
+    kl_journal_enter_kernel(self->journal, filter, kernel)->elapsed_ms += elapsed_ms;
+    if (kl_filter_is_native(filter))
+        kl_worker_collect_printing(self, filter);
+}
 
-        if (time->filter == filter && g_str_equal(time->kernel, kernel)) {
-            time->elapsed_ms += elapsed_ms;
-            return;
-        }
-    }
-    first.kernel = g_strdup(kernel);
-    g_array_append_val(self->kernel_times, first);
+/* The time of a whole stage is among those of the steps. */
+static void on_heard(const KlFilter *filter, const KlNews *news, void *data)
+{
+    if (news->kind != KL_NEWS_STAGE)
+        kl_journal_hear(((KlWorker *)data)->journal, filter, news);
 }
 
 /* A render that is soon done reports nothing. */
@@ -96,40 +102,24 @@ static void on_spent(guint place, double elapsed_ms, void *data)
 
 void kl_worker_init_watch(KlWorker *self)
 {
-    self->watch =
-        (KlWatch){ { on_piece_begun, on_piece_ended, self }, on_stage, on_progress, on_spent };
-    self->kernel_times = kl_kernel_times_new();
+    self->watch = (KlWatch){
+        { on_piece_begun, on_piece_ended, self, on_heard }, on_stage, on_progress, on_spent
+    };
+    self->journal = kl_journal_new();
     self->steps_ms = g_array_new(FALSE, TRUE, sizeof(double));
-    self->untold.kernel_times = kl_kernel_times_new();
+    self->untold.journal = kl_journal_new();
     self->untold.steps_ms = g_array_new(FALSE, TRUE, sizeof(double));
-}
-
-static gboolean has_times_of(const GArray *times, guint count, const KlFilter *filter)
-{
-    for (guint i = 0; i < count; i++) {
-        if (g_array_index(times, KlKernelTime, i).filter == filter)
-            return TRUE;
-    }
-    return FALSE;
 }
 
 static void add_untold_times(KlWorker *self)
 {
     const KlUntoldTimes *untold = &self->untold;
-    guint n_own = self->kernel_times->len;
 
     for (guint i = 0; i < untold->steps_ms->len; i++) {
         if (g_array_index(self->steps_ms, double, i) == 0)
             g_array_index(self->steps_ms, double, i) = g_array_index(untold->steps_ms, double, i);
     }
-    for (guint i = 0; i < untold->kernel_times->len; i++) {
-        KlKernelTime time = g_array_index(untold->kernel_times, KlKernelTime, i);
-
-        if (has_times_of(self->kernel_times, n_own, time.filter))
-            continue;
-        time.kernel = g_strdup(time.kernel);
-        g_array_append_val(self->kernel_times, time);
-    }
+    kl_journal_complete(self->journal, untold->journal);
 }
 
 void kl_worker_settle_times(KlWorker *self, KlRecipe *recipe, gboolean was_cancelled)
@@ -145,14 +135,14 @@ void kl_worker_settle_times(KlWorker *self, KlRecipe *recipe, gboolean was_cance
 
     KlUntoldTimes spare = *untold;
 
-    *untold = (KlUntoldTimes){ g_array_ref(recipe), self->kernel_times, self->steps_ms };
-    self->kernel_times = spare.kernel_times;
+    *untold = (KlUntoldTimes){ g_array_ref(recipe), self->journal, self->steps_ms };
+    self->journal = spare.journal;
     self->steps_ms = spare.steps_ms;
 }
 
 void kl_worker_forget_times(KlWorker *self)
 {
-    g_array_set_size(self->kernel_times, 0);
+    kl_journal_empty(self->journal);
     g_array_set_size(self->steps_ms, 0);
 }
 

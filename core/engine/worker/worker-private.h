@@ -28,8 +28,18 @@ typedef struct {
  * have a time. */
 typedef struct {
     KlRecipe *recipe; /* NULL if there are none */
-    GArray *kernel_times, *steps_ms;
+    KlJournal *journal;
+    GArray *steps_ms;
 } KlUntoldTimes;
+
+/* What one call of a study leaves for the next. */
+typedef struct {
+    KlDevice *device;
+    KlRecipe *before; /* which made the input */
+    KlImage *input;
+    KlRecipe *yardstick; /* which made the picture, from that */
+    KlImage *picture;
+} KlStudyMemory;
 
 /* The last file that was glanced at, as the open photo's is after each change. */
 typedef struct {
@@ -69,9 +79,10 @@ struct _KlWorker {
     KlShared shared;
     KlPulse *pulse;
     KlWatch watch;
-    GArray *kernel_times; /* of this call */
-    GArray *steps_ms;     /* likewise, of double; it ends with the last step that ran */
+    KlJournal *journal; /* of this call */
+    GArray *steps_ms;   /* likewise, of double; it ends with the last step that ran */
     KlUntoldTimes untold;
+    int printing_fd; /* has what kernels print */
 
     KlImage *image;
     GQueue frames;          /* of KlSharedMemory, the newest first */
@@ -81,6 +92,7 @@ struct _KlWorker {
     KlSpecimen specimen; /* of the open image's result, for estimates */
     KlRecipe *specimen_recipe;
     KlGlimpse glimpse;
+    KlStudyMemory study;
 
     KlModel *model;
     KlInputRange range;
@@ -95,6 +107,7 @@ void kl_worker_handle_glance(KlRemoteIface *iface);
 void kl_worker_handle_image(KlRemoteIface *iface);
 void kl_worker_handle_render(KlRemoteIface *iface);
 void kl_worker_handle_scripts(KlRemoteIface *iface);
+void kl_worker_handle_study(KlRemoteIface *iface);
 
 /* worker.c */
 
@@ -122,8 +135,23 @@ GVariant *kl_worker_pack_device(const KlDevice *device);
 
 /* image.c */
 
-/* A recipe for the open image. Fails if there is none. */
+/* Fails if no image is open. */
+gboolean kl_worker_check_image(const KlWorker *self, GError **error);
+
+/* A recipe for the open image, with the same check. */
 KlRecipe *kl_worker_unpack_for_image(const KlWorker *self, GVariant *steps, GError **error);
+
+/* printing.c */
+
+/* Takes over the standard output of the process. */
+void kl_worker_catch_printing(KlWorker *self);
+
+/* What has been printed since the last call goes to the journal, or with no @filter, nowhere. */
+void kl_worker_collect_printing(KlWorker *self, const KlFilter *filter);
+
+/* study.c */
+
+void kl_worker_forget_study(KlWorker *self);
 
 /* watch.c */
 

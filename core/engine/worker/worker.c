@@ -90,6 +90,7 @@ static void remote_init(KlRemoteIface *iface)
     kl_worker_handle_image(iface);
     kl_worker_handle_render(iface);
     kl_worker_handle_scripts(iface);
+    kl_worker_handle_study(iface);
 }
 
 static GDBusInterfaceVTable *get_vtable(GDBusInterfaceSkeleton *skeleton)
@@ -122,6 +123,7 @@ void kl_worker_serve(GDBusConnection *connection, KlBackend backend, KlPulse *pu
     self->backend = backend;
     self->gpu_wanted = backend.kind == KL_BACKEND_AUTO;
     self->pulse = pulse;
+    kl_worker_catch_printing(self);
     self->queue = g_thread_pool_new(answer, self, 1, TRUE, NULL);
     g_dbus_interface_skeleton_export(G_DBUS_INTERFACE_SKELETON(self), connection, KL_HELPER_PATH,
                                      NULL);

@@ -26,6 +26,12 @@ static KlRect whole_of(const Search *self, int tensor)
                      (int)extent_of(self, tensor, 1).max };
 }
 
+static KlRect element_at(KlRect whole, KlPoint point)
+{
+    return (KlRect){ (int)CLAMP(point.x * whole.width, 0, whole.width - 1),
+                     (int)CLAMP(point.y * whole.height, 0, whole.height - 1), 1, 1 };
+}
+
 static KlUse *find_use(KlTaskNeeds *needs, int tensor)
 {
     for (int i = 0; i < needs->n_uses; i++) {
@@ -211,11 +217,13 @@ KlRegions *kl_regions_find(const KlMfgProgram *program, const KlRegionRequest *r
     for (int t = 0; t < program->n_tensors; t++) {
         if (program->tensors[t].kind == KL_TENSOR_RESULT && t == program->goal)
             regions->rects[t] = request->area;
+        else if (t == program->goal && request->point && program->tensors[t].rank == 2)
+            regions->rects[t] = element_at(whole_of(&search, t), *request->point);
         else if (t == program->goal || (request->everything && !program->tensors[t].endless &&
                                         program->tensors[t].kind == KL_TENSOR_COMPUTED))
             regions->rects[t] = whole_of(&search, t);
     }
-    if (kl_rect_pixels(request->area) == 1)
+    if (kl_rect_pixels(request->area) == 1 && !request->point)
         search.certain[program->goal] = request->area;
     for (int i = program->n_tasks; i-- > 0;) {
         if ((regions->tasks[i].needed = is_needed(&search, i))) {

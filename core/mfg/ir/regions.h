@@ -37,7 +37,8 @@ typedef struct {
     const KlRect *at_hand;
     int halo;          /* if not negative, a promise: it bounds the reads that nothing else does */
     guint32 unsettled; /* a bit for each parameter that may have any value instead */
-    gboolean everything; /* every task is needed, and every tensor whole */
+    gboolean everything;  /* every task is needed, and every tensor whole */
+    const KlPoint *point; /* optional, from 0 to 1: of such a goal in 2-D, just the element there */
 } KlRegionRequest;
 
 KlRegions *kl_regions_find(const KlMfgProgram *program, const KlRegionRequest *request);

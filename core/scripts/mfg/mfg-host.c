@@ -378,6 +378,10 @@ gboolean kl_mfg_run_on_host(KlMfgRun *run, int index, const KlProgress *progress
 
     gboolean done = run_rounds(&team, progress, error);
 
+    for (int i = 0; i <= index; i++) {
+        if (run->roots[i] == index)
+            kl_mfg_note_host_task(run, i);
+    }
     for (int i = 0; i < team.n_workers; i++) {
         note_interpreted(run->job, &team.workers[i]);
         g_array_unref(team.workers[i].steps);

@@ -97,14 +97,14 @@ static gboolean queue_slice(Kernel *self, GError **error)
     return kl_cl_run_args(cl, &self->launch, args, error);
 }
 
-static int count_items(KlMfgRun *run, const KlMfgLaunch *shape)
+static int count_most_items(KlMfgRun *run, const KlMfgLaunch *shape)
 {
     int limit = kl_cl_max_group(kl_device_cl(run->job->device), run->built, shape->name);
     int local_words =
         kl_code_array_words(shape->task->anywhere) +
         kl_code_array_words(shape->terms ? shape->terms->anywhere : shape->task->interior);
 
-    return CLAMP(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1, GROUP_ITEMS);
+    return MAX(MIN(limit, GROUP_LOCAL_WORDS / MAX(local_words, 1)), 1);
 }
 
 /* A window's kernel is compiled for the size of its groups, which only that tells the limit of. */
@@ -122,7 +122,7 @@ gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **e
         for (int i = 0; run->built && i < run->program->n_tasks; i++) {
             const KlMfgLaunch *shape = variant->launches[i];
 
-            while (shape && shape->slide && most > count_items(run, shape))
+            while (shape && shape->slide && most > count_most_items(run, shape))
                 most /= 2;
         }
     } while (most < run->window_items);
@@ -132,13 +132,14 @@ gboolean kl_mfg_run_build(KlMfgRun *run, const KlMfgVariant *variant, GError **e
 /* One size for each kernel, because PoCL compiles it again for every other. */
 static KlSize fit_group(KlMfgRun *run, const KlMfgLaunch *shape)
 {
-    int items = count_items(run, shape);
-    int width = MIN(items, GROUP_WIDTH);
+    gboolean is_flat = run->program->tensors[shape->task->tensor].rank == 1;
+    int most = count_most_items(run, shape);
+    int items = MIN(most, GROUP_ITEMS);
+    int width = is_flat ? items : MIN(items, GROUP_WIDTH);
 
     if (shape->slide)
         return (KlSize){ MIN(run->window_items, shape->window_items), 1 };
-    return run->program->tensors[shape->task->tensor].rank == 1 ? (KlSize){ items, 1 }
-                                                                : (KlSize){ width, items / width };
+    return kl_job_group(run->job, (KlSize){ width, items / width }, is_flat, most);
 }
 
 /* About @elements of @area, after the slice @last: whole rows if they are few enough, and else a
@@ -204,6 +205,16 @@ static gboolean is_own_table(const KlMfgRun *run, int index)
            kl_mfg_run_work(run, index) <= MOST_TABLE_WORK;
 }
 
+static void note_launch(const Kernel *self)
+{
+    KlLaunchFacts facts = { self->launch.group, self->shape->slide != NULL };
+
+    for (guint i = 0; i < self->shape->tensors->len; i++)
+        facts.moved_bytes +=
+            kl_mfg_region_bytes(self->run, g_array_index(self->shape->tensors, int, i));
+    kl_job_note_launch(self->run->job, self->shape->task->name, facts);
+}
+
 gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progress, GError **error)
 {
     const KlMfgLaunch *shape = run->store->variant->launches[index];
@@ -221,6 +232,8 @@ gboolean kl_mfg_run_on_opencl(KlMfgRun *run, int index, const KlProgress *progre
     }
     self.launch.group = fit_group(run, shape);
     self.slice = area;
-    return is_own_table(run, index) ? queue_slice(&self, error)
-                                    : run_slices(&self, area, progress, error);
+    if (is_own_table(run, index))
+        return queue_slice(&self, error);
+    note_launch(&self);
+    return run_slices(&self, area, progress, error);
 }

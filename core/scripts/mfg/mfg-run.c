@@ -33,9 +33,7 @@ static gboolean is_stored(const KlMfgRun *self, int index)
 
 static double bytes_of_task(const KlMfgRun *self, int index)
 {
-    int tensor = self->program->tasks[index].tensor;
-
-    return kl_mfg_tensor_bytes(&self->program->tensors[tensor], self->regions->rects[tensor]);
+    return kl_mfg_region_bytes(self, self->program->tasks[index].tensor);
 }
 
 /* For each tensor, the cost of an element with all that it is made from. */
@@ -100,7 +98,8 @@ static gboolean plan(KlMfgRun *self, KlRect area)
                                 self->store->at_hand,
                                 kl_mfg_job_halo(self->job),
                                 .everything = backend == KL_BACKEND_REFERENCE &&
-                                              kl_size_equal(kl_rect_size(area), self->job->input) };
+                                              kl_size_equal(kl_rect_size(area), self->job->input),
+                                .point = kl_job_wished_point(self->job) };
 
     g_clear_pointer(&self->regions, kl_regions_free);
     self->regions = kl_regions_find(program, &request);
@@ -143,13 +142,9 @@ static double work_between(const KlMfgRun *self, int first, int last)
 static gboolean run_setup(KlMfgRun *self, int index, GError **error)
 {
     const KlTask *task = &self->program->tasks[index];
-    KlWord value = kl_uniform_get(task->printed, self->store->slots);
 
     if (task->kind == KL_TASK_PRINT)
-        g_message("%s = %.*g", task->name, task->printed_type == KL_F32 ? 7 : 10,
-                  task->printed_type == KL_F32   ? value.f
-                  : task->printed_type == KL_U32 ? (double)(guint32)value.i
-                                                 : (double)value.i);
+        kl_mfg_print(self, index);
     for (int place = 0; place < task->body.n_ops; place++) {
         if (task->body.ops[place].code == KL_OP_READ &&
             !kl_mfg_store_fetch(self->store, task->body.ops[place].index, error))
@@ -373,7 +368,7 @@ gboolean kl_mfg_run(const KlJob *job, GError **error)
     gboolean done = run_early_setups(&run, error) &&
                     run_area(&run, job->area, job->progress, error) &&
                     (!shows || (kl_mfg_store_fetch(run.store, program->goal, error) &&
-                                kl_mfg_show_tensor(job, run.store, program->goal, error)));
+                                kl_mfg_offer_tensor(job, run.store, program->goal, error)));
 
     g_cancellable_disconnect(job->cancel, link);
     kl_mfg_store_close(run.store, job, job->src->serial != 0);

@@ -4,9 +4,10 @@
  *   mfg-store.c   gives tensors memory, and keeps them from one frame to the next
  *   mfg-host.c    runs a task, with its rings, on the processor's cores
  *   mfg-opencl.c  runs a task on an OpenCL device
- *   mfg-show.c    makes a picture of a tensor */
+ *   mfg-show.c    tells of its tensors, prints and kernels */
 #pragma once
 
+#include "filter/news.h"
 #include "mfg/backends/schedule.h"
 #include "scripts/mfg/mfg-filter.h"
 
@@ -81,5 +82,14 @@ gboolean kl_mfg_run_setup(KlMfgRun *run, int index, GError **error);
 /* Has native code made for the tasks that are needed, where that pays. */
 void kl_mfg_run_compile(KlMfgRun *run);
 
-/* Fills the job's area with a picture of all of @tensor, which the host has. */
-gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tensor, GError **error);
+/* See scripts/tensors.h. The host must have tensor @index. */
+gboolean kl_mfg_offer_tensor(const KlJob *job, const KlMfgStore *store, int index, GError **error);
+
+/* Does task @index, which is a print. */
+void kl_mfg_print(const KlMfgRun *run, int index);
+
+/* Of the part of @tensor that is needed. */
+double kl_mfg_region_bytes(const KlMfgRun *run, int tensor);
+
+/* Tells the watch what task @index has moved, even if only through a ring. */
+void kl_mfg_note_host_task(const KlMfgRun *run, int index);

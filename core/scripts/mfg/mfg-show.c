@@ -1,126 +1,129 @@
-/* A tensor as a picture, stretched over the image. Elements of u8 or u16 are shown as they are.
- * Others go from black at 0, or at the least value if that is below, to white at the greatest.
- * One number is gray, and more are blue, green and red; a fourth is alpha only in a real pixel. */
-#include "base/parallel.h"
-#include "image/image.h"
+/* What a run shows of its inside: a tensor, what it prints, and what its kernels move. */
 #include "scripts/mfg/mfg-run.h"
-
-#include <math.h>
+#include "scripts/tensors.h"
 
 typedef struct {
     const KlMfgTensor *tensor;
     const guint8 *memory;
     KlTensorPart part;
-    KlSize size, image;
-    KlRange range;
-    KlPixels picture;
-} Showing;
+} Stored;
 
-static double read_field(const Showing *self, gsize element, int index)
+static double number_of(KlWord word, KlScalar type)
 {
-    KlField field = self->tensor->fields[index];
+    if (type == KL_F32)
+        return word.f;
+    return type == KL_I32 ? word.i : (double)(guint32)word.i;
+}
+
+static double read_field(const KlTensorReader *reader, int x, int y, int lane)
+{
+    const Stored *self = reader->data;
+    KlField field = self->tensor->fields[lane];
+    KlRect rect = self->part.rect;
     KlWord word = { 0 };
 
     memcpy(&word,
            self->memory + kl_tensor_offset(self->tensor, self->part, field.word,
-                                           (int)(element % self->size.width),
-                                           (int)(element / self->size.width)),
+                                           CLAMP(x, rect.x, kl_rect_right(rect) - 1),
+                                           CLAMP(y, rect.y, kl_rect_bottom(rect) - 1)),
            self->tensor->word_bytes);
     if (field.bits < 32)
         word.i = (gint32)(((guint32)word.i >> field.shift & ((1U << field.bits) - 1)) + field.bias);
-
-    guint32 bits = word.i;
-
-    switch (field.type) {
-    case KL_F32:
-        return word.f;
-    case KL_I32:
-        return word.i;
-    case KL_U32:
-        return bits;
-    default:
-        return field.type == KL_U8 ? bits / 255.0 : bits / 65535.0;
-    }
+    return number_of(word, field.type);
 }
 
-static gboolean holds_levels(const KlMfgTensor *tensor)
+static gboolean is_all(const KlMfgTensor *tensor, KlScalar type)
 {
     for (int i = 0; i < tensor->n_fields; i++) {
-        if (tensor->fields[i].type != KL_U8 && tensor->fields[i].type != KL_U16)
+        if (tensor->fields[i].type != type)
             return FALSE;
     }
     return TRUE;
 }
 
-static KlRange find_range(const Showing *self)
+static char *name_type(const KlMfgTensor *tensor)
 {
-    KlRange range = { 0, 0 };
+    KlScalar first = tensor->fields[0].type;
+    GString *name = g_string_new(kl_scalar_name(first));
 
-    for (gsize element = 0; element < (gsize)self->size.width * self->size.height; element++) {
-        for (int i = 0; i < MIN(self->tensor->n_fields, 3); i++) {
-            double value = read_field(self, element, i);
-
-            if (isfinite(value))
-                range = (KlRange){ MIN(range.min, value), MAX(range.max, value) };
-        }
+    if (tensor->n_fields > 1 && tensor->n_fields <= 4 && is_all(tensor, first)) {
+        g_string_append_printf(name, "v%d", tensor->n_fields);
+    } else if (tensor->n_fields > 1) {
+        g_string_prepend_c(name, '[');
+        for (int i = 1; i < MIN(tensor->n_fields, 4); i++)
+            g_string_append_printf(name, ", %s", kl_scalar_name(tensor->fields[i].type));
+        g_string_append(name, tensor->n_fields > 4 ? ", …]" : "]");
     }
-    return range;
+    return g_string_free(name, FALSE);
 }
 
-static double channel_of(const Showing *self, gsize element, int channel)
+gboolean kl_mfg_offer_tensor(const KlJob *job, const KlMfgStore *store, int index, GError **error)
 {
-    int count = self->tensor->n_fields;
-    int field = count == 1 ? 0 : kl_mfg_swap_channel(channel);
-
-    if (channel == 3)
-        return count == 4 && holds_levels(self->tensor) ? read_field(self, element, 3) : 1;
-    if (field >= count)
-        return 0;
-    return (read_field(self, element, field) - self->range.min) /
-           (self->range.max - self->range.min);
-}
-
-static void paint_row(int row, void *data)
-{
-    const Showing *self = data;
-    const KlPixels *picture = &self->picture;
-    int y = picture->rect.y + row;
-    gsize first = (gsize)y * self->size.height / self->image.height * self->size.width;
-
-    for (int x = picture->rect.x; x < kl_rect_right(picture->rect); x++) {
-        gsize element = first + (gsize)x * self->size.width / self->image.width;
-
-        for (int c = 0; c < 4; c++) {
-            double share = channel_of(self, element, c);
-
-            kl_pixel_set_channel(
-                kl_pixels_at(picture, x, y), picture->format, c,
-                share > 0 ? (int)(MIN(share, 1) * kl_format_max(picture->format) + 0.5) : 0);
-        }
-    }
-}
-
-gboolean kl_mfg_show_tensor(const KlJob *job, const KlMfgStore *store, int tensor, GError **error)
-{
-    const KlMfgTensor *shown = &store->program->tensors[tensor];
-    KlTensorPart part = kl_part_get(shown, store->slots);
-    KlCl *cl = kl_device_cl(job->device);
-    KlRect rect =
-        job->dst->pixels.rect; /* on OpenCL, the same as the area: there is only one band */
-    g_autoptr(KlImage) image =
-        kl_image_new(job->area.width, job->area.height, job->dst->pixels.format, error);
-    Showing self = {
-        shown, store->host[tensor], part, kl_rect_size(part.rect), job->input, { 0, 1 }
+    const KlMfgTensor *tensor = &store->program->tensors[index];
+    g_autofree char *type = name_type(tensor);
+    KlTensorReader reader = {
+        .name = kl_script_shown_tensor(job->filter),
+        .type = type,
+        .size = { MAX(kl_uniform_get(tensor->extents[0], store->slots).i, 1),
+                  MAX(kl_uniform_get(tensor->extents[1], store->slots).i, 1) },
+        .is_flat = tensor->rank == 1,
+        .blue_first = TRUE,
+        .lanes = tensor->n_fields,
+        .read = read_field,
+        .data = &(Stored){ tensor, store->host[index], kl_part_get(tensor, store->slots) },
     };
 
-    if (!image)
-        return FALSE;
-    if (!holds_levels(shown))
-        self.range = find_range(&self);
-    self.picture = (KlPixels){ image->pixels.data, job->area, image->pixels.format };
-    kl_parallel_for(job->area.height, paint_row, &self);
-    if (cl)
-        return kl_cl_write(cl, job->dst->memory, rect, &self.picture, error);
-    kl_pixels_copy(&job->dst->pixels, &self.picture, job->area);
-    return TRUE;
+    for (int i = 0; i < tensor->n_fields; i++)
+        reader.is_float |= tensor->fields[i].type == KL_F32;
+    if (is_all(tensor, KL_U8) || is_all(tensor, KL_U16))
+        reader.full_level = (1 << kl_scalar_bits(tensor->fields[0].type)) - 1;
+    return kl_job_offer_tensor(job, &reader, error);
+}
+
+/* A vector has a task for each of its items, and they share one name. */
+static gboolean prints_with(const KlMfgProgram *program, int index, const KlTask *task)
+{
+    return index >= 0 && index < program->n_tasks && program->tasks[index].kind == KL_TASK_PRINT &&
+           program->tasks[index].name == task->name;
+}
+
+void kl_mfg_print(const KlMfgRun *run, int index)
+{
+    const KlTask *task = &run->program->tasks[index];
+    g_autoptr(GString) items = g_string_new(NULL);
+    int first = index;
+
+    if (prints_with(run->program, index + 1, task))
+        return;
+    while (prints_with(run->program, first - 1, task))
+        first--;
+    for (const KlTask *item = &run->program->tasks[first]; item <= task; item++) {
+        char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+        g_ascii_formatd(
+            number, sizeof number, item->printed_type == KL_F32 ? "%.7g" : "%.10g",
+            number_of(kl_uniform_get(item->printed, run->store->slots), item->printed_type));
+        g_string_append_printf(items, "%s%s", items->len ? ", " : "", number);
+    }
+
+    g_autofree char *line =
+        g_strdup_printf(first < index ? "%s = [%s]" : "%s = %s", task->name, items->str);
+
+    kl_job_tell(run->job, &(KlNews){ KL_NEWS_PRINT, line });
+}
+
+double kl_mfg_region_bytes(const KlMfgRun *run, int tensor)
+{
+    return kl_mfg_tensor_bytes(&run->program->tensors[tensor], run->regions->rects[tensor]);
+}
+
+void kl_mfg_note_host_task(const KlMfgRun *run, int index)
+{
+    const KlTask *task = &run->program->tasks[index];
+    const KlTaskNeeds *needs = &run->regions->tasks[index];
+    KlLaunchFacts facts = { .moved_bytes = kl_mfg_region_bytes(run, task->tensor) };
+
+    for (int u = 0; u < needs->n_uses; u++)
+        facts.moved_bytes += kl_mfg_region_bytes(run, needs->uses[u].tensor);
+    kl_job_note_launch(run->job, task->name, facts);
 }
