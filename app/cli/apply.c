@@ -1,12 +1,12 @@
 #include "base/error.h"
 #include "cli/cli.h"
 #include "cli/consent.h"
-#include "cli/crash-report.h"
 #include "cli/guard.h"
 #include "cli/inputs.h"
 #include "cli/ledger.h"
 #include "cli/outputs.h"
 #include "cli/progress-bar.h"
+#include "cli/remarks.h"
 #include "cli/spool.h"
 #include "jobs/batch.h"
 
@@ -214,10 +214,11 @@ static int apply(const Options *options, char **inputs, char **outputs)
         return kl_cli_fail(error);
 
     g_autoptr(KlProcessor) processor = kl_processor_new(backend, &error);
+    KlWatch watch = kl_remarks_watch(FALSE);
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))
         return kl_cli_fail(error);
-    kl_processor_set_watch(processor, &kl_crash_report_watch);
+    kl_processor_set_watch(processor, &watch);
     return run_batch((KlBatch){ inputs, outputs, recipe, encode_options(options),
                                 kl_outputs_is_batch(options->output), .codec = options->codec,
                                 .depth_bits = MAX(options->depth_bits, 0),

@@ -1,9 +1,10 @@
 #include "jobs/bench.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "cli/bench-kernels.h"
 #include "cli/cli.h"
-#include "cli/crash-report.h"
 #include "cli/guard.h"
+#include "cli/remarks.h"
 #include "codecs/codec.h"
 #include "engine/client/drag-bench.h"
 #include "image/generate.h"
@@ -18,7 +19,8 @@
 enum {
     DEFAULT_RUNS = 9,
     MAX_RUNS = 100000,
-    MAX_VIEW_SIDE = 16384
+    MAX_VIEW_SIDE = 16384,
+    MAX_GROUP_SIDE = 4096,
 };
 
 typedef struct {
@@ -28,6 +30,8 @@ typedef struct {
     KlSize view;          /* zero without --view */
     KlSharedMemory *file; /* the image as a helper can open it, for --view */
     JsonBuilder *json;    /* NULL to print a table */
+    GString *details;     /* what follows that */
+    GArray *groups;       /* of KlSize, or NULL */
 } Session;
 
 static void session_clear(Session *self)
@@ -36,6 +40,8 @@ static void session_clear(Session *self)
     g_clear_pointer(&self->recipe, g_array_unref);
     g_clear_pointer(&self->file, kl_shared_memory_unref);
     g_clear_object(&self->json);
+    g_clear_pointer(&self->groups, g_array_unref);
+    g_string_free(self->details, TRUE);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
@@ -54,6 +60,20 @@ static gboolean parse_size(const char *option, const char *text, int max, KlSize
                        _("%s cannot be “%s”. Write it like 1920x1080, with sides from 1 to %d"),
                        option, text, max);
     *size = (KlSize){ (int)width, (int)height };
+    return TRUE;
+}
+
+static gboolean choose_groups(Session *session, gboolean usual, char **sizes, GError **error)
+{
+    if (!usual && !sizes)
+        return TRUE;
+    session->groups = g_array_new(FALSE, FALSE, sizeof(KlSize));
+    g_array_append_vals(session->groups, kl_usual_groups, usual ? KL_N_USUAL_GROUPS : 0);
+    for (KlSize size; sizes && *sizes; sizes++) {
+        if (!parse_size("--group", *sizes, MAX_GROUP_SIDE, &size, error))
+            return FALSE;
+        g_array_append_val(session->groups, size);
+    }
     return TRUE;
 }
 
@@ -211,7 +231,7 @@ static void print_start(const Session *session)
 }
 
 static void print_result(const Session *session, KlBackend backend, const KlDeviceInfo *device,
-                         gboolean interpreted, const double *values)
+                         gboolean interpreted, const double *values, const KlKernelReport *kernels)
 {
     g_autofree char *name = kl_backend_name(backend);
 
@@ -225,6 +245,7 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
         kl_json_add_boolean(session->json, "interpreted", interpreted);
         for (guint i = 0; i < count_columns(session); i++)
             kl_json_add_number(session->json, columns[i].key, values[i]);
+        kl_kernel_report_add_json(kernels, session->json);
         json_builder_end_object(session->json);
         return;
     }
@@ -242,14 +263,22 @@ static void print_result(const Session *session, KlBackend backend, const KlDevi
     if (interpreted)
         g_print(" (%s)", _("interpreted"));
     g_print("\n");
+    kl_kernel_report_append_text(kernels, name, session->details);
 }
 
 /* What a kernel prints must not land among the results, so it goes to standard error. */
 static gboolean measure_aside(const Session *session, KlDevice *device, KlBackend backend,
-                              KlBenchResult *result, KlDragTimes *drag, GError **error)
+                              KlBenchResult *result, KlDragTimes *drag, KlKernelReport *kernels,
+                              GError **error)
 {
+    KlWatch watch = kl_remarks_watch(TRUE);
     KlBenchOptions options = {
-        .runs = session->runs, .check = TRUE, .time_copy = TRUE, .watch = &kl_crash_report_watch
+        .runs = session->runs,
+        .check = TRUE,
+        .time_copy = TRUE,
+        .watch = &watch,
+        .journal = kernels->usual.journal,
+        .picture = session->groups ? &kernels->usual.picture : NULL,
     };
     int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 
@@ -258,6 +287,9 @@ static gboolean measure_aside(const Session *session, KlDevice *device, KlBacken
 
     gboolean done =
         kl_bench_run(device, session->image, session->recipe, &options, result, error) &&
+        (!session->groups ||
+         kl_kernel_report_try_groups(kernels, device, session->image, session->recipe,
+                                     session->groups, options, error)) &&
         (!session->file || kl_drag_bench_run(session->file, session->recipe, backend, session->view,
                                              session->runs, drag, error));
 
@@ -272,13 +304,16 @@ static gboolean measure(const Session *session, KlBackend backend, GError **erro
     g_autoptr(KlDevice) device = kl_device_new(backend, NULL, error);
     KlBenchResult result;
     KlDragTimes drag = { 0 };
+    g_auto(KlKernelReport) kernels = { { kl_journal_new() } };
 
-    if (!device || !measure_aside(session, device, backend, &result, &drag, error))
+    if (!device || !measure_aside(session, device, backend, &result, &drag, &kernels, error))
         return FALSE;
+    kernels.usual.copy_gb_per_s = kl_copy_gigabytes_per_s(session->image, result.copy_ms);
     print_result(session, backend, kl_device_info(device), result.cost.interpreted,
                  (double[]){ result.cost.upload_ms, result.cost.compute_ms, result.cost.download_ms,
                              kl_cost_total_ms(&result.cost), result.resident_ms, result.copy_ms,
-                             result.max_difference, drag.drag_ms, drag.settle_ms });
+                             result.max_difference, drag.drag_ms, drag.settle_ms },
+                 &kernels);
     return TRUE;
 }
 
@@ -295,17 +330,21 @@ static int measure_all(const Session *session, const GArray *backends)
     }
     if (session->json)
         kl_cli_print_json(json_builder_end_object(json_builder_end_array(session->json)));
+    else
+        g_print("%s", session->details->str);
     return status;
 }
 
 static int run(char ***argv)
 {
-    g_auto(Session) session = { .runs = DEFAULT_RUNS };
+    g_auto(Session) session = { .runs = DEFAULT_RUNS, .details = g_string_new(NULL) };
     g_autofree char *size = NULL;
     g_autofree char *view = NULL;
     g_autofree char *recipe_path = NULL;
     g_auto(GStrv) filters = NULL;
     g_auto(GStrv) backend_names = NULL;
+    g_auto(GStrv) groups = NULL;
+    gboolean usual_groups = FALSE;
     gboolean json = FALSE;
     gboolean allow_native = FALSE;
     const GOptionEntry entries[] = {
@@ -318,6 +357,10 @@ static int run(char ***argv)
           N_("BACKEND") },
         { "view", 0, 0, G_OPTION_ARG_STRING, &view,
           N_("Also time a slider’s move in a view of this size"), "WxH" },
+        { "groups", 0, 0, G_OPTION_ARG_NONE, &usual_groups,
+          N_("Also time the kernels with work-groups from 2x2 to 32x32"), NULL },
+        { "group", 0, 0, G_OPTION_ARG_STRING_ARRAY, &groups,
+          N_("Also time the kernels with this work-group; may be repeated"), "WxH" },
         { "runs", 0, 0, G_OPTION_ARG_INT, &session.runs, N_("How many runs to time (default 9)"),
           "N" },
         KL_OPTION_JSON(&json),
@@ -326,7 +369,8 @@ static int run(char ***argv)
     g_autoptr(GError) error = NULL;
 
     if (!kl_cli_parse_with_filters(&kl_command_bench, entries, argv, &filters, &error) ||
-        (view && !parse_size("--view", view, MAX_VIEW_SIDE, &session.view, &error)))
+        (view && !parse_size("--view", view, MAX_VIEW_SIDE, &session.view, &error)) ||
+        !choose_groups(&session, usual_groups, groups, &error))
         return kl_cli_fail(error);
     if (session.runs < 1 || session.runs > MAX_RUNS) {
         g_set_error(&error, KL_ERROR, KL_ERROR_USAGE, _("--runs must be from 1 to %d"), MAX_RUNS);

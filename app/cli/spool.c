@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/inputs.h"
 
+#include <fcntl.h>
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
@@ -54,6 +55,13 @@ gboolean kl_spool_input(GError **error)
     return done;
 }
 
+/* What a kernel prints must not land in the picture, so it goes to standard error. */
+static gboolean set_output_aside(KlSpool *self)
+{
+    self->output_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    return self->output_fd >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
+}
+
 KlSpool *kl_spool_new(GError **error)
 {
     int fd = open_nameless(error);
@@ -64,7 +72,7 @@ KlSpool *kl_spool_new(GError **error)
     KlSpool *self =
         mmap(NULL, sizeof *self, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    if (self != MAP_FAILED && (self->stream = fdopen(fd, "wb")))
+    if (self != MAP_FAILED && (self->stream = fdopen(fd, "wb")) && set_output_aside(self))
         return self;
     kl_file_fail_errno(error);
     close(fd);
@@ -82,5 +90,5 @@ gboolean kl_spool_send(KlSpool *self, GError **error)
 {
     self->is_sent = TRUE;
     lseek(fileno(self->stream), 0, SEEK_SET);
-    return copy_all(STDOUT_FILENO, fileno(self->stream), KL_STANDARD_OUTPUT, error);
+    return copy_all(self->output_fd, fileno(self->stream), KL_STANDARD_OUTPUT, error);
 }

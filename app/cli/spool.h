@@ -14,6 +14,7 @@ gboolean kl_spool_input(GError **error);
 typedef struct {
     FILE *stream;
     gboolean is_sent; /* at least in part */
+    int output_fd;    /* what standard output was */
 } KlSpool;
 
 /* It lasts as long as the process. */

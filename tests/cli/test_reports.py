@@ -10,6 +10,7 @@ import pytest
 
 TIMES = {"upload_ms", "compute_ms", "download_ms", "total_ms", "resident_ms", "copy_ms"}
 KEYS = TIMES | {"backend", "device", "kind", "interpreted", "max_difference"}
+KEYS |= {"copy_gb_per_s", "kernels"}
 
 
 def test_bench_compares_cpu_with_every_device(cli):
@@ -45,7 +46,7 @@ def test_bench_says_what_is_interpreted(cli):
 
     for name, interpreted in {"a.mfg": True, "flip": False}.items():
         assert json.loads(bench("-f", name, "--json"))["results"][0]["interpreted"] is interpreted
-        assert bench("-f", name).endswith(" (interpreted)\n") == interpreted
+        assert (" (interpreted)\n" in bench("-f", name)) == interpreted
 
 
 def test_bench_table(cli):
