@@ -14,6 +14,7 @@ enum {
     PATCH_WIDTH = 136,
     PATCH_HEIGHT = 18,
     MAX_JOINS = 3,
+    BUDGETED_COPIES = 7,
     /* Of the cutting that is checked where patches would be no quicker than the whole. */
     CUTTING_WIDTH = 200,
     CUTTING_HEIGHT = 100,
@@ -84,8 +85,10 @@ static gboolean time_runs(const Bench *bench, gboolean resident, const KlPixels 
     return TRUE;
 }
 
-static gboolean time_copies(const Bench *bench, int runs, double *median_ms, GError **error)
+static gboolean time_copies(const Bench *bench, double *median_ms, GError **error)
 {
+    const KlBenchOptions *options = bench->options;
+    int runs = options->budget_ms > 0 ? MIN(options->runs, BUDGETED_COPIES) : options->runs;
     const KlPixels *pixels = &bench->image->pixels;
     const KlDeviceLimits *limits = &kl_device_info(bench->device)->limits;
     /* An image that the device can only take in tiles is timed on one of them. */
@@ -124,7 +127,7 @@ static gboolean time_against_copy(const Bench *bench, const KlPixels *out, KlBen
         !time_runs(bench, TRUE, &unread, &resident, error))
         return FALSE;
     result->resident_ms = resident.compute_ms;
-    return time_copies(bench, bench->options->runs, &result->copy_ms, error);
+    return time_copies(bench, &result->copy_ms, error);
 }
 
 /* Adds the patch around (@x, @y), moved to lie inside the result. */

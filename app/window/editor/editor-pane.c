@@ -11,7 +11,7 @@
 struct _KlEditorPane {
     GtkBox parent;
     GtkLabel *name, *verdict, *count, *conflict_label;
-    GtkWidget *unsaved, *view_buttons, *conflict, *verdict_button;
+    GtkWidget *unsaved, *tools, *view_buttons, *conflict, *verdict_button;
     GtkImage *verdict_icon;
     GtkToggleButton *source_button, *opencl_button, *report_button;
     GtkDropDown *pictures;
@@ -158,6 +158,8 @@ static void show_tensors(KlEditorPane *self)
     gtk_string_list_splice(list, 1, g_list_model_get_n_items(G_LIST_MODEL(list)) - 1, names);
     gtk_drop_down_set_selected(self->pictures, selected);
     gtk_widget_set_sensitive(GTK_WIDGET(self->pictures), names && names[0]);
+    gtk_widget_set_visible(self->tools,
+                           gtk_widget_get_visible(self->view_buttons) || (names && names[0]));
     self->updating = FALSE;
 }
 
@@ -239,6 +241,7 @@ static void load_session(KlEditorPane *self, KlEditSession *session)
     kl_code_view_load(self->source_view, source->text, source->language);
     kl_code_view_load(self->opencl_view, "", KL_LANGUAGE_OPENCL);
     gtk_widget_set_visible(self->view_buttons, source->language == KL_LANGUAGE_MFG);
+    show_tensors(self);
     self->session = g_object_ref(session);
     g_signal_connect_swapped(session, "changed", G_CALLBACK(show_session), self);
     g_signal_connect_swapped(session, "compiled", G_CALLBACK(on_compiled), self);
@@ -299,6 +302,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
                                                 KL_UI_RESOURCE("editor/editor-pane.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, name);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, unsaved);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, tools);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, view_buttons);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_button);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_button);

@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 
 /* Room around the curves: for the times, and for the sizes. */
-#define LEFT 58.0
+#define LEFT 66.0
 #define RIGHT 16.0
 #define TOP 8.0
 #define BOTTOM 20.0
@@ -94,7 +94,9 @@ static void draw_axes(const Canvas *canvas)
 {
     for (int i = 0; i <= canvas->steps; i++) {
         double y = round(y_of(canvas, i * canvas->step_ms));
-        g_autofree char *text = g_strdup_printf(_("%g ms"), i * canvas->step_ms);
+        g_autofree char *text = canvas->step_ms < 500
+                                    ? g_strdup_printf(_("%g ms"), i * canvas->step_ms)
+                                    : g_strdup_printf(_("%g s"), i * canvas->step_ms / 1000);
 
         set_ink(canvas, 0.12);
         cairo_rectangle(canvas->cr, LEFT, y, canvas->width, 1);

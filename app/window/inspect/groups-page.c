@@ -146,7 +146,7 @@ static void kl_groups_page_class_init(KlGroupsPageClass *class)
 
 static void kl_groups_page_init(KlGroupsPage *self)
 {
-    self->plot = g_object_new(KL_TYPE_GROUP_PLOT, NULL);
+    self->plot = g_object_new(KL_TYPE_GROUP_PLOT, "vexpand", TRUE, NULL);
     self->legend = g_object_new(GTK_TYPE_GRID, "column-spacing", 6, "row-spacing", 2, NULL);
     gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->plot));
     gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->legend));

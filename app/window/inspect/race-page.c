@@ -26,10 +26,20 @@ static void on_unpin_clicked(KlRacePage *self)
     kl_study_unpin(kl_study_page_models(KL_STUDY_PAGE(self))->study);
 }
 
+/* Converting pixels for a kernel is not the doing of its code, and may take far longer. */
+static double kernels_ms(const KlLabAnswer *lap)
+{
+    double total_ms = DBL_MIN;
+
+    for (guint i = 0; i < lap->journal->kernels->len; i++)
+        total_ms += kl_journal_kernel(lap->journal, i)->elapsed_ms;
+    return total_ms;
+}
+
 static void add_time(KlRacePage *self, int row, const char *role, const char *name,
                      const KlLabAnswer *lap)
 {
-    g_autofree char *elapsed = lap->journal ? kl_ui_format_duration(lap->compute_ms) : NULL;
+    g_autofree char *elapsed = lap->journal ? kl_ui_format_duration(kernels_ms(lap)) : NULL;
     GtkLabel *label = kl_grid_add_label(self->times, 1, row, name, NULL);
 
     kl_grid_add_label(self->times, 0, row, role, "dim-label");
@@ -69,11 +79,12 @@ static void show_verdict(KlRacePage *self, const KlLabAnswer *edited, const KlLa
         return;
     }
 
-    g_autofree char *times = compare_times(edited->compute_ms, pinned->compute_ms);
+    g_autofree char *times = compare_times(kernels_ms(edited), kernels_ms(pinned));
     g_autofree char *pictures = compare_pictures(pinned->difference);
 
     kl_ui_label_printf(self->verdict, "%s\n%s", times, pictures);
-    kl_ui_label_printf(self->note, _("For the whole picture on %s."), edited->device.name);
+    kl_ui_label_printf(self->note, _("The time of all kernels, for the whole picture on %s."),
+                       edited->device.name);
 }
 
 static const char *update(KlStudyPage *page, const KlStudyState *state)

@@ -28,7 +28,8 @@ void kl_grid_empty(GtkGrid *grid)
 GtkLabel *kl_grid_add_label(GtkGrid *grid, int column, int row, const char *text, const char *style)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1); /* a name may be cut within a letter */
-    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "xalign", 0.0, NULL);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", valid, "xalign", 0.0, "valign",
+                                    GTK_ALIGN_BASELINE, NULL);
 
     if (style)
         gtk_widget_add_css_class(label, style);

@@ -57,12 +57,12 @@ static int add_tensor(KlValuesPage *self, int row, const KlTensorFacts *facts, K
     const char *shown = kl_preview_plan_tensor(kl_study_page_models(KL_STUDY_PAGE(self))->plan);
     g_autofree char *shape = kl_tensor_describe_shape(facts);
     g_autofree char *range = kl_tensor_describe_range(facts);
-    GtkLabel *name = kl_grid_add_label(self->rows, 0, row, facts->name, "heading");
+    GtkLabel *name = kl_grid_add_label(self->rows, 0, row, facts->name, "name");
 
     kl_ui_label_cut_to_fit(name);
-    g_object_set(name, "max-width-chars", MOST_NAME_CHARS, "yalign", 0.0, NULL);
-    g_object_set(kl_grid_add_label(self->rows, 2, row, shape, "dim-label"), "xalign", 1.0, "yalign",
-                 0.0, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+    g_object_set(name, "max-width-chars", MOST_NAME_CHARS, NULL);
+    g_object_set(kl_grid_add_label(self->rows, 2, row, shape, "dim-label"), "xalign", 1.0,
+                 "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     if (!facts->is_flat) {
         add_value(self, row, facts, !kl_size_equal(facts->size, size));
         return row + 1;

@@ -173,6 +173,15 @@ static void forget(KlStudy *self, int first, int last)
         kl_lab_answer_clear(&self->state.findings[i]);
 }
 
+/* Either may have no filter. */
+static void keep_step(KlStep *kept, const KlStep *step)
+{
+    KlStep old = *kept;
+
+    *kept = step->filter ? kl_step_hold(step) : *step;
+    kl_step_release(&old);
+}
+
 static void on_rested(void *data)
 {
     KL_STUDY(data)->timer = 0;
@@ -237,9 +246,7 @@ static void on_plan_changed(KlStudy *self)
     if (!has_both || !kl_step_equal(&subject, &state->subject) ||
         !kl_recipe_equal(before, self->before))
         start_afresh(self);
-    kl_step_hold(&subject);
-    kl_step_release(&state->subject);
-    state->subject = subject;
+    keep_step(&state->subject, &subject);
     if (subject.filter)
         state->size = kl_document_input_size(self->document, state->index + 1);
     g_array_unref(self->before);
@@ -298,8 +305,7 @@ void kl_study_set_point(KlStudy *self, KlPoint point)
 
 static void set_pinned(KlStudy *self, const KlStep *step, const char *name)
 {
-    kl_step_release(&self->pinned);
-    self->pinned = kl_step_hold(step);
+    keep_step(&self->pinned, step);
     g_free(self->state.pinned_name);
     self->state.pinned_name = g_strdup(name);
     forget(self, KL_FINDING_LAP, KL_FINDING_PINNED_LAP);

@@ -62,8 +62,8 @@ static KlLabAnswer read_answer(const Request *request, KlRemote *remote, GAsyncR
     if (request->question.inspects) {
         kl_remote_call_inspect_finish(remote, &journal, reply, NULL);
     } else {
-        kl_remote_call_lap_finish(remote, &journal, &device, &answer.compute_ms,
-                                  &answer.copy_gb_per_s, &answer.difference, &map, reply, NULL);
+        kl_remote_call_lap_finish(remote, &journal, &device, &answer.copy_gb_per_s,
+                                  &answer.difference, &map, reply, NULL);
         answer.device = kl_unpack_device(device);
         answer.map = kl_unpack_picture(map, &answer.map_size);
         if (answer.map_size.width == 0)

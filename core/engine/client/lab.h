@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     KlJournal *journal;
     KlDeviceLabel device;
-    double compute_ms, copy_gb_per_s;
+    double copy_gb_per_s;
     double difference; /* see kl_pictures_compare() */
     GBytes *map;       /* likewise; or NULL */
     KlSize map_size;

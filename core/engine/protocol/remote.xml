@@ -138,7 +138,6 @@
       <arg name="group_height" type="i"/>
       <arg name="journal" type="(a(usdiibd)a(ussb)ay)" direction="out"/>
       <arg name="device" type="(ssb)" direction="out"/>
-      <arg name="compute_ms" type="d" direction="out"/>
       <arg name="copy_gb_per_s" type="d" direction="out"/>
       <arg name="difference" type="d" direction="out"/>
       <arg name="map" type="(iiay)" direction="out"/>

@@ -3,7 +3,7 @@
 #include "jobs/inspection.h"
 
 enum {
-    RUNS = 7,
+    MOST_RUNS = 51,
     BUDGET_MS = 300,
 };
 
@@ -117,7 +117,7 @@ static gboolean time_lap(KlRemote *remote, GDBusMethodInvocation *call, GVariant
     KlRecipe *subject = setting.recipes->pdata[KL_STUDIED_SUBJECT];
     KlRecipe *yardstick = setting.recipes->pdata[KL_STUDIED_YARDSTICK];
 
-    if (!run_lap(self, subject, (KlSize){ group_width, group_height }, RUNS, &lap, &error))
+    if (!run_lap(self, subject, (KlSize){ group_width, group_height }, MOST_RUNS, &lap, &error))
         return kl_worker_fail(self, call, error);
     if (group_width == 0 && kl_recipe_equal(subject, yardstick))
         keep_picture(&self->study, yardstick, lap.picture);
@@ -129,7 +129,7 @@ static gboolean time_lap(KlRemote *remote, GDBusMethodInvocation *call, GVariant
 
     kl_remote_complete_lap(
         remote, call, kl_pack_journal(lap.journal, subject), kl_worker_pack_device(setting.device),
-        lap.compute_ms, lap.copy_gb_per_s, difference,
+        lap.copy_gb_per_s, difference,
         kl_pack_picture(map ? &map->pixels : &(KlPixels){ .format = KL_FORMAT_DISPLAY }));
     return TRUE;
 }
