@@ -16,13 +16,12 @@ G_DEFINE_FINAL_TYPE(KlGroupsPage, kl_groups_page, KL_TYPE_STUDY_PAGE)
 
 static KlGroupCurve *enter_curve(GArray *curves, const char *kernel)
 {
-    guint i = 0;
-
-    while (i < curves->len && !g_str_equal(g_array_index(curves, KlGroupCurve, i).kernel, kernel))
-        i++;
-    if (i == curves->len)
-        g_array_append_vals(curves, &(KlGroupCurve){ kernel }, 1);
-    return &g_array_index(curves, KlGroupCurve, i);
+    for (guint i = 0; i < curves->len; i++) {
+        if (g_str_equal(g_array_index(curves, KlGroupCurve, i).kernel, kernel))
+            return &g_array_index(curves, KlGroupCurve, i);
+    }
+    g_array_append_vals(curves, &(KlGroupCurve){ kernel }, 1);
+    return &g_array_index(curves, KlGroupCurve, curves->len - 1);
 }
 
 /* They borrow their names from the @laps. */

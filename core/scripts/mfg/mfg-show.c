@@ -76,7 +76,7 @@ gboolean kl_mfg_offer_tensor(const KlJob *job, const KlMfgStore *store, int inde
     for (int i = 0; i < tensor->n_fields; i++)
         reader.is_float |= tensor->fields[i].type == KL_F32;
     if (is_all(tensor, KL_U8) || is_all(tensor, KL_U16))
-        reader.full_level = (1 << kl_scalar_bits(tensor->fields[0].type)) - 1;
+        reader.full_level = is_all(tensor, KL_U8) ? G_MAXUINT8 : G_MAXUINT16;
     return kl_job_offer_tensor(job, &reader, error);
 }
 
