@@ -109,3 +109,14 @@ def test_prints_do_not_spoil_a_piped_picture(cli, programs):
     assert piped.stdout == Path("out.png").read_bytes()
     assert b"width 9\n" in piped.stderr
     assert b"input_u8.extent() = [9, 7]\n" in piped.stderr
+
+
+@pytest.mark.parametrize("command", [["apply", "-o", "out/"], ["bench", "--runs", "2", "--json"]])
+def test_a_warning_is_said_once(cli, command):
+    oracle.write_png("a.png", oracle.noise(40, 24))
+    oracle.write_png("b.png", oracle.noise(40, 24))
+    Path("k.cl").write_text(KERNEL.format(before="kernel", more="").replace("height) r", "12) r"))
+    inputs = ["a.png", "b.png"] if command[0] == "apply" else ["a.png", "-b", "opencl"]
+    (line,) = cli(*command, *inputs, "-f", "k.cl").stderr.splitlines()
+    assert line.startswith("kernlens-cli: k.cl: ")
+    assert "“paint”" in line

@@ -14,6 +14,13 @@ STAGES = """let [w, h] = input_u8.extent()
 @bounds(4) def steps |i| { 10 * i - 5 }
 def result_u8 |x, y| { u8[i32(ramp(x, y)), steps(3), 0, 255] }
 """
+COUNTING = """// bind counts: scratch 256
+kernel void count(global const uchar4 *src, global int *counts, int width, int height)
+{
+int x = get_global_id(0), y = get_global_id(1);
+if (x < width && y < height) atomic_inc(&counts[src[y * width + x].x]);
+}
+"""
 TILED = "#define SIDE 8\n" + SWAP.replace(
     "kernel", "kernel __attribute__((reqd_work_group_size(SIDE, SIDE, 1)))"
 )
@@ -56,10 +63,34 @@ def test_a_tensor_says_what_it_is(start):
     window.wait_for_text("f32 · 96 × 64 · from 0 to 95.63")
 
 
+def test_buffers_of_an_opencl_filter(start):
+    window = edit(start, "k.cl", COUNTING + SWAP + SWAP.replace("swap", "back"))
+    window.click_at(*window.point(window.preview))
+    window.wait_for_text(f"from 0 to {96 * 64}")
+    assert {"counts", "int · 256", "40, 100, 200, 255", "uchar4 · 96 × 64"} <= set(window.texts())
+    show_tensor(window, 1)
+    window.wait_for_text(f"int · 256 · from 0 to {96 * 64}")
+
+
+def test_a_warning_shows_with_and_without_the_editor(start):
+    Path("k.cl").write_text(SWAP.replace("y >= height", "y >= height / 2"))
+    window = start("photo.png", "-f", "k.cl")
+    warning = window.wait_for_text("k.cl: ").removeprefix("k.cl: ")
+    assert "“swap”" in warning
+    xdotool("key", "F4")
+    wait_for(lambda: warning in window.texts(), "the editor's bar to have it")
+    save_by_rename("k.cl", SWAP)
+    window.wait_for_text("No problems")
+
+
 def test_printing_is_bounded(start):
-    window = edit(start, "k.cl", SWAP.replace("dst[i] =", 'if (!i) printf("%d\\n", width); dst[i] ='))
+    window = edit(
+        start, "k.cl", SWAP.replace("dst[i] =", 'if (!i) printf("%d\\n", width); dst[i] =')
+    )
     wait_for(lambda: code(window, "What the Filter Printed") == "96", "the one line")
-    save_by_rename("k.cl", SWAP.replace("dst[i] =", 'printf("the pixel number %d\\n", i); dst[i] ='))
+    save_by_rename(
+        "k.cl", SWAP.replace("dst[i] =", 'printf("the pixel number %d\\n", i); dst[i] =')
+    )
     wait_for(lambda: "only the start" in code(window, "What the Filter Printed"), "the flood")
     assert 10_000 < len(code(window, "What the Filter Printed")) < 17_000
 
