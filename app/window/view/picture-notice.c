@@ -60,9 +60,12 @@ static char *describe_warning(KlPictureNotice *self, const KlStep *step, KlEditS
 
     if (!step->enabled || !remarks || remarks->warnings->len == 0)
         return NULL;
-    return g_strchomp(g_strdup_printf(
+
+    char *text = g_strdup_printf(
         "%s: %s", session ? kl_edit_session_state(session)->name : _(step->filter->title),
-        remarks->warnings->str));
+        remarks->warnings->str);
+
+    return g_strchomp(g_strdelimit(text, "\n", ' '));
 }
 
 static char *describe_tensor(KlPictureNotice *self, const char *name)
@@ -72,7 +75,7 @@ static char *describe_tensor(KlPictureNotice *self, const char *name)
     g_autofree char *shape = facts ? kl_tensor_describe_shape(facts) : NULL;
     g_autofree char *range = facts ? kl_tensor_describe_range(facts) : NULL;
 
-    return facts ? g_strdup_printf("%s\n%s · %s", first, shape, range) : g_steal_pointer(&first);
+    return facts ? g_strdup_printf("%s %s · %s", first, shape, range) : g_steal_pointer(&first);
 }
 
 static void update(KlPictureNotice *self)
