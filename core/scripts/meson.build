@@ -70,6 +70,7 @@ core_sources += files(
   'opencl/text/tokens.c',
   'opencl/text/types.c',
   'package.c',
+  'regroup.c',
   'script.c',
   'source.c',
   'tensor-picture.c',

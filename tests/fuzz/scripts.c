@@ -5,6 +5,7 @@
 #include "scripts/mfg/mfg-to-cl.h"
 #include "scripts/opencl/cl-script.h"
 #include "scripts/package.h"
+#include "scripts/regroup.h"
 
 enum {
     PATIENCE_US = 20000, /* a program may well loop for hours */
@@ -141,6 +142,7 @@ void fuzz_opencl(GBytes *input)
 
     if (!filter)
         return;
+    g_free(kl_opencl_text_with_group(source->text, (KlSize){ 4, 4 }));
 
     KlStep step = kl_step_new(filter);
     KlJob job = { .filter = filter, .values = step.values, .input = { 9, 9 } };
