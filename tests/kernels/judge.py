@@ -103,8 +103,10 @@ def judge(case, program="kernlens-cli", options=(), env=None):
         )
         said = run.stderr.strip()
         if run.returncode:
-            return "refused" if run.returncode in (1, 2) else "crashed", said
+            refused = run.returncode in (1, 2) and "crashed" not in said
+            return "refused" if refused else "crashed", said
         fault = fault_in(np.asarray(Image.open(f"{folder}/out.png").convert("RGBA")), case)
     if not fault:
         return "right", said
-    return "warned" if "warning" in said.lower() else "silently wrong", f"{fault}\n{said}".strip()
+    warned = "kernlens-cli: " in said or "warning" in said  # drivers print there too
+    return "warned" if warned else "silently wrong", f"{fault}\n{said}".strip()
