@@ -2,14 +2,17 @@
 // param show_groups: switch = on "Show Groups"
 
 // Nothing here depends on the size of a work-group,
-// so any size will do. To insist on one, put
-// __attribute__((reqd_work_group_size(32, 8, 1)))
-// after the word "kernel".
-kernel void sharpen(global const uchar4 *src,
-                    global uchar4 *dst,
-                    int width,
-                    int height,
-                    int show_groups)
+// so any that the device allows will do.
+#define WIDE 16
+#define HIGH 16
+
+kernel __attribute__((
+    reqd_work_group_size(WIDE, HIGH, 1))) void
+sharpen(global const uchar4 *src,
+        global uchar4 *dst,
+        int width,
+        int height,
+        int show_groups)
 {
     // This is what get_global_id() gives.
     int x = get_group_id(0) * get_local_size(0) +

@@ -1,5 +1,6 @@
 """The lessons of docs/course.md against NumPy, and every command on that page."""
 
+import json
 import re
 import shlex
 import shutil
@@ -58,12 +59,13 @@ def with_histogram():
     [
         (1, "", drained(1)),
         (2, "steps=20", contrasted(20)),
-        (3, "show_groups=off", sharpened()),
+        (3, "", sharpened() // (1 + (FIRST.x // 16 + FIRST.y // 16) % 2)[..., None]),
         (4, "", turned(30)),
         (5, "", blurred(4, 4)),
         (6, "", with_histogram()),
         pytest.param(1, "amount=0.4", drained(0.4), marks=slow),
         pytest.param(2, "", contrasted(1), marks=slow),
+        pytest.param(3, "show_groups=off", sharpened(), marks=slow),
         pytest.param(4, "kernel=rows,turn=90", turned(90), marks=slow),
         pytest.param(4, "kernel=columns,turn=200", turned(200), marks=slow),
         pytest.param(4, "kernel=squares,turn=0", FIRST.rgb, marks=slow),
@@ -81,13 +83,12 @@ def test_lesson_is_right_and_has_no_warning(programs, number, settings, expected
 
 
 @slow
-def test_groups_show_at_the_size_that_the_comment_suggests(programs, tmp_path):
-    text = LESSONS[3].read_text()
-    attribute = re.search(r"__attribute__\S+ 8, 1\)+", text)[0]
-    path = tmp_path / "fixed.cl"
-    path.write_text(text.replace("kernel void", f"kernel {attribute} void"))
-    expected = sharpened() // (1 + (FIRST.x // 32 + FIRST.y // 8) % 2)[..., None]
-    assert judge(Case(path, "", lambda _: expected), programs / "kernlens-cli") == ("right", "")
+def test_lesson_on_groups_takes_other_groups(cli):
+    options = ["--size", "96x64", "--group", "64x1", "--group", "1x64", "--json"]
+    run = cli("bench", "-f", f"{LESSONS[3]}:show_groups=off", *options)
+    result = json.loads(run.stdout)["results"][0]
+    assert [entry["group"] for entry in result["groups"]] == [[64, 1], [1, 64]]
+    assert [entry["max_difference"] for entry in result["groups"]] == [0, 0]
 
 
 @pytest.mark.parametrize("number", range(1, 7))
