@@ -26,6 +26,7 @@ typedef struct {
     KlClStudy *study;
     KlClGivens givens;
     gboolean needs_group;
+    gboolean shows_group; /* its text has that size in it */
     /* It starts with a source and a destination of uchar, uchar4 or float4, and two integers, and
      * has only declared parameters after them. Where nothing says otherwise, those are the width
      * and the height, bytes are RGB, and floats go up to 1. */

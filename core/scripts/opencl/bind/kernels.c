@@ -187,13 +187,14 @@ static void settle_group(KlBinder *b, KlClKernel *kernel)
     *group = function->group_size ? kernel->study->required_group
                                   : kl_binder_kernel_statement(b, function).group;
     kernel->needs_group = group->width || function->group_size || kernel->study->has_local_memory;
-    if (group->width)
-        return;
+    kernel->shows_group = group->width || function->group_size || kernel->study->tile_accesses->len;
+ if (group->width) return;
 
     KlSize shown = { find_group_side(b->algebra, kernel, 0, usual),
                      is_flat ? 0 : find_group_side(b->algebra, kernel, 1, usual) };
 
     kernel->needs_group |= shown.width || shown.height;
+    kernel->shows_group |= shown.width || shown.height;
     group->width = shown.width    ? shown.width
                    : shown.height ? MIN(usual, LARGEST_GROUP / shown.height)
                                   : usual;

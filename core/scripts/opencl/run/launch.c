@@ -129,13 +129,21 @@ static KlSize choose_group(const Launcher *self)
     KlSize usual = { MIN(GROUP_ITEMS, most_items), 1 };
     KlSize group = kl_job_group(run->job, usual, self->is_flat, most_items);
 
-    if (!run->script->sees_grid ||
-        (self->grid.width % group.width == 0 && self->grid.height % group.height == 0))
+    gboolean is_wished = !kl_size_equal(group, usual) && self->arguments->pass->takes_any_group;
+
+ if (!run->script->sees_grid || is_wished || (self->grid.width % group.width == 0 && self->grid.height % group.height == 0))
         return group;
 
     int width = largest_divisor(self->grid.width, usual.width);
 
     return (KlSize){ width, largest_divisor(self->grid.height, usual.width / width) };
+}
+
+KlSize kl_cl_wished_group(const KlClRun *run, const KlClPass *pass)
+{
+    if (!pass->takes_any_group)
+        return pass->group;
+    return kl_job_group(run->job, pass->group, pass->dimensions == 1, kl_cl_max_group(run->cl, run->program, pass->kernel->name));
 }
 
 static gboolean check_local_memory(const Launcher *self, KlKernelInfo info, GError **error)
@@ -198,17 +206,18 @@ gboolean kl_cl_launch(const KlClRun *run, const KlClArguments *arguments, gboole
     if (info.required_group[0])
         self.group = (KlSize){ (int)info.required_group[0], (int)info.required_group[1] };
 
-    gboolean is_fixed = self.group.width > 0;
+    gboolean is_exact = self.group.width == 0;
+    gboolean is_fixed = !is_exact && !pass->takes_any_group;
 
     if (!is_fixed)
-        self.group = choose_group(&self);
+        self.group = is_exact ? choose_group(&self) : kl_cl_wished_group(run, pass);
     /* What is queued already must not count as the kernel's time. */
     if (!check_local_memory(&self, info, error) || !kl_cl_finish(run->cl, error))
         return FALSE;
     if (!is_quiet)
         kl_job_note_launch(run->job, self.name,
                            (KlLaunchFacts){ self.group, is_fixed, moved_bytes(run, arguments) });
-    if (!is_fixed && !run->script->sees_grid)
+    if (is_exact && !run->script->sees_grid)
         return run_in_slices(&self, error);
     return run_piece(&self, kl_rect_of(self.grid), FALSE, &elapsed_ms, error);
 }

@@ -142,6 +142,9 @@ KlClProgram *kl_cl_script_build_for_bands(const KlJob *job, GError **error);
 gboolean kl_cl_launch(const KlClRun *run, const KlClArguments *arguments, gboolean is_quiet,
                       GError **error);
 
+/* For a pass that has a group: that, or the one that is being measured. */
+KlSize kl_cl_wished_group(const KlClRun *run, const KlClPass *pass);
+
 /* Whether its grid has more items than it asks for. */
 gboolean kl_cl_grid_is_rounded(const KlClRun *run, const KlClPass *pass);
 
