@@ -12,6 +12,7 @@ enum {
     KL_MFG_MAX_STEPS = 1000000,     /* of the compiler, with functions inlined */
     KL_MFG_MAX_OPERATIONS = 50000,  /* in one kernel */
     KL_MFG_MAX_LOCAL_WORDS = 16384, /* numbers in the local tensors of one kernel */
+    KL_MFG_MAX_ERRORS = 50,         /* that one compile reports */
     /* OpenCL promises 1024 bytes of arguments: 4 for a top-level value, 8 for a tensor. */
     KL_MFG_MAX_ARGUMENT_BYTES = 992,
 };

@@ -1,6 +1,8 @@
 /* What a user is told about a wrong MFG program. */
 #include "mfg-support.h"
 
+#include "mfg/limits.h"
+
 #define RESULT "\ndef result_u8 |x, y| { input_u8(x, y) }"
 #define BODY(statements) "def result_u8 |x, y| {\n  " statements "\n  input_u8(x, y)\n}"
 #define VALUE(expression) BODY("let v = " expression)
@@ -17,7 +19,7 @@ static const Mistake errors[] = {
     { VALUE("1»;"), "semicolon" },
     { VALUE("1 »? 2 : 3"), "ifel" },
     { "@title \"ぼかし\" »あ" RESULT, "あ" },
-    { "@title »\"open\n\"" RESULT, "quot" },
+    { "@title »\"open" RESULT, "quot" },
     { VALUE("»007"), "zero" },
     { VALUE("»1e5"), "exponent" },
     { VALUE("».5"), "0.5" },
@@ -46,6 +48,65 @@ static const Mistake errors[] = {
     { VALUE("abs(»0..<3)"), "range" },
     { VALUE("abs(»by_name=3)"), "by_name" },
     { VALUE("»[[1, 2], 3]"), "*" },
+
+    /* Habits from C, GLSL and Python */
+    { VALUE("»if(x > 1, 2, 3)"), "ifel(condition, a, b)" },
+    { VALUE("»if x > 1 { 2 } else { 3 }"), "ifel(" },
+    { VALUE("2 »if x > 1 else 3"), "ifel(" },
+    { BODY("»if (x > 1) {\n    let a = 1\n  }\n  else {\n    let a = 2\n  }"), "ifel(" },
+    { BODY("»if x > 1:\n    a = 1\n  else:\n    a = 2"), "ifel(" },
+    { BODY("»for (int i = 0; i < 3; i++) {\n    s += i\n  }"), "rsum(0..<n)" },
+    { BODY("»for i in range(3):\n    s += i"), "rsum(0..<n)" },
+    { BODY("»while x > 0 { x }"), "reduce(" },
+    { "def result_u8 |x, y| { »return input_u8(x, y) }", "last expression" },
+    { "def result_u8 |x, y| { »return (input_u8(x, y)) }", "last expression" },
+    { VALUE("»atan(1.0)"), "atan2(y, x)" },
+    { VALUE("»acos(1.0)"), "atan2(sqrt" },
+    { VALUE("»pow(1.0, 2.0)"), "a ^ b" },
+    { VALUE("2 *»* 3"), "a ^ b" },
+    { VALUE("»lerp(1.0, 2.0, 0.5)"), "mix(" },
+    { VALUE("»fabs(1.0)"), "“abs”" },
+    { VALUE("»input(x, y)"), "input_u8(x, y)" },
+    { VALUE("»texture(x, y)"), "input_u8(x, y)" },
+    { VALUE("x / »width"), "input_u8.extent(0)" },
+    { "let Width = 3\n" VALUE("x / »width"), "“Width”" },
+    { VALUE("input_u8.»width"), "extent(0)" },
+    { VALUE("input_u8.»height()"), "extent(1)" },
+    { VALUE("rsum(0»:3) |i| { i }"), "0..<3" },
+    { VALUE("rsum(-x»:x) |i| { i }"), "0..<3" },
+    { VALUE("rsum(0.».3) |i| { i }"), "0..<3" },
+    { VALUE("rsum(0»...3) |i| { i }"), "0..<3" },
+    { VALUE("rsum(»range(3)) |i| { i }"), "0..<n" },
+    { VALUE("x > 1 »and y > 1"), "&&" },
+    { VALUE("»not x"), "!a" },
+    { VALUE("»true"), "1" },
+    { VALUE("»M_PI"), "3.14" },
+    { VALUE("»math.sin(1.0)"), "sin(v)" },
+    { VALUE("»math.pi"), "modules" },
+    { "»import math" RESULT, "modules" },
+    { VALUE("[1.0, 2.0].»length()"), "length(v)" },
+    { VALUE("»float(x)"), "f32(v)" },
+    { VALUE("(»float)x"), "f32(v)" },
+    { VALUE("»vec3(1.0, 2.0, 3.0)"), "[a, b]" },
+    { VALUE("»(1, 2)"), "[1, 2]" },
+    { VALUE("»{1, 2}"), "[1, 2]" },
+    { VALUE("ifel(»x = 1, 2, 3)"), "==" },
+    { VALUE("abs(x »// 2)"), "divides" },
+    { VALUE("»~x"), "xor" },
+    { VALUE("1 »/* one\n  more */ + 2"), "#" },
+    { "@title »'Glow'" RESULT, "double quotes" },
+    { BODY("»float a = 1.0;"), "let a =" },
+    { BODY("»const int a = 1"), "let a =" },
+    { BODY("»a = 1\n  let b = a"), "let a =" },
+    { "»gain = 2.0\n" VALUE("gain"), "let gain =" },
+    { BODY("let a = 1\n  a +»= 1"), "cannot be changed" },
+    { BODY("let »mut a = 1"), "cannot be changed" },
+    { BODY("let a»: f32 = 1.0"), "f32(v)" },
+    { "»float twice(float a) { a * 2.0 }\n" VALUE("twice(1.0)"), "fn name |" },
+    { "def twice»(a):\n  return a * 2\n" VALUE("twice(1.0)"), "fn name |" },
+    { "fn twice»(a: f32) { a * 2.0 }\n" VALUE("twice(1.0)"), "fn name |" },
+    { "fn twice |a: f32| »-> f32 { a * 2.0 }" RESULT, "fn name |" },
+    { "»uniform float gain;\n" VALUE("gain"), "@param_f32" },
 
     /* Names */
     { VALUE("»nothing"), "nothing" },
@@ -201,6 +262,92 @@ static void test_messages(const void *as_on_windows)
         check_mistake(&warnings[i], KL_SEVERITY_WARNING, as_on_windows != NULL);
 }
 
+/* Each "»" is the place of an error, and there are no others. */
+static const char *const several[] = {
+    /* Of every stage, in the order of the text. */
+    "let a = »nothing\nlet b = 1 + »)\nlet c = »007\nlet d = sin(»1)" RESULT,
+    "@param_i32 a(»KNOB)\nfn f |v: »real| { v }\ndef t by [1, »2.0]\n" VALUE("»oops"),
+    BODY("let a = »atan(1.0)\n  let b = (1 + 2\n  »let c = 1 »+ 1u\n  let d = »input(x, y)"),
+    BODY("let a = 1»;\n  let b = a »& 1.0»;\n  »// note\n  let c = a.»y"),
+    "def result_u8 |x, y| {\n  let a = 1 + »* 2\n  u8[»blue, 0,\n    »red, 255]\n}",
+    VALUE("»one + ifel(»two, »three, 1) * min(»four, »five)"),
+    VALUE("rsum(0..<3) |i| {\n    let a = i.»y\n    let b = »]\n    i »+ 1u\n  }\n  let w = »i2"),
+    VALUE("ifel(x, rsum(0..<3) |i| { »one }, 2)\n  let w = rsum(0..<3) |i| { »two }"),
+
+    /* What depends on a mistake is not another. */
+    BODY("let a = »nothing\n  let b = sin(a)\n  let [c, d] = b\n  let e = c.z + d(1) + »other"),
+    BODY("let a = x > 1 »? 1.0 : 2.0\n  let b = sin(a)"),
+    BODY("let a = 1\n  »+ 2.0\n  let b = sin(a)"),
+    BODY("let a = 1\n  a »= 2.0\n  let b = sin(a)"),
+    "let a = 1\n" BODY("let a = 2.0 * »)\n  let b = sin(a)"),
+    BODY("let a = »radius\n  let b = radius + 1\n  let c = radius"),
+    "fn f |v: f32| { let a = v »& 1\n v }\n" VALUE("f(1.0) + f(2.0) + f(»3)"),
+    "fn f |v: f32| { »oops }\n" VALUE("f(1.0).z"),
+    "@bounds(3 +»)\ndef t |i| { i }\n" VALUE("t(0, 0)"),
+    "@bounds(3)\n»// note\ndef t |i| { i }\n" VALUE("t(0)"),
+    "@param_i32 n(SLIDER »min=1)\nlet s = sampler<»inptu>()\n" VALUE("s(n, n)"),
+    "def result_u8 |x, y| {\n  ifel(x »y, 1, ...)\n  elif(y, 2, ...)\n  else(3)\n}",
+
+    /* Braces that do not pair up leave nothing to go by. */
+    "@bounds(3) def t |i| {\n  i\n»def result_u8 |x, y| { u8(vec4(t(x))) }",
+    "def result_u8 |x, y| {\n  let a = 1 }\n  let b = x\n  »input_u8(x, y)\n}",
+};
+
+static KlDiagnostics *diagnose(const char *text)
+{
+    g_autoptr(KlFilterSource) source = kl_filter_source_new("wrong.mfg", text);
+    KlDiagnostics *diagnostics = kl_diagnostics_new();
+
+    g_assert_null(kl_script_compile(source, diagnostics));
+    return diagnostics;
+}
+
+static void test_several(void)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(several); i++) {
+        g_autoptr(GString) text = g_string_new(several[i]);
+
+        g_string_replace(text, "»", "", 0);
+
+        g_autoptr(KlDiagnostics) diagnostics = diagnose(text->str);
+        g_autofree char *said = kl_diagnostics_format(diagnostics, "wrong.mfg", text->str);
+
+        for (guint k = diagnostics->len; k-- > 0;) {
+            const KlDiagnostic *error = &g_array_index(diagnostics, KlDiagnostic, k);
+            const char *line = text->str;
+
+            for (int n = 1; n < error->line; n++)
+                line = strchr(line, '\n') + 1;
+            g_string_insert(text, line - text->str + error->column - 1, "»");
+        }
+        if (!g_str_equal(text->str, several[i])) {
+            g_test_message("Expected\n%s\nbut got\n%s", several[i], said);
+            g_test_fail();
+        }
+    }
+}
+
+static void test_too_many(void)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (int i = 0; i < 3 * KL_MFG_MAX_ERRORS; i++)
+        g_string_append_printf(text, "let v%d = sin(1)\n", i);
+
+    g_autoptr(KlDiagnostics) diagnostics = diagnose(text->str);
+
+    g_assert_cmpuint(diagnostics->len, ==, KL_MFG_MAX_ERRORS);
+}
+
+static void test_foreign_words_are_free(void)
+{
+    g_autoptr(KlFilterRef) filter =
+        test_mfg_compile("fn atan |if: f32| { atan2(if, 1.0) }\nlet input = sampler<input_u8>()\n"
+                         "def result_u8 |for, return| { let and = atan(1.0) input(for, return) }");
+
+    g_assert_nonnull(filter);
+}
+
 static void test_windows_text_runs(void)
 {
     g_autoptr(KlImage) image = test_random_image((KlSize){ 3, 2 }, KL_FORMAT_ALPHA8);
@@ -220,6 +367,9 @@ int main(int argc, char **argv)
     test_init(&argc, &argv);
     g_test_add_data_func("/messages/plain", NULL, test_messages);
     g_test_add_data_func("/messages/windows", "CR LF", test_messages);
+    g_test_add_func("/several", test_several);
+    g_test_add_func("/too-many", test_too_many);
+    g_test_add_func("/foreign-words-are-free", test_foreign_words_are_free);
     g_test_add_func("/windows-text-runs", test_windows_text_runs);
     return g_test_run();
 }

@@ -60,7 +60,7 @@ static KlBlock *open_block(KlBuilder *self)
     block->parent = self->current;
     block->depth = self->current ? self->current->depth + 1 : 0;
     if (self->context && block->depth > KL_MFG_MAX_NESTING)
-        kl_context_fail(self->context, self->span,
+        kl_context_stop(self->context, self->span,
                         _("Loops and choices are nested too deeply here: the limit is %d levels"),
                         KL_MFG_MAX_NESTING);
     self->current = block;
@@ -74,6 +74,17 @@ static KlBlock *close_block(KlBuilder *self)
     block->closed = TRUE;
     self->current = block->parent;
     return block;
+}
+
+KlBlock *kl_builder_current(const KlBuilder *self)
+{
+    return self->current;
+}
+
+void kl_builder_back_out(KlBuilder *self, const KlBlock *block)
+{
+    while (self->current != block)
+        close_block(self);
 }
 
 void kl_builder_begin_task(KlBuilder *self, KlSpan span)
@@ -105,7 +116,7 @@ static KlEntry *new_entry(KlBuilder *self, KlOp op, int n_operands)
 {
     if (self->context && self->current &&
         (int)self->entries->len - self->first_id > KL_MFG_MAX_OPERATIONS)
-        kl_context_fail(self->context, self->span,
+        kl_context_stop(self->context, self->span,
                         _("With its functions inlined, this takes more than the limit of %d "
                           "operations. Use a loop or an intermediate tensor"),
                         KL_MFG_MAX_OPERATIONS);

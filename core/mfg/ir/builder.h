@@ -25,6 +25,11 @@ void kl_builder_begin_task(KlBuilder *self, KlSpan span);
 /* The operations, which live in @arena. */
 KlCode kl_builder_end_task(KlBuilder *self, KlArena *arena);
 
+/* After an error: leaves the loops and branches that were begun since @block was the current one,
+ * or with NULL the whole task. More can be built in that task, but it cannot be ended. */
+KlBlock *kl_builder_current(const KlBuilder *self);
+void kl_builder_back_out(KlBuilder *self, const KlBlock *block);
+
 int kl_build_constant(KlBuilder *self, KlWord value, gboolean is_float);
 int kl_build_int(KlBuilder *self, gint32 value);
 int kl_build_float(KlBuilder *self, float value);

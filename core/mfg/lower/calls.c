@@ -65,14 +65,16 @@ static KlMfgValue lower_choice(KlLowering *self, const KlNode *call)
     }
     require_count(self, call, count, 3);
     g_assert(call->args);
-    args[0] = kl_lower_expression(self, call->args);
+    args[0] = kl_try_expression(self, call->args);
     arg = call->args->next;
     for (int i = 1; arg && i < 3; i++, arg = arg->next) {
         if (args[0].count == 1)
             kl_build_branch(self->builder);
-        args[i] = kl_lower_expression(self, arg);
+        args[i] = kl_try_expression(self, arg);
         branches[i] = args[0].count == 1 ? kl_build_end_branch(self->builder) : NULL;
     }
+    if (!args[0].items || !args[1].items || !args[2].items)
+        kl_context_abandon(self->context);
     if (args[0].count > 1)
         return choose_each(self, call, args);
     check_choice(self, call, args);
@@ -172,6 +174,10 @@ static void check_signature(const KlCall *call, const char *signature)
     int leader = (int)strspn(signature, "=~t");
     int letters = (int)strcspn(signature, "+");
 
+    if (*signature == 'S' && call->count > 1)
+        kl_lower_fail(call->lowering, call->node,
+                      _("“%s” repeats 1 value. For several, write a tuple, as in [a, b]"),
+                      call->node->name);
     if (!signature[letters] || call->count < letters)
         require_count(call->lowering, call->node, call->count, letters);
     if (letters == 0)
@@ -180,6 +186,11 @@ static void check_signature(const KlCall *call, const char *signature)
     KlMfgValue leading = call->args[leader];
     const char *wanted = mismatch(signature[leader], leading);
 
+    if (wanted && strchr("FG", signature[leader]) && leading.count <= 4)
+        kl_lower_fail(call->lowering, argument_node(call, leader),
+                      _("%s must be %s, but this is %s. Convert it with %s(…)"),
+                      argument_title(call, leader), wanted,
+                      kl_value_type_name(call->lowering, leading), "f32");
     if (wanted)
         kl_lower_fail(call->lowering, argument_node(call, leader),
                       _("%s must be %s, but this is %s"), argument_title(call, leader), wanted,

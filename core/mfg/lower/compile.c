@@ -33,6 +33,10 @@ static int count_argument_bytes(const KlTask *task)
 /* A setup task that has nothing to do is left out. */
 static void end_task(KlLowering *self, KlTask task)
 {
+    if (self->context->n_mistakes > 0) {
+        kl_builder_back_out(self->builder, NULL);
+        return;
+    }
     task.body = kl_builder_end_task(self->builder, self->output);
     if (task.kind == KL_TASK_KERNEL && count_argument_bytes(&task) > KL_MFG_MAX_ARGUMENT_BYTES)
         kl_context_fail(self->context, self->item->token->span,
@@ -82,8 +86,8 @@ static KlMfgTensor *add_tensor(KlLowering *self, const KlNode *node, KlTensorKin
     KlMfgTensor *tensor = &program->tensors[program->n_tensors];
 
     if (program->n_tensors++ == KL_MFG_MAX_TENSORS && node)
-        kl_lower_fail(self, node, _("There are too many tensors: the limit is %d"),
-                      KL_MFG_MAX_TENSORS);
+        kl_context_stop(self->context, node->span, _("There are too many tensors: the limit is %d"),
+                        KL_MFG_MAX_TENSORS);
     *tensor = (KlMfgTensor){
         kl_arena_printf(self->output, "%s", node ? node->name : "input"),
         kind,
@@ -360,27 +364,27 @@ static void lower_item(KlLowering *self, const KlNode *node)
     case KL_NODE_PRINT:
         lower_print(self, node);
         return;
+    case KL_NODE_PARAM:
+        kl_lower_param(self, node);
+        return;
+    case KL_NODE_FUNCTION:
+        lower_function(self, node);
+        return;
     default:
-        end_run_of_lets(self);
-        if (node->kind == KL_NODE_PARAM)
-            kl_lower_param(self, node);
-        else if (node->kind == KL_NODE_FUNCTION)
-            lower_function(self, node);
-        else
-            lower_def(self, node);
-        end_run_of_lets(self);
+        lower_def(self, node);
     }
 }
 
-static gboolean run_stages(KlLowering *self)
+static gboolean ends_run_of_lets(const KlNode *item)
 {
-    KlContext *context = self->context;
+    return item->kind != KL_NODE_ABOUT && item->kind != KL_NODE_LET &&
+           item->kind != KL_NODE_UNPACK && item->kind != KL_NODE_SAMPLER &&
+           item->kind != KL_NODE_PRINT;
+}
+
+static void lower_program(KlLowering *self, const KlNode *items)
+{
     KlMfgProgram *program = self->program;
-
-    if (setjmp(context->escape))
-        return FALSE;
-
-    const KlNode *items = kl_mfg_parse(context, kl_mfg_lex(context));
     int count = kl_node_count(items);
     KlSpan last = { 0 };
 
@@ -391,14 +395,39 @@ static gboolean run_stages(KlLowering *self)
     program->n_slots = KL_N_FIXED_SLOTS;
     add_tensor(self, NULL, KL_TENSOR_INPUT);
     for (const KlNode *item = items; item; item = item->next) {
-        lower_item(self, item);
+        if (ends_run_of_lets(item))
+            end_run_of_lets(self);
+        kl_try_statement(self, item, lower_item);
+        if (ends_run_of_lets(item))
+            end_run_of_lets(self);
         last = item->token->span;
     }
+    if (self->context->n_mistakes > 0)
+        return;
     if (!program->goal)
-        kl_context_fail(context, last,
+        kl_context_fail(self->context, last,
                         _("The filter has no result. Add def result_u8 |x, y| { … }"));
     kl_add_seed_param(self);
-    return TRUE;
+}
+
+typedef struct {
+    KlLowering lowering;
+    const KlNode *items;
+} Stages;
+
+static void read_text(void *data)
+{
+    Stages *stages = data;
+    KlContext *context = stages->lowering.context;
+
+    stages->items = kl_mfg_parse(context, kl_mfg_lex(context));
+}
+
+static void lower_items(void *data)
+{
+    Stages *stages = data;
+
+    lower_program(&stages->lowering, stages->items);
 }
 
 KlMfgProgram *kl_mfg_compile(const char *text, const KlMfgOptions *options, KlArena *arena,
@@ -406,12 +435,19 @@ KlMfgProgram *kl_mfg_compile(const char *text, const KlMfgOptions *options, KlAr
 {
     g_autoptr(KlArena) scratch = kl_arena_new();
     g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
-    KlContext context = { text, scratch, names, diagnostics };
-    KlLowering lowering = { &context, kl_builder_new(&context),
-                            options,  kl_arena_array(arena, KlMfgProgram, 1),
-                            arena,    .body = -1 };
-    gboolean compiled = run_stages(&lowering);
+    g_autoptr(GHashTable) excused = g_hash_table_new(NULL, NULL);
+    KlContext context = { text, scratch, names, diagnostics, excused };
+    g_autoptr(KlBuilder) builder = kl_builder_new(&context);
+    KlMfgProgram *program = kl_arena_array(arena, KlMfgProgram, 1);
+    Stages stages = { { &context, builder, options, program, arena, .body = -1 } };
+    gboolean parsed = kl_context_attempt(&context, read_text, &stages);
 
-    kl_builder_free(lowering.builder);
-    return compiled ? lowering.program : NULL;
+    /* After one syntax error, the rest of its line may well have been misread. */
+    kl_context_keep_first_of_lines(&context);
+    if (parsed)
+        kl_context_attempt(&context, lower_items, &stages);
+    for (int i = 0; i < context.n_mistakes; i++)
+        kl_diagnostics_add(diagnostics, KL_SEVERITY_ERROR, text, context.mistakes[i].span, "%s",
+                           context.mistakes[i].message);
+    return context.n_mistakes == 0 ? program : NULL;
 }

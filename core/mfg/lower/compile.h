@@ -12,7 +12,7 @@ typedef struct {
     void *data;
 } KlMfgOptions;
 
-/* @text is UTF-8, with \n between its lines. The program lives in @arena. Returns NULL at the first
- * error, which it adds to @diagnostics, as it does warnings. */
+/* @text is UTF-8, with \n between its lines. The program lives in @arena. Adds warnings to
+ * @diagnostics, and then the errors in the order of the text. Returns NULL if there are any. */
 KlMfgProgram *kl_mfg_compile(const char *text, const KlMfgOptions *options, KlArena *arena,
                              KlDiagnostics *diagnostics);

@@ -1,5 +1,6 @@
 #include "mfg/limits.h"
 #include "mfg/lower/lower.h"
+#include "mfg/syntax/slips.h"
 
 static KlMfgValue lower_number(KlLowering *self, const KlNode *node)
 {
@@ -24,15 +25,19 @@ KlMfgValue *kl_lower_arguments(KlLowering *self, const KlNode *call, int *count)
     int written = kl_node_count(call->args);
     KlMfgValue *parts = kl_arena_array(self->context->arena, KlMfgValue, written);
     const KlNode *arg = call->args;
+    gboolean failed = FALSE;
 
     *count = 0;
     for (int i = 0; i < written; i++, arg = arg->next) {
-        parts[i] = kl_lower_expression(self, arg->kind == KL_NODE_SPLAT ? arg->value : arg);
+        parts[i] = kl_try_expression(self, arg->kind == KL_NODE_SPLAT ? arg->value : arg);
+        failed |= !parts[i].items;
         *count += arg->kind == KL_NODE_SPLAT ? parts[i].count : 1;
         if (*count > KL_MFG_MAX_TUPLE)
             kl_lower_fail(self, call, _("This has too many elements: the limit is %d"),
                           KL_MFG_MAX_TUPLE);
     }
+    if (failed)
+        kl_context_abandon(self->context);
 
     KlMfgValue *values = kl_arena_array(self->context->arena, KlMfgValue, *count);
     KlMfgValue *next = values;
@@ -64,9 +69,26 @@ static KlMfgValue lower_tuple(KlLowering *self, const KlNode *node)
     return tuple;
 }
 
+/* Such as input_u8.width. */
+static void refuse_field_of_tensor(KlLowering *self, const KlNode *select)
+{
+    const char *name = select->value->name;
+
+    if (select->value->kind != KL_NODE_NAME || kl_scope_find(self, name, FALSE))
+        return;
+
+    const KlBinding *binding = kl_scope_find(self, name, TRUE);
+
+    if ((kl_name_is_input(name) || (binding && binding->source)) && strlen(select->name) > 3)
+        kl_context_fail(self->context, select->token->span, "%s", _(KL_SLIP_EXTENT));
+}
+
 static KlMfgValue lower_select(KlLowering *self, const KlNode *node)
 {
     static const char letters[] = "xyzw";
+
+    refuse_field_of_tensor(self, node);
+
     KlMfgValue tuple = kl_lower_expression(self, node->value);
     const KlToken *token = node->token;
     gboolean numbered = token->kind == KL_TOKEN_NUMBER;
@@ -94,9 +116,12 @@ static KlMfgValue lower_select(KlLowering *self, const KlNode *node)
 
 static KlMfgValue lower_binary(KlLowering *self, const KlNode *node)
 {
-    KlMfgValue left = kl_lower_expression(self, node->left);
+    KlMfgValue left = kl_try_expression(self, node->left);
+    KlMfgValue right = kl_lower_expression(self, node->value);
 
-    return kl_lower_binary(self, node->name, node, left, kl_lower_expression(self, node->value));
+    if (!left.items)
+        kl_context_abandon(self->context);
+    return kl_lower_binary(self, node->name, node, left, right);
 }
 
 static KlMfgValue lower_pipe(KlLowering *self, const KlNode *node)
@@ -143,7 +168,8 @@ static KlMfgValue lower_node(KlLowering *self, const KlNode *node)
     case KL_NODE_RANGE:
         kl_lower_fail(self, node, _("A range belongs only in rsum(…) or reduce(…)"));
     case KL_NODE_NAMED:
-        kl_lower_fail(self, node, _("There is no named argument “%s” here"), node->name);
+        kl_lower_fail(self, node, _("There is no named argument “%s” here. To compare, write “==”"),
+                      node->name);
     default:
         kl_lower_fail(self, node, _("A single value is needed here"));
     }
@@ -152,14 +178,14 @@ static KlMfgValue lower_node(KlLowering *self, const KlNode *node)
 KlMfgValue kl_lower_expression(KlLowering *self, const KlNode *node)
 {
     if (++self->depth > KL_MFG_MAX_DEPTH)
-        kl_lower_fail(self, node,
-                      _("Operators and calls are nested too deeply here: the limit is %d levels"),
-                      KL_MFG_MAX_DEPTH);
+        kl_context_stop(self->context, node->span,
+                        _("Operators and calls are nested too deeply here: the limit is %d levels"),
+                        KL_MFG_MAX_DEPTH);
     if (++self->steps > KL_MFG_MAX_STEPS)
-        kl_lower_fail(self, self->item ? self->item : node,
-                      _("With its functions inlined, the program is too large: the limit is %d "
-                        "steps"),
-                      KL_MFG_MAX_STEPS);
+        kl_context_stop(self->context, (self->item ? self->item : node)->span,
+                        _("With its functions inlined, the program is too large: the limit is %d "
+                          "steps"),
+                        KL_MFG_MAX_STEPS);
 
     KlMfgValue value = lower_node(self, node);
 

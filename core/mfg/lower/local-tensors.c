@@ -32,8 +32,8 @@ static void fill_and_bind(KlLowering *self, const KlNode *node, KlSource *local,
     if (self->in_function)
         kl_lower_fail(self, node, _("A function cannot have local tensors"));
     if (self->local_words + length * element.count > KL_MFG_MAX_LOCAL_WORDS)
-        kl_lower_fail(
-            self, node,
+        kl_context_stop(
+            self->context, node->span,
             _("The local tensors of one def are too large: the limit is %d numbers in all"),
             KL_MFG_MAX_LOCAL_WORDS);
     self->local_words += (int)length * element.count;

@@ -56,6 +56,7 @@ typedef struct KlBinding {
     const KlNode *function; /* its block; it sees the bindings outside this one */
     int body;               /* the number of the body that made it */
     gboolean repeats;       /* an earlier top-level name, for a while */
+    gboolean broken;        /* its definition has an error, so nothing is known of it */
     struct KlBinding *outer;
 } KlBinding;
 
@@ -132,13 +133,25 @@ KlMfgValue kl_lower_binary(KlLowering *self, const char *symbol, const KlNode *n
 
 /* scope.c */
 
+/* NULL if there is none. Abandons the attempt if it is broken. */
 KlBinding *kl_scope_find(const KlLowering *self, const char *name, gboolean callable);
 
 /* Binds the name of @node, which must be new in this body, to what @binding holds. */
 void kl_scope_bind(KlLowering *self, const KlNode *node, KlBinding binding);
 
+void kl_scope_bind_broken(KlLowering *self, const KlNode *node);
+
 /* Suggests what may have been meant. */
 G_GNUC_NORETURN void kl_scope_fail_unknown(KlLowering *self, const KlNode *node, gboolean callable);
+
+/* recovery.c */
+
+/* The value has no items after an error. The caller can look for more, and must then abandon. */
+KlMfgValue kl_try_expression(KlLowering *self, const KlNode *node);
+
+/* Calls @lower for a statement or an item, and returns whatever errors that has. */
+void kl_try_statement(KlLowering *self, const KlNode *node,
+                      void (*lower)(KlLowering *self, const KlNode *node));
 
 /* expressions.c */
 

@@ -1,5 +1,6 @@
 /* Names, and what they stand for. */
 #include "mfg/lower/lower.h"
+#include "mfg/syntax/slips.h"
 
 enum {
     MAX_COMPARED_LENGTH = 40
@@ -10,13 +11,37 @@ static gboolean is_callable(const KlBinding *binding)
     return binding->source || binding->function;
 }
 
-KlBinding *kl_scope_find(const KlLowering *self, const char *name, gboolean callable)
+static KlBinding *find(const KlLowering *self, const char *name, gboolean callable)
 {
     KlBinding *binding = self->scope;
 
-    while (binding && (binding->name != name || is_callable(binding) != callable))
+    while (binding &&
+           (binding->name != name || (is_callable(binding) != callable && !binding->broken)))
         binding = binding->outer;
     return binding;
+}
+
+KlBinding *kl_scope_find(const KlLowering *self, const char *name, gboolean callable)
+{
+    KlBinding *binding = find(self, name, callable);
+
+    if (binding && binding->broken)
+        kl_context_abandon(self->context);
+    return binding;
+}
+
+static void push(KlLowering *self, const char *name, KlBinding binding)
+{
+    binding.name = name;
+    binding.body = self->body;
+    binding.outer = self->scope;
+    self->scope = kl_arena_take(self->context->arena, g_memdup2(&binding, sizeof binding));
+}
+
+void kl_scope_bind_broken(KlLowering *self, const KlNode *node)
+{
+    self->steps++;
+    push(self, node->name, (KlBinding){ .broken = TRUE });
 }
 
 /* For the generated code. */
@@ -34,11 +59,13 @@ static void name_operations(KlLowering *self, const char *name, KlMfgValue value
 
 void kl_scope_bind(KlLowering *self, const KlNode *node, KlBinding binding)
 {
-    const KlBinding *earlier = kl_scope_find(self, node->name, is_callable(&binding));
+    const KlBinding *earlier = find(self, node->name, is_callable(&binding));
     gboolean is_let = !is_callable(&binding) || (binding.source && binding.source->is_sampler);
 
     if (g_str_equal(node->name, "_"))
         return;
+    if (earlier && earlier->broken)
+        earlier = NULL;
     if (is_callable(&binding) && kl_name_is_input(node->name))
         kl_context_fail(self->context, node->token->span, _("“%s” is the name of the input"),
                         node->name);
@@ -56,10 +83,7 @@ void kl_scope_bind(KlLowering *self, const KlNode *node, KlBinding binding)
                              "fn or parameter, which sees the first again"),
                            node->name);
     name_operations(self, node->name, binding.value);
-    binding.name = node->name;
-    binding.body = self->body;
-    binding.outer = self->scope;
-    self->scope = kl_arena_take(self->context->arena, g_memdup2(&binding, sizeof binding));
+    push(self, node->name, binding);
 }
 
 /* How many letters must be added, dropped or changed, whatever their case. */
@@ -122,7 +146,6 @@ void kl_scope_fail_unknown(KlLowering *self, const KlNode *node, gboolean callab
     const char *name = node->name;
     KlContext *context = self->context;
     KlSpan span = node->token->span;
-    const char *meant = guess_meaning(self, name, callable).best;
 
     if (g_str_equal(name, "result_u8") || g_str_equal(name, "result_u16"))
         kl_context_fail(context, span,
@@ -132,16 +155,21 @@ void kl_scope_fail_unknown(KlLowering *self, const KlNode *node, gboolean callab
                         _("“%s” is a value, so it cannot be called or indexed. Select an element "
                           "with .x or .0"),
                         name);
+    if (!g_hash_table_add(context->excused, (void *)name))
+        kl_context_abandon(context);
+
+    Guess guess = guess_meaning(self, name, callable);
+    const char *cure = kl_slip_explain_name(context, name);
+
     if (!callable && guess_meaning(self, name, TRUE).distance == 0)
         kl_context_fail(context, span, _("“%s” needs its arguments, in round brackets"), name);
     if (g_str_equal(name, "i8") || g_str_equal(name, "i16"))
         kl_context_fail(context, span, _("There is no type “%s”. Use i32"), name);
-    if (g_str_equal(name, "pow"))
-        kl_context_fail(context, span, _("There is no function “pow”. Write a ^ b"));
-    if (g_str_equal(name, "if"))
-        kl_context_fail(context, span, _("There is no “if”. Write ifel(condition, a, b)"));
-    if (meant)
-        kl_context_fail(context, span, _("“%s” is not defined. Did you mean “%s”?"), name, meant);
+    if (cure && guess.distance > 0)
+        kl_context_fail(context, span, "%s", cure);
+    if (guess.best)
+        kl_context_fail(context, span, _("“%s” is not defined. Did you mean “%s”?"), name,
+                        guess.best);
     kl_context_fail(context, span, _("“%s” is not defined. A name must be defined before its use"),
                     name);
 }

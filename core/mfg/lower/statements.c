@@ -60,7 +60,7 @@ static KlMfgValue lower_body(KlLowering *self, const KlNode *block, const KlMfgV
         kl_scope_bind(self, param, (KlBinding){ .value = *args++ });
     for (const KlNode *statement = block->statements; statement; statement = statement->next) {
         self->steps++;
-        lower_statement(self, statement);
+        kl_try_statement(self, statement, lower_statement);
     }
     if (block->value)
         value = kl_lower_expression(self, block->value);
@@ -70,12 +70,23 @@ static KlMfgValue lower_body(KlLowering *self, const KlNode *block, const KlMfgV
     return value;
 }
 
+static gboolean has_broken_statement(const KlNode *block)
+{
+    const KlNode *statement = block->statements;
+
+    while (statement && statement->kind != KL_NODE_BROKEN)
+        statement = statement->next;
+    return statement != NULL;
+}
+
 KlMfgValue kl_lower_block(KlLowering *self, const KlNode *block, const KlMfgValue *args, int count,
                           const char *usage)
 {
     KlMfgValue value = lower_body(self, block, args, count, usage);
     KlSpan closing_brace = { block->span.end - 1, block->span.end };
 
+    if (!value.items && has_broken_statement(block))
+        kl_context_abandon(self->context);
     if (!value.items)
         kl_context_fail(self->context, closing_brace,
                         _("A block must end with an expression, which is its value"));

@@ -11,6 +11,8 @@ static const char *const reserved_words[] = { "def", "let", "by", "fn", "mut", "
 typedef struct {
     KlContext *context;
     const char *at;
+    KlToken *token;       /* that is being read */
+    gboolean after_point; /* the one before it is a "." */
 } Lexer;
 
 static KlSpan span_of(const Lexer *self, const char *start, const char *end)
@@ -26,6 +28,20 @@ static const char *take_text(Lexer *self, gsize length)
     return text;
 }
 
+/* What C has between its tokens is wrong here, but does not hide what the rest means. */
+static void skip_foreign(Lexer *self, gsize length, const char *message)
+{
+    kl_context_report(self->context, span_of(self, self->at, self->at + length), "%s", message);
+    self->at += length;
+}
+
+static gsize block_comment_length(const char *start)
+{
+    const char *end = strstr(start + 2, "*/");
+
+    return end ? (gsize)(end + 2 - start) : strlen(start);
+}
+
 /* Returns whether it passed a line break. */
 static gboolean skip_space(Lexer *self)
 {
@@ -36,6 +52,13 @@ static gboolean skip_space(Lexer *self)
             self->at += strcspn(self->at, "\n");
         } else if (self->at[0] == '\\' && self->at[1 + strspn(self->at + 1, " \t")] == '\n') {
             self->at = strchr(self->at, '\n') + 1;
+        } else if (*self->at == ';') {
+            skip_foreign(self, 1, _("MFG has no semicolons: leave it out"));
+        } else if (self->at[0] == '/' && self->at[1] == '*') {
+            skip_foreign(self, block_comment_length(self->at), _("A comment starts with #"));
+        } else if (self->at[0] == '/' && self->at[1] == '/' &&
+                   (broken || self->at == self->context->text)) {
+            skip_foreign(self, strcspn(self->at, "\n"), _("A comment starts with #"));
         } else if (g_ascii_isspace(*self->at)) {
             broken |= *self->at++ == '\n';
         } else {
@@ -124,12 +147,14 @@ static void lex_symbol(Lexer *self, KlToken *token)
             return;
         }
     }
-    if (character == ';')
-        kl_context_fail(self->context, span, _("MFG has no semicolons: leave it out"));
+    if (character == '\'')
+        kl_context_fail(self->context, span, _("A text goes between double quotes"));
+    if (character == '~')
+        kl_context_fail(self->context, span, _("There is no “%s”. Write %s"), "~", "xor(a, -1)");
     if (character == '?')
         kl_context_fail(self->context, span, _("There is no “?”. Write ifel(condition, a, b)"));
     if (self->at[0] == '/' && self->at[1] == '/')
-        kl_context_fail(self->context, span, _("A comment starts with #"));
+        kl_context_fail(self->context, span, _("A comment starts with #, and “/” alone divides"));
     if (!g_unichar_isgraph(character))
         kl_context_fail(self->context, span,
                         _("There is an invisible character here, U+%04X. Delete it"), character);
@@ -140,6 +165,39 @@ static void lex_symbol(Lexer *self, KlToken *token)
     token->text = take_text(self, 1);
 }
 
+static void lex_token(void *data)
+{
+    Lexer *self = data;
+
+    if (g_ascii_isdigit(*self->at))
+        lex_number(self, self->token, self->after_point);
+    else if (g_ascii_isalpha(*self->at) || *self->at == '_')
+        lex_name(self, self->token);
+    else if (*self->at == '"')
+        lex_string(self, self->token);
+    else
+        lex_symbol(self, self->token);
+}
+
+/* How much of the text a token that is wrong takes with it. */
+static gsize wrong_length(const char *start)
+{
+    if (strchr("\"'/", *start))
+        return strcspn(start, "\n");
+    if (g_ascii_isdigit(*start))
+        return strspn(start, NAME_CHARACTERS ".");
+    return g_utf8_next_char(start) - start;
+}
+
+static int indent_at(const Lexer *self)
+{
+    const char *line = self->at;
+
+    while (line > self->context->text && line[-1] != '\n')
+        line--;
+    return (int)strspn(line, " \t");
+}
+
 const KlToken *kl_mfg_lex(KlContext *context)
 {
     Lexer self = { context, context->text };
@@ -148,7 +206,8 @@ const KlToken *kl_mfg_lex(KlContext *context)
     for (KlToken *token = tokens;; token++) {
         const char *after_last = self.at;
 
-        token->starts_line = skip_space(&self);
+        token->starts_line = skip_space(&self) || token == tokens;
+        token->indent = token->starts_line ? indent_at(&self) : token[-1].indent;
 
         const char *start = self.at;
 
@@ -156,14 +215,13 @@ const KlToken *kl_mfg_lex(KlContext *context)
             *token = (KlToken){ KL_TOKEN_END, span_of(&self, after_last, after_last), TRUE, "" };
             return tokens;
         }
-        if (g_ascii_isdigit(*start))
-            lex_number(&self, token, token > tokens && kl_token_is(token - 1, "."));
-        else if (g_ascii_isalpha(*start) || *start == '_')
-            lex_name(&self, token);
-        else if (*start == '"')
-            lex_string(&self, token);
-        else
-            lex_symbol(&self, token);
+        self.token = token;
+        self.after_point = token > tokens && kl_token_is(token - 1, ".");
+        if (!kl_context_attempt(context, lex_token, &self)) {
+            token->kind = KL_TOKEN_WRONG;
+            token->text = "?";
+            self.at = start + wrong_length(start);
+        }
         token->span = span_of(&self, start, self.at);
     }
 }

@@ -17,22 +17,36 @@ static void declare_variables(KlParser *p, const KlNode *names)
         kl_parser_declare(p, names->token, 0);
 }
 
+/* One statement of a body, or its value, which only the closing brace can follow; or NULL there. */
+static KlNode *parse_part(KlParser *p)
+{
+    KlNode *node = parse_statement(p);
+
+    if (node || kl_token_is(p->at, "}"))
+        return node;
+    node = kl_parser_node(p, KL_NODE_VALUE, p->at);
+    node->value = kl_parse_expression(p);
+    if (!kl_token_is(p->at, "}"))
+        kl_parser_expect(p, "}");
+    return node;
+}
+
 /* body = "{" { stmt } [ expr ] "}" */
 static KlNode *parse_body(KlParser *p, KlNode *block)
 {
     const KlDeclared *outside = p->declared;
-    KlNode **last = &block->statements;
 
     declare_variables(p, block->params);
     kl_parser_expect(p, "{");
-    while ((*last = parse_statement(p)))
-        last = &(*last)->next;
-    if (!kl_token_is(p->at, "}"))
-        block->value = kl_parse_expression(p);
-    if (block->value && kl_token_is(p->at, "="))
-        kl_context_fail(p->context, p->at->span,
-                        _("A value cannot be changed. Give a new one a name with “let”, or compare "
-                          "with “==”"));
+    p->bodies++;
+    block->statements = kl_parser_sequence(p, parse_part);
+    for (KlNode **link = &block->statements; *link; link = &(*link)->next) {
+        if ((*link)->kind == KL_NODE_VALUE) {
+            block->value = g_steal_pointer(link)->value;
+            break;
+        }
+    }
+    p->bodies--;
     kl_parser_expect(p, "}");
     p->declared = outside;
     return kl_parser_finish(p, block, block->token);
@@ -339,9 +353,11 @@ static KlNode *parse_function(KlParser *p)
     return node;
 }
 
-/* item = data | tensor | attribute | function | let */
+/* item = data | tensor | attribute | function | let; or NULL at the end */
 static KlNode *parse_item(KlParser *p)
 {
+    if (p->at->kind == KL_TOKEN_END)
+        return NULL;
     if (kl_parser_sees(p, "def", "", "by"))
         return parse_data(p);
     if (kl_token_is(p->at, "def") || kl_parser_sees(p, "@", "bounds"))
@@ -355,13 +371,19 @@ static KlNode *parse_item(KlParser *p)
     kl_parser_fail_expected(p, _("“def”, “let”, “fn” or an attribute"));
 }
 
+static gboolean braces_pair_up(const KlToken *token)
+{
+    int depth = 0;
+
+    for (; token->kind != KL_TOKEN_END && depth >= 0; token++)
+        depth += kl_token_is(token, "{") - kl_token_is(token, "}");
+    return depth == 0;
+}
+
 /* program = { item } EOF */
 KlNode *kl_mfg_parse(KlContext *context, const KlToken *tokens)
 {
-    KlParser parser = { context, tokens };
-    KlNode *items = NULL;
+    KlParser parser = { context, tokens, tokens, .braces_pair_up = braces_pair_up(tokens) };
 
-    for (KlNode **last = &items; parser.at->kind != KL_TOKEN_END; last = &(*last)->next)
-        *last = parse_item(&parser);
-    return items;
+    return kl_parser_sequence(&parser, parse_item);
 }

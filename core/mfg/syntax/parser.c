@@ -1,12 +1,13 @@
 #include "mfg/syntax/parser.h"
 
 #include "mfg/limits.h"
+#include "mfg/syntax/slips.h"
 
 #include <glib/gi18n-lib.h>
 
-gboolean kl_parser_sees_all(const KlParser *self, const char *const *texts)
+gboolean kl_tokens_are(const KlToken *first, const char *const *texts)
 {
-    for (const KlToken *token = self->at; *texts; token++, texts++) {
+    for (const KlToken *token = first; *texts; token++, texts++) {
         if (**texts ? !kl_token_is(token, *texts) : token->kind != KL_TOKEN_NAME)
             return FALSE;
     }
@@ -23,6 +24,9 @@ void kl_parser_fail_expected(KlParser *self, const char *wanted)
     const KlToken *found = self->at;
     KlContext *context = self->context;
 
+    kl_slip_explain_statement(self);
+    if (found->kind == KL_TOKEN_WRONG)
+        kl_context_abandon(context);
     if (found->kind == KL_TOKEN_END)
         kl_context_fail(context, found->span, _("Expected %s, but the file ends here"), wanted);
     if (found->kind == KL_TOKEN_SYMBOL && found->starts_line && strchr("+-*/%^&<>.", *found->text))
@@ -66,7 +70,7 @@ KlNode *kl_parser_finish(KlParser *self, KlNode *node, const KlToken *first)
 KlNode *kl_parser_descend(KlParser *self, KlNode *(*rule)(KlParser *))
 {
     if (++self->nesting > KL_MFG_MAX_NESTING)
-        kl_context_fail(self->context, self->at->span,
+        kl_context_stop(self->context, self->at->span,
                         _("This is nested too deeply: the limit is %d levels"), KL_MFG_MAX_NESTING);
 
     KlNode *node = rule(self);
@@ -91,7 +95,7 @@ void kl_parser_declare(KlParser *self, const KlToken *name, int rank)
     *declared = (KlDeclared){ name->text, rank, self->declared ? self->declared->count + 1 : 1,
                               self->declared };
     if (declared->count > KL_MFG_MAX_NAMES)
-        kl_context_fail(self->context, name->span, _("There are too many names: the limit is %d"),
+        kl_context_stop(self->context, name->span, _("There are too many names: the limit is %d"),
                         KL_MFG_MAX_NAMES);
     self->declared = declared;
 }

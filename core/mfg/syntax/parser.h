@@ -1,4 +1,4 @@
-/* What parse-expression.c and parse-statement.c share. */
+/* What the files of the parser share. */
 #pragma once
 
 #include "mfg/syntax/syntax.h"
@@ -13,16 +13,19 @@ typedef struct KlDeclared {
 
 typedef struct {
     KlContext *context;
-    const KlToken *at;
+    const KlToken *tokens, *at;
+    const KlToken *statement; /* where the innermost one began */
     const KlDeclared *declared;
     KlNode *waiting_pipe; /* for its "..."; those further out follow it */
     int nesting;
+    int bodies; /* that are open */
+    gboolean braces_pair_up;
 } KlParser;
 
-/* Whether the tokens from the current one on are these, with "" for any name. Ends with NULL. */
-#define kl_parser_sees(self, ...) kl_parser_sees_all(self, (const char *[]){ __VA_ARGS__, NULL })
+/* Whether the tokens from @first on are @texts, which has "" for any name and ends with NULL. */
+gboolean kl_tokens_are(const KlToken *first, const char *const *texts);
 
-gboolean kl_parser_sees_all(const KlParser *self, const char *const *texts);
+#define kl_parser_sees(self, ...) kl_tokens_are((self)->at, (const char *[]){ __VA_ARGS__, NULL })
 
 /* Takes the current token if it is @text. */
 const KlToken *kl_parser_match(KlParser *self, const char *text);
@@ -43,6 +46,9 @@ KlNode *kl_parser_descend(KlParser *self, KlNode *(*rule)(KlParser *));
 
 /* list = rule { "," rule } */
 KlNode *kl_parser_list(KlParser *self, KlNode *(*rule)(KlParser *));
+
+/* The list of what @rule gives until that is NULL. Where it fails, the list has a BROKEN node. */
+KlNode *kl_parser_sequence(KlParser *self, KlNode *(*rule)(KlParser *));
 
 void kl_parser_declare(KlParser *self, const KlToken *name, int rank);
 

@@ -42,6 +42,9 @@ typedef enum {
     KL_NODE_TABLE,    /* def name by value: a tuple of numbers, or of such tuples */
     KL_NODE_LOAD,     /* def name by load(value) */
     KL_NODE_FUNCTION, /* fn name block */
+
+    KL_NODE_VALUE,  /* value, at the end of a body; only while that is parsed */
+    KL_NODE_BROKEN, /* a statement or an item with a syntax error; it may have defined params */
 } KlNodeKind;
 
 typedef struct KlNode KlNode;
@@ -57,7 +60,7 @@ struct KlNode {
     KlNode *next;
 };
 
-/* The list of the program's items. */
+/* The list of the program's items, also if some have errors. */
 KlNode *kl_mfg_parse(KlContext *context, const KlToken *tokens);
 
 static inline int kl_node_count(const KlNode *list)
