@@ -78,6 +78,10 @@ static const Mistake errors[] = {
     { VALUE("rsum(0»...3) |i| { i }"), "0..<3" },
     { VALUE("rsum(»range(3)) |i| { i }"), "0..<n" },
     { VALUE("x > 1 »and y > 1"), "&&" },
+    { VALUE("0»:3"), "0..<3" },
+    { VALUE("rsum(i »in 0..<3) { i }"), "|i|" },
+    { VALUE("ifel(x > 1) »{ 1 } else { 2 }"), "ifel(condition" },
+    { "def result_u8 |x, y| { »to_ncolor(input_u8(x, y)) }", "to_u8color" },
     { VALUE("»not x"), "!a" },
     { VALUE("»true"), "1" },
     { VALUE("»M_PI"), "3.14" },
@@ -273,6 +277,7 @@ static const char *const several[] = {
     VALUE("»one + ifel(»two, »three, 1) * min(»four, »five)"),
     VALUE("rsum(0..<3) |i| {\n    let a = i.»y\n    let b = »]\n    i »+ 1u\n  }\n  let w = »i2"),
     VALUE("ifel(x, rsum(0..<3) |i| { »one }, 2)\n  let w = rsum(0..<3) |i| { »two }"),
+    "»import math\n»radius = 3\n" BODY("let a = »atan(1.0)\n  let b = »atan(2.0) + radius"),
 
     /* What depends on a mistake is not another. */
     BODY("let a = »nothing\n  let b = sin(a)\n  let [c, d] = b\n  let e = c.z + d(1) + »other"),
@@ -284,6 +289,7 @@ static const char *const several[] = {
     "fn f |v: f32| { let a = v »& 1\n v }\n" VALUE("f(1.0) + f(2.0) + f(»3)"),
     "fn f |v: f32| { »oops }\n" VALUE("f(1.0).z"),
     "@bounds(3 +»)\ndef t |i| { i }\n" VALUE("t(0, 0)"),
+    "@»bound(3)\ndef t |i| { i }\n" VALUE("t(0)"),
     "@bounds(3)\n»// note\ndef t |i| { i }\n" VALUE("t(0)"),
     "@param_i32 n(SLIDER »min=1)\nlet s = sampler<»inptu>()\n" VALUE("s(n, n)"),
     "def result_u8 |x, y| {\n  ifel(x »y, 1, ...)\n  elif(y, 2, ...)\n  else(3)\n}",

@@ -215,6 +215,10 @@ static void lower_result(KlLowering *self, const KlNode *node)
     KlMfgTensor *tensor = add_tensor(self, node, KL_TENSOR_RESULT);
     KlMfgValue element = begin_kernel(self, node);
 
+    if (pixel.items->type == KL_U8 && element.count == 4 && kl_value_is_all(element, KL_F32))
+        kl_lower_fail(self, node->block->value,
+                      _("A pixel of the result must be u8v4, but this is f32v4. Convert it with "
+                        "to_u8color(…) if it goes from 0 to 1, or else with u8(…)"));
     kl_value_require(self, element, pixel, node->block->value, _("A pixel of the result"));
     end_kernel(self, tensor, element);
     self->program->goal = self->filling->tensor;

@@ -155,11 +155,14 @@ void kl_scope_fail_unknown(KlLowering *self, const KlNode *node, gboolean callab
                         _("“%s” is a value, so it cannot be called or indexed. Select an element "
                           "with .x or .0"),
                         name);
-    if (!g_hash_table_add(context->excused, (void *)name))
+
+    const char *cure = kl_slip_explain_name(context, name);
+
+    /* One definition would mend every use of a name, but each foreign call must be rewritten. */
+    if (!g_hash_table_add(context->excused, (void *)name) && !(callable && cure))
         kl_context_abandon(context);
 
     Guess guess = guess_meaning(self, name, callable);
-    const char *cure = kl_slip_explain_name(context, name);
 
     if (!callable && guess_meaning(self, name, TRUE).distance == 0)
         kl_context_fail(context, span, _("“%s” needs its arguments, in round brackets"), name);

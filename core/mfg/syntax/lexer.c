@@ -39,7 +39,7 @@ static gsize block_comment_length(const char *start)
 {
     const char *end = strstr(start + 2, "*/");
 
-    return end ? (gsize)(end + 2 - start) : strlen(start);
+    return end ? (gsize)(end + 2 - start) : strcspn(start, "\n");
 }
 
 /* Returns whether it passed a line break. */

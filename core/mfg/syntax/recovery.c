@@ -39,7 +39,9 @@ static gboolean starts_afresh(const KlToken *token, const KlToken *first)
  * known to pair up. Other brackets may not, so a keyword counts whatever they say. */
 static const KlToken *find_end(const KlParser *p, const KlToken *first)
 {
-    gboolean awaits_def = kl_token_is(first, "@") && kl_token_is(first + 1, "bounds");
+    /* @bounds, however it is spelt, belongs to the def after it. */
+    gboolean awaits_def = kl_tokens_are(first, (const char *[]){ "@", "", "(", NULL }) &&
+                          !kl_token_is(first + 1, "print_expr");
     const KlToken *token = first;
     int braces = 0;
     int brackets = 0;
@@ -52,8 +54,7 @@ static const KlToken *find_end(const KlParser *p, const KlToken *first)
         if (awaits_def && kl_token_is(token, "def"))
             awaits_def = FALSE;
         else if (may_end && token->starts_line &&
-                 (is_statement_keyword(token) ||
-                  (brackets <= 0 && p->bodies > 0 && starts_afresh(token, first))))
+                 (is_statement_keyword(token) || (brackets <= 0 && starts_afresh(token, first))))
             break;
         braces += kl_token_is(token, "{") - kl_token_is(token, "}");
         brackets += kl_token_nesting(token);

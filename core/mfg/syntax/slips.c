@@ -5,6 +5,9 @@
 #define NO_CHANGE                                                                                  \
     N_("A value cannot be changed. Give a new one a name with “let”, or compare with “==”")
 #define FUNCTION N_("A function is written as fn name |a: f32, b: f32| { a + b }")
+#define LOOP                                                                                       \
+    N_("MFG’s loops give a value: rsum(0..<n) |i| { … } adds up, and "                         \
+       "reduce(init=0, 0..<n) |i, acc| { … } does the rest")
 #define RANGE N_("A range is written as 0..<3, which is 0, 1 and 2")
 #define TUPLE N_("A tuple has square brackets, as in [1, 2]")
 
@@ -24,9 +27,7 @@ static const Cure keywords[] = {
     { " not ", "!a" },
     { " uniform ", "@param_f32 name(SLIDER)" },
     { " kernel __kernel ", "def result_u8 |x, y| { … }" },
-    { " for while do loop break continue ",
-      .advice = N_("MFG’s loops give a value: rsum(0..<n) |i| { … } adds up, and "
-                   "reduce(init=0, 0..<n) |i, acc| { … } does the rest") },
+    { " for while do loop break continue ", .advice = LOOP },
     { " return ", .advice = N_("Leave out “return”: a block’s last expression is its value") },
     { " import math Math np numpy ",
       .advice = N_("MFG has no modules. Its functions go by their names alone, as in sin(v)") },
@@ -113,6 +114,8 @@ static void explain_word(KlParser *p, const KlToken *word)
     gboolean bracketed =
         word > p->tokens && kl_token_is(word - 1, "(") && kl_token_is(word + 1, ")");
 
+    if (is_among(word->text, " ifel elif ") && kl_token_is(p->at, "{"))
+        kl_context_fail(context, p->at->span, _("A choice is written as ifel(condition, a, b)"));
     if (kl_parser_find(p, word->text, FALSE) || kl_parser_find(p, word->text, TRUE))
         return;
     if (bracketed && is_among(word->text, " f32 i32 u32 u8 u16 float double int uint uchar "))
@@ -216,16 +219,18 @@ static const KlToken *find_open_bracket(const KlParser *p)
 static void explain_brackets(KlParser *p)
 {
     const KlToken *open = find_open_bracket(p);
+    const KlToken *at = p->at;
+    const KlToken *callee =
+        open && open > p->statement && open[-1].kind == KL_TOKEN_NAME ? open - 1 : NULL;
+    gboolean in_loop = callee && is_among(callee->text, " rsum reduce ");
 
-    if (!open || open == p->tokens)
-        return;
-    if ((kl_token_is(open - 1, "rsum") || kl_token_is(open - 1, "reduce")) &&
-        (kl_token_is(p->at, ":") || kl_token_is(p->at, "...")) && !kl_token_is(p->at - 1, "init"))
-        kl_context_fail(p->context, p->at->span, "%s", _(RANGE));
-    if (kl_token_is(p->at, ":") && p->at[-1].kind == KL_TOKEN_NUMBER)
-        kl_context_fail(p->context, p->at->span, "%s", _(RANGE));
-    if (kl_token_is(p->at, ",") && (open[-1].kind != KL_TOKEN_NAME || open == p->statement) &&
-        p->at[-1].kind != KL_TOKEN_SYMBOL)
+    if ((kl_token_is(at, ":") && at > p->tokens && at[-1].kind == KL_TOKEN_NUMBER) ||
+        (in_loop && (kl_token_is(at, ":") || kl_token_is(at, "...")) &&
+         !kl_token_is(at - 1, "init")))
+        kl_context_fail(p->context, at->span, "%s", _(RANGE));
+    if (in_loop && (kl_token_is(at, "..<") || kl_token_is(at, "in")))
+        kl_context_fail(p->context, at->span, "%s", _(LOOP));
+    if (open && !callee && kl_token_is(at, ",") && at[-1].kind != KL_TOKEN_SYMBOL)
         kl_context_fail(p->context, open->span, "%s", _(TUPLE));
 }
 
