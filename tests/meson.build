@@ -65,6 +65,7 @@ oclgrind = find_program('run-oclgrind')
 # and "threads" runs under ThreadSanitizer. A "part" repeats some cases of a whole test.
 unit_tests = {
   'answers': ['thorough'],
+  'assist': ['quick'],
   'backends': [],
   'batch': ['quick'],
   'cl-cache': ['quick'],

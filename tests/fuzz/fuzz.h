@@ -11,6 +11,7 @@ void fuzz_containers(GBytes *input);
 void fuzz_cube(GBytes *input);
 void fuzz_idx(GBytes *input);
 void fuzz_mfg(GBytes *input);
+void fuzz_assist(GBytes *input);
 void fuzz_netpbm(GBytes *input);
 void fuzz_onnx(GBytes *input);
 void fuzz_opencl(GBytes *input);

@@ -23,6 +23,7 @@ static const struct {
     { "cube", fuzz_cube },
     { "idx", fuzz_idx },
     { "mfg", fuzz_mfg },
+    { "assist", fuzz_assist },
     { "netpbm", fuzz_netpbm },
     { "onnx", fuzz_onnx },
     { "opencl", fuzz_opencl },

@@ -1,5 +1,6 @@
 # Every build declares them, so that clang-tidy knows how they are compiled.
 fuzz_targets = static_library('fuzz-targets',
+  'assist.c',
   'digits.c',
   'images.c',
   'main.c',

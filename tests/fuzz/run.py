@@ -24,6 +24,7 @@ BRIEF_RUNS = {
     "cube": 5000,
     "idx": 3000,
     "mfg": 2000,
+    "assist": 500,
     "netpbm": 5000,
     "onnx": 5000,
     "opencl": 3000,

@@ -96,6 +96,10 @@ def recipe():
     yield from examples("docs/*.md", "json")
 
 
+def assist():
+    yield from files("data/templates/*.mfg") + files("data/templates/*.cl")
+
+
 def mfg():
     yield from files("data/*/*.mfg") + examples("docs/*.md", "mfg")
     yield from (WIDGETS, f"{TRANSLATED}\0{STRINGS}")
@@ -369,6 +373,7 @@ TARGETS = {
     "containers": (containers, ["core/codecs/boxes.c", "core/codecs/[hr]*/*.c", "core/*/jxl/*.c"]),
     "cube": (cube, ["core/scripts/cube/cube-file.c"]),
     "idx": (idx, []),
+    "assist": (assist, ["core/assist/assist.c", "core/assist/own-names.c"]),
     "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
     "netpbm": (netpbm, ["core/codecs/netpbm/*.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
