@@ -139,6 +139,20 @@ void kl_filter_saver_save_as(KlFilterSaver *self)
 
 /* ---- Questions ---- */
 
+/* A target that is a number is a step, which may move up. */
+static void discard(KlFilterSaver *self)
+{
+    GVariant *target = self->errand.target;
+    gboolean is_step = target && g_variant_is_of_type(target, G_VARIANT_TYPE_UINT32);
+    guint step = is_step ? g_variant_get_uint32(target) : 0;
+
+    kl_workbench_discard(self->models->workbench, self->errand.session, &step);
+    if (is_step) {
+        g_variant_unref(target);
+        self->errand.target = g_variant_ref_sink(g_variant_new_uint32(step));
+    }
+}
+
 static void on_response(KlFilterSaver *self, const char *response, GtkWindow *dialog)
 {
     gtk_window_set_transient_for(dialog, NULL); /* it may outlive the window by a moment */
@@ -147,7 +161,7 @@ static void on_response(KlFilterSaver *self, const char *response, GtkWindow *di
     if (g_str_equal(response, "save")) {
         save(self);
     } else if (g_str_equal(response, "discard")) {
-        kl_edit_session_revert(self->errand.session);
+        discard(self);
         finish_errand(self);
     }
 }

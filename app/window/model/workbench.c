@@ -10,7 +10,9 @@ typedef struct {
     gboolean waiting;       /* to go to @place */
     gboolean found_broken;  /* while it was waiting */
     gboolean distrusted;    /* its first version is to be held */
+    gboolean never_saved;
     KlPlace place;
+    const KlFilter *original; /* whose step it took, as a copy of it; or NULL */
 } Entry;
 
 struct _KlWorkbench {
@@ -34,6 +36,7 @@ static void entry_free(void *data)
     g_signal_handlers_disconnect_by_data(entry->session, entry->workbench);
     g_object_unref(entry->session);
     g_clear_pointer(&entry->filter, kl_filter_unref);
+    g_clear_pointer(&entry->original, kl_filter_unref);
     g_free(entry);
 }
 
@@ -90,6 +93,8 @@ static void go_to_place(Entry *entry)
     if (index < recipe->len && kl_recipe_step(recipe, index)->filter == entry->place.instead_of) {
         KlStep step = kl_step_with_filter(kl_recipe_step(recipe, index), entry->filter);
 
+        if (!entry->original)
+            entry->original = kl_filter_ref(entry->place.instead_of);
         kl_document_set_step(document, index, &step, 0);
     } else {
         kl_document_insert(document, index, entry->filter);
@@ -118,6 +123,7 @@ static void on_session_changed(Entry *entry)
 {
     const KlFilter *filter = kl_edit_session_state(entry->session)->filter;
 
+    entry->never_saved &= !kl_edit_session_state(entry->session)->has_file;
     absorb_twin(entry);
     if (filter && filter != entry->filter)
         set_version(entry, filter);
@@ -303,7 +309,45 @@ KlEditSession *kl_workbench_begin(KlWorkbench *self, const KlFilterSource *sourc
     g_free(copy->path);
     copy->path = unused_path(self, name, source->language);
     copy->packaged = g_hash_table_size(copy->files) > 0;
-    return add_entry(self, copy, NULL, FALSE)->session;
+
+    Entry *entry = add_entry(self, copy, NULL, FALSE);
+
+    entry->never_saved = TRUE;
+    return entry->session;
+}
+
+/* As one step of the history. The entry stays, since undo brings its filter back. */
+static void take_off_stack(Entry *entry, guint *followed)
+{
+    KlDocument *document = entry->workbench->document;
+    g_autoptr(KlRecipe) recipe = kl_recipe_copy(kl_document_recipe(document));
+
+    entry->waiting = FALSE;
+    for (guint i = recipe->len; i-- > 0;) {
+        if (kl_recipe_step(recipe, i)->filter != entry->filter)
+            continue;
+        if (entry->original) {
+            KlStep step = kl_step_with_filter(kl_recipe_step(recipe, i), entry->original);
+
+            kl_recipe_replace(recipe, i, &step);
+        } else {
+            g_array_remove_index(recipe, i);
+            *followed -= i < *followed;
+        }
+    }
+    kl_document_set_recipe(document, recipe);
+}
+
+void kl_workbench_discard(KlWorkbench *self, KlEditSession *session, guint *followed)
+{
+    Entry *entry = entry_of(self, session);
+
+    if (entry->never_saved) {
+        take_off_stack(entry, followed);
+        if (self->edited == session)
+            kl_workbench_set_edited(self, NULL);
+    }
+    kl_edit_session_revert(session);
 }
 
 KlEditSession *kl_workbench_restore(KlWorkbench *self, const KlUnsavedText *text, KlBackup *backup)

@@ -50,6 +50,10 @@ KlEditSession *kl_workbench_begin(KlWorkbench *self, const KlFilterSource *sourc
 /* Goes on with @text, and takes @backup. A .cl filter is held. */
 KlEditSession *kl_workbench_restore(KlWorkbench *self, const KlUnsavedText *text, KlBackup *backup);
 
+/* Drops the unsaved text. A filter that was never saved leaves the stack and the editor, and a copy
+ * gives its step back to the original. The index @followed stays with its step. */
+void kl_workbench_discard(KlWorkbench *self, KlEditSession *session, guint *followed);
+
 void kl_workbench_place(KlWorkbench *self, KlEditSession *session, KlPlace place);
 
 /* The place that the filter has or waits for, for another to take. */
