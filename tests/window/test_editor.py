@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driver import wait_for, xdotool
+from driver import soon, wait_for, xdotool
 from PIL import Image
 from test_access import tab_to
 
@@ -67,10 +67,22 @@ def wait_until_gone(window, part):
 
 
 def retype(window, text):
+    """Pastes it, since the editor would indent what is typed."""
     window.click("Source Code")
-    xdotool("key", "ctrl+a")
-    xdotool("type", "--delay", 2, text.replace("\n", "\r"))
-    wait_for_code(window, text)
+    command = ["xclip", "-quiet", "-selection", "clipboard"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as owner:
+        owner.stdin.write(text.encode())
+        owner.stdin.close()
+        owner.stderr.readline()  # it has the clipboard
+
+        def pasted():
+            xdotool("key", "ctrl+a", "ctrl+v")
+            return soon(lambda: code(window) == text, 3)
+
+        try:
+            wait_for(pasted, repr(text))
+        finally:
+            owner.terminate()
 
 
 def set_value(window, name, value):
@@ -132,7 +144,6 @@ def test_type_break_and_recover(start):
     window.wait_for_text("Working…")
     window.wait_for_text("stopped")
     window.wait_for_text("“untitled.cl” is left out")
-    set_value(window, "Amount", 0)  # of the first filter, which is the template again
     wait_for_colour(window, *PHOTO)
     retype(window, SWAP)
     wait_for_colour(window, BLUE, GREEN, RED)

@@ -46,7 +46,9 @@ static void update(KlActions *self)
                                               "add-filter",  "zoom-in",      "zoom-out",
                                               "zoom-fit",    "zoom-actual",  "split",
                                               "show-mask",   "show-clipping" };
-    static const char *const of_editor[] = { "save-filter", "save-filter-as", "go-to-problem" };
+    static const char *const of_editor[] = { "save-filter",  "save-filter-as", "go-to-problem",
+                                             "find",         "replace",        "find-next",
+                                             "find-previous" };
     KlDocument *document = self->models->document;
     KlDigitCanvas *canvas = canvas_of(self);
     gboolean digits = shows_digits(self);
@@ -189,6 +191,26 @@ static void show_about(KlActions *self)
     kl_help_show_about(self->window, kl_preview_backend(kl_photo_preview(self->models->photo)));
 }
 
+static void find(KlEditorPane *editor)
+{
+    kl_find_bar_find(kl_editor_pane_prepare_search(editor));
+}
+
+static void replace(KlEditorPane *editor)
+{
+    kl_find_bar_replace(kl_editor_pane_prepare_search(editor));
+}
+
+static void find_next(KlEditorPane *editor)
+{
+    kl_find_bar_step(kl_editor_pane_prepare_search(editor), 1);
+}
+
+static void find_previous(KlEditorPane *editor)
+{
+    kl_find_bar_step(kl_editor_pane_prepare_search(editor), -1);
+}
+
 static void close_innermost(KlActions *self)
 {
     if (shows_editor(self))
@@ -317,12 +339,12 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "previous-photo", previous_photo, album, "<Alt>Left|Page_Up", AFTER_FIELDS },
         { "next-photo", next_photo, album, "<Alt>Right|Page_Down", AFTER_FIELDS },
         { "select-all", kl_filmstrip_select_all, on->strip, "<Control>a", AFTER_FIELDS },
-        { "give-filters", kl_giving_give_filters, on->giving, "<Control>g" },
+        { "give-filters", kl_giving_give_filters, on->giving, "<Control>g", OUTSIDE_EDITOR },
         { "forget-edits", kl_edits_flow_forget_all, on->edits },
         { "cancel-export", kl_exports_cancel, self->models->exports },
         { "undo", undo, self, "<Control>z", OUTSIDE_EDITOR },
         { "redo", redo, self, "<Control><Shift>z|<Control>y", OUTSIDE_EDITOR },
-        { "add-filter", add_filter, self, "<Control>f" },
+        { "add-filter", add_filter, self, "<Control>f", OUTSIDE_EDITOR },
         { "zoom-in", zoom_in, view, "<Control>plus|<Control>equal|<Control>KP_Add" },
         { "zoom-out", zoom_out, view, "<Control>minus|<Control>KP_Subtract" },
         { "zoom-fit", zoom_fit, view, "<Control>0" },
@@ -330,7 +352,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "split", kl_picture_area_toggle_split, on->picture, "<Control>b" },
         { "show-mask", kl_canvas_tool_toggle_any_tint, self->models->tool, "m", AFTER_FIELDS },
         { "show-clipping", .keys = "j", AFTER_FIELDS },
-        { "show-histogram", .keys = "<Control>h" },
+        { "show-histogram", .keys = "<Control>h", OUTSIDE_EDITOR },
         { "show-sidebar", .keys = "F7" },
         { "show-filters", show_filters, on->pages, "<Alt>1" },
         { "show-digits", show_digits, on->pages, "<Alt>2" },
@@ -346,6 +368,11 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "save-filter", kl_filter_saver_save, on->saver, "<Control>s", INSIDE_EDITOR },
         { "save-filter-as", kl_filter_saver_save_as, on->saver, "<Control><Shift>s" },
         { "go-to-problem", kl_editor_pane_go_to_problem, on->editor, "F8" },
+        { "find", find, on->editor, "<Control>f", INSIDE_EDITOR },
+        { "replace", replace, on->editor, "<Control>h", INSIDE_EDITOR },
+        { "find-next", find_next, on->editor, "<Control>g|F3", INSIDE_EDITOR },
+        { "find-previous", find_previous, on->editor, "<Control><Shift>g|<Shift>F3",
+          INSIDE_EDITOR },
         { "show-result", kl_editor_pane_show_result, on->editor },
         { "close", close_innermost, self, "<Control>w" },
         { "quit", gtk_window_close, self->window, "<Control>q" },

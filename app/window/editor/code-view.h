@@ -1,4 +1,5 @@
-/* Source code, highlighted in the colours of the desktop's style, with its errors underlined. */
+/* Source code, highlighted in the colours of the desktop's style, with its errors underlined. It
+ * indents and completes, and explains what is under the pointer, or for F1 at the cursor. */
 #pragma once
 
 #include "base/diagnostic.h"
@@ -18,7 +19,12 @@ void kl_code_view_update(KlCodeView *self, const char *text);
 /* Free with g_free(). */
 char *kl_code_view_get_text(KlCodeView *self);
 
+void kl_code_view_scroll_to_cursor(KlCodeView *self);
+
 void kl_code_view_mark(KlCodeView *self, const KlDiagnostics *diagnostics);
+
+/* Makes one match of a search stand out from the others; or with NULL, none. */
+void kl_code_view_mark_match(KlCodeView *self, const GtkTextIter *start, const GtkTextIter *end);
 
 /* Puts the cursor on @diagnostic, and takes the focus. Returns FALSE if it was there already. */
 gboolean kl_code_view_go_to(KlCodeView *self, const KlDiagnostic *diagnostic);
