@@ -111,6 +111,21 @@ def test_opencl_is_indented_and_completed(start):
     wait_for_code(window, SWAP + "void f() {\n    barr\n}\n// bind dst")
 
 
+@slow
+def test_quitting_with_a_search_a_list_and_help(start):
+    window = edit(start, "lift.mfg", LIFT)
+    xdotool("key", "ctrl+f")
+    type_text("lift")
+    window.wait_for_text("1 of 3")
+    window.click("Source Code")
+    xdotool("key", "ctrl+Home", "Right", "F1")
+    window.wait_for_text("A value that the user sets")
+    xdotool("key", "ctrl+End", "ctrl+space")
+    window.wait_for_text("Defined on line 1")
+    xdotool("key", "ctrl+q")
+    assert window.process.wait(60) == 0
+
+
 def test_each_error_and_name_is_explained(start):
     text = "let a = atan(1.0)\nlet b = rsum(0:3) |i| { i }\nlet c = sqrt(2.0)\n" + LIFT
     window = edit(start, "lift.mfg", LIFT)

@@ -279,6 +279,7 @@ void kl_find_bar_set_view(KlFindBar *self, KlCodeView *view)
     g_set_weak_pointer(&self->view, view);
     self->view_keys = add_key(self, GTK_WIDGET(view), "Escape", on_escape);
     kl_follow(view, "unmap", hide_bar, self);
+    kl_follow(buffer_of(self), "changed", queue_count, self);
     kl_follow(buffer_of(self), "mark-set", on_mark_set, self);
 }
 
