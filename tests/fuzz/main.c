@@ -17,13 +17,14 @@ static const struct {
     void (*run)(GBytes *input);
 } targets[] = {
     { "arguments", fuzz_arguments },
+    { "assist", fuzz_assist },
     { "bmp", fuzz_bmp },
     { "codecs", fuzz_codecs },
     { "containers", fuzz_containers },
     { "cube", fuzz_cube },
     { "idx", fuzz_idx },
+    { "list", fuzz_list },
     { "mfg", fuzz_mfg },
-    { "assist", fuzz_assist },
     { "netpbm", fuzz_netpbm },
     { "onnx", fuzz_onnx },
     { "opencl", fuzz_opencl },
