@@ -25,6 +25,7 @@ BRIEF_RUNS = {
     "idx": 3000,
     "list": 3000,
     "mfg": 2000,
+    "assist": 500,
     "netpbm": 5000,
     "onnx": 5000,
     "opencl": 3000,
