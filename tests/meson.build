@@ -103,6 +103,7 @@ unit_tests = {
   'nn-plan': ['quick'],
   'onnx-conformance': [],
   'opencl-run': ['quick'],
+  'opencl-binding': ['quick'],
   'opencl-text': ['quick'],
   'parsers': ['quick'],
   'photos': ['quick'],

@@ -9,7 +9,7 @@ import oracle
 import pytest
 
 MANUAL = (Path(__file__).parents[2] / "docs/opencl-filters.md").read_text(encoding="utf-8")
-NEGATIVE, BLUR, TILES = re.findall(r"```c\n(.*?)```", MANUAL, re.DOTALL)
+NEGATIVE, BLUR, _, TILES = re.findall(r"```c\n(.*?)```", MANUAL, re.DOTALL)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@
 #include "scripts/cube/cube-file.h"
 #include "scripts/mfg/mfg-to-cl.h"
 #include "scripts/opencl/cl-script.h"
+#include "scripts/opencl/readings.h"
 #include "scripts/package.h"
 #include "scripts/regroup.h"
 
@@ -143,6 +144,8 @@ void fuzz_opencl(GBytes *input)
     if (!filter)
         return;
     g_free(kl_opencl_text_with_group(source->text, (KlSize){ 4, 4 }));
+    for (int i = 0; i < ((const KlClScript *)filter)->n_chains; i++)
+        g_array_unref(kl_cl_filter_readings(filter, i));
 
     KlStep step = kl_step_new(filter);
     KlJob job = { .filter = filter, .values = step.values, .input = { 9, 9 } };

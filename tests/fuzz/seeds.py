@@ -124,6 +124,7 @@ def opencl():
     ports = b"global uchar4 *s, global uchar4 *d, int w, int h"
     for text in files("data/templates/*.cl") + examples("docs/opencl-filters.md", "c"):
         yield f"{text}\0{log}"
+    yield from files("tests/kernels/*/*.cl")
     for code in c_strings(*files("tests/unit/test-opencl-text.c")):
         # Macros that grow to the limit would take all the time.
         if (b"#" in code or b"kernel" in code) and b"A(A(" not in code:
@@ -383,7 +384,7 @@ TARGETS = {
     "mfg": (mfg, ["core/mfg/syntax/*.c", "core/mfg/lower/*.c", "core/scripts/hints.c"]),
     "netpbm": (netpbm, ["core/codecs/netpbm/*.c"]),
     "onnx": (onnx, ["core/nn/ops/*.c", "core/nn/onnx-*.c"]),
-    "opencl": (opencl, ["core/scripts/opencl/*.c", "core/scripts/hints.c"]),
+    "opencl": (opencl, ["core/scripts/opencl/**/*.c", "core/scripts/hints.c"]),
     "package": (package, ["core/scripts/package.c"]),
     "recipe": (recipe, ["core/base/param.c", "core/recipe/recipe-json.c"]),
     "strokes": (strokes, ["core/digits/pen-file.c"]),

@@ -218,7 +218,7 @@ static const Mistake errors[] = {
     { "@param_i32 a(DROPDOWN, items=»[])" RESULT, "items" },
     { "@param_f32v4 a(COLOR_PICKER, init=»[1.0, 0.0])" RESULT, "[blue, green, red, alpha]" },
     { "@param_i32 a(SLIDER)\n@param_f32 »a(SLIDER)" RESULT, "already" },
-    { "@print_expr(»[1, 2])" RESULT, "scalar" },
+    { "@print_expr(»[1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7])" RESULT, "at most 16" },
 };
 
 static const Mistake warnings[] = {

@@ -302,8 +302,8 @@ static void test_refusals(const TestBackend *backend, const void *data)
         { "\nvoid f(void);\nkernel void k(" BYTES ") { f(); }", "test.cl:2:6: error: " },
         { "kernel __attribute__((reqd_work_group_size(256, 256, 1)))\nvoid k(" BYTES ") {}",
           "test.cl:2:6: error: “k” asks for groups of 256 × 256 items" },
-        { "kernel __attribute__((reqd_work_group_size(4, 4, 1)))\nvoid k(" PACKED ") {}",
-          "test.cl:2:6: error: The grid of “k” is 1-D" },
+        { "kernel __attribute__((reqd_work_group_size(4, 4, 2)))\nvoid k(" PACKED ") {}",
+          "test.cl:2:6: error: The grid of “k” is 2-D" },
         { "#ifndef FLT_MAX\nkernel void k(" BYTES ") {}\n#endif\n",
           "test.cl:2:13: error: The driver does not find “k”" },
     };

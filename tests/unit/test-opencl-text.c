@@ -24,16 +24,22 @@ static const KlFilter *compile_cleanly(const char *text)
     return filter;
 }
 
-/* Such as "blur:11 invert:00", with the layouts of the source and the destination. */
+/* Such as "blur:11 invert:00": for the source and the destination, 0 is packed RGB, 1 is RGBA in
+ * bytes, and 3 is floats. */
 static char *describe_passes(const KlFilter *filter)
 {
-    const KlClScript *script = (const KlClScript *)filter;
+    const KlClChain *chain = ((const KlClScript *)filter)->chains;
     GString *text = g_string_new(NULL);
 
-    for (guint i = 0; i < script->passes->len; i++) {
-        const KlClPass *pass = kl_cl_script_pass(script, i);
+    for (const KlClPass *pass = chain->passes; pass < chain->passes + chain->n_passes; pass++) {
+        g_string_append_printf(text, "%s%s:", text->len ? " " : "", pass->kernel->name);
+        for (int i = 0; i < 2; i++) {
+            KlClLayout layout = pass->bindings[i].layout;
 
-        g_string_append_printf(text, "%s%s:%d%d", i ? " " : "", pass->name, pass->src, pass->dst);
+            g_string_append_c(text, layout.scalar == KL_CL_FLOAT    ? '3'
+                                    : layout.channels == KL_CL_RGBA ? '1'
+                                                                    : '0');
+        }
     }
     return g_string_free(text, FALSE);
 }
@@ -116,15 +122,23 @@ static const struct {
     const char *text, *place, *message;
 } mistakes[] = {
     { "", "1:1: error", "no kernel" },
-    { "kernel void k(void) {}", "1:13: error", "int width, int height" },
+    { "kernel void k(void) {}", "1:13: warning", "No kernel writes a picture" },
     { "kernel k(" ARGS " {}", "1:65: error", "Expected" },
-    { "kernel void k(global int *s, global int *d, int w, int h) {}", "1:27: error", "uchar4" },
-    { "kernel void k(global uchar *s,\nglobal uchar4 *d, int w, int h) {}", "2:16: error", "both" },
-    { "kernel void k(global uchar *s, global uchar *d,\nfloat w, int h) {}", "2:7: error",
-      "width" },
-    { "kernel void k(" ARGS ",\n/* é */ float gain) {}", "2:15: error",
-      "// param gain: float 0..1" },
-    { "kernel void k(" ARGS ",\nlocal int *t) {}", "2:12: error", "inside the kernel" },
+    { "typedef struct { int a; float b; } S;\nkernel void k(" ARGS ",\nS s) {}", "3:3: error",
+      "Nothing can be given" },
+    { "kernel void k(image3d_t volume) {}", "1:25: error", "Nothing can be given" },
+    { "// param c: color = #ff0000\nkernel void k(" ARGS ",\nfloat c) {}", "3:7: error",
+      "another kind" },
+    { "// param c: color = reddish\n", "1:20: error", "reddish" },
+    { "// param m: choice = a\n", "1:1: error", "lists its names" },
+    { "// bind s: source pink\n" KERNEL("k"), "1:1: error", "“pink” makes no sense" },
+    { "// bind s: width\n" KERNEL("k"), "1:1: error", "does not fit" },
+    { "// bind w: width +\n" KERNEL("k"), "1:1: error", "Expected a formula" },
+    { "// bind w: depth\n" KERNEL("k"), "1:1: error", "no parameter “depth”" },
+    { "// bind k: group width\n" KERNEL("k"), "1:1: error", "whole numbers" },
+    { "// bind k: fast\n" KERNEL("k"), "1:1: error", "“grid” or “group”" },
+    { "// bind kernel: other\n" KERNEL("k"), "1:1: error", "name of a kernel" },
+    { "// bind q: width\n" KERNEL("k"), "1:1: warning", "No kernel has" },
     { "// param r: float 0..1 = 1\nkernel void k(" ARGS ",\nint r) {}", "3:5: error", "float" },
     { "// param r: int -1..1 = 1\nkernel void k(" ARGS ",\nuint r) {}", "3:6: error", "fit" },
     { "// param r: int 1..5\n", "1:1: error", "a range and a default" },

@@ -29,6 +29,13 @@ static gboolean shows_editor(KlActions *self)
     return !shows_digits(self) && kl_workbench_get_edited(self->models->workbench);
 }
 
+static gboolean edits_mfg(KlActions *self)
+{
+    KlEditSession *edited = kl_workbench_get_edited(self->models->workbench);
+
+    return shows_editor(self) && kl_edit_session_state(edited)->source->language == KL_LANGUAGE_MFG;
+}
+
 static KlDigitCanvas *canvas_of(KlActions *self)
 {
     return kl_digits_page_get_canvas(self->on.digits);
@@ -70,6 +77,7 @@ static void update(KlActions *self)
     enable(self, "save-look", !digits && kl_document_recipe(document)->len > 0);
     enable(self, "cancel-export", exporting);
     enable(self, "export-several", has_album && has_image && !exporting);
+    enable(self, "convert-to-opencl", edits_mfg(self));
     enable(self, "give-filters", has_album);
     enable(self, "select-all", has_album);
     enable(self, "previous-photo", has_album && kl_album_can_step(self->models->album, -1));
@@ -364,6 +372,7 @@ static void install_all(KlActions *self, const KlActionTargets *on)
         { "edit-filter", kl_editor_flow_edit_filter, on->editing, .target_type = "u" },
         { "edit-file", kl_editor_flow_edit_file, on->editing, .target_type = "ay" },
         { "edit-last-filter", kl_editor_flow_edit_last_filter, on->editing, "F4" },
+        { "convert-to-opencl", kl_editor_flow_convert_to_opencl, on->editing },
         { "close-editor", kl_editor_flow_close, on->editing },
         { "save-filter", kl_filter_saver_save, on->saver, "<Control>s", INSIDE_EDITOR },
         { "save-filter-as", kl_filter_saver_save_as, on->saver, "<Control><Shift>s" },

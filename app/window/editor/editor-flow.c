@@ -2,6 +2,7 @@
 
 #include "recipe/user-filters.h"
 #include "scripts/hints.h"
+#include "scripts/mfg/mfg-to-cl.h"
 #include "window/editor/consent.h"
 #include "window/model/filter-file.h"
 #include "window/ui.h"
@@ -56,6 +57,12 @@ void kl_editor_flow_new_filter(KlEditorFlow *self, GVariant *kind)
         { "mfg-neighbors", KL_UI_RESOURCE("templates/neighbors.mfg") },
         { "opencl", KL_UI_RESOURCE("templates/rgba.cl") },
         { "opencl-rgb", KL_UI_RESOURCE("templates/rgb.cl") },
+        { "lesson1", KL_UI_RESOURCE("templates/lesson1-first-kernel.cl") },
+        { "lesson2", KL_UI_RESOURCE("templates/lesson2-transfers.cl") },
+        { "lesson3", KL_UI_RESOURCE("templates/lesson3-work-groups.cl") },
+        { "lesson4", KL_UI_RESOURCE("templates/lesson4-memory-order.cl") },
+        { "lesson5", KL_UI_RESOURCE("templates/lesson5-local-memory.cl") },
+        { "lesson6", KL_UI_RESOURCE("templates/lesson6-atomics.cl") },
     };
 
     if (kl_filter_saver_ask_about_text(self->saver, "win.new-filter", kind))
@@ -91,6 +98,27 @@ void kl_editor_flow_edit_filter(KlEditorFlow *self, GVariant *step_index)
         kl_workbench_set_edited(self->models->workbench, session);
     else
         edit_copy(self, filter->source, (KlPlace){ index, filter });
+}
+
+void kl_editor_flow_convert_to_opencl(KlEditorFlow *self)
+{
+    if (kl_filter_saver_ask_about_text(self->saver, "win.convert-to-opencl", NULL))
+        return;
+
+    KlEditSession *session = edited(self);
+    const KlEditState *state = kl_edit_session_state(session);
+    g_autofree char *name = kl_user_filter_name(state->source->path);
+    g_autoptr(GError) error = NULL;
+    /* The state's own filter may be of an older text. */
+    g_autoptr(KlFilterRef) filter = kl_script_compile_or_fail(state->source, NULL);
+    g_autoptr(KlFilterSource) source = filter ? kl_mfg_to_cl(filter, &error) : NULL;
+
+    if (source)
+        begin(self, source, name, kl_workbench_vacate(self->models->workbench, session));
+    else if (error)
+        kl_ui_show_error(self->window, _("Could Not Convert the Filter"), error);
+    else
+        kl_ui_tell(self->window, _("The filter has errors to fix first"));
 }
 
 void kl_editor_flow_edit_last_filter(KlEditorFlow *self)

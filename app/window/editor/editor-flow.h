@@ -13,4 +13,5 @@ void kl_editor_flow_new_filter(KlEditorFlow *self, GVariant *kind);
 void kl_editor_flow_edit_filter(KlEditorFlow *self, GVariant *step_index);
 void kl_editor_flow_edit_file(KlEditorFlow *self, GVariant *path);
 void kl_editor_flow_edit_last_filter(KlEditorFlow *self);
+void kl_editor_flow_convert_to_opencl(KlEditorFlow *self);
 void kl_editor_flow_close(KlEditorFlow *self);

@@ -18,6 +18,7 @@ struct _KlEditorPane {
     GtkWidget *save;
     GtkStack *views;
     KlCodeView *source_view, *opencl_view;
+    KlFindBar *find_bar;
     KlReportView *report_view;
     KlKernelTimes *kernel_times;
     KlInspector *inspector;
@@ -222,6 +223,16 @@ static void show_session(KlEditorPane *self)
     show_verdict(self);
 }
 
+KlFindBar *kl_editor_pane_prepare_search(KlEditorPane *self)
+{
+    gboolean generated = gtk_toggle_button_get_active(self->opencl_button);
+
+    if (!generated)
+        gtk_toggle_button_set_active(self->source_button, TRUE);
+    kl_find_bar_set_view(self->find_bar, generated ? self->opencl_view : self->source_view);
+    return self->find_bar;
+}
+
 static void on_reload_clicked(KlEditorPane *self)
 {
     gtk_widget_grab_focus(GTK_WIDGET(self->source_view));
@@ -296,6 +307,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     G_OBJECT_CLASS(class)->dispose = kl_editor_pane_dispose;
     g_type_ensure(KL_TYPE_CODE_VIEW);
     g_type_ensure(KL_TYPE_INSPECTOR);
+    g_type_ensure(KL_TYPE_FIND_BAR);
     g_type_ensure(KL_TYPE_KERNEL_TIMES);
     g_type_ensure(KL_TYPE_REPORT_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,
@@ -314,6 +326,7 @@ static void kl_editor_pane_class_init(KlEditorPaneClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, views);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, source_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, opencl_view);
+    gtk_widget_class_bind_template_child(widget_class, KlEditorPane, find_bar);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, report_view);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, kernel_times);
     gtk_widget_class_bind_template_child(widget_class, KlEditorPane, inspector);

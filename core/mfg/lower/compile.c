@@ -322,21 +322,26 @@ static void lower_sampler(KlLowering *self, const KlNode *node)
     kl_scope_bind(self, node, (KlBinding){ .source = sampler });
 }
 
+#define MAX_PRINTED 16
+
+/* Each item has a task, and they share one name. */
 static void lower_print(KlLowering *self, const KlNode *node)
 {
     KlMfgValue value = evaluate_once(self, node);
     KlSpan span = node->value->span;
+    const char *name = kl_arena_printf(self->output, "%.*s", span.end - span.start,
+                                       self->context->text + span.start);
 
-    if (value.count > 1)
-        kl_lower_fail(self, node->value, _("@print_expr takes a scalar, but this is %s"),
-                      kl_value_type_name(self, value));
-    self->program->tasks[self->program->n_tasks++] = (KlTask){
-        KL_TASK_PRINT,
-        kl_arena_printf(self->output, "%.*s", span.end - span.start,
-                        self->context->text + span.start),
-        .printed = uniform_of(self, value.items[0].id),
-        .printed_type = value.items[0].type,
-    };
+    if (value.count > MAX_PRINTED)
+        kl_lower_fail(self, node->value, _("@print_expr takes at most %d numbers, but this is %s"),
+                      MAX_PRINTED, kl_value_type_name(self, value));
+    for (int i = 0; i < value.count; i++)
+        self->program->tasks[self->program->n_tasks++] = (KlTask){
+            KL_TASK_PRINT,
+            name,
+            .printed = uniform_of(self, value.items[i].id),
+            .printed_type = value.items[i].type,
+        };
 }
 
 /* A def, a fn or a parameter ends a run of lets, and with it those that repeat an earlier name. */
@@ -395,7 +400,7 @@ static void lower_program(KlLowering *self, const KlNode *items)
     program->params = kl_arena_array(self->output, KlParam, KL_MAX_PARAMS);
     program->param_slots = kl_arena_array(self->output, int, KL_MAX_PARAMS);
     program->tensors = kl_arena_array(self->output, KlMfgTensor, count + 1 + 2 * KL_MFG_MAX_LAYER);
-    program->tasks = kl_arena_array(self->output, KlTask, 2 * (gsize)count);
+    program->tasks = kl_arena_array(self->output, KlTask, (1 + MAX_PRINTED) * (gsize)count);
     program->n_slots = KL_N_FIXED_SLOTS;
     add_tensor(self, NULL, KL_TENSOR_INPUT);
     kl_add_layers(self, items);

@@ -103,8 +103,8 @@ typedef struct {
     KlSize multiple;             /* the picture's sides must be padded to multiples of these */
     int only_width;              /* the kernel has this width written into it; or 0 */
     gboolean is_plain;           /* an item is the pixel that has its number */
-    gboolean takes_any_group; /* for measuring, though it may have a usual one */
- gboolean counts_extra_items; /* those that round up its grid would add to a buffer */
+    gboolean takes_any_group;    /* for measuring, though it may have a usual one */
+    gboolean counts_extra_items; /* those that round up its grid would add to a buffer */
     gboolean is_stated;          /* its grid or its group is, by a bind line */
 } KlClPass;
 

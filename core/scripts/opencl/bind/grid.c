@@ -232,7 +232,8 @@ static gboolean is_checked(const KlBinder *b, int dimension)
         const KlClBound *bound = &g_array_index(b->kernel->study->bounds, KlClBound, i);
 
         if (kl_formula_mentions(bound->value, KL_SYMBOL_ITEM, dimension) &&
-            (!kl_formula_has(bound->value, KL_KIND(STEP)) || kl_formula_has(bound->value, KL_KIND(GRID))) &&
+            (!kl_formula_has(bound->value, KL_KIND(STEP)) ||
+             kl_formula_has(bound->value, KL_KIND(GRID))) &&
             kl_formula_has(bound->limit, KL_KIND(ARGUMENT)))
             return TRUE;
     }
@@ -267,20 +268,22 @@ static void fit_groups(KlBinder *b)
  * no harm. */
 static gboolean takes_any_group(const KlBinder *b)
 {
-    gboolean is_so = !b->kernel->shows_group && is_checked(b, 0) && (b->pass->dimensions == 1 || is_checked(b, 1));
+    gboolean is_so = !b->kernel->shows_group && is_checked(b, 0) &&
+                     (b->pass->dimensions == 1 || is_checked(b, 1));
 
     for (int i = 0; i < kl_binder_count(b); i++) {
         const KlClBinding *binding = &b->pass->bindings[i];
 
-        is_so &= b->meanings[i][0] < KL_MEANS_TILE_WIDTH && !(binding->role == KL_CL_LOCAL_MEMORY && binding->formulas[0]);
+        is_so &= b->meanings[i][0] < KL_MEANS_TILE_WIDTH &&
+                 !(binding->role == KL_CL_LOCAL_MEMORY && binding->formulas[0]);
     }
     KL_FOR_ACCESSES (access, b->kernel->study) {
         if (b->pass->bindings[access->argument].role == KL_CL_SCRATCH)
             is_so &= !kl_formula_has(access->x, KL_KINDS_PLACED);
     }
     KL_FOR_ACCESSES (access, b->kernel->study)
- is_so &= b->pass->dimensions == 1 || !kl_formula_has(access->x, KL_KIND(GRID));
- return is_so && b->pass->multiple.width == 1 && (b->pass->is_plain || !b->pass->group.width);
+        is_so &= b->pass->dimensions == 1 || !kl_formula_has(access->x, KL_KIND(GRID));
+    return is_so && b->pass->multiple.width == 1 && (b->pass->is_plain || !b->pass->group.width);
 }
 
 /* Whether the items of each row of the picture are a row of the grid, or follow each other. */

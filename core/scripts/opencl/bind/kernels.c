@@ -188,7 +188,8 @@ static void settle_group(KlBinder *b, KlClKernel *kernel)
                                   : kl_binder_kernel_statement(b, function).group;
     kernel->needs_group = group->width || function->group_size || kernel->study->has_local_memory;
     kernel->shows_group = group->width || function->group_size || kernel->study->tile_accesses->len;
- if (group->width) return;
+    if (group->width)
+        return;
 
     KlSize shown = { find_group_side(b->algebra, kernel, 0, usual),
                      is_flat ? 0 : find_group_side(b->algebra, kernel, 1, usual) };

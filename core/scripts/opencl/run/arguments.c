@@ -160,7 +160,8 @@ static gsize local_bytes(const KlClRun *run, const KlClPass *pass, int index)
 
     KlSize group = kl_cl_wished_group(run, pass);
 
-    needed *= (gsize)kl_ceil_div(group.width, pass->group.width) * kl_ceil_div(group.height, pass->group.height);
+    needed *= (gsize)kl_ceil_div(group.width, pass->group.width) *
+              kl_ceil_div(group.height, pass->group.height);
     return MAX(needed, (gsize)LEAST_LOCAL_BYTES / MAX(sharers, 1) / 16 * 16);
 }
 

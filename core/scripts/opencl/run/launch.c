@@ -131,7 +131,8 @@ static KlSize choose_group(const Launcher *self)
 
     gboolean is_wished = !kl_size_equal(group, usual) && self->arguments->pass->takes_any_group;
 
- if (!run->script->sees_grid || is_wished || (self->grid.width % group.width == 0 && self->grid.height % group.height == 0))
+    if (!run->script->sees_grid || is_wished ||
+        (self->grid.width % group.width == 0 && self->grid.height % group.height == 0))
         return group;
 
     int width = largest_divisor(self->grid.width, usual.width);
@@ -143,7 +144,8 @@ KlSize kl_cl_wished_group(const KlClRun *run, const KlClPass *pass)
 {
     if (!pass->takes_any_group)
         return pass->group;
-    return kl_job_group(run->job, pass->group, pass->dimensions == 1, kl_cl_max_group(run->cl, run->program, pass->kernel->name));
+    return kl_job_group(run->job, pass->group, pass->dimensions == 1,
+                        kl_cl_max_group(run->cl, run->program, pass->kernel->name));
 }
 
 static gboolean check_local_memory(const Launcher *self, KlKernelInfo info, GError **error)
