@@ -92,7 +92,7 @@ def test_part_of_the_picture_is_not_written(apply):
     ("index", "status", "words"),
     [
         ("i + 2 * w", 0, "“k” wrote outside “d”, where it has no effect"),
-        ("i + 125 * w", 1, "“k” (wrote outside|crashed)"),
+        ("i + 200 * w", 1, "“k” (wrote outside|crashed)"),
         ("i + 100000000", 1, "“k” (crashed|failed)"),
         ("i - 2000000000", 1, "“k” (crashed|failed)"),
     ],

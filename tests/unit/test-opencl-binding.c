@@ -6,6 +6,7 @@
 #define I "int i = get_global_id(0);"
 #define BYTES "global const uchar *s, global uchar *d"
 #define FLOATS "global const float *s, global float *d"
+#define IMAGES "read_only image2d_t a, write_only image2d_t b"
 #define K(arguments, body) "kernel void k(" arguments ") {" body "}\n"
 
 /* The text; its grids and roles, with bars between them; and part of its one warning. */
@@ -26,6 +27,18 @@ static const char *const cases[][3] = {
       "grid width x height|source gray 0..1|destination gray 0..1|width" },
     { K(BYTES ", int width, int radius", XY "d[y * width + x] = s[y * width + x + radius];"),
       "grid width x height|source gray|destination gray|width|parameter" },
+
+    { K("global float *p, int max", I "if (i < max) p[i] *= 2;"),
+      "grid width * height|in-place gray 0..1|width * height" },
+    { K(IMAGES ", int size", XY "for (int k = -size; k < size; k++) if (0 <= x + k) "
+                                "write_imagef(b, (int2)(x, y), read_imagef(a, (int2)(x + k, y)));"),
+      "grid width x height|source rgba 0..1|destination rgba 0..1|parameter" },
+    { K(IMAGES, XY "write_imagef(b, 3 * (int2)(x, y), read_imagef(a, (int2)(x, y)));"),
+      "grid width x height|source rgba 0..1|destination rgba 0..1 3 * width x 3 * height" },
+    { K("global int *inRch, global int *inGch, global int *inBch, global uchar *d",
+        I "d[i] = (inRch[i] + inGch[i] + inBch[i]) / 3;"),
+      "grid width * height|source red 0..255|source green 0..255|source blue 0..255|destination "
+      "gray" },
 
     /* The first form of a pass keeps its meaning. */
     { K(BYTES ", int a, int b", I "d[3 * i] = a + b;"),
@@ -53,7 +66,7 @@ static const char *const cases[][3] = {
     { K(FLOATS ", constant float *m, int r",
         I "d[i] = 0; for (int k = -r; k <= r; k++) d[i] += m[k + r] * s[i + k];"),
       "grid width * height|source gray 0..1|destination gray 0..1|values 2 * r + 1|parameter" },
-    { K("read_only image2d_t a, write_only image2d_t b, sampler_t p",
+    { K(IMAGES ", sampler_t p",
         XY "write_imagef(b, (int2)(x, y), read_imagef(a, p, (float2)(x * 0.9f, y)));"),
       "grid width x height|source rgba 0..1|destination rgba 0..1|sampler linear" },
 
@@ -113,8 +126,7 @@ static void test_readings(void)
 
         if (g_strcmp0(roles, cases[i][1]) != 0 || diagnostics->len != (cases[i][2] != NULL) ||
             (cases[i][2] && !strstr(report, cases[i][2])))
-            g_test_fail_printf("%s gave %s\n%s", cases[i][0], roles, report),
-                g_test_message("%s gave %s\n%s", cases[i][0], roles, report);
+            g_error("%s gave %s\n%s", cases[i][0], roles, report);
     }
 }
 

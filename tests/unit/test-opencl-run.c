@@ -10,6 +10,8 @@
 #define PACKED "global const unsigned char *s, global unsigned char *d, int w, int h"
 #define BYTES "global const uchar4 *s, global uchar4 *d, int w, int h"
 #define FLOATS "global const float4 *s, global float4 *d, int w, int h"
+/* These invert alpha too, and mean it. */
+#define TRANSPARENT "// bind d: destination transparent\n"
 #define XY "int x = get_global_id(0), y = get_global_id(1), i = y * w + x;\n"
 
 typedef struct {
@@ -90,11 +92,12 @@ static const Case cases[] = {
       "kernel void k(" BYTES ") {" XY "d[i] = (uchar4)(x, y + h, s[i + w].z, w); }",
       expect_position },
     { "floats-are-not-clamped-between-passes",
-      "// param gain: float -8..8 = -4\n"
-      "kernel void a(" FLOATS ", float gain) {" XY "d[i] = s[i] * gain; }\n"
-      "kernel void b(" FLOATS ", float gain) {" XY "d[i] = 1.0f - s[i] / gain; }",
+      TRANSPARENT "// param gain: float -8..8 = -4\n"
+                  "kernel void a(" FLOATS ", float gain) {" XY "d[i] = s[i] * gain; }\n"
+                  "kernel void b(" FLOATS ", float gain) {" XY "d[i] = 1.0f - s[i] / gain; }",
       expect_inverse },
     { "mixed-layouts",
+      TRANSPARENT
       "// param red: int 0..255 = 7\n// param mask: int 0..255 = 9\n"
       "kernel void a(global const uchar4 *s, global float4 *d, int w, int h, uchar mask) {" XY
       "  d[i] = convert_float4(s[i] ^ (uchar4)(mask, mask, mask, 255)) / 255; }\n"
@@ -189,6 +192,7 @@ static void test_formats(const TestBackend *backend, const void *data)
 static void test_doubles(const TestBackend *backend, const void *data)
 {
     static const Case test = { "doubles",
+                               TRANSPARENT
                                "// param gain: float -8..8 = -4\n"
                                "kernel void k(" FLOATS ", double gain) {" XY
                                "  d[i] = convert_float4(1.0 + convert_double4(s[i]) * 4 / gain); }",

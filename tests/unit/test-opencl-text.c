@@ -149,7 +149,7 @@ static const struct {
     { "// param r: float 1..1e999 = 2\n", "1:22: error", "too large" },
     { "// param R: int 1..5 = 1\n" WITH_RADIUS, "2:10: error", "already" },
     { "// param r: int 1..5 = 1\n" KERNEL("k"), "1:10: warning", "No kernel has" },
-    { "kernel void k(" ARGS ") { local int t[4]; }", "1:13: warning", "16 × 16" },
+    { "kernel void k(" ARGS ") { local int t[4]; get_global_id(1); }", "1:13: warning", "16 × 16" },
     { "\n #include \"other.h\"\n", "2:3: error", "#include" },
     { "#define A(x) x x x x x x x x x x\nA(A(A(A(A(A(A(A(A(1)))))))))", "2:", "too large" },
     { "\n// \xff\n", "2:4: error", "UTF-8" },

@@ -21,6 +21,7 @@ static const Usual usuals[] = {
     { "gamma", 2.2, 2, { 0.1, 5 } },
     { "sigma", 2, 2, { 0.1, 10 } },
     { "half radius rad r reach halo pad padding border", 2, 1, { 0, 20 } },
+    { "origin anchor", 1, 1, { 0, 20 } },
     { "low lo min black", 0.2, 0, { 0, 1 }, TRUE },
     { "maxval maxvalue white", 1, 0, { 0, 1 }, TRUE },
     { "high hi max", 0.8, 0, { 0, 1 }, TRUE },
@@ -91,12 +92,15 @@ static KlParam guess_vector(KlBinder *b, const KlClArgument *argument)
     if (lanes >= 3 && kl_cl_name_has(argument->name, "color colour tint key background rgb rgba"))
         return (
             KlParam){ .type = KL_PARAM_COLOR, .valid = { 0, 1 }, .initial = { 1, 0.6, 0.2, 1 } };
-    if (lanes == 2 && kl_cl_name_has(argument->name, "center centre pos point origin"))
+    if (lanes == 2 && kl_cl_name_has(argument->name, "center centre pos point"))
         return (KlParam){ .type = KL_PARAM_POINT, .valid = { 0, 1 }, .initial = { 0.5, 0.5 } };
-    return (KlParam){ .type = KL_PARAM_LIST,
-                      .initial = { 1, 1, 1, 1 },
-                      .placeholder = kl_arena_printf(b->script->script.arena, "%.*s", 2 * lanes - 1,
-                                                     "1 1 1 1") };
+
+    double each = guess_number(argument, 0).initial[0];
+    KlParam list = { .type = KL_PARAM_LIST, .initial = { each, each, each, each } };
+
+    list.placeholder = kl_arena_take(
+        b->script->script.arena, kl_numbers_format(list.initial, MIN(lanes, KL_MAX_PARAM_VALUES)));
+    return list;
 }
 
 int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClUse *use)

@@ -238,13 +238,15 @@ static KlClMeaning meaning_as_limit(const KlBinder *b, const KlFormula *value)
     if (has_rows(b, value) && b->kernel->study->asks_for[1])
         return KL_MEANS_COUNT;
     KL_FOR_TERMS (term, value) {
-        if (!kl_binder_read_stride(b, term, &stride) || !stride.mover)
+        if (!kl_binder_read_stride(b, term, &stride))
             return KL_MEANS_NOTHING;
+        if (!stride.mover)
+            continue;
         if (stride.mover->kind == KL_SYMBOL_QUOTIENT && stride.sides == 1)
             return KL_MEANS_WIDTH; /* it is i % width */
         /* Beside a grid that covers the picture, a loop is over a neighbourhood. */
         if (stride.mover->kind == KL_SYMBOL_STEP &&
-            (b->kernel->study->asks_for[1] || value->n_terms > 1))
+            (b->kernel->study->asks_for[1] || kl_formula_has(value, KL_KINDS_PLACED)))
             continue;
         if (!meaning && stride.mover->kind != KL_SYMBOL_PLACE)
             meaning = extent_of(b, stride.mover);
@@ -295,8 +297,10 @@ static void read_limits(KlBinder *b)
             (is_sized || b->kernel->study->asks_for[0]) &&
             !kl_formula_has(bound->value, KL_KIND(LOCAL_ITEM)))
             continue;
-        if (meaning && find_meaning(b, meaning) < 0 && (is_named || !kl_cl_name_is_setting(name)) &&
-            (meaning != KL_MEANS_COUNT || is_named || !is_sized))
+        if (meaning && find_meaning(b, meaning) < 0 &&
+            (is_named || meaning == KL_MEANS_COUNT || !kl_cl_name_is_setting(name)) &&
+            (meaning != KL_MEANS_COUNT || is_named || !is_sized) &&
+            !kl_cl_name_has(name, "bin bins"))
             b->meanings[number][0] = meaning;
     }
 }

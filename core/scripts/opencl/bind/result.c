@@ -82,8 +82,13 @@ static const KlFormula *find_scaled_width(KlBinder *b)
             return width;
         return NULL;
     }
-    if (shrink >= 2 && shrink == floor(shrink) && pixels_per_item(b, KL_CL_DESTINATION, 0) == 1 &&
-        b->kernel->study->asks_for[1] && !b->kernel->is_classic)
+    double growth = pixels_per_item(b, KL_CL_DESTINATION, 0);
+
+    if (growth >= 2 && growth == floor(growth) && shrink == 1 && b->kernel->study->asks_for[1] &&
+        !b->kernel->is_classic)
+        return kl_formula_scale(b->algebra, kl_binder_side(b, 0), growth);
+    if (shrink >= 2 && shrink == floor(shrink) && growth == 1 && b->kernel->study->asks_for[1] &&
+        !b->kernel->is_classic)
         return kl_formula_apply(b->algebra, KL_SYMBOL_QUOTIENT, kl_binder_side(b, 0),
                                 kl_formula_number(b->algebra, shrink));
     return NULL;

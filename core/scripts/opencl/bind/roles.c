@@ -3,6 +3,7 @@
 #include "scripts/opencl/bind/binder.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SOURCE_WORDS "src source in input"
 #define RESULT_WORDS "dst dest out output result res target"
@@ -226,6 +227,26 @@ static gboolean has_role(const KlBinder *b, KlClRole role)
     return FALSE;
 }
 
+/* Whether @name has the letter of @channel, where the names of other arguments have those of the
+ * other two, as inputRchannel does. */
+static gboolean has_siblings(const KlBinder *b, const char *name, int channel)
+{
+    for (gsize at = 0; channel < 3 && name[at]; at++) {
+        const char *letters = g_ascii_isupper(name[at]) ? "RGB" : "rgb";
+        int count = 0;
+
+        for (int i = 0; i < kl_binder_count(b) && name[at] == letters[channel]; i++) {
+            const char *other = kl_binder_argument(b, i)->name;
+
+            count += strncmp(other, name, at) == 0 && other[at] && strchr(letters, other[at]) &&
+                     g_str_equal(other + at + 1, name + at + 1);
+        }
+        if (count == 3)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Three buffers, read or written alike, whose names say red, green and blue. */
 static void cast_channels(KlBinder *b, gboolean are_written)
 {
@@ -237,7 +258,7 @@ static void cast_channels(KlBinder *b, gboolean are_written)
 
         for (int c = 0; c < 4 && is_open(b, i) && argument->type.lanes == 1; c++) {
             if (b->pass->bindings[i].is_written == are_written &&
-                kl_cl_name_has(argument->name, words[c]))
+                (kl_cl_name_has(argument->name, words[c]) || has_siblings(b, argument->name, c)))
                 found[c] = i;
         }
     }

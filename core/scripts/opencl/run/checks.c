@@ -67,7 +67,7 @@ static gboolean search_zone(const KlClRun *run, const KlClPlane *plane, cl_ulong
 static gboolean search_around(KlClRun *run, const KlClPlane *plane, gboolean minds_margins,
                               cl_uint *found, GError **error)
 {
-    gsize guard = plane->margin_bytes / 8;
+    gsize guard = plane->guard_bytes;
     gsize end = kl_pixels_size_bytes(&plane->storage->pixels);
 
     return reset_counts(run, error) && search_zone(run, plane, 0, guard, IN_GUARD, error) &&

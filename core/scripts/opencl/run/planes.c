@@ -31,8 +31,7 @@ gboolean kl_cl_plane_init(KlClPlane *self, const KlClRun *run, gsize size_bytes,
                           GError **error)
 {
     const KlDeviceInfo *device = kl_device_info(run->job->device);
-    /* A guard is an eighth of its margin; see kl_cl_check_bounds(). */
-    gsize margin_pages = (margin_bytes / KL_PAGE_BYTES / 7 + 1) * 8;
+    gsize margin_pages = (margin_bytes + margin_bytes / 8) / KL_PAGE_BYTES + 2;
     gsize pages = size_bytes / KL_PAGE_BYTES + 1;
 
     if (size_bytes > MAX(2 * device->limits.max_buffer_bytes, (gsize)1 << 24) && !run->is_banded)
@@ -41,6 +40,7 @@ gboolean kl_cl_plane_init(KlClPlane *self, const KlClRun *run, gsize size_bytes,
                        run->job->filter->title, device->name);
     self->size_bytes = size_bytes;
     self->margin_bytes = margin_pages * KL_PAGE_BYTES;
+    self->guard_bytes = self->margin_bytes - margin_bytes;
     self->storage = kl_buffer_new_fenced(run->job->device, (int)(pages + 2 * margin_pages), error);
     if (self->storage)
         self->memory = kl_cl_part(run->cl, self->storage->memory, self->margin_bytes,

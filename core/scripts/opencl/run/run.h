@@ -12,9 +12,10 @@ typedef struct {
     struct {
         KlRect rect;
         KlClLayout layout;
-    } shape;                        /* as kernels/layouts/convert.cl takes it */
-    KlBuffer *storage;              /* what @memory is a part of; NULL if it is borrowed */
-    gsize size_bytes, margin_bytes; /* a margin includes its guard */
+    } shape;           /* as kernels/layouts/convert.cl takes it */
+    KlBuffer *storage; /* what @memory is a part of; NULL if it is borrowed */
+    gsize size_bytes;
+    gsize margin_bytes, guard_bytes; /* on each side; the first includes the second */
 } KlClPlane;
 
 typedef struct {

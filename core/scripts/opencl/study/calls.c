@@ -238,6 +238,9 @@ static KlVector take_power(KlWalk *w, Call call, gboolean is_root)
 {
     KlVector result = blur(w, call, TRUE);
 
+    /* What a power does depends on the range, as what a threshold does. */
+    if (!is_root && !kl_number_is_constant(call.args[1].lanes))
+        kl_note_operation(w, "<", call.args[0].lanes, call.args[1].lanes);
     for (int i = 0; i < KL_LANES; i++) {
         double most = kl_number_range(&call.args->lanes[i % kl_vector_lanes(call.args)]).max;
 

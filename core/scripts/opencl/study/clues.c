@@ -147,26 +147,10 @@ static void note_arithmetic(KlWalk *w, const char *symbol, const KlNumber *pixel
         note_meeting(w, symbol, pixel, other->known);
 }
 
-/* Sorts the terms of a - b into those that move, and the rest. */
-static void note_bound(KlWalk *w, const KlNumber *a, const KlNumber *b)
+static void note_bound(KlWalk *w, const KlFormula *value, const KlFormula *limit)
 {
-    const KlFormula *difference = kl_formula_add(w->algebra, a->known, -1, b->known);
-    const KlFormula *zero = kl_formula_number(w->algebra, 0);
-    KlClBound bound = { zero, zero };
-    double sign = kl_formula_has(a->known, KL_KINDS_MOVING) ? 1 : -1;
-
-    if (!kl_formula_has(difference, KL_KINDS_MOVING))
-        return;
-    KL_FOR_TERMS (term, difference) {
-        const KlFormula *part = kl_formula_of_term(w->algebra, *term);
-
-        if (kl_formula_has(part, KL_KINDS_MOVING))
-            bound.value = kl_formula_add(w->algebra, bound.value, sign, part);
-        else
-            bound.limit = kl_formula_add(w->algebra, bound.limit, -sign, part);
-    }
-    if (bound.value && bound.limit)
-        g_array_append_val(w->study->bounds, bound);
+    if (kl_formula_has(value, KL_KINDS_MOVING) && !kl_formula_has(limit, KL_KINDS_MOVING))
+        g_array_append_vals(w->study->bounds, &(KlClBound){ value, limit }, 1);
 }
 
 void kl_note_operation(KlWalk *w, const char *symbol, const KlNumber *a, const KlNumber *b)
@@ -180,8 +164,10 @@ void kl_note_operation(KlWalk *w, const char *symbol, const KlNumber *a, const K
     w->study->has_thirds |= *symbol == '/' && a->known->kinds == KL_KIND(GRID) &&
                             a->known->weight == 1 && kl_number_is_constant(b) &&
                             kl_formula_constant(b->known) == 3;
-    if (g_strv_contains(limits, symbol))
-        note_bound(w, a, b);
+    if (g_strv_contains(limits, symbol)) {
+        note_bound(w, a->known, b->known);
+        note_bound(w, b->known, a->known);
+    }
     if ((*symbol == '/' || *symbol == '%') && kl_formula_mentions(a->known, KL_SYMBOL_ITEM, 0) &&
         !a->is_fractional && !b->is_fractional && !kl_formula_has(b->known, KL_KINDS_MOVING))
         g_ptr_array_add(w->study->divisors, (void *)b->known);

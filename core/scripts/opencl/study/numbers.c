@@ -278,6 +278,9 @@ KlNumber kl_number_merge(KlWalk *w, KlNumber old, KlNumber new)
         merged = new;
     merged = derive(merged, &old, &new);
     merged.is_packed = old.is_packed || new.is_packed;
+    merged.offset = !old.reads                               ? new.offset
+                    : !new.reads || old.offset == new.offset ? old.offset
+                                                             : 0;
     return merged;
 }
 
