@@ -30,6 +30,7 @@ core_sources += files(
   'onnx/upscale.c',
   'onnx/workshop.c',
   'opencl/bind/chains.c',
+  'opencl/bind/classic.c',
   'opencl/bind/doubts.c',
   'opencl/bind/grid.c',
   'opencl/bind/guesses.c',

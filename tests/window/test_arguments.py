@@ -19,7 +19,7 @@ def test_choosing_a_role_writes_its_line(start):
     wait_for_colour(window, 55, 155, 205)
     window.wait_for_text("could hold gray or color")
 
-    window.activate("Arguments", "push button")
+    window.activate("Arguments")
     window.choose_from_menu("source gray", "src: source rgb")
     wait_for_colour(window, 137, 137, 137)
     assert code(window) == "// bind invert.src: source gray\n" + INVERT

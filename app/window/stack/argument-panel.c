@@ -87,8 +87,7 @@ static int add_row(KlArgumentPanel *self, const KlClReading *reading, int row)
     kl_ui_set_css_class(role, "stated", reading->is_stated);
     kl_ui_set_css_class(label, "caption-heading", !reading->name);
     gtk_widget_set_has_tooltip(role, FALSE);
-    gtk_widget_set_hexpand(role, TRUE);
-    gtk_widget_set_hexpand(button, TRUE);
+    gtk_widget_set_halign(button, GTK_ALIGN_START);
     gtk_widget_set_tooltip_text(button, tooltip);
     gtk_widget_set_sensitive(button, *reading->choices || reading->is_stated);
     gtk_menu_button_set_child(GTK_MENU_BUTTON(button), role);
@@ -168,4 +167,5 @@ static void kl_argument_panel_class_init(KlArgumentPanelClass *class)
 static void kl_argument_panel_init(KlArgumentPanel *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_ui_set_accessible_name(GTK_WIDGET(self->expander), _("Arguments"));
 }

@@ -124,6 +124,7 @@ typedef struct {
     GPtrArray *scratch_names;
     KlDiagnostics *remarks; /* what is doubtful; with an error, it cannot run */
     gboolean is_simple;     /* its passes are plain, and take only a source and a destination */
+    gboolean is_classic;    /* its last kernel is; see bind/binder.h */
 } KlClChain;
 
 static inline KlSize kl_cl_chain_padded_size(const KlClChain *self, KlSize size)

@@ -26,7 +26,8 @@ typedef struct {
     KlClStudy *study;
     KlClGivens givens;
     gboolean needs_group;
-    gboolean shows_group; /* its text has that size in it */
+    gboolean is_group_guessed; /* it has local arrays, which leave that size open */
+    gboolean shows_group;      /* its text has that size in it */
     /* It starts with a source and a destination of uchar, uchar4 or float4, and two integers, and
      * has only declared parameters after them. Where nothing says otherwise, those are the width
      * and the height, bytes are RGB, and floats go up to 1. */
@@ -159,6 +160,10 @@ void kl_binder_look_over(KlBinder *b);
 
 /* The most that @index comes to on the pass's grid; or NULL. */
 const KlFormula *kl_binder_most(const KlBinder *b, const KlFormula *index);
+
+/* Parts of finding the meanings: after the names, if the use settles both sizes; and else last. */
+gboolean kl_binder_read_classic_use(KlBinder *b);
+void kl_binder_read_classic_places(KlBinder *b);
 
 /* The parameter for a number that no comment declares. @use may be NULL. */
 int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClUse *use);

@@ -91,6 +91,7 @@ static void bind_chain(KlBinder *b, KlClChain *chain, const KlClKernel *kernels,
         b->pass = &chain->passes[i];
         bind_pass(b);
         chain->is_simple &= is_simple(b->pass);
+        chain->is_classic = kernels[i].is_classic;
     }
     check_sequence(b);
 }
@@ -124,7 +125,9 @@ static void bind_alone(KlBinder *b, const KlClKernel *kernel, const KlClPass *am
         bind_chain(b, chain, kernel, 1);
         return;
     }
-    *chain = (KlClChain){ .scratch_names = g_ptr_array_new(), .remarks = kl_diagnostics_new() };
+    *chain = (KlClChain){ .passes = b->script->chains->passes,
+                          .scratch_names = g_ptr_array_new(),
+                          .remarks = kl_diagnostics_new() };
     b->chain = chain;
     kl_binder_refuse(b, table ? table->span : kernel->function->span,
                      _("“%s” reads what another kernel writes, so it cannot run by itself"),

@@ -102,6 +102,11 @@ void kl_binder_look_over(KlBinder *b)
             _("“%s” is too long to follow, so its arguments are bound by their types and "
               "names. To confirm its grid, add: %s"),
             function->name, line(b, "// bind %s: grid width x height", function->name));
+    if (b->kernel->is_classic && b->kernel->is_group_guessed)
+        kl_binder_doubt(
+            b, function->span,
+            _("“%s” has local memory but no reqd_work_group_size, so it runs in groups of %d × %d"),
+            function->name, b->pass->group.width, b->pass->group.height);
     check_settings(b);
     if (!b->kernel->is_classic)
         check_reach(b);

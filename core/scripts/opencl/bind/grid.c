@@ -184,6 +184,7 @@ static const KlFormula *extent_by_pictures(KlBinder *b, int dimension)
 {
     const int side = 10000;
     const KlFormula *least = NULL;
+    gboolean has_side = FALSE;
 
     for (int is_write = 1; is_write >= 0; is_write--) {
         KL_FOR_ACCESSES (access, b->kernel->study) {
@@ -196,8 +197,13 @@ static const KlFormula *extent_by_pictures(KlBinder *b, int dimension)
             if (extent && (!least || kl_binder_sample(b, extent, side) * 100 <
                                          kl_binder_sample(b, least, side)))
                 least = extent;
+            /* A kernel that scatters its pixels still goes through all that it reads. */
+            has_side |= kl_formula_equal(extent, kl_binder_side(b, dimension));
         }
     }
+    if (has_side && b->pass->dimensions == 2 &&
+        kl_formula_equal(result_side(b, 0), kl_binder_side(b, 0)))
+        return kl_binder_side(b, dimension);
     return least;
 }
 
@@ -240,6 +246,16 @@ static gboolean is_checked(const KlBinder *b, int dimension)
     return FALSE;
 }
 
+/* Whether it compares its place with anything, in whatever way. */
+static gboolean looks_at_place(const KlBinder *b, guint kinds)
+{
+    for (guint i = 0; i < b->kernel->study->bounds->len; i++) {
+        if (kl_formula_has(g_array_index(b->kernel->study->bounds, KlClBound, i).value, kinds))
+            return TRUE;
+    }
+    return !b->kernel->study->is_whole;
+}
+
 /* Whole groups make a grid larger than the picture. A kernel that does not expect that gets a
  * picture that is padded to fit. */
 static void fit_groups(KlBinder *b)
@@ -254,8 +270,8 @@ static void fit_groups(KlBinder *b)
         needs_padding |=
             is_buffer && kl_formula_has(access->x, KL_KIND(GRID)) && !b->kernel->is_classic;
         needs_padding |=
-            access->is_write && (is_buffer || access->y) &&
-            (b->kernel->is_classic ? !is_checked(b, 0) && b->kernel->study->is_whole : overruns);
+            access->is_write && (is_buffer || access->y) && overruns &&
+            !looks_at_place(b, b->kernel->is_classic ? KL_KINDS_PLACED : KL_KIND(PLACE));
         pass->counts_extra_items |= overruns && b->kernel->study->uses[access->argument].is_atomic;
     }
     if (needs_padding && pass->dimensions > 1) {

@@ -44,7 +44,7 @@ gboolean kl_binder_is_packed(const KlClKernel *kernel, int argument)
         (declared->type.scalar != KL_CL_UINT && declared->type.scalar != KL_CL_INT))
         return FALSE;
     /* What is only moved about keeps its colour this way. */
-    return use->is_unpacked || use->gets_packed || (use->is_read && !use->is_computed);
+    return use->is_unpacked || use->gets_packed || (use->is_read && !use->computed_lanes);
 }
 
 static double find_white(const KlBinder *b, const KlClKernel *kernel, int index)
@@ -170,10 +170,10 @@ static int find_group_side(KlAlgebra *algebra, const KlClKernel *kernel, int dim
     if (spacing && spacing <= room &&
         (is_power_of_two(spacing) || !is_power_of_two(room) || isinf(room)))
         return (int)fmin(spacing, LARGEST_GROUP);
-    if (isinf(room))
+    if (isinf(room) || (kernel->is_classic && room > usual))
         return 0;
     if (study->asks_for_group_size)
-        room = fmin(room, study->asks_for[1] || kernel->is_classic ? usual : LARGEST_FLAT_GROUP);
+        room = fmin(room, study->asks_for[1] ? usual : LARGEST_FLAT_GROUP);
     return (int)fmin(exp2(floor(log2(room))), LARGEST_GROUP);
 }
 
@@ -196,19 +196,14 @@ static void settle_group(KlBinder *b, KlClKernel *kernel)
 
     kernel->needs_group |= shown.width || shown.height;
     kernel->shows_group |= shown.width || shown.height;
+    kernel->is_group_guessed =
+        kernel->study->has_local_memory && !function->group_size && !shown.width;
     group->width = shown.width    ? shown.width
                    : shown.height ? MIN(usual, LARGEST_GROUP / shown.height)
                                   : usual;
     group->height = is_flat        ? 1
                     : shown.height ? shown.height
                                    : MIN(usual, MAX(LARGEST_FLAT_GROUP / group->width, 1));
-    if (kernel->is_classic && kernel->study->has_local_memory && !function->group_size &&
-        !shown.width)
-        kl_diagnostics_add(b->diagnostics, KL_SEVERITY_WARNING, b->script->script.source->text,
-                           function->span,
-                           _("“%s” has local memory but no reqd_work_group_size, so it runs in "
-                             "groups of %d × %d"),
-                           function->name, group->width, group->height);
 }
 
 /* Some hosts pass each number in a buffer of its own, or the sizes in one. */
@@ -242,6 +237,22 @@ static void find_indirect_number(const KlBinder *b, const KlClKernel *kernel, in
     argument->type.lanes = 1 + (int)last;
 }
 
+/* OpenCV passes every picture as bytes, with a pitch, and its kernels cast them. */
+static void follow_cast(const KlClKernel *kernel, int index)
+{
+    KlClArgument *argument = &kernel->function->arguments[index];
+    KlClType cast = kernel->study->uses[index].cast_to;
+
+    if (kernel->is_classic || kl_cl_type_bytes(argument->type) > 1 || cast.lanes == 0)
+        return;
+    /* A word may be four bytes of a pixel, or four pixels; the bytes' indexes tell which. */
+    if (argument->type.scalar != KL_CL_OTHER && cast.scalar >= KL_CL_UINT &&
+        cast.scalar <= KL_CL_LONG)
+        return;
+    argument->type.scalar = cast.scalar;
+    argument->counts_bytes = TRUE;
+}
+
 KlClKernel kl_binder_study(KlBinder *b, KlClFunction *function, int *steps)
 {
     const char *text = b->script->script.source->text;
@@ -254,6 +265,7 @@ KlClKernel kl_binder_study(KlBinder *b, KlClFunction *function, int *steps)
     settle_group(b, &kernel);
     for (int i = 0; i < function->n_arguments; i++) {
         find_indirect_number(b, &kernel, i);
+        follow_cast(&kernel, i);
         kernel.givens.whites[i] = find_white(b, &kernel, i);
     }
     kernel.study = kl_cl_study(text, b->outline, function, &kernel.givens, b->algebra, steps);

@@ -2,6 +2,7 @@
 #include "scripts/opencl/bind/binder.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A constant step of this many scalars is not within a row. */
 #define LEAST_ROW 32
@@ -69,8 +70,9 @@ static void add_steps(const KlBinder *b, const KlClAccess *access, Steps *steps)
                  !kl_formula_has(stride.stride, KL_KIND(GRID)) &&
                  !(mover && mover->kind == KL_SYMBOL_LOCAL_ITEM) && stride.factor >= 1)
             steps->row = least(steps->row, stride.factor);
-        else if (stride.sides == 2 && !(mover && mover->kind == KL_SYMBOL_STEP &&
-                                        kl_formula_has(stride.stride, KL_KIND(GRID))))
+        else if (stride.sides == 2 &&
+                 (!mover || mover->kind == KL_SYMBOL_ITEM ||
+                  (mover->kind == KL_SYMBOL_STEP && !kl_formula_has(stride.stride, KL_KIND(GRID)))))
             steps->planes = fmax(steps->planes, stride.factor * (mover ? rounds - 1 : 1));
     }
     if (farthest >= LEAST_ROW * nearest && nearest >= 1)
@@ -136,8 +138,12 @@ static int count_lanes(const KlBinder *b, KlClType type, Steps *steps)
     return steps->pixel > 0 && fmod(steps->pixel, 3) == 0 ? 3 : 0;
 }
 
-static int find_red(const KlClArgument *argument, const KlClUse *use, int lanes)
+/* -1 if nothing says. */
+static int find_red(KlBinder *b, int index)
 {
+    const KlClArgument *argument = kl_binder_argument(b, index);
+    const KlClUse *use = &b->kernel->study->uses[index];
+    int lanes = b->pass->bindings[index].layout.lanes;
     int red = use->red_at < 0 ? -1 : use->red_at % lanes;
     int blue = use->blue_at < 0 ? -1 : use->blue_at % lanes;
 
@@ -145,9 +151,23 @@ static int find_red(const KlClArgument *argument, const KlClUse *use, int lanes)
         red = kl_cl_name_has(argument->type.fields[i], "r red") ? i : red;
         blue = kl_cl_name_has(argument->type.fields[i], "b blue") ? i : blue;
     }
-    if (red >= 0 && blue >= 0 && abs(red - blue) == 2)
+    if (red < 0 || blue < 0 || abs(red - blue) != 2)
+        red = kl_cl_name_has(argument->name, "bgr bgra") ? 2 : -1;
+    if (red <= 0 || !b->kernel->is_classic)
         return red;
-    return kl_cl_name_has(argument->name, "bgr bgra") ? 2 : -1;
+
+    /* The classic form has red first, so whoever wrote it for Kernlens means a swap. */
+    if (argument->type.lanes > 1 || b->n_declared_params > 0 || red != 2 ||
+        strstr(b->script->script.source->text, "kernlens:"))
+        return -1;
+    if (index == 0)
+        kl_binder_doubt(
+            b, argument->span,
+            _("Going by the names in the kernel, “%s” has blue first. For red first, add: %s"),
+            argument->name,
+            kl_arena_printf(b->script->script.arena, "// bind %s: source %s", argument->name,
+                            lanes == 3 ? "rgb" : "rgba"));
+    return red;
 }
 
 static KlClChannels channels_of(int lanes, KlClType type)
@@ -191,28 +211,38 @@ static gboolean is_source(const KlClBinding *binding)
     return binding->role == KL_CL_SOURCE || binding->role == KL_CL_IN_PLACE;
 }
 
-/* Books keep gray pictures in images of one channel, and use only .x of each pixel. */
+/* Whether the kernel works on .x alone, and at most hands the rest on. */
+static gboolean heeds_only_x(const KlClUse *use)
+{
+    return use->used_lanes == 1 || (use->computed_lanes == 1 && use->used_lanes == 0xf);
+}
+
+/* Books keep gray pictures in images of one channel. */
 static void lay_out_image(KlBinder *b, int index)
 {
-    const KlClUse *use = &b->kernel->study->uses[index];
+    const KlClUse *uses = b->kernel->study->uses;
+    const KlClArgument *argument = kl_binder_argument(b, index);
     KlClBinding *binding = &b->pass->bindings[index];
-    gboolean is_about_red = kl_cl_name_has(b->kernel->function->name, "red r channel");
-    gboolean reads_gray = FALSE;
+    gboolean is_gray =
+        binding->is_written ? uses[index].filled_lanes == 1 : heeds_only_x(&uses[index]);
 
-    for (int i = 0; i < kl_binder_count(b); i++)
-        reads_gray |= is_source(&b->pass->bindings[i]) && b->kernel->study->uses[i].used_lanes == 1;
+    for (int i = 0; i < kl_binder_count(b) && binding->is_written; i++) {
+        const KlClBinding *source = &b->pass->bindings[i];
+
+        if (is_source(source) && heeds_only_x(&uses[i]) &&
+            (!source->is_stated || source->layout.channels <= KL_CL_GRAY))
+            is_gray |= uses[index].filled_lanes == 9 || uses[i].used_lanes == 0xf;
+    }
     if (binding->layout.channels >= 0)
         return;
-    if (binding->is_written)
-        binding->layout.channels = use->filled_lanes == 1 || (reads_gray && use->filled_lanes == 9)
-                                       ? KL_CL_GRAY
-                                       : KL_CL_RGBA;
-    else
-        binding->layout.channels = use->used_lanes == 1 ? KL_CL_GRAY : KL_CL_RGBA;
-    if (is_about_red)
-        binding->layout.channels = KL_CL_RGBA;
-    if (g_str_has_suffix(b->kernel->function->name, "C1")) /* as OpenCV names its types */
-        binding->layout.channels = KL_CL_GRAY;
+    is_gray &= !kl_cl_name_has(b->kernel->function->name, "red r channel");
+    binding->layout.channels = is_gray ? KL_CL_GRAY : KL_CL_RGBA;
+    if (is_gray && is_source(binding) && uses[index].used_lanes == 0xf)
+        kl_binder_doubt(
+            b, argument->span,
+            _("Only .x of “%s” is changed, so it is taken for gray. For color, add: %s"),
+            argument->name,
+            kl_arena_printf(b->script->script.arena, "// bind %s: source rgba", argument->name));
 }
 
 static gboolean is_same_type(KlClType a, KlClType b)
@@ -374,8 +404,7 @@ static void complete(KlBinder *b, int index, const KlClStatement *stated)
     if (layout->channels != KL_CL_RGB && layout->channels != KL_CL_RGBA)
         layout->red_at = 0;
     else
-        layout->red_at =
-            stated && stated->red_at >= 0 ? stated->red_at : find_red(argument, use, layout->lanes);
+        layout->red_at = stated && stated->red_at >= 0 ? stated->red_at : find_red(b, index);
 }
 
 /* Passes hand on their values as they are, and a result has the order of its source. */
@@ -424,11 +453,10 @@ void kl_binder_lay_out(KlBinder *b)
             binding->is_stated ? kl_binder_statement(b, b->kernel->function, argument->name) : NULL;
         if (stated[i] && stated[i]->channels >= 0)
             binding->layout.channels = stated[i]->channels;
-        if (argument->type.scalar == KL_CL_IMAGE)
-            lay_out_image(b, i);
-        else
-            lay_out_buffer(b, i);
     }
+    for (int i = 0; i < count; i++)
+        (kl_binder_argument(b, pictures[i])->type.pointers ? lay_out_buffer
+                                                           : lay_out_image)(b, pictures[i]);
     for (int i = 0; i < count; i++)
         follow_statement(b, pictures[i]);
     for (int i = 0; i < count; i++)

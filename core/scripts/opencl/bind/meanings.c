@@ -6,7 +6,7 @@
 #define EXTENT_WORDS "size dim dims n num len res"
 #define PITCH_WORDS "pitch stride step widthstep bytes"
 #define COUNT_WORDS "n m num count size len length total elem pixels npix area"
-#define CHANNEL_WORDS "channel chan ch nch nc cn comp bpp depth bands"
+#define CHANNEL_WORDS "channel chan c ch nch nc cn comp bpp depth bands"
 #define MASK_WORDS                                                                                 \
     "filter kern mask window win k f half blur box patch border line radius block "                \
     "cell stripe conv stencil neigh crop roi rect"
@@ -305,35 +305,22 @@ static void read_limits(KlBinder *b)
     }
 }
 
-static void read_positions(KlBinder *b)
+/* A loop that steps by whole pictures goes through the channels. */
+static void read_planes(KlBinder *b)
 {
-    gboolean has_plain_names =
-        axis_by_name(kl_binder_argument(b, 2)) >= 0 || axis_by_name(kl_binder_argument(b, 3)) >= 0;
+    KlClStride stride;
 
-    if (b->n_declared_params == 0 &&
-        (meaning_by_name(b, kl_binder_argument(b, 2)) >= KL_MEANS_COUNT ||
-         meaning_by_name(b, kl_binder_argument(b, 3)) >= KL_MEANS_COUNT ||
-         (b->meanings[2][0] == KL_MEANS_COUNT &&
-          kl_cl_name_has(kl_binder_argument(b, 2)->name, COUNT_WORDS))))
-        return;
+    KL_FOR_ACCESSES (access, b->kernel->study) {
+        KL_FOR_TERMS (term, access->x) {
+            if (!kl_binder_read_stride(b, term, &stride) || stride.sides != 2 || !stride.mover ||
+                stride.mover->kind != KL_SYMBOL_STEP)
+                continue;
 
-    for (int i = 2; i < 4; i++) {
-        const char *name = kl_binder_argument(b, i)->name;
-        KlClMeaning meaning = KL_MEANS_WIDTH + i - 2;
-        gboolean is_free =
-            b->meanings[i][0] == KL_MEANS_NOTHING ||
-            (b->meanings[i][0] == KL_MEANS_COUNT && !kl_cl_name_has(name, COUNT_WORDS));
+            int number = lone_number(b, stride.mover->a);
 
-        if (!is_open(b, i) || !is_free || find_meaning(b, meaning) >= 0 ||
-            (kl_cl_name_is_setting(name) && has_plain_names && b->n_declared_params == 0))
-            continue;
-        b->meanings[i][0] = meaning;
-        if (has_plain_names && b->n_declared_params == 0)
-            kl_binder_doubt(
-                b, kl_binder_argument(b, i)->span,
-                _("“%s” is taken for a side of the picture, by its place among the "
-                  "arguments. If it is a setting, add: %s"),
-                name, kl_arena_printf(b->script->script.arena, "// bind %s: parameter", name));
+            if (number >= 0)
+                b->meanings[number][0] = KL_MEANS_CHANNELS;
+        }
     }
 }
 
@@ -379,12 +366,15 @@ void kl_binder_find_meanings(KlBinder *b)
 {
     read_names(b);
     check_channels(b);
+    if (b->kernel->is_classic && kl_binder_read_classic_use(b))
+        return;
     read_pitches(b);
     read_orientation(b);
     read_limits(b);
+    read_planes(b);
     read_earlier_passes(b);
     if (b->kernel->is_classic)
-        read_positions(b);
+        kl_binder_read_classic_places(b);
     for (int i = 0; i < kl_binder_count(b); i++) {
         if (is_open(b, i) && !b->meanings[i][0] && is_integer(kl_binder_argument(b, i)) &&
             kl_cl_name_has(kl_binder_argument(b, i)->name, "pitch stride"))

@@ -145,7 +145,7 @@ static void read_choices(KlBinder *b, const char *text, KlParam *param)
 static KlParam param_of_type(const char *name)
 {
     static const KlParam types[] = {
-        { "switch", .type = KL_PARAM_SWITCH, .valid = { 0, 1 } },
+        { "switch", .type = KL_PARAM_SWITCH, .valid = { 0, 1 }, .slider = { 0, 1 } },
         { "choice", .type = KL_PARAM_CHOICE },
         { "point", .type = KL_PARAM_POINT, .valid = { 0, 1 } },
         { "angle", .type = KL_PARAM_ANGLE, .valid = { -G_PI, G_PI }, .slider = { -G_PI, G_PI } },

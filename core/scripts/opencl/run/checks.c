@@ -14,6 +14,7 @@ enum {
     BYTES_PER_ITEM = 256, /* of find_writes */
     /* Many kernels leave out a border, and that needs no warning. */
     BORDER = 16,
+    NARROW_BORDER = 2,
     SAMPLES_PER_SIDE = 64,
     MAX_VERDICTS = 256,
 };
@@ -50,6 +51,12 @@ static gsize *verdict_for(const KlClRun *run, KlKey key)
     if (!g_hash_table_contains(verdicts, &key))
         g_hash_table_insert(verdicts, g_memdup2(&key, sizeof key), g_new0(gsize, 1));
     return g_hash_table_lookup(verdicts, &key);
+}
+
+/* A check that is made only once is no more the filter's time than compiling is. */
+static void leave_out_since(const KlClRun *run, double start_ms)
+{
+    kl_device_note_compiling(run->job->device, kl_device_now_ms(run->job->device) - start_ms);
 }
 
 /* ---- Writes outside a buffer ---- */
@@ -173,7 +180,7 @@ static int find_checkable(const KlClRun *run, const KlClPass *pass)
 
         if (binding->is_written && binding->is_read && binding->role != KL_CL_LOCAL_MEMORY)
             return -1;
-        if (binding->role == KL_CL_DESTINATION && binding->is_written)
+        if (binding->role == KL_CL_DESTINATION && binding->is_written && !binding->is_stated)
             found = i;
     }
     return strstr(run->script->script.source->text, "printf") ? -1 : found;
@@ -193,8 +200,11 @@ gboolean kl_cl_check_coverage(KlClRun *run, const KlClArguments *arguments, GErr
         *verdict_for(run, key))
         return TRUE;
     if (!*verdict_for(run, setting)) {
+        double start_ms = kl_device_now_ms(job->device);
+
         if (!find_unwritten(run, arguments, index, &share, error))
             return FALSE;
+        leave_out_since(run, start_ms);
         if (kl_job_cancelled(job))
             return TRUE;
         *verdict_for(run, setting) = 1 + (gsize)(100 * share);
@@ -228,51 +238,64 @@ static gboolean find_alpha(KlClRun *run, KlRect area, int spacing, gboolean *is_
     return TRUE;
 }
 
+/* Where alpha is looked for. Many kernels leave out a border, whose alpha then stays. */
+static KlRect alpha_area(const KlClRun *run)
+{
+    if (run->script->script.hints->halo)
+        return run->job->area;
+    return inset(kl_rect_of(run->job->output), 6, run->chain->is_classic ? NARROW_BORDER : BORDER);
+}
+
 /* A kernel that cannot run so shows nothing. */
 static gboolean gives_alpha(const KlClRun *run, const KlBuffer *picture, const KlValue *values)
 {
-    KlJob job = { run->job->filter,
-                  run->job->device,
-                  values,
-                  kl_rect_size(picture->pixels.rect),
-                  .format = picture->pixels.format,
-                  .area = picture->pixels.rect,
-                  .src = picture,
-                  .dst = picture };
-    g_auto(KlClRun) trial = { &job, .program = run->program, .is_trial = TRUE };
+    KlJob job = *run->job;
+
+    job.src = picture;
+    job.values = values;
+    job.watch = NULL;
+
+    g_auto(KlClRun) trial = { &job, .program = run->program, .is_banded = run->is_banded,
+                              .is_trial = TRUE };
     gboolean is_found = FALSE;
 
     return kl_cl_run_passes(&trial, NULL) &&
-           find_alpha(&trial, inset(trial.frame, 3, G_MAXINT), 1, &is_found, NULL) && is_found;
+           find_alpha(&trial, alpha_area(run), 1, &is_found, NULL) && is_found;
+}
+
+/* A length only makes a run slower, and the range of an undeclared number is a guess. */
+static gboolean could_fade(const KlParam *param)
+{
+    if (param->type > KL_PARAM_SWITCH || param->is_optional || param->unit == KL_UNIT_PIXELS ||
+        kl_cl_name_has(param->id, "radius size kernel"))
+        return FALSE;
+    return param->valid.max == param->slider.max || kl_cl_name_has(param->id, "alpha opacity fade");
 }
 
 /* A fade at its end, or a key on a picture of the key's colour, gives alpha with other settings or
- * on another picture. */
+ * on another picture. That has the same size, as the kernel may depend on it. */
 static gboolean try_for_alpha(const KlClRun *run, gboolean *is_found, GError **error)
 {
     const KlFilter *filter = run->job->filter;
-    g_autoptr(KlImage) noise = kl_image_new(96, 72, KL_FORMAT_OPAQUE8, error);
+    KlRect rect = run->job->src->pixels.rect;
+    g_autoptr(KlImage) noise = kl_image_new(rect.width, rect.height, KL_FORMAT_OPAQUE8, error);
     KlValue values[KL_MAX_PARAMS];
 
-    for (gsize i = 0; noise && i < kl_pixels_size_bytes(&noise->pixels); i++)
-        noise->pixels.data[i] = i % 4 == 3 ? G_MAXUINT8 : (guint8)kl_key_mix(i, 0);
+    if (!noise)
+        return FALSE;
+    noise->pixels.rect = rect;
+    for (gint64 i = 0; i < kl_rect_pixels(rect); i++)
+        ((guint32 *)noise->pixels.data)[i] = GUINT32_TO_LE((guint32)kl_key_mix(i, 0) | 0xff000000);
 
-    g_autoptr(KlBuffer) picture =
-        noise ? kl_buffer_upload(run->job->device, &noise->pixels, noise->pixels.rect, error)
-              : NULL;
+    g_autoptr(KlBuffer) picture = kl_buffer_upload(run->job->device, &noise->pixels, rect, error);
 
-    for (int moved = -1; picture && !*is_found && moved < 2 * filter->n_params; moved++) {
-        for (int i = 0; i < filter->n_params; i++)
-            values[i] = i == run->script->kernel_param ? run->job->values[i]
-                                                       : kl_param_initial(&filter->params[i]);
+    *is_found = picture && gives_alpha(run, picture, run->job->values);
+    for (int i = 0; picture && !*is_found && i < 2 * filter->n_params; i++) {
+        const KlParam *param = &filter->params[i / 2];
 
-        const KlParam *param = moved < 0 ? NULL : &filter->params[moved / 2];
-
-        if (param && (param->type > KL_PARAM_NUMBER || param->is_optional))
-            continue;
-        if (param)
-            values[moved / 2].numbers[0] = moved % 2 ? param->slider.max : param->slider.min;
-        *is_found = gives_alpha(run, picture, values);
+        memcpy(values, run->job->values, filter->n_params * sizeof(KlValue));
+        values[i / 2].numbers[0] = i % 2 ? param->slider.max : param->slider.min;
+        *is_found = could_fade(param) && gives_alpha(run, picture, values);
     }
     return picture != NULL;
 }
@@ -292,7 +315,7 @@ gboolean kl_cl_check_alpha(KlClRun *run, gboolean *is_ignored, GError **error)
 {
     const KlJob *job = run->job;
     gboolean is_whole = !run->script->script.hints->halo;
-    KlRect area = is_whole ? inset(kl_rect_of(job->output), 6, BORDER) : job->area;
+    KlRect area = alpha_area(run);
     int spacing = MAX(MAX(area.width, area.height) / SAMPLES_PER_SIDE, 1);
     gboolean is_found = FALSE;
 
@@ -306,8 +329,14 @@ gboolean kl_cl_check_alpha(KlClRun *run, gboolean *is_ignored, GError **error)
         return FALSE;
     if (is_found)
         return TRUE;
+
+    double start_ms = kl_device_now_ms(job->device);
+
     if (!*verdict_for(run, (guintptr)run->chain) && !try_for_alpha(run, &is_found, error))
         return FALSE;
+    leave_out_since(run, start_ms);
+    if (kl_job_cancelled(job))
+        return TRUE;
     *verdict_for(run, (guintptr)run->chain) = 1 + is_found;
     *is_ignored = !is_found;
     return TRUE;

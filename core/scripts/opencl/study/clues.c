@@ -134,11 +134,12 @@ static void note_arithmetic(KlWalk *w, const char *symbol, const KlNumber *pixel
     gboolean is_bitwise = strchr("&|^", *symbol) && !symbol[1];
     guint64 reads = pixel->reads;
 
-    for (KlClUse *use = take_use(w, &reads); use; use = take_use(w, &reads)) {
-        use->is_computed = TRUE;
+    for (KlClUse *use = take_use(w, &reads); use; use = take_use(w, &reads))
         use->is_divided |= (*symbol == '/' || g_str_equal(symbol, ">>")) && !other_is_first &&
                            constant != G_MAXUINT8;
-    }
+    for (int buffer = 0; buffer < KL_MAX_BUFFERS; buffer++)
+        w->study->uses[w->buffers[buffer]].computed_lanes |=
+            pixel->reads >> buffer * KL_LANES & 0xf;
     kl_note_range(w, pixel, range_clue(symbol, constant, other_is_first));
     if ((g_str_equal(symbol, ">>") && constant >= 16) ||
         ((is_bitwise || *symbol == '-') && constant > G_MAXUINT16))
@@ -169,6 +170,10 @@ void kl_note_operation(KlWalk *w, const char *symbol, const KlNumber *a, const K
         note_bound(w, b->known, a->known);
     }
     if ((*symbol == '/' || *symbol == '%') && kl_formula_mentions(a->known, KL_SYMBOL_ITEM, 0) &&
-        !a->is_fractional && !b->is_fractional && !kl_formula_has(b->known, KL_KINDS_MOVING))
+        !a->is_fractional && !b->is_fractional &&
+        /* What is divided by a size already is a row or a column, not the item's number. */
+        !(kl_formula_has(a->known, KL_KIND(QUOTIENT)) &&
+          kl_formula_has(a->known, KL_KIND(ARGUMENT))) &&
+        !kl_formula_has(b->known, KL_KINDS_MOVING))
         g_ptr_array_add(w->study->divisors, (void *)b->known);
 }

@@ -187,6 +187,9 @@ static void note_access(KlWalk *w, const KlOperand *place, gboolean is_write)
                           .is_write = is_write,
                           .is_by_data = place->offset.reads != 0,
                       });
+    if (kl_cl_scalar_bytes(place->value.type.scalar) > unit ||
+        (store->value.type.scalar == KL_CL_OTHER && place->value.type.scalar < KL_CL_IMAGE))
+        w->study->uses[store->argument].cast_to = place->value.type;
     if (kl_cl_scalar_bytes(place->value.type.scalar) < unit)
         w->study->uses[store->argument].is_unpacked = TRUE;
 }

@@ -93,6 +93,8 @@ static void declare_arguments(KlWalk *w)
             continue;
         held.pointers = 0;
         variable->value = kl_vector_of(argument->type, kl_number_within(w, 0, 0));
+        if (argument->counts_bytes)
+            variable->value.type.scalar = KL_CL_UCHAR;
         variable->value.target = kl_walk_new_store(w, argument->name, held);
         variable->value.target->is_array = TRUE;
         variable->value.target->argument = i;

@@ -45,8 +45,9 @@ typedef struct {
     /* Of a buffer or an image: what is read from it. */
     gboolean is_read, is_written, is_atomic;
     KlClScalar texels;    /* the type that an image is read or written as */
+    KlClType cast_to;     /* a wider type that it is cast to; with no lanes if none */
     guint used_lanes;     /* a bit for each that reaches a result */
-    gboolean is_computed; /* its values are not only moved */
+    guint computed_lanes; /* and for each that is not only moved */
     gboolean is_unpacked; /* bytes are taken out of them */
     gboolean is_divided;  /* a sum that they are part of is */
     KlClRangeClue range;

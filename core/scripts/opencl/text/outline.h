@@ -10,8 +10,9 @@ typedef struct {
     const char *name; /* empty if it has none */
     KlSpan span;
     KlClType type;
-    gboolean is_indirect; /* a number, or two, that the kernel takes a pointer to */
-    gboolean is_macro;    /* not an argument, but a name that the text leaves for -D to define */
+    gboolean is_indirect;  /* a number, or two, that the kernel takes a pointer to */
+    gboolean counts_bytes; /* it is declared as bytes, and only then cast to @type */
+    gboolean is_macro;     /* not an argument, but a name that the text leaves for -D to define */
 } KlClArgument;
 
 static inline gboolean kl_cl_argument_is_memory(const KlClArgument *self)
