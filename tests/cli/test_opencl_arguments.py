@@ -82,9 +82,22 @@ def test_alpha_that_is_left_at_zero(apply, alpha, values, expected):
     assert expected == 0 or (result[..., :3] == RGB[..., ::-1]).all()
 
 
+def test_a_key_on_its_own_colour_stays_transparent(apply):
+    text = f"kernel void k({RGBA}) {{ {XY} d[i].w = all(s[i] == s[900 * w]) ? 0 : 255; }}"
+    result, _ = apply(text, image=np.full((1000, 300, 4), (0, 255, 0, 255), np.uint8))
+    assert not result[..., 3].any()
+
+
+def test_a_check_by_fractions_keeps_the_true_size(apply):
+    text = f"""kernel __attribute__((reqd_work_group_size(16, 16, 1))) void k({RGBA}) {{ {XY}
+        if ((x + 0.5f) / w < 1 && (y + 0.5f) / h < 1) d[i] = (uchar4)(w, h, 0, 255); }}"""
+    assert (apply(text)[0][..., :2] == (60, 48)).all()
+
+
 def test_part_of_the_picture_is_not_written(apply):
     text = f"kernel void k({RGBA}) {{ {XY} if (CONDITION) d[i] = s[i]; }}"
     assert "“k” wrote only part of the picture: 50%" in apply(text.replace("CONDITION", "y < h / 2"))[1]
+    assert apply("// bind d: destination\n" + text.replace("CONDITION", "y < h / 2"))[1] == ""
     assert apply(text.replace("CONDITION", "x > 1 && y < h - 2"))[1] == ""
 
 

@@ -7,6 +7,8 @@
 #define BYTES "global const uchar *s, global uchar *d"
 #define FLOATS "global const float *s, global float *d"
 #define IMAGES "read_only image2d_t a, write_only image2d_t b"
+#define RGBA "global const uchar4 *s, global uchar4 *d"
+#define CLASSIC "grid width x height|source rgba|destination rgba|width|height"
 #define K(arguments, body) "kernel void k(" arguments ") {" body "}\n"
 
 /* The text; its grids and roles, with bars between them; and part of its one warning. */
@@ -46,6 +48,39 @@ static const char *const cases[][3] = {
     { K("global float4 *s, global float4 *d, int w, int h",
         XY "d[y * w + x] = min(s[y * w + x], 255.0f);"),
       "grid width x height|source rgba 0..1|destination rgba 0..1|width|height" },
+
+    { K(RGBA ", int maxX, int maxY", XY "d[y * maxX + x] = s[(maxY - 1 - y) * maxX + x];"),
+      CLASSIC },
+    { K(RGBA ", int pixelsX, int pixelsY", XY "d[y * pixelsX + x] = s[y * pixelsX + x];"),
+      CLASSIC },
+    { K(RGBA ", int width, int tall", XY "if (y < tall) d[y * width + x] = s[y * width + x];"),
+      CLASSIC },
+    { K(RGBA ", int w, int h", XY "d[y * w + (x + 2 * y) % w] = s[y * w + x];"), CLASSIC },
+    { K(RGBA ", int w, int h",
+        XY "d[(y < h / 2 ? 2 * y : 2 * (y - h / 2) + 1) * w + x] = s[y * w + x];"),
+      CLASSIC },
+    { K(RGBA ", int w, int h", XY
+        "uchar r = s[y * w + x].z, b = s[y * w + x].x; d[y * w + x] = (uchar4)(r, 0, b / 2, 255);"),
+      CLASSIC },
+    { K(BYTES ", int n, int m",
+        I "if (i < n * m) d[3 * i] = s[3 * ((m - 1 - (i / n + 20) % m) * n + i % n)];"),
+      "grid width * height|source rgb|destination rgb|width|height" },
+    { K(RGBA ", int w, int h",
+        "local uchar4 t[32][32];" XY
+        "t[get_local_id(1)][get_local_id(0)] = s[y * w + x]; if (x < w) d[y * w + x] = t[0][0];"),
+      "grid width x height, group 16 x 16|source rgba|destination rgba|width|height", "16 × 16" },
+
+    /* Layouts. */
+    { K(BYTES ", int rows, int cols", XY "d[y * cols + x] = s[(y + rows - 1) % rows * cols + x];"),
+      "grid width x height|source gray|destination gray|height|width" },
+    { K(FLOATS ", int C, int H, int W",
+        XY "for (int c = 0; c < C; c++) d[(c * H + y) * W + x] = s[(c * H + y) * W + x];"),
+      "grid width x height|source planar 0..1|destination planar 0..1|3|height|width" },
+    { K("global uchar *p, int step", XY "*(global float *)(p + y * step + 4 * x) *= 2;"),
+      "grid width x height|in-place gray 0..1|4 * width" },
+    { K(IMAGES, XY
+        "uint4 p = read_imageui(a, (int2)(x, y)); p.x = ~p.x; write_imageui(b, (int2)(x, y), p);"),
+      "grid width x height|source gray 0..255|destination gray 0..255", "// bind a: source rgba" },
 
     /* Grids. */
     { K(BYTES ", int w, int h",

@@ -74,14 +74,17 @@ static void take_for_side(KlBinder *b, int index, gboolean is_doubtful)
             kl_arena_printf(b->script->script.arena, "// bind %s: parameter", argument->name));
 }
 
-/* A file with parameters was written for Kernlens, so its names prove nothing. */
+/* Names prove nothing in a file with parameters, which was written for Kernlens; nor where both
+ * are odd ones, such as maxX and maxY. */
 static gboolean is_named_otherwise(const KlBinder *b, int index)
 {
     const char *name = kl_binder_argument(b, index)->name;
+    gboolean is_in_pair = index == HEIGHT_AT && b->meanings[WIDTH_AT][0] != KL_MEANS_WIDTH &&
+                          b->meanings[WIDTH_AT][0] != KL_MEANS_COUNT && fourth_acts_as_height(b);
 
     return b->pass->bindings[index].is_stated || kl_binder_find_declared(b, name) >= 0 ||
            (b->n_declared_params == 0 && b->meanings[index][0] != KL_MEANS_HEIGHT &&
-            (kl_cl_name_is_setting(name) || kl_cl_name_has(name, "pitch stride") ||
+            ((kl_cl_name_is_setting(name) && !is_in_pair) || kl_cl_name_has(name, "pitch stride") ||
              b->meanings[index][0] == KL_MEANS_CHANNELS ||
              b->meanings[index][0] == KL_MEANS_NEW_WIDTH));
 }

@@ -204,7 +204,7 @@ KlVector kl_walk_loaded(KlWalk *w, const KlStore *buffer, KlClType type, int fir
         KlNumber *lane = &value.lanes[i];
 
         lane->reads = lane->raw = (guint64)1 << (buffer->buffer * KL_LANES + i);
-        lane->offset = first < 0 ? 0 : 1 + first + i;
+        lane->offset = white > G_MAXUINT16 ? 1 : 1 + first + i;
         lane->is_fractional = kl_cl_scalar_is_float(type.scalar);
         lane->is_packed = white > G_MAXUINT16;
     }
@@ -229,7 +229,8 @@ KlVector kl_place_load(KlWalk *w, const KlOperand *self)
         double first =
             kl_formula_constant(self->offset.known) / kl_cl_scalar_bytes(self->value.type.scalar);
 
-        held = kl_walk_loaded(w, self->store, self->value.type, (int)CLAMP(first, -1, G_MAXUINT8));
+        /* Twelve is whole pixels, of three channels or of four. */
+        held = kl_walk_loaded(w, self->store, self->value.type, ((int)fmod(first, 12) + 12) % 12);
     }
 
     KlVector value = held;
