@@ -1,5 +1,25 @@
 #include "scripts/opencl/cl-script.h"
 
+KlFormulaInputs kl_cl_script_numbers(const KlClScript *self, const KlValue *values, KlSize size)
+{
+    KlFormulaInputs inputs = { size };
+
+    for (int i = 0; i < self->n_params; i++) {
+        KlParamType type = self->params[i].type;
+        const KlData *data = values[i].data ? values[i].data : self->lists[i];
+        int count = 0;
+        const double *list = kl_number_list_from_data(type == KL_PARAM_LIST ? data : NULL, &count);
+
+        for (int lane = 0; lane < KL_MAX_PARAM_VALUES; lane++)
+            inputs.params[i][lane] = count ? list[MIN(lane, count - 1)] : values[i].numbers[lane];
+        if (type == KL_PARAM_FILE) {
+            inputs.params[i][0] = size.width;
+            inputs.params[i][1] = size.height;
+        }
+    }
+    return inputs;
+}
+
 /* The scratch buffers, and the result of each pass but the last. */
 static const char *const *name_tensors(const KlClScript *self)
 {

@@ -166,6 +166,9 @@ static inline const KlClChain *kl_cl_script_usual_chain(const KlClScript *self)
 gboolean kl_cl_script_bind(KlClScript *self, const KlClToken *tokens, const GArray *comments,
                            KlDiagnostics *diagnostics);
 
+/* What formulas are worked out from. Each picture counts as one of @size. */
+KlFormulaInputs kl_cl_script_numbers(const KlClScript *self, const KlValue *values, KlSize size);
+
 /* Adds the errors in a driver's @log of building @text; always at least one. */
 void kl_cl_log_to_diagnostics(const char *log, const char *text, KlDiagnostics *diagnostics);
 

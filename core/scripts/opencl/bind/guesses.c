@@ -96,11 +96,11 @@ static KlParam guess_vector(KlBinder *b, const KlClArgument *argument)
         return (KlParam){ .type = KL_PARAM_POINT, .valid = { 0, 1 }, .initial = { 0.5, 0.5 } };
 
     double each = guess_number(argument, 0).initial[0];
-    KlParam list = { .type = KL_PARAM_LIST, .initial = { each, each, each, each } };
+    char *text =
+        kl_numbers_format((double[]){ each, each, each, each }, MIN(lanes, KL_MAX_PARAM_VALUES));
 
-    list.placeholder = kl_arena_take(
-        b->script->script.arena, kl_numbers_format(list.initial, MIN(lanes, KL_MAX_PARAM_VALUES)));
-    return list;
+    return (KlParam){ .type = KL_PARAM_LIST,
+                      .placeholder = kl_arena_take(b->script->script.arena, text) };
 }
 
 int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClUse *use)
@@ -109,5 +109,10 @@ int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClU
                                              : guess_number(argument, use ? use->meets_white : 0);
 
     param.id = argument->name;
-    return kl_binder_add_param(b, param, argument->span);
+
+    int index = kl_binder_add_param(b, param, argument->span);
+
+    if (index >= 0 && param.placeholder)
+        kl_number_list_parse(param.placeholder, &b->script->lists[index]);
+    return index;
 }

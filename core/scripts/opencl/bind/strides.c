@@ -2,7 +2,6 @@
 #include "scripts/opencl/bind/binder.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Most small numbers divide it. */
 #define SAMPLE_SIDE 55440
@@ -60,10 +59,13 @@ const KlFormula *kl_binder_resolve(const KlBinder *b, const KlFormula *formula)
 
 double kl_binder_sample(const KlBinder *b, const KlFormula *resolved, int side)
 {
-    KlFormulaInputs inputs = { { side, side } };
+    KlValue values[KL_MAX_PARAMS];
 
     for (int i = 0; i < b->script->n_params; i++)
-        memcpy(inputs.params[i], b->script->params[i].initial, sizeof inputs.params[i]);
+        values[i] = kl_param_initial(&b->script->params[i]);
+
+    KlFormulaInputs inputs = kl_cl_script_numbers(b->script, values, (KlSize){ side, side });
+
     return kl_formula_value(resolved, &inputs);
 }
 

@@ -14,21 +14,15 @@
 KlFormulaInputs kl_cl_script_inputs(const KlJob *job, KlSize size)
 {
     const KlClScript *script = (const KlClScript *)job->filter;
-    KlFormulaInputs inputs = { size };
+    KlFormulaInputs inputs = kl_cl_script_numbers(script, job->values, size);
 
     for (int i = 0; i < script->n_params; i++) {
-        const KlParam *param = &script->params[i];
         const KlData *data = job->values[i].data ? job->values[i].data : script->lists[i];
-        int count = 0;
-        const double *list =
-            param->type == KL_PARAM_LIST ? kl_number_list_from_data(data, &count) : NULL;
 
-        for (int lane = 0; lane < KL_MAX_PARAM_VALUES; lane++)
-            inputs.params[i][lane] = count                          ? list[MIN(lane, count - 1)]
-                                     : param->type == KL_PARAM_LIST ? param->initial[lane]
-                                                                    : kl_script_value(job, i, lane);
-        if (param->type == KL_PARAM_FILE) {
-            KlSize own = data ? kl_picture_measure(data) : size;
+        if (script->params[i].type <= KL_PARAM_NUMBER) {
+            inputs.params[i][0] = kl_script_value(job, i, 0);
+        } else if (script->params[i].type == KL_PARAM_FILE && data) {
+            KlSize own = kl_picture_measure(data);
 
             inputs.params[i][0] = own.width;
             inputs.params[i][1] = own.height;
