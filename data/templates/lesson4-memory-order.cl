@@ -28,9 +28,9 @@ uchar4 turned(global const uchar4 *original,
     return original[from_y * width + from_x];
 }
 
-// A group writes 64 pixels of one row, which lie
+// A group writes 256 pixels of one row, which lie
 // side by side in memory.
-// bind rows: group 64 x 1
+// bind rows: group 256 x 1
 kernel void rows(global const uchar4 *original,
                  global uchar4 *dst,
                  int width,
@@ -44,10 +44,10 @@ kernel void rows(global const uchar4 *original,
             original, x, y, width, height, turn);
 }
 
-// A group writes 64 pixels of one column, which lie
-// a whole row apart.
+// A group writes 256 pixels of one column, which
+// lie a whole row apart.
 // bind columns: grid height x width
-// bind columns: group 64 x 1
+// bind columns: group 256 x 1
 kernel void columns(global const uchar4 *original,
                     global uchar4 *dst,
                     int width,
@@ -63,7 +63,7 @@ kernel void columns(global const uchar4 *original,
 
 // A group writes a square. At any angle, what it
 // reads is a square too.
-// bind squares: group 8 x 8
+// bind squares: group 16 x 16
 kernel void squares(global const uchar4 *original,
                     global uchar4 *dst,
                     int width,

@@ -107,9 +107,12 @@ static const KlFormula *walk_margin(KlWalk *w, const Loop *loop)
 
 static void walk_round(KlWalk *w, Loop *loop)
 {
+    guint outer = w->scope->len;
+
     w->loops++;
     w->next = loop->body;
     kl_walk_statement(w);
+    g_ptr_array_set_size(w->scope, (int)outer);
     loop->end = w->next;
     if (loop->step) {
         w->next = loop->step;
@@ -245,7 +248,6 @@ void kl_walk_statement(KlWalk *w)
         g_ptr_array_set_size(w->scope, (int)outer);
     } else if (match(w, "while")) {
         walk_loop(w, (Loop){ w->next, NULL, kl_cl_skip_brackets(w->next) });
-        g_ptr_array_set_size(w->scope, (int)outer);
     } else if (match(w, "case") || match(w, "default")) {
         while (*w->next->text && !match(w, ":"))
             w->next++;
