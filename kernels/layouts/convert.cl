@@ -29,6 +29,8 @@ enum {
     PLANAR
 };
 
+#define INLINE static inline __attribute__((always_inline))
+
 /* Which part of the whole image a buffer holds, and how. */
 typedef struct {
     int x, y, width, height;
@@ -36,15 +38,17 @@ typedef struct {
     float white;
 } Plane;
 
-/* Beyond the edges, they are repeated. */
-size_t index_in(Plane plane, int2 at)
+/* Beyond the right edge and the bottom one, they are repeated. */
+INLINE size_t index_in(Plane plane, int2 at)
 {
-    return (size_t)clamp(at.y - plane.y, 0, plane.height - 1) * (size_t)plane.width +
-           (size_t)clamp(at.x - plane.x, 0, plane.width - 1);
+    int2 within = at - (int2)(plane.x, plane.y), last = (int2)(plane.width, plane.height) - 1;
+
+    within = within > last ? last : within;
+    return (size_t)within.y * (size_t)plane.width + (size_t)within.x;
 }
 
 /* Of a channel's scalar, counted from the start of the buffer. */
-size_t place_of(Plane plane, size_t pixel, int channel)
+INLINE size_t place_of(Plane plane, size_t pixel, int channel)
 {
     if (plane.channels == PLANAR)
         return (size_t)channel * (size_t)plane.width * (size_t)plane.height + pixel;
@@ -57,7 +61,7 @@ size_t place_of(Plane plane, size_t pixel, int channel)
 }
 
 /* From 0 to 1. A char holds the same bits as a uchar would. */
-float load_channel(global const void *pixels, Plane plane, size_t pixel, int channel)
+INLINE float load_channel(global const void *pixels, Plane plane, size_t pixel, int channel)
 {
     size_t at = place_of(plane, pixel, channel);
 
@@ -88,7 +92,7 @@ float load_channel(global const void *pixels, Plane plane, size_t pixel, int cha
 }
 
 /* Integers are rounded to the nearest level, and a NaN becomes 0. */
-void store_channel(global void *pixels, Plane plane, size_t pixel, int channel, float value)
+INLINE void store_channel(global void *pixels, Plane plane, size_t pixel, int channel, float value)
 {
     size_t at = place_of(plane, pixel, channel);
     int level = (int)(fmin(fmax(value, 0.0f), 1.0f) * plane.white + 0.5f);
@@ -111,13 +115,13 @@ void store_channel(global void *pixels, Plane plane, size_t pixel, int channel, 
         ((global float *)pixels)[at] = value * plane.white;
 }
 
-bool is_rgba(Plane plane, int scalar)
+INLINE bool is_rgba(Plane plane, int scalar)
 {
     return plane.scalar == scalar && plane.channels == RGBA && plane.red_at == 0;
 }
 
 /* The channels that the plane lacks are those of `rest`. */
-float4 load_pixel(global const void *pixels, Plane plane, int2 at, float4 rest)
+INLINE float4 load_pixel(global const void *pixels, Plane plane, int2 at, float4 rest)
 {
     size_t pixel = index_in(plane, at);
 
@@ -137,7 +141,13 @@ float4 load_pixel(global const void *pixels, Plane plane, int2 at, float4 rest)
                     plane.channels == RGBA ? load_channel(pixels, plane, pixel, ALPHA) : rest.w);
 }
 
-void store_pixel(global void *pixels, Plane plane, int2 at, float4 colour)
+/* With the weights of the grayscale filter, in a way that keeps a gray exactly. */
+INLINE float luminance(float4 colour)
+{
+    return colour.y + 0.2126f * (colour.x - colour.y) + 0.0722f * (colour.z - colour.y);
+}
+
+INLINE void store_pixel(global void *pixels, Plane plane, int2 at, float4 colour)
 {
     size_t pixel = index_in(plane, at);
 
@@ -145,11 +155,15 @@ void store_pixel(global void *pixels, Plane plane, int2 at, float4 colour)
         ((global float4 *)pixels)[pixel] = colour * plane.white;
         return;
     }
+    if (is_rgba(plane, UCHAR)) {
+        ((global uchar4 *)pixels)[pixel] =
+            convert_uchar4(fmin(fmax(colour, 0.0f), 1.0f) * plane.white + 0.5f);
+        return;
+    }
     if (plane.channels <= ALPHA)
         colour.xyz = shuffle(colour, (uint4)plane.channels).xyz;
-    /* The weights of the grayscale filter, in a way that keeps a gray exactly. */
     if (plane.channels == GRAY)
-        colour.xyz = colour.y + 0.2126f * (colour.x - colour.y) + 0.0722f * (colour.z - colour.y);
+        colour.xyz = luminance(colour);
     store_channel(pixels, plane, pixel, RED, colour.x);
     if (plane.lanes > 1) {
         store_channel(pixels, plane, pixel, GREEN, colour.y);
@@ -159,7 +173,7 @@ void store_pixel(global void *pixels, Plane plane, int2 at, float4 colour)
         store_channel(pixels, plane, pixel, ALPHA, colour.w);
 }
 
-bool is_bytes(Plane plane)
+INLINE bool is_bytes(Plane plane)
 {
     return plane.scalar == UCHAR && plane.red_at == 0 && plane.white == 255.0f &&
            (plane.channels == RGBA || (plane.channels == RGB && plane.lanes == 3));
@@ -169,17 +183,20 @@ bool is_bytes(Plane plane)
 #define ALTERED 2 /* every channel gets a value that is far from its own */
 
 /* `under` supplies the channels that `src` lacks. */
-kernel void convert_layout(global const void *src, Plane from, global const void *under,
-                           Plane beneath, global void *dst, Plane to, int4 area, int flags)
+INLINE void convert(global const void *src, Plane from, global const void *under, Plane beneath,
+                    global void *dst, Plane to, int4 area, int flags)
 {
     int2 at = area.xy + (int2)((int)get_global_id(0), (int)get_global_id(1));
 
     if (at.x >= area.x + area.z || at.y >= area.y + area.w)
         return;
 
-    /* Bytes to bytes is the common case, and needs no arithmetic. */
-    if (is_bytes(from) && is_bytes(to) && is_rgba(beneath, UCHAR) && !(flags & ALTERED)) {
-        uchar4 pixel = ((global const uchar4 *)under)[index_in(beneath, at)];
+    /* Bytes to bytes needs no arithmetic. */
+    if (is_bytes(from) && is_bytes(to) && (from.channels == RGBA || is_rgba(beneath, UCHAR)) &&
+        !(flags & ALTERED)) {
+        uchar4 pixel = from.channels == RGBA
+                           ? ((global const uchar4 *)src)[index_in(from, at)]
+                           : ((global const uchar4 *)under)[index_in(beneath, at)];
 
         if (from.channels == RGB)
             pixel.xyz = vload3(index_in(from, at), (global const uchar *)src);
@@ -192,18 +209,53 @@ kernel void convert_layout(global const void *src, Plane from, global const void
         return;
     }
 
-    float4 colour = load_pixel(under, beneath, at, 1.0f);
+    float4 colour = from.channels == RGBA ? 1.0f : load_pixel(under, beneath, at, 1.0f);
 
-    if (from.channels != RGBA)
-        colour = load_pixel(src, from, at, colour);
+    colour = load_pixel(src, from, at, colour);
     if (flags & OPAQUE)
         colour.w = 1.0f;
     if (flags & ALTERED)
-        colour = to.channels == GRAY
-                     ? (float4)(dot(colour.xyz, (float3)(0.2126f, 0.7152f, 0.0722f)) < 0.5f)
-                     : step(colour, 0.5f);
+        colour = step(to.channels == GRAY ? (float4)luminance(colour) : colour, 0.5f);
     store_pixel(dst, to, at, colour);
 }
+
+#define CONVERSION(name)                                                                           \
+    kernel void name(global const void *src, Plane from, global const void *under, Plane beneath,  \
+                     global void *dst, Plane to, int4 area, int flags)
+
+CONVERSION(convert_layout)
+{
+    convert(src, from, under, beneath, dst, to, area, flags);
+}
+
+/* Between an 8-bit picture and the commonest layouts, the compiler is told which they are. It then
+ * leaves out all the choices above, which is several times as fast on a processor. */
+INLINE Plane known(Plane plane, int scalar, int channels)
+{
+    plane.scalar = scalar;
+    plane.channels = channels;
+    plane.lanes = channels == GRAY ? 1 : channels == RGB ? 3 : 4;
+    plane.red_at = 0;
+    return plane;
+}
+
+#define BOTH_WAYS(name, scalar, channels)                                                          \
+    CONVERSION(to_##name)                                                                          \
+    {                                                                                              \
+        convert(src, known(from, UCHAR, RGBA), under, beneath, dst, known(to, scalar, channels),   \
+                area, flags &OPAQUE);                                                              \
+    }                                                                                              \
+    CONVERSION(from_##name)                                                                        \
+    {                                                                                              \
+        convert(src, known(from, scalar, channels), under, known(beneath, UCHAR, RGBA), dst,       \
+                known(to, UCHAR, RGBA), area, flags &OPAQUE);                                      \
+    }
+
+BOTH_WAYS(uchar_gray, UCHAR, GRAY)
+BOTH_WAYS(uchar_rgb, UCHAR, RGB)
+BOTH_WAYS(uchar_rgba, UCHAR, RGBA)
+BOTH_WAYS(float_gray, FLOAT, GRAY)
+BOTH_WAYS(float_rgba, FLOAT, RGBA)
 
 /* Each item of these two goes along one row of a grid of pixels that are `spacing` apart. */
 

@@ -94,10 +94,34 @@ gboolean kl_cl_plane_zero_margins(const KlClPlane *self, const KlClRun *run, GEr
            kl_cl_zero(run->cl, memory, end - self->margin_bytes, self->margin_bytes, error);
 }
 
+static gboolean is_picture(KlClLayout layout)
+{
+    return layout.scalar == KL_CL_UCHAR && layout.channels == KL_CL_RGBA && layout.red_at == 0;
+}
+
+/* The commonest conversions have kernels of their own, such as "to_float_gray". */
+static char *name_kernel(KlClLayout from, KlClLayout under, KlClLayout to, int flags)
+{
+    KlClLayout other = is_picture(from) ? to : from;
+    const char *channels = other.lanes == 1 && other.channels == KL_CL_GRAY  ? "gray"
+                           : other.lanes == 3 && other.scalar == KL_CL_UCHAR ? "rgb"
+                           : other.channels == KL_CL_RGBA                    ? "rgba"
+                                                                             : NULL;
+    gboolean is_back = is_picture(to) && (from.channels == KL_CL_RGBA || is_picture(under));
+
+    if (!channels || other.red_at || flags & KL_CL_ALTERED || !(is_picture(from) || is_back) ||
+        (other.scalar != KL_CL_UCHAR && other.scalar != KL_CL_FLOAT))
+        return g_strdup("convert_layout");
+    return g_strjoin("_", is_picture(from) ? "to" : "from", kl_cl_scalar_name(other.scalar),
+                     channels, NULL);
+}
+
 static gboolean convert(const KlClRun *run, const KlClPlane *from, const KlClPlane *under,
                         const KlClPlane *to, KlRect area, int flags, GError **error)
 {
-    KlLaunch launch = { "convert_layout", .items = kl_rect_size(area), .program = "layouts" };
+    g_autofree char *kernel =
+        name_kernel(from->shape.layout, under->shape.layout, to->shape.layout, flags);
+    KlLaunch launch = { kernel, .items = kl_rect_size(area), .program = "layouts" };
 
     return kl_cl_run(run->cl, &launch, error, KL_ARG(from->memory), KL_ARG(from->shape),
                      KL_ARG(under->memory), KL_ARG(under->shape), KL_ARG(to->memory),
