@@ -76,7 +76,9 @@ def test_the_manuals_histogram_and_one_kernel_alone(apply):
     [("0", "", 255), ("255 - s[i].w", "", 255), ("s[i].w * fade", ":fade=0", 0)],
 )
 def test_alpha_that_is_left_at_zero(apply, alpha, values, expected):
-    text = f"kernel void k({RGBA}, float fade) {{ {XY} d[i] = (uchar4)(s[i].zyx, (uchar)({alpha})); }}"
+    text = (
+        f"kernel void k({RGBA}, float fade) {{ {XY} d[i] = (uchar4)(s[i].zyx, (uchar)({alpha})); }}"
+    )
     result, _ = apply(text, values)
     assert (result[..., 3] == expected).all()
     assert expected == 0 or (result[..., :3] == RGB[..., ::-1]).all()
@@ -96,7 +98,10 @@ def test_a_check_by_fractions_keeps_the_true_size(apply):
 
 def test_part_of_the_picture_is_not_written(apply):
     text = f"kernel void k({RGBA}) {{ {XY} if (CONDITION) d[i] = s[i]; }}"
-    assert "“k” wrote only part of the picture: 50%" in apply(text.replace("CONDITION", "y < h / 2"))[1]
+    assert (
+        "“k” wrote only part of the picture: 50%"
+        in apply(text.replace("CONDITION", "y < h / 2"))[1]
+    )
     assert apply("// bind d: destination\n" + text.replace("CONDITION", "y < h / 2"))[1] == ""
     assert apply(text.replace("CONDITION", "x > 1 && y < h - 2"))[1] == ""
 
@@ -129,7 +134,10 @@ def test_check_shows_and_changes_roles(cli):
         "    b[get_global_id(0)] = ~a[get_global_id(0)];\n}\n"
     )
     result = cli("check", "k.cl")
-    assert re.match(r"k: grid 3 \* width \* height\n  b: destination rgb +The picture that goes out\n", result.stdout)
+    assert re.match(
+        r"k: grid 3 \* width \* height\n  b: destination rgb +The picture that goes out\n",
+        result.stdout,
+    )
     assert "add: // bind a: source gray" in result.stderr
     result = cli("check", "k.cl", "--bind", "a=source gray")
     assert ("destination gray" in result.stdout, result.stderr) == (True, "")

@@ -125,7 +125,7 @@ static const char *const cases[][3] = {
       "cover 700%" },
 
     /* And the line settles it, however it is typed. */
-    { "//BIND s : Source  GREY\r\n" K(BYTES, I "d[i] = 255 - s[i];"),
+    { "//BIND\u00a0s : Source\u00a0 GREY\r\n" K(BYTES, I "d[i] = 255 - s[i];"),
       "grid width * height|source gray|destination gray" },
     { "// bind k: grid 2x3 group 2×1\n// bind k.n: max(width,height)/2\n// bind t: local 4*r\n" K(
           FLOATS ", int n, local int *t, int r", ""),

@@ -1,5 +1,6 @@
 #include "window/inspect/group-plot.h"
 
+#include "window/timings/plot-pen.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -20,12 +21,10 @@ struct _KlGroupPlot {
 G_DEFINE_FINAL_TYPE(KlGroupPlot, kl_group_plot, GTK_TYPE_WIDGET)
 
 typedef struct {
-    GtkWidget *widget;
-    cairo_t *cr;
+    KlPlotPen pen;
     double width, height; /* of the area within the margins */
     double step_ms;       /* between two lines of the grid */
     int steps;
-    GdkRGBA ink;
 } Canvas;
 
 void kl_group_plot_show(KlGroupPlot *self, GArray *curves)
@@ -70,26 +69,6 @@ static void choose_scale(Canvas *canvas, const GArray *curves)
     canvas->steps = (int)ceil(most_ms / canvas->step_ms);
 }
 
-static void set_ink(const Canvas *canvas, double alpha)
-{
-    cairo_set_source_rgba(canvas->cr, canvas->ink.red, canvas->ink.green, canvas->ink.blue,
-                          canvas->ink.alpha * alpha);
-}
-
-/* Centred on @y; @align is 0 to start at @x and 1 to end there. */
-static void draw_text(const Canvas *canvas, const char *text, double x, double y, double align)
-{
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(canvas->widget, text);
-    int width = 0;
-    int height = 0;
-
-    pango_layout_get_pixel_size(layout, &width, &height);
-    set_ink(canvas, 0.75);
-    cairo_move_to(canvas->cr, round(x - width * align), round(y - height / 2.0));
-    pango_cairo_show_layout(canvas->cr, layout);
-    cairo_new_path(canvas->cr);
-}
-
 static void draw_axes(const Canvas *canvas)
 {
     for (int i = 0; i <= canvas->steps; i++) {
@@ -98,16 +77,17 @@ static void draw_axes(const Canvas *canvas)
                                     ? g_strdup_printf(_("%g ms"), i * canvas->step_ms)
                                     : g_strdup_printf(_("%g s"), i * canvas->step_ms / 1000);
 
-        set_ink(canvas, 0.12);
-        cairo_rectangle(canvas->cr, LEFT, y, canvas->width, 1);
-        cairo_fill(canvas->cr);
-        draw_text(canvas, text, LEFT - 8, y, 1);
+        kl_plot_pen_set_ink(&canvas->pen, 0.12);
+        cairo_rectangle(canvas->pen.cr, LEFT, y, canvas->width, 1);
+        cairo_fill(canvas->pen.cr);
+        kl_plot_pen_write(&canvas->pen, text, LEFT - 8, y, 1);
     }
     for (int place = 0; place < KL_N_USUAL_GROUPS; place++) {
         KlSize group = kl_usual_groups[place];
         g_autofree char *text = g_strdup_printf("%d", group.width * group.height);
 
-        draw_text(canvas, text, x_of(canvas, place), TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
+        kl_plot_pen_write(&canvas->pen, text, x_of(canvas, place),
+                          TOP + canvas->height + BOTTOM / 2 + 2, 0.5);
     }
 }
 
@@ -116,17 +96,17 @@ static void draw_curve(const Canvas *canvas, const KlGroupCurve *curve, const ch
     GdkRGBA ink;
 
     gdk_rgba_parse(&ink, colour);
-    gdk_cairo_set_source_rgba(canvas->cr, &ink);
+    gdk_cairo_set_source_rgba(canvas->pen.cr, &ink);
     for (int place = 0; place < KL_N_USUAL_GROUPS; place++) {
         if (curve->groups[place].width > 0)
-            cairo_line_to(canvas->cr, x_of(canvas, place), y_of(canvas, curve->ms[place]));
+            cairo_line_to(canvas->pen.cr, x_of(canvas, place), y_of(canvas, curve->ms[place]));
     }
-    cairo_stroke(canvas->cr);
+    cairo_stroke(canvas->pen.cr);
     for (int place = 0; place < KL_N_USUAL_GROUPS; place++) {
         if (curve->groups[place].width > 0)
-            cairo_arc(canvas->cr, x_of(canvas, place), y_of(canvas, curve->ms[place]), 3.5, 0,
+            cairo_arc(canvas->pen.cr, x_of(canvas, place), y_of(canvas, curve->ms[place]), 3.5, 0,
                       2 * G_PI);
-        cairo_fill(canvas->cr);
+        cairo_fill(canvas->pen.cr);
     }
 }
 
@@ -135,16 +115,17 @@ static void kl_group_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     const GArray *curves = KL_GROUP_PLOT(widget)->curves;
     float width = (float)gtk_widget_get_width(widget);
     float height = (float)gtk_widget_get_height(widget);
-    Canvas canvas = { widget,
-                      gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height)),
-                      width - LEFT - RIGHT, height - TOP - BOTTOM };
+    Canvas canvas = { { widget, gtk_snapshot_append_cairo(
+                                    snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height)) },
+                      width - LEFT - RIGHT,
+                      height - TOP - BOTTOM };
 
-    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.ink);
+    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.pen.ink);
     choose_scale(&canvas, curves);
     draw_axes(&canvas);
     for (guint i = 0; i < curves->len; i++)
         draw_curve(&canvas, &g_array_index(curves, KlGroupCurve, i), kl_group_plot_colour(i));
-    cairo_destroy(canvas.cr);
+    cairo_destroy(canvas.pen.cr);
 }
 
 static void kl_group_plot_finalize(GObject *object)

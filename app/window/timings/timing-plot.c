@@ -1,5 +1,6 @@
 #include "window/timings/timing-plot.h"
 
+#include "window/timings/plot-pen.h"
 #include "window/timings/timing-row.h"
 #include "window/ui.h"
 
@@ -28,11 +29,10 @@ G_DEFINE_FINAL_TYPE(KlTimingPlot, kl_timing_plot, GTK_TYPE_WIDGET)
 
 typedef struct {
     KlTimingPlot *plot;
-    cairo_t *cr;
+    KlPlotPen pen;
     double width, height; /* of the area within the margins */
     double top;           /* of that area, below the legend */
     int low, high;        /* the powers of ten, in ms, at the bottom and the top */
-    GdkRGBA ink;
 } Canvas;
 
 void kl_timing_plot_show(KlTimingPlot *self, const GArray *rows, const double *sweep,
@@ -86,26 +86,6 @@ static void choose_decades(Canvas *canvas)
     canvas->high = isinf(least) ? 4 : MAX((int)ceil(log10(most)), canvas->low + 1);
 }
 
-static void set_ink(const Canvas *canvas, double alpha)
-{
-    cairo_set_source_rgba(canvas->cr, canvas->ink.red, canvas->ink.green, canvas->ink.blue,
-                          canvas->ink.alpha * alpha);
-}
-
-/* Centred on @y; @align is 0 to start at @x and 1 to end there. */
-static void draw_text(const Canvas *canvas, const char *text, double x, double y, double align)
-{
-    g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(GTK_WIDGET(canvas->plot), text);
-    int width = 0;
-    int height = 0;
-
-    pango_layout_get_pixel_size(layout, &width, &height);
-    set_ink(canvas, 0.75);
-    cairo_move_to(canvas->cr, round(x - width * align), round(y - height / 2.0));
-    pango_cairo_show_layout(canvas->cr, layout);
-    cairo_new_path(canvas->cr);
-}
-
 static void draw_times(const Canvas *canvas)
 {
     int stride = (int)ceil(LEAST_GRID_PIXELS * (canvas->high - canvas->low) / canvas->height);
@@ -116,11 +96,11 @@ static void draw_times(const Canvas *canvas)
         g_autofree char *text =
             ms < 1000 ? g_strdup_printf(_("%g ms"), ms) : g_strdup_printf(_("%g s"), ms / 1000);
 
-        set_ink(canvas, 0.12);
-        cairo_rectangle(canvas->cr, LEFT, y, canvas->width, 1);
-        cairo_fill(canvas->cr);
+        kl_plot_pen_set_ink(&canvas->pen, 0.12);
+        cairo_rectangle(canvas->pen.cr, LEFT, y, canvas->width, 1);
+        cairo_fill(canvas->pen.cr);
         if ((power - canvas->low) % stride == 0)
-            draw_text(canvas, text, LEFT - 8, y, 1);
+            kl_plot_pen_write(&canvas->pen, text, LEFT - 8, y, 1);
     }
 }
 
@@ -148,28 +128,28 @@ static void draw_values(const Canvas *canvas)
 
         if (tick > last + step / 1000)
             break;
-        set_ink(canvas, 0.3);
-        cairo_rectangle(canvas->cr, round(x_of(canvas, value)), bottom, 1, 4);
-        cairo_fill(canvas->cr);
-        draw_text(canvas, text, x_of(canvas, value), bottom + BOTTOM / 2 + 2, 0.5);
+        kl_plot_pen_set_ink(&canvas->pen, 0.3);
+        cairo_rectangle(canvas->pen.cr, round(x_of(canvas, value)), bottom, 1, 4);
+        cairo_fill(canvas->pen.cr);
+        kl_plot_pen_write(&canvas->pen, text, x_of(canvas, value), bottom + BOTTOM / 2 + 2, 0.5);
     }
     if (along(plot, plot->value) >= first && along(plot, plot->value) <= last) {
-        set_ink(canvas, 0.3);
-        cairo_rectangle(canvas->cr, round(x_of(canvas, plot->value)), canvas->top, 1,
+        kl_plot_pen_set_ink(&canvas->pen, 0.3);
+        cairo_rectangle(canvas->pen.cr, round(x_of(canvas, plot->value)), canvas->top, 1,
                         canvas->height);
-        cairo_fill(canvas->cr);
+        cairo_fill(canvas->pen.cr);
     }
 }
 
 /* An estimate is a ring. */
 static void draw_dot(const Canvas *canvas, double x, double y, gboolean estimate)
 {
-    cairo_arc(canvas->cr, x, y, 3.5, 0, 2 * G_PI);
+    cairo_arc(canvas->pen.cr, x, y, 3.5, 0, 2 * G_PI);
     if (estimate) {
-        cairo_new_sub_path(canvas->cr);
-        cairo_arc_negative(canvas->cr, x, y, 2.2, 2 * G_PI, 0);
+        cairo_new_sub_path(canvas->pen.cr);
+        cairo_arc_negative(canvas->pen.cr, x, y, 2.2, 2 * G_PI, 0);
     }
-    cairo_fill(canvas->cr);
+    cairo_fill(canvas->pen.cr);
 }
 
 static void set_curve_color(const Canvas *canvas, guint index)
@@ -178,7 +158,7 @@ static void set_curve_color(const Canvas *canvas, guint index)
     GdkRGBA color;
 
     gdk_rgba_parse(&color, colors[index % G_N_ELEMENTS(colors)]);
-    gdk_cairo_set_source_rgba(canvas->cr, &color);
+    gdk_cairo_set_source_rgba(canvas->pen.cr, &color);
 }
 
 /* In as many lines as it needs. Returns where the curves may start. */
@@ -203,11 +183,11 @@ static double draw_legend(const Canvas *canvas)
             y += LEGEND_LINE;
         }
         if (estimate)
-            set_ink(canvas, 0.6);
+            kl_plot_pen_set_ink(&canvas->pen, 0.6);
         else
             set_curve_color(canvas, i);
         draw_dot(canvas, x + 4, y, estimate);
-        draw_text(canvas, name, x + 11, y, 0);
+        kl_plot_pen_write(&canvas->pen, name, x + 11, y, 0);
         x += 21 + width;
     }
     return y + LEGEND_LINE + 2;
@@ -232,9 +212,9 @@ static void draw_curve(const Canvas *canvas, guint index)
         double dy = y - y_of(canvas, row->curve_ms[p - 1]);
         double gap = 3 / fmax(hypot(dx, dy), 6);
 
-        cairo_move_to(canvas->cr, x - dx * (1 - gap), y - dy * (1 - gap));
-        cairo_line_to(canvas->cr, x - dx * gap, y - dy * gap);
-        cairo_stroke(canvas->cr);
+        cairo_move_to(canvas->pen.cr, x - dx * (1 - gap), y - dy * (1 - gap));
+        cairo_line_to(canvas->pen.cr, x - dx * gap, y - dy * gap);
+        cairo_stroke(canvas->pen.cr);
     }
 }
 
@@ -243,12 +223,12 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     KlTimingPlot *self = KL_TIMING_PLOT(widget);
     float width = (float)gtk_widget_get_width(widget);
     float height = (float)gtk_widget_get_height(widget);
-    Canvas canvas = { self, NULL, width - LEFT - RIGHT };
+    Canvas canvas = { self, { widget }, width - LEFT - RIGHT };
 
     if (!self->rows)
         return;
-    canvas.cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
-    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.ink);
+    canvas.pen.cr = gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(0, 0, width, height));
+    gtk_style_context_get_color(gtk_widget_get_style_context(widget), &canvas.pen.ink);
     canvas.top = draw_legend(&canvas);
     canvas.height = fmax(height - canvas.top - BOTTOM, 1);
     choose_decades(&canvas);
@@ -256,7 +236,7 @@ static void kl_timing_plot_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     draw_values(&canvas);
     for (guint i = 0; i < self->rows->len; i++)
         draw_curve(&canvas, i);
-    cairo_destroy(canvas.cr);
+    cairo_destroy(canvas.pen.cr);
 }
 
 static void kl_timing_plot_finalize(GObject *object)

@@ -171,6 +171,33 @@ int kl_binder_guess_param(KlBinder *b, const KlClArgument *argument, const KlClU
 /* Whether @name is that of a usual setting, such as a radius or a threshold. */
 gboolean kl_cl_name_is_setting(const char *name);
 
+/* ---- spacing.c ---- */
+
+/* What the indexes of a picture's buffer show. Zeros where they show nothing. */
+typedef struct {
+    int lanes; /* the scalars from one pixel to the next */
+    gboolean is_planar;
+    int only_width; /* as in a pass */
+} KlClSpacing;
+
+KlClSpacing kl_binder_find_spacing(const KlBinder *b, int index);
+
+/* ---- contents.c ---- */
+
+#define KL_SOURCE_WORDS "src source in input"
+#define KL_RESULT_WORDS "dst dest out output result res target"
+#define KL_MASK_WORDS "mask filter kern weight coef coeff matrix"
+
+/* What a buffer holds, as far as its own kernel shows. */
+typedef enum {
+    KL_HOLDS_NO_BUFFER,
+    KL_HOLDS_PIXELS,
+    KL_HOLDS_TABLE,
+} KlClContent;
+
+gboolean kl_cl_can_hold_pixels(KlClType type);
+KlClContent kl_binder_content(const KlBinder *b, const KlClKernel *kernel, int index);
+
 /* ---- strides.c: reading an index ---- */
 
 /* One term of an index: how far it goes for each step of what moves in it. */

@@ -138,10 +138,10 @@ static void add_kernel_param(KlBinder *b)
 {
     KlClScript *script = b->script;
     KlChoice *choices = kl_arena_array(script->script.arena, KlChoice, script->n_chains + 1);
-    KlParam param = { "kernel", N_("Kernel"), KL_PARAM_CHOICE, .valid = { 0, script->n_chains - 1 },
+    KlParam param = { "kernel", _("Kernel"), KL_PARAM_CHOICE, .valid = { 0, script->n_chains - 1 },
                       .choices = choices };
 
-    choices[0] = (KlChoice){ "all", N_("All, in Order") };
+    choices[0] = (KlChoice){ "all", _("All, in Order") };
     for (int i = 1; i < script->n_chains; i++) {
         const KlClFunction *kernel = b->outline->kernels->pdata[i - 1];
 

@@ -2,70 +2,7 @@
  * else from one pass to another. */
 #include "scripts/opencl/bind/binder.h"
 
-#include <math.h>
 #include <string.h>
-
-#define SOURCE_WORDS "src source in input"
-#define RESULT_WORDS "dst dest out output result res target"
-#define PICTURE_WORDS SOURCE_WORDS " " RESULT_WORDS " img image pixel"
-#define TABLE_WORDS "hist bin bins count counts partial cdf lut table sums total"
-#define MASK_WORDS "mask filter kern weight coef coeff matrix"
-
-/* What a buffer holds, as far as its own kernel shows. */
-typedef enum {
-    HOLDS_NO_BUFFER,
-    HOLDS_PIXELS,
-    HOLDS_TABLE,
-} Content;
-
-static gboolean can_hold_pixels(KlClType type)
-{
-    return type.scalar == KL_CL_IMAGE || (type.scalar < KL_CL_IMAGE && type.lanes != 2);
-}
-
-/* Such as partial[get_group_id(0)]. */
-static gboolean is_one_for_each_group(KlAlgebra *algebra, const KlFormula *index)
-{
-    const KlFormula *step =
-        kl_formula_coefficient(algebra, index, kl_formula_symbol(algebra, KL_SYMBOL_ITEM, 0, 0));
-
-    return kl_formula_is_number(step) && step->n_terms == 1 && fabs(step->terms->factor) < 1 &&
-           !kl_formula_has(index, KL_KIND(STEP));
-}
-
-static Content content_of(const KlBinder *b, const KlClKernel *kernel, int index)
-{
-    const KlClArgument *argument = &kernel->function->arguments[index];
-    const KlClUse *use = &kernel->study->uses[index];
-    gboolean is_named_picture = kl_cl_name_has(argument->name, PICTURE_WORDS);
-    gboolean is_placed = FALSE, is_lost = TRUE, is_by_data = FALSE, is_for_groups = FALSE;
-
-    if (!kl_cl_argument_is_memory(argument) || argument->type.space == KL_CL_LOCAL)
-        return HOLDS_NO_BUFFER;
-    if (argument->type.scalar == KL_CL_IMAGE || (kernel->is_classic && index < 2))
-        return HOLDS_PIXELS;
-    KL_FOR_ACCESSES (access, kernel->study) {
-        if (access->argument != index)
-            continue;
-        is_placed |= kl_formula_has(access->x, KL_KINDS_PLACED);
-        is_lost &= isinf(access->slack.max) && !access->is_by_data;
-        is_by_data |= access->is_by_data;
-        is_for_groups |= access->is_write && is_one_for_each_group(b->algebra, access->x);
-    }
-    if (!can_hold_pixels(argument->type) || use->is_atomic || is_for_groups ||
-        (kl_cl_name_has(argument->name, TABLE_WORDS) &&
-         !kl_cl_name_has(argument->name, "img image")))
-        return HOLDS_TABLE;
-    if (is_placed || (is_lost && !kl_cl_name_has(argument->name, MASK_WORDS)))
-        return HOLDS_PIXELS;
-
-    /* One item, or one group, may go through the whole picture by itself. */
-    gboolean has_grid = FALSE;
-
-    KL_FOR_ACCESSES (access, kernel->study)
-        has_grid |= kl_formula_has(access->x, KL_KINDS_PLACED);
-    return is_named_picture && !has_grid && !is_by_data ? HOLDS_PIXELS : HOLDS_TABLE;
-}
 
 static gboolean is_only_read(const KlClKernel *kernel, int index)
 {
@@ -83,7 +20,7 @@ static int company_later(const KlBinder *b, const char *name)
         int count = 0;
 
         for (int i = 0; i < later->function->n_arguments; i++) {
-            if (content_of(b, later, i) != HOLDS_PIXELS || !is_only_read(later, i))
+            if (kl_binder_content(b, later, i) != KL_HOLDS_PIXELS || !is_only_read(later, i))
                 continue;
             has_name |= g_str_equal(later->function->arguments[i].name, name);
             count++;
@@ -140,7 +77,7 @@ static gboolean adopt_orphan(KlBinder *b, int index)
                 kl_cl_type_bytes(type) != kl_cl_type_bytes(argument->type) ||
                 kl_cl_scalar_is_float(type.scalar) !=
                     kl_cl_scalar_is_float(argument->type.scalar) ||
-                content_of(b, kernel, i) != content_of(b, b->kernel, index) ||
+                kl_binder_content(b, kernel, i) != kl_binder_content(b, b->kernel, index) ||
                 is_taken_up(b, pass->bindings[i].scratch))
                 continue;
             b->pass->bindings[index].role = KL_CL_SCRATCH;
@@ -156,7 +93,7 @@ static gboolean is_table_anywhere(const KlBinder *b, const char *name)
     for (const KlClKernel *each = b->kernels; each < b->kernels + b->chain->n_passes; each++) {
         for (int i = 0; i < each->function->n_arguments; i++) {
             if (g_str_equal(each->function->arguments[i].name, name) &&
-                each->study->uses[i].is_written && content_of(b, each, i) == HOLDS_TABLE)
+                each->study->uses[i].is_written && kl_binder_content(b, each, i) == KL_HOLDS_TABLE)
                 return TRUE;
         }
     }
@@ -174,7 +111,7 @@ static gboolean role_fits(KlClRole role, const KlClArgument *argument)
     if (!kl_cl_argument_is_memory(argument))
         return role >= KL_CL_PARAMETER;
     if (role <= KL_CL_PICTURE)
-        return can_hold_pixels(type);
+        return kl_cl_can_hold_pixels(type);
     return role == KL_CL_SCRATCH || (role == KL_CL_VALUES && type.pointers);
 }
 
@@ -185,7 +122,7 @@ static KlClRole cast_alone(KlBinder *b, int index)
     const KlClStatement *stated = kl_binder_statement(b, b->kernel->function, argument->name);
     int param = b->kernel->is_classic ? -1 : kl_binder_find_declared(b, argument->name);
     KlClBinding *binding = &b->pass->bindings[index];
-    Content content = content_of(b, b->kernel, index);
+    KlClContent content = kl_binder_content(b, b->kernel, index);
 
     if (stated && !role_fits(stated->role, argument))
         kl_binder_refuse(b, stated->span, _("This does not fit the type of “%s”"), argument->name);
@@ -193,12 +130,12 @@ static KlClRole cast_alone(KlBinder *b, int index)
     binding->may_be_transparent = stated && stated->may_be_transparent;
     if (stated && binding->is_stated)
         return stated->role;
-    if (content == HOLDS_NO_BUFFER)
+    if (content == KL_HOLDS_NO_BUFFER)
         return argument->type.pointers                  ? KL_CL_LOCAL_MEMORY
                : argument->type.scalar == KL_CL_SAMPLER ? KL_CL_SAMPLING
                                                         : KL_CL_UNBOUND;
     if (param >= 0 && b->script->params[param].type == KL_PARAM_FILE &&
-        can_hold_pixels(argument->type))
+        kl_cl_can_hold_pixels(argument->type))
         return KL_CL_PICTURE;
     if (param >= 0 && b->script->params[param].type == KL_PARAM_LIST && argument->type.pointers)
         return KL_CL_VALUES;
@@ -206,7 +143,7 @@ static KlClRole cast_alone(KlBinder *b, int index)
         return KL_CL_UNBOUND;
     if (find_scratch(b, argument->name) >= 0 || is_table_anywhere(b, argument->name))
         return KL_CL_SCRATCH;
-    if (content == HOLDS_TABLE)
+    if (content == KL_HOLDS_TABLE)
         return adopt_orphan(b, index) ? KL_CL_SCRATCH : KL_CL_VALUES;
     return binding->is_written && company_later(b, argument->name) > 1 ? KL_CL_SCRATCH
                                                                        : KL_CL_UNBOUND;
@@ -277,7 +214,7 @@ static int rate_as_result(const KlBinder *b, int index)
 {
     const KlClArgument *argument = kl_binder_argument(b, index);
     const KlClBinding *binding = &b->pass->bindings[index];
-    gboolean is_named = kl_cl_name_has(argument->name, RESULT_WORDS " mag magnitude edge");
+    gboolean is_named = kl_cl_name_has(argument->name, KL_RESULT_WORDS " mag magnitude edge");
 
     if (b->kernel->is_classic)
         return index == 1;
@@ -296,7 +233,8 @@ static gboolean is_original(const KlBinder *b, int index)
     int pictures = 0;
 
     for (int i = 0; i < kl_binder_count(b); i++)
-        pictures += content_of(b, b->kernel, i) == HOLDS_PIXELS && is_only_read(b->kernel, i);
+        pictures +=
+            kl_binder_content(b, b->kernel, i) == KL_HOLDS_PIXELS && is_only_read(b->kernel, i);
     if (b->pass == first || b->kernel->is_classic)
         return FALSE;
     if (kl_cl_name_has(name, "orig"))
@@ -321,8 +259,8 @@ static int rate_as_source(const KlBinder *b, int index)
     if (binding->is_written && !binding->is_read && !b->kernel->is_classic)
         return 0;
     return 1 + 4 * binding->is_read + 2 * !binding->is_written -
-           (kl_cl_name_has(argument->name, MASK_WORDS " overlay map alpha 2") ? 1 : 0) +
-           kl_cl_name_has(argument->name, SOURCE_WORDS);
+           (kl_cl_name_has(argument->name, KL_MASK_WORDS " overlay map alpha 2") ? 1 : 0) +
+           kl_cl_name_has(argument->name, KL_SOURCE_WORDS);
 }
 
 /* The first open buffer with the highest rating; or -1. */
@@ -378,7 +316,7 @@ static gboolean works_on_tables(const KlBinder *b)
         if (access->is_write)
             continue;
         if (!is_table_anywhere(b, name) &&
-            content_of(b, b->kernel, access->argument) == HOLDS_PIXELS)
+            kl_binder_content(b, b->kernel, access->argument) == KL_HOLDS_PIXELS)
             return FALSE;
         has_table |= b->pass->bindings[access->argument].role == KL_CL_SCRATCH;
     }
@@ -397,7 +335,7 @@ static void cast_pictures(KlBinder *b)
         if (is_open(b, i) && !bindings[i].is_written && is_original(b, i))
             bindings[i].role = KL_CL_ORIGINAL;
         else if (is_open(b, i) && is_only_read(b->kernel, i) && !b->kernel->is_classic &&
-                 !kl_cl_name_has(kl_binder_argument(b, i)->name, SOURCE_WORDS " img image"))
+                 !kl_cl_name_has(kl_binder_argument(b, i)->name, KL_SOURCE_WORDS " img image"))
             adopt_orphan(b, i);
     }
 
@@ -436,7 +374,8 @@ static void cast_pass(KlBinder *b)
 
     /* A scratch buffer with a layout has a pixel's worth for each pixel. */
     for (int i = 0; i < kl_binder_count(b); i++) {
-        if (bindings[i].role == KL_CL_SCRATCH && content_of(b, b->kernel, i) == HOLDS_PIXELS &&
+        if (bindings[i].role == KL_CL_SCRATCH &&
+            kl_binder_content(b, b->kernel, i) == KL_HOLDS_PIXELS &&
             !is_table_anywhere(b, kl_binder_argument(b, i)->name) && !works_on_tables(b))
             bindings[i].layout.lanes = 1;
     }

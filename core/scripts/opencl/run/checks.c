@@ -243,7 +243,8 @@ static KlRect alpha_area(const KlClRun *run)
 {
     if (run->script->script.hints->halo)
         return run->job->area;
-    return inset(kl_rect_of(run->job->output), 6, run->chain->is_classic ? NARROW_BORDER : BORDER);
+    return inset(kl_rect_of(kl_cl_script_result_size(run->job)), 6,
+                 run->chain->is_classic ? NARROW_BORDER : BORDER);
 }
 
 /* A kernel that cannot run so shows nothing. */

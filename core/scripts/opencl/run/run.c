@@ -159,6 +159,19 @@ void kl_cl_run_clear(KlClRun *self)
     g_clear_pointer(&self->counts, clReleaseMemObject);
 }
 
+/* Whether an offer has filled the job's area. A kernel by itself may lack the tensor. */
+static gboolean shows_tensor(const KlClRun *run)
+{
+    const char *name = kl_script_shown_tensor(run->job->filter);
+    gboolean is_shown = name && g_ptr_array_find_with_equal_func(run->chain->scratch_names, name,
+                                                                 g_str_equal, NULL);
+
+    for (int i = 0; name && i < run->chain->n_passes; i++)
+        is_shown |= kl_cl_pass_has_result(&run->chain->passes[i]) &&
+                    g_str_equal(run->chain->passes[i].kernel->name, name);
+    return is_shown;
+}
+
 static gboolean run_area(const KlJob *job, KlClProgram *program, gboolean is_banded, GError **error)
 {
     g_auto(KlClRun) run = { job, .program = program, .is_banded = is_banded };
@@ -167,7 +180,7 @@ static gboolean run_area(const KlJob *job, KlClProgram *program, gboolean is_ban
 
     if (!kl_cl_run_passes(&run, error))
         return FALSE;
-    if (kl_script_shown_tensor(job->filter) || kl_job_cancelled(job))
+    if (shows_tensor(&run) || kl_job_cancelled(job))
         return TRUE;
     return (is_opaque || kl_cl_check_alpha(&run, &is_opaque, error)) &&
            kl_cl_plane_convert(&run, &run.current, &result, job->area,

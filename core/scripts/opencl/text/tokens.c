@@ -2,9 +2,13 @@
 
 #include <string.h>
 
-static gboolean is_word_byte(char c)
+/* Code that is pasted from a web page has these, and drivers take them for spaces. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static gboolean is_in_word(const char *at)
 {
-    return g_ascii_isalnum(c) || c == '_' || (guchar)c >= 0x80;
+    return g_ascii_isalnum(*at) || *at == '_' ||
+           ((guchar)*at >= 0x80 && strncmp(at, NO_BREAK_SPACE, 2) != 0);
 }
 
 /* Up to @closing, or else to the end of the line. A backslash hides what follows it. */
@@ -18,7 +22,7 @@ static const char *skip_quoted(const char *at, char closing)
 /* As C does, this takes whatever could be a number, such as 1.5e-3f. */
 static const char *skip_number(const char *at)
 {
-    while (is_word_byte(*at) || *at == '.' ||
+    while (is_in_word(at) || *at == '.' ||
            ((*at == '-' || *at == '+') && g_ascii_tolower(at[-1]) == 'e'))
         at++;
     return at;
@@ -37,8 +41,8 @@ static const char *token_end(const char *at)
         return skip_quoted(at + 1, *at);
     if (g_ascii_isdigit(at[*at == '.']))
         return skip_number(at);
-    if (is_word_byte(*at)) {
-        while (is_word_byte(*at))
+    if (is_in_word(at)) {
+        while (is_in_word(at))
             at++;
         return at;
     }
@@ -59,6 +63,8 @@ GArray *kl_cl_tokenize(const char *text, GStringChunk *strings)
             at = strchr(at, '\n') + 1;
         } else if (g_ascii_isspace(*at)) {
             starts_line |= *at++ == '\n';
+        } else if (strncmp(at, NO_BREAK_SPACE, 2) == 0) {
+            at += 2;
         } else if (at[0] == '/' && at[1] == '*') {
             const char *closing = strstr(at + 2, "*/");
 
