@@ -80,8 +80,6 @@ INLINE float load_channel(global const void *pixels, Plane plane, size_t pixel, 
     case ULONG:
     case LONG:
         return (float)((global const long *)pixels)[at] / plane.white;
-    case HALF:
-        return vload_half(at, (global const half *)pixels) / plane.white;
 #ifdef cl_khr_fp64
     case DOUBLE:
         return (float)((global const double *)pixels)[at] / plane.white;
@@ -105,8 +103,6 @@ INLINE void store_channel(global void *pixels, Plane plane, size_t pixel, int ch
         ((global int *)pixels)[at] = level;
     else if (plane.scalar <= LONG)
         ((global long *)pixels)[at] = level;
-    else if (plane.scalar == HALF)
-        vstore_half(value * plane.white, at, (global half *)pixels);
 #ifdef cl_khr_fp64
     else if (plane.scalar == DOUBLE)
         ((global double *)pixels)[at] = value * plane.white;

@@ -140,7 +140,7 @@ def test_any_range(start):
     window.choose_file("Save Recipe", "saved.json")
     window.wait_for_text("Recipe saved")
     saved = json.loads(Path("saved.json").read_text())["filters"][0]["params"]
-    assert saved == {"tiny": 1.5e-12, "huge": -2.5e29, "odd": 2.125, "seed": 7}
+    assert saved == {"tiny": 1.5e-12, "huge": -2.5e29, "odd": 2.125, "seed": 7, "kernel": "all"}
 
     open_mix(window, 1)
     window.enter("Opacity", "100")

@@ -8,7 +8,8 @@
 
 gboolean kl_cl_can_hold_pixels(KlClType type)
 {
-    return type.scalar == KL_CL_IMAGE || (type.scalar < KL_CL_IMAGE && type.lanes != 2);
+    return type.scalar == KL_CL_IMAGE ||
+           (type.scalar < KL_CL_IMAGE && type.scalar != KL_CL_HALF && type.lanes != 2);
 }
 
 /* Such as partial[get_group_id(0)]. */
