@@ -151,7 +151,7 @@ static int check(const KlFilterSource *source, const Options *options)
         fprintf(stderr, "%s\n", report);
     if (error)
         return kl_cli_fail(error);
-    if (kl_diagnostics_first_error(diagnostics))
+    if (!filter || kl_diagnostics_first_error(diagnostics))
         return KL_EXIT_FAILED;
     if (kl_filter_is_native(filter) && !options->emit)
         print_readings(filter);

@@ -121,7 +121,8 @@ def test_writes_outside_name_the_kernel(apply, index, status, words):
 
 
 def test_scratch_that_is_too_short_and_a_width_in_the_text(apply):
-    text = f"// bind n: scratch 16\nkernel void k({RGBA}, global uint *n) {{ {XY} atomic_inc(n + s[i].x); }}"
+    text = f"""// bind n: scratch 16
+        kernel void k({RGBA}, global uint *n) {{ {XY} atomic_inc(n + s[i].x); }}"""
     assert "“k” wrote outside “n”" in apply(text, status=1)[1]
     text = """kernel void k(global const float *s, global float *d) {
         int i = get_global_id(1) * 512 + get_global_id(0); d[i] = s[i]; }"""

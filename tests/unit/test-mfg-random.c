@@ -206,6 +206,30 @@ static void test_compiled(const TestBackend *backend, const void *data)
     check_programs(backend, EVERY_PASS, test_is_slow() ? 60 : 6);
 }
 
+/* A cut far down reads its own rows of a ring, and through a small tensor the top ones too. */
+static void test_readers_far_apart(const TestBackend *backend, const void *data)
+{
+    Case self = { .text =
+                      g_strdup("@bounds(input_u8.extent(0), input_u8.extent(1))\n"
+                               "def rows |x, y| { i32(input_u8(x, y - 4)) + y }\n"
+                               "let row = sampler<rows>(address=.ClampToEdge)\n"
+                               "@bounds(3, 2) def corner |x, y| { row(x, y) + row(x + 1, y - 1) }\n"
+                               "let first = sampler<corner>(address=.ClampToEdge)\n"
+                               "def result_u8 |x, y| { u8(first(x, y) + row(x, y)) }") };
+    g_autoptr(KlFilterRef) filter = test_mfg_compile(self.text);
+
+    self.image = test_random_image((KlSize){ 70, 30 }, KL_FORMAT_ALPHA8);
+    self.expected =
+        render(test_reference(), filter, &self, KL_FORMAT_ALPHA8, self.image->pixels.rect);
+    for (int y = 0; y < 26; y++) {
+        g_autoptr(KlImage) cut =
+            render(test_device(backend), filter, &self, KL_FORMAT_ALPHA8, (KlRect){ 0, y, 70, 4 });
+
+        compare(&self, &cut->pixels, &self.expected->pixels, 0, "cut");
+    }
+    clear_case(&self);
+}
+
 static void test_tiny(const TestBackend *backend, const void *data)
 {
     check_programs(backend, COMPILED, is_opencl(backend) ? 1 : 30);
@@ -214,6 +238,7 @@ static void test_tiny(const TestBackend *backend, const void *data)
 int main(int argc, char **argv)
 {
     test_init(&argc, &argv);
+    test_add_for_backends("cuts", "readers-far-apart", FALSE, test_readers_far_apart, NULL);
     test_add_for_backends("passes", "random", FALSE, test_interpreted, NULL);
     test_add_for_backends("compiled", "random", FALSE, test_compiled, NULL);
     test_add_for_backends("tiny", "random", FALSE, test_tiny, NULL);

@@ -32,10 +32,13 @@ static GArray *find_curves(const KlLabAnswer *laps)
     for (int place = 0; place < KL_N_USUAL_GROUPS; place++) {
         for (guint i = 0; laps[place].journal && i < laps[place].journal->kernels->len; i++) {
             const KlKernelTime *time = kl_journal_kernel(laps[place].journal, i);
-            KlGroupCurve *curve =
-                time->launch.group.width > 0 ? enter_curve(curves, time->kernel) : NULL;
 
-            if (curve && kl_kernel_took_group(time, kl_usual_groups[place])) {
+            if (time->launch.group.width == 0)
+                continue;
+
+            KlGroupCurve *curve = enter_curve(curves, time->kernel);
+
+            if (kl_kernel_took_group(time, kl_usual_groups[place])) {
                 curve->ms[place] = time->elapsed_ms;
                 curve->groups[place] = time->launch.group;
             }

@@ -226,6 +226,9 @@ static void fill(Tile *self, int index, int end)
                     fill(self, filler, (int)rows.max + 1);
             }
         }
+        /* Where two readers are far apart, the rows between them are filled too. A step's rows are
+         * not written in order, so they must not share a place in the ring. */
+        self->rows[index] = MAX(self->rows[index], area.height);
         add_steps(self, index, area);
         self->done[index] += area.height;
     }
