@@ -18,7 +18,7 @@ static gboolean find_row(const KlBinder *b, KlClRole role, KlClStride *row, int 
                 !(stride.mover && stride.mover->kind == KL_SYMBOL_LOCAL_ITEM) &&
                 (!row->stride ||
                  (stride.factor < row->factor && (stride.meanings & row->meanings)) ||
-                 (stride.is_far && stride.mover->kind == KL_SYMBOL_ITEM && !row->is_far))) {
+                 (stride.mover && stride.mover->kind == KL_SYMBOL_ITEM && !row->is_far))) {
                 *row = stride;
                 *argument = access->argument;
             }

@@ -55,7 +55,7 @@ static void add_steps(const KlBinder *b, const KlClAccess *access, Steps *steps)
         double rounds = mover && kl_formula_is_number(mover->a) ? kl_formula_constant(mover->a) : 3;
 
         steps->has_channel_count |= stride.meanings & 1U << KL_MEANS_CHANNELS && stride.is_far;
-        if (stride.sides == 0 && stride.is_far && mover->kind != KL_SYMBOL_PLACE) {
+        if (stride.sides == 0 && stride.is_far && mover && mover->kind != KL_SYMBOL_PLACE) {
             farthest = fmax(farthest, stride.factor);
             nearest = least(nearest, stride.factor);
         }

@@ -146,7 +146,7 @@ static const KlFormula *of_symbol(KlAlgebra *algebra, KlSymbol wanted)
         symbol->serial = (int)g_hash_table_size(algebra->symbols);
         symbol->kinds = 1U << wanted.kind;
         /* A loop that is shorter near the picture's edge is not a place in it. */
-        if (wanted.kind != KL_SYMBOL_STEP && wanted.a)
+        if (wanted.a && wanted.b)
             symbol->kinds |= wanted.a->kinds | wanted.b->kinds;
         g_hash_table_add(algebra->symbols, symbol);
     }

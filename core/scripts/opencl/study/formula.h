@@ -64,12 +64,12 @@ struct KlFormula {
 };
 
 #define KL_FOR_TERMS(term, formula)                                                                \
-    for (const KlTerm *term = (formula)->terms; term < (formula)->terms + (formula)->n_terms;      \
-         term++)
+    for (const KlTerm *(term) = (formula)->terms; (term) < (formula)->terms + (formula)->n_terms;  \
+         (term)++)
 
 #define KL_FOR_SYMBOLS(symbol, term)                                                               \
-    for (const KlSymbol *const *symbol##_at = (term)->symbols, *symbol = *symbol##_at; symbol;     \
-         symbol = *++symbol##_at)
+    for (const KlSymbol *const *symbol##_at = (term)->symbols, *(symbol) = *symbol##_at; (symbol); \
+         (symbol) = *++symbol##_at)
 
 /* Makes formulas, and owns them. */
 typedef struct KlAlgebra KlAlgebra;

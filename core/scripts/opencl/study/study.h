@@ -82,10 +82,10 @@ typedef struct {
 } KlClStudy;
 
 #define KL_FOR_ACCESSES(access, study)                                                             \
-    for (const KlClAccess *access = (const void *)(study)->accesses->data;                         \
-         access &&                                                                                 \
-         access < (const KlClAccess *)(void *)(study)->accesses->data + (study)->accesses->len;    \
-         access++)
+    for (const KlClAccess *(access) = (const void *)(study)->accesses->data;                       \
+         (access) &&                                                                               \
+         (access) < (const KlClAccess *)(void *)(study)->accesses->data + (study)->accesses->len;  \
+         (access)++)
 
 /* What a walk may take for granted. Zeros leave each open. */
 typedef struct {
