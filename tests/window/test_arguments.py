@@ -20,7 +20,9 @@ def test_choosing_a_role_writes_its_line(start):
     window.wait_for_text("could hold gray or color")
 
     window.activate("Arguments")
-    window.choose_from_menu("source gray", "src: source rgb")
+    # The button then has the item's text, so that cannot show that the menu has closed.
+    window.open_popover("src: source rgb", "source gray")
+    window.activate("source gray", "menu item")
     wait_for_colour(window, 137, 137, 137)
     assert code(window) == "// bind invert.src: source gray\n" + INVERT
     assert Path("invert.cl").read_text() == INVERT
