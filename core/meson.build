@@ -22,9 +22,11 @@ core_dependencies = [
 
 # The inner loops, once for each instruction set. See builtins/simd/row-ops.h.
 instruction_sets = {'baseline': []}
+wider_sets = {} # only for the products of neural networks
 simd_args = []
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+  wider_sets += {'avx512': ['-mavx512f', '-mfma']}
   simd_args += '-DKL_HAVE_AVX2'
 endif
 
@@ -56,9 +58,9 @@ foreach name, flags : instruction_sets
 endforeach
 
 tensor_ops = []
-foreach name, flags : instruction_sets
-  tensor_ops += static_library('tensor-ops-' + name, 'nn/simd/tensor-ops.c',
-    c_args: flags + ['-DKL_TENSOR_OPS=kl_tensor_ops_' + name],
+foreach name, flags : instruction_sets + wider_sets
+  tensor_ops += static_library('tensor-ops-' + name, 'nn/simd/tensor-ops.c', 'nn/simd/winograd.c',
+    c_args: flags + ['-DKL_INSTRUCTION_SET=' + name],
     dependencies: core_dependencies,
     override_options: inner_loop_options,
   )

@@ -28,10 +28,14 @@
     <file>nn/conv-transpose.cl</file>
     <file>nn/conv.cl</file>
     <file>nn/elements.cl</file>
+    <file>nn/grid-sample.cl</file>
+    <file>nn/lines.cl</file>
+    <file>nn/logic.cl</file>
     <file>nn/matmul.cl</file>
     <file>nn/move.cl</file>
     <file>nn/pool.cl</file>
     <file>nn/reduce.cl</file>
     <file>nn/resize.cl</file>
+    <file>nn/scatter.cl</file>
   </gresource>
 </gresources>

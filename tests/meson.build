@@ -1,8 +1,10 @@
 test_env = environment({
-  # Otherwise the leak check can crash on the thread-local storage of PoCL's compiler.
-  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
+  # PoCL's compiler has thread-local storage on which the leak check can crash, and a signal stack
+  # that ASan would try to unmap as its own.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0:use_sigaltstack=0',
   'G_DEBUG': 'fatal-warnings,gc-friendly',
   'G_SLICE': 'always-malloc',
+  'KERNLENS_ONNX_CASES': meson.project_source_root() / 'build/onnx-cases',
   'KERNLENS_PROGRAMS': fs.parent(cli.full_path()),
   'KERNLENS_TEST_DATA': get_option('test_data'),
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
@@ -98,10 +100,12 @@ unit_tests = {
   'mixing': ['thorough'],
   'models': ['quick'],
   'nn-backends': ['thorough'],
+  'nn-convolutions': ['quick'],
   'nn-files': ['quick'],
   'nn-operators': ['quick'],
   'nn-plan': ['quick'],
-  'onnx-conformance': [],
+  'nn-transformers': ['quick'],
+  'onnx-conformance': ['thorough'],
   'opencl-run': ['quick'],
   'opencl-binding': ['quick'],
   'opencl-text': ['quick'],
@@ -150,7 +154,7 @@ test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-base
 foreach name : ['engine', 'faults', 'mfg-running', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
-foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline', 'pipeline-peeks', 'view-colours']
+foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'nn-transformers', 'opencl-run', 'pipeline', 'pipeline-peeks', 'view-colours']
   test(name + '-oclgrind', oclgrind, args: programs[name], suite: 'oclgrind', kwargs: unit)
 endforeach
 # Oclgrind's optimiser turns some sums into 33-bit arithmetic, which its simulator cannot run.
@@ -162,7 +166,7 @@ endforeach
 # A second driver, whose compiler and limits are those that Intel and AMD GPUs get from Mesa.
 # llvmpipe cuts an item's loops short between 60,000 and 70,000 turns, which rules out mfg-running.
 rusticl = find_program('run-rusticl')
-foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mixing', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'opencl-run', 'pipeline-peeks']
+foreach name : ['backends', 'devices', 'digits-input', 'linear', 'mfg-filters', 'mixing', 'models', 'nn-backends', 'nn-operators', 'nn-plan', 'nn-transformers', 'onnx-conformance', 'opencl-run', 'pipeline-peeks']
   test(name + '-rusticl', rusticl, args: programs[name], suite: 'rusticl',
     kwargs: unit + {'protocol': 'exitcode'})
 endforeach

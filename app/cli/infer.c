@@ -48,8 +48,8 @@ static char *describe_inputs(const KlModel *model)
         const KlPort *port = kl_model_input(model, i);
         g_autofree char *shape = kl_shape_to_string(port->shape);
 
-        g_string_append_printf(text, "\n  %s: %s %s", port->name, kl_tensor_type_name(port->type),
-                               port->has_shape ? shape : "");
+        g_string_append_printf(text, "\n  %s: %s %s", port->name,
+                               kl_data_type_name(port->data_type), port->has_shape ? shape : "");
     }
     return g_string_free(text, FALSE);
 }

@@ -11,6 +11,15 @@ KlCpuLevel kl_cpu_best_level(void)
     return KL_CPU_BASELINE;
 }
 
+bool kl_cpu_has_avx512(void)
+{
+#ifdef KL_HAVE_AVX2
+    return __builtin_cpu_supports("avx512f");
+#else
+    return false;
+#endif
+}
+
 const char *kl_cpu_level_name(KlCpuLevel level)
 {
     return level == KL_CPU_AVX2 ? "AVX2" : "SIMD";

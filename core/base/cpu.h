@@ -1,6 +1,8 @@
 /* What the processor is, and which of our vector code it can run. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
     KL_CPU_BASELINE, /* portable 16-byte vectors: SSE2, NEON or plain C */
     KL_CPU_AVX2,     /* with FMA */
@@ -15,6 +17,9 @@ typedef enum {
 
 /* The highest level that both this build and this processor have. */
 KlCpuLevel kl_cpu_best_level(void);
+
+/* Only the products of neural networks gain enough from it to be compiled for it too. */
+bool kl_cpu_has_avx512(void);
 
 const char *kl_cpu_level_name(KlCpuLevel level);
 

@@ -4,15 +4,19 @@
 #include <glib.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 enum {
-    MAX_THREADS = 64
+    MAX_THREADS = 64,
+    LINGER_US = 100, /* about what waking a thread may take */
 };
 
 typedef struct Loop {
     KlParallelFunc func;
     void *data;
-    int count, next, finished;
+    gboolean in_series;
+    int count, next;
+    atomic_int finished;
     pthread_cond_t done;
     struct Loop *later;
 } Loop;
@@ -22,7 +26,9 @@ static struct {
     int threads;
     pthread_mutex_t lock; /* guards the loops */
     pthread_cond_t work;
-    Loop *loops; /* those with an index left, the oldest first */
+    Loop *loops;       /* those with an index left, the oldest first */
+    atomic_int posted; /* changes with each new loop */
+    int lingering;     /* threads that watch that, and need no waking */
 } pool = {
     .started = PTHREAD_ONCE_INIT,
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -53,13 +59,34 @@ static void run_next_index(Loop *loop)
         pthread_cond_signal(&loop->done);
 }
 
+/* Called with the lock held. Stays awake for a moment, or until @counter is no longer @value. */
+static void linger(const atomic_int *counter, int value)
+{
+    gint64 end_us = g_get_monotonic_time() + LINGER_US;
+
+    pthread_mutex_unlock(&pool.lock);
+    while (*counter == value && g_get_monotonic_time() < end_us)
+        sched_yield();
+    pthread_mutex_lock(&pool.lock);
+}
+
 static void *work(void *unused)
 {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
-        while (pool.loops)
+        gboolean in_series = FALSE;
+
+        while (pool.loops) {
+            in_series = pool.loops->in_series;
             run_next_index(pool.loops);
-        pthread_cond_wait(&pool.work, &pool.lock);
+        }
+        if (in_series) {
+            pool.lingering++;
+            linger(&pool.posted, pool.posted);
+            pool.lingering--;
+        }
+        if (!pool.loops)
+            pthread_cond_wait(&pool.work, &pool.lock);
     }
     return NULL;
 }
@@ -85,9 +112,9 @@ int kl_parallel_threads(void)
     return pool.threads;
 }
 
-void kl_parallel_for(int count, KlParallelFunc func, void *data)
+static void run_loop(int count, KlParallelFunc func, void *data, gboolean in_series)
 {
-    Loop loop = { func, data, count, .done = PTHREAD_COND_INITIALIZER };
+    Loop loop = { func, data, in_series, count, .done = PTHREAD_COND_INITIALIZER };
 
     if (count == 1)
         func(0, data);
@@ -96,11 +123,25 @@ void kl_parallel_for(int count, KlParallelFunc func, void *data)
     pthread_once(&pool.started, start);
     pthread_mutex_lock(&pool.lock);
     *link_to(NULL) = &loop;
-    pthread_cond_broadcast(&pool.work);
+    pool.posted++;
+    if (pool.lingering < count - 1)
+        pthread_cond_broadcast(&pool.work);
     while (loop.next < count)
         run_next_index(&loop);
+    if (in_series && loop.finished == count - 1)
+        linger(&loop.finished, count - 1);
     while (loop.finished < count)
         pthread_cond_wait(&loop.done, &pool.lock);
     pthread_mutex_unlock(&pool.lock);
     pthread_cond_destroy(&loop.done);
+}
+
+void kl_parallel_for(int count, KlParallelFunc func, void *data)
+{
+    run_loop(count, func, data, FALSE);
+}
+
+void kl_parallel_for_in_series(int count, KlParallelFunc func, void *data)
+{
+    run_loop(count, func, data, TRUE);
 }

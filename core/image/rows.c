@@ -94,6 +94,7 @@ static gboolean make_rows(KlRows *self, int top, int bottom, GError **error)
 
     if (goes_on && bottom <= kl_rect_bottom(window->rect))
         return TRUE;
+    g_assert(step > 0); /* the maker goes only once the window has every row */
     bottom = MIN(kl_round_up(bottom, step), self->header->pixels.rect.height);
     if (!goes_on)
         window->rect.height = 0;

@@ -13,12 +13,24 @@ typedef enum {
     KL_ACTIVATION_CLIP,         /* from alpha to beta */
     KL_ACTIVATION_HARD_SIGMOID, /* alpha x + beta, from 0 to 1 */
     KL_ACTIVATION_HARD_SWISH,   /* x times that */
+    KL_ACTIVATION_GELU,
+    KL_ACTIVATION_GELU_TANH, /* its approximation */
     /* These are never fused, which keeps them out of every other kernel. */
     KL_ACTIVATION_ABS,
     KL_ACTIVATION_EXP,
     KL_ACTIVATION_FLOOR,
     KL_ACTIVATION_NEG,
     KL_ACTIVATION_SQRT,
+    KL_ACTIVATION_COS,
+    KL_ACTIVATION_ELU, /* alpha is the limit below zero, negated */
+    KL_ACTIVATION_ERF,
+    KL_ACTIVATION_LOG,
+    KL_ACTIVATION_MISH,
+    KL_ACTIVATION_RECIPROCAL,
+    KL_ACTIVATION_SIN,
+    KL_ACTIVATION_SOFTPLUS,
+    KL_ACTIVATION_CEIL,
+    KL_ACTIVATION_ROUND, /* halves to the even number */
 } KlActivationKind;
 
 /* A function of one number, with its constants. All zeros is the one that changes nothing. */
@@ -36,6 +48,8 @@ typedef enum {
     KL_BINARY_MIN,
     KL_BINARY_PRELU,
     KL_BINARY_POW,
+    KL_BINARY_MOD,  /* with the sign of the divisor */
+    KL_BINARY_FMOD, /* with that of the dividend */
 } KlBinary;
 
 /* NaN stays NaN, and @high wins if the bounds cross. */
@@ -43,6 +57,18 @@ static inline float kl_clip(float x, float low, float high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
+}
+
+/* The approximate Gelu is x times the sigmoid of this. */
+static inline float kl_gelu_gate(float x)
+{
+    return (float)(2 * M_2_SQRTPI * M_SQRT1_2) * x * (1 + 0.044715f * x * x);
+}
+
+/* log(1 + e^x), in a form that cannot overflow. */
+static inline float kl_softplus(float x)
+{
+    return (x > 0 ? x : 0) + log1pf(expf(-fabsf(x)));
 }
 
 static inline float kl_activate(KlActivation activation, float x)
@@ -62,6 +88,10 @@ static inline float kl_activate(KlActivation activation, float x)
         return kl_clip(activation.alpha * x + activation.beta, 0, 1);
     case KL_ACTIVATION_HARD_SWISH:
         return x * kl_clip(activation.alpha * x + activation.beta, 0, 1);
+    case KL_ACTIVATION_GELU:
+        return x / 2 * erfcf(-x * (float)M_SQRT1_2);
+    case KL_ACTIVATION_GELU_TANH:
+        return x / (1 + expf(-kl_gelu_gate(x)));
     case KL_ACTIVATION_ABS:
         return fabsf(x);
     case KL_ACTIVATION_EXP:
@@ -72,6 +102,26 @@ static inline float kl_activate(KlActivation activation, float x)
         return -x;
     case KL_ACTIVATION_SQRT:
         return sqrtf(x);
+    case KL_ACTIVATION_COS:
+        return cosf(x);
+    case KL_ACTIVATION_ELU:
+        return x < 0 ? activation.alpha * expm1f(x) : x;
+    case KL_ACTIVATION_ERF:
+        return erff(x);
+    case KL_ACTIVATION_LOG:
+        return logf(x);
+    case KL_ACTIVATION_MISH:
+        return x * tanhf(kl_softplus(x));
+    case KL_ACTIVATION_RECIPROCAL:
+        return 1 / x;
+    case KL_ACTIVATION_SIN:
+        return sinf(x);
+    case KL_ACTIVATION_SOFTPLUS:
+        return kl_softplus(x);
+    case KL_ACTIVATION_CEIL:
+        return ceilf(x);
+    case KL_ACTIVATION_ROUND:
+        return rintf(x);
     default:
         return x;
     }
@@ -84,6 +134,15 @@ static inline KlActivation kl_activation_of_channel(KlActivation activation, con
     if (slopes)
         activation.alpha = slopes[channel];
     return activation;
+}
+
+static inline float kl_modulo(float a, float b)
+{
+    float rest = fmodf(a, b);
+
+    if (rest == 0)
+        return copysignf(0, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 static inline float kl_combine(KlBinary binary, float a, float b)
@@ -103,6 +162,10 @@ static inline float kl_combine(KlBinary binary, float a, float b)
         return b < a ? b : a;
     case KL_BINARY_PRELU:
         return a * (a < 0 ? b : 1);
+    case KL_BINARY_MOD:
+        return kl_modulo(a, b);
+    case KL_BINARY_FMOD:
+        return fmodf(a, b);
     default:
         return powf(a, b);
     }
@@ -145,6 +208,10 @@ static inline gint64 kl_combine_int64(KlBinary binary, gint64 a, gint64 b)
         return MAX(a, b);
     case KL_BINARY_MIN:
         return MIN(a, b);
+    case KL_BINARY_MOD:
+    case KL_BINARY_FMOD:
+        a = b == 0 || b == -1 ? 0 : a % b;
+        return binary == KL_BINARY_MOD && a != 0 && (a < 0) != (b < 0) ? a + b : a;
     default:
         return kl_power_int64(a, b);
     }

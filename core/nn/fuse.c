@@ -1,6 +1,7 @@
 /* Fusion: an operator takes on the one after it, which saves a pass over its result. */
 #include "nn/ops/activation.h"
 #include "nn/ops/conv.h"
+#include "nn/ops/matmul.h"
 #include "nn/optimise.h"
 
 /* What follows a convolution: x x factor + shift, with numbers for each channel. */
@@ -173,6 +174,8 @@ gboolean kl_nn_node_absorb(KlNnNode *self, const KlNnNode *next, KlModel *model,
             self->activation = next->op;
         return self->activation != NULL;
     }
+    if (self->op == &kl_op_mat_mul)
+        return kl_mat_mul_absorb_bias(self, next);
     /* Many nodes can share one set of weights, and each would make a copy. */
     if (!has_constant_weights(self) ||
         *copied_bytes + kl_tensor_size_bytes(kl_nn_node_constant(self, 1)) > KL_MAX_FOLDED_BYTES)

@@ -118,6 +118,24 @@ void kl_nn_node_set_float(KlNnNode *self, const char *name, float value)
                           kl_tensor_new_from(KL_TENSOR_FLOAT, (KlShape){ 0 }, &value, NULL));
 }
 
+void kl_nn_node_set_text(KlNnNode *self, const char *name, const char *text)
+{
+    kl_nn_node_set_tensor(self, name, NULL);
+    g_array_index(self->attributes, KlAttribute, self->attributes->len - 1).text = g_strdup(text);
+}
+
+void kl_nn_node_copy_attributes(KlNnNode *self, const KlNnNode *other)
+{
+    for (guint i = 0; i < other->attributes->len; i++) {
+        const KlAttribute *attribute = &g_array_index(other->attributes, KlAttribute, i);
+
+        if (attribute->text)
+            kl_nn_node_set_text(self, attribute->name, attribute->text);
+        else
+            kl_nn_node_set_tensor(self, attribute->name, kl_tensor_ref(attribute->tensor));
+    }
+}
+
 void kl_nn_node_become(KlNnNode *self, const KlOperator *op, KlNnValue *first, KlNnValue *second)
 {
     self->op = op;
@@ -165,13 +183,20 @@ KlModel *kl_model_new_empty(void)
     return self;
 }
 
-KlNnValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant)
+KlNnValue *kl_model_add_value_of(KlModel *self, KlDataType data_type, KlTensor *constant)
 {
     KlNnValue *value = g_new(KlNnValue, 1);
 
-    *value = (KlNnValue){ (int)self->values->len, type, constant };
+    *value =
+        (KlNnValue){ (int)self->values->len, kl_data_type_held_as(data_type), constant, data_type };
     g_ptr_array_add(self->values, value);
     return value;
+}
+
+KlNnValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant)
+{
+    return kl_model_add_value_of(self, type == KL_TENSOR_INT64 ? KL_DATA_INT64 : KL_DATA_FLOAT32,
+                                 constant);
 }
 
 KlModel *kl_model_ref(KlModel *self)

@@ -12,7 +12,8 @@ typedef struct KlOperator KlOperator;
 typedef struct {
     int index; /* in the model's values */
     KlTensorType type;
-    KlTensor *constant; /* if it is the same in every run */
+    KlTensor *constant;   /* if it is the same in every run */
+    KlDataType data_type; /* of which @type is how it is held */
 } KlNnValue;
 
 /* Numbers and lists of numbers are tensors too, so that a list can be an attribute in one opset and
@@ -45,6 +46,7 @@ KlModel *kl_model_new_empty(void);
 
 /* Owned by @self, which takes @constant, if there is one. */
 KlNnValue *kl_model_add_value(KlModel *self, KlTensorType type, KlTensor *constant);
+KlNnValue *kl_model_add_value_of(KlModel *self, KlDataType data_type, KlTensor *constant);
 
 /* Rewrites the node that was added last into the forms that run, and gives them its @outputs, of
  * which those that nothing reads may be NULL. */
@@ -77,6 +79,10 @@ int kl_nn_node_choice(const KlNnNode *self, const char *name, const char *const 
 void kl_nn_node_set_tensor(KlNnNode *self, const char *name, KlTensor *tensor);
 void kl_nn_node_set_int(KlNnNode *self, const char *name, gint64 value);
 void kl_nn_node_set_float(KlNnNode *self, const char *name, float value);
+void kl_nn_node_set_text(KlNnNode *self, const char *name, const char *text);
+
+/* Gives @self all the attributes of @other. */
+void kl_nn_node_copy_attributes(KlNnNode *self, const KlNnNode *other);
 
 /* Makes @self a node of another operator, with no attributes. @second may be NULL. */
 void kl_nn_node_become(KlNnNode *self, const KlOperator *op, KlNnValue *first, KlNnValue *second);

@@ -16,6 +16,7 @@ typedef struct {
     gboolean has_shape;     /* else even the rank is unknown */
     KlShape shape;          /* with KL_DIM_UNKNOWN for a symbolic dimension */
     gboolean carries_shape; /* an input whose values decide sizes, so that a plan needs them */
+    KlDataType data_type;   /* of which @type is how it is held */
 } KlPort;
 
 /* A damaged or unsupported model fails with KL_ERROR_FILE, and one beyond our limits with

@@ -5,7 +5,6 @@
 #include <glib/gi18n-lib.h>
 
 #define MAGIC "\x93NUMPY"
-#define HOST_ORDER (G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>')
 
 enum {
     VERSION_AT = sizeof MAGIC - 1,
@@ -14,9 +13,10 @@ enum {
 };
 
 typedef struct {
-    KlTensorType type;
+    KlDataType type;
     KlShape shape;
-    gboolean swapped, fortran_order;
+    int byte_order;
+    gboolean fortran_order;
     gsize size_bytes; /* from the start of the file to the elements */
 } Header;
 
@@ -61,6 +61,25 @@ static gboolean parse_shape(KlShape *shape, const char *text, GError **error)
     return kl_shape_init(shape, dims, rank, error);
 }
 
+/* Such as '<f4', with its quotes: the byte order, the kind, and the size. */
+static gboolean parse_type(Header *header, const char *text, GError **error)
+{
+    gboolean has_order = text[0] == '\'' && text[1] && strchr("<>|", text[1]);
+    g_autofree char *name = g_utf8_make_valid(text, (gssize)MIN(strcspn(text, ","), 16));
+
+    for (KlDataType type = 0; has_order && type < KL_N_DATA_TYPES; type++) {
+        const KlDataTypeInfo *info = kl_data_type_info(type);
+        g_autofree char *code = g_strdup_printf("%c%d'", info->kind, info->size_bytes);
+
+        if (info->inner || !g_str_has_prefix(text + 2, code))
+            continue;
+        header->type = type;
+        header->byte_order = text[1] == '>' ? G_BIG_ENDIAN : G_LITTLE_ENDIAN;
+        return TRUE;
+    }
+    return kl_fail_data_type(name, error);
+}
+
 static gboolean parse_header(Header *header, const guint8 *file, gsize size, GError **error)
 {
     if (size < LENGTH_AT + 4 || file[VERSION_AT] < 1 || file[VERSION_AT] > 3)
@@ -82,18 +101,8 @@ static gboolean parse_header(Header *header, const guint8 *file, gsize size, GEr
     header->fortran_order = g_str_has_prefix(order, "True");
     if (!*type || (!header->fortran_order && !g_str_has_prefix(order, "False")))
         return fail_damaged(error);
-    if (g_str_has_prefix(type, "'<f4'") || g_str_has_prefix(type, "'>f4'")) {
-        header->type = KL_TENSOR_FLOAT;
-    } else if (g_str_has_prefix(type, "'<i8'") || g_str_has_prefix(type, "'>i8'")) {
-        header->type = KL_TENSOR_INT64;
-    } else {
-        g_autofree char *name = g_utf8_make_valid(type, (gssize)MIN(strcspn(type, ","), 16));
-
-        return kl_fail(error, KL_ERROR_FILE,
-                       _("The type %s is not supported, only float32 and int64"), name);
-    }
-    header->swapped = type[1] != HOST_ORDER;
-    return parse_shape(&header->shape, find_value(dictionary, "'shape'"), error);
+    return parse_type(header, type, error) &&
+           parse_shape(&header->shape, find_value(dictionary, "'shape'"), error);
 }
 
 KlTensor *kl_npy_decode(GBytes *bytes, GError **error)
@@ -105,7 +114,7 @@ KlTensor *kl_npy_decode(GBytes *bytes, GError **error)
     if (!parse_header(&header, file, size, error))
         return NULL;
     if (size - header.size_bytes <
-        kl_shape_elements(header.shape) * kl_tensor_type_bytes(header.type)) {
+        (gsize)kl_shape_elements(header.shape) * kl_data_type_info(header.type)->size_bytes) {
         g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("The file ends before the tensor does"));
         return NULL;
     }
@@ -118,11 +127,9 @@ KlTensor *kl_npy_decode(GBytes *bytes, GError **error)
         stored.dims[i] = header.shape.dims[reversed[i]];
     }
 
-    g_autoptr(KlTensor) tensor =
-        kl_tensor_new_from(header.type, stored, file + header.size_bytes, error);
+    g_autoptr(KlTensor) tensor = kl_tensor_new_stored(header.type, stored, file + header.size_bytes,
+                                                      header.byte_order, error);
 
-    if (tensor && header.swapped)
-        kl_tensor_swap_bytes(tensor);
     if (tensor && header.fortran_order)
         return kl_tensor_transpose(tensor, reversed, error);
     return g_steal_pointer(&tensor);
@@ -130,10 +137,11 @@ KlTensor *kl_npy_decode(GBytes *bytes, GError **error)
 
 GBytes *kl_npy_encode(const KlTensor *tensor)
 {
+    const KlDataTypeInfo *type = kl_data_type_info(tensor->data_type);
     GString *file = g_string_new_len(MAGIC "\1\0\0\0", LENGTH_AT + 2);
 
-    g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': False, 'shape': (", HOST_ORDER,
-                           tensor->type == KL_TENSOR_INT64 ? "i8" : "f4");
+    g_string_append_printf(file, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
+                           type->size_bytes == 1 ? '|' : '<', type->kind, type->size_bytes);
     for (int i = 0; i < tensor->shape.rank; i++)
         g_string_append_printf(file, "%d, ", tensor->shape.dims[i]);
     g_string_append(file, ")}");
@@ -141,6 +149,10 @@ GBytes *kl_npy_encode(const KlTensor *tensor)
         g_string_append_c(file, ' ');
     g_string_append_c(file, '\n');
     file->str[LENGTH_AT] = (char)(file->len - LENGTH_AT - 2); /* six axes need under 256 bytes */
-    g_string_append_len(file, tensor->data, (gssize)kl_tensor_size_bytes(tensor));
+
+    gsize header_bytes = file->len;
+
+    g_string_set_size(file, header_bytes + kl_tensor_stored_bytes(tensor));
+    kl_tensor_store(tensor, (guint8 *)file->str + header_bytes);
     return g_string_free_to_bytes(file);
 }

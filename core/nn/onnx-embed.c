@@ -9,7 +9,7 @@
 typedef struct {
     Onnx__TensorProto **place;
     Onnx__TensorProto *original, embedded;
-    KlTensor *contents;
+    GBytes *contents;
 } Swap;
 
 static void undo_swap(void *data)
@@ -17,7 +17,7 @@ static void undo_swap(void *data)
     Swap *swap = data;
 
     *swap->place = swap->original;
-    kl_tensor_unref(swap->contents);
+    g_bytes_unref(swap->contents);
     g_free(swap);
 }
 
@@ -26,8 +26,11 @@ static gboolean embed(GPtrArray *swaps, Onnx__TensorProto **place, KlOnnxSource 
 {
     if (!*place || (*place)->data_location != ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL)
         return TRUE;
+    /* Loading names this type, with all else that is missing. */
+    if (!kl_data_type_from_onnx((*place)->data_type, &(KlDataType){ 0 }))
+        return TRUE;
 
-    KlTensor *contents = kl_onnx_read_tensor(*place, source, error);
+    GBytes *contents = kl_onnx_read_external(*place, source, error);
 
     if (!contents)
         return FALSE;
@@ -39,7 +42,9 @@ static gboolean embed(GPtrArray *swaps, Onnx__TensorProto **place, KlOnnxSource 
     proto->name = swap->original->name;
     proto->n_dims = swap->original->n_dims;
     proto->dims = swap->original->dims;
-    kl_onnx_lend_elements(proto, contents);
+    proto->has_data_type = proto->has_raw_data = TRUE;
+    proto->data_type = swap->original->data_type;
+    proto->raw_data.data = (guint8 *)g_bytes_get_data(contents, &proto->raw_data.len);
     *place = proto;
     g_ptr_array_add(swaps, swap);
     return TRUE;

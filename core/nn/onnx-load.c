@@ -1,8 +1,9 @@
-/* From an ONNX file to a graph in which every name, type and attribute has been checked. */
+/* From an ONNX file to a graph in which every name, type and attribute has been checked.
+ * onnx-survey.c has seen to it that we have all the operators and attributes. */
 #include "base/error.h"
 #include "base/file.h"
 #include "nn/onnx-order.h"
-#include "nn/onnx-proto.h"
+#include "nn/onnx-survey.h"
 #include "nn/schedule.h"
 
 #include <glib/gi18n-lib.h>
@@ -10,7 +11,7 @@
 #define MAX_FILE_BYTES ((gsize)2 << 30)
 
 enum {
-    MAX_NODES = 20000,
+    MAX_NODES = 50000,  /* an export of Swin2SR can have 30,000 */
     MAX_OUTPUTS = 1000, /* of one node */
 };
 
@@ -94,8 +95,6 @@ static gboolean read_attribute(Loader *self, KlNnNode *node, const Onnx__Attribu
     char letter = kl_operator_attribute_letter(node->op, or_empty(proto->name));
     KlAttribute attribute = { 0 };
 
-    if (!letter)
-        return fail_with_name(error, _("The attribute “%s” is not supported"), proto->name);
     if (letter != attribute_letter(proto) || kl_nn_node_attribute(node, proto->name))
         return fail_with_name(error, _("The attribute “%s” is repeated or has the wrong type"),
                               proto->name);
@@ -108,11 +107,23 @@ static gboolean read_attribute(Loader *self, KlNnNode *node, const Onnx__Attribu
     return attribute.text || attribute.tensor;
 }
 
-static KlTensorType type_for_letter(const KlNnNode *node, char letter)
+/* That of the first input t or p so far, or else of the first input. */
+static KlDataType shared_type(const KlNnNode *node)
 {
-    if (letter != 't')
-        return letter == 'f' || letter == 'c' ? KL_TENSOR_FLOAT : KL_TENSOR_INT64;
-    return kl_nn_node_input(node, 0)->type;
+    for (guint i = 0; i < node->inputs->len; i++) {
+        if (strchr("tp", kl_operator_input_letter(node->op, i)) && kl_nn_node_input(node, i))
+            return kl_nn_node_input(node, i)->data_type;
+    }
+    return kl_nn_node_input(node, 0)->data_type;
+}
+
+static KlDataType type_for_letter(const KlNnNode *node, char letter)
+{
+    if (letter == 't' || letter == 'p')
+        return shared_type(node);
+    if (letter == 'b')
+        return KL_DATA_BOOL;
+    return letter == 'f' || letter == 'c' ? KL_DATA_FLOAT32 : KL_DATA_INT64;
 }
 
 static gboolean read_inputs(Loader *self, KlNnNode *node, const Onnx__NodeProto *proto,
@@ -132,9 +143,10 @@ static gboolean read_inputs(Loader *self, KlNnNode *node, const Onnx__NodeProto 
         if (*name && !look_up(self, name, &value, error))
             return FALSE;
         g_ptr_array_add(node->inputs, letter == 'x' ? NULL : value);
-        if (value && letter != 'x' && letter != 'a' && value->type != type_for_letter(node, letter))
+        if (value && letter != 'x' && letter != 'a' &&
+            !kl_data_types_alike(value->data_type, type_for_letter(node, letter)))
             return kl_fail(error, KL_ERROR_FILE, _("Input %u must be %s"), i + 1,
-                           kl_tensor_type_name(type_for_letter(node, letter)));
+                           kl_data_type_name(type_for_letter(node, letter)));
     }
     return TRUE;
 }
@@ -160,11 +172,11 @@ static gboolean read_outputs(Loader *self, KlNnNode *node, const Onnx__NodeProto
     for (guint i = 0; i < proto->n_output; i++) {
         char letter = output_letter(node, i);
         gboolean named = *proto->output[i] != '\0';
-        KlTensorType type =
+        KlDataType type =
             node->op->result_type ? node->op->result_type(node) : type_for_letter(node, letter);
 
         if (i == 0 || (named && letter != 'x'))
-            outputs[i] = kl_model_add_value(self->model, type, NULL);
+            outputs[i] = kl_model_add_value_of(self->model, type, NULL);
         if (named && !define(self, proto->output[i], outputs[i], error))
             return FALSE;
     }
@@ -186,10 +198,6 @@ static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **e
         kl_nn_node_new(op, by_output ? proto->output[0] : or_empty(proto->name), self->opset);
 
     g_ptr_array_add(self->model->nodes, node);
-    if (self->opset < op->since)
-        return kl_fail(error, KL_ERROR_FILE,
-                       _("The operator %s is supported from opset %d, but the model has opset %d"),
-                       op->name, op->since, self->opset);
     for (gsize i = 0; i < proto->n_attribute; i++) {
         if (!read_attribute(self, node, proto->attribute[i], error))
             return kl_nn_node_prefix_error(node, error);
@@ -204,52 +212,6 @@ static gboolean read_node(Loader *self, const Onnx__NodeProto *proto, GError **e
 }
 
 /* ---- The graph ---- */
-
-static gboolean is_standard_domain(const char *domain)
-{
-    return !*or_empty(domain) || g_str_equal(domain, "ai.onnx");
-}
-
-/* Names all that are missing at once, to save their user from finding them one by one. */
-static gboolean check_operators(const Onnx__GraphProto *graph, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) missing = g_string_new(NULL);
-
-    if (!check_node_count(graph->n_node, error))
-        return FALSE;
-    for (gsize i = 0; i < graph->n_node; i++) {
-        const Onnx__NodeProto *node = graph->node[i];
-        const char *type = *or_empty(node->op_type) ? node->op_type : "?";
-        char *name = is_standard_domain(node->domain) ? g_strdup(type)
-                                                      : g_strconcat(node->domain, ".", type, NULL);
-
-        if (g_hash_table_add(seen, name) && !kl_operator_find(name))
-            g_string_append_printf(missing, "%s%s", missing->len ? ", " : "", name);
-    }
-    if (missing->len)
-        return fail_with_name(error, _("The model needs operators that are not supported: %s"),
-                              missing->str);
-    return TRUE;
-}
-
-static gboolean read_opset(Loader *self, const Onnx__ModelProto *proto, GError **error)
-{
-    gint64 opset = 0;
-
-    for (gsize i = 0; i < proto->n_opset_import; i++) {
-        if (is_standard_domain(proto->opset_import[i]->domain))
-            opset = proto->opset_import[i]->version;
-    }
-    if (opset < 1)
-        return kl_fail(error, KL_ERROR_FILE, _("The model does not name its opset"));
-    if (opset > KL_MAX_OPSET)
-        return kl_fail(error, KL_ERROR_FILE,
-                       _("The model has opset %lld, but the newest supported is %d"),
-                       (long long)opset, KL_MAX_OPSET);
-    self->opset = (int)opset;
-    return TRUE;
-}
 
 static gboolean read_port_type(KlPort *port, const Onnx__TypeProto *type, GError **error)
 {
@@ -274,8 +236,10 @@ static gboolean read_port_type(KlPort *port, const Onnx__TypeProto *type, GError
         known[i] = fixed ? dim->dim_value : 1;
         port->shape.dims[i] = fixed ? (int)dim->dim_value : KL_DIM_UNKNOWN;
     }
-    return kl_shape_init(&checked, known, port->shape.rank, error) &&
-           kl_onnx_read_type(type->tensor_type->elem_type, &port->type, error);
+    if (!kl_onnx_read_port_type(type->tensor_type->elem_type, &port->data_type, error))
+        return FALSE;
+    port->type = kl_data_type_held_as(port->data_type);
+    return kl_shape_init(&checked, known, port->shape.rank, error);
 }
 
 /* Appends to @ports. NULL on failure. */
@@ -296,8 +260,8 @@ static gboolean read_weights(Loader *self, const Onnx__TensorProto *proto, GErro
     KlTensor *tensor = kl_onnx_read_tensor(proto, &self->source, error);
 
     if (tensor)
-        return define(self, proto->name, kl_model_add_value(self->model, tensor->type, tensor),
-                      error);
+        return define(self, proto->name,
+                      kl_model_add_value_of(self->model, tensor->data_type, tensor), error);
     kl_file_prefix_error(error, or_empty(proto->name));
     return FALSE;
 }
@@ -313,7 +277,7 @@ static gboolean read_input(Loader *self, const Onnx__ValueInfoProto *proto, GErr
 
     if (!port)
         return FALSE;
-    value = kl_model_add_value(self->model, port->type, NULL);
+    value = kl_model_add_value_of(self->model, port->data_type, NULL);
     g_ptr_array_add(self->model->inputs, value);
     return define(self, proto->name, value, error);
 }
@@ -326,7 +290,7 @@ static gboolean read_output(Loader *self, const Onnx__ValueInfoProto *proto, GEr
     if (!port || !look_up(self, proto->name, &value, error))
         return FALSE;
     g_ptr_array_add(self->model->outputs, value);
-    if (value->type != port->type)
+    if (!kl_data_types_alike(value->data_type, port->data_type))
         return kl_fail(error, KL_ERROR_FILE, _("The output “%s” is not of its declared type"),
                        port->name);
     return TRUE;
@@ -336,8 +300,8 @@ static gboolean read_graph(Loader *self, const Onnx__GraphProto *graph, GError *
 {
     gboolean ok = TRUE;
 
-    if (graph->n_sparse_initializer > 0)
-        return kl_fail(error, KL_ERROR_FILE, _("Sparse weights are not supported"));
+    if (self->opset < 1)
+        return kl_fail(error, KL_ERROR_FILE, _("The model does not name its opset"));
     if (graph->n_output == 0)
         return kl_fail(error, KL_ERROR_FILE, _("The model has no output"));
     for (gsize i = 0; ok && i < graph->n_initializer; i++)
@@ -378,13 +342,16 @@ KlModel *kl_model_new(GBytes *bytes, const char *folder, GError **error)
     Loader loader = { model, { folder }, values };
 
     if (!proto || !proto->graph) {
-        g_set_error(error, KL_ERROR, KL_ERROR_FILE,
-                    _("This is not an ONNX model, or it is damaged"));
+        if (kl_onnx_check_download(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
+            g_set_error(error, KL_ERROR, KL_ERROR_FILE,
+                        _("This is not an ONNX model, or it is damaged"));
         return NULL;
     }
     kl_onnx_order_nodes(proto->graph);
-    if (!check_operators(proto->graph, error) || !read_opset(&loader, proto, error) ||
-        !read_graph(&loader, proto->graph, error) || !kl_model_optimise(model, error) ||
+    if (!check_node_count(proto->graph->n_node, error) || !kl_onnx_survey(proto, error))
+        return NULL;
+    loader.opset = (int)MAX(kl_onnx_opset(proto), 0);
+    if (!read_graph(&loader, proto->graph, error) || !kl_model_optimise(model, error) ||
         !check_fixed_shapes(model, error))
         return NULL;
     return g_steal_pointer(&model);

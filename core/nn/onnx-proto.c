@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "nn/onnx-survey.h"
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
@@ -92,6 +93,15 @@ static gboolean open_within(const char *folder, const char *location, int *fd, G
     return *fd >= 0 || kl_file_fail_errno(error);
 }
 
+/* Before any weights are read, since a pointer's text is long enough to pass for the first few. */
+static gboolean check_download(int fd, GError **error)
+{
+    char start[KL_DOWNLOAD_START_BYTES];
+    gssize got = pread(fd, start, sizeof start, 0);
+
+    return got <= 0 || kl_onnx_check_download(start, got, error);
+}
+
 static GBytes *read_range(int fd, guint64 offset, gsize size_bytes, GError **error)
 {
     struct stat info;
@@ -132,7 +142,7 @@ static GBytes *read_external(const Onnx__TensorProto *proto, const char *folder,
         g_set_error(error, KL_ERROR, KL_ERROR_FILE,
                     _("The offset or length of the external data is wrong"));
     } else if (open_within(folder, location, &fd, error)) {
-        bytes = read_range(fd, offset, size_bytes, error);
+        bytes = check_download(fd, error) ? read_range(fd, offset, size_bytes, error) : NULL;
         close(fd);
     }
     if (!bytes)
@@ -142,28 +152,57 @@ static GBytes *read_external(const Onnx__TensorProto *proto, const char *folder,
 
 /* ---- Tensors ---- */
 
-gboolean kl_onnx_read_type(int data_type, KlTensorType *type, GError **error)
+char *kl_onnx_type_name(gint64 number)
 {
-    const ProtobufCEnumValue *known =
-        protobuf_c_enum_descriptor_get_value(&onnx__tensor_proto__data_type__descriptor, data_type);
+    /* In the order of their numbers. The onnx.proto that we build with may be older than these. */
+    static const char *const names[] = {
+        "undefined",      "float32",  "uint8",        "int8",           "uint16",
+        "int16",          "int32",    "int64",        "string",         "bool",
+        "float16",        "float64",  "uint32",       "uint64",         "complex64",
+        "complex128",     "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
+        "float8e5m2fnuz", "uint4",    "int4",         "float4e2m1",     "float8e8m0",
+        "uint2",          "int2",     "float6e2m3",   "float6e3m2",
+    };
 
-    *type = data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT64 ? KL_TENSOR_INT64 : KL_TENSOR_FLOAT;
-    if (*type == KL_TENSOR_INT64 || data_type == ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT)
-        return TRUE;
-
-    g_autofree char *name =
-        known ? g_ascii_strdown(known->name, -1) : g_strdup_printf("%d", data_type);
-
-    return kl_fail(error, KL_ERROR_FILE, _("The type %s is not supported, only float32 and int64"),
-                   name);
+    if ((guint64)number < G_N_ELEMENTS(names))
+        return g_strdup(names[number]);
+    return g_strdup_printf("%lld", (long long)number);
 }
 
-/* The size in raw data of the types that we widen to int64; 0 for the others. */
-static gsize narrow_bytes(const Onnx__TensorProto *proto)
+gboolean kl_onnx_read_type(gint64 number, KlDataType *type, GError **error)
 {
-    if (proto->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__INT32)
-        return sizeof(gint32);
-    return proto->data_type == ONNX__TENSOR_PROTO__DATA_TYPE__BOOL ? 1 : 0;
+    if (kl_data_type_from_onnx(number, type))
+        return TRUE;
+
+    g_autofree char *name = kl_onnx_type_name(number);
+
+    return kl_fail_data_type(name, error);
+}
+
+gboolean kl_onnx_read_port_type(gint64 number, KlDataType *type, GError **error)
+{
+    return kl_onnx_read_type(number, type, error) &&
+           (!kl_data_type_info(*type)->inner || kl_fail_data_type(kl_data_type_name(*type), error));
+}
+
+/* What a tensor's message says of its elements. */
+typedef struct {
+    KlDataType type;
+    KlShape shape;
+    gsize count, stored_bytes;
+} Header;
+
+static gboolean read_header(Header *header, const Onnx__TensorProto *proto, KlOnnxSource *source,
+                            GError **error)
+{
+    if (!kl_onnx_read_type(proto->data_type, &header->type, error) ||
+        !kl_shape_init(&header->shape, proto->dims, proto->n_dims, error))
+        return FALSE;
+    header->count = kl_shape_elements(header->shape);
+    header->stored_bytes = header->count * kl_data_type_info(header->type)->size_bytes;
+    source->used_bytes += header->count * kl_tensor_type_bytes(kl_data_type_held_as(header->type));
+    return source->used_bytes <= MAX_WEIGHT_BYTES ||
+           kl_fail(error, KL_ERROR_TOO_LARGE, _("The tensors take more than 2 GiB"));
 }
 
 static KlTensor *fail_count(GError **error)
@@ -172,98 +211,90 @@ static KlTensor *fail_count(GError **error)
     return NULL;
 }
 
-/* Raw data are little-endian. */
-static KlTensor *from_raw(KlTensorType type, KlShape shape, const guint8 *raw, gsize narrow,
-                          GError **error)
+static KlTensor *from_stored(const Header *header, const void *stored, gsize size_bytes,
+                             int byte_order, GError **error)
 {
-    KlTensor *tensor = narrow ? kl_tensor_new(NULL, type, shape, error)
-                              : kl_tensor_new_from(type, shape, raw, error);
+    if (size_bytes != header->stored_bytes)
+        return fail_count(error);
+    return kl_tensor_new_stored(header->type, header->shape, stored, byte_order, error);
+}
 
-    if (tensor && !narrow && G_BYTE_ORDER == G_BIG_ENDIAN)
-        kl_tensor_swap_bytes(tensor);
-    for (int i = 0; tensor && narrow && i < kl_shape_elements(shape); i++) {
-        guint32 word = 0;
+/* The types that have no list of their own keep their bits in a wider one. */
+static KlTensor *from_wider_list(const Header *header, const Onnx__TensorProto *proto,
+                                 GError **error)
+{
+    gboolean widest = header->type == KL_DATA_UINT32;
 
-        memcpy(&word, raw + i * narrow, narrow);
-        ((gint64 *)tensor->data)[i] = (gint32)GUINT32_FROM_LE(word);
-    }
+    if ((widest ? proto->n_uint64_data : proto->n_int32_data) != header->count)
+        return fail_count(error);
+
+    KlTensor *tensor = kl_tensor_new_stored(header->type, header->shape, NULL, G_BYTE_ORDER, error);
+
+    for (gsize i = 0; tensor && i < header->count; i++)
+        kl_data_type_set_bits(header->type, tensor->data, i,
+                              widest ? proto->uint64_data[i] : (guint32)proto->int32_data[i]);
     return tensor;
 }
 
-static KlTensor *from_list(KlTensorType type, KlShape shape, const Onnx__TensorProto *proto,
-                           GError **error)
+static KlTensor *from_list(const Header *header, const Onnx__TensorProto *proto, GError **error)
 {
-    gsize count = kl_shape_elements(shape);
-
-    if (type == KL_TENSOR_FLOAT && proto->n_float_data == count)
-        return kl_tensor_new_from(type, shape, proto->float_data, error);
-    if (type == KL_TENSOR_INT64 && proto->n_int64_data == count)
-        return kl_tensor_new_from(type, shape, proto->int64_data, error);
-    if (!narrow_bytes(proto) || proto->n_int32_data != count)
-        return fail_count(error);
-
-    KlTensor *tensor = kl_tensor_new(NULL, type, shape, error);
-
-    for (gsize i = 0; tensor && i < count; i++)
-        ((gint64 *)tensor->data)[i] = proto->int32_data[i];
-    return tensor;
+    switch (header->type) {
+    case KL_DATA_FLOAT32:
+        return from_stored(header, proto->float_data, proto->n_float_data * sizeof(float),
+                           G_BYTE_ORDER, error);
+    case KL_DATA_FLOAT64:
+        return from_stored(header, proto->double_data, proto->n_double_data * sizeof(double),
+                           G_BYTE_ORDER, error);
+    case KL_DATA_INT64:
+        return from_stored(header, proto->int64_data, proto->n_int64_data * sizeof(gint64),
+                           G_BYTE_ORDER, error);
+    default:
+        return from_wider_list(header, proto, error);
+    }
 }
 
 KlTensor *kl_onnx_read_tensor(const Onnx__TensorProto *proto, KlOnnxSource *source, GError **error)
 {
-    gsize narrow = narrow_bytes(proto);
-    KlTensorType type = KL_TENSOR_INT64;
-    KlShape shape;
+    Header header = { 0 };
 
-    if ((!narrow && !kl_onnx_read_type(proto->data_type, &type, error)) ||
-        !kl_shape_init(&shape, proto->dims, proto->n_dims, error))
+    if (!read_header(&header, proto, source, error))
         return NULL;
-
-    gsize size_bytes = kl_shape_elements(shape) * kl_tensor_type_bytes(type);
-    gsize raw_bytes = narrow ? kl_shape_elements(shape) * narrow : size_bytes;
-
-    source->used_bytes += size_bytes;
-    if (source->used_bytes > MAX_WEIGHT_BYTES) {
-        g_set_error(error, KL_ERROR, KL_ERROR_TOO_LARGE, _("The tensors take more than 2 GiB"));
-        return NULL;
-    }
     if (proto->data_location == ONNX__TENSOR_PROTO__DATA_LOCATION__EXTERNAL) {
-        g_autoptr(GBytes) raw = read_external(proto, source->folder, raw_bytes, error);
+        g_autoptr(GBytes) raw = read_external(proto, source->folder, header.stored_bytes, error);
 
-        return raw ? from_raw(type, shape, g_bytes_get_data(raw, NULL), narrow, error) : NULL;
+        return raw ? from_stored(&header, g_bytes_get_data(raw, NULL), header.stored_bytes,
+                                 G_LITTLE_ENDIAN, error)
+                   : NULL;
     }
     if (!proto->has_raw_data)
-        return from_list(type, shape, proto, error);
-    if (proto->raw_data.len != raw_bytes)
-        return fail_count(error);
-    return from_raw(type, shape, proto->raw_data.data, narrow, error);
+        return from_list(&header, proto, error);
+    return from_stored(&header, proto->raw_data.data, proto->raw_data.len, G_LITTLE_ENDIAN, error);
 }
 
-void kl_onnx_lend_elements(Onnx__TensorProto *proto, const KlTensor *tensor)
+GBytes *kl_onnx_read_external(const Onnx__TensorProto *proto, KlOnnxSource *source, GError **error)
 {
-    proto->has_data_type = TRUE;
-    if (tensor->type == KL_TENSOR_INT64) {
-        proto->data_type = ONNX__TENSOR_PROTO__DATA_TYPE__INT64;
-        proto->n_int64_data = kl_shape_elements(tensor->shape);
-        proto->int64_data = tensor->data;
-    } else {
-        proto->data_type = ONNX__TENSOR_PROTO__DATA_TYPE__FLOAT;
-        proto->n_float_data = kl_shape_elements(tensor->shape);
-        proto->float_data = tensor->data;
-    }
+    Header header = { 0 };
+
+    if (!read_header(&header, proto, source, error))
+        return NULL;
+    return read_external(proto, source->folder, header.stored_bytes, error);
 }
 
 GBytes *kl_onnx_pack_tensor(const KlTensor *tensor, const char *name)
 {
     Onnx__TensorProto proto = ONNX__TENSOR_PROTO__INIT;
+    g_autofree guint8 *stored = g_malloc(kl_tensor_stored_bytes(tensor) + 1);
     gint64 dims[KL_MAX_RANK];
 
     for (int i = 0; i < tensor->shape.rank; i++)
         dims[i] = tensor->shape.dims[i];
+    kl_tensor_store(tensor, stored);
     proto.name = (char *)name;
     proto.n_dims = tensor->shape.rank;
     proto.dims = dims;
-    kl_onnx_lend_elements(&proto, tensor);
+    proto.has_data_type = proto.has_raw_data = TRUE;
+    proto.data_type = kl_data_type_info(tensor->data_type)->onnx;
+    proto.raw_data = (ProtobufCBinaryData){ kl_tensor_stored_bytes(tensor), stored };
 
     guint8 *packed = g_malloc(onnx__tensor_proto__get_packed_size(&proto));
 

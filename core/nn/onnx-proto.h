@@ -10,8 +10,12 @@ void kl_onnx_free(ProtobufCMessage *message);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProtobufCMessage, kl_onnx_free)
 
-/* Fails, by its name, for a TensorProto.DataType other than our two. */
-gboolean kl_onnx_read_type(int data_type, KlTensorType *type, GError **error);
+/* The name of a TensorProto.DataType, even one that we lack. Free with g_free(). */
+char *kl_onnx_type_name(gint64 number);
+
+/* These fail, by its name, for a type that we lack; the second also for an inner one. */
+gboolean kl_onnx_read_type(gint64 number, KlDataType *type, GError **error);
+gboolean kl_onnx_read_port_type(gint64 number, KlDataType *type, GError **error);
 
 /* Where one file's tensors come from. */
 typedef struct {
@@ -19,10 +23,9 @@ typedef struct {
     gsize used_bytes;   /* by the tensors so far */
 } KlOnnxSource;
 
-/* Exporters write some indices as int32 and flags as bool; these become int64. */
 KlTensor *kl_onnx_read_tensor(const Onnx__TensorProto *proto, KlOnnxSource *source, GError **error);
 
-/* Gives @proto the type and the elements of a host @tensor, which it borrows. */
-void kl_onnx_lend_elements(Onnx__TensorProto *proto, const KlTensor *tensor);
+/* The elements of a tensor with external data, as that file stores them. */
+GBytes *kl_onnx_read_external(const Onnx__TensorProto *proto, KlOnnxSource *source, GError **error);
 
 GBytes *kl_onnx_pack_tensor(const KlTensor *tensor, const char *name);

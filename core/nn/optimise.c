@@ -81,6 +81,8 @@ static gboolean fold_constants(KlModel *model, GError **error)
 
         g_autoptr(KlNnStep) step = kl_nn_step_new(node, NULL, g_steal_pointer(&inputs), error);
 
+        if (step && kl_nn_step_grows_large(step) && kl_nn_step_check_growth(step, NULL))
+            continue;
         if (!step || !kl_nn_step_fold(step, &used_bytes, error))
             return FALSE;
         for (int j = 0; j < KL_MAX_NODE_OUTPUTS && node->outputs[j]; j++)
@@ -89,6 +91,26 @@ static gboolean fold_constants(KlModel *model, GError **error)
     }
     close_gaps(model);
     return TRUE;
+}
+
+/* Such as the Casts of a float16 model, which would keep apart what can be fused. Those that give
+ * an output are left, and the others to prune(). */
+static void bypass_identities(KlModel *model)
+{
+    g_autofree KlNnValue **sources = g_new0(KlNnValue *, model->values->len);
+
+    for (guint i = 0; i < model->nodes->len; i++) {
+        const KlNnNode *node = model->nodes->pdata[i];
+
+        for (guint j = 0; j < node->inputs->len; j++) {
+            const KlNnValue *input = kl_nn_node_input(node, j);
+
+            if (input && sources[input->index])
+                node->inputs->pdata[j] = sources[input->index];
+        }
+        if (node->op == &kl_op_identity)
+            sources[node->outputs[0]->index] = kl_nn_node_input(node, 0);
+    }
 }
 
 /* ---- Fusion ---- */
@@ -130,7 +152,8 @@ static void mark_shape_inputs(KlModel *model)
         gboolean feeds_shape = needed[node->outputs[0]->index] ||
                                (node->outputs[1] && needed[node->outputs[1]->index]);
 
-        for (guint j = 0; node->op->kind != KL_OPERATOR_STATIC && j < node->inputs->len; j++) {
+        feeds_shape &= node->op->kind != KL_OPERATOR_STATIC;
+        for (guint j = 0; j < node->inputs->len; j++) {
             const KlNnValue *input = kl_nn_node_input(node, j);
 
             if (input && (feeds_shape || kl_operator_plans_with(node->op, j)))
@@ -146,6 +169,7 @@ static void mark_shape_inputs(KlModel *model)
 
 gboolean kl_model_optimise(KlModel *self, GError **error)
 {
+    bypass_identities(self);
     prune(self);
     if (!fold_constants(self, error))
         return FALSE;

@@ -183,6 +183,32 @@ static gboolean allocate_values(KlPlan *self, GError **error)
     return TRUE;
 }
 
+/* A value is blocked if its writer and all its readers can do with that, and no caller sees it. */
+static void choose_layouts(const KlPlan *self)
+{
+    const GPtrArray *steps = self->schedule->steps;
+    g_autofree int *last_use = find_last_uses(self);
+    g_autofree gboolean *blocked = g_new0(gboolean, self->schedule->model->values->len);
+
+    for (guint i = 0; i < steps->len; i++) {
+        const KlNnStep *step = steps->pdata[i];
+        int output = step->node->outputs[0]->index;
+
+        blocked[output] = step->blocks.can_write && last_use[output] != FOR_EVER;
+        for (int j = step->blocks.can_read ? 1 : 0; j < step->n_inputs; j++) {
+            if (kl_nn_node_input(step->node, j))
+                blocked[kl_nn_node_input(step->node, j)->index] = FALSE;
+        }
+    }
+    for (guint i = 0; i < steps->len; i++) {
+        KlNnStep *step = steps->pdata[i];
+
+        step->blocks.reads =
+            step->blocks.can_read && blocked[kl_nn_node_input(step->node, 0)->index];
+        step->blocks.writes = blocked[step->node->outputs[0]->index];
+    }
+}
+
 /* ---- The steps' own memory ---- */
 
 static gboolean allocate_steps(KlPlan *self, GError **error)
@@ -231,6 +257,7 @@ KlPlan *kl_plan_new(KlModel *model, KlDevice *device, const KlPlanInput *inputs,
         if (node->op == &kl_op_conv && kl_plan_n_feature_maps(self) < given.feature_maps)
             g_ptr_array_add(self->feature_maps, node->outputs[0]);
     }
+    choose_layouts(self);
     if (!allocate_values(self, error) || !allocate_steps(self, error))
         return NULL;
     return g_steal_pointer(&self);

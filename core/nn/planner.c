@@ -143,10 +143,10 @@ static KlPlan *plan_for(KlPlanner *self, KlTensor *const *tensors, GError **erro
     for (int i = 0; i < kl_model_n_inputs(self->model); i++) {
         const KlPort *port = kl_model_input(self->model, i);
 
-        if (tensors[i]->type != port->type) {
+        if (!kl_data_type_serves_as(tensors[i]->data_type, port->data_type)) {
             g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("The input “%s” must be %s, not %s"),
-                        port->name, kl_tensor_type_name(port->type),
-                        kl_tensor_type_name(tensors[i]->type));
+                        port->name, kl_data_type_name(port->data_type),
+                        kl_data_type_name(tensors[i]->data_type));
             return NULL;
         }
         inputs[i] = (KlPlanInput){ tensors[i]->shape, tensors[i] };
@@ -176,6 +176,7 @@ GPtrArray *kl_planner_run(KlPlanner *self, KlTensor *const *inputs, GError **err
 
         if (!output)
             return NULL;
+        output->data_type = kl_model_output(self->model, i)->data_type;
         g_ptr_array_add(outputs, output);
     }
     return g_steal_pointer(&outputs);

@@ -2,6 +2,7 @@
  * edge. An operator with no rule makes a model run as a whole. */
 #include "nn/reach-rules.h"
 
+#include "nn/ops/activation.h"
 #include "nn/ops/conv-transpose.h"
 #include "nn/ops/pad.h"
 #include "nn/ops/reduce.h"
@@ -181,14 +182,16 @@ static gboolean follow_transpose(const KlNnStep *step, KlTrack *track)
     return FALSE;
 }
 
-/* A sum over the picture would grow with its size, so a reduced picture could not stand in. */
+/* A reduced picture can stand in for a mean or an extreme over the picture. A sum would grow with
+ * its size. */
 static gboolean follow_reduce(const KlNnStep *step, KlTrack *track)
 {
+    const KlOperator *op = step->node->op;
     guint axes = ((const KlReduce *)step->params)->axes;
 
     if (axes & 1U << track->axis) {
         track->axis = -1;
-        return step->node->op != &kl_op_reduce_sum;
+        return op == &kl_op_reduce_mean || op == &kl_op_reduce_max || op == &kl_op_reduce_min;
     }
     if (step->shape.rank < step->inputs[0]->shape.rank)
         track->axis -= __builtin_popcount(axes & ((1U << track->axis) - 1));
@@ -221,6 +224,23 @@ static gboolean follow_softmax(const KlNnStep *step, KlTrack *track)
                                   : track->axis != named_axis(step, -1);
 }
 
+static gboolean follow_layer_norm(const KlNnStep *step, KlTrack *track)
+{
+    for (int i = 1; i < step->n_inputs; i++) {
+        if (step->inputs[i] && step->inputs[i]->shape.rank >= step->shape.rank - track->axis &&
+            step->inputs[i]
+                    ->shape.dims[step->inputs[i]->shape.rank - step->shape.rank + track->axis] > 1)
+            return FALSE;
+    }
+    return track->axis < named_axis(step, -1);
+}
+
+/* Channels may be repeated, but not the picture. */
+static gboolean follow_tile(const KlNnStep *step, KlTrack *track)
+{
+    return step->shape.dims[track->axis] == input_length(step, track);
+}
+
 static gboolean follow_gather(const KlNnStep *step, KlTrack *track)
 {
     int axis = named_axis(step, 0);
@@ -243,6 +263,8 @@ static Rule find_rule(const KlOperator *op)
         const KlOperator *op;
         Rule rule;
     } rules[] = {
+        { &kl_op_arg_max, follow_reduce },
+        { &kl_op_arg_min, follow_reduce },
         { &kl_op_average_pool, follow_window },
         { &kl_op_batch_normalization, follow_per_channel },
         { &kl_op_conv, follow_window },
@@ -250,19 +272,25 @@ static Rule find_rule(const KlOperator *op)
         { &kl_op_depth_to_space, follow_blocks },
         { &kl_op_gather, follow_gather },
         { &kl_op_global_average_pool, follow_plane_average },
+        { &kl_op_global_max_pool, follow_plane_average },
         { &kl_op_instance_normalization, follow_per_channel },
         { &kl_op_instance_statistics, follow_plane_average },
+        { &kl_op_layer_normalization, follow_layer_norm },
         { &kl_op_log_softmax, follow_softmax },
         { &kl_op_mat_mul, follow_mat_mul },
         { &kl_op_max_pool, follow_window },
         { &kl_op_pad, follow_pad },
+        { &kl_op_reduce_max, follow_reduce },
         { &kl_op_reduce_mean, follow_reduce },
+        { &kl_op_reduce_min, follow_reduce },
+        { &kl_op_reduce_prod, follow_reduce },
         { &kl_op_reduce_sum, follow_reduce },
         { &kl_op_resize, follow_resize },
         { &kl_op_slice, follow_slice },
         { &kl_op_softmax, follow_softmax },
         { &kl_op_space_to_depth, follow_blocks },
         { &kl_op_split, follow_slice },
+        { &kl_op_tile, follow_tile },
         { &kl_op_transpose, follow_transpose },
         { &kl_op_upsample, follow_resize },
     };
@@ -279,16 +307,20 @@ static Rule find_rule(const KlOperator *op)
 static gboolean works_in_place(const KlOperator *op)
 {
     static const KlOperator *const ops[] = {
-        &kl_op_abs,    &kl_op_add,   &kl_op_cast, &kl_op_concat, &kl_op_div, &kl_op_exp,
-        &kl_op_expand, &kl_op_floor, &kl_op_max,  &kl_op_min,    &kl_op_mul, &kl_op_neg,
-        &kl_op_pow,    &kl_op_prelu, &kl_op_sqrt, &kl_op_sub,
+        &kl_op_add,    &kl_op_and,           &kl_op_cast,
+        &kl_op_concat, &kl_op_div,           &kl_op_equal,
+        &kl_op_expand, &kl_op_greater,       &kl_op_greater_or_equal,
+        &kl_op_less,   &kl_op_less_or_equal, &kl_op_max,
+        &kl_op_min,    &kl_op_mod,           &kl_op_mul,
+        &kl_op_or,     &kl_op_pow,           &kl_op_prelu,
+        &kl_op_sub,    &kl_op_where,         &kl_op_xor,
     };
 
     for (guint i = 0; i < G_N_ELEMENTS(ops); i++) {
         if (ops[i] == op)
             return TRUE;
     }
-    return op->activates;
+    return kl_operator_is_unary(op);
 }
 
 static gboolean is_operand(const KlNnStep *step, int input)

@@ -1,5 +1,8 @@
 #include "nn/schedule.h"
 
+#include "nn/join.h"
+#include "nn/repeats.h"
+
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
 
@@ -13,6 +16,7 @@ static KlSchedule *schedule_new_empty(KlModel *model)
     self->model = kl_model_ref(model);
     self->tensors = g_ptr_array_new_with_free_func((GDestroyNotify)kl_tensor_unref);
     self->steps = g_ptr_array_new_with_free_func((GDestroyNotify)kl_nn_step_free);
+    self->own_nodes = g_ptr_array_new_with_free_func((GDestroyNotify)kl_nn_node_free);
     g_ptr_array_set_size(self->tensors, (int)model->values->len);
     return self;
 }
@@ -20,6 +24,7 @@ static KlSchedule *schedule_new_empty(KlModel *model)
 void kl_schedule_free(KlSchedule *self)
 {
     g_ptr_array_unref(self->steps);
+    g_ptr_array_unref(self->own_nodes);
     g_ptr_array_unref(self->tensors);
     kl_model_unref(self->model);
     g_free(self);
@@ -89,13 +94,19 @@ static gboolean add_input(KlSchedule *self, int index, KlPlanInput input, GError
     return copy != NULL;
 }
 
-/* What depends only on constants and shapes is computed now. */
-static gboolean add_node(KlSchedule *self, const KlNnNode *node, KlDevice *device, GError **error)
+/* What depends only on constants and shapes is computed now. A batch needs all of that to be. */
+static gboolean add_node(KlSchedule *self, const KlNnNode *node, KlDevice *device, gboolean batched,
+                         GError **error)
 {
     KlTensor **inputs = inputs_of(self, node);
     gboolean constant = kl_nn_step_is_constant(node, inputs);
     g_autoptr(KlNnStep) step = kl_nn_step_new(node, constant ? NULL : device, inputs, error);
 
+    if (step && constant && !batched && kl_nn_step_grows_large(step)) {
+        constant = FALSE;
+        kl_nn_step_free(step);
+        step = kl_nn_step_new(node, device, inputs_of(self, node), error);
+    }
     if (!step)
         return FALSE;
     set_outputs(self, step);
@@ -106,7 +117,7 @@ static gboolean add_node(KlSchedule *self, const KlNnNode *node, KlDevice *devic
 }
 
 static KlSchedule *schedule_one(KlModel *model, KlDevice *device, const KlPlanInput *inputs,
-                                GError **error)
+                                gboolean batched, GError **error)
 {
     g_autoptr(KlSchedule) self = schedule_new_empty(model);
 
@@ -123,7 +134,7 @@ static KlSchedule *schedule_one(KlModel *model, KlDevice *device, const KlPlanIn
             return NULL;
     }
     for (guint i = 0; i < model->nodes->len; i++) {
-        if (!add_node(self, model->nodes->pdata[i], device, error))
+        if (!add_node(self, model->nodes->pdata[i], device, batched, error))
             return NULL;
     }
     return g_steal_pointer(&self);
@@ -228,9 +239,30 @@ static KlSchedule *schedule_batch(const KlSchedule *one, int batch, GError **err
 KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput *inputs, int batch,
                             GError **error)
 {
-    g_autoptr(KlSchedule) one = schedule_one(model, device, inputs, error);
+    g_autoptr(KlSchedule) one = schedule_one(model, device, inputs, batch > 1, error);
+    KlSchedule *self = one && batch > 1 ? schedule_batch(one, batch, error) : g_steal_pointer(&one);
 
-    return one && batch > 1 ? schedule_batch(one, batch, error) : g_steal_pointer(&one);
+    if (self && device)
+        kl_schedule_drop_repeats(self);
+    if (self && device && kl_device_info(device)->backend.kind == KL_BACKEND_CPU)
+        kl_schedule_join_attention(self);
+    return self;
+}
+
+void kl_schedule_replace_step(KlSchedule *self, KlNnStep *step, const KlOperator *op,
+                              KlNnValue *const *inputs, int n_inputs)
+{
+    KlNnNode *node = kl_nn_node_new(op, step->node->name, step->node->opset);
+
+    g_ptr_array_add(self->own_nodes, node);
+    for (int i = 0; i < n_inputs; i++)
+        g_ptr_array_add(node->inputs, inputs[i]);
+    node->outputs[0] = step->node->outputs[0];
+    g_free(step->inputs);
+    g_free(step->params);
+    *step = (KlNnStep){ node,       step->backend,         step->device,
+                        n_inputs,   inputs_of(self, node), { step->outputs[0] },
+                        step->shape };
 }
 
 double kl_schedule_step_work(const KlSchedule *self, guint index)
@@ -239,7 +271,7 @@ double kl_schedule_step_work(const KlSchedule *self, guint index)
     const KlOperator *op = step->node->op;
     KlShape first = step->inputs[0]->shape;
     double outputs = kl_shape_elements(step->shape);
-    double products = 0;
+    double products = step->products;
 
     if (op->kind == KL_OPERATOR_VIEW)
         return 0;

@@ -7,8 +7,9 @@
 
 typedef struct KlSchedule {
     KlModel *model;
-    GPtrArray *tensors; /* for each value: a constant, a placeholder, or NULL if it is unused */
-    GPtrArray *steps;   /* KlNnStep, in order */
+    GPtrArray *tensors;   /* for each value: a constant, a placeholder, or NULL if it is unused */
+    GPtrArray *steps;     /* KlNnStep, in order */
+    GPtrArray *own_nodes; /* of the steps that were replaced */
     gsize folded_bytes;
 } KlSchedule;
 
@@ -18,6 +19,11 @@ KlSchedule *kl_schedule_new(KlModel *model, KlDevice *device, const KlPlanInput 
 void kl_schedule_free(KlSchedule *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlSchedule, kl_schedule_free)
+
+/* Makes @step give the same output as an @op of other @inputs, with no results of planning but its
+ * shape. */
+void kl_schedule_replace_step(KlSchedule *self, KlNnStep *step, const KlOperator *op,
+                              KlNnValue *const *inputs, int n_inputs);
 
 /* See kl_plan_step_work(). */
 double kl_schedule_step_work(const KlSchedule *self, guint index);

@@ -8,13 +8,46 @@ typedef struct {
     int least_rank;
 } Origin;
 
-/* NULL unless @value is the result of an @op. */
+/* NULL unless @value, which may be NULL, is the result of an @op. */
 static const KlNnNode *written_by(const Origin *origins, const KlNnValue *value,
                                   const KlOperator *op)
 {
-    const KlNnNode *writer = origins[value->index].writer;
+    const KlNnNode *writer = value ? origins[value->index].writer : NULL;
 
     return writer && writer->op == op ? writer : NULL;
+}
+
+/* Whether its result is sure to have as many axes as its first input. */
+static gboolean keeps_axes(const KlOperator *op)
+{
+    static const KlOperator *const ops[] = {
+        &kl_op_average_pool,
+        &kl_op_cast,
+        &kl_op_concat,
+        &kl_op_depth_to_space,
+        &kl_op_dropout,
+        &kl_op_expand,
+        &kl_op_global_average_pool,
+        &kl_op_identity,
+        &kl_op_layer_normalization,
+        &kl_op_log_softmax,
+        &kl_op_max_pool,
+        &kl_op_pad,
+        &kl_op_resize,
+        &kl_op_slice,
+        &kl_op_softmax,
+        &kl_op_space_to_depth,
+        &kl_op_split,
+        &kl_op_transpose,
+        &kl_op_unsqueeze,
+        &kl_op_upsample,
+    };
+
+    for (guint i = 0; i < G_N_ELEMENTS(ops); i++) {
+        if (ops[i] == op)
+            return TRUE;
+    }
+    return kl_operator_is_unary(op) || (op->fuses && op != &kl_op_mat_mul);
 }
 
 static int find_least_rank(const Origin *origins, const KlNnNode *node)
@@ -24,10 +57,7 @@ static int find_least_rank(const Origin *origins, const KlNnNode *node)
     if (op == &kl_op_reshape)
         return kl_nn_node_constant(node, 1) ? kl_shape_elements(kl_nn_node_constant(node, 1)->shape)
                                             : 0;
-    /* Only these can have fewer axes than their first input. */
-    if (op == &kl_op_flatten || op == &kl_op_gather || op == &kl_op_mat_mul ||
-        op == &kl_op_reduce_mean || op == &kl_op_reduce_sum || op == &kl_op_shape ||
-        op == &kl_op_squeeze || op == &kl_op_instance_statistics || !kl_nn_node_input(node, 0))
+    if (!keeps_axes(op))
         return 0;
 
     int rank = origins[kl_nn_node_input(node, 0)->index].least_rank;
@@ -113,27 +143,143 @@ static void find_hard_swish(const Origin *origins, KlNnNode *node, const KlNnNod
     }
 }
 
+/* ---- Gelu ---- */
+
+/* If @node multiplies or divides by a number, sets @factor, and returns its other input. */
+static KlNnValue *with_factor(const Origin *origins, const KlNnNode *node, float *factor)
+{
+    KlNnValue *x = NULL;
+    float number = 0;
+
+    if (node && node->op == &kl_op_mul)
+        x = with_number(origins, node, &number);
+    else if (node && node->op == &kl_op_div)
+        x = with_number_at(origins, node, 1, &number);
+    if (!x || number == 0)
+        return NULL;
+    *factor = node->op == &kl_op_div ? 1 / number : number;
+    return x;
+}
+
+/* If @gate is (1 + Erf(x / sqrt(2))) x @factor, returns x. The root may be a float16. */
+static KlNnValue *find_erf_gate(const Origin *origins, const KlNnValue *gate, float *factor)
+{
+    const KlNnValue *unscaled = with_factor(origins, origins[gate->index].writer, factor);
+    float one = 0, root = 0;
+    const KlNnValue *term =
+        with_number(origins, written_by(origins, unscaled ? unscaled : gate, &kl_op_add), &one);
+    const KlNnNode *erf = written_by(origins, term, &kl_op_erf);
+    KlNnValue *x =
+        erf ? with_factor(origins, origins[kl_nn_node_input(erf, 0)->index].writer, &root) : NULL;
+
+    return one == 1 && fabs(root * M_SQRT2 - 1) < 2e-4 ? x : NULL;
+}
+
+/* Makes @node a Gelu if it is @product x @factor, and that is x times its gate, halved anywhere. */
+static gboolean find_gelu(const Origin *origins, KlNnNode *node, const KlNnNode *product,
+                          float factor)
+{
+    for (guint i = 0; product && i < 2; i++) {
+        const KlNnValue *other = kl_nn_node_input(product, !i);
+        float of_gate = 1, of_other = 1;
+        KlNnValue *x = find_erf_gate(origins, kl_nn_node_input(product, i), &of_gate);
+
+        if (x &&
+            (x == other || x == with_factor(origins, origins[other->index].writer, &of_other)) &&
+            factor * of_gate * of_other == 0.5f) {
+            kl_nn_node_become(node, &kl_op_gelu, x, NULL);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* ---- Layer norm ---- */
+
+/* @node may be NULL. */
+static KlNnValue *input_of(const KlNnNode *node, guint index)
+{
+    return node ? kl_nn_node_input(node, index) : NULL;
+}
+
+/* If @value is the mean along the last axis of x, with that axis kept, returns x. */
+static KlNnValue *find_last_mean(const Origin *origins, const KlNnValue *value)
+{
+    const KlNnNode *mean = written_by(origins, value, &kl_op_reduce_mean);
+
+    if (!mean || !kl_nn_node_int(mean, "keepdims", 1))
+        return NULL;
+
+    const KlTensor *axes =
+        kl_nn_node_input(mean, 1) ? kl_nn_node_constant(mean, 1) : kl_nn_node_list(mean, "axes");
+
+    return axes && kl_shape_elements(axes->shape) == 1 && *(const gint64 *)axes->data == -1
+               ? input_of(mean, 0)
+               : NULL;
+}
+
+/* If @value is d / Sqrt(mean(d x d) + @epsilon), where d is x - mean(x), returns x. */
+static KlNnValue *find_standardised(const Origin *origins, const KlNnValue *value, float *epsilon)
+{
+    const KlNnNode *quotient = written_by(origins, value, &kl_op_div);
+    const KlNnValue *d = input_of(quotient, 0);
+    const KlNnNode *difference = written_by(origins, d, &kl_op_sub);
+    const KlNnNode *root = written_by(origins, input_of(quotient, 1), &kl_op_sqrt);
+    const KlNnValue *variance =
+        with_number(origins, written_by(origins, input_of(root, 0), &kl_op_add), epsilon);
+    const KlNnNode *square = written_by(origins, find_last_mean(origins, variance), &kl_op_mul);
+    KlNnValue *x = input_of(difference, 0);
+
+    return x && input_of(square, 0) == d && input_of(square, 1) == d &&
+                   find_last_mean(origins, input_of(difference, 1)) == x
+               ? x
+               : NULL;
+}
+
+/* A Mul by a constant list becomes a layer norm with that scale, and an Add gives one its shift. */
+static gboolean find_layer_norm(const Origin *origins, KlNnNode *node)
+{
+    guint which = kl_nn_node_constant(node, 1) != NULL;
+    KlNnValue *list = kl_nn_node_input(node, which);
+    const KlNnValue *other = input_of(node, !which);
+    const KlNnNode *norm = written_by(origins, other, &kl_op_layer_normalization);
+    KlNnValue *x = NULL;
+    float epsilon = 0;
+
+    if (!list->constant || list->constant->shape.rank != 1 || node->attributes->len > 0)
+        return FALSE;
+    if (node->op == &kl_op_mul && (x = find_standardised(origins, other, &epsilon))) {
+        kl_nn_node_become(node, &kl_op_layer_normalization, x, list);
+    } else if (node->op == &kl_op_add && norm && !kl_nn_node_input(norm, 2) &&
+               kl_nn_node_int(norm, "axis", -1) == -1 && kl_nn_node_constant(norm, 1) &&
+               kl_shape_equal(kl_nn_node_constant(norm, 1)->shape, list->constant->shape)) {
+        epsilon = kl_nn_node_float(norm, "epsilon", KL_DEFAULT_EPSILON);
+        kl_nn_node_become(node, norm->op, kl_nn_node_input(norm, 0), kl_nn_node_input(norm, 1));
+        g_ptr_array_add(node->inputs, list);
+    } else {
+        return FALSE;
+    }
+    kl_nn_node_set_float(node, "epsilon", epsilon);
+    return TRUE;
+}
+
+/* ---- Products ---- */
+
 /* A Mul or a Div. */
 static void simplify_product(const Origin *origins, KlNnNode *node)
 {
-    gboolean divides = node->op == &kl_op_div;
-    float number = 0;
-    KlNnValue *scaled =
-        divides ? with_number_at(origins, node, 1, &number) : with_number(origins, node, &number);
-
-    if (!scaled || number == 0) {
-        find_hard_swish(origins, node, divides ? NULL : node, 1);
-        return;
-    }
-
-    float factor = divides ? 1 / number : number;
+    float factor = 1;
+    KlNnValue *scaled = with_factor(origins, node, &factor);
+    const KlNnNode *product = scaled                   ? written_by(origins, scaled, &kl_op_mul)
+                              : node->op == &kl_op_mul ? node
+                                                       : NULL;
     KlActivation found;
-    KlNnValue *x = find_hard_sigmoid(origins, scaled, factor, &found);
+    KlNnValue *x = scaled ? find_hard_sigmoid(origins, scaled, factor, &found) : NULL;
 
     if (x)
         become_activation(node, &kl_op_hard_sigmoid, x, found.alpha, found.beta);
-    else
-        find_hard_swish(origins, node, written_by(origins, scaled, &kl_op_mul), factor);
+    else if (!find_gelu(origins, node, product, factor) && !find_layer_norm(origins, node))
+        find_hard_swish(origins, node, product, factor);
 }
 
 /* ---- Others with a number ---- */
@@ -238,6 +384,8 @@ void kl_model_simplify(KlModel *self)
 
         if (node->op == &kl_op_mul || node->op == &kl_op_div)
             simplify_product(origins, node);
+        else if (node->op == &kl_op_add)
+            find_layer_norm(origins, node);
         else if (node->op == &kl_op_pow)
             simplify_pow(origins, node);
         else if (node->op == &kl_op_min || node->op == &kl_op_max)

@@ -10,7 +10,7 @@
 
 /* About 50 µs of work, which is more than it costs to wake a thread. */
 #define COST_PER_THREAD 2e6
-#define MAX_FOLDED_EXPANSION (1 << 18)
+#define COST_OF_TWO_THREADS 3e5 /* a second one is awake already, after the step before */
 #define MAX_FOLDED_GROWTH_MIB 64
 
 KlNnStep *kl_nn_step_new(const KlNnNode *node, KlDevice *device, KlTensor **inputs, GError **error)
@@ -41,6 +41,8 @@ KlNnStep *kl_nn_step_new(const KlNnNode *node, KlDevice *device, KlTensor **inpu
 
 void kl_nn_step_free(KlNnStep *self)
 {
+    if (!self)
+        return;
     for (int i = 0; i < KL_MAX_NODE_OUTPUTS; i++)
         kl_tensor_unref(self->outputs[i]);
     kl_tensor_unref(self->table);
@@ -61,7 +63,7 @@ static gboolean expands_far(const KlNnNode *node, KlTensor *const *inputs)
 
     for (int i = 0; sizes && i < kl_shape_elements(inputs[1]->shape); i++)
         elements *= (double)sizes[i];
-    return elements > MAX_FOLDED_EXPANSION;
+    return elements > KL_MAX_FOLDED_EXPANSION;
 }
 
 gboolean kl_nn_step_is_constant(const KlNnNode *node, KlTensor *const *inputs)
@@ -69,14 +71,28 @@ gboolean kl_nn_step_is_constant(const KlNnNode *node, KlTensor *const *inputs)
     for (guint i = 0; i < node->inputs->len; i++) {
         if (!kl_nn_node_input(node, i))
             continue;
-        if (!inputs[i] || (!inputs[i]->data && node->op->kind != KL_OPERATOR_STATIC))
+
+        gboolean shape_serves =
+            node->op->kind == KL_OPERATOR_STATIC && !kl_operator_plans_with(node->op, i);
+
+        if (!inputs[i] || (!inputs[i]->data && !shape_serves))
             return FALSE;
     }
     return !expands_far(node, inputs);
 }
 
-/* A column plus a row is a whole table, so a small file could ask for any amount of memory. */
-static gboolean check_growth(const KlNnStep *self, GError **error)
+gboolean kl_nn_step_grows_large(const KlNnStep *self)
+{
+    gint64 given = 0;
+
+    for (int i = 0; i < self->n_inputs; i++)
+        given += self->inputs[i] ? kl_shape_elements(self->inputs[i]->shape) : 0;
+    /* Weights that are only joined or padded stay constants. */
+    return kl_shape_elements(self->shape) > MAX(2 * given, KL_MAX_FOLDED_EXPANSION) &&
+           self->node->op->kind != KL_OPERATOR_STATIC;
+}
+
+gboolean kl_nn_step_check_growth(const KlNnStep *self, GError **error)
 {
     gsize room_bytes = (gsize)MAX_FOLDED_GROWTH_MIB << 20;
 
@@ -96,7 +112,7 @@ gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error)
         kl_tensor_share(self->outputs[0], self->inputs[0]);
         return TRUE;
     }
-    if (!check_growth(self, error))
+    if (!kl_nn_step_check_growth(self, error))
         return FALSE;
     for (int i = 0; i < KL_MAX_NODE_OUTPUTS && self->outputs[i]; i++) {
         *used_bytes += kl_tensor_size_bytes(self->outputs[i]);
@@ -203,7 +219,9 @@ static void take_tasks(int thread, void *data)
 
 int kl_threads_for_cost(double cost)
 {
-    return (int)CLAMP(cost / COST_PER_THREAD, 1, kl_parallel_threads());
+    double wanted = MAX(cost / COST_PER_THREAD, cost >= COST_OF_TWO_THREADS ? 2 : 1);
+
+    return (int)MIN(wanted, kl_parallel_threads());
 }
 
 void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc func)
@@ -211,7 +229,7 @@ void kl_nn_step_share(const KlNnStep *self, int n_tasks, double cost, KlTaskFunc
     int threads = CLAMP(n_tasks, 1, kl_threads_for_cost(cost));
     Shared shared = { self, func, n_tasks, MAX(n_tasks / threads / 16, 1) };
 
-    kl_parallel_for(threads, take_tasks, &shared);
+    kl_parallel_for_in_series(threads, take_tasks, &shared);
 }
 
 int kl_nn_step_group(const KlNnStep *self, GError **error)

@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "nn/operator.h"
 #include "nn/simd/element-ops.h"
+#include "nn/simd/matrix-ops.h"
 #include "nn/simd/tensor-ops.h"
 
 #define KL_NN_PROGRAM "nn"
 #define KL_MAX_FOLDED_BYTES ((gsize)1 << 30) /* of the tensors computed from constants */
+#define KL_MAX_FOLDED_EXPANSION (1 << 18)    /* elements, of one made from smaller ones */
 #define KL_DEFAULT_EPSILON 1e-5f
 
 struct KlNnStep {
@@ -21,9 +23,16 @@ struct KlNnStep {
     /* The results of planning. */
     KlShape shape;       /* of every output */
     void *params;        /* the operator's own; see kl_nn_step_keep() */
+    double products;     /* multiply-adds, where the shapes do not tell */
     guint batch_inputs;  /* a bit for each input whose first axis maps, slice by slice, to ours */
     gsize scratch_bytes; /* for each thread of kl_nn_step_share() */
     gint64 table_floats; /* of device memory that stays the step's own, for rearranged weights */
+
+    /* On cpu, a step may be able to take its first input, or give its output, in the blocked layout
+     * of simd/winograd.h. The plan decides whether it does. */
+    struct {
+        gboolean can_read, can_write, reads, writes;
+    } blocks;
 
     /* Provided by the plan. */
     KlTensor *table;
@@ -42,6 +51,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlNnStep, kl_nn_step_free)
 
 /* Whether @node can run before any input of the model has arrived. */
 gboolean kl_nn_step_is_constant(const KlNnNode *node, KlTensor *const *inputs);
+
+/* Such as a mask of attention, made from a row and a column. Keeping it would take memory that the
+ * steps share, and computing it would make merely finding shapes expensive. */
+gboolean kl_nn_step_grows_large(const KlNnStep *self);
+
+/* A column plus a row is a whole table, so a small file could ask for any amount of memory. */
+gboolean kl_nn_step_check_growth(const KlNnStep *self, GError **error);
 
 /* Runs a constant step that has no device, and adds the memory of its outputs to @used_bytes. */
 gboolean kl_nn_step_fold(KlNnStep *self, gsize *used_bytes, GError **error);
@@ -102,6 +118,11 @@ static inline const KlTensorOps *kl_nn_step_tensor_ops(const KlNnStep *self)
 static inline const KlElementOps *kl_nn_step_element_ops(const KlNnStep *self)
 {
     return kl_element_ops_get(kl_device_info(self->device)->cpu_level);
+}
+
+static inline const KlMatrixOps *kl_nn_step_matrix_ops(const KlNnStep *self)
+{
+    return kl_matrix_ops_get(kl_device_info(self->device)->cpu_level);
 }
 
 /* The elements of an input on the host, or NULL if it is left out. */

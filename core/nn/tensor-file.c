@@ -8,7 +8,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A message must stay below 2 GiB, and an int64 can take ten bytes in it. */
+/* A message must stay below 2 GiB. */
 #define MAX_PB_BYTES ((gsize)3 << 29)
 
 /* The largest tensor, with room for its header. */
@@ -21,13 +21,13 @@ KlTensor *kl_tensor_decode(GBytes *bytes, GError **error)
 
     g_autoptr(ProtobufCMessage) message = kl_onnx_unpack(&onnx__tensor_proto__descriptor, bytes);
     const Onnx__TensorProto *proto = (Onnx__TensorProto *)message;
-    KlTensorType type;
+    KlDataType type;
 
     if (!proto || !proto->has_data_type) {
         g_set_error(error, KL_ERROR, KL_ERROR_FILE, _("This is not a .npy file or an ONNX tensor"));
         return NULL;
     }
-    if (!kl_onnx_read_type(proto->data_type, &type, error))
+    if (!kl_onnx_read_port_type(proto->data_type, &type, error))
         return NULL;
     return kl_onnx_read_tensor(proto, &(KlOnnxSource){ 0 }, error);
 }
@@ -56,7 +56,7 @@ gboolean kl_tensor_save(const KlTensor *self, const char *name, const char *path
     if (!kl_tensor_check_extension(path, error))
         return FALSE;
 
-    if (kl_path_has_extension(path, "pb") && kl_tensor_size_bytes(self) > MAX_PB_BYTES)
+    if (kl_path_has_extension(path, "pb") && kl_tensor_stored_bytes(self) > MAX_PB_BYTES)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("This tensor is too large for .pb; use .npy"));
 
     g_autoptr(GBytes) bytes =

@@ -77,6 +77,7 @@ KlTensor *kl_tensor_new_placeholder(KlTensorType type, KlShape shape)
     KlTensor *self = g_atomic_rc_box_new0(KlTensor);
 
     self->type = type;
+    self->data_type = type == KL_TENSOR_INT64 ? KL_DATA_INT64 : KL_DATA_FLOAT32;
     self->shape = shape;
     return self;
 }
@@ -106,6 +107,29 @@ KlTensor *kl_tensor_new_from(KlTensorType type, KlShape shape, const void *eleme
     if (self)
         kl_tensor_write(self, elements, kl_shape_elements(shape), NULL);
     return self;
+}
+
+KlTensor *kl_tensor_new_stored(KlDataType data_type, KlShape shape, const guint8 *stored,
+                               int byte_order, GError **error)
+{
+    KlTensor *self = kl_tensor_new(NULL, kl_data_type_held_as(data_type), shape, error);
+
+    if (!self)
+        return NULL;
+    self->data_type = data_type;
+    if (stored)
+        kl_data_type_unpack(data_type, self->data, stored, kl_shape_elements(shape), byte_order);
+    return self;
+}
+
+gsize kl_tensor_stored_bytes(const KlTensor *self)
+{
+    return (gsize)kl_shape_elements(self->shape) * kl_data_type_info(self->data_type)->size_bytes;
+}
+
+void kl_tensor_store(const KlTensor *self, guint8 *stored)
+{
+    kl_data_type_pack(self->data_type, stored, self->data, kl_shape_elements(self->shape));
 }
 
 void kl_tensor_share(KlTensor *self, KlTensor *storage)
@@ -174,22 +198,11 @@ KlTensor *kl_tensor_transpose(const KlTensor *self, const int *order, GError **e
 
     KlTensor *result = kl_tensor_new(NULL, self->type, shape, error);
 
-    if (result)
-        kl_walk_copy(&walk, result, self);
+    if (!result)
+        return NULL;
+    result->data_type = self->data_type;
+    kl_walk_copy(&walk, result, self);
     return result;
-}
-
-void kl_tensor_swap_bytes(KlTensor *self)
-{
-    guint32 *words = self->data;
-    guint64 *longs = self->data;
-
-    for (int i = 0, count = kl_shape_elements(self->shape); i < count; i++) {
-        if (self->type == KL_TENSOR_INT64)
-            longs[i] = __builtin_bswap64(longs[i]);
-        else
-            words[i] = __builtin_bswap32(words[i]);
-    }
 }
 
 gboolean kl_tensor_write(KlTensor *self, const void *elements, int count, GError **error)

@@ -2,15 +2,11 @@
 #pragma once
 
 #include "compute/device.h"
+#include "nn/data-type.h"
 
 #define KL_MAX_RANK 6
 #define KL_MAX_ELEMENTS (1 << 30) /* so that an int can index any tensor */
 #define KL_DIM_UNKNOWN (-1)       /* only in what a model declares */
-
-typedef enum {
-    KL_TENSOR_FLOAT,
-    KL_TENSOR_INT64,
-} KlTensorType;
 
 /* The last axis varies fastest. Rank 0 is a single number. */
 typedef struct {
@@ -47,10 +43,11 @@ typedef struct KlTensor KlTensor;
 struct KlTensor {
     KlTensorType type;
     KlShape shape;
-    KlDevice *device; /* NULL on the host */
-    void *data;       /* NULL on an OpenCL device */
-    cl_mem memory;    /* only on an OpenCL device; the elements start at offset 0 */
-    KlTensor *owner;  /* of the storage, if that is shared */
+    KlDevice *device;     /* NULL on the host */
+    void *data;           /* NULL on an OpenCL device */
+    cl_mem memory;        /* only on an OpenCL device; the elements start at offset 0 */
+    KlTensor *owner;      /* of the storage, if that is shared */
+    KlDataType data_type; /* in its file, or of the output that it is; else float32 or int64 */
 };
 
 /* Uninitialised. On the host if @device is NULL. */
@@ -59,6 +56,14 @@ KlTensor *kl_tensor_new(KlDevice *device, KlTensorType type, KlShape shape, GErr
 /* A host tensor that holds a copy of @elements. */
 KlTensor *kl_tensor_new_from(KlTensorType type, KlShape shape, const void *elements,
                              GError **error);
+
+/* A host tensor of the elements as a file stores them, which are left unset if @stored is NULL. */
+KlTensor *kl_tensor_new_stored(KlDataType data_type, KlShape shape, const guint8 *stored,
+                               int byte_order, GError **error);
+
+/* The elements of a host tensor as a little-endian file stores them. */
+gsize kl_tensor_stored_bytes(const KlTensor *self);
+void kl_tensor_store(const KlTensor *self, guint8 *stored);
 
 /* A type and a shape with no elements, until kl_tensor_share() gives it those of @storage. */
 KlTensor *kl_tensor_new_placeholder(KlTensorType type, KlShape shape);
@@ -76,9 +81,6 @@ KlTensor *kl_tensor_reshape(KlTensor *self, KlShape shape, GError **error);
 
 /* A copy of a host tensor, whose axis i is axis @order[i] of @self. */
 KlTensor *kl_tensor_transpose(const KlTensor *self, const int *order, GError **error);
-
-/* Reverses the bytes of each element of a host tensor, for files in the other byte order. */
-void kl_tensor_swap_bytes(KlTensor *self);
 
 /* Move the first @count elements from or to host memory. Both wait for the device's queued work,
  * and allocate nothing. */

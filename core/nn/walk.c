@@ -77,12 +77,17 @@ gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const 
     return TRUE;
 }
 
-void kl_walk_strided(KlWalk *self, KlShape shape, const int *strides)
+void kl_walk_strided_pair(KlWalk *self, KlShape shape, const int *strides_a, const int *strides_b)
 {
     *self = (KlWalk){ .dims = { 1, 1 } };
     for (int i = shape.rank - 1; i >= 0; i--)
-        add_axis(self, shape.dims[i], strides[i], 0);
+        add_axis(self, shape.dims[i], strides_a[i], strides_b[i]);
     self->rank = MAX(self->rank, 1);
+}
+
+void kl_walk_strided(KlWalk *self, KlShape shape, const int *strides)
+{
+    kl_walk_strided_pair(self, shape, strides, (int[KL_MAX_RANK]){ 0 });
 }
 
 void kl_walk_copy(const KlWalk *self, KlTensor *dst, const KlTensor *src)

@@ -22,6 +22,9 @@ gboolean kl_walk_transpose(KlWalk *self, KlShape *result, KlShape source, const 
 /* Through one source, which moves by @strides[i] for each step along axis i of @shape. */
 void kl_walk_strided(KlWalk *self, KlShape shape, const int *strides);
 
+/* The same through two. */
+void kl_walk_strided_pair(KlWalk *self, KlShape shape, const int *strides_a, const int *strides_b);
+
 /* Where in source @which the result's element @index comes from. */
 static inline int kl_walk_offset(const KlWalk *self, int which, int index)
 {

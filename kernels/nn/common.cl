@@ -20,11 +20,23 @@ int own_group(void)
 #define ACTIVATION_CLIP 5
 #define ACTIVATION_HARD_SIGMOID 6
 #define ACTIVATION_HARD_SWISH 7
-#define ACTIVATION_ABS 8
-#define ACTIVATION_EXP 9
-#define ACTIVATION_FLOOR 10
-#define ACTIVATION_NEG 11
-#define ACTIVATION_SQRT 12
+#define ACTIVATION_GELU 8
+#define ACTIVATION_GELU_TANH 9
+#define ACTIVATION_ABS 10
+#define ACTIVATION_EXP 11
+#define ACTIVATION_FLOOR 12
+#define ACTIVATION_NEG 13
+#define ACTIVATION_SQRT 14
+#define ACTIVATION_COS 15
+#define ACTIVATION_ELU 16
+#define ACTIVATION_ERF 17
+#define ACTIVATION_LOG 18
+#define ACTIVATION_MISH 19
+#define ACTIVATION_RECIPROCAL 20
+#define ACTIVATION_SIN 21
+#define ACTIVATION_SOFTPLUS 22
+#define ACTIVATION_CEIL 23
+#define ACTIVATION_ROUND 24
 
 #define BINARY_ADD 0
 #define BINARY_SUB 1
@@ -34,6 +46,8 @@ int own_group(void)
 #define BINARY_MIN 5
 #define BINARY_PRELU 6
 #define BINARY_POW 7
+#define BINARY_MOD 8
+#define BINARY_FMOD 9
 
 typedef struct {
     int kind;
@@ -44,6 +58,18 @@ float clip(float x, float low, float high)
 {
     x = x < low ? low : x;
     return x > high ? high : x;
+}
+
+/* As in simd/element-ops.c. Far less code than erfc(), of which each fused kernel would have many
+ * copies. */
+float gelu(float x)
+{
+    float a = fmin(fabs(x), 8.0f);
+    float high =
+        -5.08918194e-4f + a * (-3.56937308e-5f + a * (9.12035193e-6f - a * 4.70435992e-7f));
+    float low = -0.459112555f + a * (-0.0528168976f + a * (0.00754706096f + a * high));
+
+    return (x < 0.0f ? 0.0f : x) - a * exp2(a * (-1.15111434f + a * low) - 1.0f);
 }
 
 /* Only the kinds that can be fused. */
@@ -64,6 +90,10 @@ float activate(Activation activation, float x)
         return clip(activation.alpha * x + activation.beta, 0.0f, 1.0f);
     case ACTIVATION_HARD_SWISH:
         return x * clip(activation.alpha * x + activation.beta, 0.0f, 1.0f);
+    case ACTIVATION_GELU:
+        return gelu(x);
+    case ACTIVATION_GELU_TANH:
+        return x / (1.0f + exp(-1.59576912f * x * (1.0f + 0.044715f * x * x)));
     default:
         return x;
     }
@@ -75,6 +105,15 @@ Activation activation_of_channel(Activation activation, __global const float *sl
     if (slopes)
         activation.alpha = slopes[channel];
     return activation;
+}
+
+float modulo(float a, float b)
+{
+    float rest = fmod(a, b);
+
+    if (rest == 0.0f)
+        return copysign(0.0f, b);
+    return (rest < 0.0f) != (b < 0.0f) ? rest + b : rest;
 }
 
 float combine(int binary, float a, float b)
@@ -94,6 +133,10 @@ float combine(int binary, float a, float b)
         return b < a ? b : a;
     case BINARY_PRELU:
         return a < 0.0f ? a * b : a;
+    case BINARY_MOD:
+        return modulo(a, b);
+    case BINARY_FMOD:
+        return fmod(a, b);
     default:
         return pow(a, b);
     }
@@ -127,6 +170,10 @@ long combine_int64(int binary, long a, long b)
         return max(a, b);
     case BINARY_MIN:
         return min(a, b);
+    case BINARY_MOD:
+    case BINARY_FMOD:
+        a = b == 0 || b == -1 ? 0 : a % b;
+        return binary == BINARY_MOD && a != 0 && (a < 0) != (b < 0) ? a + b : a;
     default:
         return power_int64(a, b);
     }

@@ -1,5 +1,48 @@
 /* Operators with a work-item for each element, or for each line of a softmax. */
 
+float softplus(float x)
+{
+    return (x > 0.0f ? x : 0.0f) + log1p(exp(-fabs(x)));
+}
+
+float any_function(Activation activation, float x)
+{
+    switch (activation.kind) {
+    case ACTIVATION_ABS:
+        return fabs(x);
+    case ACTIVATION_EXP:
+        return exp(x);
+    case ACTIVATION_FLOOR:
+        return floor(x);
+    case ACTIVATION_NEG:
+        return -x;
+    case ACTIVATION_SQRT:
+        return sqrt(x);
+    case ACTIVATION_COS:
+        return cos(x);
+    case ACTIVATION_ELU:
+        return x < 0.0f ? activation.alpha * expm1(x) : x;
+    case ACTIVATION_ERF:
+        return erf(x);
+    case ACTIVATION_LOG:
+        return log(x);
+    case ACTIVATION_MISH:
+        return x * tanh(softplus(x));
+    case ACTIVATION_RECIPROCAL:
+        return 1.0f / x;
+    case ACTIVATION_SIN:
+        return sin(x);
+    case ACTIVATION_SOFTPLUS:
+        return softplus(x);
+    case ACTIVATION_CEIL:
+        return ceil(x);
+    case ACTIVATION_ROUND:
+        return rint(x);
+    default:
+        return activate(activation, x);
+    }
+}
+
 /* The bounds of a Clip may be null. */
 __kernel void unary(__global const float *input, __global const float *low,
                     __global const float *high, __global float *output, int count,
@@ -16,26 +59,7 @@ __kernel void unary(__global const float *input, __global const float *low,
         activation.alpha = *low;
     if (high)
         activation.beta = *high;
-    switch (activation.kind) {
-    case ACTIVATION_ABS:
-        x = fabs(x);
-        break;
-    case ACTIVATION_EXP:
-        x = exp(x);
-        break;
-    case ACTIVATION_FLOOR:
-        x = floor(x);
-        break;
-    case ACTIVATION_NEG:
-        x = -x;
-        break;
-    case ACTIVATION_SQRT:
-        x = sqrt(x);
-        break;
-    default:
-        x = activate(activation, x);
-    }
-    output[id] = x;
+    output[id] = any_function(activation, x);
 }
 
 __kernel void binary(__global const float *a, __global const float *b, __global float *result,
@@ -93,12 +117,23 @@ __kernel void to_float(__global const long *input, __global float *output, int c
         output[id] = (float)input[id];
 }
 
-__kernel void to_int64(__global const float *input, __global long *output, int count)
+/* To the integer type that goes from @low to @high. */
+__kernel void float_to_integer(__global const float *input, __global long *output, int count,
+                               long low, long high)
 {
     int id = get_global_id(0);
 
     if (id < count)
-        output[id] = truncate_to_int64(input[id]);
+        output[id] = clamp(truncate_to_int64(input[id]), low, high);
+}
+
+__kernel void wrap_integer(__global const long *input, __global long *output, int count, long low,
+                           long high)
+{
+    int id = get_global_id(0);
+
+    if (id < count)
+        output[id] = (ulong)low + (((ulong)input[id] - low) & ((ulong)high - low));
 }
 
 /* As in core/nn/ops/normalise.c. */

@@ -1,6 +1,6 @@
 /* Matrix products. b is read from a packed copy, in blocks of 8 columns. */
 
-/* As in core/nn/ops/matmul.c. */
+/* As in core/nn/ops/matmul.h. */
 typedef struct {
     Walk stack;
     int matrices, b_matrices;

@@ -33,6 +33,7 @@ import plot
 import sizes
 import stacks
 import streams
+import transformer_models
 from ours import Kernlens, program
 from peers import BOX, GAUSSIAN, WIDTHS
 from session import Findings, Session, print_table
@@ -83,6 +84,7 @@ PARTS: dict[str, Callable[[Session], None]] = {
     **photography.PARTS,
     "mnist": network.network_part,
     "models": models.models_part,
+    "transformers": transformer_models.transformers_part,
     "slider": filters.slider_part,
     "formats": filters.formats_part,
     "linear": stacks.linear_part,

@@ -35,6 +35,11 @@ def peer(programs):
         ("tests/models/style.onnx", (1, 3, 37, 53)),
         ("tests/models/u-net.onnx", (1, 3, 36, 52)),
         ("data/models/upscale.onnx", (1, 3, 37, 53)),
+        ("tests/models/segformer.onnx", (2, 3, 70, 99)),
+        ("tests/models/depth-anything.onnx", (1, 3, 60, 85)),
+        ("tests/models/swin2sr.onnx", (1, 3, 24, 40)),
+        # The masks are too large to be kept as constants.
+        pytest.param("tests/models/swin2sr.onnx", (1, 3, 64, 80), marks=pytest.mark.slow),
     ],
     ids=lambda value: Path(value).stem if isinstance(value, str) else "",
 )

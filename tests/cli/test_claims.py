@@ -77,7 +77,7 @@ def ones(name, *shape):
         (["y Relu x"], [], [2**20, 2**20], "more than 1073741824 elements"),
         (["y Add a b"], [ones("a", 15000, 1), ones("b", 15000)], None, "constants"),
         (["y Add a b"], [ones("a", 40000, 1), ones("b", 40000)], None, "more than 1073741824"),
-        (["y Relu x"] * 20001, [], None, "more than 20000 nodes"),
+        (["y Relu x"] * 50001, [], None, "more than 50000 nodes"),
     ],
     ids=["weights", "external", "too-heavy", "input", "folded", "too-wide", "nodes"],
 )

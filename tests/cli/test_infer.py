@@ -107,7 +107,8 @@ def test_mnist_8_scores_as_under_onnx_runtime(cli, data, tmp_path, backend):
         ("absent.onnx x.npy -o y.npy", 1, "absent.onnx"),
         ("x.npy x.npy -o y.npy", 1, "x.npy: This is not an ONNX model"),
         ("m.onnx m.onnx -o y.npy", 1, "m.onnx: This is not a .npy file"),
-        ("m.onnx double.npy -o y.npy", 1, "double.npy: The type '<f8' is not supported"),
+        ("m.onnx complex.npy -o y.npy", 1, "complex.npy: The type '<c8' is not supported"),
+        ("m.onnx double.npy -o y.npy", 1, "must be float32, not float64"),
         ("m.onnx long.npy -o y.npy", 1, "must be float32, not int64"),
         ("m.onnx cut.npy -o y.npy", 1, "cut.npy: The file ends before"),
         ("m.onnx x.npy -o absent/y.npy", 1, "absent/y.npy"),
@@ -116,6 +117,7 @@ def test_mnist_8_scores_as_under_onnx_runtime(cli, data, tmp_path, backend):
 )
 def test_failures_name_their_cause(cli, folder, arguments, status, words):
     np.save(folder / "double.npy", np.zeros(3))
+    np.save(folder / "complex.npy", np.zeros(3, np.complex64))
     np.save(folder / "long.npy", np.zeros(3, np.int64))
     (folder / "cut.npy").write_bytes((folder / "x.npy").read_bytes()[:-1])
     custom = helper.make_node("Relu", ["x"], ["y"], domain="org.example")

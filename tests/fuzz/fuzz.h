@@ -9,6 +9,7 @@ void fuzz_bmp(GBytes *input);
 void fuzz_codecs(GBytes *input);
 void fuzz_containers(GBytes *input);
 void fuzz_cube(GBytes *input);
+void fuzz_equation(GBytes *input);
 void fuzz_idx(GBytes *input);
 void fuzz_list(GBytes *input);
 void fuzz_mfg(GBytes *input);

@@ -22,6 +22,7 @@ static const struct {
     { "codecs", fuzz_codecs },
     { "containers", fuzz_containers },
     { "cube", fuzz_cube },
+    { "equation", fuzz_equation },
     { "idx", fuzz_idx },
     { "list", fuzz_list },
     { "mfg", fuzz_mfg },

@@ -1,6 +1,7 @@
 /* Changed bytes nearly always spoil the lengths in a protocol buffer, and the loader never sees the
  * result. So an input that is a model mostly gets one of its fields changed instead. */
 #include "base/arena.h"
+#include "nn/data-type.h"
 #include "onnx.pb-c.h"
 
 #include <string.h>
@@ -155,6 +156,23 @@ static void change_slot(const Slot *slot, GRand *random, KlArena *arena)
     }
 }
 
+/* One type changed alone is mostly refused, so this changes it in all the inputs and outputs. */
+static void change_type(const GArray *slots, GRand *random)
+{
+    int number = kl_data_type_info(g_rand_int_range(random, 0, KL_N_DATA_TYPES))->onnx;
+    int old = 0;
+
+    for (guint i = 0; i < slots->len; i++) {
+        const Slot *slot = &g_array_index(slots, Slot, i);
+        gint32 *type = (gint32 *)slot->values;
+
+        if (!g_str_equal(slot->field->name, "elem_type"))
+            continue;
+        old = old ? old : *type;
+        *type = *type == old ? number : *type;
+    }
+}
+
 static void *allocate(void *arena, size_t size_bytes)
 {
     return kl_arena_array(arena, guint8, size_bytes + 1);
@@ -179,7 +197,10 @@ size_t LLVMFuzzerCustomMutator(guint8 *data, size_t size_bytes, size_t max_bytes
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
     collect_slots(&model->base, slots);
-    change_slot(&g_array_index(slots, Slot, g_rand_int(random) % slots->len), random, arena);
+    if (g_rand_int_range(random, 0, 16) == 0)
+        change_type(slots, random);
+    else
+        change_slot(&g_array_index(slots, Slot, g_rand_int(random) % slots->len), random, arena);
     if (onnx__model_proto__get_packed_size(model) > max_bytes)
         return LLVMFuzzerMutate(data, size_bytes, max_bytes);
     return onnx__model_proto__pack(model, data);

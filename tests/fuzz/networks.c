@@ -1,6 +1,7 @@
-/* Tensor files and ONNX models. */
+/* Tensor files, the equations of Einsum, and ONNX models. */
 #include "fuzz.h"
 #include "nn/npy.h"
+#include "nn/ops/equation.h"
 #include "nn/plan.h"
 #include "nn/tensor-file.h"
 #include "scripts/onnx/model-file.h"
@@ -25,22 +26,48 @@ void fuzz_tensor(GBytes *input)
     g_autoptr(KlTensor) again = kl_tensor_decode(file, &error);
 
     g_assert_no_error(error);
-    g_assert_true(again->type == tensor->type && kl_shape_equal(again->shape, tensor->shape));
+    g_assert_true(again->data_type == tensor->data_type &&
+                  kl_shape_equal(again->shape, tensor->shape));
     g_assert_cmpmem(again->data, kl_tensor_size_bytes(again), tensor->data,
                     kl_tensor_size_bytes(tensor));
 }
 
+static void append_term(GString *text, const char *before, const KlTerm *term)
+{
+    g_string_append(text, before);
+    for (const char *label = term->labels; *label; label++)
+        g_string_append(text, *label == KL_ELLIPSIS ? "..." : (char[]){ *label, 0 });
+}
+
+void fuzz_equation(GBytes *input)
+{
+    g_autofree char *bytes = fuzz_text(input, NULL);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1); /* as the loader does */
+    g_autoptr(GString) written = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    KlEquation equation, again;
+    gboolean parsed = kl_equation_parse(&equation, text, &error);
+
+    if (!fuzz_check(parsed, error))
+        return;
+    for (int i = 0; i < equation.n_inputs; i++)
+        append_term(written, i > 0 ? "," : "", &equation.inputs[i]);
+    append_term(written, "->", &equation.output);
+    g_assert_true(kl_equation_parse(&again, written->str, NULL));
+    g_assert_cmpmem(&again, sizeof again, &equation, sizeof equation);
+}
+
 /* Small numbers of both signs, which make sense as sizes, axes and indices too. */
-static KlTensor *make_values(KlTensorType type, KlShape shape, guint salt)
+static KlTensor *make_values(KlDataType type, KlShape shape, guint salt)
 {
     static const int numbers[] = { 1, 2, 0, -1, 3, 1, 4 };
-    KlTensor *tensor = kl_tensor_new(NULL, type, shape, NULL);
+    KlTensor *tensor = kl_tensor_new_stored(type, shape, NULL, G_BYTE_ORDER, NULL);
 
     for (int i = 0; i < kl_shape_elements(shape); i++) {
         int number = numbers[(salt + i) % G_N_ELEMENTS(numbers)];
 
-        if (type == KL_TENSOR_INT64)
-            ((gint64 *)tensor->data)[i] = number;
+        if (kl_data_type_info(type)->kind != 'f')
+            kl_data_type_set_bits(type, tensor->data, i, number);
         else
             ((float *)tensor->data)[i] = (float)number;
     }
@@ -53,7 +80,8 @@ static void run_plan(KlPlan *plan, const KlModel *model, guint salt)
 
     for (int i = 0; i < kl_model_n_inputs(model); i++) {
         KlTensor *input = kl_plan_input(plan, i);
-        g_autoptr(KlTensor) values = make_values(input->type, input->shape, salt + i);
+        g_autoptr(KlTensor) values =
+            make_values(kl_model_input(model, i)->data_type, input->shape, salt + i);
 
         g_assert_true(kl_tensor_write(input, values->data, kl_shape_elements(input->shape), NULL));
     }
@@ -82,7 +110,7 @@ static void plan_model(KlModel *model, guint salt)
             (port->carries_shape && kl_shape_elements(shape) > MAX_SHAPE_VALUES))
             return;
         g_ptr_array_add(values,
-                        port->carries_shape ? make_values(port->type, shape, salt + i) : NULL);
+                        port->carries_shape ? make_values(port->data_type, shape, salt + i) : NULL);
         inputs[i] = (KlPlanInput){ shape, values->pdata[i] };
     }
 

@@ -22,6 +22,7 @@ BRIEF_RUNS = {
     "codecs": 1500,
     "containers": 5000,
     "cube": 5000,
+    "equation": 10000,
     "idx": 3000,
     "list": 3000,
     "mfg": 2000,

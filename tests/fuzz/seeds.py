@@ -18,7 +18,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 from containers import Item, box, extent, heif_file
 
 ROOT = Path(__file__).parents[2]
-ONNX_CASES = Path("/usr/share/libonnx-testdata/data")
+NODE_CASES = ROOT / "build/onnx-cases"
+OLD_CASES = Path("/usr/share/libonnx-testdata/data")
 
 # A user's filter with a parameter of each type, which run.py installs as "widgets".
 WIDGETS = """\
@@ -328,8 +329,23 @@ def tensor():
             stream = io.BytesIO()
             np.lib.format.write_array(stream, np.asanyarray(array), version)
             yield stream.getvalue()
-    for path in sorted(ONNX_CASES.glob("node/test_gather_neg*/*/*.pb")):
+    for dtype in "?", "u1", ">i2", "<i4", "<u4", "<f2", ">f8":
+        array = np.arange(-2, 4).astype(dtype).reshape(2, 3)
+        stream = io.BytesIO()
+        np.save(stream, array)
+        yield stream.getvalue()
+        yield numpy_helper.from_array(
+            array.astype(array.dtype.newbyteorder("="))
+        ).SerializeToString()
+    yield TensorProto(
+        data_type=TensorProto.FLOAT16, dims=[2], int32_data=[1, 0x7C00]
+    ).SerializeToString()
+    for path in sorted(NODE_CASES.glob("test_gather_neg*/*/*.pb")):
         yield path.read_bytes()
+
+
+def equation():
+    return ["ij,jk", "...ii -> ...i", "bhqd,bhkd->bhqk", "a...B,,Bc->c...", "abcdef->"]
 
 
 def with_constants(path):
@@ -346,6 +362,7 @@ def chain(*lines):
     weights = {"w": (3, 3, 1, 1), "c": (3,), "m": (3, 1, 1), "k": ()}
     constants = [numpy_helper.from_array(np.ones(s, "f4"), name) for name, s in weights.items()]
     constants.append(numpy_helper.from_array(np.array([0, 0, 1, 1] * 2), "pads"))
+    constants.append(numpy_helper.from_array(np.ones(1, "f2"), "half"))
     nodes = [
         helper.make_node(operator, [f"v{i}", *more], [f"v{i + 1}"])
         for i, (operator, *more) in enumerate(map(str.split, lines))
@@ -361,14 +378,23 @@ def chain(*lines):
 def onnx():
     """ONNX's own small cases for the operators that we have, and some that get fused."""
     names = re.findall(r'"([A-Z]\w+)"', "".join(files("core/nn/ops/*.c")))
-    operator_fields = {bytes([0x22, len(name)]) + name.encode() for name in names}
-    for path in sorted(ONNX_CASES.glob("*/*/model.onnx")):
-        model = path.read_bytes() if path.stat().st_size < 1500 else b""
-        if "expanded" not in str(path) and any(field in model for field in operator_fields):
+    for path in sorted(
+        [*NODE_CASES.glob("*/model.onnx"), *OLD_CASES.glob("pytorch*/*/model.onnx")]
+    ):
+        if path.stat().st_size >= 1500 or "expanded" in path.parent.name:
+            continue
+        model = path.read_bytes()
+        if all(node.op_type in names for node in load_from_string(model).graph.node):
             yield from sorted({model, with_constants(path)})
     yield chain("Pad pads", "Conv w c", "BatchNormalization c c c c", "PRelu m")
     yield chain("Conv w", "Mul m", "Add m", "Clip k k", "Add v0", "Relu")
     yield chain("ConvTranspose w c", "HardSigmoid", "Mul v1", "InstanceNormalization c c")
+    yield chain("Less m", "Not", "Where v0 k", "CastLike pads", "Mod pads", "CastLike k")
+    yield chain("CastLike half", "Mul half", "Conv w", "CastLike k", "Relu")
+    yield chain("Div k", "Erf", "Add k", "Mul v0", "LayerNormalization c c", "Gelu")
+    yield chain("MatMul v0", "Mul k", "Add m", "Softmax", "MatMul v0")
+    yield b"version https://git-lfs.github.com/spec/v1\n"
+    yield b"\xef\xbb\xbf <!DOCTYPE html>"
 
 
 # Each target's seeds, and the sources whose short strings are its dictionary.
@@ -378,6 +404,7 @@ TARGETS = {
     "codecs": (codecs, ["core/codecs/*.c", "core/codecs/*/*.c"]),
     "containers": (containers, ["core/codecs/boxes.c", "core/codecs/[hr]*/*.c", "core/*/jxl/*.c"]),
     "cube": (cube, ["core/scripts/cube/cube-file.c"]),
+    "equation": (equation, ["core/nn/ops/equation.c"]),
     "idx": (idx, []),
     "assist": (assist, ["core/assist/assist.c", "core/assist/own-names.c"]),
     "list": (number_list, ["core/base/number-list.c"]),

@@ -10,7 +10,6 @@
 enum {
     TYPE_FLOAT = 1,
     TYPE_INT64 = 7,
-    TYPE_FLOAT16 = 10,
 };
 
 static void put_varint(GByteArray *message, guint64 value)
@@ -170,7 +169,7 @@ static GByteArray *attribute(const char *name, const char *value)
                 put_int(message, 8, to_int(*item));
         }
         put_int(message, 20, floats ? 6 : 7);
-    } else if (g_ascii_isalpha(*value)) {
+    } else if (g_ascii_isalpha(*value) || g_str_has_prefix(value, "...")) {
         put_text(message, 4, value);
         put_int(message, 20, 3);
     } else if (strchr(value, '.')) {
@@ -202,6 +201,13 @@ static GByteArray *node(char **words)
     return message;
 }
 
+static int type_of_port(const char *word)
+{
+    if (strchr(word, ':'))
+        return (int)to_int(strchr(word, ':') + 1);
+    return g_str_has_suffix(word, "64") ? TYPE_INT64 : TYPE_FLOAT;
+}
+
 GBytes *test_onnx(const char *text)
 {
     g_auto(GStrv) statements = g_strsplit(text, ";", -1);
@@ -212,9 +218,7 @@ GBytes *test_onnx(const char *text)
 
     for (char **statement = statements; *statement; statement++) {
         g_auto(GStrv) words = g_strsplit(g_strstrip(*statement), " ", -1);
-        int type = g_str_has_suffix(words[0], "64")    ? TYPE_INT64
-                   : g_str_has_suffix(words[0], "f16") ? TYPE_FLOAT16
-                                                       : TYPE_FLOAT;
+        int type = type_of_port(words[0]);
 
         if (g_str_equal(words[1], "="))
             test_put_message(graph, 1, node(words));
@@ -247,6 +251,15 @@ KlModel *test_model(const char *text)
     return model;
 }
 
+char *test_keep_apart(const char *text)
+{
+    g_autoptr(GRegex) node = g_regex_new("(\\w+) = ([^;]+)", 0, 0, NULL);
+    g_autofree char *spaced =
+        g_regex_replace(node, text, -1, 0, "\\1_ = \\2; \\1 = Expand \\1_ no_axes", 0, NULL);
+
+    return g_strconcat("ints no_axes []; ", spaced, NULL);
+}
+
 KlTensor *test_random_tensor(KlShape shape)
 {
     KlTensor *tensor = kl_tensor_new(NULL, KL_TENSOR_FLOAT, shape, NULL);
@@ -272,7 +285,10 @@ GPtrArray *test_random_inputs(const KlModel *model, int batch)
                                : kl_tensor_new(NULL, input->type, shape, NULL);
 
         for (int j = 0; input->type == KL_TENSOR_INT64 && j < kl_shape_elements(shape); j++)
-            ((gint64 *)tensor->data)[j] = g_test_rand_int_range(-5, 6);
+            kl_data_type_set_bits(input->data_type, tensor->data, j, g_test_rand_int_range(-5, 6));
+        for (int j = 0; input->data_type == KL_DATA_BOOL && j < kl_shape_elements(shape); j++)
+            ((float *)tensor->data)[j] = (float)g_test_rand_bit();
+        tensor->data_type = input->data_type;
         g_ptr_array_add(inputs, tensor);
     }
     return inputs;
@@ -286,6 +302,24 @@ GPtrArray *test_infer(KlModel *model, KlDevice *device, const GPtrArray *inputs)
 
     g_assert_no_error(error);
     return outputs;
+}
+
+void test_against_reference(const TestBackend *backend, const char *text, TestTensorCheck check)
+{
+    g_autoptr(KlModel) model = test_model(text);
+    g_autoptr(KlPlanner) planner = kl_planner_new(model, test_device(backend));
+
+    /* The second run has the same plan, so it shows anything left over from the first. */
+    for (int run = 0; run < 2; run++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) inputs = test_random_inputs(model, 1);
+        g_autoptr(GPtrArray) expected = test_infer(model, test_reference(), inputs);
+        g_autoptr(GPtrArray) outputs = kl_planner_run(planner, (KlTensor **)inputs->pdata, &error);
+
+        g_assert_no_error(error);
+        for (guint i = 0; i < expected->len; i++)
+            check(outputs->pdata[i], expected->pdata[i], text);
+    }
 }
 
 void test_assert_tensor(const KlTensor *actual, const KlTensor *expected, double absolute,

@@ -117,15 +117,26 @@ void test_add_for_backends(const char *group, const char *name, gboolean with_re
         add_backend_test(group, name, (BackendTest){ all_backends()->pdata[i], func, data });
 }
 
-void test_add_for_opencl(const char *group, const char *name, BackendTestFunc func,
-                         const void *data)
+static void add_for_kind(KlBackendKind kind, const char *group, const char *name,
+                         BackendTestFunc func, const void *data)
 {
     for (guint i = 0; i < all_backends()->len; i++) {
         const TestBackend *backend = all_backends()->pdata[i];
 
-        if (backend->backend.kind == KL_BACKEND_OPENCL)
+        if (backend->backend.kind == kind)
             add_backend_test(group, name, (BackendTest){ backend, func, data });
     }
+}
+
+void test_add_for_cpus(const char *group, const char *name, BackendTestFunc func, const void *data)
+{
+    add_for_kind(KL_BACKEND_CPU, group, name, func, data);
+}
+
+void test_add_for_opencl(const char *group, const char *name, BackendTestFunc func,
+                         const void *data)
+{
+    add_for_kind(KL_BACKEND_OPENCL, group, name, func, data);
 }
 
 KlDevice *test_limited_device(const TestBackend *backend, KlDeviceLimits limits)

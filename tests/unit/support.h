@@ -36,6 +36,9 @@ typedef void (*BackendTestFunc)(const TestBackend *backend, const void *data);
 void test_add_for_backends(const char *group, const char *name, gboolean with_reference,
                            BackendTestFunc func, const void *data);
 
+/* The same for the levels of SIMD alone. */
+void test_add_for_cpus(const char *group, const char *name, BackendTestFunc func, const void *data);
+
 /* The same for the OpenCL devices alone. */
 void test_add_for_opencl(const char *group, const char *name, BackendTestFunc func,
                          const void *data);

@@ -52,6 +52,35 @@ static const Case tiny_cases[] = {
                "m; y = Pow r g; z = Pow m odd; out y; out z" },
     { "casts", "in x [9]; in64 n [9]; floats k [99]; m = Mul x k; i = Cast m to=7; f = Cast n "
                "to=1; out64 i; out f" },
+    { "logic", "in x [2,5,3]; in k [5,1]; in:9 b [2,1,3]; in:6 n [3]; in:6 m [5,1]; l = Less x k; "
+               "g = GreaterOrEqual n m;"
+               "a = And l b; o = Or g b; e = Xor a o; y = Where e k x; i = Where b n m; r = Mod x "
+               "k; f = Mod n m fmod=1; p = Mul i m;"
+               "out:9 e; out y; out:6 i; out r; out:6 f; out:6 p" },
+    { "extremes",
+      "in x [3,5,2,7]; in64 n [3,4,5]; in:9 b [9,2]; in long [4500,2]; a = ReduceMax x axes=[1,3]; "
+      "c = ReduceMin x axes=[0,2];"
+      "d = ReduceProd x axes=[1]; e = ReduceMax long axes=[0]; f = ReduceMin long; g = ReduceMin n "
+      "axes=[1]; h = ReduceMax b axes=[1];"
+      "i = ArgMax x axis=1; j = ArgMin n axis=2 select_last_index=1; k = ArgMax x axis=3;"
+      "out a; out c; out d; out e; out f; out64 g; out:9 h; out64 i; out64 j; out64 k" },
+    { "scatters", "in x [4,3,5]; in64 n [4,3,5]; in64 i [9,2]; in u [9,5]; in64 j [3,7,4]; in v "
+                  "[3,7,4]; ints r [2,1,3]; ints axis [1];"
+                  "a = ScatterND x i u reduction=add; b = ScatterElements n j j axis=1 "
+                  "reduction=min; c = ScatterElements x j v axis=1 reduction=mean;"
+                  "d = GatherND n i; e = GatherElements x j axis=1; t = Tile x r; s = CumSum x "
+                  "axis exclusive=1 reverse=1; w = CumSum n axis;"
+                  "out a; out64 b; out c; out64 d; out e; out t; out s; out64 w" },
+    { "grids", "in x [2,3,5,4]; in p [2,3,6,2]; in cube [1,2,3,1,4]; in q [1,2,3,2,3]; floats k "
+               "[2.5]; g = Mul p k; h = Mul q k;"
+               "a = GridSample x g; b = GridSample x g mode=cubic padding_mode=reflection; c = "
+               "GridSample x g mode=nearest padding_mode=border align_corners=1;"
+               "d = GridSample cube h mode=cubic padding_mode=reflection align_corners=1; out a; "
+               "out b; out c; out d" },
+    { "gemm-stacks",
+      "opset 29; in x [2,3,7,5]; random w [7,11]; random c [5,1]; in d [3,1,11]; in v [7];"
+      "y = Gemm x w c transA=1; z = Gemm x w d transA=1 beta=0.5; u = Gemm v w; out y; out z; out "
+      "u" },
     { "blocks",
       "in x [2,36,3,6]; a = DepthToSpace x blocksize=2 mode=CRD; b = DepthToSpace x blocksize=3;"
       "c = SpaceToDepth x blocksize=3; out a; out b; out c" },
@@ -92,7 +121,7 @@ static const Case large_cases[] = {
                  "c = Conv x w b pads=[1,1,1,1]; y = Relu c; out y" },
     { "conv-groups", "in x [2,6,150,161]; random w [21,2,3,3];"
                      "y = Conv x w group=3 pads=[1,1,1,1]; out y" },
-    { "conv-patches", "in x [1,40,13,503]; random w [6,40,3,3];"
+    { "conv-patches", "in x [1,40,13,503]; random w [5,40,3,3];"
                       "y = Conv x w pads=[1,1,1,1]; z = Conv x w strides=[2,2] pads=[0,2,1,0];"
                       "out y; out z" },
     { "conv-bands", "in x [1,40,61,150]; random w [5,40,3,3];"
@@ -101,6 +130,10 @@ static const Case large_cases[] = {
               "g = Gemm x w c transB=1; y = Relu g; out y" },
     { "elements", "in x [5,7,131,127]; in k [7,1,127]; m = Mul x k; r = Relu m;"
                   "y = MaxPool r kernel_shape=[2,2] strides=[2,2]; out y" },
+    { "choices", "in x [2,9,171,190]; in k [9,1,190]; in g [2,150,77,2]; l = Less x k; w = Where l "
+                 "k x; a = ArgMax x axis=1;"
+                 "m = ReduceMax w axes=[2,3]; c = ReduceMin w axes=[1]; s = GridSample w g; out64 "
+                 "a; out m; out c; out s" },
     { "classes", "in x [2,5,30,41]; floats k [99]; m = Mul x k; y = Softmax m axis=1; out y" },
     { "copies", "in x [1,12,150,301]; random k [12]; ints p [0,0,4,4,0,0,4,4]; d = DepthToSpace x "
                 "blocksize=2 mode=CRD; t = Transpose x perm=[0,2,3,1];"
@@ -118,22 +151,14 @@ static const Case wide_cases[] = {
     { "conv-16x4", "in x [1,1,32771]; random w [9,1,1]; y = Conv x w; out y" },
 };
 
+static void assert_near(const KlTensor *actual, const KlTensor *expected, const char *context)
+{
+    test_assert_tensor(actual, expected, 1e-4, 1e-5, context);
+}
+
 static void compare(const TestBackend *backend, const char *text)
 {
-    g_autoptr(KlModel) model = test_model(text);
-    g_autoptr(KlPlanner) planner = kl_planner_new(model, test_device(backend));
-
-    /* The second run has the same plan, so it shows anything left over from the first. */
-    for (int run = 0; run < 2; run++) {
-        g_autoptr(GError) error = NULL;
-        g_autoptr(GPtrArray) inputs = test_random_inputs(model, 1);
-        g_autoptr(GPtrArray) expected = test_infer(model, test_reference(), inputs);
-        g_autoptr(GPtrArray) outputs = kl_planner_run(planner, (KlTensor **)inputs->pdata, &error);
-
-        g_assert_no_error(error);
-        for (guint i = 0; i < expected->len; i++)
-            test_assert_tensor(outputs->pdata[i], expected->pdata[i], 1e-4, 1e-5, text);
-    }
+    test_against_reference(backend, text, assert_near);
 }
 
 static void test_case(const TestBackend *backend, const void *data)

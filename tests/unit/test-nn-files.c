@@ -43,10 +43,15 @@ static void test_refused(void)
         KlError code;
     } cases[] = {
 #define DAMAGED(model, words) { model, words, KL_ERROR_FILE }
-        DAMAGED("in x; a = LSTM x; b = LSTM a; y = Einsum b; out y", "supported: LSTM, Einsum"),
+        DAMAGED("in x; a = LSTM x; b = LSTM a; y = GRU b; out y", "supported: LSTM, GRU"),
         DAMAGED("opset 30; in x; out x", "opset 30"),
-        DAMAGED("opset 4; in x; y = Reshape x; out y", "Reshape is supported from opset 5"),
-        DAMAGED("inf16 x; out x", "x: The type float16"),
+        DAMAGED("opset 4; in x; y = Reshape x; out y", "Reshape before opset 5"),
+        DAMAGED("in:16 x; out x", "bfloat16 as an input or output"),
+        DAMAGED("opset 30; in:8 x; a = Relu x alpha=0.5; b = GRU a size=1; y = Cast b to=17 z=1; "
+                "out:99 y",
+                "newest supported is 29. The model needs operators that are not supported: GRU. "
+                "The model needs types that are not supported: string, 99, float8e4m3fn. "
+                "The model needs attributes that are not supported: Relu.alpha, Cast.z"),
         DAMAGED("in x; y = Relu x", "no output"),
         DAMAGED("in x; y = Relu y; out y", "“y” is used before"),
         DAMAGED("in x; x = Relu x; out x", "“x” is defined twice"),
@@ -54,13 +59,15 @@ static void test_refused(void)
         DAMAGED("in x; y = Conv x; out y", "Input 2 is missing"),
         DAMAGED("in x; in64 i; y = Add x i; out y", "Input 2 must be float32"),
         DAMAGED("in x; y = Shape x; out y", "declared type"),
-        DAMAGED("in x; y = Relu x alpha=0.5; out y", "“alpha” is not supported"),
+        DAMAGED("in x; y = Relu x alpha=0.5; out y", "supported: Relu.alpha"),
         DAMAGED("in x; y = Softmax x axis=0.5; out y", "“axis” is repeated or has the wrong type"),
         DAMAGED("in x; y = Conv x x strides=[0,1]; out y", "“strides”"),
         DAMAGED("in x; y = Conv x x auto_pad=SOME; out y", "“auto_pad”"),
         DAMAGED("in x; y = MaxPool x; out y", "“kernel_shape”"),
         DAMAGED("in x; y = BatchNormalization x x x x x spatial=0; out y", "“spatial”"),
-        DAMAGED("in x; y,mask = Dropout x; out mask", "only in training"),
+        DAMAGED("in x; y,m = BatchNormalization x x x x x; out m", "only in training"),
+        DAMAGED("in x; y = Not x; out:9 y", "Input 1 must be bool"),
+        DAMAGED("in:9 x; y = Sqrt x; out y", "Input 1 must be float32"),
         DAMAGED("in x [1,3,4,4]; random w [2,2,1,1]; y = Conv x w; out y",
                 "[1, 3, 4, 4], [2, 2, 1, 1]"),
         DAMAGED("in x [2,3]; ints s [4,-1]; y = Reshape x s; out y", "4 elements, not 6"),
@@ -79,6 +86,23 @@ static void test_refused(void)
         g_assert_null(kl_model_new(bytes, NULL, &error));
         test_assert_refused(&error, cases[i].code, cases[i].words);
     }
+}
+
+static void test_long_refusal(void)
+{
+    g_autoptr(GString) text = g_string_new("in x; out x");
+    g_autofree char *padding = g_strnfill(500, 'a');
+    g_autoptr(GError) error = NULL;
+
+    for (int i = 0; i < 1000; i++)
+        g_string_append_printf(text, "; y%d = \033\xff%d%s x", i, i, padding);
+
+    g_autoptr(GBytes) bytes = test_onnx(text->str);
+
+    g_assert_null(kl_model_new(bytes, NULL, &error));
+    g_assert_cmpuint(strlen(error->message), <, 8000);
+    g_assert_null(strchr(error->message, '\033'));
+    test_assert_refused(&error, KL_ERROR_FILE, "a… and 900 more");
 }
 
 /* A graph has nodes, whose attributes have graphs. Unlimited, this would overflow the stack. */
@@ -214,6 +238,12 @@ static void test_mutated_models(const TestBackend *backend, const void *data)
          "u = Unsqueeze m a; o = GlobalAveragePool u; q = Squeeze o a; d = Div m q;"
          "c = Concat d t axis=2; g = Gather c k axis=1; y = Flatten g axis=2;"
          "s = Shape y start=1; z = Div k s; out y; out64 z"),
+        ("opset 18; in x [1,2,3,2]; in:6 k [2,1]; in:9 b [3]; ints r [1,1,2,1]; ints a [2] [];"
+         "g = GridSample x x mode=cubic padding_mode=reflection; t = Tile g r; w = Where b t f;"
+         "f = Cast a to=1; c = CumSum w a reverse=1; u = GatherND c k; s = ScatterND c k u "
+         "reduction=max;"
+         "i = ArgMax s axis=2; m = Mod i a; e = GatherElements s m axis=1; y = ReduceMin e one;"
+         "ints one [1]; l = Less y t; out:9 l"),
     };
     g_autoptr(KlDevice) device =
         test_limited_device(backend, (KlDeviceLimits){ .budget_bytes = 1 << 20 });
@@ -279,6 +309,7 @@ int main(int argc, char **argv)
     test_add_for_backends("tensor", "transfers", TRUE, test_tensor, NULL);
     g_test_add_func("/tensor/extension-in-capitals", test_extension_in_capitals);
     g_test_add_func("/model/refused", test_refused);
+    g_test_add_func("/model/long-refusal", test_long_refusal);
     g_test_add_func("/model/nesting", test_nesting);
     g_test_add_func("/model/external", test_external);
     test_add_for_backends("mutated", "models", TRUE, test_mutated_models, NULL);

@@ -58,6 +58,39 @@ static const Case answers[] = {
     { "in x [4]; ints k [3] []; ints low [-1] []; i = Cast x to=6; d = Sub i k; c = Clip d low;"
       "n = Neg d; a = Abs d; m = Max c n a; p = Pow m k; y = Cast p to=1; out y",
       "8 1 0 1" },
+    /* A narrow integer wraps around, but a float that is cast to one stops at its end. */
+    { "in x [3]; ints k [2147483647]; i = Cast x to=7; s = Add i k; n = Cast s to=6; y = Cast n "
+      "to=1; out y",
+      "-2147483648 -2147483647 -2147483646" },
+    { "in x [3]; ints k [65536]; n = Cast k to=6; i = Cast x to=6; m = Mul n n; s = Add m i; y = "
+      "Cast s to=1; out y",
+      "1 2 3" },
+    { "in x [3]; floats k [-1.5,3.9,99]; m = Mul x k; i = Cast m to=2; y = Cast i to=1; out y",
+      "0 7 255" },
+    { "in x [4]; floats k [0,-0.25,nan,-0.0]; m = Mul x k; b = Cast m to=9; i = Cast b to=6; y = "
+      "Cast i to=1; out y",
+      "0 1 1 0" },
+    { "in x [3]; floats k [nan,2,4]; b = LessOrEqual x k; n = Not b; y = Cast n to=1; out y",
+      "1 0 0" },
+    /* Integers that a float cannot tell apart. */
+    { "in x [3]; ints k [1099511627776]; ints e [1099511627778]; i = Cast x to=7; s = Add i k; b = "
+      "Equal s e; y = Cast b to=1; out y",
+      "0 1 0" },
+    { "in x [4]; ints a [-9223372036854775808,-7,7,5]; ints k [-1,1,-1,0]; i = Cast x to=7; b = "
+      "Mul i k; m = Mod a b; y = Cast m to=1; out y",
+      "0 1 -2 0" },
+    { "in x [2,2]; floats k [1000]; m = Mul x k; y = ReduceLogSumExp m axes=[0] keepdims=0; out y",
+      "3000 4000" },
+    { "in x [3]; ints s [3,1]; floats u [7,8,9]; i = Cast x to=7; r = Reshape i s; y = ScatterND x "
+      "r u; out y",
+      "1 7 8" },
+    { "in x [3]; i = Cast x to=7; y = GatherElements x i; out y", "2 3 0" },
+    { "in x [1,1,3]; floats g [nan,inf,-3e38,0.5] [1,4,1]; y = GridSample x g align_corners=1; out "
+      "y",
+      "0 0 0 2.5" },
+    { "in x [1,1,3]; floats g [inf,-3e38,4002] [1,3,1]; b = GridSample x g padding_mode=border;"
+      "r = GridSample x g padding_mode=reflection align_corners=1; y = Concat b r axis=2; out y",
+      "3 1 3 1 1 2" },
     { "in x [3]; floats h [0.5]; i = Cast x to=7; s = Mul i i; p = Pow s h; y = Cast p to=1; out y",
       "1 2 3" },
     { "in x [2,2]; i = Cast x to=7; m = ReduceMean i axes=[1]; y = Cast m to=1; out y", "1 3" },
@@ -155,7 +188,25 @@ static const Case refusals[] = {
     { "in x [1,1,2,3]; y = SpaceToDepth x blocksize=2; out y", "do not fit" },
     { "in x [2]; ints s [3]; y = Expand x s; out y", "do not broadcast" },
     { "ints s [-1]; y = ConstantOfShape s; out y", "negative" },
-    { "in x [2]; y = Cast x to=10; out y", "float16" },
+    { "in x [2]; y = Cast x to=14; out y", "complex64" },
+    { "ints a [1] []; ints z [0] []; y = Range z a z; out64 y", "never reaches" },
+    { "ints a [1,2]; y = Range a a a; out64 y", "do not fit" },
+    { "in x [2]; ints r [-1]; y = Tile x r; out y", "“repeats”" },
+    { "in x [2]; ints r [1,1]; y = Tile x r; out y", "“repeats”" },
+    { "in x [2]; in:9 b [3]; y = Where b x x; out y", "do not broadcast" },
+    { "in x [2,0]; y = ArgMax x axis=1; out64 y", "do not fit" },
+    { "in x [2]; ints i [0,2] [2,1]; y = ScatterND x i x; out y", "index 2" },
+    { "in x [2]; ints i [0] [1,1]; y = ScatterND x i x; out y", "do not fit" },
+    { "in x [2]; ints i [0,0]; y = GatherND x i; out y", "do not fit" },
+    { "in x [2]; ints i [0]; y = GatherND x i batch_dims=1; out y", "“batch_dims”" },
+    { "in x [2,1]; ints i [0,0] [1,2]; y = GatherElements x i; out y", "do not fit" },
+    { "in x [1,1,2,2]; in g [1,2,2,3]; y = GridSample x g; out y", "do not fit" },
+    { "in x [1,1,0,2]; in g [1,2,2,2]; y = GridSample x g; out y", "do not fit" },
+    { "in t [1,3,4]; ints s [1,1,2,2]; y = AffineGrid t s; out y", "do not fit" },
+    { "in t [1,1,2]; ints s [1,1,2]; y = AffineGrid t s; out y", "“size”" },
+    { "in t [1,2,3]; ints s [1,1,-2,2]; y = AffineGrid t s; out y", "negative" },
+    { "in x [1,1,2,2]; y = GridSample x x mode=area; out y", "“mode”" },
+    { "in x [2,2,2]; in w [2,2]; y = Gemm x w; out y", "do not fit" },
     { "in x [2]; y = Cast x; out y", "“to”" },
     { "in64 x [2]; y = Clip x max=1.0; out64 y", "“max”" },
     { "in x [2]; y = Clip x x; out y", "do not fit" },
@@ -177,6 +228,8 @@ static const char *const too_large[] = {
     "in x [2]; ints n [9223372036854775807]; y = Resize x - - n; out y",
     "in x [2,2]; ints p [0,0,99999,99999]; y = Pad x p; out y",
     "in x [2]; ints s [1073741824,1]; y = Expand x s; out y",
+    "in x [2]; ints r [1073741824]; y = Tile x r; out y",
+    "ints a [-9223372036854775808]; ints b [1]; y = Range a b b; out64 y",
     "ints s [65536,65536]; y = ConstantOfShape s; out y",
 };
 
@@ -223,6 +276,15 @@ static const Case computed_sizes[] = {
       "back = Slice r last far zero last; t = Transpose back; p = Reshape t last;"
       "y = Pad x p mode=reflect; out y",
       "[1, 2, 12, 12]" },
+    /* PyTorch's expand(), where -1 keeps a size, after padding to whole windows */
+    { FREE_SIZE "ints keep [-1]; ints one [1]; ints wanted [3,-1]; e = Equal wanted keep; n = "
+                "Where e one wanted;"
+                "m = Mod size four; d = Sub four m; r = Mod d four; p = Concat zero zero zero zero "
+                "zero zero r axis=0;"
+                "q = Pad x p; all = Concat n one one axis=0; y = Expand q all; out y",
+      "[3, 2, 8, 12]" },
+    { FREE_SIZE "n = ReduceMax size; r = Range zero n four; y = Gather x r axis=3; out y",
+      "[1, 2, 7, 3]" },
     { FREE_SIZE
       "h,w = Split size; n = Mul h w; all = Concat lead n axis=0; y = Reshape x all; out y",
       "[1, 2, 70]" },
@@ -241,6 +303,24 @@ static void test_computed_sizes(void)
     }
 }
 
+/* A table that is too large to keep from planning is computed in each run. */
+static void test_large_table(const TestBackend *backend, const void *data)
+{
+    const int side = 600;
+    g_autoptr(KlModel) model =
+        test_model("in x [?]; ints zero [0]; ints one [1]; s = Shape x; r = Range zero s one;"
+                   "c = Unsqueeze r one; b = Less r c; m = Cast b to=1; y = MatMul m x; out y");
+    g_autoptr(GPtrArray) inputs = counting_input(KL_SHAPE(side));
+    g_autoptr(GPtrArray) outputs = test_infer(model, test_device(backend), inputs);
+    g_autoptr(KlPlan) plan =
+        kl_plan_new(model, test_device(backend), &(KlPlanInput){ KL_SHAPE(side) }, NULL, NULL);
+
+    g_assert_cmpint(kl_plan_n_steps(plan), ==, 2);
+    for (int i = 0; i < side; i++)
+        g_assert_cmpfloat(((float *)((KlTensor *)outputs->pdata[0])->data)[i], ==,
+                          i * (i + 1) / 2.0);
+}
+
 /* ---- Rewriting ---- */
 
 #define CONV "in x [1,2,5,6]; random w [3,2,3,3]; random b [3];"
@@ -251,6 +331,8 @@ static void test_computed_sizes(void)
 /* A model whose output is y, and the operators that are left of it. */
 static const Case rewrites[] = {
     { CONV "c = Conv x w b; y = LeakyRelu c alpha=0.3", "Conv+LeakyRelu" },
+    { CONV "h = Cast w to=10; v = Cast h to=1; c = Conv x v b; d = Cast c to=11; y = Relu d",
+      "Conv+Relu" },
     { CONV "floats k [0.1,-2,3] [3,1,1];c = Conv x w; y = PRelu c k", "Conv+PRelu" },
     { CONV "floats k [0.1,-2,3,4] [4];c = Conv x w; y = PRelu c k", "Conv PRelu" },
     { CONV "floats k [0.1,-2,3] [3,1,1];c = Conv x w b; m = Mul k c; d = Div m k; s = Sub k d; y = "
@@ -279,14 +361,13 @@ static const Case rewrites[] = {
       "InstanceStatistics InstanceNormalization+Relu" },
 };
 
-/* The same model with an Identity after each node, which no rule looks through. */
+/* The same model with an Expand after each node, which changes nothing, and no rule looks through.
+ */
 static KlModel *plain_model(const char *text)
 {
-    g_autoptr(GRegex) node = g_regex_new("(\\w+) = ([^;]+)", 0, 0, NULL);
-    g_autofree char *spaced =
-        g_regex_replace(node, text, -1, 0, "\\1_ = \\2; \\1 = Identity \\1_", 0, NULL);
+    g_autofree char *whole = test_keep_apart(text);
 
-    return test_model(spaced);
+    return test_model(whole);
 }
 
 static void test_rewrites(const TestBackend *backend, const void *data)
@@ -313,5 +394,6 @@ int main(int argc, char **argv)
     test_add_for_backends("tiny", "answers", TRUE, test_answers, NULL);
     test_add_for_backends("tiny", "rewrites", TRUE, test_rewrites, NULL);
     test_add_for_backends("large", "sums", TRUE, test_long_sums, NULL);
+    test_add_for_backends("large", "table", TRUE, test_large_table, NULL);
     return g_test_run();
 }

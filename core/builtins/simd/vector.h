@@ -2,6 +2,7 @@
  * four vectors make a block. Only the functions at the end need to know the instruction set. */
 #pragma once
 
+#include "base/inner-loops.h"
 #include "builtins/simd/row-ops.h"
 
 #include <math.h>
@@ -19,19 +20,6 @@
 #endif
 
 #define BLOCK_PIXELS (4 * VECTOR_PIXELS)
-
-/* Callers pass formats and counts as constants, which only pays if the function is inlined. With a
- * sanitizer's check on every access, all those copies would take minutes to compile. */
-#ifdef __SANITIZE_ADDRESS__
-#define INLINE static __attribute__((noinline, unused))
-#define UNROLLED
-#else
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 12")
-#endif
-
-/* The files here are compiled once for each instruction set, which KL_INSTRUCTION_SET names. */
-#define FOR_THIS_SET(table) G_PASTE(table##_, KL_INSTRUCTION_SET)
 
 typedef float Floats __attribute__((vector_size(16 * VECTOR_PIXELS)));
 typedef gint32 Ints __attribute__((vector_size(16 * VECTOR_PIXELS)));

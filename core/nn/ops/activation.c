@@ -9,6 +9,8 @@ enum {
     TASK_ELEMENTS = 1 << 14,
 };
 
+static const char *const gelu_forms[] = { "none", "tanh", NULL };
+
 static KlActivation read_attributes(const KlNnNode *node)
 {
     int kind = node->op->variant;
@@ -16,6 +18,10 @@ static KlActivation read_attributes(const KlNnNode *node)
     switch (kind) {
     case KL_ACTIVATION_LEAKY_RELU:
         return (KlActivation){ kind, kl_nn_node_float(node, "alpha", 0.01f) };
+    case KL_ACTIVATION_ELU:
+        return (KlActivation){ kind, kl_nn_node_float(node, "alpha", 1) };
+    case KL_ACTIVATION_GELU:
+        return (KlActivation){ kind + kl_nn_node_choice(node, "approximate", gelu_forms) };
     case KL_ACTIVATION_CLIP:
         return (KlActivation){ kind, kl_nn_node_float(node, "min", -FLT_MAX),
                                kl_nn_node_float(node, "max", FLT_MAX) };
@@ -57,6 +63,8 @@ static gboolean check(const KlNnNode *node, GError **error)
 {
     const char *bound = kl_nn_node_attribute(node, "min") ? "min" : "max";
 
+    if (kl_nn_node_choice(node, "approximate", gelu_forms) < 0)
+        return kl_fail_attribute("approximate", error);
     return kl_nn_node_input(node, 0)->type == KL_TENSOR_FLOAT ||
            !kl_nn_node_attribute(node, bound) || kl_fail_attribute(bound, error);
 }
@@ -120,6 +128,11 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
                              KL_ARG(count), KL_ARG(*activation));
 }
 
+gboolean kl_operator_is_unary(const KlOperator *op)
+{
+    return op->plan == plan;
+}
+
 /* lower.c takes care of int64. */
 #define UNARY(operator_name, kind, letters, more_attributes)                                       \
     {                                                                                              \
@@ -130,15 +143,26 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
     }
 
 const KlOperator kl_op_abs = UNARY("Abs", KL_ACTIVATION_ABS, "t", "");
+const KlOperator kl_op_ceil = UNARY("Ceil", KL_ACTIVATION_CEIL, "f", "");
 const KlOperator kl_op_clip = UNARY("Clip", KL_ACTIVATION_CLIP, "t|tt", "min:f max:f");
+const KlOperator kl_op_cos = UNARY("Cos", KL_ACTIVATION_COS, "f", "");
+const KlOperator kl_op_elu = UNARY("Elu", KL_ACTIVATION_ELU, "f", "alpha:f");
+const KlOperator kl_op_erf = UNARY("Erf", KL_ACTIVATION_ERF, "f", "");
 const KlOperator kl_op_exp = UNARY("Exp", KL_ACTIVATION_EXP, "f", "");
 const KlOperator kl_op_floor = UNARY("Floor", KL_ACTIVATION_FLOOR, "f", "");
+const KlOperator kl_op_gelu = UNARY("Gelu", KL_ACTIVATION_GELU, "f", "approximate:s");
 const KlOperator kl_op_hard_sigmoid =
     UNARY("HardSigmoid", KL_ACTIVATION_HARD_SIGMOID, "f", "alpha:f beta:f");
 const KlOperator kl_op_hard_swish = UNARY("HardSwish", KL_ACTIVATION_HARD_SWISH, "f", "");
 const KlOperator kl_op_leaky_relu = UNARY("LeakyRelu", KL_ACTIVATION_LEAKY_RELU, "f", "alpha:f");
+const KlOperator kl_op_log = UNARY("Log", KL_ACTIVATION_LOG, "f", "");
+const KlOperator kl_op_mish = UNARY("Mish", KL_ACTIVATION_MISH, "f", "");
 const KlOperator kl_op_neg = UNARY("Neg", KL_ACTIVATION_NEG, "t", "");
-const KlOperator kl_op_relu = UNARY("Relu", KL_ACTIVATION_RELU, "f", "");
+const KlOperator kl_op_reciprocal = UNARY("Reciprocal", KL_ACTIVATION_RECIPROCAL, "f", "");
+const KlOperator kl_op_relu = UNARY("Relu", KL_ACTIVATION_RELU, "t", "");
+const KlOperator kl_op_round = UNARY("Round", KL_ACTIVATION_ROUND, "f", "");
 const KlOperator kl_op_sigmoid = UNARY("Sigmoid", KL_ACTIVATION_SIGMOID, "f", "");
+const KlOperator kl_op_sin = UNARY("Sin", KL_ACTIVATION_SIN, "f", "");
+const KlOperator kl_op_softplus = UNARY("Softplus", KL_ACTIVATION_SOFTPLUS, "f", "");
 const KlOperator kl_op_sqrt = UNARY("Sqrt", KL_ACTIVATION_SQRT, "f", "");
 const KlOperator kl_op_tanh = UNARY("Tanh", KL_ACTIVATION_TANH, "f", "");

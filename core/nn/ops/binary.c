@@ -1,8 +1,19 @@
-/* Add, Sub, Mul, Div, Min, Max, Pow and PRelu, with broadcasting. */
+/* Add, Sub, Mul, Div, Mod, Min, Max, Pow and PRelu, with broadcasting. */
+#include "nn/lower.h"
 #include "nn/step.h"
 #include "nn/walk.h"
 
 #define SHORT_ROW 32
+
+static void lower(KlModel *model, KlNnNode *node, KlNnValue *const *outputs, int n_outputs)
+{
+    KlNnValue *b = kl_nn_node_input(node, 1);
+
+    if (node->op == &kl_op_min || node->op == &kl_op_max)
+        kl_lower_chain(model, node, node->op);
+    else if (kl_nn_node_input(node, 0)->type == KL_TENSOR_FLOAT && b->type == KL_TENSOR_INT64)
+        node->inputs->pdata[1] = kl_lower_compute_as(model, KL_DATA_FLOAT32, &kl_op_cast, b, NULL);
+}
 
 /* Up to opset 6, b could be lined up with other axes of a than the last: by an attribute, or in a
  * PRelu, with the channels. */
@@ -35,7 +46,14 @@ static gboolean plan(KlNnStep *step, GError **error)
     return kl_nn_step_keep(step, walk);
 }
 
-/* The one mix of types that lower.c leaves. Whole exponents give exact results. */
+static KlBinary binary_of(const KlNnStep *step)
+{
+    if (step->node->op == &kl_op_mod && kl_nn_node_int(step->node, "fmod", 0) != 0)
+        return KL_BINARY_FMOD;
+    return step->node->op->variant;
+}
+
+/* The one mix of types that lower() leaves. Whole exponents give exact results. */
 static gint64 power_of_integer(gint64 base, float exponent)
 {
     if (exponent == floorf(exponent))
@@ -45,7 +63,7 @@ static gint64 power_of_integer(gint64 base, float exponent)
 
 static void run_reference(const KlNnStep *step)
 {
-    KlBinary binary = step->node->op->variant;
+    KlBinary binary = binary_of(step);
     const void *a = step->inputs[0]->data;
     const void *b = step->inputs[1]->data;
     KlTensor *result = step->outputs[0];
@@ -86,7 +104,7 @@ static void run_tile(const KlNnStep *step, int task, void *scratch)
     const KlElementOps *ops = kl_nn_step_element_ops(step);
     const KlWalk *walk = step->params;
     KlWalkTile tile = kl_walk_tile(walk, task);
-    KlBinary binary = step->node->op->variant;
+    KlBinary binary = binary_of(step);
     const float *a = kl_nn_step_floats(step, 0) + kl_walk_offset(walk, 0, tile.first);
     const float *b = kl_nn_step_floats(step, 1) + kl_walk_offset(walk, 1, tile.first);
     float *result = (float *)step->outputs[0]->data + tile.first;
@@ -118,21 +136,21 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
     const KlWalk *walk = step->params;
     KlActivation activation = kl_nn_step_activation(step);
     int count = kl_shape_elements(step->shape);
+    int binary = binary_of(step);
     const char *kernel = "binary";
 
     if (step->outputs[0]->type == KL_TENSOR_INT64)
         kernel = step->inputs[1]->type == KL_TENSOR_INT64 ? "binary_int64" : "power_of_integer";
     return kl_nn_step_launch(step, kernel, count, error, KL_ARG(step->inputs[0]->memory),
                              KL_ARG(step->inputs[1]->memory), KL_ARG(step->outputs[0]->memory),
-                             KL_ARG(*walk), KL_ARG(count), KL_ARG(step->node->op->variant),
-                             KL_ARG(activation));
+                             KL_ARG(*walk), KL_ARG(count), KL_ARG(binary), KL_ARG(activation));
 }
 
 #define BINARY(operator_name, binary, letters, attribute_list)                                     \
     {                                                                                              \
         .name = (operator_name), .since = 6, .variant = (binary), .fuses = TRUE,                   \
         .inputs = (letters), .outputs = "t", .attributes = (attribute_list), .plan = plan,         \
-        .reference = run_reference, .cpu = run_cpu, .opencl = run_opencl,                          \
+        .lower = lower, .reference = run_reference, .cpu = run_cpu, .opencl = run_opencl,          \
     }
 #define OLD_BROADCASTING "axis:i broadcast:i"
 
@@ -140,6 +158,7 @@ const KlOperator kl_op_add = BINARY("Add", KL_BINARY_ADD, "tt", OLD_BROADCASTING
 const KlOperator kl_op_sub = BINARY("Sub", KL_BINARY_SUB, "tt", OLD_BROADCASTING);
 const KlOperator kl_op_mul = BINARY("Mul", KL_BINARY_MUL, "tt", OLD_BROADCASTING);
 const KlOperator kl_op_div = BINARY("Div", KL_BINARY_DIV, "tt", OLD_BROADCASTING);
+const KlOperator kl_op_mod = BINARY("Mod", KL_BINARY_MOD, "tt", "fmod:i");
 const KlOperator kl_op_pow = BINARY("Pow", KL_BINARY_POW, "ta", OLD_BROADCASTING);
 const KlOperator kl_op_max = BINARY("Max", KL_BINARY_MAX, "t+", NULL);
 const KlOperator kl_op_min = BINARY("Min", KL_BINARY_MIN, "t+", NULL);

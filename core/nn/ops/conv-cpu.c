@@ -1,8 +1,9 @@
 /* Convolution as a matrix product, without making a copy of the input for each tap.
  *
- * A task copies a patch of the input, with its padding, into planes whose rows have one width. Read
- * as one long row, a plane shifted by a tap's offset is then a row of the product's right side. The
- * few results that straddle two rows are computed and dropped.
+ * A task copies a patch of the input, with its padding, into planes whose rows have one width. A
+ * plane, shifted by a tap's offset, is then a row of the product's right side. Where the picture is
+ * too narrow to fill vectors, the plane is read as one long row, and the few results that straddle
+ * two rows are computed and dropped.
  *
  * With a stride of s, neighbouring outputs read inputs that are s apart. The copy therefore deals
  * rows and columns out to s x s planes, one for each phase, in which they are neighbours again. */
@@ -10,7 +11,9 @@
 
 enum {
     PATCH_FLOATS = 48 << 10, /* a patch should stay in the second-level cache */
-    MIN_PATCH_COLUMNS = 4 * KL_TILE_COLUMNS,
+    MIN_PATCH_COLUMNS = 96,
+    COPY_DEPTH = 4,             /* copying a result takes as long as this many multiply-adds */
+    MAX_PLANE_FLOATS = 4 << 10, /* the results should still be in a cache for the activation */
     ROWS_PER_HALO = 3, /* rows are cut short, rather than copied over and over as the halo */
 };
 
@@ -68,7 +71,7 @@ gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv)
     /* In doubles, as a model can ask for any size. The plan refuses what is beyond its limits. */
     double planes = (double)conv->inputs * conv->window.axes[KL_Z].kernel * params.phases.height *
                     params.phases.width;
-    KlSize patch = choose_patch(conv, PATCH_FLOATS / MAX(planes, 1));
+    KlSize patch = choose_patch(conv, MIN(PATCH_FLOATS / MAX(planes, 1), MAX_PLANE_FLOATS));
     int shared = patch.width == x->output ? shared_padding(x) : 0;
 
     params.patch = patch;
@@ -119,6 +122,7 @@ static void copy_slice(const KlNnStep *step, float *planes, const float *slice, 
     const Params *params = step->params;
     const KlNnWindowAxis *y = &params->conv.window.axes[KL_Y];
     const KlNnWindowAxis *x = &params->conv.window.axes[KL_X];
+    const KlTensorOps *ops = kl_nn_step_tensor_ops(step);
 
     for (int phase = 0; phase < params->phases.height * params->phases.width; phase++) {
         int top = kl_nn_window_position(y, outputs.y, 0) + phase / params->phases.width;
@@ -135,15 +139,11 @@ static void copy_slice(const KlNnStep *step, float *planes, const float *slice, 
         float *to = planes + (phase * params->plane.height + rows.first) * params->plane.width +
                     columns.first;
 
-        if (x->stride == 1 && y->stride == 1) {
-            kl_nn_step_tensor_ops(step)->copy_rows(to, params->plane.width, from, x->input, count,
-                                                   rows.end - rows.first);
-            continue;
-        }
-        for (int row = 0; row < rows.end - rows.first; row++)
-            kl_nn_step_tensor_ops(step)->gather(to + row * params->plane.width,
-                                                from + row * y->stride * x->input, x->stride,
-                                                count);
+        if (x->stride == 1 && y->stride == 1)
+            ops->copy_rows(to, params->plane.width, from, x->input, count, rows.end - rows.first);
+        else
+            ops->gather_rows(to, params->plane.width, from, (gsize)y->stride * x->input, x->stride,
+                             count, rows.end - rows.first);
     }
 }
 
@@ -179,6 +179,37 @@ static KlRect outputs_of_patch(const Params *params, int index)
                      MIN(params->patch.height, axes[KL_Y].output - y) };
 }
 
+void kl_conv_multiply(const KlNnStep *step, KlProduct *product, int channel)
+{
+    const KlConv *conv = step->params;
+    const float *bias = kl_nn_step_floats(step, KL_CONV_BIAS);
+    const float *slopes = kl_nn_step_floats(step, KL_CONV_SLOPES);
+    gboolean has_gaps = product->lines > 1 && product->c_line_stride != (gsize)product->columns;
+
+    product->depth = conv->depth;
+    product->a = kl_nn_step_floats(step, 1) + channel * conv->depth;
+    product->b_rows = step->table->data;
+    product->bias = bias ? bias + channel : NULL;
+    product->bounds = kl_activation_bounds(conv->activation);
+    kl_nn_step_tensor_ops(step)->multiply(product);
+    for (int row = 0; row < product->rows && !kl_activation_only_bounds(conv->activation); row++) {
+        for (int line = 0; line < (has_gaps ? product->lines : 1); line++) {
+            float *sums = product->c + row * product->c_row_stride + line * product->c_line_stride;
+
+            kl_nn_step_element_ops(step)->activate(
+                sums, sums, product->columns * (has_gaps ? 1 : product->lines), 1, 0,
+                kl_activation_of_channel(conv->activation, slopes, channel + row));
+        }
+    }
+}
+
+/* Whether rows of @width leave so few lanes idle that copying the results would cost more. */
+static gboolean fills_vectors(const Params *params, int width, int lanes)
+{
+    return width >= lanes && (gint64)kl_round_up(width, lanes) * params->conv.depth <=
+                                 (gint64)params->plane.width * (params->conv.depth + COPY_DEPTH);
+}
+
 /* One patch of one output slice, for the channels of one group of one image. */
 static void run_patch(const KlNnStep *step, int task, void *scratch)
 {
@@ -186,22 +217,24 @@ static void run_patch(const KlNnStep *step, int task, void *scratch)
     const KlConv *conv = &params->conv;
     const KlNnWindowAxis *axes = conv->window.axes;
     const KlTensorOps *ops = kl_nn_step_tensor_ops(step);
-    const float *bias = kl_nn_step_floats(step, KL_CONV_BIAS);
-    const float *slopes = kl_nn_step_floats(step, KL_CONV_SLOPES);
     int patches = params->patches.width * params->patches.height;
     KlRect outputs = outputs_of_patch(params, task % patches);
     int z = task / patches % axes[KL_Z].output;
     int group = task / patches / axes[KL_Z].output; /* counted through all images */
     int width = axes[KL_X].output;
+    gsize channel_floats = kl_nn_window_outputs(&conv->window);
+    float *to = (float *)step->outputs[0]->data + group * conv->outputs * channel_floats +
+                (z * axes[KL_Y].output + outputs.y) * width + outputs.x;
+    gboolean in_place = fills_vectors(params, outputs.width, ops->lanes);
+    int length =
+        kl_round_up((outputs.height - 1) * params->plane.width + outputs.width, KL_COLUMN_MULTIPLE);
     KlProduct product = {
-        .depth = conv->depth,
-        .columns = kl_round_up((outputs.height - 1) * params->plane.width + outputs.width,
-                               KL_COLUMN_MULTIPLE),
-        .a_row_stride = conv->depth,
-        .a_depth_stride = 1,
+        .columns = in_place ? outputs.width : length,
+        .lines = in_place ? outputs.height : 1,
         .b = scratch,
-        .b_rows = step->table->data,
-        .c = (float *)scratch + params->patch_floats,
+        .b_line_stride = params->plane.width,
+        .c_row_stride = in_place ? channel_floats : (gsize)length,
+        .c_line_stride = width,
     };
 
     copy_patch(step, scratch,
@@ -209,22 +242,13 @@ static void run_patch(const KlNnStep *step, int task, void *scratch)
                    group * conv->inputs * kl_nn_window_inputs(&conv->window),
                z, outputs);
     for (int first = 0; first < conv->outputs; first += KL_TILE_ROWS) {
-        int channel = group % conv->groups * conv->outputs + first;
-
         product.rows = MIN(KL_TILE_ROWS, conv->outputs - first);
-        product.a = (float *)step->inputs[1]->data + channel * conv->depth;
-        ops->multiply(&product);
-        for (int i = 0; i < product.rows; i++) {
-            int slice = (group * conv->outputs + first + i) * axes[KL_Z].output + z;
-            float *to = (float *)step->outputs[0]->data +
-                        (slice * axes[KL_Y].output + outputs.y) * width + outputs.x;
-            float *sums = product.c + i * product.columns;
-
-            kl_nn_step_element_ops(step)->activate(
-                sums, sums, product.columns, 1, bias ? bias[channel + i] : 0,
-                kl_activation_of_channel(conv->activation, slopes, channel + i));
-            ops->copy_rows(to, width, sums, params->plane.width, outputs.width, outputs.height);
-        }
+        product.c =
+            in_place ? to + first * channel_floats : (float *)scratch + params->patch_floats;
+        kl_conv_multiply(step, &product, group % conv->groups * conv->outputs + first);
+        for (int i = 0; !in_place && i < product.rows; i++)
+            ops->copy_rows(to + (first + i) * channel_floats, width, product.c + i * length,
+                           params->plane.width, outputs.width, outputs.height);
     }
 }
 

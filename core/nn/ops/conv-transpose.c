@@ -34,6 +34,14 @@ static int padded_width(const Spread *p)
     return kl_round_up(p->window.axes[KL_X].input, KL_COLUMN_MULTIPLE);
 }
 
+/* A copy of a row of the inputs pays only if it is read several times, or needs padding. */
+static gboolean reads_in_place(const Spread *p)
+{
+    const KlNnWindowAxis *x = &p->window.axes[KL_X];
+
+    return (gint64)p->outputs * x->kernel <= KL_TILE_ROWS && x->input >= KL_COLUMN_MULTIPLE;
+}
+
 static gboolean keep_spread(KlNnStep *step, const KlConv *conv)
 {
     const KlNnWindowAxis *y = &conv->window.axes[KL_Y];
@@ -179,7 +187,8 @@ static void pack_weights(const KlNnStep *step)
     float *to = (float *)step->table->data + p->inputs;
 
     for (int c = 0; c < p->inputs; c++)
-        ((int *)step->table->data)[c] = c * padded_width(p);
+        ((int *)step->table->data)[c] =
+            c * (reads_in_place(p) ? kl_nn_window_inputs(&p->window) : padded_width(p));
     for (int first = 0; first < p->taps; first += kernel) {
         for (int channel = 0; channel < p->groups * p->outputs; channel++) {
             const float *weights = weights_of(step, channel);
@@ -242,15 +251,16 @@ static void spread_row(const KlNnStep *step, float *output, const float *input,
     const KlNnWindowAxis *x = &p->window.axes[KL_X];
     KlProduct product = {
         .depth = p->inputs,
-        .columns = padded_width(p),
-        .a_row_stride = p->inputs,
-        .a_depth_stride = 1,
-        .b = scratch,
+        .lines = 1,
+        .columns = reads_in_place(p) ? x->input : padded_width(p),
+        .b = reads_in_place(p) ? input : scratch,
         .b_rows = step->table->data,
         .c = scratch + p->inputs * padded_width(p),
+        .c_row_stride = padded_width(p),
+        .bounds = KL_NO_BOUNDS,
     };
 
-    for (int c = 0; c < p->inputs; c++) {
+    for (int c = 0; !reads_in_place(p) && c < p->inputs; c++) {
         void *end = mempcpy(scratch + c * product.columns,
                             input + c * kl_nn_window_inputs(&p->window), sizeof(float) * x->input);
 
@@ -264,8 +274,8 @@ static void spread_row(const KlNnStep *step, float *output, const float *input,
         kl_nn_step_tensor_ops(step)->multiply(&product);
         for (int i = 0; i < channels; i++)
             place_taps(step, output + (first + i) * kl_nn_window_outputs(&p->window),
-                       product.c + i * x->kernel * product.columns, fresh,
-                       product.c + product.rows * product.columns);
+                       product.c + i * x->kernel * product.c_row_stride, fresh,
+                       product.c + product.rows * product.c_row_stride);
     }
 }
 

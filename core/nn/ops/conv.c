@@ -18,6 +18,15 @@ static int blocks_in_group(const KlConv *conv)
     return kl_ceil_div(conv->outputs, BLOCK);
 }
 
+static gboolean plan_cpu(KlNnStep *step, const KlConv *conv)
+{
+    if (kl_conv_suits_winograd(conv))
+        return kl_conv_plan_winograd(step, conv);
+    if (kl_conv_is_pointwise(conv))
+        return kl_conv_plan_pointwise(step, conv);
+    return kl_conv_plan_cpu(step, conv);
+}
+
 static gboolean plan(KlNnStep *step, GError **error)
 {
     KlShape input = step->inputs[0]->shape;
@@ -41,7 +50,7 @@ static gboolean plan(KlNnStep *step, GError **error)
     step->shape.dims[1] = weights.dims[0];
     step->batch_inputs = 1;
     if (step->backend == KL_BACKEND_CPU)
-        return kl_conv_plan_cpu(step, &conv);
+        return plan_cpu(step, &conv);
 
     Params params = { conv, step->inputs[1]->data != NULL };
 
@@ -102,6 +111,16 @@ static void run_reference(const KlNnStep *step)
     }
 }
 
+static void run_cpu(const KlNnStep *step)
+{
+    if (kl_conv_suits_winograd(step->params))
+        kl_conv_run_winograd(step);
+    else if (kl_conv_is_pointwise(step->params))
+        kl_conv_run_pointwise(step);
+    else
+        kl_conv_run_cpu(step);
+}
+
 static gboolean run_opencl(const KlNnStep *step, GError **error)
 {
     const Params *params = step->params;
@@ -139,6 +158,6 @@ const KlOperator kl_op_conv = {
     .check = kl_nn_window_check,
     .plan = plan,
     .reference = run_reference,
-    .cpu = kl_conv_run_cpu,
+    .cpu = run_cpu,
     .opencl = run_opencl,
 };

@@ -25,6 +25,19 @@ static inline double kl_conv_cost(const KlConv *self)
            kl_nn_window_outputs(&self->window) * self->depth;
 }
 
-/* Sets the step's params, which start with a copy of @conv, and its needs for memory. */
+/* The ways of the cpu backend. Planning sets the step's params, which start with a copy of @conv,
+ * and its needs for memory. */
 gboolean kl_conv_plan_cpu(KlNnStep *step, const KlConv *conv);
 void kl_conv_run_cpu(const KlNnStep *step);
+
+gboolean kl_conv_suits_winograd(const KlConv *conv);
+gboolean kl_conv_plan_winograd(KlNnStep *step, const KlConv *conv);
+void kl_conv_run_winograd(const KlNnStep *step);
+
+gboolean kl_conv_is_pointwise(const KlConv *conv);
+gboolean kl_conv_plan_pointwise(KlNnStep *step, const KlConv *conv);
+void kl_conv_run_pointwise(const KlNnStep *step);
+
+/* Runs @product for the output channels from @channel on, with their weights, bias and activation.
+ * It must have its @lines and strides. */
+void kl_conv_multiply(const KlNnStep *step, KlProduct *product, int channel);

@@ -2,6 +2,7 @@
 #include "nn/ops/copy.h"
 
 #define MAX_BLOCK_SIZE (1 << 15)
+#define MAX_WOVEN 4 /* planes that copy_block() is quick to weave together, or to take apart */
 
 void kl_copy_reference(const KlNnStep *step)
 {
@@ -17,12 +18,17 @@ static void copy_tile(const KlNnStep *step, int task, void *scratch)
     const KlCopy *copy = step->params;
     const KlWalk *walk = &copy->walk;
     KlWalkTile tile = kl_walk_tile(walk, task);
-    int from = copy->first + kl_walk_offset(walk, 0, tile.first);
+    const int *strides = walk->strides[0];
+    const float *from =
+        kl_nn_step_floats(step, 0) + copy->first + kl_walk_offset(walk, 0, tile.first);
+    float *to = (float *)step->outputs[0]->data + tile.first;
 
-    kl_nn_step_element_ops(step)->copy_block((float *)step->outputs[0]->data + tile.first,
-                                             walk->dims[0], kl_nn_step_floats(step, 0) + from,
-                                             walk->strides[0][0], walk->strides[0][1], tile.width,
-                                             tile.rows);
+    if (strides[1] == 1 && strides[0] > 0 && MIN(tile.width, tile.rows) > MAX_WOVEN)
+        kl_nn_step_matrix_ops(step)->transpose(to, walk->dims[0], from, strides[0], tile.width,
+                                               tile.rows);
+    else
+        kl_nn_step_element_ops(step)->copy_block(to, walk->dims[0], from, strides[0], strides[1],
+                                                 tile.width, tile.rows);
 }
 
 void kl_copy_cpu(const KlNnStep *step)
@@ -130,7 +136,10 @@ static gboolean plan_space_to_depth(KlNnStep *step, GError **error)
     if (step->inputs[0]->shape.rank != 4 || in[2] % size != 0 || in[3] % size != 0)
         return kl_nn_step_fail_shapes(step, error);
     return plan_blocks(step, dims, KL_SHAPE(in[0], in[1], in[2] / size, size, in[3] / size, size),
-                       (int[]){ 0, 3, 5, 1, 2, 4 }, error);
+                       kl_nn_node_choice(step->node, "mode", block_modes) == 0
+                           ? (int[]){ 0, 3, 5, 1, 2, 4 }
+                           : (int[]){ 0, 1, 3, 5, 2, 4 },
+                       error);
 }
 
 const KlOperator kl_op_depth_to_space = {
@@ -149,7 +158,7 @@ const KlOperator kl_op_space_to_depth = {
     .kind = KL_OPERATOR_REORDER,
     .inputs = "t",
     .outputs = "t",
-    .attributes = "blocksize:i",
+    .attributes = "blocksize:i mode:s",
     .check = check_blocks,
     .plan = plan_space_to_depth,
     KL_COPY_BACKENDS,
@@ -178,9 +187,11 @@ static gboolean check_fill(const KlNnNode *node, GError **error)
     return !value || kl_shape_elements(value->shape) == 1 || kl_fail_attribute("value", error);
 }
 
-static KlTensorType type_of_fill(const KlNnNode *node)
+static KlDataType type_of_fill(const KlNnNode *node)
 {
-    return kl_nn_node_list(node, "value") ? kl_nn_node_list(node, "value")->type : KL_TENSOR_FLOAT;
+    const KlTensor *value = kl_nn_node_list(node, "value");
+
+    return value ? value->data_type : KL_DATA_FLOAT32;
 }
 
 const KlOperator kl_op_expand = {

@@ -1,4 +1,4 @@
-/* Pad. */
+/* Pad and Tile. */
 #include "nn/ops/pad.h"
 
 #include "nn/walk.h"
@@ -97,6 +97,30 @@ static gboolean plan(KlNnStep *step, GError **error)
         !lay_out(&params.layout, &params.pad, input, step->shape))
         return kl_nn_step_fail_shapes(step, error);
     step->batch_inputs = params.pad.before[0] == 0 && params.pad.after[0] == 0;
+    return kl_nn_step_keep(step, params);
+}
+
+/* Repeating a tensor is padding it by wrapping around. */
+static gboolean plan_tile(KlNnStep *step, GError **error)
+{
+    KlShape input = step->inputs[0]->shape;
+    const gint64 *repeats = step->inputs[1]->data;
+    Params params = { .pad.mode = KL_PAD_WRAP };
+    gint64 dims[KL_MAX_RANK] = { 0 };
+
+    if (kl_shape_elements(step->inputs[1]->shape) != input.rank)
+        return kl_fail_list("repeats", error);
+    for (int i = 0; i < input.rank; i++) {
+        if (repeats[i] < 0 || repeats[i] > KL_MAX_ELEMENTS)
+            return kl_fail_list("repeats", error);
+        dims[i] = input.dims[i] * repeats[i];
+    }
+    if (!kl_shape_init(&step->shape, dims, input.rank, error))
+        return FALSE;
+    for (int i = 0; i < input.rank; i++)
+        params.pad.after[i] = step->shape.dims[i] - input.dims[i];
+    lay_out(&params.layout, &params.pad, input, step->shape);
+    step->batch_inputs = params.pad.after[0] == 0;
     return kl_nn_step_keep(step, params);
 }
 
@@ -238,6 +262,17 @@ const KlOperator kl_op_pad = {
     .attributes = "mode:s pads:I value:f",
     .check = check,
     .plan = plan,
+    .reference = run_reference,
+    .cpu = run_cpu,
+    .opencl = run_opencl,
+};
+
+const KlOperator kl_op_tile = {
+    .name = "Tile",
+    .since = 6,
+    .inputs = "ts",
+    .outputs = "t",
+    .plan = plan_tile,
     .reference = run_reference,
     .cpu = run_cpu,
     .opencl = run_opencl,

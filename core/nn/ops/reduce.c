@@ -1,15 +1,20 @@
-/* ReduceSum, ReduceMean, GlobalAveragePool and InstanceStatistics. */
+/* The Reduce operators, the global pools, and InstanceStatistics. */
 #include "nn/ops/reduce.h"
 
 enum {
     SUM,
     MEAN,
     STATISTICS, /* the mean, and then the variance */
+    GREATEST,
+    LEAST,
+    PRODUCT,
 };
 
 enum {
     /* On cpu, floats are added in pieces of this many, and the pieces as doubles. */
     PIECE = 1024,
+    FEW_LANES = 32,
+    MANY_LANES = 256,
     /* On OpenCL, a work-item adds this many terms, unless that cuts a sum into too many parts. */
     ITEM_TERMS = 32,
     MAX_PARTS = 1024,
@@ -24,6 +29,8 @@ typedef struct {
     int parts;  /* the groups that share a sum, each with a result of its own */
     int spacing, offset; /* of the results */
     float divisor;
+    int binary;  /* that takes in a term */
+    float start; /* the result of no terms */
 } Pass;
 
 /* ---- Planning ---- */
@@ -65,7 +72,7 @@ static KlReduce split_axes(KlShape input, guint axes)
     return reduce;
 }
 
-static gboolean keep_reduce(KlNnStep *step, guint axes, gboolean keep_axes)
+gboolean kl_reduce_plan(KlNnStep *step, guint axes, gboolean keep_axes)
 {
     KlShape input = step->inputs[0]->shape;
     KlReduce reduce = split_axes(input, axes);
@@ -92,7 +99,7 @@ static gboolean plan(KlNnStep *step, GError **error)
     if ((list || !kl_nn_node_int(step->node, "noop_with_empty_axes", 0)) &&
         !kl_resolve_axes(list, step->inputs[0]->shape.rank, &axes, error))
         return FALSE;
-    return keep_reduce(step, axes.bits, kl_nn_node_int(step->node, "keepdims", 1) != 0);
+    return kl_reduce_plan(step, axes.bits, kl_nn_node_int(step->node, "keepdims", 1) != 0);
 }
 
 /* Over each channel of each image. */
@@ -102,7 +109,7 @@ static gboolean plan_planes(KlNnStep *step, GError **error)
 
     if (input.rank < 3 || kl_shape_product(input, 2, input.rank) == 0)
         return kl_nn_step_fail_shapes(step, error);
-    keep_reduce(step, (1U << input.rank) - 4, TRUE);
+    kl_reduce_plan(step, (1U << input.rank) - 4, TRUE);
     if (step->node->op->variant == STATISTICS)
         step->shape = KL_SHAPE(input.dims[0], input.dims[1], 2);
     return TRUE;
@@ -110,7 +117,42 @@ static gboolean plan_planes(KlNnStep *step, GError **error)
 
 static int divisor(const KlNnStep *step)
 {
-    return step->node->op->variant == SUM ? 1 : ((const KlReduce *)step->params)->n_terms;
+    int variant = step->node->op->variant;
+
+    return variant == MEAN || variant == STATISTICS ? ((const KlReduce *)step->params)->n_terms : 1;
+}
+
+static KlBinary binary_of(const KlNnStep *step)
+{
+    switch (step->node->op->variant) {
+    case GREATEST:
+        return KL_BINARY_MAX;
+    case LEAST:
+        return KL_BINARY_MIN;
+    case PRODUCT:
+        return KL_BINARY_MUL;
+    default:
+        return KL_BINARY_ADD;
+    }
+}
+
+/* The result of no terms, for integers and booleans. */
+static gint64 whole_start(const KlNnStep *step)
+{
+    const KlDataTypeInfo *type = kl_data_type_info(step->node->outputs[0]->data_type);
+    int variant = step->node->op->variant;
+
+    return variant == GREATEST ? type->low : variant == LEAST ? type->high : variant == PRODUCT;
+}
+
+static float real_start(const KlNnStep *step)
+{
+    int variant = step->node->op->variant;
+
+    if (step->node->outputs[0]->data_type != KL_DATA_BOOL &&
+        (variant == GREATEST || variant == LEAST))
+        return variant == GREATEST ? -INFINITY : INFINITY;
+    return (float)whole_start(step);
 }
 
 /* ---- reference ---- */
@@ -122,10 +164,10 @@ static void reduce_integers(const KlNnStep *step)
 
     for (int i = 0; i < reduce->n_sums; i++) {
         int first = kl_walk_offset(&reduce->sums, 0, i);
-        gint64 sum = 0;
+        gint64 sum = whole_start(step);
 
         for (int j = 0; j < reduce->n_terms; j++)
-            sum = kl_combine_int64(KL_BINARY_ADD, sum,
+            sum = kl_combine_int64(binary_of(step), sum,
                                    input[first + kl_walk_offset(&reduce->terms, 0, j)]);
         ((gint64 *)step->outputs[0]->data)[i] = kl_combine_int64(KL_BINARY_DIV, sum, divisor(step));
     }
@@ -153,12 +195,30 @@ static void reduce_floats(const KlNnStep *step)
     }
 }
 
+/* For what is not added up. */
+static void combine_floats(const KlNnStep *step)
+{
+    const KlReduce *reduce = step->params;
+
+    for (int i = 0; i < reduce->n_sums; i++) {
+        const float *terms = kl_nn_step_floats(step, 0) + kl_walk_offset(&reduce->sums, 0, i);
+        float result = real_start(step);
+
+        for (int j = 0; j < reduce->n_terms; j++)
+            result =
+                kl_combine(binary_of(step), result, terms[kl_walk_offset(&reduce->terms, 0, j)]);
+        ((float *)step->outputs[0]->data)[i] = result;
+    }
+}
+
 static void run_reference(const KlNnStep *step)
 {
     if (step->outputs[0]->type == KL_TENSOR_INT64)
         reduce_integers(step);
-    else
+    else if (binary_of(step) == KL_BINARY_ADD)
         reduce_floats(step);
+    else
+        combine_floats(step);
 }
 
 /* ---- cpu ---- */
@@ -203,6 +263,52 @@ static void sum_across(const KlNnStep *step, int task, void *scratch)
     }
 }
 
+/* As sum_along(), for what is not added up: into a few lanes side by side, and then of those. */
+static void combine_along(const KlNnStep *step, int task, void *scratch)
+{
+    const KlReduce *reduce = step->params;
+    const float *input = kl_nn_step_floats(step, 0) + kl_walk_offset(&reduce->sums, 0, task);
+    KlBinary binary = binary_of(step);
+    int length = reduce->terms.dims[0];
+    int width = MIN(length, length < PIECE ? FEW_LANES : MANY_LANES);
+    float result = real_start(step);
+    float *lanes = scratch;
+
+    for (int x = 0; x < width; x++)
+        lanes[x] = result;
+    for (int i = 0; i < reduce->n_terms; i += length) {
+        const float *run = input + kl_walk_offset(&reduce->terms, 0, i);
+
+        for (int first = 0; first < length; first += width)
+            kl_nn_step_element_ops(step)->combine(lanes, lanes, 1, run + first, 1,
+                                                  MIN(width, length - first), binary);
+    }
+    for (int x = 0; x < width; x++)
+        result = kl_combine(binary, result, lanes[x]);
+    ((float *)step->outputs[0]->data)[task] = result;
+}
+
+/* Likewise for sum_across(). */
+static void combine_across(const KlNnStep *step, int task, void *scratch)
+{
+    const KlReduce *reduce = step->params;
+    KlWalkTile tile = kl_walk_tile(&reduce->sums, task);
+    float start = real_start(step);
+
+    for (int y = 0; y < tile.rows; y++, tile.first += tile.width) {
+        const float *input =
+            kl_nn_step_floats(step, 0) + kl_walk_offset(&reduce->sums, 0, tile.first);
+        float *output = (float *)step->outputs[0]->data + tile.first;
+
+        for (int x = 0; x < tile.width; x++)
+            output[x] = start;
+        for (int i = 0; i < reduce->n_terms; i++)
+            kl_nn_step_element_ops(step)->combine(output, output, 1,
+                                                  input + kl_walk_offset(&reduce->terms, 0, i), 1,
+                                                  tile.width, binary_of(step));
+    }
+}
+
 /* Reads memory once: each piece is measured about its own mean while it is in the cache, and then
  * joins those before it. */
 static void measure_plane(const KlNnStep *step, int plane, void *scratch)
@@ -231,15 +337,17 @@ static void run_cpu(const KlNnStep *step)
 {
     const KlReduce *reduce = step->params;
     double cost = (double)reduce->n_sums * reduce->n_terms * KL_COST_OF_ELEMENT / 2;
+    gboolean adds = binary_of(step) == KL_BINARY_ADD;
 
     if (step->outputs[0]->type == KL_TENSOR_INT64)
         reduce_integers(step);
     else if (step->node->op->variant == STATISTICS)
         kl_nn_step_share(step, reduce->n_sums, 2 * cost, measure_plane);
     else if (sums_are_neighbours(reduce))
-        kl_nn_step_share(step, kl_walk_count_tiles(&reduce->sums), cost, sum_across);
+        kl_nn_step_share(step, kl_walk_count_tiles(&reduce->sums), cost,
+                         adds ? sum_across : combine_across);
     else
-        kl_nn_step_share(step, reduce->n_sums, cost, sum_along);
+        kl_nn_step_share(step, reduce->n_sums, cost, adds ? sum_along : combine_along);
 }
 
 /* ---- OpenCL ---- */
@@ -253,6 +361,8 @@ static gboolean launch_pass(const KlNnStep *step, const Pass *pass, cl_mem input
     if (!group)
         return FALSE;
     fitted.lanes = MIN(pass->lanes, group);
+    fitted.binary = binary_of(step);
+    fitted.start = real_start(step);
 
     int groups = kl_ceil_div(fitted.n_sums, group / fitted.lanes) * fitted.parts;
 
@@ -291,10 +401,12 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
 
     Pass pass = plan_pass(step->params, 1);
     int count = divisor(step);
+    gint64 start = whole_start(step);
 
+    pass.binary = binary_of(step);
     return kl_nn_step_launch(step, "reduce_int64", pass.n_sums, error,
                              KL_ARG(step->inputs[0]->memory), KL_ARG(step->outputs[0]->memory),
-                             KL_ARG(pass), KL_ARG(count));
+                             KL_ARG(pass), KL_ARG(start), KL_ARG(count));
 }
 
 #define REDUCE(operator_name, result, letters, attribute_list, planner)                            \
@@ -303,10 +415,15 @@ static gboolean run_opencl(const KlNnStep *step, GError **error)
         .attributes = (attribute_list), .plan = (planner), .reference = run_reference,             \
         .cpu = run_cpu, .opencl = run_opencl,                                                      \
     }
-#define ANY_AXES "axes:I keepdims:i noop_with_empty_axes:i"
 
-const KlOperator kl_op_reduce_sum = REDUCE("ReduceSum", SUM, "t|s", ANY_AXES, plan);
-const KlOperator kl_op_reduce_mean = REDUCE("ReduceMean", MEAN, "t|s", ANY_AXES, plan);
+const KlOperator kl_op_reduce_sum = REDUCE("ReduceSum", SUM, "t|s", KL_REDUCE_ATTRIBUTES, plan);
+const KlOperator kl_op_reduce_mean = REDUCE("ReduceMean", MEAN, "t|s", KL_REDUCE_ATTRIBUTES, plan);
+const KlOperator kl_op_reduce_max =
+    REDUCE("ReduceMax", GREATEST, "t|s", KL_REDUCE_ATTRIBUTES, plan);
+const KlOperator kl_op_reduce_min = REDUCE("ReduceMin", LEAST, "t|s", KL_REDUCE_ATTRIBUTES, plan);
+const KlOperator kl_op_reduce_prod =
+    REDUCE("ReduceProd", PRODUCT, "t|s", KL_REDUCE_ATTRIBUTES, plan);
+const KlOperator kl_op_global_max_pool = REDUCE("GlobalMaxPool", GREATEST, "f", NULL, plan_planes);
 const KlOperator kl_op_global_average_pool =
     REDUCE("GlobalAveragePool", MEAN, "f", NULL, plan_planes);
 const KlOperator kl_op_instance_statistics =

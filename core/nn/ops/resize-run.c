@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     KlNnResize resize;
     Layout layout;
+    gboolean enlarges; /* along a row, so far that a vector of outputs has one vector of inputs */
 } Params;
 
 gboolean kl_nn_resize_keep(const KlNnResize *self, KlNnStep *step)
@@ -132,6 +133,7 @@ static void fill_table(const KlNnStep *step, void *table)
 typedef struct {
     const KlNnStep *step;
     const KlElementOps *ops;
+    const KlTensorOps *tensor_ops;
     const Layout *layout;
     float *rows;
     int kept[KEPT_ROWS]; /* the input row in each */
@@ -146,11 +148,17 @@ static const float *resized_row(Band *band, int row)
     void *table = band->step->table->data;
     int slot = row % KEPT_ROWS;
     float *resized = band->rows + (gsize)slot * axis->outputs;
+    const float *input = kl_nn_step_floats(band->step, 0) + row * band->layout->input_width;
 
-    if (band->kept[slot] != row)
-        band->ops->resample(
-            resized, kl_nn_step_floats(band->step, 0) + row * band->layout->input_width,
-            offsets_of(axis, table), weights_of(axis, table), axis->outputs, axis->taps);
+    if (band->kept[slot] == row)
+        return resized;
+    if (((const Params *)band->step->params)->enlarges)
+        band->tensor_ops->enlarge(resized, input, band->layout->input_width,
+                                  offsets_of(axis, table), weights_of(axis, table), axis->outputs,
+                                  axis->taps);
+    else
+        band->ops->resample(resized, input, offsets_of(axis, table), weights_of(axis, table),
+                            axis->outputs, axis->taps);
     band->kept[slot] = row;
     return resized;
 }
@@ -161,7 +169,16 @@ static void add_rows(Band *band, int i, int row, float weight)
     const Axis *axis = &band->layout->axes[i];
     void *table = band->step->table->data;
 
-    if (i > 0) {
+    if (i == 1 && axis->taps == 2 && !band->started) {
+        const int *offsets = offsets_of(axis, table) + band->at[i];
+        const float *weights = weights_of(axis, table) + band->at[i];
+
+        /* The two rows are neighbours, so neither takes the other's place among those kept. */
+        band->tensor_ops->mix(band->output, resized_row(band, row + offsets[0]),
+                              weight * weights[0], resized_row(band, row + offsets[axis->outputs]),
+                              weight * weights[axis->outputs], band->layout->axes[0].outputs);
+        band->started = TRUE;
+    } else if (i > 0) {
         for (int tap = 0, at = band->at[i]; tap < axis->taps; tap++, at += axis->outputs)
             add_rows(band, i - 1, row + offsets_of(axis, table)[at],
                      weight * weights_of(axis, table)[at]);
@@ -182,7 +199,8 @@ static int rows_in_band(const Layout *layout)
 static void run_band(const KlNnStep *step, int task, void *scratch)
 {
     const Layout *layout = &((const Params *)step->params)->layout;
-    Band band = { step, kl_nn_step_element_ops(step), layout, scratch };
+    Band band = { step, kl_nn_step_element_ops(step), kl_nn_step_tensor_ops(step), layout,
+                  scratch };
     int width = layout->axes[0].outputs;
     int first = task * rows_in_band(layout);
     int end = MIN(first + rows_in_band(layout), kl_shape_elements(step->shape) / width);
@@ -199,9 +217,29 @@ static void run_band(const KlNnStep *step, int task, void *scratch)
     }
 }
 
+static gboolean suits_enlarge(const Layout *layout, void *table, int lanes)
+{
+    const Axis *axis = &layout->axes[0];
+    const int *offsets = offsets_of(axis, table);
+
+    if (axis->outputs < lanes || layout->input_width < lanes)
+        return FALSE;
+    for (int x = 0; x < axis->outputs; x += lanes) {
+        int at = MIN(x, axis->outputs - lanes);
+
+        for (int i = 0; i < lanes * axis->taps; i++) {
+            int ahead = offsets[i / lanes * axis->outputs + at + i % lanes] - offsets[at];
+
+            if (ahead < 0 || ahead >= lanes)
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 void kl_nn_resize_cpu(const KlNnStep *step)
 {
-    const Params *params = step->params;
+    Params *params = step->params;
     const Layout *layout = &params->layout;
     int count = kl_shape_elements(step->shape);
 
@@ -209,8 +247,11 @@ void kl_nn_resize_cpu(const KlNnStep *step)
         kl_nn_resize_reference(step);
         return;
     }
-    if (!step->has_run)
+    if (!step->has_run) {
         fill_table(step, step->table->data);
+        params->enlarges =
+            suits_enlarge(layout, step->table->data, kl_nn_step_tensor_ops(step)->lanes);
+    }
     kl_nn_step_share(step, kl_ceil_div(count / layout->axes[0].outputs, rows_in_band(layout)),
                      (double)count * KL_COST_OF_ELEMENT * 2, run_band);
 }

@@ -1,6 +1,8 @@
 /* Slice and Split. */
 #include "nn/ops/slice.h"
 
+#include "nn/lower.h"
+
 enum {
     STARTS = 1,
     ENDS,
@@ -129,6 +131,28 @@ static gboolean plan_split(KlNnStep *step, GError **error)
     return used == length ? keep_slice(step, &slice) : kl_fail_list("split", error);
 }
 
+/* A node for each part. */
+static void lower_split(KlModel *model, KlNnNode *node, KlNnValue *const *outputs, int n_outputs)
+{
+    const KlTensor *sizes = kl_nn_node_list(node, "split");
+
+    for (int i = 0; i < n_outputs; i++) {
+        if (!outputs[i])
+            continue;
+
+        KlNnNode *part = i == 0 ? node
+                                : kl_lower_prepend(model, node->op, kl_nn_node_input(node, 0),
+                                                   kl_nn_node_input(node, 1));
+
+        part->outputs[0] = outputs[i];
+        if (sizes)
+            kl_nn_node_set_tensor(part, "split", kl_tensor_ref((KlTensor *)sizes));
+        kl_nn_node_set_int(part, "axis", kl_nn_node_int(node, "axis", 0));
+        kl_nn_node_set_int(part, KL_SPLIT_PART, i);
+        kl_nn_node_set_int(part, KL_SPLIT_PARTS, n_outputs);
+    }
+}
+
 const KlOperator kl_op_slice = {
     .name = "Slice",
     .inputs = "t|ssss",
@@ -145,5 +169,6 @@ const KlOperator kl_op_split = {
     .outputs = "t+",
     .attributes = "axis:i num_outputs:i split:I",
     .plan = plan_split,
+    .lower = lower_split,
     KL_COPY_BACKENDS,
 };

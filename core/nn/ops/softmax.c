@@ -1,5 +1,5 @@
 /* Softmax and LogSoftmax. */
-#include "nn/step.h"
+#include "nn/ops/lines.h"
 
 enum {
     COST_PER_ELEMENT = 400,
@@ -7,12 +7,8 @@ enum {
      */
     TASK_LINES = 512,
     MIN_STRIDE = 8,
+    MIN_SHARED_LENGTH = 32, /* on OpenCL, a shorter line is one work-item's */
 };
-
-/* Each line of @length elements, @stride apart, is normalised by itself. */
-typedef struct {
-    int lines, length, stride;
-} Params;
 
 static gboolean plan(KlNnStep *step, GError **error)
 {
@@ -27,8 +23,8 @@ static gboolean plan(KlNnStep *step, GError **error)
 
     int end = flattens ? shape.rank : axis + 1;
     int stride = kl_shape_product(shape, end, shape.rank);
-    Params params = { kl_shape_product(shape, 0, axis) * stride, kl_shape_product(shape, axis, end),
-                      stride };
+    KlLines params = { kl_shape_product(shape, 0, axis) * stride,
+                       kl_shape_product(shape, axis, end), stride };
 
     step->shape = shape;
     step->batch_inputs = axis > 0;
@@ -38,7 +34,7 @@ static gboolean plan(KlNnStep *step, GError **error)
 
 static void run_line(const KlNnStep *step, int line, void *scratch)
 {
-    const Params *params = step->params;
+    const KlLines *params = step->params;
     gboolean logarithm = step->node->op->variant;
     int stride = params->stride;
     int first = line / stride * params->length * stride + line % stride;
@@ -61,7 +57,7 @@ static void run_line(const KlNnStep *step, int line, void *scratch)
 
 static void run_reference(const KlNnStep *step)
 {
-    const Params *params = step->params;
+    const KlLines *params = step->params;
 
     for (int line = 0; line < params->lines; line++)
         run_line(step, line, NULL);
@@ -71,7 +67,7 @@ static void run_reference(const KlNnStep *step)
 static void run_side_by_side(const KlNnStep *step, int task, void *scratch)
 {
     const KlElementOps *ops = kl_nn_step_element_ops(step);
-    const Params *params = step->params;
+    const KlLines *params = step->params;
     int across = kl_ceil_div(params->stride, TASK_LINES);
     int left = task % across * TASK_LINES;
     int count = MIN(TASK_LINES, params->stride - left);
@@ -93,13 +89,27 @@ static void run_side_by_side(const KlNnStep *step, int task, void *scratch)
         ops->combine(output + i, output + i, 1, sums, 1, count, KL_BINARY_DIV);
 }
 
+static void run_rows(const KlNnStep *step, int task, void *scratch)
+{
+    const KlLines *params = step->params;
+    int count = kl_lines_of_task(params->length);
+    int first = task * count * params->length;
+
+    kl_nn_step_matrix_ops(step)->softmax((float *)step->outputs[0]->data + first,
+                                         kl_nn_step_floats(step, 0) + first, params->length,
+                                         MIN(count, params->lines - task * count), NULL);
+}
+
 static void run_cpu(const KlNnStep *step)
 {
-    const Params *params = step->params;
+    const KlLines *params = step->params;
     gboolean logarithm = step->node->op->variant;
     double count = kl_shape_elements(step->shape);
 
-    if (logarithm || params->stride < MIN_STRIDE)
+    if (!logarithm && params->stride == 1)
+        kl_nn_step_share(step, kl_ceil_div(params->lines, kl_lines_of_task(params->length)),
+                         count * 3 * KL_COST_OF_ELEMENT, run_rows);
+    else if (logarithm || params->stride < MIN_STRIDE)
         kl_nn_step_share(step, params->lines, count * COST_PER_ELEMENT, run_line);
     else
         kl_nn_step_share(step,
@@ -109,8 +119,17 @@ static void run_cpu(const KlNnStep *step)
 
 static gboolean run_opencl(const KlNnStep *step, GError **error)
 {
-    const Params *params = step->params;
+    const KlLines *params = step->params;
 
+    if (params->stride == 1 && params->length >= MIN_SHARED_LENGTH) {
+        int lanes = kl_lanes_of_line(step, params->length, error);
+
+        return lanes &&
+               kl_nn_step_launch(step, "softmax_lines", params->lines * lanes, error,
+                                 KL_ARG(step->inputs[0]->memory), KL_ARG(step->outputs[0]->memory),
+                                 KL_ARG(params->lines), KL_ARG(params->length), KL_ARG(lanes),
+                                 KL_ARG(step->node->op->variant));
+    }
     return kl_nn_step_launch(step, "softmax", params->lines, error, KL_ARG(step->inputs[0]->memory),
                              KL_ARG(step->outputs[0]->memory), KL_ARG(params->lines),
                              KL_ARG(params->length), KL_ARG(params->stride),

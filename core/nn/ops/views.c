@@ -1,4 +1,5 @@
 /* Operators that move no data: their result is their input's memory, in a shape that they plan. */
+#include "nn/lower.h"
 #include "nn/step.h"
 
 #include <glib/gi18n-lib.h>
@@ -13,9 +14,17 @@ static gboolean plan_dropout(KlNnStep *step, GError **error)
 {
     const KlTensor *training = kl_nn_step_input(step, 2);
 
-    if (training && (kl_shape_elements(training->shape) != 1 || *(gint64 *)training->data != 0))
+    if (training && (training->type != KL_TENSOR_FLOAT || kl_shape_elements(training->shape) != 1 ||
+                     *(float *)training->data != 0))
         return kl_fail(error, KL_ERROR_FILE, _("Training mode is not supported"));
     return plan_identity(step, error);
+}
+
+/* Outside training, the mask keeps everything. */
+static void lower_dropout(KlModel *model, KlNnNode *node, KlNnValue *const *outputs, int n_outputs)
+{
+    if (n_outputs > 1 && outputs[1])
+        kl_lower_ones_like(model, kl_nn_node_input(node, 0))->outputs[0] = outputs[1];
 }
 
 static gboolean plan_flatten(KlNnStep *step, GError **error)
@@ -106,10 +115,11 @@ const KlOperator kl_op_dropout = {
     .name = "Dropout",
     .since = 6,
     .kind = KL_OPERATOR_VIEW,
-    .inputs = "f|xs",
-    .outputs = "fx",
+    .inputs = "f|xp",
+    .outputs = "fb",
     .attributes = "is_test:i ratio:f seed:i",
     .plan = plan_dropout,
+    .lower = lower_dropout,
 };
 
 const KlOperator kl_op_flatten = {

@@ -60,6 +60,46 @@ INLINE float hyperbolic_tangent(float x)
     return s < 0.1f ? near : far;
 }
 
+/* The share of a normal distribution that lies above @a, from 0 to 8, to within 2e-7. It is a power
+ * of 2, whose exponent is a polynomial that was fitted for the least greatest error. */
+INLINE float normal_tail(float a)
+{
+    const float rounder = 0x1.8p23f + 126; /* leaves the exponent of 2^(n - 1) in the low bits */
+    float high =
+        -5.08918194e-4f + a * (-3.56937308e-5f + a * (9.12035193e-6f - a * 4.70435992e-7f));
+    float low = -0.459112555f + a * (-0.0528168976f + a * (0.00754706096f + a * high));
+    float power = a * (-1.15111434f + a * low);
+    Float rounded = { power + rounder };
+    float r = power - (rounded.value - rounder);
+    float rest = 0.0555073392f + r * (0.00967152278f + r * 0.00132646932f);
+
+    return (1 + r * (0.693146977f + r * (0.240222419f + r * rest))) *
+           (Float){ .bits = rounded.bits << 23 }.value;
+}
+
+INLINE float gelu(float x)
+{
+    float a = fabsf(x) < 8 ? fabsf(x) : 8;
+
+    return (x < 0 ? 0 : x) - a * normal_tail(a);
+}
+
+/* Near zero, as for the hyperbolic tangent, a series takes over. */
+INLINE float error_function(float x)
+{
+    float s = x * x;
+    float near = (float)M_2_SQRTPI * x *
+                 (1 + s * (-1.0f / 3 + s * (1.0f / 10 + s * (-1.0f / 42 + s * (1.0f / 216)))));
+    float far = copysignf(1 - 2 * normal_tail(kl_clip(fabsf(x) * (float)M_SQRT2, 0, 8)), x);
+
+    return s < 0.1f ? near : far;
+}
+
+INLINE float sigmoid(float x)
+{
+    return 1 / (1 + exponential(kl_clip(-x, -80, 80)));
+}
+
 INLINE void activate_as(float *dst, const float *src, int count, float scale, float shift,
                         KlActivation activation, KlActivationKind kind)
 {
@@ -68,7 +108,13 @@ INLINE void activate_as(float *dst, const float *src, int count, float scale, fl
         float x = src[i] * scale + shift;
 
         if (kind == KL_ACTIVATION_SIGMOID)
-            dst[i] = 1 / (1 + exponential(kl_clip(-x, -80, 80)));
+            dst[i] = sigmoid(x);
+        else if (kind == KL_ACTIVATION_GELU)
+            dst[i] = gelu(x);
+        else if (kind == KL_ACTIVATION_GELU_TANH)
+            dst[i] = x < -20 ? 0 : x * sigmoid(kl_gelu_gate(x));
+        else if (kind == KL_ACTIVATION_ERF)
+            dst[i] = error_function(x);
         else if (kind == KL_ACTIVATION_TANH)
             dst[i] = hyperbolic_tangent(x);
         else if (kind == KL_ACTIVATION_EXP)
@@ -95,11 +141,23 @@ static void activate(float *dst, const float *src, int count, float scale, float
         CASE(KL_ACTIVATION_CLIP);
         CASE(KL_ACTIVATION_HARD_SIGMOID);
         CASE(KL_ACTIVATION_HARD_SWISH);
+        CASE(KL_ACTIVATION_GELU);
+        CASE(KL_ACTIVATION_GELU_TANH);
         CASE(KL_ACTIVATION_ABS);
         CASE(KL_ACTIVATION_EXP);
         CASE(KL_ACTIVATION_FLOOR);
         CASE(KL_ACTIVATION_NEG);
         CASE(KL_ACTIVATION_SQRT);
+        CASE(KL_ACTIVATION_COS);
+        CASE(KL_ACTIVATION_ELU);
+        CASE(KL_ACTIVATION_ERF);
+        CASE(KL_ACTIVATION_LOG);
+        CASE(KL_ACTIVATION_MISH);
+        CASE(KL_ACTIVATION_RECIPROCAL);
+        CASE(KL_ACTIVATION_SIN);
+        CASE(KL_ACTIVATION_SOFTPLUS);
+        CASE(KL_ACTIVATION_CEIL);
+        CASE(KL_ACTIVATION_ROUND);
     }
 #undef CASE
 }
@@ -157,6 +215,8 @@ static void combine(float *dst, const float *a, int a_stride, const float *b, in
         CASE(KL_BINARY_MIN);
         CASE(KL_BINARY_PRELU);
         CASE(KL_BINARY_POW);
+        CASE(KL_BINARY_MOD);
+        CASE(KL_BINARY_FMOD);
     }
 #undef CASE
 }
