@@ -98,6 +98,7 @@ unit_tests = {
   'mfg-tensors': ['quick'],
   'mfg-to-cl': [],
   'mixing': ['thorough'],
+  'model-rows': ['quick'],
   'models': ['quick'],
   'nn-backends': ['thorough'],
   'nn-convolutions': ['quick'],

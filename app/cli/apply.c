@@ -88,7 +88,8 @@ typedef struct {
     /* What those come to. */
     KlBackend backend;
     const KlCodec *codec;
-    KlSpool *spool; /* for standard output */
+    KlSpool *spool;  /* for standard output */
+    char **pictures; /* all inputs, so that a run that skips some finds the same settings */
 } Options;
 
 static void options_clear(Options *self)
@@ -98,6 +99,7 @@ static void options_clear(Options *self)
     g_free(self->backend_name);
     g_free(self->format);
     g_strfreev(self->filters);
+    g_strfreev(self->pictures);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -218,6 +220,8 @@ static int apply(const Options *options, char **inputs, char **outputs)
 
     if (!processor || !kl_processor_prepare(processor, recipe, &error))
         return kl_cli_fail(error);
+    if (*inputs)
+        kl_cli_settle(recipe, NULL, options->pictures);
     kl_processor_set_watch(processor, &watch);
     return run_batch((KlBatch){ inputs, outputs, recipe, encode_options(options),
                                 kl_outputs_is_batch(options->output), .codec = options->codec,
@@ -265,6 +269,8 @@ static int plan_and_apply(Options *options, char **arguments)
         (g_strv_contains((const char *const *)inputs, KL_STANDARD_INPUT) &&
          !kl_spool_input(&error)))
         return kl_cli_fail(error);
+
+    options->pictures = g_strdupv(inputs);
 
     g_auto(GStrv) outputs = plan_outputs(options, inputs, &error);
 

@@ -380,10 +380,11 @@ static int run(char ***argv)
         return kl_cli_fail(error);
     session.recipe = kl_cli_load_recipe(recipe_path, filters, allow_native, &error);
     session.json = json ? json_builder_new() : NULL;
+    if (!session.recipe || !load_image(&session, *argv + 1, size, &error))
+        return kl_cli_fail(error);
+    kl_cli_settle(session.recipe, session.image, NULL);
 
-    g_autoptr(GArray) backends = session.recipe && load_image(&session, *argv + 1, size, &error)
-                                     ? choose_backends(&session, backend_names, &error)
-                                     : NULL;
+    g_autoptr(GArray) backends = choose_backends(&session, backend_names, &error);
 
     if (!backends)
         return kl_cli_fail(error);

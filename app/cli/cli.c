@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/stderr.h"
+#include "jobs/settle.h"
 #include "recipe/arguments.h"
 #include "recipe/looks.h"
 
@@ -85,6 +86,23 @@ KlRecipe *kl_cli_load_recipe(const char *name, char *const *filters, gboolean al
     for (guint i = 0; more && i < more->len; i++)
         kl_recipe_append(recipe, kl_recipe_step(more, i));
     return more ? g_steal_pointer(&recipe) : NULL;
+}
+
+void kl_cli_settle(KlRecipe *recipe, KlImage *source, char *const *paths)
+{
+    kl_settle_recipe(recipe, source, paths);
+
+    g_autoptr(KlRecipe) all = kl_recipe_flatten(recipe);
+
+    for (guint i = 0; i < all->len; i++) {
+        const KlStep *step = kl_recipe_step(all, i);
+        g_autofree char *option = kl_step_to_brief_option(step);
+        /* Translators: %s is an option, such as "-f mosaic.onnx:range=255". */
+        g_autofree char *line = g_strdup_printf(_("Found the settings: %s"), option);
+
+        if (step->found)
+            kl_cli_say(line);
+    }
 }
 
 int kl_cli_fail(const GError *error)

@@ -43,6 +43,9 @@ int kl_cli_fail(const GError *error);
 KlRecipe *kl_cli_load_recipe(const char *name, char *const *filters, gboolean allow_native,
                              GError **error);
 
+/* kl_settle_recipe(), which says what it has chosen. */
+void kl_cli_settle(KlRecipe *recipe, KlImage *source, char *const *paths);
+
 /* Prints the finished @json to standard output. */
 void kl_cli_print_json(JsonBuilder *json);
 

@@ -188,6 +188,20 @@ static gboolean parse_hex_color(const char *text, double *value)
     return TRUE;
 }
 
+static gboolean parse_list(const KlParam *self, const char *text, KlValue *value)
+{
+    g_autoptr(KlData) list = NULL;
+    int count = 0;
+
+    if (!kl_number_list_parse(text, &list))
+        return FALSE;
+    kl_number_list_from_data(list, &count);
+    if (self->per_color && count > 1 && count != 3)
+        return FALSE;
+    value->data = g_steal_pointer(&list);
+    return TRUE;
+}
+
 static gboolean parse(const KlParam *self, const char *text, KlValue *value)
 {
     switch (self->type) {
@@ -208,7 +222,7 @@ static gboolean parse(const KlParam *self, const char *text, KlValue *value)
     case KL_PARAM_STROKES:
         return kl_painting_parse(text, &value->data);
     case KL_PARAM_LIST:
-        return kl_number_list_parse(text, &value->data);
+        return parse_list(self, text, value);
     default:
         return parse_quantity(self, text, value);
     }
@@ -393,6 +407,8 @@ static char *describe(const KlParam *self)
             _("strokes such as paint/0.05x0.5/0.1x0.2/0.9x0.2, with up to %d points"),
             KL_MAX_BRUSH_POINTS);
     case KL_PARAM_LIST:
+        if (self->per_color)
+            return g_strdup(_("one number, or three for red, green and blue, such as 0.5x0.4x1/3"));
         return g_strdup_printf(_("up to %d numbers, such as 1x2x1 or 1/4x1/2x1/4"),
                                KL_MAX_LIST_NUMBERS);
     default:

@@ -63,6 +63,8 @@ typedef struct {
     const KlChoice *choices; /* ends with a NULL id */
     gboolean is_optional;    /* zero leaves it out; or a file need not be named */
     gboolean needs_mask;     /* a switch that is neither shown nor written where there is none */
+    gboolean is_rare;        /* it is written only if it differs from the default */
+    gboolean per_color;      /* a list of one number, or of one each for red, green and blue */
     const guint32 *colors;   /* along its slider, evenly spaced, as 0xRRGGBB; or NULL */
     int n_colors;
     const char *placeholder; /* what stands for a list that is not set, to be shown; or NULL */
@@ -109,6 +111,13 @@ static inline KlValue kl_param_initial(const KlParam *self)
 
 /* Mixes the contents of @count @values into @key. */
 KlKey kl_values_key(KlKey key, const KlValue *values, int count);
+
+static inline gboolean kl_param_is_initial(const KlParam *self, KlValue value)
+{
+    KlValue initial = kl_param_initial(self);
+
+    return kl_values_key(0, &value, 1) == kl_values_key(0, &initial, 1);
+}
 
 /* The length @value in pixels, within its range, for a picture of @size. */
 double kl_param_pixels(const KlParam *self, KlValue value, KlSize size);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filter/job.h"
+#include "image/image.h"
 #include "image/orientation.h"
 #include "mfg/ir/program.h"
 
@@ -97,6 +98,17 @@ typedef struct {
 
 typedef struct KlFilterSource KlFilterSource;
 
+/* What a filter is given to find its settings by. */
+typedef struct {
+    const KlFilter *filter;
+    KlDevice *device;  /* on the host */
+    KlImage *picture;  /* a small copy of its input; or NULL */
+    KlValue *values;   /* with the user's, and else the defaults */
+    guint32 unsettled; /* a bit for each of those whose first number it may change */
+    gboolean is_mask;
+    GCancellable *cancel;
+} KlSearch;
+
 struct KlFilter {
     const char *id;
     const char *title, *summary; /* untranslated */
@@ -116,12 +128,17 @@ struct KlFilter {
      * only the plan's turn moves them. The job is as for a plan. */
     KlPoint (*origin)(const KlJob *job, KlPoint shown);
 
+    /* Optional. A filter that has a bit for a value in @findable can find that value by trying. */
+    gboolean (*find)(const KlSearch *search, GError **error);
+    guint32 findable;
+
     /* For the window, and all optional. Settings are written as on the command line. */
+    KlTool tool;
     const char *start;  /* what a new step has, instead of the defaults */
     const char *sample; /* what the thumbnail shows, instead of that */
     const char *words;  /* others that people search for it by, untranslated: "bokeh;defocus" */
-    KlTool tool;
     gboolean (*ignores)(const KlValue *values, int param); /* because of the other values */
+    gboolean (*hides)(const KlFilter *filter, const KlValue *values, int param); /* likewise */
 
     /* Only a filter that is made at run time has these. It is a GAtomicRcBox. */
     const KlFilterSource *source;

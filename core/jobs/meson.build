@@ -13,5 +13,6 @@ core_sources += files(
   'recorder.c',
   'rehearsal.c',
   'result.c',
+  'settle.c',
   'thumbnails.c',
 )

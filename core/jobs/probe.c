@@ -1,5 +1,6 @@
 #include "jobs/probe.h"
 
+#include "jobs/settle.h"
 #include "recipe/geometry.h"
 
 #include <math.h>
@@ -134,11 +135,27 @@ static gboolean probe_point(KlPipeline *pipeline, const KlImage *source, const K
     return TRUE;
 }
 
-gboolean kl_probe_run(KlPipeline *pipeline, const KlImage *source, const KlRecipe *recipe,
+static gboolean probe_settings(KlImage *source, const KlRecipe *recipe, KlProbeQuestion question,
+                               GCancellable *cancel, KlProbe *probe, GError **error)
+{
+    g_autoptr(KlRecipe) settled = kl_recipe_copy(recipe);
+    KlStep *last = kl_recipe_step(settled, settled->len - 1);
+
+    last->unsettled = question.unsettled;
+    if (!kl_settle_last(settled, source, question.kind == KL_PROBE_MASK_SETTINGS, cancel, error))
+        return FALSE;
+    for (int i = 0; i < last->filter->n_params; i++)
+        *probe->settings[i].numbers = *kl_step_value(last, i);
+    return TRUE;
+}
+
+gboolean kl_probe_run(KlPipeline *pipeline, KlImage *source, const KlRecipe *recipe,
                       KlProbeQuestion question, GCancellable *cancel, KlProbe *probe,
                       GError **error)
 {
     memset(probe, 0, sizeof *probe);
+    if (question.unsettled)
+        return probe_settings(source, recipe, question, cancel, probe, error);
     if (question.kind == KL_PROBE_COLOUR || question.kind == KL_PROBE_PIXEL)
         return probe_point(pipeline, source, recipe, question, cancel, probe, error);
 

@@ -15,12 +15,15 @@ typedef enum {
                        */
     KL_PROBE_COLOUR,
     KL_PROBE_PIXEL,
-    KL_PROBE_MASK, /* of the last step */
+    KL_PROBE_MASK,          /* of the last step */
+    KL_PROBE_SETTINGS,      /* those of the last step's values that are unsettled */
+    KL_PROBE_MASK_SETTINGS, /* the same, where it is to be a mask */
 } KlProbeKind;
 
 typedef struct {
     KlProbeKind kind;
-    KlPoint point; /* for a colour or a pixel; from 0 to 1 */
+    KlPoint point;     /* for a colour or a pixel; from 0 to 1 */
+    guint32 unsettled; /* for settings; see KlStep */
 } KlProbeQuestion;
 
 /* One pixel of a result, and the source's that it came from. The values are those of their files:
@@ -35,11 +38,12 @@ typedef struct {
     float histogram[3][KL_HISTOGRAM_BINS]; /* of red, green and blue, weighted by alpha */
     double clipped[KL_NOT_CLIPPED];        /* the share of the picture, for each KlClipping */
     KlReading reading;
+    KlValue settings[KL_MAX_PARAMS]; /* without their data */
     KlSize mask_size;
     guint8 mask[KL_PROBED_MASK_SIDE * KL_PROBED_MASK_SIDE];
 } KlProbe;
 
 /* Of the result of @recipe on the pipeline's @source. A histogram or a mask is that of a sample. */
-gboolean kl_probe_run(KlPipeline *pipeline, const KlImage *source, const KlRecipe *recipe,
+gboolean kl_probe_run(KlPipeline *pipeline, KlImage *source, const KlRecipe *recipe,
                       KlProbeQuestion question, GCancellable *cancel, KlProbe *probe,
                       GError **error);

@@ -116,6 +116,13 @@ KlImage *kl_thumbnail_of_result(KlImage *small, KlSize photo, const KlRecipe *re
     return show(small, scaled, bounds, error);
 }
 
+KlImage *kl_thumbnail_filter(KlImage *small, KlSize photo, const KlRecipe *recipe, GError **error)
+{
+    g_autoptr(KlRecipe) scaled = scale_recipe(recipe, small, photo);
+
+    return render_whole(small, scaled, error);
+}
+
 /* The result of @recipe, of about that size. */
 static KlImage *small_result(KlImage *image, const KlRecipe *recipe, KlSize bounds, GError **error)
 {
@@ -124,9 +131,8 @@ static KlImage *small_result(KlImage *image, const KlRecipe *recipe, KlSize boun
     double scale = (double)fit(result, bounds).width / result.width;
     KlSize wanted = { (int)ceil(photo.width * scale), (int)ceil(photo.height * scale) };
     g_autoptr(KlImage) small = kl_thumbnail_shrink(image, wanted, error);
-    g_autoptr(KlRecipe) scaled = small ? scale_recipe(recipe, small, photo) : NULL;
 
-    return small ? render_whole(small, scaled, error) : NULL;
+    return small ? kl_thumbnail_filter(small, photo, recipe, error) : NULL;
 }
 
 static gboolean works_on_detail(const KlFilter *filter)

@@ -15,7 +15,10 @@ KlImage *kl_thumbnail_shrink(KlImage *image, KlSize bounds, GError **error);
 KlImage *kl_thumbnail_of_result(KlImage *small, KlSize photo, const KlRecipe *recipe, KlSize bounds,
                                 GError **error);
 
-/* One such KlImage for each of kl_offers() as it would follow the steps of @recipe, and then for
- * each recipe in @looks as it would follow kl_recipe_before_look(). */
+/* The same at the size that comes of it, in its own format and colours. */
+KlImage *kl_thumbnail_filter(KlImage *small, KlSize photo, const KlRecipe *recipe, GError **error);
+
+/* One KlImage like the first for each of kl_offers() as it would follow the steps of @recipe, and
+ * then for each recipe in @looks as it would follow kl_recipe_before_look(). */
 GPtrArray *kl_thumbnails_render(KlImage *image, const KlRecipe *recipe, const GPtrArray *looks,
                                 KlSize bounds, GError **error);

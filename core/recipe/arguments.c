@@ -106,6 +106,15 @@ static void append_step(GString *command, const KlStep *step)
         append_word(command, " --blend ", kl_param_blend.choices[step->blend].id);
 }
 
+char *kl_step_to_brief_option(const KlStep *self)
+{
+    g_autofree char *text = kl_step_format_briefly(self);
+    GString *option = g_string_new(NULL);
+
+    append_word(option, self->is_mask ? "--mask " : "-f ", text);
+    return g_string_free(option, FALSE);
+}
+
 char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output)
 {
     GString *command = g_string_new("kernlens-cli apply");

@@ -19,3 +19,6 @@ KlRecipe *kl_recipe_from_arguments(char *const *words, KlModelOpener open_model,
 
 /* A shell command that does the same to @input. Free with g_free(). */
 char *kl_recipe_to_command(const KlRecipe *self, const char *input, const char *output);
+
+/* The option for kl_step_format_briefly(), quoted likewise. Free with g_free(). */
+char *kl_step_to_brief_option(const KlStep *self);

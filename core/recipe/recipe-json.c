@@ -174,6 +174,7 @@ static gboolean open_step(Reading to, const char *id, gboolean is_mask, GError *
         *to.step = kl_mask_open(id, to.folder, to.open_model, error);
     else if (filter)
         *to.step = kl_step_new(filter);
+    to.step->unsettled = 0; /* a recipe gives the same picture for good */
     put_on_shelf(to, key);
     return to.step->filter != NULL;
 }

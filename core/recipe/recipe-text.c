@@ -65,7 +65,7 @@ static gboolean set_param(KlStep *self, int index, const char *text, const char 
              : !kl_param_parse(param, text, &value, error))
         return FALSE;
     kl_data_unref(self->values[index].data);
-    self->values[index] = value;
+    kl_step_give(self, index, value);
     self->names_file |= path != NULL;
     return TRUE;
 }
@@ -90,8 +90,12 @@ static gboolean set_value(KlStep *self, const char *name, const char *text, cons
         return kl_param_parse(&kl_mask_settings[index], text, &self->settings[index], error);
 
     for (int i = filter->n_params; i < filter->n_params + filter->n_idle_params; i++) {
-        if (kl_name_matches(name, filter->params[i].id))
-            return kl_param_parse(&filter->params[i], text, &number, error);
+        if (!kl_name_matches(name, filter->params[i].id))
+            continue;
+        if (!kl_param_parse(&filter->params[i], text, &number, error))
+            return FALSE;
+        kl_data_unref(number.data);
+        return TRUE;
     }
 
     g_autofree char *typed = g_utf8_make_valid(name, -1);
@@ -218,6 +222,7 @@ static KlStep new_with(const KlFilter *filter, gboolean is_mask, const char *set
     KlStep step = kl_step_new(kl_filter_ref(filter));
 
     step.is_mask = is_mask;
+    step.unsettled = filter->findable;
     parse_settings(&step, settings ? settings : "", NULL);
     settle_lengths(filter->params, step.values, filter->n_params, size);
     settle_lengths(kl_mask_settings, step.settings, KL_N_MASK_SETTINGS, size);
@@ -288,7 +293,13 @@ gboolean kl_step_parse(const char *text, KlModelOpener open_model, KlStep *step,
     g_autofree char *id = g_strndup(text, id_length(text, FALSE));
     const KlFilter *filter = kl_filter_open(id, NULL, open_model, error);
 
-    return filter && finish_parsing(kl_step_new(filter), text + strlen(id), step, error);
+    if (!filter)
+        return FALSE;
+
+    KlStep opened = kl_step_new(filter);
+
+    opened.unsettled = filter->findable;
+    return finish_parsing(opened, text + strlen(id), step, error);
 }
 
 gboolean kl_mask_parse(const char *text, KlModelOpener open_model, KlStep *mask, GError **error)
@@ -301,7 +312,11 @@ gboolean kl_mask_parse(const char *text, KlModelOpener open_model, KlStep *mask,
 
 gboolean kl_step_tells_param(const KlStep *self, int index)
 {
-    return !self->filter->params[index].needs_mask || *kl_step_value(self, index) != 0;
+    const KlParam *param = &self->filter->params[index];
+
+    if (param->is_rare)
+        return !kl_param_is_initial(param, self->values[index]);
+    return !param->needs_mask || *kl_step_value(self, index) != 0;
 }
 
 static void append_setting(GString *text, const char *name, const KlParam *param, KlValue value)
@@ -311,13 +326,13 @@ static void append_setting(GString *text, const char *name, const KlParam *param
     g_string_append_printf(text, "%c%s=%s", text->len ? ',' : ':', name, formatted);
 }
 
-char *kl_step_format(const KlStep *self)
+static char *format(const KlStep *self, gboolean is_brief)
 {
     const KlFilter *filter = self->filter;
     GString *text = g_string_new(NULL);
 
     for (int i = 0; i < filter->n_params; i++) {
-        if (kl_step_tells_param(self, i))
+        if (is_brief ? self->given >> i & 1 || self->found >> i & 1 : kl_step_tells_param(self, i))
             append_setting(text, filter->params[i].id, &filter->params[i], self->values[i]);
     }
     for (int i = 0; i < KL_N_MASK_SETTINGS; i++) {
@@ -330,4 +345,14 @@ char *kl_step_format(const KlStep *self)
         append_setting(text, opacity_name(filter), &kl_param_opacity,
                        (KlValue){ { self->opacity } });
     return g_string_free(g_string_prepend(text, filter->id), FALSE);
+}
+
+char *kl_step_format(const KlStep *self)
+{
+    return format(self, FALSE);
+}
+
+char *kl_step_format_briefly(const KlStep *self)
+{
+    return format(self, TRUE);
 }

@@ -66,11 +66,8 @@ KlStep kl_step_new(const KlFilter *filter)
 
 static void carry_value(const KlParam *old, KlValue from, const KlParam *param, KlValue *to)
 {
-    KlValue initial = kl_param_initial(old);
-
     if (old->type != param->type || !g_str_equal(old->id, param->id) ||
-        kl_values_key(0, &from, 1) == kl_values_key(0, &initial, 1) ||
-        (from.is_relative && param->unit != KL_UNIT_PIXELS))
+        kl_param_is_initial(old, from) || (from.is_relative && param->unit != KL_UNIT_PIXELS))
         return;
     *to = from;
     for (int i = 0; !from.is_relative && i < kl_param_count_values(param); i++)
@@ -82,6 +79,8 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter)
     KlStep step = *self;
 
     step.filter = filter;
+    if (filter->n_params != self->filter->n_params || !filter->find)
+        step.unsettled = step.found = 0;
     for (int i = 0; i < KL_MAX_PARAMS; i++)
         step.values[i] =
             i < filter->n_params ? kl_param_initial(&filter->params[i]) : (KlValue){ 0 };
@@ -141,8 +140,25 @@ gboolean kl_step_equal(const KlStep *a, const KlStep *b)
             return FALSE;
     }
     return a->filter == b->filter && mixes_alike(a, b) && a->enabled == b->enabled &&
+           a->unsettled == b->unsettled &&
            kl_values_key(0, a->values, a->filter->n_params) ==
                kl_values_key(0, b->values, b->filter->n_params);
+}
+
+gboolean kl_step_is_settled(const KlStep *self)
+{
+    return !self->unsettled && (!self->masks || kl_recipe_is_settled(self->masks));
+}
+
+void kl_step_settle(KlStep *self, const KlValue *values)
+{
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (self->unsettled >> i & 1 && *values[i].numbers != *self->values[i].numbers) {
+            *self->values[i].numbers = *values[i].numbers;
+            self->found |= 1U << i;
+        }
+    }
+    self->unsettled = 0;
 }
 
 KlStep kl_step_hold(const KlStep *self)
@@ -256,6 +272,15 @@ gboolean kl_recipe_equal(const KlRecipe *a, const KlRecipe *b)
             return FALSE;
     }
     return a->len == b->len;
+}
+
+gboolean kl_recipe_is_settled(const KlRecipe *self)
+{
+    for (guint i = 0; i < self->len; i++) {
+        if (!kl_step_is_settled(kl_recipe_step(self, i)))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 KlRecipe *kl_recipe_flatten(const KlRecipe *self)

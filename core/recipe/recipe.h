@@ -35,6 +35,11 @@ typedef struct {
     KlRecipe *masks; /* NULL rather than empty. Steps share them, so they never change */
     gboolean is_mask;
     KlValue settings[KL_N_MASK_SETTINGS]; /* of a mask */
+
+    /* Each has a bit for each value: that the user has given; that is yet to be found, as
+     * jobs/settle.h does; and that was found to differ from its default. A recipe that is read is
+     * settled. */
+    guint32 given, unsettled, found;
 } KlStep;
 
 /* What every step has besides its filter's parameters. */
@@ -89,6 +94,27 @@ KlStep kl_step_with_filter(const KlStep *self, const KlFilter *filter);
 
 gboolean kl_step_equal(const KlStep *a, const KlStep *b);
 
+/* Sets value @index to one that the user has chosen. It leaves references to data as they are. */
+static inline void kl_step_give(KlStep *self, int index, KlValue value)
+{
+    self->values[index] = value;
+    self->given |= 1U << index;
+    self->unsettled &= ~(1U << index);
+    self->found &= ~(1U << index);
+}
+
+/* Whether its other values make value @index of no use, so that it needs no control. */
+static inline gboolean kl_step_hides(const KlStep *self, int index)
+{
+    return self->filter->hides && self->filter->hides(self->filter, self->values, index);
+}
+
+/* Whether neither it nor any of its masks has an unsettled value. */
+gboolean kl_step_is_settled(const KlStep *self);
+
+/* Takes the numbers of its unsettled values from @values, and notes those that have changed. */
+void kl_step_settle(KlStep *self, const KlValue *values);
+
 /* For whoever keeps a step. One with no filter holds nothing. The first returns it. */
 KlStep kl_step_hold(const KlStep *self);
 void kl_step_release(const KlStep *self);
@@ -142,6 +168,9 @@ char *kl_mask_setting_name(const KlStep *self, int index);
  * enabled. Free with g_free(). */
 char *kl_step_format(const KlStep *self);
 
+/* The same with only those of the filter's values that were given or found. */
+char *kl_step_format_briefly(const KlStep *self);
+
 KlRecipe *kl_recipe_new(void);
 KlRecipe *kl_recipe_copy(const KlRecipe *self);
 void kl_recipe_insert(KlRecipe *self, guint index, const KlStep *step);
@@ -154,6 +183,8 @@ static inline KlStep *kl_recipe_step(const KlRecipe *self, guint index)
 {
     return &g_array_index(self, KlStep, index);
 }
+
+gboolean kl_recipe_is_settled(const KlRecipe *self);
 
 /* Each step, and then its masks, which are enabled if it would run. */
 KlRecipe *kl_recipe_flatten(const KlRecipe *self);

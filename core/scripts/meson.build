@@ -1,3 +1,12 @@
+foreach name, flags : instruction_sets
+  tensor_ops += static_library('model-rows-' + name, 'onnx/rows.c',
+    c_args: flags + ['-DKL_INSTRUCTION_SET=' + name, '-fno-math-errno', '-fno-trapping-math'],
+    dependencies: core_dependencies,
+    include_directories: core_include,
+    override_options: inner_loop_options,
+  )
+endforeach
+
 core_sources += files(
   'cube/cube-file.c',
   'cube/cube-filter.c',
@@ -21,12 +30,22 @@ core_sources += files(
   'mfg/to-cl/sizes.c',
   'mfg/to-cl/statements.c',
   'onnx/canvas.c',
-  'onnx/convert.c',
+  'onnx/feed.c',
+  'onnx/finder/finder.c',
+  'onnx/finder/kinds.c',
+  'onnx/finder/maps.c',
+  'onnx/finder/pictures.c',
+  'onnx/finder/samples.c',
+  'onnx/finder/trial.c',
+  'onnx/lab.c',
   'onnx/model-file.c',
   'onnx/model-filter.c',
   'onnx/model-run.c',
   'onnx/outline.c',
+  'onnx/params.c',
   'onnx/settings.c',
+  'onnx/show.c',
+  'onnx/stretch.c',
   'onnx/upscale.c',
   'onnx/workshop.c',
   'opencl/bind/chains.c',

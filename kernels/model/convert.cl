@@ -1,5 +1,5 @@
-/* From pixels to a model's tensor and back. core/scripts/onnx/convert.c is the same on the host,
- * and explains it. This is compiled once for each depth, as the FORMAT that has alpha. */
+/* From pixels to a model's tensor and back. core/scripts/onnx/feed.c and show.c are the same on the
+ * host, and explain it. This is compiled once for each depth, as the FORMAT that has alpha. */
 
 #if FORMAT == 1
 typedef uchar4 Pixel;
@@ -18,11 +18,16 @@ typedef ushort4 Pixel;
 #define SHOW_ALPHA 2
 #define SHOW_LUMA 3
 #define SHOW_CLASSES 4
+#define SHOW_LAB 5
+
+#define SQUASH_SIGMOID 1
+#define SQUASH_SOFTMAX 2
 
 typedef struct {
     int width, height, channels;
     int x_stride, y_stride, channel_stride;
-    int reversed;
+    int colors[3];
+    int only_color;
     float scale[3], offset[3];
 } Planes;
 
@@ -35,7 +40,7 @@ typedef struct {
     Planes planes;
     Placement across, down;
     float source_step;
-    int show, channel, sigmoid;
+    int show, channel, squash, residual;
     int reads_source;
     int keeps_gray;
 } Showing;
@@ -43,6 +48,11 @@ typedef struct {
 float luma(float4 color)
 {
     return 0.299f * color.x + 0.587f * color.y + 0.114f * color.z;
+}
+
+float one_level(float4 color, int which)
+{
+    return which < 0 ? luma(color) : which == 0 ? color.x : which == 1 ? color.y : color.z;
 }
 
 float4 read_color(__global const Pixel *pixels, int4 rect, int x, int y)
@@ -80,12 +90,12 @@ __kernel void feed(__global const Pixel *src, int4 src_rect, int4 area, __global
 
     __global float *to = elements + y * planes.y_stride + x * planes.x_stride;
     float4 color = read_color(src, src_rect, area.x + x, area.y + y);
-    int red = planes.reversed ? 2 : 0;
+    int red = planes.colors[0];
 
     if (color.w == 0.0f)
         color.xyz = lend_color(src, src_rect, area.xy + (int2)(x, y));
     if (planes.channels == 1) {
-        *to = luma(color) * planes.scale[0] + planes.offset[0];
+        *to = one_level(color, planes.only_color) * planes.scale[0] + planes.offset[0];
         return;
     }
     to[red * planes.channel_stride] = color.x * planes.scale[0] + planes.offset[0];
@@ -123,9 +133,17 @@ float element_at(__global const float *plane, Between x, Between y)
     return y.share == 0.0f ? upper : mix(upper, mix_pair(plane + y.second, x), y.share);
 }
 
-float to_level(float element, int sigmoid, float scale, float offset)
+float squashed_at(__global const float *elements, int channel, int channels, int stride, int squash,
+                  Between x, Between y)
 {
-    return ((sigmoid ? 1.0f / (1.0f + exp(-element)) : element) - offset) / scale;
+    float element = element_at(elements + channel * stride, x, y);
+    float sum = 0.0f;
+
+    if (squash != SQUASH_SOFTMAX)
+        return squash == SQUASH_SIGMOID ? 1.0f / (1.0f + exp(-element)) : element;
+    for (int c = 0; c < channels; c++)
+        sum += exp(element_at(elements + c * stride, x, y) - element);
+    return 1.0f / sum;
 }
 
 int winning_class(__global const float *elements, int channels, int stride, Between x, Between y)
@@ -149,6 +167,27 @@ float3 class_color(int winner)
     for (int bit = 0; bit < 8; bit++)
         level |= ((int3)winner >> (3 * bit + (int3)(0, 1, 2)) & 1) << (7 - bit);
     return convert_float3(level) / 255.0f;
+}
+
+#define KNEE (6.0f / 29.0f)
+
+float from_root(float root)
+{
+    return root > KNEE ? root * root * root : 3.0f * KNEE * KNEE * (root - 4.0f / 29.0f);
+}
+
+float3 lab_recolor(float3 color, float a, float b)
+{
+    float3 light =
+        select(color / 12.92f, pow((color + 0.055f) / 1.055f, (float3)2.4f), color > 0.04045f);
+    float y = dot(light, (float3)(0.2126f, 0.7152f, 0.0722f));
+    float root = y > KNEE * KNEE * KNEE ? cbrt(y) : y / (3.0f * KNEE * KNEE) + 4.0f / 29.0f;
+
+    light = 0.9505f * from_root(root + a / 500.0f) * (float3)(3.2406f, -0.9689f, 0.0557f) +
+            y * (float3)(-1.5372f, 1.8758f, -0.204f) +
+            1.089f * from_root(root - b / 200.0f) * (float3)(-0.4986f, 0.0415f, 1.057f);
+    return select(light * 12.92f, 1.055f * pow(light, (float3)(1.0f / 2.4f)) - 0.055f,
+                  light > 0.0031308f);
 }
 
 float cubic_weight(int k, float t)
@@ -207,27 +246,50 @@ __kernel void show(__global const Pixel *src, int4 src_rect, __global Pixel *dst
     float4 color = (float4)(0.0f, 0.0f, 0.0f, 1.0f);
 
 #define LEVEL(channel, c)                                                                          \
-    to_level(element_at(elements + (channel)*planes.channel_stride, x, y), showing.sigmoid,        \
-             planes.scale[c], planes.offset[c])
+    ((squashed_at(elements, channel, planes.channels, planes.channel_stride, showing.squash, x,    \
+                  y) -                                                                             \
+      planes.offset[c]) /                                                                          \
+     planes.scale[c])
+#define REPLACE(own, level) (showing.residual ? (own) + (float)showing.residual * (level) : (level))
 
     if (showing.reads_source)
         color = read_source(src, src_rect, showing.source_step, at.x, at.y);
-    if (showing.show == SHOW_COLOR)
-        color.xyz = (float3)(LEVEL(planes.reversed ? 2 : 0, 0), LEVEL(1, 1),
-                             LEVEL(planes.reversed ? 0 : 2, 2));
-    else if (showing.show == SHOW_GRAY)
-        color.xyz = (float3)LEVEL(showing.channel, 0);
-    else if (showing.show == SHOW_ALPHA)
-        color.w = SATURATE(color.w) * SATURATE(LEVEL(showing.channel, 0));
-    else if (showing.show == SHOW_LUMA)
-        color.xyz += LEVEL(showing.channel, 0) - luma(color);
-    else if (planes.channels == 1)
-        color.xyz = class_color(LEVEL(0, 0) > 0.5f);
-    else
+    if (showing.show == SHOW_COLOR) {
+        float3 levels = (float3)(LEVEL(planes.colors[0], 0), LEVEL(planes.colors[1], 1),
+                                 LEVEL(planes.colors[2], 2));
+
+        color.xyz = REPLACE(color.xyz, levels);
+    } else if (showing.show == SHOW_LAB) {
+        __global const float *a = elements + (planes.channels - 2) * planes.channel_stride;
+
+        color.xyz = lab_recolor(color.xyz, element_at(a, x, y),
+                                element_at(a + planes.channel_stride, x, y));
+    } else if (showing.show == SHOW_CLASSES && planes.channels > 1) {
         color.xyz =
             class_color(winning_class(elements, planes.channels, planes.channel_stride, x, y));
+    } else {
+        float level = LEVEL(showing.channel, 0);
+        float own = one_level(color, planes.only_color);
+
+        if (showing.show == SHOW_CLASSES)
+            color.xyz = class_color(level > 0.5f);
+        else if (showing.show == SHOW_ALPHA)
+            color.w = SATURATE(color.w) * SATURATE(level);
+        else if (showing.show == SHOW_LUMA && planes.only_color < 0)
+            color.xyz += REPLACE(own, level) - own;
+        else
+            color.xyz = (float3)REPLACE(own, level);
+    }
     if (showing.keeps_gray && lies_on_gray(src, src_rect, showing.source_step, at))
         color.xyz = (float3)luma(color);
-    dst[(at.y - dst_rect.y) * dst_rect.z + at.x - dst_rect.x] =
-        to_pixel(SATURATE(color) * WHITE + 0.5f);
+
+    __global Pixel *to = dst + (at.y - dst_rect.y) * dst_rect.z + at.x - dst_rect.x;
+    Pixel pixel = to_pixel(SATURATE(color) * WHITE + 0.5f);
+
+    if (planes.only_color == 1)
+        (*to).y = pixel.y;
+    else if (planes.only_color == 2)
+        (*to).z = pixel.z;
+    else
+        *to = pixel;
 }

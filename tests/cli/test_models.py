@@ -308,7 +308,7 @@ def test_pytorch_exports_run_in_tiles(cli, name):
 @pytest.mark.dataset
 def test_selfie_segmentation(cli, apply, data):
     model, x = data / "models/selfie-segmentation.onnx", photo(256, 144)
-    assert list(parameters(cli, model)) == ["show", "range", "order"]
+    assert list(parameters(cli, model)) == ["show", "range", "mean", "scale", "order"]
     np.save("x.npy", x[None].astype(np.float32))
     cli("infer", model, "x.npy", "--overwrite", "-o", "y.npy")
     assert_close(apply(f"{model}:layout=nhwc,output=0,channel=0"), np.load("y.npy")[0])

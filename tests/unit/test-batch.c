@@ -167,7 +167,7 @@ static void *run_loops(void *unused)
     int visits[LOOP_COUNT] = { 0 };
 
     for (int count = 0; count <= LOOP_COUNT; count++)
-        kl_parallel_for(count, count_visit, visits);
+        (count % 3 ? kl_parallel_for_in_series : kl_parallel_for)(count, count_visit, visits);
     for (int i = 0; i < LOOP_COUNT; i++)
         g_assert_cmpint(visits[i], ==, LOOP_COUNT - i);
     return NULL;

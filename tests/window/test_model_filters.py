@@ -5,9 +5,10 @@ import os
 import signal
 from pathlib import Path
 
+import families
 import numpy as np
 import pytest
-from driver import wait_for
+from driver import wait_for, xdotool
 from networks import Network
 from PIL import Image
 
@@ -64,3 +65,57 @@ def test_slow_model_shows_progress(start):
     Image.new("RGB", (3000, 2000)).save("photo.png")
     window = start("photo.png", "-f", "upscale", "-f", "upscale", "-b", "cpu", until="Draft")
     window.find("Progress of the Picture")
+
+
+def test_settings_are_found_shown_and_kept(start):
+    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
+    net = Network()
+    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
+    painted = (100, 50, 20)
+    window = start("photo.png", "-f", "flip")
+    window.drop(["bytes.onnx"], MIDDLE, until=lambda: window.wait_for_text("Input Range: 0 to 255"))
+    wait_for_colour(window, painted)
+    # Finding them is no step of the history.
+    xdotool("key", "ctrl+z")
+    wait_for_colour(window, (200, 100, 40))
+    xdotool("key", "ctrl+shift+z")
+    wait_for_colour(window, painted)
+
+    def typed():
+        window.click("Scale", "text")
+        xdotool("key", "ctrl+a", "BackSpace")
+        xdotool("type", "1 2 4")
+        return window.find("Scale", "text").get_text() == "1 2 4"
+
+    wait_for(typed, "the scale")
+    xdotool("key", "Return")
+    wait_for_colour(window, (100, 100, 80))
+    store = Path(os.environ["XDG_DATA_HOME"], "kernlens/edits")
+    wait_for(
+        lambda: any(b"1x2x4" in each.read_bytes() for each in store.glob("*/*/" + "?" * 32)),
+        "the edits",
+    )
+    window.kill()
+    wait_for_colour(start("photo.png"), (100, 100, 80))
+
+
+@pytest.mark.slow
+def test_a_mask_gets_its_settings(start):
+    Image.fromarray(families.scene(900, 600)).save("photo.png")
+    model = families.save(families.deeplab)
+    window = start("photo.png", "-f", "invert", "--mask", model)
+    wait_for_colour(window, (2, 102, 203))
+    window.click("Opacity, Blend and Mask")
+    window.wait_for_text("Channel: 8")
+
+
+@pytest.mark.slow
+def test_reset_finds_the_settings_again(start):
+    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
+    net = Network()
+    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
+    window = start("photo.png", "-f", "bytes.onnx:range=1,output-range=1")
+    assert "Found by trying the model" not in window.texts()
+    window.choose_from_menu("Reset", "Filter Menu")
+    window.wait_for_text("Input Range: 0 to 255")
+    wait_for_colour(window, (100, 50, 20))

@@ -294,6 +294,51 @@ static void derive_all(KlDocument *self, const KlFilter *older, const KlFilter *
         g_signal_emit(self, changed_signal, 0);
 }
 
+static gboolean asks_alike(const KlStep *a, const KlStep *b)
+{
+    int count = a->filter->n_params;
+
+    return a->filter == b->filter && a->is_mask == b->is_mask && a->unsettled == b->unsettled &&
+           kl_values_key(0, a->values, count) == kl_values_key(0, b->values, count);
+}
+
+static void settle_recipe(KlRecipe *recipe, const KlStep *unsettled, const KlValue *values)
+{
+    for (guint i = 0; i < recipe->len; i++) {
+        KlStep *step = kl_recipe_step(recipe, i);
+
+        if (asks_alike(step, unsettled))
+            kl_step_settle(step, values);
+        if (step->masks && !kl_recipe_is_settled(step->masks)) {
+            g_autoptr(KlRecipe) shared = step->masks;
+
+            step->masks = kl_recipe_copy(shared);
+            settle_recipe(step->masks, unsettled, values);
+        }
+    }
+}
+
+static void settle_state(State *state, const KlStep *unsettled, const KlValue *values)
+{
+    if (!state)
+        return;
+    settle_recipe(state->made, unsettled, values);
+    settle_recipe(state->recipe, unsettled, values);
+}
+
+void kl_document_settle(KlDocument *self, const KlStep *unsettled, const KlValue *values)
+{
+    for (guint i = 0; i < self->history->len; i++)
+        settle_state(self->history->pdata[i], unsettled, values);
+    settle_state(self->exported, unsettled, values);
+    settle_state(self->copied, unsettled, values);
+    /* A reset that finds the same again has changed nothing. */
+    if (self->current > 0 &&
+        kl_recipe_equal(recipe_at(self, self->current - 1), kl_document_recipe(self)))
+        g_ptr_array_remove_index(self->history, --self->current);
+    g_signal_emit(self, changed_signal, 0);
+}
+
 static void set_held(KlDocument *self, const KlFilter *filter, gboolean held)
 {
     if (!held)

@@ -53,6 +53,10 @@ void kl_document_paste_masks(KlDocument *self, guint index);
 /* Puts a new version of a filter into every state of the history. There is nothing to undo. */
 void kl_document_replace_filter(KlDocument *self, const KlFilter *older, const KlFilter *newer);
 
+/* kl_step_settle() for each step and mask of the history that is like @unsettled. There is nothing
+ * to undo. */
+void kl_document_settle(KlDocument *self, const KlStep *unsettled, const KlValue *values);
+
 /* A held filter, and its later versions, stay switched off until the user consents. An attempt to
  * switch one on emits "consent-needed" with the step's index. */
 void kl_document_set_held(KlDocument *self, const KlFilter *filter, gboolean held);

@@ -30,7 +30,7 @@ KlRecipe *kl_preview_plan_recipe(KlPreviewPlan *self)
         gboolean is_last = step.filter == self->tensor_filter;
 
         made.enabled = step.enabled = step.enabled || is_last;
-        if (kl_preview_plan_failure(self, &made))
+        if (kl_preview_plan_failure(self, &made) || !kl_step_is_settled(&made))
             continue;
         if (is_last) {
             step.filter = self->tensor_view;

@@ -1,6 +1,7 @@
-/* Where the picture is not that of the document: it leaves out filters that had to be stopped, and
- * a crop that is being set, and can end at the workbench's tensor. Exports never go through here.
- * Emits "changed" when it, the document, the workbench or the tool does. */
+/* Where the picture is not that of the document: it leaves out filters that had to be stopped,
+ * those whose settings are yet to be found, and a crop that is being set, and can end at the
+ * workbench's tensor. Exports never go through here. Emits "changed" when it, the document, the
+ * workbench or the tool does. */
 #pragma once
 
 #include "window/model/canvas-tool.h"

@@ -36,6 +36,7 @@ struct _KlProbes {
     GArray *findings; /* for each step, its histogram and its mask */
     Question pick;    /* that waits, if it has a kind */
     Question asked;
+    KlStep unsettled; /* that is being asked about, if it has a filter */
     gboolean is_asking;
     guint idle, calm_timer;
 
@@ -100,8 +101,10 @@ static KlRecipe *steps_before(KlProbes *self, guint index)
     KlRecipe *before = kl_recipe_new();
 
     for (guint i = 0; i < MIN(index, recipe->len); i++) {
-        if (!kl_preview_plan_failure(self->plan, kl_recipe_step(recipe, i)))
-            kl_recipe_append(before, kl_recipe_step(recipe, i));
+        const KlStep *step = kl_recipe_step(recipe, i);
+
+        if (!kl_preview_plan_failure(self->plan, step) && kl_step_is_settled(step))
+            kl_recipe_append(before, step);
     }
     return before;
 }
@@ -145,12 +148,42 @@ static void ask_for_reading(KlProbes *self)
     ask(self, shows_result ? made : shown, (Question){ { KL_PROBE_PIXEL, self->pointer } });
 }
 
+/* For @step, which is the document's step @index or one of its masks. */
+static void ask_for_settings(KlProbes *self, guint index, const KlStep *step)
+{
+    if (self->is_asking || !step->unsettled)
+        return;
+
+    g_autoptr(KlRecipe) recipe = steps_before(self, index);
+    KlStep alone = *step;
+    KlProbeKind kind = step->is_mask ? KL_PROBE_MASK_SETTINGS : KL_PROBE_SETTINGS;
+
+    alone.is_mask = FALSE;
+    alone.masks = NULL;
+    kl_recipe_append(recipe, &alone);
+    self->unsettled = kl_step_hold(step);
+    ask(self, recipe, (Question){ { kind, .unsettled = step->unsettled } });
+}
+
+static void ask_for_any_settings(KlProbes *self, const KlRecipe *recipe)
+{
+    for (guint i = 0; i < recipe->len; i++) {
+        const KlStep *step = kl_recipe_step(recipe, i);
+
+        ask_for_settings(self, i, step);
+        for (guint m = 0; m < kl_step_count_masks(step); m++)
+            ask_for_settings(self, i, kl_recipe_step(step->masks, m));
+    }
+}
+
 static void ask_next(void *data)
 {
     KlProbes *self = data;
     const KlRecipe *recipe = kl_document_recipe(self->document);
 
     self->idle = 0;
+    if (kl_photo_state(self->photo)->shape.rect.width > 0)
+        ask_for_any_settings(self, recipe);
     if (self->pick.use.kind && !self->is_asking) {
         g_autoptr(KlRecipe) before = steps_before(self, self->pick.use.step);
 
@@ -164,7 +197,8 @@ static void ask_next(void *data)
 
         if (kl_filter_takes(step->filter, KL_PARAM_CURVE) && !self->calm_timer)
             refresh(self, i, KL_PROBE_HISTOGRAM);
-        if (step->masks && step->enabled && !kl_preview_plan_failure(self->plan, step))
+        if (step->masks && step->enabled && kl_step_is_settled(step) &&
+            !kl_preview_plan_failure(self->plan, step))
             refresh(self, i, KL_PROBE_MASK);
     }
     if (self->reading_due && !self->is_asking)
@@ -267,13 +301,24 @@ static void keep(KlProbes *self, Finding *finding, const KlProbe *probe)
     g_signal_emit_by_name(self, finding == &self->result ? "result" : "changed");
 }
 
+/* With no @probe, the defaults stay, and the picture says what is wrong. */
+static void settle(KlProbes *self, const KlProbe *probe)
+{
+    g_auto(KlStep) step = self->unsettled;
+
+    self->unsettled = (KlStep){ 0 };
+    kl_document_settle(self->document, &step, probe ? probe->settings : step.values);
+}
+
 static void on_probed(KlProbes *self, const KlProbe *probe)
 {
     KlProbeKind kind = self->asked.what.kind;
 
     self->is_asking = FALSE;
     ask_soon(self);
-    if (kind == KL_PROBE_PIXEL) {
+    if (self->unsettled.filter) {
+        settle(self, probe);
+    } else if (kind == KL_PROBE_PIXEL) {
         self->has_reading = probe && self->has_pointer;
         if (probe)
             self->reading = probe->reading;
@@ -331,6 +376,7 @@ static void kl_probes_finalize(GObject *object)
     g_clear_handle_id(&self->idle, g_source_remove);
     g_clear_handle_id(&self->calm_timer, g_source_remove);
     g_array_unref(self->findings);
+    kl_step_release(&self->unsettled);
     g_clear_pointer(&self->latest, g_array_unref);
     outdate(&self->result);
     G_OBJECT_CLASS(kl_probes_parent_class)->finalize(object);

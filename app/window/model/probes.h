@@ -1,7 +1,7 @@
 /* What the pixels are: it keeps a histogram of the result, and of the input of each step that has a
  * curve; a small picture of each step's masks; and the values under the pointer. It also sets
- * colours from the picture. Emits "result" and "reading" when those change, and "changed" when
- * what it keeps for a step does. */
+ * colours from the picture, and has unsettled values found. Emits "result" and "reading" when those
+ * change, and "changed" when what it keeps for a step does. */
 #pragma once
 
 #include "window/model/photo.h"

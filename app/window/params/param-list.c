@@ -44,7 +44,9 @@ static void show_verdict(KlParamRow *self, gboolean is_wrong)
     int count = 0;
 
     kl_number_list_from_data(self->value.data, &count);
-    if (is_wrong)
+    if (self->param->per_color)
+        gtk_label_set_text(self->unit, is_wrong ? _("1 or 3 numbers") : "");
+    else if (is_wrong)
         gtk_label_set_text(self->unit, _("Not a list of numbers"));
     else if (side_of(count))
         kl_ui_label_printf(self->unit, "%d × %d", side_of(count), side_of(count));
@@ -53,7 +55,7 @@ static void show_verdict(KlParamRow *self, gboolean is_wrong)
     else
         gtk_label_set_text(self->unit, "");
     (is_wrong ? gtk_widget_add_css_class : gtk_widget_remove_css_class)(self->control, "error");
-    gtk_widget_set_tooltip_text(self->control, is_wrong ? hint : NULL);
+    gtk_widget_set_tooltip_text(self->control, is_wrong || self->param->per_color ? hint : NULL);
     gtk_accessible_update_state(
         GTK_ACCESSIBLE(self->control), GTK_ACCESSIBLE_STATE_INVALID,
         is_wrong ? GTK_ACCESSIBLE_INVALID_TRUE : GTK_ACCESSIBLE_INVALID_FALSE, -1);
@@ -61,9 +63,10 @@ static void show_verdict(KlParamRow *self, gboolean is_wrong)
 
 static void on_entered(KlParamRow *self)
 {
-    g_autoptr(KlData) list = NULL;
-    gboolean is_list =
-        kl_number_list_parse(gtk_editable_get_text(GTK_EDITABLE(self->control)), &list);
+    KlValue value = { 0 };
+    gboolean is_list = kl_param_parse(
+        self->param, gtk_editable_get_text(GTK_EDITABLE(self->control)), &value, NULL);
+    g_autoptr(KlData) list = value.data;
 
     show_verdict(self, !is_list);
     if (is_list && !is_current(self, (KlValue){ .data = list }))
@@ -81,8 +84,12 @@ static void build(KlParamRow *self)
     GtkEventController *focus = gtk_event_controller_focus_new();
 
     kl_param_row_add_control(
-        self, GTK_BOX(self),
+        self, self->param->per_color ? self->line : GTK_BOX(self),
         g_object_new(GTK_TYPE_ENTRY, "placeholder-text", self->param->placeholder, NULL));
+    if (self->param->per_color) {
+        gtk_editable_set_width_chars(GTK_EDITABLE(self->control), 6);
+        gtk_editable_set_max_width_chars(GTK_EDITABLE(self->control), 16);
+    }
     kl_ui_label_cut_to_fit(self->unit);
     g_signal_connect_swapped(self->control, "activate", G_CALLBACK(on_entered), self);
     g_signal_connect_swapped(focus, "leave", G_CALLBACK(on_left), self);

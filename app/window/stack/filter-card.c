@@ -3,6 +3,7 @@
 #include "window/params/param-row.h"
 #include "window/stack/argument-panel.h"
 #include "window/stack/curve-panel.h"
+#include "window/stack/found-note.h"
 #include "window/stack/mix-panel.h"
 #include "window/ui.h"
 
@@ -16,6 +17,7 @@ struct _KlFilterCard {
     GtkBox *settings, *params;
     KlParamRow *rows[KL_MAX_PARAMS]; /* the children of @params; NULL for a curve */
     KlCurvePanel *curves;            /* or NULL */
+    KlFoundNote *note;
     GtkToggleButton *tool;
     KlArgumentPanel *arguments; /* or NULL */
     KlMixPanel *mix;
@@ -57,7 +59,7 @@ static void on_edited(KlFilterCard *self, KlParamRow *row)
 
     for (int i = 0; i < self->filter->n_params; i++) {
         if (row == self->rows[i])
-            step.values[i] = kl_param_row_get_value(row);
+            kl_step_give(&step, i, kl_param_row_get_value(row));
     }
     kl_document_set_step(self->document, self->index, &step, kl_param_row_get_gesture(row));
 }
@@ -207,9 +209,12 @@ static void show_values(KlFilterCard *self, const KlStep *step)
         kl_param_row_set_value(self->rows[i], step->values[i]);
         gtk_widget_set_sensitive(GTK_WIDGET(self->rows[i]),
                                  !filter->ignores || !filter->ignores(step->values, i));
-        gtk_widget_set_visible(GTK_WIDGET(self->rows[i]),
-                               step->masks || !filter->params[i].needs_mask);
+        gtk_widget_set_visible(
+            GTK_WIDGET(self->rows[i]),
+            (step->masks || !filter->params[i].needs_mask) &&
+                (!kl_step_hides(step, i) || kl_ui_has_focus_within(GTK_WIDGET(self->rows[i]))));
     }
+    kl_found_note_show(self->note, step);
     show_tools(self);
 }
 
@@ -339,6 +344,7 @@ static void kl_filter_card_class_init(KlFilterCardClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_filter_card_finalize;
+    g_type_ensure(KL_TYPE_FOUND_NOTE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/filter-card.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, handle);
@@ -349,6 +355,7 @@ static void kl_filter_card_class_init(KlFilterCardClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, params);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, edit);
     gtk_widget_class_bind_template_child(widget_class, KlFilterCard, tool);
+    gtk_widget_class_bind_template_child(widget_class, KlFilterCard, note);
     gtk_widget_class_bind_template_callback(widget_class, toggle_open);
     gtk_widget_class_bind_template_callback(widget_class, on_tool_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_drag_prepare);

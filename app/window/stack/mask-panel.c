@@ -1,6 +1,7 @@
 #include "window/stack/mask-panel.h"
 
 #include "window/params/param-row.h"
+#include "window/stack/found-note.h"
 #include "window/ui.h"
 
 #include <glib/gi18n.h>
@@ -10,6 +11,7 @@ struct _KlMaskPanel {
     GtkExpander *expander;
     GtkLabel *title;
     GtkToggleButton *tool;
+    KlFoundNote *note;
     GtkBox *rows;
 
     /* Each is NULL where this mask has no such row. */
@@ -46,8 +48,10 @@ static void on_edited(KlMaskPanel *self, KlParamRow *row)
     KlStep mask = current_mask(self);
     KlValue value = kl_param_row_get_value(row);
 
-    for (int i = 0; i < self->filter->n_params; i++)
-        mask.values[i] = row == self->params[i] ? value : mask.values[i];
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (row == self->params[i])
+            kl_step_give(&mask, i, value);
+    }
     for (int i = 0; i < KL_N_MASK_SETTINGS; i++)
         mask.settings[i] = row == self->settings[i] ? value : mask.settings[i];
     mask.opacity = row == self->opacity ? *value.numbers : mask.opacity;
@@ -123,6 +127,11 @@ void kl_mask_panel_show(KlMaskPanel *self, guint step, guint place)
     kl_param_row_set_value(self->opacity, (KlValue){ { mask.opacity } });
     show_if(self->settings[KL_MASK_COMBINE],
             place > 0 || *mask.settings[KL_MASK_COMBINE].numbers != 0);
+    for (int i = 0; i < self->filter->n_params; i++) {
+        if (self->params[i])
+            show_if(self->params[i], !kl_step_hides(&mask, i));
+    }
+    kl_found_note_show(self->note, &mask);
     show_if(self->opacity, mask.opacity < 1);
     show_tool(self);
 }
@@ -220,12 +229,14 @@ static void kl_mask_panel_class_init(KlMaskPanelClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->finalize = kl_mask_panel_finalize;
+    g_type_ensure(KL_TYPE_FOUND_NOTE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 KL_UI_RESOURCE("stack/mask-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, KlMaskPanel, expander);
     gtk_widget_class_bind_template_child(widget_class, KlMaskPanel, title);
     gtk_widget_class_bind_template_child(widget_class, KlMaskPanel, tool);
     gtk_widget_class_bind_template_child(widget_class, KlMaskPanel, rows);
+    gtk_widget_class_bind_template_child(widget_class, KlMaskPanel, note);
     gtk_widget_class_bind_template_callback(widget_class, on_tool_clicked);
     gtk_widget_class_bind_template_callback(widget_class, on_remove_clicked);
 }

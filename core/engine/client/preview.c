@@ -357,7 +357,8 @@ static void send_probe(KlCall *call, void *data)
     KlPoint point = self->question.point;
 
     kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, self->probed_recipe),
-                         self->question.kind, point.x, point.y, KL_REPLY_TO(call));
+                         self->question.kind, point.x, point.y, self->question.unsettled,
+                         KL_REPLY_TO(call));
 }
 
 static void send_glimpse(KlCall *call, void *data)
@@ -366,7 +367,7 @@ static void send_glimpse(KlCall *call, void *data)
     g_autoptr(KlRecipe) recipe = g_steal_pointer(&self->glimpsed_recipe);
 
     self->glimpsed_ms = kl_now_ms();
-    kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, recipe), KL_PROBE_GLIMPSE, 0, 0,
+    kl_remote_call_probe(call->remote, kl_call_pack_recipe(call, recipe), KL_PROBE_GLIMPSE, 0, 0, 0,
                          KL_REPLY_TO(call));
 }
 

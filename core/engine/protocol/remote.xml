@@ -104,12 +104,14 @@
       <arg name="pictures" type="a(iiay)" direction="out"/>
     </method>
 
-    <!-- Of the recipe's result. The kind is a KlProbeKind, and only some have a point. -->
+    <!-- Of the recipe's result. The kind is a KlProbeKind, and only some have a point,
+         or unsettled values. -->
     <method name="Probe">
       <arg name="recipe" type="a(sta(ddddtb)dbib)"/>
       <arg name="kind" type="i"/>
       <arg name="x" type="d"/>
       <arg name="y" type="d"/>
+      <arg name="unsettled" type="u"/>
       <arg name="findings" type="(ay)" direction="out"/>
     </method>
 

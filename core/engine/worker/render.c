@@ -199,7 +199,7 @@ static gboolean render_frame(KlRemote *remote, GDBusMethodInvocation *call, GUni
 
 /* The lane of the last frame has the image, and can run its filters. */
 static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *steps, int kind,
-                      double x, double y)
+                      double x, double y, guint unsettled)
 {
     KlWorker *self = KL_WORKER(remote);
     g_autoptr(GError) error = NULL;
@@ -208,8 +208,8 @@ static gboolean probe(KlRemote *remote, GDBusMethodInvocation *call, GVariant *s
 
     if (!recipe || !kl_worker_ensure_device(self, &error) ||
         !kl_probe_run(pipeline_on(self, self->last_lane ? self->last_lane : &self->main),
-                      self->image, recipe, (KlProbeQuestion){ kind, { x, y } }, self->cancel,
-                      &found, &error))
+                      self->image, recipe, (KlProbeQuestion){ kind, { x, y }, unsettled },
+                      self->cancel, &found, &error))
         return kl_worker_fail(self, call, error);
     kl_remote_complete_probe(
         remote, call,

@@ -6,7 +6,11 @@
 #include <math.h>
 
 enum {
-    MAX_PADDING = 4096
+    MAX_PADDING = 4096,
+    /* Tiles that are taken on trust overlap by up to this on each side, and start where a window of
+     * attention does. */
+    TRUSTED_MARGIN = 16,
+    ATTENTION_WINDOW = 8,
 };
 
 /* The pixels that it takes to make up for @elements of an output. */
@@ -54,6 +58,11 @@ static void lay_out(KlCanvasAxis *axis, const KlOutputOutline *output, int direc
 
     axis->inset = inset_of(output, direction);
     axis->alignment = output->alignment[direction];
+    if (in_tiles && output->tiling == KL_TILES_ON_TRUST) {
+        axis->fixed_tile = output->trusted_tile[direction];
+        axis->margin = MIN(TRUSTED_MARGIN, axis->fixed_tile / 5);
+        axis->alignment = axis->fixed_tile >= 4 * ATTENTION_WINDOW ? ATTENTION_WINDOW : 1;
+    }
     if (axis->fixed_tile) {
         int beyond = in_tiles ? MAX(needed - axis->fixed_tile, 0) : 0;
 
@@ -77,7 +86,7 @@ static gboolean settle(KlCanvasAxis *axis, const KlOutputOutline *output, int di
     axis->scale = output->scale[direction].numerator ? kl_ratio_value(output->scale[direction])
                                                      : (double)elements / trial;
     axis->shift = axis->inset * axis->scale - cropped;
-    if (output->tiling != KL_TILES_NEVER) {
+    if (output->tiling != KL_TILES_NEVER && output->tiling != KL_TILES_ON_TRUST) {
         if (!reach->bounded || !kl_ratio_equal(track->scale, output->scale[direction]) ||
             track->alignment != axis->alignment)
             return FALSE;

@@ -7,7 +7,7 @@ KlFilterSource *kl_model_filter_source_new(const char *path, GBytes *bytes, GErr
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GBytes) whole = kl_onnx_embed(bytes, folder, error);
-    g_autoptr(KlModel) model = whole ? kl_model_new(whole, NULL, error) : NULL;
+    g_autoptr(KlModel) model = whole ? kl_outline_load_model(whole, error) : NULL;
     KlOutline outline;
 
     if (!model || !kl_outline_init(&outline, model, error))

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "image/image.h"
 #include "nn/part.h"
+#include "scripts/onnx/finder/finder.h"
 #include "scripts/onnx/model-file.h"
 
 #include <glib/gi18n-lib.h>
@@ -39,7 +40,7 @@ static gboolean make_branch(ModelFilter *self, const KlModelSettings *settings,
 {
     GBytes *bytes = g_hash_table_lookup(self->script.source->files, KL_MODEL_FILE);
 
-    if (!self->model && !(self->model = kl_model_new(bytes, NULL, error)))
+    if (!self->model && !(self->model = kl_outline_load_model(bytes, error)))
         return FALSE;
 
     g_autoptr(KlModel) plain = kl_model_part_for_output(self->model, settings->output->port);
@@ -48,6 +49,8 @@ static gboolean make_branch(ModelFilter *self, const KlModelSettings *settings,
 
     if (!reach)
         return FALSE;
+    if (settings->output->tiling == KL_TILES_ON_TRUST)
+        g_array_set_size(reach->statistics, 0);
     branch->surveyor = kl_model_part_giving(plain, reach->statistics);
     branch->tiler = kl_model_part_taking(plain, reach->statistics);
     branch->plain = g_steal_pointer(&plain);
@@ -75,6 +78,16 @@ static gboolean find_canvas(ModelFilter *self, const KlModelCourse *course, KlSi
     return TRUE;
 }
 
+/* Tiles that are taken on trust are no use on a picture that is hardly larger than one. */
+static gboolean is_seen_at_once(const KlModelSettings *settings, KlSize picture)
+{
+    const int *tile = settings->output->trusted_tile;
+
+    return !settings->layout->fixed[KL_ACROSS] &&
+           MAX(picture.width, picture.height) <= settings->size &&
+           (gint64)picture.width * picture.height <= 2 * (gint64)tile[KL_ACROSS] * tile[KL_DOWN];
+}
+
 /* As much of the course as follows from the outline. */
 static KlModelCourse begin_course(const KlJob *job)
 {
@@ -82,6 +95,7 @@ static KlModelCourse begin_course(const KlJob *job)
     KlModelCourse course = { outline, kl_model_settings(job->filter, outline, job->values) };
     const KlModelSettings *settings = &course.settings;
 
+    course.settings.fits |= is_seen_at_once(settings, job->input);
     if (settings->fits || settings->output->has_statistics)
         course.overview =
             kl_canvas_fit(settings->layout, settings->output, job->input, settings->size);
@@ -101,9 +115,10 @@ gboolean kl_model_course_init(KlModelCourse *self, const KlJob *job, GError **er
     int channels = settings->output->picture.channels;
 
     self->branch = branch;
-    if (settings->channel >= channels)
+    if (kl_model_settings_last_channel(settings) >= channels)
         return kl_fail(error, KL_ERROR_USAGE, _("Output %d has no channel %d. Its last is %d"),
-                       settings->output->port, settings->channel, channels - 1);
+                       settings->output->port, kl_model_settings_last_channel(settings),
+                       channels - 1);
     return (branch->plain || make_branch(filter, settings, branch, error)) &&
            (self->overview.width == 0 ||
             find_canvas(filter, self, self->overview, FALSE, &self->overview_canvas, error)) &&
@@ -152,6 +167,7 @@ static void plan(const KlJob *job, KlFilterPlan *plan)
     whole.area = kl_rect_of(plan->size);
     plan->cost =
         kl_model_work(&whole) / MULTIPLY_ADDS_PER_COST / (double)kl_rect_pixels(whole.area);
+    plan->cost *= course.settings.each_color ? 3 : 1;
     if (job->area.width > 0)
         plan->region = input_rect(job);
 }
@@ -183,6 +199,16 @@ static char *summarise(const KlLayoutOutline *layout)
                         : _("A neural network for pictures of any size"));
 }
 
+static gboolean hides(const KlFilter *filter, const KlValue *values, int param)
+{
+    return kl_model_hides(filter, &((const ModelFilter *)filter)->outline, values, param);
+}
+
+static gboolean find(const KlSearch *search, GError **error)
+{
+    return kl_model_find_settings(search, &((const ModelFilter *)search->filter)->outline, error);
+}
+
 static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
 {
     ModelFilter *self = (ModelFilter *)script;
@@ -196,6 +222,10 @@ static gboolean compile(KlScript *script, KlDiagnostics *diagnostics)
     kl_model_params_describe(filter, &self->outline, script->arena);
     filter->title = kl_arena_take(script->arena, g_filename_display_name(stem));
     filter->summary = kl_arena_take(script->arena, summarise(&self->outline.layouts[0]));
+    /* Those that are never changed have a bit too, which tells whether the user has given them. */
+    filter->findable = G_MAXUINT32 >> (KL_MAX_PARAMS - filter->n_params);
+    filter->find = find;
+    filter->hides = hides;
     filter->category = KL_CATEGORY_USER;
     return TRUE;
 }

@@ -1,9 +1,14 @@
 /* An ONNX model as a filter. docs/models.md says what it does, and these are the parts:
  *
  *   outline.c    what the graph reveals, found once when the file is read
- *   settings.c   the parameters that are left to the user
+ *   params.c     the parameters that are left to the user
+ *   settings.c   what their values mean
+ *   finder/      trying the model, to find those that the user has not given
  *   canvas.c     padding and tiles
- *   convert.c    pixels to tensors and back
+ *   feed.c       pixels to tensors
+ *   show.c       tensors to pixels
+ *   rows.c       both with vectors, for the usual cases
+ *   stretch.c    from the least value to the greatest
  *   model-run.c  the passes of one job
  *   workshop.c   what a device keeps from one job to the next
  *
@@ -47,7 +52,11 @@ static inline void kl_model_plan_usually(KlFilterPlan *plan)
 /* The job's watch is told that the work is that of @owner. */
 gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error);
 
-/* The work of @job, in the units of kl_plan_step_work(). */
+/* The output for the overview, which is the job's further input, of a @course that is not in tiles.
+ * It lasts until the device's next job. */
+const KlTensor *kl_model_survey(const KlJob *job, const KlModelCourse *course, GError **error);
+
+/* The work of one run for @job, in the units of kl_plan_step_work(). */
 double kl_model_work(const KlJob *job);
 
 /* The pixels of the input that lie under @area of the result. */

@@ -3,16 +3,18 @@
 #include "compute/slicer.h"
 #include "filter/piece.h"
 #include "image/image.h"
-#include "scripts/onnx/convert.h"
+#include "scripts/onnx/feed.h"
 #include "scripts/onnx/model-filter.h"
+#include "scripts/onnx/show.h"
+#include "scripts/onnx/stretch.h"
 #include "scripts/onnx/workshop.h"
 
 #include <math.h>
 
-/* A GPU is quickest with few large tiles. A processor's should stay in its last cache; but a tile
- * with wide margins is larger, so that little of its work is done twice. */
+/* A GPU is quickest with few large tiles. A processor gains little from larger ones than these, but
+ * for a tile with wide margins, of whose work too much would be done twice. */
 #define GPU_TILE_BYTES 1.5e9
-#define CACHED_TILE_BYTES 12e6
+#define HOST_TILE_BYTES 40e6
 #define MAX_HOST_TILE_BYTES 256e6
 
 /* The work between two chances to cancel, until the device has been timed. */
@@ -168,29 +170,6 @@ static KlPlacement place(const Run *self, const KlCanvasAxis *axis, int start, i
                           (int)lround((start + axis->inset) * axis->scale) };
 }
 
-/* A depth has no unit, so its least value becomes black and its greatest white. */
-static gboolean stretch(KlModelSettings *settings, const KlTensor *output, GError **error)
-{
-    int count = kl_shape_elements(output->shape);
-    g_autofree float *values = g_new(float, count);
-    float least = INFINITY;
-    float most = -INFINITY;
-
-    if (!kl_tensor_read(output, values, count, error))
-        return FALSE;
-    for (int i = 0; i < count; i++) {
-        float value = settings->sigmoid ? 1 / (1 + expf(-values[i])) : values[i];
-
-        least = isfinite(value) && value < least ? value : least;
-        most = isfinite(value) && value > most ? value : most;
-    }
-    for (int c = 0; c < 3; c++) {
-        settings->output_levels.offset[c] = least <= most ? least : 0;
-        settings->output_levels.scale[c] = least < most ? most - least : 1;
-    }
-    return TRUE;
-}
-
 static gboolean run_whole(Run *self, GError **error)
 {
     const KlJob *job = self->job;
@@ -201,7 +180,8 @@ static gboolean run_whole(Run *self, GError **error)
                                  place(self, y, -y->inset, job->input.height) };
 
     if (!outputs || (self->course.settings.stretches &&
-                     !stretch(&self->course.settings, outputs->pdata[0], error)))
+                     !kl_model_stretch(&self->course.settings, &self->course.overview_canvas,
+                                       outputs->pdata[0], error)))
         return FALSE;
     begin_piece(self, "result");
     return kl_model_show(job, job->area, outputs->pdata[0], placements, &self->course.settings,
@@ -216,7 +196,7 @@ static double tile_pixels(const KlCanvas *canvas, const KlDeviceInfo *info)
     double pixel_bytes = MAX(canvas->bytes_per_pixel, 1);
     double wide_bytes = pow((double)MARGINS_PER_TILE * margin, 2) * pixel_bytes;
     double bytes =
-        info->is_gpu ? GPU_TILE_BYTES : CLAMP(wide_bytes, CACHED_TILE_BYTES, MAX_HOST_TILE_BYTES);
+        info->is_gpu ? GPU_TILE_BYTES : CLAMP(wide_bytes, HOST_TILE_BYTES, MAX_HOST_TILE_BYTES);
 
     bytes = MIN(bytes, (double)MIN(info->limits.max_buffer_bytes,
                                    info->limits.budget_bytes / STEPS_PER_BUDGET));
@@ -316,14 +296,27 @@ static gboolean run_tiles(Run *self, GError **error)
     return plan != NULL;
 }
 
-gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error)
+static Run begin_run(const KlJob *job, const KlFilter *owner, const KlModelCourse *course)
 {
-    Run self = { job, owner, .workshop = kl_workshop_of(job->device),
-                 .slicer = kl_slicer_start(job->device, g_str_hash(owner->id), FIRST_PIECE_WORK) };
+    return (Run){ job, owner, *course, kl_workshop_of(job->device),
+                  .slicer = kl_slicer_start(job->device, g_str_hash(owner->id), FIRST_PIECE_WORK) };
+}
+
+const KlTensor *kl_model_survey(const KlJob *job, const KlModelCourse *course, GError **error)
+{
+    Run self = begin_run(job, job->filter, course);
+    const GPtrArray *outputs = survey(&self, error);
+
+    return outputs ? outputs->pdata[0] : NULL;
+}
+
+static gboolean run_course(const KlJob *job, const KlFilter *owner, const KlModelCourse *course,
+                           GError **error)
+{
+    Run self = begin_run(job, owner, course);
     GError *cause = NULL;
 
-    if (kl_model_course_init(&self.course, job, &cause) &&
-        (self.course.in_tiles ? run_tiles(&self, &cause) : run_whole(&self, &cause)) &&
+    if ((course->in_tiles ? run_tiles(&self, &cause) : run_whole(&self, &cause)) &&
         end_piece(&self, &cause))
         return TRUE;
     if (self.piece.name)
@@ -333,6 +326,27 @@ gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error)
         cause->code = KL_ERROR_DEVICE;
     g_propagate_error(error, cause);
     return FALSE;
+}
+
+gboolean kl_model_run(const KlJob *job, const KlFilter *owner, GError **error)
+{
+    KlModelCourse course;
+
+    if (!kl_model_course_init(&course, job, error))
+        return FALSE;
+    if (!course.settings.each_color)
+        return run_course(job, owner, &course, error);
+    for (int c = 0; c < 3; c++) {
+        KlProgress third = kl_progress_part(job->progress, c / 3.0, (c + 1) / 3.0);
+        KlModelCourse own = course;
+        KlJob part = *job;
+
+        part.progress = &third;
+        kl_model_settings_take_color(&own.settings, c);
+        if (!run_course(&part, owner, &own, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 double kl_model_work(const KlJob *job)

@@ -12,11 +12,17 @@ enum {
     MAX_LISTED_PORTS = 8,
     /* Tiles of a fixed size are exact as long as this share of their side is left to use. */
     LEAST_CORE_SHARE = 6,
+    TRUSTED_TILE = 192,
+    /* Of a patch of DINOv2, which gives nothing for the pixels beyond the last whole one. */
+    ODD_PATCH = 14,
 };
 
 /* Free sizes are tried at multiples of these, since many models take only multiples of something.
  */
-static const int probe_units[] = { 128, 384, 256, 120, 32 };
+static const int usual_units[] = { 128, 384, 256, 120, 32, 8 * ODD_PATCH, 0 };
+
+/* Planning attention takes long for a large picture. */
+static const int attention_units[] = { 64, 8 * ODD_PATCH, 96, 128, 120, 256, 0 };
 
 /* ---- Inputs ---- */
 
@@ -54,6 +60,9 @@ static gboolean sort_inputs(KlOutline *self, const KlModel *model)
     for (int i = 0; i < kl_model_n_inputs(model); i++) {
         const KlPort *port = kl_model_input(model, i);
 
+        /* It is held as a float, but neither a picture nor a slider gives only 0 and 1. */
+        if (port->data_type == KL_DATA_BOOL)
+            return FALSE;
         if (self->picture_port < 0 && may_be_picture(port)) {
             self->picture_port = i;
             continue;
@@ -273,10 +282,36 @@ static gboolean try_free_size(Trial *trial, const KlLayoutOutline *layout, KlMod
            unit % output->alignment[KL_ACROSS] == 0 && unit % output->alignment[KL_DOWN] == 0;
 }
 
-static gboolean try_output(Trial *trial, const KlLayoutOutline *layout, KlModel *part,
-                           KlOutputOutline *output)
+/* Any other scale only comes of the size that was tried being cut down to whole patches. */
+static gboolean has_plain_scale(const KlOutputOutline *output)
 {
-    gboolean found = FALSE;
+    for (int d = 0; d < KL_DIRECTIONS; d++) {
+        KlRatio scale = output->scale[d];
+
+        if (MIN(scale.numerator, scale.denominator) > 4)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Padding tries the powers of two, but must be told of a multiple of ODD_PATCH. */
+static void find_odd_alignment(Trial *trial, const KlLayoutOutline *layout, KlModel *part,
+                               KlOutputOutline *output)
+{
+    for (int step = ODD_PATCH; step <= 8 * ODD_PATCH; step *= 2) {
+        const int size[] = { output->probe[KL_ACROSS] + step, output->probe[KL_DOWN] + step };
+        g_autoptr(KlReach) reach = try_size(trial, layout, part, size);
+
+        output->alignment[KL_ACROSS] = output->alignment[KL_DOWN] = step;
+        if (reach)
+            return;
+    }
+}
+
+static gboolean try_output(Trial *trial, const KlLayoutOutline *layout, KlModel *part,
+                           gboolean has_attention, KlOutputOutline *output)
+{
+    int found = 0;
 
     if (layout->fixed[KL_ACROSS]) {
         g_autoptr(KlReach) reach = try_size(trial, layout, part, layout->fixed);
@@ -284,34 +319,66 @@ static gboolean try_output(Trial *trial, const KlLayoutOutline *layout, KlModel 
         *output = (KlOutputOutline){ .probe = { layout->fixed[0], layout->fixed[1] } };
         return reach && describe_output(output, layout, reach, NULL, NULL);
     }
-    for (guint i = 0; i < G_N_ELEMENTS(probe_units); i++) {
+    for (const int *unit = has_attention ? attention_units : usual_units; *unit; unit++) {
         KlOutputOutline candidate;
 
-        if (!try_free_size(trial, layout, part, probe_units[i], &candidate))
+        if (!try_free_size(trial, layout, part, *unit, &candidate))
             continue;
-        if (!found || candidate.tiling == KL_TILES_EXACTLY)
+        if (!found || candidate.tiling == KL_TILES_EXACTLY ||
+            (!has_plain_scale(output) && has_plain_scale(&candidate))) {
             *output = candidate;
-        if (candidate.tiling == KL_TILES_EXACTLY)
-            return TRUE;
-        found = TRUE;
+            found = *unit;
+        }
+        if (output->tiling == KL_TILES_EXACTLY || (has_attention && has_plain_scale(output)))
+            break;
     }
+    if (found && found % ODD_PATCH == 0 && output->tiling == KL_TILES_NEVER)
+        find_odd_alignment(trial, layout, part, output);
     return found;
+}
+
+/* A model that enlarges, or a transformer that gives a picture like its input, mends details. It
+ * would lose them on a reduced picture, and was trained on small pieces. */
+static void consider_trust(Trial *trial, const KlLayoutOutline *layout, KlModel *part,
+                           KlOutputOutline *output)
+{
+    static const int square[] = { TRUSTED_TILE, TRUSTED_TILE };
+
+    if (output->tiling != KL_TILES_NEVER || output->picture.channels != layout->picture.channels ||
+        (output->zoom.numerator == 1 && !output->ends.has_attention))
+        return;
+    for (int d = 0; d < KL_DIRECTIONS; d++) {
+        if (output->trim[d] != 0 || output->zoom.denominator != 1 ||
+            !kl_ratio_equal(output->scale[d], output->zoom))
+            return;
+    }
+
+    g_autoptr(KlReach) reach =
+        layout->fixed[KL_ACROSS] || output->alignment[KL_ACROSS] % ODD_PATCH == 0
+            ? NULL
+            : try_size(trial, layout, part, square);
+
+    memcpy(output->trusted_tile, reach ? square : output->probe, sizeof square);
+    output->tiling = KL_TILES_ON_TRUST;
+    output->has_statistics = FALSE;
 }
 
 static gboolean try_layout(Trial *trial, KlLayoutOutline *layout)
 {
     for (int i = 0; i < MIN(kl_model_n_outputs(trial->model), KL_MAX_MODEL_OUTPUTS); i++) {
-        const KlPort *port = kl_model_output(trial->model, i);
         const char *last = kl_model_output_operator(trial->model, i);
         g_autoptr(KlModel) part = kl_model_part_for_output(trial->model, i);
+        KlModelEnds ends = kl_model_ends(part, trial->outline->picture_port);
         KlOutputOutline *output = &layout->outputs[layout->n_outputs];
 
-        if (port->type != KL_TENSOR_FLOAT || !try_output(trial, layout, part, output))
+        if (!try_output(trial, layout, part, ends.has_attention, output))
             continue;
         output->port = i;
+        output->ends = ends;
         output->is_probability = g_strcmp0(last, "Sigmoid") == 0 || g_strcmp0(last, "Softmax") == 0;
-        copy_name(output->name, port);
-        layout->n_outputs++;
+        copy_name(output->name, kl_model_output(trial->model, i));
+        if (layout->n_outputs++ == 0)
+            consider_trust(trial, layout, part, output);
     }
     return layout->n_outputs > 0;
 }
@@ -330,7 +397,7 @@ static char *list_ports(const KlModel *model, int count,
 
         copy_name(name, port);
         g_string_append_printf(list, "%s“%s” %s %s", i ? ", " : "", name,
-                               kl_tensor_type_name(port->type), shape);
+                               kl_data_type_name(port->data_type), shape);
     }
     return g_string_free(g_string_append(list, count > MAX_LISTED_PORTS ? ", …" : ""), FALSE);
 }
@@ -361,6 +428,15 @@ static gboolean same_ports(const KlLayoutOutline *a, const KlLayoutOutline *b)
             return FALSE;
     }
     return a->n_outputs == b->n_outputs;
+}
+
+KlModel *kl_outline_load_model(GBytes *bytes, GError **error)
+{
+    KlModel *model = kl_model_new(bytes, NULL, error);
+
+    if (model)
+        kl_model_make_outputs_real(model, KL_MAX_MODEL_OUTPUTS);
+    return model;
 }
 
 gboolean kl_outline_init(KlOutline *self, KlModel *model, GError **error)

@@ -2,6 +2,7 @@
  * process can work them out and another make a filter of them without reading the model. */
 #pragma once
 
+#include "nn/ends.h"
 #include "nn/reach.h"
 
 #define KL_MAX_MODEL_OUTPUTS 16
@@ -20,6 +21,7 @@ typedef enum {
     KL_TILES_NEVER,
     KL_TILES_ROUGHLY, /* a tile's size is fixed, and too small for all that a pixel depends on */
     KL_TILES_EXACTLY,
+    KL_TILES_ON_TRUST, /* it may look anywhere, but models of its kind mind only what is near */
 } KlTiling;
 
 typedef struct {
@@ -34,8 +36,10 @@ typedef struct {
     int probe[KL_DIRECTIONS]; /* a size that the model takes */
     KlRatio zoom;             /* of the filter's result: the scale if that enlarges, or else 1 */
     KlTiling tiling;
+    int trusted_tile[KL_DIRECTIONS]; /* the size of the tiles of KL_TILES_ON_TRUST */
     gboolean has_statistics;
     gboolean is_probability; /* it ends in a sigmoid or a softmax */
+    KlModelEnds ends;
 } KlOutputOutline;
 
 /* One way to give the model a picture, and the outputs that are then pictures too. */
@@ -60,6 +64,9 @@ typedef struct {
     int n_scalars;
     KlScalarOutline scalars[KL_MAX_MODEL_SCALARS];
 } KlOutline;
+
+/* Loads a model for use as a filter, which has only outputs of real numbers. */
+KlModel *kl_outline_load_model(GBytes *bytes, GError **error);
 
 /* A model that is no image filter fails with KL_ERROR_FILE, and a message with its shapes. */
 gboolean kl_outline_init(KlOutline *self, KlModel *model, GError **error);

@@ -1,21 +1,30 @@
-/* The parameters of a model as a filter, and what their values mean. */
+/* What the values of a model's parameters mean. */
 #pragma once
 
-#include "base/arena.h"
-#include "filter/filter.h"
-#include "scripts/onnx/outline.h"
+#include "scripts/onnx/params.h"
 
 /* How far a transparent pixel looks for a color to give the model. */
 #define KL_MODEL_LENDING_REACH 6
 
 /* kernels/model/convert.cl repeats these numbers, and that one. */
 typedef enum {
-    KL_SHOW_COLOR, /* the first three channels */
+    KL_SHOW_COLOR, /* three channels */
     KL_SHOW_GRAY,
     KL_SHOW_ALPHA,
     KL_SHOW_LUMA, /* in place of the input's own, whose color stays */
     KL_SHOW_CLASSES,
+    KL_SHOW_LAB, /* the last two channels are a* and b*, for the input's lightness */
 } KlShow;
+
+/* What is done to an element before it is read as a level. convert.cl repeats these too. */
+typedef enum {
+    KL_SQUASH_NONE,
+    KL_SQUASH_SIGMOID,
+    KL_SQUASH_SOFTMAX, /* over all channels */
+} KlSquash;
+
+/* For a KlFeed's color. */
+#define KL_ALL_COLORS (-1)
 
 /* For red, green and blue: an element is level x scale + offset, where a level is from 0 to 1. */
 typedef struct {
@@ -27,6 +36,7 @@ typedef struct {
 typedef struct {
     KlLevels levels;
     int reversed; /* blue comes first */
+    int color;    /* the only one that a model of one channel gets, instead of the luma */
     float scalars[KL_MAX_MODEL_SCALARS];
 } KlFeed;
 
@@ -38,16 +48,26 @@ typedef struct {
     KlLevels output_levels;
     gboolean stretches; /* those are yet to be found, from the output itself */
     KlShow show;
-    int channel; /* where only one is shown; it may be beyond those of the chosen output */
-    gboolean sigmoid;
+    int channel;   /* where only one is shown; it may be beyond those of the chosen output */
+    int colors[3]; /* the channels of red, green and blue; likewise */
+    KlSquash squash;
+    int residual;        /* -1 or 1 if the output is to be taken from the picture, or added to it */
+    gboolean each_color; /* the model runs three times, with another feed.color */
     gboolean keeps_gray; /* the model's colors are not wanted on a gray picture */
     gboolean fits;       /* else it runs in tiles */
     int size;            /* the longer side of the reduced picture */
 } KlModelSettings;
 
-/* Gives @filter the parameters that @outline calls for, in memory of @arena. */
-void kl_model_params_describe(KlFilter *filter, const KlOutline *outline, KlArena *arena);
-
-/* What the @values of such a @filter mean. */
+/* What the @values of a model's @filter mean. */
 KlModelSettings kl_model_settings(const KlFilter *filter, const KlOutline *outline,
                                   const KlValue *values);
+
+/* Makes @self the settings of the run for one @color. */
+void kl_model_settings_take_color(KlModelSettings *self, int color);
+
+/* The greatest of the channels that @self shows. */
+int kl_model_settings_last_channel(const KlModelSettings *self);
+
+/* As KlFilter's hides(). */
+gboolean kl_model_hides(const KlFilter *filter, const KlOutline *outline, const KlValue *values,
+                        int param);

@@ -1,11 +1,7 @@
-/* From pixels to a tensor and back, on any device. On OpenCL, the work is only queued. */
+/* From a tensor to pixels, on any device. On OpenCL, the work is only queued. */
 #pragma once
 
 #include "scripts/onnx/settings.h"
-
-/* Fills @tensor with the pixels of @src from (@x, @y) on. Beyond @src, its edges repeat. */
-gboolean kl_model_feed(const KlBuffer *src, int x, int y, KlTensor *tensor,
-                       const KlModelSettings *settings, GError **error);
 
 /* Along one axis, the place p pixels into the result lies p x step + shift elements into the output
  * of the whole canvas, of which a tensor has those from @first on. */
