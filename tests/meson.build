@@ -74,6 +74,7 @@ unit_tests = {
   'cl-setup': ['quick'],
   'devices': [],
   'digits-files': ['quick'],
+  'digits-heat': ['quick'],
   'digits-input': ['quick'],
   'edits': ['quick'],
   'engine': ['quick'],

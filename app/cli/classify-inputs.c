@@ -6,6 +6,27 @@
 
 #include <glib/gi18n.h>
 
+static void clear_item(void *data)
+{
+    KlClassifyItem *item = data;
+
+    g_free(item->name);
+    g_clear_pointer(&item->writing, kl_writing_free);
+}
+
+/* @levels is the image of an item that has no writing, and NULL for a blank. */
+static void add_item(KlClassifyInputs *self, KlClassifyItem item, const KlDigitLevels *levels)
+{
+    item.first_candidate = self->candidates->len;
+    if (item.writing)
+        g_array_append_vals(self->candidates, item.writing->inputs->data,
+                            item.writing->inputs->len);
+    else
+        g_array_append_vals(self->candidates, &(KlDigitInput){ .levels = levels }, 1);
+    item.n_candidates = self->candidates->len - item.first_candidate;
+    g_array_append_val(self->items, item);
+}
+
 static void read_pictures(KlClassifyInputs *self, char **paths)
 {
     for (; *paths; paths++) {
@@ -18,16 +39,14 @@ static void read_pictures(KlClassifyInputs *self, char **paths)
             continue;
         }
 
-        g_autofree char *name = g_filename_display_name(*paths);
-        KlInk *ink = kl_ink_find(picture);
         g_autofree char *notice = kl_image_notice(picture);
 
         if (notice)
             kl_cli_say_of(*paths, notice);
-        if (ink)
-            g_ptr_array_add(self->inks, ink);
-        g_array_append_vals(self->inputs, &(KlDigitInput){ .ink = ink }, 1);
-        g_ptr_array_add(self->names, g_steal_pointer(&name));
+        add_item(
+            self,
+            (KlClassifyItem){ g_filename_display_name(*paths), NULL, kl_writing_find(picture) },
+            NULL);
     }
 }
 
@@ -36,21 +55,22 @@ static gboolean read_drawings(KlClassifyInputs *self, const char *path, GError *
     self->drawings = kl_pen_file_load(path, error);
     if (!self->drawings)
         return FALSE;
-    for (guint i = 0; i < self->drawings->drawings->len; i++)
-        g_array_append_vals(self->inputs, &(KlDigitInput){ self->drawings->drawings->pdata[i] }, 1);
-    g_array_append_vals(self->labels, self->drawings->labels->data, self->drawings->labels->len);
+    for (guint i = 0; i < self->drawings->drawings->len; i++) {
+        KlWriting *writing = kl_writing_new(self->drawings->drawings->pdata[i]);
+
+        add_item(self, (KlClassifyItem){ NULL, self->drawings->labels->pdata[i], writing }, NULL);
+    }
     return TRUE;
 }
 
 static gboolean read_idx(KlClassifyInputs *self, char **paths, GError **error)
 {
-    self->idx = kl_idx_file_load(paths[0], paths[1], error);
-    for (int i = 0; self->idx && i < self->idx->count; i++) {
-        int label = self->idx->labels[i];
+    static const char *const labels[] = { "0", "1", "2", "3", "4", "5", "6", "7", "8", "9" };
 
-        g_array_append_vals(self->inputs, &(KlDigitInput){ .levels = &self->idx->images[i] }, 1);
-        g_array_append_val(self->labels, label);
-    }
+    self->idx = kl_idx_file_load(paths[0], paths[1], error);
+    for (int i = 0; self->idx && i < self->idx->count; i++)
+        add_item(self, (KlClassifyItem){ NULL, labels[self->idx->labels[i]] },
+                 &self->idx->images[i]);
     return self->idx != NULL;
 }
 
@@ -67,10 +87,9 @@ KlClassifyInputs *kl_classify_inputs_read(char **paths, const char *strokes_path
 
     g_autoptr(KlClassifyInputs) self = g_new0(KlClassifyInputs, 1);
 
-    self->inputs = g_array_new(FALSE, FALSE, sizeof(KlDigitInput));
-    self->labels = g_array_new(FALSE, FALSE, sizeof(int));
-    self->names = g_ptr_array_new_with_free_func(g_free);
-    self->inks = g_ptr_array_new_with_free_func((GDestroyNotify)kl_ink_free);
+    self->items = g_array_new(FALSE, FALSE, sizeof(KlClassifyItem));
+    self->candidates = g_array_new(FALSE, FALSE, sizeof(KlDigitInput));
+    g_array_set_clear_func(self->items, clear_item);
     if (!strokes_path && !idx)
         read_pictures(self, paths);
     else if (idx ? !read_idx(self, paths, error) : !read_drawings(self, strokes_path, error))
@@ -80,10 +99,8 @@ KlClassifyInputs *kl_classify_inputs_read(char **paths, const char *strokes_path
 
 void kl_classify_inputs_free(KlClassifyInputs *self)
 {
-    g_array_unref(self->inputs);
-    g_array_unref(self->labels);
-    g_ptr_array_unref(self->names);
-    g_ptr_array_unref(self->inks);
+    g_array_unref(self->items);
+    g_array_unref(self->candidates);
     g_clear_pointer(&self->drawings, kl_pen_file_free);
     g_clear_pointer(&self->idx, kl_idx_file_free);
     g_free(self);

@@ -1,18 +1,24 @@
 /* What "classify" reads: pictures, a file of drawings, or a pair of IDX files. */
 #pragma once
 
-#include "digits/classifier.h"
 #include "digits/idx-file.h"
 #include "digits/pen-file.h"
+#include "digits/writing.h"
+
+/* One picture, drawing or image. */
+typedef struct {
+    char *name;         /* of a picture, for people; else NULL */
+    const char *label;  /* the right answer, or NULL */
+    KlWriting *writing; /* NULL for a blank or an image of an IDX file: they have one candidate */
+    guint first_candidate, n_candidates;
+} KlClassifyItem;
 
 typedef struct {
-    GArray *inputs;   /* of KlDigitInput */
-    GArray *labels;   /* an int for each, which may be KL_NO_LABEL; empty for pictures */
-    GPtrArray *names; /* of the pictures, for people; else empty */
-    int failures;     /* pictures that could not be read. They have been reported and left out. */
+    GArray *items;
+    GArray *candidates; /* the KlDigitInputs of all the items, in their order */
+    int failures;       /* pictures that could not be read. They have been reported and left out. */
 
-    /* What the inputs point into. */
-    GPtrArray *inks;
+    /* What those point into. */
     KlPenFile *drawings;
     KlIdxFile *idx;
 } KlClassifyInputs;

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "cli/classify-inputs.h"
+#include "cli/classify-report.h"
 #include "cli/cli.h"
 #include "cli/guard.h"
 #include "jobs/processor.h"
@@ -23,32 +23,32 @@ enum {
 typedef struct {
     KlModel *model;
     KlInputRange range;
-    const KlClassifyInputs *inputs;
-    KlPrediction *predictions;
-    char *backend;
-    double median_us, batch_ms;
+    KlClassifyReport report;
 } Session;
 
 static gboolean time_one(Session *session, KlClassifier *classifier, GError **error)
 {
-    const GArray *inputs = session->inputs->inputs;
+    const KlClassifyInputs *inputs = session->report.inputs;
+    const KlDigitInput *candidates = (const KlDigitInput *)inputs->candidates->data;
     double times_ms[LATENCY_RUNS];
     double spent_ms = 0;
     KlPrediction prediction;
     int runs = 0;
 
     for (int i = -1; i < LATENCY_RUNS && spent_ms < LATENCY_PATIENCE_MS; i++) {
-        const KlDigitInput *input = &g_array_index(inputs, KlDigitInput, MAX(i, 0) % inputs->len);
+        const KlClassifyItem *item =
+            &g_array_index(inputs->items, KlClassifyItem, MAX(i, 0) % inputs->items->len);
         double start_ms = kl_now_ms();
 
-        if (!kl_classifier_run(classifier, input, 1, &prediction, NULL, error))
-            return FALSE;
+        for (guint c = item->first_candidate; c < item->first_candidate + item->n_candidates; c++)
+            if (!kl_classifier_run(classifier, &candidates[c], 1, &prediction, NULL, error))
+                return FALSE;
         if (i >= 0) {
             times_ms[runs] = kl_now_ms() - start_ms;
             spent_ms += times_ms[runs++];
         }
     }
-    session->median_us = 1000 * kl_median(times_ms, runs);
+    session->report.median_us = 1000 * kl_median(times_ms, runs);
     return TRUE;
 }
 
@@ -76,14 +76,14 @@ static gboolean start(const Session *session, Runner *runner, GError **error)
     return runner->classifier != NULL;
 }
 
-/* The first @count inputs. */
+/* The first @count candidates. */
 static gboolean time_batch(Session *session, const Runner *runner, guint count, double *elapsed_ms,
                            GError **error)
 {
     double start_ms = kl_device_now_ms(runner->device);
-    gboolean done =
-        kl_classifier_run(runner->classifier, (const KlDigitInput *)session->inputs->inputs->data,
-                          (int)count, session->predictions, NULL, error);
+    gboolean done = kl_classifier_run(
+        runner->classifier, (const KlDigitInput *)session->report.inputs->candidates->data,
+        (int)count, session->report.predictions, NULL, error);
 
     *elapsed_ms = kl_device_now_ms(runner->device) - start_ms;
     return done;
@@ -92,9 +92,10 @@ static gboolean time_batch(Session *session, const Runner *runner, guint count, 
 static gboolean classify_on(Session *session, const Runner *runner, GError **error)
 {
     if (!time_one(session, runner->classifier, error) ||
-        !time_batch(session, runner, session->inputs->inputs->len, &session->batch_ms, error))
+        !time_batch(session, runner, session->report.inputs->candidates->len,
+                    &session->report.batch_ms, error))
         return FALSE;
-    session->backend = kl_backend_name(runner->backend);
+    session->report.backend = kl_backend_name(runner->backend);
     return TRUE;
 }
 
@@ -102,7 +103,7 @@ static gboolean classify_on(Session *session, const Runner *runner, GError **err
 static gboolean rehearse(Session *session, const Runner *runner, KlEstimate *estimate,
                          GError **error)
 {
-    guint total = session->inputs->inputs->len;
+    guint total = session->report.inputs->candidates->len;
 
     for (guint count = MIN(FIRST_SAMPLE, total);; count = MIN(4 * count, total)) {
         double elapsed_ms = 0;
@@ -144,99 +145,27 @@ static gboolean classify(Session *session, KlBackend backend, GError **error)
 
         kl_cli_say(notice);
     }
-    return session->backend || classify_on(session, &runner, error);
-}
-
-/* Returns how many inputs have a label. */
-static int count_right(const Session *session, int *right)
-{
-    int labelled = 0;
-
-    *right = 0;
-    for (guint i = 0; i < session->inputs->labels->len; i++) {
-        int label = g_array_index(session->inputs->labels, int, i);
-
-        labelled += label != KL_NO_LABEL;
-        *right += label != KL_NO_LABEL && label == session->predictions[i].digit;
-    }
-    return labelled;
-}
-
-static void add_result(JsonBuilder *json, const KlPrediction *prediction, const char *name)
-{
-    json_builder_begin_object(json);
-    if (name)
-        kl_json_add_string(json, "file", name);
-    if (prediction->digit == KL_NO_DIGIT)
-        json_builder_add_null_value(json_builder_set_member_name(json, "digit"));
-    else
-        kl_json_add_int(json, "digit", prediction->digit);
-    json_builder_begin_array(json_builder_set_member_name(json, "scores"));
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        json_builder_add_double_value(json, prediction->scores[d]);
-    json_builder_end_object(json_builder_end_array(json));
-}
-
-static const char *name_of(const Session *session, guint index)
-{
-    return index < session->inputs->names->len ? session->inputs->names->pdata[index] : NULL;
-}
-
-static void print_json(const Session *session)
-{
-    g_autoptr(JsonBuilder) json = json_builder_begin_object(json_builder_new());
-    int right = 0;
-    int labelled = count_right(session, &right);
-
-    json_builder_begin_array(json_builder_set_member_name(json, "results"));
-    for (guint i = 0; i < session->inputs->inputs->len; i++)
-        add_result(json, &session->predictions[i], name_of(session, i));
-    json_builder_end_array(json);
-    if (labelled > 0)
-        kl_json_add_number(json, "accuracy", (double)right / labelled);
-    kl_json_add_number(json, "median_us", session->median_us);
-    kl_json_add_number(json, "batch_ms", session->batch_ms);
-    kl_json_add_string(json, "backend", session->backend);
-    kl_cli_print_json(json_builder_end_object(json));
-}
-
-static void print_lines(const Session *session)
-{
-    int right = 0;
-    int labelled = count_right(session, &right);
-
-    for (guint i = 0; i < session->inputs->inputs->len; i++) {
-        const KlPrediction *prediction = &session->predictions[i];
-        g_autofree char *number = g_strdup_printf("%u", i + 1);
-        const char *name = name_of(session, i) ? name_of(session, i) : number;
-
-        if (prediction->digit == KL_NO_DIGIT)
-            g_print("%s: %s\n", name, _("blank"));
-        else
-            g_print("%s: %d (%.1f%%)\n", name, prediction->digit,
-                    100 * prediction->scores[prediction->digit]);
-    }
-    if (labelled > 0)
-        g_print(_("Accuracy: %.2f%% (%d of %d)\n"), 100.0 * right / labelled, right, labelled);
+    return session->report.backend || classify_on(session, &runner, error);
 }
 
 static int classify_and_print(Session *session, KlBackend backend, const char *model_path,
                               gboolean json)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree KlPrediction *predictions = g_new(KlPrediction, session->inputs->inputs->len);
+    g_autofree KlPrediction *predictions =
+        g_new(KlPrediction, session->report.inputs->candidates->len);
 
-    session->predictions = predictions;
-    if (session->inputs->inputs->len == 0)
+    session->report.predictions = predictions;
+    if (session->report.inputs->candidates->len == 0)
         return KL_EXIT_FAILED;
     if (!classify(session, backend, &error)) {
         if (model_path && error->code != KL_ERROR_DEVICE)
             kl_file_prefix_error(&error, model_path);
         return kl_cli_fail(error);
     }
-    (json ? print_json : print_lines)(session);
-    g_free(session->backend);
-    return session->inputs->failures > 0 ? KL_EXIT_FAILED : KL_EXIT_OK;
+    (json ? kl_classify_report_print_json : kl_classify_report_print)(&session->report);
+    g_free(session->report.backend);
+    return session->report.inputs->failures > 0 ? KL_EXIT_FAILED : KL_EXIT_OK;
 }
 
 static int run(char ***argv)
@@ -281,13 +210,13 @@ static int run(char ***argv)
 
     if (!model)
         return kl_cli_fail(error);
-    return classify_and_print(&(Session){ model, range, inputs }, backend, model_path, json);
+    return classify_and_print(&(Session){ model, range, { inputs } }, backend, model_path, json);
 }
 
 const KlCommand kl_command_classify = {
     .name = "classify",
     .arguments = N_("(IMAGE... | --strokes FILE | --idx IMAGES LABELS)"),
-    .summary = N_("Recognize handwritten digits"),
+    .summary = N_("Read handwritten digits and numbers"),
     .examples = "  kernlens-cli classify seven.png\n"
                 "  kernlens-cli classify --strokes drawings.txt --json\n"
                 "  kernlens-cli classify --idx images.gz labels.gz --model mine.onnx "

@@ -10,6 +10,7 @@
 
 enum {
     SHOWN_LAYERS = 2,
+    ANSWER_FLOATS = KL_N_DIGITS + 1, /* the scores, and the probability of none */
     /* The memory for one batch. A processor is fastest while that fits its cache; a GPU needs much
      * work in each launch. */
     CPU_BATCH_BYTES = 16 << 20,
@@ -21,7 +22,7 @@ typedef struct {
     KlPlan *plan;
     int runs;
     int capacity;     /* in images */
-    float *answers;   /* the scores, on the host */
+    float *answers;   /* on the host */
     KlTensor *scores; /* only on OpenCL */
 } Batch;
 
@@ -35,6 +36,8 @@ struct KlClassifier {
     int needs_softmax; /* an int, as the kernel takes it */
     gboolean cannot_batch;
     Batch single, many;
+    gboolean knows_none;
+    guint64 n_runs;
 };
 
 static void batch_clear(Batch *batch)
@@ -55,12 +58,12 @@ static gboolean batch_init(KlClassifier *self, Batch *batch, int runs, GError **
     if (!batch->plan)
         return FALSE;
     batch->capacity = runs * (kl_shape_elements(self->shape) / KL_DIGIT_PIXELS);
-    batch->answers = g_try_new(float, (gsize)batch->capacity *KL_N_DIGITS);
+    batch->answers = g_try_new(float, (gsize)batch->capacity *ANSWER_FLOATS);
     if (!batch->answers)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("There is not enough memory for the model"));
     if (self->painter)
         batch->scores = kl_tensor_new(self->device, KL_TENSOR_FLOAT,
-                                      KL_SHAPE(batch->capacity, KL_N_DIGITS), error);
+                                      KL_SHAPE(batch->capacity, ANSWER_FLOATS), error);
     /* A batch that is not full still computes its spare places, so they must hold numbers. */
     if ((self->painter && !batch->scores) || !kl_tensor_zero(kl_plan_input(batch->plan, 0), error))
         return FALSE;
@@ -148,19 +151,20 @@ static gboolean fill(KlClassifier *self, Batch *batch, const KlDigitInput *input
 
 /* As kernels/digits/scores.cl. The softmax of log-probabilities is the probabilities, so those need
  * no case of their own. */
-static void make_scores(float *scores, gboolean softmax)
+static void make_scores(const float *outputs, float *answer, gboolean softmax)
 {
     float most = -INFINITY;
     float sum = 0;
 
     for (int d = 0; d < KL_N_DIGITS; d++)
-        most = fmaxf(most, scores[d]);
+        most = fmaxf(most, outputs[d]);
     for (int d = 0; d < KL_N_DIGITS; d++) {
-        scores[d] = softmax ? expf(scores[d] - most) : scores[d];
-        sum += scores[d];
+        answer[d] = softmax ? expf(outputs[d] - most) : outputs[d];
+        sum += answer[d];
     }
     for (int d = 0; d < KL_N_DIGITS; d++)
-        scores[d] /= sum;
+        answer[d] /= sum;
+    answer[KL_N_DIGITS] = 1 / (1 + sum * expf(most));
 }
 
 static gboolean compute(KlClassifier *self, Batch *batch, int count, GError **error)
@@ -173,10 +177,9 @@ static gboolean compute(KlClassifier *self, Batch *batch, int count, GError **er
     if (self->painter)
         return kl_cl_run(kl_device_cl(self->device), &launch, error, KL_ARG(output->memory),
                          KL_ARG(batch->scores->memory), KL_ARG(count), KL_ARG(self->needs_softmax));
-    if (!kl_tensor_read(output, batch->answers, count * KL_N_DIGITS, error))
-        return FALSE;
     for (int i = 0; i < count; i++)
-        make_scores(batch->answers + i * KL_N_DIGITS, self->needs_softmax);
+        make_scores((const float *)output->data + i * KL_N_DIGITS,
+                    batch->answers + i * ANSWER_FLOATS, self->needs_softmax);
     return TRUE;
 }
 
@@ -198,14 +201,17 @@ static gboolean collect(KlClassifier *self, Batch *batch, const KlDigitInput *in
     /* A read alone is quicker for one image, but a driver may spin a core while it waits. */
     if (batch->runs > 1 && !kl_device_finish(self->device, error))
         return FALSE;
-    if (batch->scores && !kl_tensor_read(batch->scores, batch->answers, count * KL_N_DIGITS, error))
+    if (batch->scores &&
+        !kl_tensor_read(batch->scores, batch->answers, count * ANSWER_FLOATS, error))
         return FALSE;
     for (int i = 0; i < count; i++) {
         KlPrediction *prediction = &predictions[i];
+        const float *answer = batch->answers + i * ANSWER_FLOATS;
 
         if (prediction->digit == KL_NO_DIGIT)
             continue;
-        memcpy(prediction->scores, batch->answers + i * KL_N_DIGITS, sizeof prediction->scores);
+        memcpy(prediction->scores, answer, sizeof prediction->scores);
+        prediction->none = self->knows_none ? answer[KL_N_DIGITS] : 0;
         for (int d = 0; d < KL_N_DIGITS; d++) {
             if (!isfinite(prediction->scores[d]))
                 return kl_fail(error, KL_ERROR_FILE, _("The model’s scores are not numbers"));
@@ -240,6 +246,7 @@ gboolean kl_classifier_run(KlClassifier *self, const KlDigitInput *inputs, int c
     double *downloading = cost && self->painter ? &cost->download_ms : computing;
     double start_ms = kl_device_now_ms(self->device);
 
+    self->n_runs++;
     if (cost)
         *cost = (KlCost){ 0 };
     for (int first = 0; batch && first < count; first += batch->capacity) {
@@ -253,6 +260,11 @@ gboolean kl_classifier_run(KlClassifier *self, const KlDigitInput *inputs, int c
             return FALSE;
     }
     return batch != NULL;
+}
+
+guint64 kl_classifier_count_runs(const KlClassifier *self)
+{
+    return self->n_runs;
 }
 
 static gboolean find_output(KlClassifier *self, GError **error)
@@ -277,6 +289,8 @@ static gboolean find_kind_of_output(KlClassifier *self, GError **error)
 {
     const char *last = kl_model_output_operator(self->model, self->output);
 
+    self->knows_none = self->needs_softmax =
+        g_str_equal(kl_model_output(self->model, self->output)->name, KL_ODDS_AGAINST_NONE);
     if (g_strcmp0(last, "Softmax") == 0 || g_strcmp0(last, "Sigmoid") == 0)
         return TRUE;
     for (int period = 3; period <= 7 && !self->needs_softmax; period += 2) {

@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     int digit;                 /* KL_NO_DIGIT for a blank, whose scores are all 0 */
-    float scores[KL_N_DIGITS]; /* probabilities */
+    float scores[KL_N_DIGITS]; /* probabilities, given that it is a digit */
+    float none;                /* the probability that it is not; 0 if the model cannot tell */
 } KlPrediction;
 
 typedef struct KlClassifier KlClassifier;
@@ -34,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlClassifier, kl_classifier_free)
  * from being waited for between the steps. Drawing counts as upload there. */
 gboolean kl_classifier_run(KlClassifier *self, const KlDigitInput *inputs, int count,
                            KlPrediction *predictions, KlCost *cost, GError **error);
+
+/* How often that was called. */
+guint64 kl_classifier_count_runs(const KlClassifier *self);
 
 /* After a run of one input: what the network saw. */
 gboolean kl_classifier_read_seen(KlClassifier *self, KlDigitImage *image, GError **error);

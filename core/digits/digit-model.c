@@ -82,8 +82,9 @@ gboolean kl_digit_model_input_shape(const KlModel *model, KlShape *shape, GError
     const KlPort *port = kl_model_input(model, 0);
     KlShape declared = port->has_shape ? port->shape : KL_SHAPE(1, 1, KL_DIGIT_SIDE, KL_DIGIT_SIDE);
     g_autofree char *text = kl_shape_to_string(declared);
+    gboolean is_real = kl_data_types_alike(port->data_type, KL_DATA_FLOAT32);
 
-    for (int batched = 1; batched >= 0 && port->type == KL_TENSOR_FLOAT; batched--) {
+    for (int batched = 1; batched >= 0 && is_real; batched--) {
         for (guint i = 0; i < G_N_ELEMENTS(images); i++) {
             if (fit_shape(declared, batched, images[i], shape))
                 return kl_shape_check(*shape, error);
@@ -92,5 +93,5 @@ gboolean kl_digit_model_input_shape(const KlModel *model, KlShape *shape, GError
     return kl_fail(error, KL_ERROR_FILE,
                    _("Not a digit model: its input is %s %s, not float32 images of 28 × 28 pixels "
                      "in one channel"),
-                   kl_tensor_type_name(port->type), text);
+                   kl_data_type_name(port->data_type), text);
 }

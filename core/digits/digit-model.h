@@ -5,6 +5,10 @@
 
 #define KL_N_DIGITS 10
 
+/* An output of this name holds, for each digit, the log of its probability over that of there being
+ * no digit. So its softmax is the usual ten scores, and its level tells a digit from a scribble. */
+#define KL_ODDS_AGAINST_NONE "log_odds_against_none"
+
 /* The values that a model expects for paper and for ink. Its graph does not say. */
 typedef enum {
     KL_RANGE_UNIT,  /* 0 to 1 */

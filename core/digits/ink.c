@@ -1,47 +1,9 @@
 #include "digits/ink.h"
 
-#include "digits/marks.h"
-#include "digits/paper.h"
-
 #include <math.h>
 
-/* In pixels of the shrunken picture. */
-enum {
-    WORKING_SIDE = 512,
-    DETAILED_DIGIT = 128, /* a smaller one is worth a closer look */
-    SMALLEST_DIGIT = 7,
-};
-
-/* A disc or a square measures half as wide as it is long. Digits are made of lines. */
-#define WIDEST_LINE 0.4f
-
-static int longer_side(KlRect rect)
-{
-    return MAX(rect.width, rect.height);
-}
-
-/* The coverage of the digit within @area, cropped to its bounds; or NULL if there is none. */
-static KlPlane *find_digit(const KlImage *picture, KlRect area)
-{
-    int factor = kl_ceil_div(longer_side(area), WORKING_SIDE);
-    g_autoptr(KlPlane) contrast = kl_paper_remove(picture, area, factor);
-    g_autoptr(KlPlane) coverage = kl_marks_keep_digit(contrast);
-    KlRect bounds = kl_plane_bounds(coverage, 0);
-
-    if (bounds.width > 0 && factor > 1 && longer_side(bounds) < DETAILED_DIGIT) {
-        KlRect found = { area.x + bounds.x * factor, area.y + bounds.y * factor,
-                         bounds.width * factor, bounds.height * factor };
-        KlRect closer = kl_rect_intersect(kl_rect_grow(found, longer_side(found) / 2 + 8), area);
-        KlPlane *detailed = find_digit(picture, closer);
-
-        if (detailed)
-            return detailed;
-    }
-    return longer_side(bounds) >= SMALLEST_DIGIT ? kl_plane_crop(coverage, bounds) : NULL;
-}
-
 /* A line's area is its width times its length, and its outline is twice its length. */
-static float measure_line_width(const KlPlane *coverage)
+float kl_ink_line_width(const KlPlane *coverage)
 {
     double outline = 0;
 
@@ -81,17 +43,17 @@ static KlPlane *widen(const KlPlane *coverage, float radius)
     return wide;
 }
 
-/* Where the digit image starts on an axis along which the ink has this @length and @centre. */
-static float place(int length, float centre, float step)
+/* Where the digit image starts on an axis along which the ink has this @length and @middle. */
+static float place(int length, float middle, float step)
 {
     float boxed = (length - KL_DIGIT_SIDE * step) / 2;
     float leeway = KL_DIGIT_MARGIN * step;
 
-    return CLAMP(centre - KL_DIGIT_CENTRE * step, boxed - leeway, boxed + leeway);
+    return CLAMP(middle - KL_DIGIT_CENTRE * step, boxed - leeway, boxed + leeway);
 }
 
 /* Takes @coverage, whose ink has a longer side of @side pixels. */
-static KlInk *ink_new(KlPlane *coverage, float side)
+static KlInk *centre_by_mass(KlPlane *coverage, float side)
 {
     KlInk *self = g_new(KlInk, 1);
     double mass = kl_plane_sum(coverage);
@@ -110,24 +72,15 @@ static KlInk *ink_new(KlPlane *coverage, float side)
     return self;
 }
 
-KlInk *kl_ink_find(const KlImage *picture)
+KlInk *kl_ink_new(const KlPlane *coverage)
 {
-    g_autoptr(KlPlane) coverage = find_digit(picture, picture->pixels.rect);
-
-    if (!coverage)
-        return NULL;
-
-    float side = MAX(coverage->width, coverage->height);
-    float width = measure_line_width(coverage);
-
-    if (width > WIDEST_LINE * side)
-        return NULL;
-
+    float side = kl_plane_side(coverage);
+    float width = kl_ink_line_width(coverage);
     /* Solves (width + growth) / (side + growth) = share. Thick lines stay as they are. */
     float share = KL_DIGIT_PEN_WIDTH / KL_DIGIT_BOX;
     float growth = MAX((share * side - width) / (1 - share), 0);
 
-    return ink_new(widen(coverage, growth / 2), side + growth);
+    return centre_by_mass(widen(coverage, growth / 2), side + growth);
 }
 
 void kl_ink_free(KlInk *self)

@@ -1,11 +1,30 @@
-/* The second step of kl_ink_find(): telling a digit from the other marks on its paper. */
+/* The separate shapes of ink in a plane. */
 #pragma once
 
 #include "digits/plane.h"
 
-/* From the result of kl_paper_remove(): how much of each pixel is covered, from 0 to 1, by the
- * heaviest connected mark and by the sizeable ones near it. */
-KlPlane *kl_marks_keep_digit(const KlPlane *contrast);
+#define KL_NO_MARK (-1)
+#define KL_SPECK_SHARE 0.04f /* of the heaviest mark's mass: less is dust */
 
-/* How many separate shapes, specks aside, the values above @threshold make. */
+/* Pixels that touch, if only at a corner. */
+typedef struct {
+    KlRect bounds;
+    float mass, mass_squared; /* the sums of the values, and of their squares */
+    float peak;
+} KlMark;
+
+typedef struct {
+    KlMark *all;
+    int count;
+    KlMark heaviest; /* all zeros if there are none */
+    int *owners;     /* for each pixel, the index of its mark, or KL_NO_MARK */
+} KlMarks;
+
+/* Of the values above @threshold. */
+KlMarks *kl_marks_find(const KlPlane *plane, float threshold);
+void kl_marks_free(KlMarks *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlMarks, kl_marks_free)
+
+/* How many there are of those, specks aside. */
 int kl_marks_count(const KlPlane *plane, float threshold);

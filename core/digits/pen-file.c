@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "digits/data-file.h"
+#include "digits/number.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -83,25 +84,27 @@ static gboolean parse_strokes(const char *text, KlStrokes *strokes, GError **err
 static gboolean parse_line(KlPenFile *self, const char *text, GError **error)
 {
     gsize head_bytes = strcspn(text, ";");
-    int label = KL_NO_LABEL;
+    char *label = NULL;
 
     if (self->drawings->len == MAX_DRAWINGS)
         return kl_fail(error, KL_ERROR_TOO_LARGE, _("There are more than %d drawings"),
                        MAX_DRAWINGS);
     if (head_bytes > 0 && !memchr(text, ',', head_bytes)) {
-        if (!g_ascii_isdigit(*text) || skip_spaces(text + 1) != text + head_bytes) {
+        gsize digits = strspn(text, "0123456789");
+
+        if (digits > KL_MAX_PLACES || skip_spaces(text + digits) != text + head_bytes) {
             g_autofree char *head = g_utf8_make_valid(text, MIN(head_bytes, QUOTED_CHARACTERS));
 
-            return kl_fail(error, KL_ERROR_FILE, _("“%s” is not a label from 0 to 9"), head);
+            return kl_fail(error, KL_ERROR_FILE, _("“%s” is not a label, such as 7 or 42"), head);
         }
-        label = g_ascii_digit_value(*text);
+        label = g_strndup(text, digits);
         text += head_bytes;
     }
 
     KlStrokes *strokes = kl_strokes_new();
 
     g_ptr_array_add(self->drawings, strokes);
-    g_array_append_val(self->labels, label);
+    g_ptr_array_add(self->labels, label);
     return parse_strokes(text, strokes, error);
 }
 
@@ -137,7 +140,7 @@ KlPenFile *kl_pen_file_parse(GBytes *text, GError **error)
     gsize skipped = g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 
     self->drawings = g_ptr_array_new_with_free_func((GDestroyNotify)kl_strokes_free);
-    self->labels = g_array_new(FALSE, FALSE, sizeof(int));
+    self->labels = g_ptr_array_new_with_free_func(g_free);
     return parse_lines(self, copy + skipped, error) ? g_steal_pointer(&self) : NULL;
 }
 
@@ -154,6 +157,6 @@ KlPenFile *kl_pen_file_load(const char *path, GError **error)
 void kl_pen_file_free(KlPenFile *self)
 {
     g_ptr_array_unref(self->drawings);
-    g_array_unref(self->labels);
+    g_ptr_array_unref(self->labels);
     g_free(self);
 }

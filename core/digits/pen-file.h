@@ -2,16 +2,15 @@
  *
  *     7; 0.2,0.2 0.8,0.2 0.4,0.9; 0.4,0.5 0.8,0.5
  *
- * The label in front is optional. A label with no strokes, or a lone semicolon, is a blank. */
+ * The label in front is optional, and has up to KL_MAX_PLACES digits. A label with no strokes, or a
+ * lone semicolon, is a blank. */
 #pragma once
 
 #include "digits/strokes.h"
 
-#define KL_NO_LABEL (-1)
-
 typedef struct {
     GPtrArray *drawings; /* of KlStrokes; at least one */
-    GArray *labels;      /* an int for each drawing: 0 to 9, or KL_NO_LABEL */
+    GPtrArray *labels;   /* for each drawing its digits as text, or NULL */
 } KlPenFile;
 
 /* An error names the line. */

@@ -19,6 +19,17 @@ static inline int kl_plane_count(const KlPlane *self)
     return self->width * self->height;
 }
 
+/* The longer side. */
+static inline int kl_rect_side(KlRect rect)
+{
+    return MAX(rect.width, rect.height);
+}
+
+static inline int kl_plane_side(const KlPlane *self)
+{
+    return MAX(self->width, self->height);
+}
+
 /* Zero outside the plane. */
 static inline float kl_plane_at(const KlPlane *self, int x, int y)
 {

@@ -38,6 +38,17 @@ gboolean kl_strokes_add(KlStrokes *self, double x, double y, gboolean starts_str
     return TRUE;
 }
 
+gboolean kl_strokes_equal(const KlStrokes *a, const KlStrokes *b)
+{
+    for (int i = 0; i < a->count && a->count == b->count; i++) {
+        KlStrokePoint p = a->points[i], q = b->points[i];
+
+        if (p.x != q.x || p.y != q.y || p.starts_stroke != q.starts_stroke)
+            return FALSE;
+    }
+    return a->count == b->count;
+}
+
 GVariant *kl_strokes_to_variant(const KlStrokes *self)
 {
     g_autofree double *pairs = g_new(double, 2 * self->count);

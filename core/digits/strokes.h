@@ -31,6 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KlStrokes, kl_strokes_free)
  * not a number, it adds nothing and returns FALSE. */
 gboolean kl_strokes_add(KlStrokes *self, double x, double y, gboolean starts_stroke);
 
+gboolean kl_strokes_equal(const KlStrokes *a, const KlStrokes *b);
+
 /* Returns a floating reference. */
 GVariant *kl_strokes_to_variant(const KlStrokes *self);
 

@@ -1,5 +1,6 @@
 /* A network's ten outputs to probabilities. One work-item does one image. Outputs that are
- * probabilities already are only scaled to add up to one. */
+ * probabilities already are only scaled to add up to one. An eleventh number follows: the
+ * probability of no digit, which only means that for the models of KL_ODDS_AGAINST_NONE. */
 
 #define N_DIGITS 10
 
@@ -22,5 +23,6 @@ __kernel void make_scores(__global const float *outputs, __global float *scores,
         sum += values[d];
     }
     for (int d = 0; d < N_DIGITS; d++)
-        scores[image * N_DIGITS + d] = values[d] / sum;
+        scores[image * (N_DIGITS + 1) + d] = values[d] / sum;
+    scores[image * (N_DIGITS + 1) + N_DIGITS] = 1.0f / (1.0f + sum * exp(most));
 }

@@ -4,20 +4,27 @@
 #include "digits/digit-bench.h"
 #include "engine/client/recognizer.h"
 
+#include <math.h>
+
 enum {
-    POINTS = 400,
-    WARM_UP_POINTS = 20,
+    DIGITS = 5,
+    DIGIT_POINTS = 100,
+    MOVES = 4 * DIGIT_POINTS,
     BATCH = 10000
 };
 
 typedef struct {
-    gboolean answered;
+    int places; /* in the answer; 0 until that comes */
     GError **error;
 } Watch;
 
 static void on_recognized(const KlRecognition *recognition, void *data)
 {
-    ((Watch *)data)->answered = TRUE;
+    ((Watch *)data)->places = recognition->number.count;
+}
+
+static void on_explained(const KlHeat *heat, void *data)
+{
 }
 
 static void on_failed(const GError *error, void *data)
@@ -25,30 +32,49 @@ static void on_failed(const GError *error, void *data)
     g_propagate_error(((Watch *)data)->error, g_error_copy(error));
 }
 
-/* Draws a line point by point as the canvas does, and times each answer from the helper. */
+/* The next point of a row of threes. */
+static void move_pen(KlStrokes *strokes)
+{
+    int place = strokes->count / DIGIT_POINTS;
+    int point = strokes->count % DIGIT_POINTS;
+    double down = (double)point / (DIGIT_POINTS - 1);
+
+    kl_strokes_add(strokes, place + 0.55 * fabs(sin(2 * G_PI * down)), down, point == 0);
+}
+
+/* Draws the last of five digits point by point as the canvas does, several times over, and times
+ * each answer from the helper. The first time is to warm up. */
 static gboolean time_moves(KlBackend backend, double *median_ms, double *high_ms, GError **error)
 {
-    static const KlRecognizerCallbacks callbacks = { on_recognized, on_failed };
+    static const KlRecognizerCallbacks callbacks = { on_recognized, on_failed,
+                                                     .explained = on_explained };
     Watch watch = { .error = error };
     g_autoptr(KlRecognizer) recognizer = kl_recognizer_new(backend, &callbacks, &watch);
-    g_autoptr(KlStrokes) whole = kl_digit_bench_scribble(2, POINTS);
-    g_autoptr(KlStrokes) drawn = kl_strokes_new();
-    double times_ms[POINTS];
+    double times_ms[DIGIT_POINTS + MOVES];
 
-    for (int i = 0; i < POINTS && !*error; i++) {
-        double start_ms = kl_now_ms();
+    for (int first = 0; first < DIGIT_POINTS + MOVES; first += DIGIT_POINTS) {
+        g_autoptr(KlStrokes) drawn = kl_strokes_new();
 
-        kl_strokes_add(drawn, whole->points[i].x, whole->points[i].y, i == 0);
-        watch.answered = FALSE;
-        kl_recognizer_request(recognizer, drawn, NULL, FALSE);
-        while (!watch.answered && !*error)
-            g_main_context_iteration(NULL, TRUE);
-        times_ms[i] = kl_now_ms() - start_ms;
+        while (drawn->count < (DIGITS - 1) * DIGIT_POINTS)
+            move_pen(drawn);
+        for (int i = first; i < first + DIGIT_POINTS && !*error; i++) {
+            double start_ms = kl_now_ms();
+
+            move_pen(drawn);
+            watch.places = 0;
+            kl_recognizer_request(
+                recognizer,
+                &(KlRecognitionRequest){ drawn, .place = KL_NEWEST_PLACE, .with_heat = TRUE });
+            while (!watch.places && !*error)
+                g_main_context_iteration(NULL, TRUE);
+            times_ms[i] = kl_now_ms() - start_ms;
+        }
     }
     if (*error)
         return FALSE;
-    *median_ms = kl_median(times_ms + WARM_UP_POINTS, POINTS - WARM_UP_POINTS);
-    *high_ms = times_ms[WARM_UP_POINTS + (POINTS - WARM_UP_POINTS) * 95 / 100];
+    g_assert(watch.places == DIGITS);
+    *median_ms = kl_median(times_ms + DIGIT_POINTS, MOVES);
+    *high_ms = times_ms[DIGIT_POINTS + MOVES * 95 / 100];
     return TRUE;
 }
 

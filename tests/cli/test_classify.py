@@ -41,7 +41,7 @@ def mnist(data):
 def test_mnist(classify, data, backend):
     report = classify(*mnist(data), "--backend", backend, timeout=1500)
     assert len(report["results"]) == 10000
-    assert report["accuracy"] >= 0.995
+    assert report["accuracy"] >= 0.9975
 
 
 @pytest.mark.dataset
@@ -70,7 +70,7 @@ def test_unseen_writers(classify, data, backend):
         classify("--strokes", name, "--backend", backend)["accuracy"]
         for name in ("whole.txt", "corner.txt")
     )
-    assert whole >= 0.985
+    assert whole >= 0.992
     assert abs(whole - corner) <= 0.003
 
 
@@ -214,7 +214,7 @@ def test_softmax_kernel_under_oclgrind(programs):
     [
         ({"shape": [1, 3, 28, 28]}, "its input is float32 [1, 3, 28, 28]"),
         ({"shape": [1, 784], "classes": 7}, "its output is [1, 7]"),
-        ({"shape": [1, 784], "last": "Erf"}, "Erf"),
+        ({"shape": [1, 784], "last": "Acosh"}, "Acosh"),
         ({"shape": [1, 784], "gain": np.nan}, "not numbers"),
     ],
     ids=["colour", "classes", "operator", "nan"],

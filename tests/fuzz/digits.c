@@ -2,6 +2,7 @@
 #include "digits/draw.h"
 #include "digits/idx-file.h"
 #include "digits/pen-file.h"
+#include "digits/writing.h"
 #include "fuzz.h"
 
 /* The first byte is the size of the file of labels, which comes next. The rest is the images'. */
@@ -40,4 +41,17 @@ void fuzz_strokes(GBytes *input)
     kl_strokes_draw(file->drawings->pdata[0], &image);
     for (int p = 0; p < KL_DIGIT_PIXELS; p++)
         g_assert_true(image.values[p] >= 0 && image.values[p] <= 1);
+
+    g_autoptr(KlWriting) writing = kl_writing_new(file->drawings->pdata[0]);
+
+    if (!writing)
+        return;
+
+    g_autofree KlPrediction *predictions = g_new0(KlPrediction, writing->inputs->len);
+    KlNumber number;
+
+    kl_writing_read(writing, predictions, &number, NULL);
+    g_assert_cmpint(number.newest, <, number.count);
+    for (guint i = 0; i < writing->inputs->len; i++)
+        g_assert_cmpint(g_array_index(writing->inputs, KlDigitInput, i).strokes->count, >, 0);
 }

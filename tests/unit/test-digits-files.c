@@ -60,7 +60,7 @@ static void assert_pen_file_means(const char *expected)
     for (guint d = 0; d < file->drawings->len; d++) {
         const KlStrokes *strokes = file->drawings->pdata[d];
 
-        g_string_append_printf(text, "%d", g_array_index(file->labels, int, d));
+        g_string_append(text, file->labels->pdata[d] ? file->labels->pdata[d] : "-1");
         for (int i = 0; i < strokes->count; i++)
             g_string_append_printf(text, "%c%g,%g", strokes->points[i].starts_stroke ? '|' : ' ',
                                    strokes->points[i].x, strokes->points[i].y);
@@ -94,7 +94,7 @@ static void test_pen_errors(void)
     static const char *const cases[][2] = {
         { "", "no drawings" },
         { " \r\n\n", "no drawings" },
-        { "1; 1,2\r\n\r\n10; 1,2", "Line 3: “10” is not a label" },
+        { "1; 1,2\r\n\r\n1o; 1,2", "Line 3: “1o” is not a label" },
         { "\xff; 1,2", "Line 1: “\xef\xbf\xbd” is not a label" },
         { "1 2 3 4", "“1 2 3 4” is not a label" },
         { "1; 1,2\n2; 1,2 3", "Line 2: “3” is not a point" },

@@ -2,6 +2,7 @@
 #include "digits/draw.h"
 #include "digits/painter.h"
 #include "digits/pen-file.h"
+#include "digits/row-search.h"
 #include "support.h"
 
 #include <math.h>
@@ -242,6 +243,14 @@ static void paint_pixel(KlImage *image, const Scene *scene, GRand *grain, int x,
     test_set_pixel(image, x, y, rgba);
 }
 
+static KlInk *find_ink(const KlImage *picture)
+{
+    g_autoptr(KlRow) row = kl_row_find(picture);
+    g_autoptr(KlPlane) coverage = row ? kl_row_cut_out(row, row->kept) : NULL;
+
+    return row ? kl_ink_new(coverage) : NULL;
+}
+
 static KlInk *ink_of(const Scene *scene, int depth_bits)
 {
     g_autoptr(KlImage) image =
@@ -252,7 +261,7 @@ static KlInk *ink_of(const Scene *scene, int depth_bits)
         for (int x = 0; x < scene->size.width; x++)
             paint_pixel(image, scene, grain, x, y);
     test_detect_opaque(image);
-    return kl_ink_find(image);
+    return find_ink(image);
 }
 
 /* The ink that two images share, as a part of the ink in either. */
@@ -308,7 +317,7 @@ static void test_bar(void)
         for (int x = 50; x < 65; x++)
             test_set_pixel(picture, x, y, (int[]){ 20, 30, 90, 255 });
 
-    g_autoptr(KlInk) ink = kl_ink_find(picture);
+    g_autoptr(KlInk) ink = find_ink(picture);
 
     kl_ink_draw(ink, &image);
     for (int y = 0; y < KL_DIGIT_SIDE; y++)
@@ -325,10 +334,10 @@ static void test_odd_pictures(void)
             int max = kl_format_max(format);
             g_autoptr(KlImage) flat = test_flat_image(sizes[i], format, (int[]){ 9, 9, 9, max });
             g_autoptr(KlImage) noise = test_random_image(sizes[i], format);
-            g_autoptr(KlInk) ink = kl_ink_find(noise);
+            g_autoptr(KlInk) ink = find_ink(noise);
             KlDigitImage image;
 
-            g_assert_null(kl_ink_find(flat));
+            g_assert_null(find_ink(flat));
             kl_ink_draw(ink, &image);
             for (int p = 0; p < KL_DIGIT_PIXELS; p++)
                 g_assert_true(image.values[p] >= 0 && image.values[p] <= 1);

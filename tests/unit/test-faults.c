@@ -399,7 +399,7 @@ static void on_recognized(const KlRecognition *recognition, void *data)
 {
     Fixture *f = data;
 
-    f->digit = recognition->prediction.digit;
+    f->digit = recognition->number.places[0].prediction.digit;
     keep(&f->backend, recognition->device.backend);
     f->done = TRUE;
 }
@@ -416,10 +416,10 @@ static void recognize_seven(Fixture *f, KlBackend backend, const Fault *fault)
     kl_strokes_add(strokes, 70, 0, FALSE);
     kl_strokes_add(strokes, 25, 100, FALSE);
     test_icd_arm();
-    kl_recognizer_request(recognizer, strokes, NULL, FALSE);
+    kl_recognizer_request(recognizer, &(KlRecognitionRequest){ strokes });
     WAIT_UNTIL(f->warnings || f->gpu_missing || !fault);
     f->done = FALSE;
-    kl_recognizer_request(recognizer, strokes, NULL, FALSE);
+    kl_recognizer_request(recognizer, &(KlRecognitionRequest){ strokes });
     wait_until_done(f);
     g_assert_cmpint(f->digit, ==, 7);
     g_assert_cmpstr(f->backend, ==, "cpu");

@@ -2,11 +2,13 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import handwriting
 import pytest
-from driver import wait_for, xdotool
+from driver import screen, wait_for, xdotool
+from PIL import Image
 
 
 @pytest.fixture
@@ -14,24 +16,102 @@ def window(start):
     return start("--page", "digits", until=" ms")
 
 
-def draw(window, strokes, lift=True):
-    x, y, side, _ = window.bounds(window.find("Canvas"))
+def spot(canvas, a, b, place=0):
+    """A point of a digit from 0 to 1, on the screen. The canvas has room for five."""
+    x, y, width, height = canvas
+    side = min(width / 4, height)
+    return [round(x + (0.75 * place + a) * side), round(y + height / 2 + (b - 0.5) * side)]
+
+
+def draw(window, strokes, lift=True, place=0):
+    canvas = window.bounds(window.find("Canvas"))
     for stroke in strokes:
-        first, *rest = ([round(x + a * side), round(y + b * side)] for a, b in stroke)
+        first, *rest = (spot(canvas, a, b, place) for a, b in stroke)
         moves = [word for point in rest for word in ("mousemove", *point, "sleep", 0.01)]
         xdotool("mousemove", *first, "mousedown", 1, *moves, *["mouseup", 1] * lift)
 
 
-def expect(window, digit):
-    window.wait_for_text("No prediction" if digit is None else f"Prediction: {digit}")
+def write(window, number):
+    for place, digit in enumerate(number):
+        draw(window, handwriting.STROKES[int(digit)], place=place)
+    expect(window, number)
+
+
+def expect(window, number):
+    text = "No prediction" if number is None else f"Prediction: {number}"
+    wait_for(lambda: text in window.texts(), repr(text))
+
+
+def expect_bars(window, digit):
+    bar = window.find(f"Score of {digit}", "progress bar")
+    wait_for(lambda: bar.get_current_value() > 0.5, f"the bars to show {digit}")
+
+
+def orange_columns(window, name):
+    """Where the heat map speaks for its digit, as shares of a widget's width."""
+    pixels = screen(*window.bounds(window.find(name))).astype(int)
+    red, green, blue = pixels.transpose(2, 0, 1)
+    return ((red > green + 40) & (green > blue + 30)).any(axis=0).nonzero()[0] / pixels.shape[1]
 
 
 def test_all_ten_digits(window):
-    for digit, strokes in enumerate(handwriting.STROKES):
+    for number in ("01234", "56789"):
         expect(window, None)
-        draw(window, strokes)
-        expect(window, digit)
+        write(window, number)
+        expect_bars(window, number[-1])
+        assert window.find("Canvas").get_description() == f"Prediction: {number}"
         xdotool("key", "Delete")
+    window.wait_for_text("Write a number, or open a picture")
+
+
+def test_choosing_a_place_and_copying(window):
+    write(window, "407")
+    window.click_at(*spot(window.bounds(window.find("Canvas")), 0.5, 0.5, place=1))
+    expect_bars(window, 0)
+    xdotool("key", "Prior")
+    expect_bars(window, 4)
+    window.click_at(*window.point(window.find("Prediction: 407", "label"), 0.85))
+    expect_bars(window, 7)
+
+    window.activate("Copy the Number")
+    paste = ["xclip", "-out", "-selection", "clipboard"]
+    wait_for(lambda: subprocess.run(paste, capture_output=True).stdout == b"407", "the clipboard")
+
+    # Had the click left a dot, that would be one of these two.
+    xdotool("key", "ctrl+z", "ctrl+z")
+    expect(window, 40)
+
+
+def test_heat_map(window):
+    def glows(left, right):
+        columns = orange_columns(window, "Canvas")
+        return len(columns) > 0 and left < columns.min() and columns.max() < right
+
+    write(window, "17")
+    wait_for(lambda: glows(0.2, 0.45), "the 7 to glow")
+    wait_for(lambda: len(orange_columns(window, "The network’s input")), "the input to glow")
+    xdotool("key", "Prior")
+    wait_for(lambda: glows(0, 0.2), "the 1 to glow")
+    assert "For 1" in window.texts()
+
+    window.activate("Show What Speaks for 8")
+    window.wait_for_text("Against 8")
+    window.activate("Show What Speaks for 1")
+    wait_for(lambda: glows(0, 0.2), "the 1 to glow again")
+    window.click("Heat Map", "label")
+    wait_for(lambda: len(orange_columns(window, "Canvas")) == 0, "the glow to go")
+
+
+def test_what_is_no_digit(window):
+    draw(window, handwriting.STROKES[3])
+    draw(window, [[(0.25 + 0.1 * i, 0.2 + 0.6 * (i % 2)) for i in range(7)]], place=1)
+    expect(window, "3, Not a digit")
+    assert window.find("Prediction: 3, Not a digit", "label").get_text() == "3?"
+    bars = [window.find(f"Score of {digit}", "progress bar") for digit in range(10)]
+    wait_for(lambda: abs(sum(bar.get_current_value() for bar in bars) - 1) < 0.02, "a total of one")
+    assert "Not a digit" in window.texts()
+    xdotool("key", "Prior")
+    wait_for(lambda: "Not a digit" not in window.texts(), "the 3 to be shown")
 
 
 def test_scores_follow_the_pointer_and_undo(window):
@@ -59,27 +139,35 @@ def test_scores_follow_the_pointer_and_undo(window):
 
 
 def test_picture(window):
-    handwriting.picture(3, "gray", "navy").save("3.jpg")
+    page = Image.new("RGB", (400, 200))
+    for place, digit in enumerate((3, 6)):
+        page.paste(handwriting.picture(digit, "gray", "navy"), (200 * place, 0))
+    page.save("36.jpg")
     Path("bad.png").write_text("no image")
     xdotool("key", "ctrl+o")
-    window.choose_file("Open Image", "3.jpg")
-    expect(window, 3)
+    window.choose_file("Open Image", "36.jpg")
+    expect(window, 36)
+    expect_bars(window, 3)
+    window.click_at(*window.point(window.find("Canvas"), 0.72))
+    expect_bars(window, 6)
 
     xdotool("key", "ctrl+o")
     window.choose_file("Open Image", "bad.png")
     window.wait_for_text("Could Not Open “bad.png”")
-    expect(window, 3)
+    expect(window, 36)
 
 
 def test_other_model_and_feature_maps(window, data):
     window.click("Feature Maps", "label")
+    draw(window, handwriting.STROKES[2])
     window.wait_for_text("Convolution 2")
     window.click("Load…", "push button")
     window.choose_file("Open Model", data / "models/mnist-8.onnx")
     window.wait_for_text("mnist-8.onnx")
     window.wait_for_text("Input Range")
-    draw(window, handwriting.STROKES[2])
-    expect(window, 2)
+    draw(window, handwriting.STROKES[3], place=1)
+    expect(window, 23)
+    wait_for(lambda: len(orange_columns(window, "Canvas")), "its heat map")
 
     window.click("Load…", "push button")
     window.choose_file("Open Model", data / "models/selfie-segmentation.onnx")

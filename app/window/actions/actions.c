@@ -49,10 +49,9 @@ static void enable(KlActions *self, const char *name, gboolean enabled)
 
 static void update(KlActions *self)
 {
-    static const char *const of_filters[] = { "open-recipe", "save-recipe",  "copy-command",
-                                              "add-filter",  "zoom-in",      "zoom-out",
-                                              "zoom-fit",    "zoom-actual",  "split",
-                                              "show-mask",   "show-clipping" };
+    static const char *const of_filters[] = { "open-recipe", "add-filter", "zoom-in",
+                                              "zoom-out",    "zoom-fit",   "zoom-actual",
+                                              "split",       "show-mask",  "show-clipping" };
     static const char *const of_editor[] = { "save-filter",  "save-filter-as", "go-to-problem",
                                              "find",         "replace",        "find-next",
                                              "find-previous" };
@@ -61,6 +60,8 @@ static void update(KlActions *self)
     gboolean digits = shows_digits(self);
     gboolean exporting = kl_exports_is_running(self->models->exports);
     gboolean has_image = kl_photo_state(self->models->photo)->shape.rect.width > 0;
+    /* What leaves the window has the settings that the picture is about to get. */
+    gboolean may_give = !digits && kl_recipe_is_settled(kl_document_recipe(document));
     gboolean has_album = !digits && kl_album_count(self->models->album) > 0;
 
     for (guint i = 0; i < G_N_ELEMENTS(of_filters); i++)
@@ -72,13 +73,15 @@ static void update(KlActions *self)
     enable(self, "redo",
            digits ? kl_digit_canvas_can_step(canvas, 1) : kl_document_can_redo(document));
     enable(self, "clear", digits && !kl_digit_canvas_is_empty(canvas));
-    enable(self, "export", !digits && has_image && !exporting);
-    enable(self, "copy-result", !digits && has_image && !exporting);
-    enable(self, "save-look", !digits && kl_document_recipe(document)->len > 0);
+    enable(self, "save-recipe", may_give);
+    enable(self, "copy-command", may_give);
+    enable(self, "export", may_give && has_image && !exporting);
+    enable(self, "copy-result", may_give && has_image && !exporting);
+    enable(self, "save-look", may_give && kl_document_recipe(document)->len > 0);
     enable(self, "cancel-export", exporting);
-    enable(self, "export-several", has_album && has_image && !exporting);
+    enable(self, "export-several", may_give && has_album && has_image && !exporting);
     enable(self, "convert-to-opencl", edits_mfg(self));
-    enable(self, "give-filters", has_album);
+    enable(self, "give-filters", may_give && has_album);
     enable(self, "select-all", has_album);
     enable(self, "previous-photo", has_album && kl_album_can_step(self->models->album, -1));
     enable(self, "next-photo", has_album && kl_album_can_step(self->models->album, 1));

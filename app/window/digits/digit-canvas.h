@@ -1,14 +1,18 @@
-/* A square to draw on with mouse, finger, stylus or keys. It keeps strokes, not pixels, with
- * coordinates from 0 to 1; or it shows a picture instead. Emits "changed" at every new point. */
+/* A sheet to write a number on with mouse, finger, stylus or keys. It keeps strokes, not pixels; or
+ * it shows a picture instead. Emits "changed" at every new point. A click in a digit's box, or Page
+ * Up and Page Down, choose that place. */
 #pragma once
 
-#include "digits/strokes.h"
 #include "engine/protocol/shared-memory.h"
+#include "window/digits/findings.h"
 
 #include <gtk/gtk.h>
 
 #define KL_TYPE_DIGIT_CANVAS (kl_digit_canvas_get_type())
 G_DECLARE_FINAL_TYPE(KlDigitCanvas, kl_digit_canvas, KL, DIGIT_CANVAS, GtkWidget)
+
+/* Once. Borrows @findings. */
+void kl_digit_canvas_bind(KlDigitCanvas *self, KlFindings *findings);
 
 const KlStrokes *kl_digit_canvas_get_strokes(KlDigitCanvas *self);
 

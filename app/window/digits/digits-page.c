@@ -1,6 +1,7 @@
 #include "window/digits/digits-page.h"
 
 #include "window/breakpoint.h"
+#include "window/digits/number-view.h"
 #include "window/digits/pixel-grid.h"
 #include "window/digits/score-bars.h"
 #include "window/ui.h"
@@ -19,14 +20,16 @@ struct _KlDigitsPage {
     GtkBox parent;
     AdwToastOverlay *toasts;
     KlDigitCanvas *canvas;
+    KlNumberView *number;
     KlScoreBars *scores;
-    GtkWidget *scores_column;
-    AdwBin *scores_wide, *scores_narrow;
+    GtkWidget *copy, *legend;
+    GtkLabel *against, *in_favour, *verdict;
     GtkLabel *problem;
     AdwActionRow *model_row;
     GtkWidget *use_bundled;
     AdwComboRow *range_row;
-    GtkSwitch *show_maps;
+    GtkSwitch *show_heat, *show_maps;
+    GtkWidget *nothing_seen;
     KlPixelGrid *seen;
     GtkBox *layers;
     KlStatusPanel *status;
@@ -35,6 +38,7 @@ struct _KlDigitsPage {
 
     KlBackendChoice *backend;
     KlRecognizer *recognizer;
+    KlFindings *findings;
     char *model_name, *next_model_name; /* NULL for the bundled one */
     char *picture_name;
 };
@@ -73,18 +77,58 @@ static void request_scores(KlDigitsPage *self)
     if (!self->recognizer || !gtk_widget_get_mapped(GTK_WIDGET(self)))
         return;
     kl_comparison_view_give_way(comparison_of(self));
-    kl_recognizer_request(self->recognizer, kl_digit_canvas_get_strokes(self->canvas),
-                          kl_digit_canvas_get_picture(self->canvas),
-                          gtk_switch_get_active(self->show_maps));
+    kl_recognizer_request(self->recognizer,
+                          &(KlRecognitionRequest){
+                              .strokes = kl_digit_canvas_get_strokes(self->canvas),
+                              .picture = kl_digit_canvas_get_picture(self->canvas),
+                              .place = kl_findings_get_wanted_place(self->findings),
+                              .with_maps = gtk_switch_get_active(self->show_maps),
+                              .with_heat = gtk_switch_get_active(self->show_heat),
+                          });
+}
+
+static void on_heat_switched(KlDigitsPage *self)
+{
+    kl_findings_set_heat(self->findings, NULL);
+    request_scores(self);
+}
+
+static void on_copy(KlDigitsPage *self)
+{
+    g_autofree char *text = kl_number_text(kl_findings_get_number(self->findings));
+
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(self)), text);
+    kl_digits_page_add_toast(self, kl_ui_toast_new(_("Number copied"), ""));
+}
+
+static void show_findings(KlDigitsPage *self)
+{
+    const KlDigitPlace *place = kl_findings_get_place(self->findings);
+    const KlDigitLevels *seen = kl_findings_get_seen(self->findings);
+    g_autofree char *text = kl_number_text(kl_findings_get_number(self->findings));
+    int digit = kl_findings_get_digit(self->findings);
+
+    gtk_widget_set_sensitive(self->copy, text != NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->verdict),
+                           place && place->prediction.digit == KL_NO_DIGIT);
+    gtk_widget_set_visible(self->legend, place && gtk_switch_get_active(self->show_heat));
+    gtk_widget_set_visible(self->nothing_seen, !place);
+    gtk_widget_set_visible(GTK_WIDGET(self->seen), place != NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->layers), place != NULL);
+    if (!place)
+        return;
+    kl_ui_label_printf(self->against, _("Against %d"), digit);
+    kl_ui_label_printf(self->in_favour, _("For %d"), digit);
+    kl_pixel_grid_show(self->seen,
+                       &(KlLayerMaps){ 1, { KL_DIGIT_SIDE, KL_DIGIT_SIDE }, seen->values },
+                       gtk_switch_get_active(self->show_maps) ? SMALL_SEEN_SIDE : SEEN_SIDE, 1);
+    kl_pixel_grid_set_heat(self->seen, kl_findings_get_heat(self->findings));
 }
 
 static void show_layers(KlDigitsPage *self, const KlRecognition *recognition)
 {
     gboolean wanted = gtk_switch_get_active(self->show_maps);
 
-    kl_pixel_grid_show(self->seen,
-                       &(KlLayerMaps){ 1, { KL_DIGIT_SIDE, KL_DIGIT_SIDE }, recognition->seen },
-                       recognition->n_layers > 0 ? SMALL_SEEN_SIDE : SEEN_SIDE, 1);
     for (int i = 0; i < KL_MAX_SHOWN_LAYERS; i++) {
         const KlLayerMaps *layer = &recognition->layers[i];
         gboolean present = i < recognition->n_layers;
@@ -106,9 +150,15 @@ static void on_recognized(const KlRecognition *recognition, void *data)
     KlDigitsPage *self = data;
 
     gtk_widget_set_visible(GTK_WIDGET(self->problem), FALSE);
-    kl_score_bars_show(self->scores, &recognition->prediction);
-    kl_status_panel_show_cost(self->status, &recognition->device, &recognition->cost);
+    kl_findings_set(self->findings, recognition);
+    if (kl_cost_total_ms(&recognition->cost) > 0)
+        kl_status_panel_show_cost(self->status, &recognition->device, &recognition->cost);
     show_layers(self, recognition);
+}
+
+static void on_explained(const KlHeat *heat, void *data)
+{
+    kl_findings_set_heat(KL_DIGITS_PAGE(data)->findings, heat);
 }
 
 static void on_failed(const GError *error, void *data)
@@ -117,7 +167,7 @@ static void on_failed(const GError *error, void *data)
 
     gtk_label_set_text(self->problem, error->message);
     gtk_widget_set_visible(GTK_WIDGET(self->problem), TRUE);
-    kl_score_bars_show(self->scores, &(KlPrediction){ KL_NO_DIGIT });
+    kl_findings_set(self->findings, NULL);
     kl_status_panel_show_state(self->status, _("Failed"));
 }
 
@@ -149,6 +199,7 @@ static void on_model_loaded(const GError *error, void *data)
     } else {
         g_free(self->model_name);
         self->model_name = g_strdup(self->next_model_name);
+        kl_findings_set_heat(self->findings, NULL);
     }
     show_model(self);
 }
@@ -239,16 +290,9 @@ void kl_digits_page_bind(KlDigitsPage *self, KlBackendChoice *backend)
     on_backend_changed(self);
 }
 
-/* With no room for a column of their own, the scores go to the top of the side panel. */
 static void on_form_changed(KlDigitsPage *self, GParamSpec *spec, KlBreakpoint *breakpoint)
 {
-    gboolean narrow = kl_breakpoint_is_narrow(breakpoint);
-    g_autoptr(GtkWidget) scores = g_object_ref(GTK_WIDGET(self->scores));
-
-    adw_bin_set_child(narrow ? self->scores_wide : self->scores_narrow, NULL);
-    adw_bin_set_child(narrow ? self->scores_narrow : self->scores_wide, scores);
-    gtk_widget_set_visible(self->scores_column, !narrow);
-    gtk_widget_set_visible(GTK_WIDGET(self->scores_narrow), narrow);
+    kl_ui_set_css_class(GTK_WIDGET(breakpoint), "cramped", kl_breakpoint_is_narrow(breakpoint));
 }
 
 static void kl_digits_page_dispose(GObject *object)
@@ -262,13 +306,21 @@ static void kl_digits_page_dispose(GObject *object)
     G_OBJECT_CLASS(kl_digits_page_parent_class)->dispose(object);
 }
 
+static void kl_digits_page_finalize(GObject *object)
+{
+    g_object_unref(KL_DIGITS_PAGE(object)->findings);
+    G_OBJECT_CLASS(kl_digits_page_parent_class)->finalize(object);
+}
+
 static void kl_digits_page_class_init(KlDigitsPageClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
 
     G_OBJECT_CLASS(class)->dispose = kl_digits_page_dispose;
+    G_OBJECT_CLASS(class)->finalize = kl_digits_page_finalize;
     g_type_ensure(KL_TYPE_BREAKPOINT);
     g_type_ensure(KL_TYPE_DIGIT_CANVAS);
+    g_type_ensure(KL_TYPE_NUMBER_VIEW);
     g_type_ensure(KL_TYPE_PIXEL_GRID);
     g_type_ensure(KL_TYPE_SCORE_BARS);
     g_type_ensure(KL_TYPE_STATUS_PANEL);
@@ -277,9 +329,14 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, toasts);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, canvas);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores);
-    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_column);
-    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_wide);
-    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, scores_narrow);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, number);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, copy);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, legend);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, against);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, in_favour);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, verdict);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, show_heat);
+    gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, nothing_seen);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, problem);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, model_row);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, use_bundled);
@@ -289,7 +346,9 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, layers);
     gtk_widget_class_bind_template_child(widget_class, KlDigitsPage, status);
     gtk_widget_class_bind_template_callback(widget_class, kl_breakpoint_turn);
+    gtk_widget_class_bind_template_callback(widget_class, on_copy);
     gtk_widget_class_bind_template_callback(widget_class, on_form_changed);
+    gtk_widget_class_bind_template_callback(widget_class, on_heat_switched);
     gtk_widget_class_bind_template_callback(widget_class, on_range_selected);
     gtk_widget_class_bind_template_callback(widget_class, on_use_bundled);
     gtk_widget_class_bind_template_callback(widget_class, request_scores);
@@ -297,11 +356,19 @@ static void kl_digits_page_class_init(KlDigitsPageClass *class)
 
 static void kl_digits_page_init(KlDigitsPage *self)
 {
-    static const KlRecognizerCallbacks callbacks = { on_recognized,     on_failed, on_model_loaded,
-                                                     on_picture_opened, on_notice, on_gpu_missing,
-                                                     on_fell_back };
+    static const KlRecognizerCallbacks callbacks = { on_recognized,   on_failed,
+                                                     on_model_loaded, on_picture_opened,
+                                                     on_notice,       on_gpu_missing,
+                                                     on_fell_back,    on_explained };
 
+    self->findings = g_object_new(KL_TYPE_FINDINGS, NULL);
     gtk_widget_init_template(GTK_WIDGET(self));
+    kl_digit_canvas_bind(self->canvas, self->findings);
+    kl_number_view_bind(self->number, self->findings);
+    kl_score_bars_bind(self->scores, self->findings);
+    kl_follow(self->findings, "changed", show_findings, self);
+    kl_follow(self->findings, "place-wanted", request_scores, self);
+    show_findings(self);
     for (int i = 0; i < KL_MAX_SHOWN_LAYERS; i++) {
         self->captions[i] = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0f, "visible", FALSE, NULL);
         self->grids[i] = g_object_new(KL_TYPE_PIXEL_GRID, "visible", FALSE, NULL);

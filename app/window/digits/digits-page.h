@@ -1,4 +1,4 @@
-/* Draw a digit, and see its scores. It starts its helper when it is first shown.
+/* Write a number, and see how it is read. It starts its helper when it is first shown.
  * Its buttons use the actions win.open-model and win.clear. */
 #pragma once
 

@@ -1,5 +1,7 @@
 #include "window/digits/pixel-grid.h"
 
+#include "window/digits/heat-colours.h"
+
 enum {
     GAP = 2
 };
@@ -7,6 +9,7 @@ enum {
 struct _KlPixelGrid {
     GtkDrawingArea parent;
     cairo_surface_t *strip; /* the pictures, one under another */
+    cairo_surface_t *heat;
     KlSize size;
     int count, side, columns;
 };
@@ -34,6 +37,13 @@ void kl_pixel_grid_show(KlPixelGrid *self, const KlLayerMaps *maps, int side, in
     gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
+void kl_pixel_grid_set_heat(KlPixelGrid *self, const float *heat)
+{
+    g_clear_pointer(&self->heat, cairo_surface_destroy);
+    self->heat = heat ? kl_heat_colours_new(heat) : NULL;
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data)
 {
     KlPixelGrid *self = KL_PIXEL_GRID(area);
@@ -54,6 +64,11 @@ static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void 
         cairo_set_source_rgb(cr, 1, 1, 1);
         cairo_pattern_set_filter(mask, CAIRO_FILTER_NEAREST);
         cairo_mask(cr, mask);
+        if (self->heat) {
+            cairo_set_source_surface(cr, self->heat, 0, 0);
+            cairo_pattern_set_filter(cairo_get_source(cr), CAIRO_FILTER_NEAREST);
+            cairo_mask(cr, mask);
+        }
         cairo_restore(cr);
         cairo_pattern_destroy(mask);
     }
@@ -62,6 +77,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void 
 static void kl_pixel_grid_finalize(GObject *object)
 {
     g_clear_pointer(&KL_PIXEL_GRID(object)->strip, cairo_surface_destroy);
+    g_clear_pointer(&KL_PIXEL_GRID(object)->heat, cairo_surface_destroy);
     G_OBJECT_CLASS(kl_pixel_grid_parent_class)->finalize(object);
 }
 

@@ -4,55 +4,80 @@
 
 #include <glib/gi18n.h>
 
+/* From here on a score is more than "0%", and has a bar that can be seen. */
+#define LEAST_SHOWN_SCORE 0.0005f
+
 typedef struct {
-    GtkWidget *box;
+    GtkWidget *button;
     GtkProgressBar *bar;
     GtkLabel *percent;
-} Row;
+} Column;
 
 struct _KlScoreBars {
     GtkBox parent;
-    GtkLabel *winner;
-    Row rows[KL_N_DIGITS];
+    KlFindings *findings;
+    Column columns[KL_N_DIGITS];
 };
 
 G_DEFINE_FINAL_TYPE(KlScoreBars, kl_score_bars, GTK_TYPE_BOX)
 
-void kl_score_bars_show(KlScoreBars *self, const KlPrediction *prediction)
+static void show_scores(KlScoreBars *self)
 {
-    gboolean blank = prediction->digit == KL_NO_DIGIT;
-    g_autofree char *spoken = blank ? g_strdup(_("No prediction"))
-                                    : g_strdup_printf(_("Prediction: %d"), prediction->digit);
+    const KlDigitPlace *place = kl_findings_get_place(self->findings);
+    KlPrediction prediction = place ? place->prediction : (KlPrediction){ KL_NO_DIGIT };
 
-    if (blank)
-        kl_ui_label_printf(self->winner, "?");
-    else
-        kl_ui_label_printf(self->winner, "%d", prediction->digit);
-    kl_ui_set_accessible_name(GTK_WIDGET(self->winner), spoken);
-    kl_ui_set_css_class(GTK_WIDGET(self->winner), "blank", blank);
+    gtk_widget_set_sensitive(GTK_WIDGET(self), place != NULL);
+    kl_ui_set_css_class(GTK_WIDGET(self), "none", place && prediction.digit == KL_NO_DIGIT);
     for (int d = 0; d < KL_N_DIGITS; d++) {
-        gtk_progress_bar_set_fraction(self->rows[d].bar, prediction->scores[d]);
-        kl_ui_label_printf(self->rows[d].percent, "%.1f%%", 100 * prediction->scores[d]);
-        gtk_widget_set_opacity(GTK_WIDGET(self->rows[d].percent), blank ? 0 : 1);
-        kl_ui_set_css_class(self->rows[d].box, "winning", d == prediction->digit);
+        const Column *column = &self->columns[d];
+        float score = prediction.scores[d];
+        gboolean is_small = score >= LEAST_SHOWN_SCORE && score < 0.0995f;
+
+        gtk_progress_bar_set_fraction(column->bar, score);
+        kl_ui_label_printf(column->percent, "%.*f%%", is_small ? 1 : 0, 100 * score);
+        gtk_widget_set_opacity(GTK_WIDGET(column->percent), place ? 1 : 0);
+        kl_ui_set_css_class(column->button, "zero", score < LEAST_SHOWN_SCORE);
+        kl_ui_set_css_class(column->button, "winning", d == prediction.digit);
+        kl_ui_set_css_class(column->button, "chosen", d == kl_findings_get_digit(self->findings));
     }
 }
 
-static Row row_new(int digit)
+static void on_clicked(KlScoreBars *self, GtkWidget *button)
+{
+    for (int d = 0; d < KL_N_DIGITS; d++) {
+        if (self->columns[d].button == button)
+            kl_findings_choose_digit(self->findings, d);
+    }
+}
+
+static Column column_new(int digit)
 {
     g_autofree char *text = g_strdup_printf("%d", digit);
     g_autofree char *name = g_strdup_printf(_("Score of %d"), digit);
-    Row row = {
-        gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 10),
-        g_object_new(GTK_TYPE_PROGRESS_BAR, "hexpand", TRUE, "valign", GTK_ALIGN_CENTER, NULL),
-        g_object_new(GTK_TYPE_LABEL, "width-chars", 7, "xalign", 1.0f, NULL),
+    g_autofree char *purpose = g_strdup_printf(_("Show What Speaks for %d"), digit);
+    GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 3));
+    Column column = {
+        g_object_new(GTK_TYPE_BUTTON, "child", box, "has-frame", FALSE, "focus-on-click", FALSE,
+                     "tooltip-text", purpose, NULL),
+        g_object_new(GTK_TYPE_PROGRESS_BAR, "orientation", GTK_ORIENTATION_VERTICAL, "inverted",
+                     TRUE, "halign", GTK_ALIGN_CENTER, NULL),
+        g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, NULL),
     };
 
-    kl_ui_set_accessible_name(GTK_WIDGET(row.bar), name);
-    gtk_box_append(GTK_BOX(row.box), gtk_label_new(text));
-    gtk_box_append(GTK_BOX(row.box), GTK_WIDGET(row.bar));
-    gtk_box_append(GTK_BOX(row.box), GTK_WIDGET(row.percent));
-    return row;
+    kl_ui_set_accessible_name(column.button, purpose);
+    kl_ui_set_accessible_name(GTK_WIDGET(column.bar), name);
+    gtk_widget_add_css_class(GTK_WIDGET(column.percent), "percent");
+    gtk_box_append(box, GTK_WIDGET(column.percent));
+    gtk_box_append(box, GTK_WIDGET(column.bar));
+    gtk_box_append(box, gtk_label_new(text));
+    return column;
+}
+
+void kl_score_bars_bind(KlScoreBars *self, KlFindings *findings)
+{
+    self->findings = findings;
+    kl_follow(findings, "changed", show_scores, self);
+    show_scores(self);
 }
 
 static void kl_score_bars_class_init(KlScoreBarsClass *class)
@@ -62,14 +87,10 @@ static void kl_score_bars_class_init(KlScoreBarsClass *class)
 static void kl_score_bars_init(KlScoreBars *self)
 {
     gtk_widget_set_css_classes(GTK_WIDGET(self), (const char *[]){ "scores", "numeric", NULL });
-    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
-    gtk_box_set_spacing(GTK_BOX(self), 8);
-    self->winner = GTK_LABEL(gtk_label_new(NULL));
-    gtk_widget_add_css_class(GTK_WIDGET(self->winner), "winner");
-    gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->winner));
+    gtk_box_set_homogeneous(GTK_BOX(self), TRUE);
     for (int d = 0; d < KL_N_DIGITS; d++) {
-        self->rows[d] = row_new(d);
-        gtk_box_append(GTK_BOX(self), self->rows[d].box);
+        self->columns[d] = column_new(d);
+        kl_follow(self->columns[d].button, "clicked", on_clicked, self);
+        gtk_box_append(GTK_BOX(self), self->columns[d].button);
     }
-    kl_score_bars_show(self, &(KlPrediction){ KL_NO_DIGIT });
 }

@@ -2,17 +2,28 @@
  * waits, and it outlives its helper's crashes. Use it on the main thread. */
 #pragma once
 
-#include "digits/classifier.h"
+#include "digits/heat.h"
+#include "digits/number.h"
 #include "engine/client/model-source.h"
 
 typedef struct KlRecognizer KlRecognizer;
 
+#define KL_NEWEST_PLACE (-1)
+
 typedef struct {
-    KlPrediction prediction;
+    const KlStrokes *strokes;
+    KlSharedMemory *picture; /* the bytes of an image file, to read instead; or NULL */
+    int place;               /* the one to show, or KL_NEWEST_PLACE */
+    gboolean with_maps, with_heat;
+} KlRecognitionRequest;
+
+typedef struct {
+    KlNumber number;    /* a picture's boxes are in the pixels that picture_opened() gave */
+    int shown;          /* the place that the next two fields tell of, unless it is a blank */
     const guint8 *seen; /* KL_DIGIT_PIXELS values, 255 for ink */
     KlLayerMaps layers[KL_MAX_SHOWN_LAYERS];
     int n_layers; /* 0 unless they were asked for */
-    KlCost cost;
+    KlCost cost;  /* 0 if nothing had to be scored */
     KlDeviceLabel device;
 } KlRecognition;
 
@@ -28,6 +39,9 @@ typedef struct {
     void (*notice)(const char *text, void *data);
     void (*gpu_missing)(void *data);
     void (*fell_back)(const char *notice, void *data); /* as in KlPreviewCallbacks */
+    /* The heat map of the last recognition's shown place. It comes once requests have paused, and
+     * a new one stops the work on it. */
+    void (*explained)(const KlHeat *heat, void *data);
 } KlRecognizerCallbacks;
 
 KlRecognizer *kl_recognizer_new(KlBackend backend, const KlRecognizerCallbacks *callbacks,
@@ -46,6 +60,5 @@ void kl_recognizer_set_model(KlRecognizer *self, const KlModelSource *model);
 /* The last one that loaded. */
 const KlModelSource *kl_recognizer_model(const KlRecognizer *self);
 
-/* Asks for the scores of the bytes of an image file, or else of @strokes, which it copies. */
-void kl_recognizer_request(KlRecognizer *self, const KlStrokes *strokes, KlSharedMemory *picture,
-                           gboolean with_maps);
+/* Copies @request. */
+void kl_recognizer_request(KlRecognizer *self, const KlRecognitionRequest *request);

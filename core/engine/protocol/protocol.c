@@ -8,7 +8,8 @@
 #define PARTS "(us)"
 #define PICTURE "(ii@ay)"
 #define BENCH_RESULT "(dddbdb)"
-#define PREDICTION "(i@ad)"
+#define NUMBER "(i@ay)"
+#define HEAT "(@ay)"
 #define COST "(ddd)"
 #define LAYER "(iii@ay)"
 
@@ -170,26 +171,49 @@ KlBenchResult kl_unpack_bench_result(GVariant *packed)
     return result;
 }
 
-GVariant *kl_pack_prediction(const KlPrediction *prediction)
+/* D-Bus copies an array of bytes whole, but takes microseconds for each field of a struct. */
+static GVariant *pack_plain(const void *data, gsize size_bytes)
 {
-    double scores[KL_N_DIGITS];
-
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        scores[d] = prediction->scores[d];
-    return g_variant_new(
-        PREDICTION, prediction->digit,
-        g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, scores, KL_N_DIGITS, sizeof *scores));
+    return g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, data, size_bytes, 1);
 }
 
-KlPrediction kl_unpack_prediction(GVariant *packed)
+/* Returns how many bytes there were room for. */
+static gsize unpack_plain(GVariant *packed, void *data, gsize room_bytes)
 {
-    g_autoptr(GVariant) scores = NULL;
-    KlPrediction prediction = { 0 };
+    gsize size_bytes = MIN(g_variant_get_size(packed), room_bytes);
 
-    g_variant_get(packed, PREDICTION, &prediction.digit, &scores);
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        prediction.scores[d] = (float)((const double *)g_variant_get_data(scores))[d];
-    return prediction;
+    memset(data, 0, room_bytes);
+    if (size_bytes > 0)
+        memcpy(data, g_variant_get_data(packed), size_bytes);
+    return size_bytes;
+}
+
+GVariant *kl_pack_number(const KlNumber *number)
+{
+    return g_variant_new(NUMBER, number->newest,
+                         pack_plain(number->places, number->count * sizeof(KlDigitPlace)));
+}
+
+void kl_unpack_number(GVariant *packed, KlNumber *number)
+{
+    g_autoptr(GVariant) places = NULL;
+
+    g_variant_get(packed, NUMBER, &number->newest, &places);
+    number->count =
+        (int)(unpack_plain(places, number->places, sizeof number->places) / sizeof(KlDigitPlace));
+}
+
+GVariant *kl_pack_heat(const KlHeat *heat)
+{
+    return g_variant_new(HEAT, pack_plain(heat, sizeof *heat));
+}
+
+void kl_unpack_heat(GVariant *packed, KlHeat *heat)
+{
+    g_autoptr(GVariant) values = NULL;
+
+    g_variant_get(packed, HEAT, &values);
+    unpack_plain(values, heat, sizeof *heat);
 }
 
 GVariant *kl_pack_cost(const KlCost *cost)

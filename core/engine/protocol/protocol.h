@@ -3,7 +3,8 @@
 
 #include "base/diagnostic.h"
 #include "codecs/codec.h"
-#include "digits/classifier.h"
+#include "digits/heat.h"
+#include "digits/number.h"
 #include "engine/protocol/shared-memory.h"
 #include "jobs/lap.h"
 #include "jobs/probe.h"
@@ -130,8 +131,11 @@ GBytes *kl_unpack_picture(GVariant *packed, KlSize *size);
 GVariant *kl_pack_bench_result(const KlBenchResult *result);
 KlBenchResult kl_unpack_bench_result(GVariant *packed);
 
-GVariant *kl_pack_prediction(const KlPrediction *prediction);
-KlPrediction kl_unpack_prediction(GVariant *packed);
+GVariant *kl_pack_number(const KlNumber *number);
+void kl_unpack_number(GVariant *packed, KlNumber *number);
+
+GVariant *kl_pack_heat(const KlHeat *heat);
+void kl_unpack_heat(GVariant *packed, KlHeat *heat);
 
 /* Only the three times. */
 GVariant *kl_pack_cost(const KlCost *cost);

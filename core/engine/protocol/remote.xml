@@ -210,15 +210,24 @@
       <arg name="picture" type="(iiay)" direction="out"/>
     </method>
 
+    <!-- The boxes of a picture's places are in the pixels that OpenDigit gave. What was seen and the
+         layers are of the place that is shown: the wanted one if it exists, or else the newest. -->
     <method name="Classify">
       <arg name="strokes" type="aad"/>
       <arg name="of_picture" type="b"/>
+      <arg name="wanted" type="i"/>
       <arg name="with_maps" type="b"/>
-      <arg name="prediction" type="(iad)" direction="out"/>
+      <arg name="number" type="(iay)" direction="out"/>
+      <arg name="shown" type="i" direction="out"/>
       <arg name="seen" type="(iiiay)" direction="out"/>
       <arg name="layers" type="a(iiiay)" direction="out"/>
       <arg name="cost" type="(ddd)" direction="out"/>
       <arg name="device" type="(ssb)" direction="out"/>
+    </method>
+
+    <method name="Explain">
+      <arg name="seen" type="(iiiay)"/>
+      <arg name="heat" type="(ay)" direction="out"/>
     </method>
 
     <method name="MeasureDigits">

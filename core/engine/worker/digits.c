@@ -8,7 +8,9 @@
 #include <math.h>
 
 enum {
-    MAX_SHOWN_CHANNELS = 64
+    MAX_SHOWN_CHANNELS = 64,
+    /* A GPU does a heat map in one batch. A processor stops this often to hear of a moving pen. */
+    CPU_HEAT_BATCH = 2
 };
 
 /* A comparison in the window times no batch that takes longer than this. */
@@ -31,6 +33,7 @@ static gboolean check_model(const KlWorker *self, GError **error)
 
 static void forget_model(KlLane *lane)
 {
+    g_clear_pointer(&lane->reader, kl_number_reader_free);
     g_clear_pointer(&lane->classifier, kl_classifier_free);
     lane->digit_record = (KlRecord){ 0 };
 }
@@ -68,8 +71,10 @@ static gboolean open_digit(KlRemote *remote, GDBusMethodInvocation *call, GUnixF
 
     if (!shown)
         return kl_worker_fail(self, call, error);
-    g_clear_pointer(&self->ink, kl_ink_free);
-    self->ink = kl_ink_find(picture);
+    g_clear_pointer(&self->writing, kl_writing_free);
+    self->writing = kl_writing_find(picture);
+    self->shown_scale = (double)MAX(shown->pixels.rect.width, shown->pixels.rect.height) /
+                        MAX(picture->pixels.rect.width, picture->pixels.rect.height);
     kl_remote_complete_open_digit(remote, call, NULL, kl_pack_picture(&shown->pixels));
     return TRUE;
 }
@@ -128,43 +133,104 @@ static KlLane *choose_lane(KlWorker *self)
     return self->last_lane = on_gpu ? &self->opencl : &self->main;
 }
 
-static gboolean classify(KlRemote *remote, GDBusMethodInvocation *call, GVariant *drawing,
-                         gboolean of_picture, gboolean with_maps)
+/* The lane to work on, with its classifier and its reader. */
+static KlLane *prepare_lane(KlWorker *self, GError **error)
 {
-    static const char *const programs[] = { "digits", "nn", NULL };
-    KlWorker *self = KL_WORKER(remote);
-    g_autoptr(GError) error = NULL;
-
-    if (!check_model(self, &error) || !kl_worker_ensure_device(self, &error))
-        return kl_worker_fail(self, call, error);
+    if (!check_model(self, error) || !kl_worker_ensure_device(self, error))
+        return NULL;
 
     KlLane *lane = choose_lane(self);
 
     if (!lane->classifier)
-        lane->classifier = kl_classifier_new(self->model, self->range, lane->device, &error);
+        lane->classifier = kl_classifier_new(self->model, self->range, lane->device, error);
+    if (lane->classifier && !lane->reader)
+        lane->reader = kl_number_reader_new(lane->classifier);
+    return lane->reader ? lane : NULL;
+}
 
-    g_autoptr(KlStrokes) strokes = kl_strokes_from_variant(drawing);
-    KlDigitInput input = { of_picture ? NULL : strokes, of_picture ? self->ink : NULL };
-    KlPrediction prediction;
-    KlDigitImage seen;
-    KlCost cost;
+/* Reads @strokes, or for NULL the picture. */
+static gboolean read_number(KlWorker *self, KlLane *lane, const KlStrokes *strokes,
+                            KlNumber *number, KlCost *cost, GError **error)
+{
+    KlNumberInput input = { strokes, strokes ? NULL : self->writing };
+    guint64 runs_before = kl_classifier_count_runs(lane->classifier);
+    KlPrediction nothing;
 
-    if (!lane->classifier ||
-        !kl_classifier_run(lane->classifier, &input, 1, &prediction, &cost, &error) ||
-        !kl_classifier_read_seen(lane->classifier, &seen, &error))
+    if (!kl_number_reader_read(lane->reader, input, number, cost, error))
+        return FALSE;
+    /* The network runs all the same, to be warm for the first stroke. */
+    if (number->count == 0)
+        return kl_classifier_run(lane->classifier, &(KlDigitInput){ 0 }, 1, &nothing, cost, error);
+    for (int i = 0; !strokes && i < number->count; i++) {
+        KlDigitBox *box = &number->places[i].box;
+        double scale = self->shown_scale;
+
+        *box =
+            (KlDigitBox){ box->x * scale, box->y * scale, box->width * scale, box->height * scale };
+    }
+
+    int runs = (int)(kl_classifier_count_runs(lane->classifier) - runs_before);
+
+    if (runs > 0)
+        kl_record_note(&lane->digit_record, kl_cost_total_ms(cost) / runs, 1);
+    return TRUE;
+}
+
+/* What the network saw of @place, and unless @maps is NULL, what it made of that. */
+static gboolean look_at(KlLane *lane, int place, KlDigitImage *seen, GPtrArray **maps,
+                        GError **error)
+{
+    if (!kl_number_reader_focus(lane->reader, place, error) ||
+        !kl_classifier_read_seen(lane->classifier, seen, error))
+        return FALSE;
+    if (maps)
+        *maps = kl_classifier_read_maps(lane->classifier, error);
+    return !maps || *maps;
+}
+
+static gboolean classify(KlRemote *remote, GDBusMethodInvocation *call, GVariant *drawing,
+                         gboolean of_picture, int wanted, gboolean with_maps)
+{
+    static const char *const programs[] = { "digits", "nn", NULL };
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    KlLane *lane = prepare_lane(self, &error);
+    g_autoptr(KlStrokes) strokes = of_picture ? NULL : kl_strokes_from_variant(drawing);
+    KlNumber number = { 0 };
+    KlCost cost = { 0 };
+
+    if (!lane || !read_number(self, lane, strokes, &number, &cost, &error))
         return kl_worker_fail(self, call, error);
-    if (prediction.digit != KL_NO_DIGIT)
-        kl_record_note(&lane->digit_record, kl_cost_total_ms(&cost), 1);
 
-    g_autoptr(GPtrArray) maps =
-        with_maps ? kl_classifier_read_maps(lane->classifier, &error) : NULL;
+    int shown = wanted >= 0 && wanted < number.count ? wanted : number.newest;
+    KlDigitImage seen = { 0 };
+    g_autoptr(GPtrArray) maps = NULL;
 
-    if (with_maps && !maps)
+    if (number.count > 0 && !look_at(lane, shown, &seen, with_maps ? &maps : NULL, &error))
         return kl_worker_fail(self, call, error);
     kl_worker_start_gpu(self, programs, 0);
-    kl_remote_complete_classify(remote, call, kl_pack_prediction(&prediction), pack_seen(&seen),
+    kl_remote_complete_classify(remote, call, kl_pack_number(&number), shown, pack_seen(&seen),
                                 pack_maps(maps), kl_pack_cost(&cost),
                                 kl_worker_pack_device(lane->device));
+    return TRUE;
+}
+
+static gboolean explain(KlRemote *remote, GDBusMethodInvocation *call, GVariant *seen)
+{
+    KlWorker *self = KL_WORKER(remote);
+    g_autoptr(GError) error = NULL;
+    KlLane *lane = prepare_lane(self, &error);
+
+    if (!lane)
+        return kl_worker_fail(self, call, error);
+
+    const KlDigitLevels *image = (const KlDigitLevels *)kl_unpack_layer(seen).values;
+    int batch = kl_device_info(lane->device)->is_gpu ? KL_HEAT_MAX_IMAGES : CPU_HEAT_BATCH;
+    g_autofree KlHeat *heat = g_new(KlHeat, 1);
+
+    if (!kl_heat_measure(lane->classifier, image, batch, heat, self->cancel, &error))
+        return kl_worker_fail(self, call, error);
+    kl_remote_complete_explain(remote, call, kl_pack_heat(heat));
     return TRUE;
 }
 
@@ -195,5 +261,6 @@ void kl_worker_handle_digits(KlRemoteIface *iface)
     iface->handle_load_model = load_model;
     iface->handle_open_digit = open_digit;
     iface->handle_classify = classify;
+    iface->handle_explain = explain;
     iface->handle_measure_digits = measure_digits;
 }

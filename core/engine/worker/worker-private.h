@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compute/gpu-start.h"
+#include "digits/reader.h"
 #include "engine/protocol/remote.h"
 #include "engine/worker/worker.h"
 #include "jobs/estimate.h"
@@ -14,6 +15,7 @@ typedef struct {
     KlPipeline *pipeline;
     double lost_ms; /* what it failed to do the filters within, or 0 */
     KlClassifier *classifier;
+    KlNumberReader *reader;
     KlRecord digit_record;
 } KlLane;
 
@@ -96,7 +98,8 @@ struct _KlWorker {
 
     KlModel *model;
     KlInputRange range;
-    KlInk *ink; /* of the last picture of a digit; NULL if that was blank */
+    KlWriting *writing; /* of the last picture of a number; NULL if that was blank */
+    double shown_scale; /* from that picture to the copy that the client shows */
 };
 
 /* Each file takes on the calls that are its job. */
