@@ -205,13 +205,18 @@ class Window:
             finally:
                 owner.terminate()
 
-    def enter(self, name, text, index=0, end="Return"):
-        """Types into a number field. A busy window can drop a click, so it checks before @end."""
+    def enter(self, name, text, index=0, end="Return", role="spin button"):
+        """Types into a field.
+
+        A click misses one that has just moved, and the keys would then replace some other text.
+        """
 
         def typed():
-            field = self.find(name, "spin button", index)
+            field = self.find(name, role, index)
             self.click_at(*self.point(field, 0.2))
-            xdotool("key", "ctrl+a")
+            if not soon(lambda: field.has_state(accessible.FOCUSED), 3):
+                return False
+            xdotool("key", "ctrl+a", "BackSpace")
             xdotool("type", "--", text)
             return soon(lambda: field.get_text() == text, 3)
 

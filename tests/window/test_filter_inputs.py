@@ -80,23 +80,13 @@ def test_a_list_is_typed(start):
     window = start_with(start, "weights.cl", WEIGHTS)
     wait_for_colour(window, 40, 80, 120)
 
-    def enter(text):
-        def typed():
-            window.click("Weights", "text")
-            xdotool("key", "ctrl+a", "BackSpace")
-            xdotool("type", "--", text)
-            return window.find("Weights", "text").get_text() == text
-
-        wait_for(typed, repr(text))
-        xdotool("key", "Return")
-
-    enter("[1/2, 0, 5, 1]")
+    window.enter("Weights", "[1/2, 0, 5, 1]", role="text")
     wait_for_colour(window, 20, 0, 200)
     window.wait_for_text("2 × 2")
-    enter("1 two")
+    window.enter("Weights", "1 two", role="text")
     window.wait_for_text("Not a list of numbers")
     wait_for_colour(window, 20, 0, 200)
-    enter("")
+    window.enter("Weights", "", role="text")
     wait_for_colour(window, 40, 80, 120)
 
 

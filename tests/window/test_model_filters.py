@@ -81,14 +81,7 @@ def test_settings_are_found_shown_and_kept(start):
     xdotool("key", "ctrl+shift+z")
     wait_for_colour(window, painted)
 
-    def typed():
-        window.click("Scale", "text")
-        xdotool("key", "ctrl+a", "BackSpace")
-        xdotool("type", "1 2 4")
-        return window.find("Scale", "text").get_text() == "1 2 4"
-
-    wait_for(typed, "the scale")
-    xdotool("key", "Return")
+    window.enter("Scale", "1 2 4", role="text")
     wait_for_colour(window, (100, 100, 80))
     store = Path(os.environ["XDG_DATA_HOME"], "kernlens/edits")
     wait_for(
