@@ -117,6 +117,7 @@ unit_tests = {
   'pipeline-peeks': ['quick'],
   'pipeline-scripts': ['quick'],
   'recipes': ['quick'],
+  'recognizer': ['quick'],
   'search': ['quick'],
   'soak': [],
   'sources': ['quick'],
@@ -153,7 +154,7 @@ endforeach
 test('batch/threads', programs['batch'], args: ['-p', '/batch'], suite: 'threads', kwargs: unit)
 test('nn-backends/large', programs['nn-backends'], args: ['-p', '/large/cpu-baseline'],
   suite: 'threads', kwargs: unit)
-foreach name : ['engine', 'faults', 'mfg-running', 'soak']
+foreach name : ['engine', 'faults', 'mfg-running', 'recognizer', 'soak']
   test(name + '/threads', programs[name], suite: 'threads', kwargs: unit)
 endforeach
 foreach name : ['backends', 'digits-input', 'linear', 'mixing', 'nn-backends', 'nn-operators', 'nn-plan', 'nn-transformers', 'opencl-run', 'pipeline', 'pipeline-peeks', 'view-colours']

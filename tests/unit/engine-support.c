@@ -3,6 +3,7 @@
 #include "engine/protocol/protocol.h"
 #include "scripts/script.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 KlSharedMemory *test_share_image(KlImage *image)
@@ -29,6 +30,15 @@ GArray *test_running_helpers(void)
             g_array_append_val(pids, pid);
     }
     return pids;
+}
+
+void test_kill_helpers(void)
+{
+    g_autoptr(GArray) pids = test_running_helpers();
+
+    g_assert_cmpint(pids->len, >, 0);
+    for (guint i = 0; i < pids->len; i++)
+        kill(g_array_index(pids, int, i), SIGKILL);
 }
 
 void test_wait_for_helpers(guint count)

@@ -14,6 +14,9 @@ KlSharedMemory *test_share_image(KlImage *image);
 /* The ids of this process's helpers, as an array of int. */
 GArray *test_running_helpers(void);
 
+/* Ends each of them as a crash would. There must be one. */
+void test_kill_helpers(void);
+
 /* Runs the main loop until no more than @count of them are left. */
 void test_wait_for_helpers(guint count);
 

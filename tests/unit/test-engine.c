@@ -1,15 +1,13 @@
-/* The clients of the helper, against the real helper process. */
+/* The clients of the helper that work on a photo, against the real helper process. */
 #include "base/error.h"
 #include "engine-support.h"
 #include "engine/client/comparison.h"
 #include "engine/client/device-report.h"
 #include "engine/client/export.h"
 #include "engine/client/preview.h"
-#include "engine/client/recognizer.h"
 #include "image/generate.h"
 
 #include <glib/gstdio.h>
-#include <signal.h>
 
 static const KlBackend cpu = { KL_BACKEND_CPU };
 static const KlView view = { { 200, 150 } };
@@ -67,15 +65,6 @@ static void on_glimpsed(const KlProbe *probe, void *data)
     g_assert_cmpfloat(probe->clipped[KL_CLIPPED_BLACK], ==, 1);
     g_assert_false(f->settled);
     f->glimpses++;
-}
-
-static void kill_helpers(void)
-{
-    g_autoptr(GArray) pids = test_running_helpers();
-
-    g_assert_cmpint(pids->len, >, 0);
-    for (guint i = 0; i < pids->len; i++)
-        kill(g_array_index(pids, int, i), SIGKILL);
 }
 
 static void set_up(Fixture *f, const void *data)
@@ -175,7 +164,7 @@ static void test_before_keeps_geometry(Fixture *f, const void *data)
 
 static void test_survives_a_kill(Fixture *f, const void *data)
 {
-    kill_helpers();
+    test_kill_helpers();
     request(f, "gaussian-blur:width=30", FALSE);
     WAIT_UNTIL(f->settled);
     g_assert_cmpint(f->notices, ==, 1);
@@ -191,7 +180,7 @@ static void test_no_crash_loop(Fixture *f, const void *data)
     kl_preview_set_backend(f->preview, cpu);
     request(f, "flip", FALSE);
     for (; !f->error; kills++) {
-        kill_helpers();
+        test_kill_helpers();
         WAIT_UNTIL(f->notices > kills || f->error);
     }
     g_assert_error(f->error, KL_ERROR, KL_ERROR_HELPER);
@@ -207,7 +196,7 @@ static void test_auto_leaves_a_crashing_gpu(Fixture *f, const void *data)
     kl_preview_set_backend(f->preview, (KlBackend){ KL_BACKEND_AUTO });
     request(f, "flip", FALSE);
     for (int kills = 1; kills <= 2; kills++) {
-        kill_helpers();
+        test_kill_helpers();
         WAIT_UNTIL(f->notices == kills);
     }
     WAIT_UNTIL(f->settled);
@@ -480,148 +469,6 @@ static void test_device_list(Fixture *f, const void *data)
     g_assert_cmpstr(g_array_index(devices, KlDeviceLabel, KL_ROW_CPU).backend, ==, "cpu");
 }
 
-static void on_recognized(const KlRecognition *recognition, void *data)
-{
-    const KlLayerMaps *first = &recognition->layers[0];
-    const KlDigitPlace *place = &recognition->number.places[0];
-    float total = 0;
-
-    for (int d = 0; d < KL_N_DIGITS; d++)
-        total += place->prediction.scores[d];
-    g_assert_cmpfloat_with_epsilon(total, 1, 1e-3);
-    g_assert_cmpint(place->prediction.digit, ==, 1);
-    /* The picture is shown at half its size. */
-    g_assert_cmpfloat_with_epsilon(place->box.x + place->box.width / 2, 512, 8);
-    g_assert_cmpfloat_with_epsilon(place->box.height, 200, 12);
-    g_assert_cmpint(recognition->seen[0], ==, 0);
-    g_assert_cmpint(recognition->seen[KL_DIGIT_PIXELS / 2 + KL_DIGIT_SIDE / 2], >, 128);
-    g_assert_cmpint(recognition->n_layers, >, 0);
-    g_assert_nonnull(
-        memchr(first->values, 255, kl_rect_pixels(kl_rect_of(first->size)) * first->channels));
-    ((Fixture *)data)->frames++;
-}
-
-static void on_model_loaded(const GError *error, void *data)
-{
-    g_assert_nonnull(error);
-    ((Fixture *)data)->finished = TRUE;
-}
-
-static void on_picture_opened(KlSharedMemory *picture, KlSize size, GBytes *pixels,
-                              const GError *error, void *data)
-{
-    g_assert_no_error(error);
-    g_assert_cmpuint(g_bytes_get_size(pixels), ==, kl_rect_pixels(kl_rect_of(size)) * 4);
-    ((Fixture *)data)->opens++;
-}
-
-static KlSharedMemory *share_picture_of_one(void)
-{
-    g_autoptr(KlImage) image = kl_image_new(2048, 600, KL_FORMAT_OPAQUE8, NULL);
-    guint32 *pixels = (void *)image->pixels.data;
-
-    for (int i = 0; i < 2048 * 600; i++) {
-        gboolean inked = ABS(i % 2048 - 1024) < 25 && ABS(i / 2048 - 300) < 200;
-
-        pixels[i] = GUINT32_TO_LE(inked ? 0xff000000 : 0xffffffff);
-    }
-    return test_share_image(image);
-}
-
-/* A file that is no model leaves the last one in use, also in the helper after a crash. */
-static void test_recognizer(Fixture *f, const void *data)
-{
-    static const KlRecognizerCallbacks callbacks = { on_recognized, keep_error, on_model_loaded,
-                                                     on_picture_opened, on_notice };
-    g_autoptr(KlRecognizer) recognizer = kl_recognizer_new(cpu, &callbacks, f);
-    g_autoptr(KlSharedMemory) picture = share_picture_of_one();
-    g_autoptr(KlStrokes) strokes = kl_strokes_new();
-
-    kl_recognizer_set_model(recognizer, &(KlModelSource){ f->file });
-    kl_recognizer_request(recognizer,
-                          &(KlRecognitionRequest){ strokes, picture, .with_maps = TRUE });
-    WAIT_UNTIL(f->frames == 1 || f->error);
-    g_assert_true(f->finished);
-    g_assert_null(kl_recognizer_model(recognizer)->file);
-
-    kill_helpers();
-    WAIT_UNTIL((f->frames == 2 && f->notices == 2) || f->error); /* the preview's too */
-    g_assert_no_error(f->error);
-    g_assert_cmpint(f->opens, ==, 3);
-}
-
-typedef struct {
-    KlRecognition last; /* without what it points to */
-    KlDigitLevels seen;
-    int recognitions, heat_maps;
-} Reader;
-
-static void on_read(const KlRecognition *recognition, void *data)
-{
-    Reader *reader = data;
-
-    reader->last = *recognition;
-    memcpy(&reader->seen, recognition->seen, sizeof reader->seen);
-    reader->recognitions++;
-}
-
-static void on_read_failed(const GError *error, void *data)
-{
-    g_assert_no_error(error);
-}
-
-/* It must be that of the last recognition, which is of the 7. */
-static void on_explained(const KlHeat *heat, void *data)
-{
-    Reader *reader = data;
-    float total = 0;
-
-    for (int p = 0; p < KL_DIGIT_PIXELS; p++) {
-        if (reader->seen.values[p] == 255)
-            g_assert_cmpfloat(heat->values[7][p], !=, 0);
-        total += heat->values[7][p];
-    }
-    g_assert_cmpfloat(total, >, 0);
-    reader->heat_maps++;
-}
-
-static void test_number_and_heat(const void *data)
-{
-    static const KlRecognizerCallbacks callbacks = { on_read, on_read_failed,
-                                                     .explained = on_explained };
-    static const KlStrokePoint points[] = {
-        { 0, 0, TRUE }, { 70, 0 }, { 25, 100 }, { 130, 0, TRUE }, { 130, 100 }
-    };
-    Reader reader = { 0 };
-    g_autoptr(KlRecognizer) recognizer = kl_recognizer_new(cpu, &callbacks, &reader);
-    g_autoptr(KlStrokes) strokes = kl_strokes_new();
-
-    for (guint i = 0; i < G_N_ELEMENTS(points); i++)
-        kl_strokes_add(strokes, points[i].x, points[i].y, points[i].starts_stroke);
-    kl_recognizer_request(recognizer,
-                          &(KlRecognitionRequest){ strokes, .place = 2, .with_heat = TRUE });
-    WAIT_UNTIL(reader.recognitions == 1);
-
-    g_autofree char *text = kl_number_text(&reader.last.number);
-
-    g_assert_cmpstr(text, ==, "71");
-    g_assert_cmpint(reader.last.shown, ==, 1); /* the newest, as there is no third */
-
-    /* The map of the 1 is now due. Whether it has begun or not, it gives way. */
-    if (data) {
-        g_usleep(200 * G_TIME_SPAN_MILLISECOND);
-        g_main_context_iteration(NULL, FALSE);
-    }
-    kl_recognizer_request(recognizer,
-                          &(KlRecognitionRequest){ strokes, .place = 0, .with_heat = TRUE });
-    WAIT_UNTIL(reader.heat_maps == 1);
-    g_assert_cmpint(reader.recognitions, ==, 2);
-    g_assert_cmpint(reader.last.shown, ==, 0);
-
-    kill_helpers();
-    WAIT_UNTIL(reader.heat_maps == 2);
-}
-
 static void add(const char *path, void (*test)(Fixture *, const void *))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -649,8 +496,5 @@ int main(int argc, char **argv)
     add("/comparison/every-backend", test_comparison);
     add("/comparison/digits", test_comparison_of_digits);
     add("/devices/list", test_device_list);
-    add("/recognizer/picture-outlives-faults", test_recognizer);
-    g_test_add_data_func("/recognizer/due-heat-gives-way", NULL, test_number_and_heat);
-    g_test_add_data_func("/recognizer/begun-heat-gives-way", "rest", test_number_and_heat);
     return g_test_run();
 }
