@@ -119,10 +119,9 @@ static char *describe(const KlNumber *number)
     for (int i = 0; i < number->count; i++) {
         const KlPrediction *prediction = &number->places[i].prediction;
 
-        text[i] = '?';
+        text[i] = kl_digit_symbol(prediction->digit);
         if (prediction->digit == KL_NO_DIGIT)
             continue;
-        text[i] = (char)('0' + prediction->digit);
         chance *= prediction->scores[prediction->digit];
         digits++;
     }

@@ -21,5 +21,8 @@ typedef struct {
     KlDigitPlace places[KL_MAX_PLACES]; /* from left to right */
 } KlNumber;
 
+/* How @digit is shown: KL_NO_DIGIT is a question mark. */
+char kl_digit_symbol(int digit);
+
 /* The digits as text, or NULL if there is no place, or one without a digit. Free with g_free(). */
 char *kl_number_text(const KlNumber *self);

@@ -169,8 +169,8 @@ static void trace_rounded(cairo_t *cr, KlDigitBox box)
 static void paint_tag(const KlCanvasScene *scene, cairo_t *cr, KlDigitBox frame, int digit)
 {
     KlDigitBox tag = { fmax(frame.x, 0), fmax(frame.y - TAG_SIDE - 3, 0), TAG_SIDE, TAG_SIDE };
-    g_autofree char *markup = g_strdup_printf("<span font='Bold 12px'>%c</span>",
-                                              digit == KL_NO_DIGIT ? '?' : '0' + digit);
+    g_autofree char *markup =
+        g_strdup_printf("<span font='Bold 12px'>%c</span>", kl_digit_symbol(digit));
     g_autoptr(PangoLayout) layout = gtk_widget_create_pango_layout(scene->widget, NULL);
     PangoRectangle ink;
 

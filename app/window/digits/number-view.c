@@ -35,10 +35,9 @@ static void show_number(KlNumberView *self)
             attributes, pango_attr_scale_new(MAX((double)FULL_SIZE_PLACES / number->count, 0.4)));
     for (int i = 0; i < number->count; i++) {
         const KlDigitPlace *place = &number->places[i];
-        gboolean is_none = place->prediction.digit == KL_NO_DIGIT;
 
-        text[i] = (char)(is_none ? '?' : '0' + place->prediction.digit);
-        if (is_none)
+        text[i] = kl_digit_symbol(place->prediction.digit);
+        if (place->prediction.digit == KL_NO_DIGIT)
             mark(attributes, pango_attr_foreground_alpha_new(G_MAXUINT16 / 2), i);
         if (number->count > 1 && place == kl_findings_get_place(self->findings))
             mark(attributes, pango_attr_underline_new(PANGO_UNDERLINE_SINGLE), i);
