@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import time
 from pathlib import Path
@@ -88,32 +89,38 @@ def test_opencl_filter_has_no_cpu_to_go_to(cli, driver):
         assert "crashed while it was starting" in result.stderr
 
 
-def start_batch(programs, env):
-    """Inverts files in place, on one core, so that each is slow enough for auto to want a GPU."""
+def start_batch(programs, env, *arguments):
+    """Inverts files, interpreted on one core, so slowly that auto wants a GPU."""
     names = [f"{i}.png" for i in range(3)]
     for name in names:
         Image.new("RGB", (128, 128), (10, 20, 30)).save(name)
     Path("slow.mfg").write_text(SLOW_INVERT % 1000)
     command = ["taskset", "-c", str(min(os.sched_getaffinity(0))), programs / "kernlens-cli"]
-    command += ["apply", *names, "-f", "slow.mfg", "--in-place"]
-    return names, subprocess.Popen(command, env=os.environ | env, stderr=subprocess.PIPE, text=True)
+    command += ["apply", *names, *arguments, "-f", "slow.mfg"]
+    env = os.environ | env | {"KERNLENS_NATIVE": "0"}
+    return names, subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["platform:abort", "platform:hang"])
 def test_auto_finishes_on_the_cpu(programs, driver, fault):
-    env = driver.env(fault) | {"KERNLENS_DRIVER_TIMEOUT": "0.25"}
-    names, process = start_batch(programs, env)
+    # However quick the CPU is, the batch cannot end before the driver has been given up.
+    os.mkfifo("last.png")
+    names, process = start_batch(programs, driver.env(fault), "last.png", "-o", "out/")
+    has_spoken = select.select([process.stderr], [], [], 60)[0]
+    assert process.poll() is None, process.stderr.read()
+    Path("last.png").write_bytes(Path(names[0]).read_bytes())
     message = process.communicate(timeout=300)[1]
-    assert process.returncode == 0, message
+    assert has_spoken and process.returncode == 0, message
     assert message.count("Using the CPU instead: The OpenCL driver") == 1
     assert driver.count("load") == 1
-    assert {Image.open(name).getpixel((5, 5))[:3] for name in names} == {(245, 235, 225)}
+    results = [Image.open(f"out/{name}") for name in [*names, "last.png"]]
+    assert {result.getpixel((5, 5))[:3] for result in results} == {(245, 235, 225)}
 
 
 def test_crash_in_mid_batch_filters_no_file_twice(programs, driver):
     # The driver waits to be armed, and then aborts.
-    names, process = start_batch(programs, driver.env("platform:ambush", armed=False))
+    names, process = start_batch(programs, driver.env("platform:ambush", armed=False), "--in-place")
     old = {os.stat(name).st_ino for name in names}
     while process.poll() is None and old == {os.stat(name).st_ino for name in names}:
         time.sleep(0.005)
