@@ -146,6 +146,20 @@ def test_without_history_only_a_crash_leaves_anything(start, no_history):
 
 
 @slow
+@pytest.mark.parametrize("photos", [["photo.png"], ["photo.png", "other.png"]])
+def test_closing_exports_from_the_digits_page_too(start, no_history, photos):
+    Image.new("RGB", (96, 64)).save("other.png")
+    window = start(*photos, "-f", "gaussian-blur:width=5")
+    set_value(window, "Width", 9)
+    xdotool("key", "alt+2")
+    window.find("Canvas")
+    xdotool("key", "ctrl+q")
+    window.wait_for_text("Export Changes?")
+    window.find("Export…", "push button", -1).do_action(0)
+    window.find("PNG")
+
+
+@slow
 def test_forgetting(start):
     window = lift_by(start, 33)
     wait_until_saved('"lift": 33')

@@ -11,6 +11,7 @@ import pytest
 from driver import wait_for, xdotool
 from networks import Network
 from PIL import Image
+from test_filmstrip import signal_all
 
 MIDDLE = (500, 400)
 
@@ -90,6 +91,40 @@ def test_settings_are_found_shown_and_kept(start):
     )
     window.kill()
     wait_for_colour(start("photo.png"), (100, 100, 80))
+
+
+def save_before_settings(start):
+    """Adds a model and asks for its recipe, while the helpers are stopped. Returns those too."""
+    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
+    net = Network()
+    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
+    window = start("photo.png", "-f", "flip")
+    helpers = window.helpers()
+    signal_all(helpers, signal.SIGSTOP)
+    window.drop(["bytes.onnx"], MIDDLE, until=lambda: window.wait_for_text("Finding the settings"))
+    window.focus()
+    xdotool("key", "ctrl+s")
+    window.wait_for_text("Waiting for the model’s settings")
+    return window, helpers
+
+
+def test_saving_waits_for_the_settings(start):
+    window, helpers = save_before_settings(start)
+    signal_all(helpers, signal.SIGCONT)
+    window.choose_file("Save Recipe", "saved.json")
+    wait_for(Path("saved.json").exists, "the recipe")
+    assert json.loads(Path("saved.json").read_text())["filters"][1]["params"]["range"] == 255
+
+
+@pytest.mark.slow
+def test_an_edit_ends_the_waiting(start):
+    window, helpers = save_before_settings(start)
+    xdotool("key", "ctrl+z")
+    wait_for(lambda: "Finding the settings…" not in window.texts(), "the model to go")
+    xdotool("key", "ctrl+shift+z")
+    signal_all(helpers, signal.SIGCONT)
+    wait_for_colour(window, (100, 50, 20))
+    assert not window.widgets("dialog")
 
 
 @pytest.mark.slow

@@ -9,12 +9,16 @@
 #include "window/stack/look-dialogs.h"
 #include "window/ui.h"
 
+#include <glib/gi18n.h>
+
 struct _KlActions {
     GObject parent;
     GtkWindow *window;
     const KlModels *models;
     KlActionTargets on;
-    GActionMap *map; /* the window's */
+    GActionMap *map;  /* the window's */
+    GAction *waiting; /* for a model's settings, or NULL */
+    guint waiting_revision;
 };
 
 G_DEFINE_FINAL_TYPE(KlActions, kl_actions, G_TYPE_OBJECT)
@@ -60,8 +64,6 @@ static void update(KlActions *self)
     gboolean digits = shows_digits(self);
     gboolean exporting = kl_exports_is_running(self->models->exports);
     gboolean has_image = kl_photo_state(self->models->photo)->shape.rect.width > 0;
-    /* What leaves the window has the settings that the picture is about to get. */
-    gboolean may_give = !digits && kl_recipe_is_settled(kl_document_recipe(document));
     gboolean has_album = !digits && kl_album_count(self->models->album) > 0;
 
     for (guint i = 0; i < G_N_ELEMENTS(of_filters); i++)
@@ -73,15 +75,15 @@ static void update(KlActions *self)
     enable(self, "redo",
            digits ? kl_digit_canvas_can_step(canvas, 1) : kl_document_can_redo(document));
     enable(self, "clear", digits && !kl_digit_canvas_is_empty(canvas));
-    enable(self, "save-recipe", may_give);
-    enable(self, "copy-command", may_give);
-    enable(self, "export", may_give && has_image && !exporting);
-    enable(self, "copy-result", may_give && has_image && !exporting);
-    enable(self, "save-look", may_give && kl_document_recipe(document)->len > 0);
+    enable(self, "save-recipe", !digits);
+    enable(self, "copy-command", !digits);
+    enable(self, "export", !digits && has_image && !exporting);
+    enable(self, "copy-result", !digits && has_image && !exporting);
+    enable(self, "save-look", !digits && kl_document_recipe(document)->len > 0);
     enable(self, "cancel-export", exporting);
-    enable(self, "export-several", may_give && has_album && has_image && !exporting);
+    enable(self, "export-several", has_album && has_image && !exporting);
     enable(self, "convert-to-opencl", edits_mfg(self));
-    enable(self, "give-filters", may_give && has_album);
+    enable(self, "give-filters", has_album);
     enable(self, "select-all", has_album);
     enable(self, "previous-photo", has_album && kl_album_can_step(self->models->album, -1));
     enable(self, "next-photo", has_album && kl_album_can_step(self->models->album, 1));
@@ -230,6 +232,44 @@ static void close_innermost(KlActions *self)
         gtk_window_close(self->window);
 }
 
+/* ---- What leaves the window waits until a model's settings are found ---- */
+
+static gboolean gives_recipe(const char *name)
+{
+    static const char *const names[] = { "save-recipe",  "save-look",
+                                         "export",       "copy-result",
+                                         "copy-command", "export-several",
+                                         "give-filters", NULL };
+
+    return g_strv_contains(names, name);
+}
+
+static void hold_until_settled(KlActions *self, GVariant *target, GAction *action)
+{
+    if (kl_recipe_is_settled(kl_document_recipe(self->models->document)))
+        return;
+    g_signal_stop_emission_by_name(action, "activate");
+    self->waiting = action;
+    self->waiting_revision = kl_document_revision(self->models->document);
+    kl_ui_tell(self->window, _("Waiting for the model’s settings"));
+}
+
+static void forget_waiting(KlActions *self)
+{
+    self->waiting = NULL;
+}
+
+/* After an edit, the stack is no longer the one that was meant. */
+static void release_waiting(KlActions *self)
+{
+    KlDocument *document = self->models->document;
+
+    if (self->waiting_revision != kl_document_revision(document))
+        forget_waiting(self);
+    if (self->waiting && kl_recipe_is_settled(kl_document_recipe(document)))
+        g_action_activate(g_steal_pointer(&self->waiting), NULL);
+}
+
 /* ---- Names and keys ---- */
 
 /* When a key is the window's. */
@@ -298,6 +338,8 @@ static void install(KlActions *self, const Action *actions, guint count)
         g_autoptr(GSimpleAction) simple = g_simple_action_new(
             action->name, action->target_type ? G_VARIANT_TYPE(action->target_type) : NULL);
 
+        if (gives_recipe(action->name))
+            kl_follow(simple, "activate", hold_until_settled, self);
         if (action->run) {
             kl_follow(simple, "activate", action->run, action->object);
             g_action_map_add_action(self->map, G_ACTION(simple));
@@ -409,6 +451,9 @@ KlActions *kl_actions_new(GtkWindow *window, const KlModels *models, const KlAct
     update(self);
     gtk_widget_insert_action_group(GTK_WIDGET(window), "win", G_ACTION_GROUP(group));
     kl_follow(models->document, "changed", update, self);
+    kl_follow(models->document, "restarted", forget_waiting, self);
+    g_signal_connect_object(models->document, "changed", G_CALLBACK(release_waiting), self,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
     kl_follow(models->workbench, "notify::edited", update, self);
     kl_follow(models->photo, "opened", update, self);
     kl_follow(models->album, "notify::position", update, self);

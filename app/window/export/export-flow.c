@@ -83,7 +83,6 @@ void kl_export_flow_export(KlExportFlow *self)
         kl_ui_show_error(self->window, _("Could Not Export"), error);
         return;
     }
-    kl_ui_activate(self->window, "win.show-filters"); /* where its progress shows */
     if (!self->dialog) {
         self->dialog = g_object_ref(kl_export_dialog_new(self->window, self->models));
         kl_follow(self->dialog, "chosen", on_path_chosen, self);
@@ -185,12 +184,13 @@ static void on_close_response(KlExportFlow *self, const char *response, GtkWindo
         /* An export that was running may have ended while the question was open. */
         if (kl_exports_is_running(self->models->exports))
             return;
-        if (!kl_keeper_would_lose(self->models->keeper))
+        if (!kl_keeper_would_lose(self->models->keeper)) {
             gtk_window_destroy(self->window);
-        else if (kl_album_count(self->models->album) > 0)
-            kl_ui_activate(self->window, "win.export-several");
-        else
-            kl_export_flow_export(self);
+            return;
+        }
+        kl_ui_activate(self->window, "win.show-filters"); /* the other page exports nothing */
+        kl_ui_activate(self->window,
+                       self->close_after_export ? "win.export" : "win.export-several");
     }
 }
 
