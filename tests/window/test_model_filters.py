@@ -31,6 +31,8 @@ def files():
     net.save("label.onnx", net.op("GlobalAveragePool", "x"))
     net = Network((1, 784))
     net.save("digit.onnx", net.op("MatMul", "x", np.eye(784, 10)))
+    net = Network()
+    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
 
 
 def test_dropped_model_joins_the_stack(start, files):
@@ -68,10 +70,7 @@ def test_slow_model_shows_progress(start):
     window.find("Progress of the Picture")
 
 
-def test_settings_are_found_shown_and_kept(start):
-    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
-    net = Network()
-    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
+def test_settings_are_found_shown_and_kept(start, files):
     painted = (100, 50, 20)
     window = start("photo.png", "-f", "flip")
     window.drop(["bytes.onnx"], MIDDLE, until=lambda: window.wait_for_text("Input Range: 0 to 255"))
@@ -95,9 +94,6 @@ def test_settings_are_found_shown_and_kept(start):
 
 def save_before_settings(start):
     """Adds a model and asks for its recipe, while the helpers are stopped. Returns those too."""
-    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
-    net = Network()
-    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
     window = start("photo.png", "-f", "flip")
     helpers = window.helpers()
     signal_all(helpers, signal.SIGSTOP)
@@ -108,7 +104,7 @@ def save_before_settings(start):
     return window, helpers
 
 
-def test_saving_waits_for_the_settings(start):
+def test_saving_waits_for_the_settings(start, files):
     window, helpers = save_before_settings(start)
     signal_all(helpers, signal.SIGCONT)
     window.choose_file("Save Recipe", "saved.json")
@@ -117,7 +113,7 @@ def test_saving_waits_for_the_settings(start):
 
 
 @pytest.mark.slow
-def test_an_edit_ends_the_waiting(start):
+def test_an_edit_ends_the_waiting(start, files):
     window, helpers = save_before_settings(start)
     xdotool("key", "ctrl+z")
     wait_for(lambda: "Finding the settings…" not in window.texts(), "the model to go")
@@ -138,10 +134,7 @@ def test_a_mask_gets_its_settings(start):
 
 
 @pytest.mark.slow
-def test_reset_finds_the_settings_again(start):
-    Image.new("RGB", (300, 200), (200, 100, 40)).save("photo.png")
-    net = Network()
-    net.save("bytes.onnx", net.op("Mul", net.op("Div", "x", 255.0), 0.5))
+def test_reset_finds_the_settings_again(start, files):
     window = start("photo.png", "-f", "bytes.onnx:range=1,output-range=1")
     assert "Found by trying the model" not in window.texts()
     window.choose_from_menu("Reset", "Filter Menu")

@@ -168,7 +168,6 @@ void kl_batch_flow_export(KlBatchFlow *self, GPtrArray *photos)
         }
     }
     self->photos = g_ptr_array_ref(photos);
-    kl_ui_activate(self->window, "win.show-filters"); /* where its progress shows */
     kl_ui_set_busy(self->window, TRUE);
     kl_archive_read(self->models->archive, photos, TRUE, on_stacks_read, self);
 }
